@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+DATA := src/ordinate/datasets
+
+.PHONY: demo test bench figures simulate clean
+
+demo: .venv/has-package
+	$(BIN)/ordinate ca $(DATA)/hair_eye.csv --out demo/hair_eye
+	$(BIN)/ordinate spca $(DATA)/iris.csv --label Species --kind supernorm --out demo/iris
+
+test: .venv/has-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -q -n auto
+
+bench: .venv/has-bench
+	$(BIN)/python -m benchmarks $(ONLY)
+
+figures: .venv/has-package
+	$(BIN)/python scripts/gallery.py
+	$(BIN)/python scripts/pair_weights.py
+
+simulate: .venv/has-package
+	$(BIN)/python scripts/error_rates.py
+
+clean:
+	rm -rf .venv demo
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-package: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@

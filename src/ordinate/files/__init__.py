@@ -1,0 +1,1 @@
+"""Reading tables, writing results, the model format and the report."""

@@ -1,0 +1,1 @@
+"""What on a map can be trusted: resampling and cross-validation."""

@@ -1,0 +1,114 @@
+"""The scatter under pair weights that depend on the two rows' classes alone."""
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+
+import numpy as np
+from scipy import sparse
+
+from ordinate.core.arrays import Matrix, Vector, members
+from ordinate.core.cloud import Cloud, Sample
+from ordinate.core.covariance import ImplicitCovariance
+from ordinate.core.eigen import Operator
+from ordinate.core.moments import Moments
+from ordinate.core.tables import CELLS_PER_BLOCK, part
+from ordinate.core.threads import parallel_map
+
+
+def class_moments(sample: Sample, count: int) -> tuple[Moments, ...]:
+    """The moments of each of `count` classes, in one pass over the table."""
+    table, weights = sample.table, sample.weights
+    if count == 1:
+        return (table.moments(table.anchor(weights), weights),)
+    anchors = [table.anchor(weights, among=rows) for rows in members(sample.codes, count)]
+
+    def of_block(span: slice) -> list[Moments]:
+        block, own_weights = table.take(span), part(weights, span)
+        groups = zip(members(sample.codes[span], count), anchors, strict=True)
+        return [block.take(rows).moments(anchor, part(own_weights, rows)) for rows, anchor in groups]
+
+    blocks = table.blocks(least=max(512, 4 * table.shape[1]) * count, cells=4 * CELLS_PER_BLOCK)
+    return tuple(reduce(lambda sums, more: list(map(add, sums, more)), parallel_map(of_block, blocks)))
+
+
+@dataclass(frozen=True)
+class ClassPairs:
+    """The weight of a pair inside each class, and of a pair across two."""
+
+    sizes: Vector
+    within: Vector
+    between: Vector | Matrix
+    """A matrix with a zero diagonal, or a vector u for weights u_k u_l, which spares a square of the classes."""
+
+    @property
+    def degrees(self) -> Vector:
+        """The summed weight of the pairs that a row of each class is in."""
+        return np.asarray(self._across(self.sizes) + self.within * self.sizes)
+
+    def scatter_of_moments(self, moments: tuple[Moments, ...]) -> Matrix:
+        origin = max(moments, key=lambda own: own.weight).anchor
+        means = np.array([own.anchor - origin + own.drift for own in moments])
+        within = sum(degree * own.scatter for degree, own in zip(self.degrees, moments, strict=True))
+        return np.asarray(within + self._between_scatter(means))
+
+    def scatter_of_rows(self, cloud: Cloud) -> Matrix:
+        """With no square matrix for each class: every row is weighted by its degree, and all go through one product."""
+        means = _class_sums(cloud) / self.sizes[:, None]
+        about_centre = cloud.table.moments(cloud.centre, self._row_degrees(cloud)).second
+        within = about_centre - (means.T * (self.degrees * self.sizes)) @ means
+        return cloud.rescaled(within + self._between_scatter(means))
+
+    def operator(self, cloud: Cloud, rows: ImplicitCovariance) -> Operator:
+        """The scatter by its products, for a table that is large both ways."""
+        degrees, membership = self._row_degrees(cloud), _membership(cloud.codes, cloud.weights, len(self.sizes))
+
+        def times(vector: Vector) -> Vector:
+            scores = rows.rows_times(cloud.scale * vector)
+            sums = membership @ scores
+            pulls = membership.T @ (self._across(sums) + self.within * sums)
+            return cloud.scale * rows.rows_transposed_times(degrees * scores - pulls)
+
+        return Operator(times, len(cloud.scale))
+
+    def trace(self, cloud: Cloud) -> float:
+        sums = _class_sums(cloud) * cloud.scale
+        own = self._row_degrees(cloud) @ cloud.table.squared_distances(cloud.centre, cloud.scale**2)
+        return float(own - np.vdot(sums, self._across(sums) + self.within[:, None] * sums))
+
+    def _row_degrees(self, cloud: Cloud) -> Vector:
+        return self.degrees[cloud.codes] * (1.0 if cloud.weights is None else cloud.weights)
+
+    def _across(self, by_class: Matrix) -> Matrix:
+        """For each class, the sum over the other classes, weighted."""
+        if self.between.ndim == 2:
+            return self.between @ by_class
+        weighted = by_class.T * self.between
+        return np.asarray(((weighted.sum(axis=-1, keepdims=True) - weighted) * self.between).T)
+
+    def _between_scatter(self, means: Matrix) -> Matrix:
+        offsets = means - np.average(means, axis=0, weights=self.sizes)
+        sums = offsets * self.sizes[:, None]
+        return np.asarray(sums.T @ (offsets * self._across(self.sizes)[:, None] - self._across(sums)))
+
+
+def _membership(codes: Vector, weights: Vector | None, count: int) -> sparse.csc_array:
+    """One row a class and one column a row of the table, holding that row's weight."""
+    entries = np.ones(len(codes)) if weights is None else weights
+    return sparse.csc_array((entries, codes, np.arange(len(codes) + 1)), shape=(count, len(codes)))
+
+
+def _class_sums(cloud: Cloud) -> Matrix:
+    """The weighted sum of row - centre in each class."""
+
+    def of_block(span: slice) -> tuple[Vector, Matrix]:
+        present, codes = np.unique(cloud.codes[span], return_inverse=True)
+        membership = _membership(codes, part(cloud.weights, span), len(present))
+        rows, rest = cloud.table.take(span).centred(cloud.centre)
+        sums = membership @ rows
+        return present, sums - np.outer(membership.sum(axis=1), rest) if rest.any() or sparse.issparse(sums) else sums
+
+    total = np.zeros((len(cloud.classes.sizes), len(cloud.centre)))
+    for present, sums in parallel_map(of_block, cloud.table.blocks()):
+        total[present] += sums
+    return total

@@ -1,0 +1,156 @@
+"""Tables of categories, held as integer codes: the indicator matrix is never built."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
+from math import isqrt
+
+import numpy as np
+from scipy import sparse
+
+from ordinate.core.arrays import Codes, Matrix, Rows, Vector
+from ordinate.core.moments import Moments
+from ordinate.core.tables import CELLS_PER_BLOCK, Dense, Table
+
+UNSEEN = -1
+_OPERATIONS_PER_CALL = 100_000
+
+
+@dataclass(frozen=True)
+class _Bundle:
+    """Neighbouring variables crossed into one, so that a single count serves many pairs of variables."""
+
+    codes: Codes
+    columns: slice
+    indicators: Matrix | None  # One row a crossed level; None for a single variable.
+    size: int
+
+    def unpack(self, sums: Matrix) -> Matrix:
+        """From sums by crossed level to sums by category."""
+        return sums if self.indicators is None else self.indicators.T @ sums
+
+
+@dataclass(frozen=True)
+class Coded(Table):
+    """Columns of numbers, then one indicator column for each level of each variable.
+
+    The code `UNSEEN` stands for the centre itself, in `times` and `squared_distances`.
+    """
+
+    numbers: Dense
+    codes: tuple[Codes, ...]
+    sizes: tuple[int, ...]
+
+    @cached_property
+    def _columns(self) -> list[slice]:
+        return [slice(*ends) for ends in pairwise(accumulate(self.sizes, initial=self.numbers.shape[1]))]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.numbers), self.numbers.shape[1] + sum(self.sizes)
+
+    @property
+    def stored(self) -> int:
+        return self.numbers.stored + len(self) * len(self.codes)
+
+    def blocks(self, least: int = 1, cells: int = CELLS_PER_BLOCK) -> list[slice]:
+        # The work goes column by column, so short blocks would leave the time to the interpreter.
+        return super().blocks(max(least, 2**16), cells)
+
+    def take(self, rows: Rows) -> "Coded":
+        return Coded(self.numbers.take(rows), tuple(codes[rows] for codes in self.codes), self.sizes)
+
+    def less(self, centre: Vector | float) -> Matrix:
+        rows = np.zeros(self.shape)
+        rows[:, : self.numbers.shape[1]] = self.numbers.values
+        np.put_along_axis(rows, self._positions(), 1.0, axis=1)
+        rows -= centre
+        return rows
+
+    def centred(self, centre: Vector, weights: Vector | None = None) -> tuple[sparse.csr_array, Vector]:
+        width = self.numbers.shape[1]
+        entries = np.hstack([self.numbers.less(centre[:width]), np.ones((len(self), len(self.codes)))])
+        positions = np.hstack([np.tile(np.arange(width, dtype=np.int32), (len(self), 1)), self._positions()])
+        pointers = np.arange(len(self) + 1, dtype=np.min_scalar_type(-max(entries.size + 1, 2**30))) * entries.shape[1]
+        rows = sparse.csr_array((entries.ravel(), positions.ravel(), pointers), shape=self.shape)
+        return rows, np.concatenate([np.zeros(width), centre[width:]])
+
+    def level_weights(self, weights: Vector | None) -> Vector:
+        """The weight of the rows that hold each category."""
+        totals = [np.bincount(codes, weights, size) for codes, size in zip(self.codes, self.sizes, strict=True)]
+        return np.concatenate(totals, dtype=np.float64)
+
+    def anchor(self, weights: Vector | None = None, among: Codes | None = None) -> Vector:
+        return np.concatenate([self.numbers.anchor(weights, among), np.zeros(sum(self.sizes))])
+
+    def block_moments(self, anchor: Vector, weights: Vector | None) -> Moments:
+        own_anchor = np.concatenate([anchor[: self.numbers.shape[1]], np.zeros(sum(self.sizes))])
+        # With few rows, calls for each pair of variables cost more than one product of the indicators.
+        if len(self) * self.shape[1] ** 2 < _OPERATIONS_PER_CALL * len(self.codes) ** 2 and len(self) < 4096:
+            return super().block_moments(own_anchor, weights).about(anchor)
+        return self._counted_moments(own_anchor, weights).about(anchor)
+
+    def _counted_moments(self, anchor: Vector, weights: Vector | None) -> Moments:
+        width = self.numbers.shape[1]
+        offsets = np.asfortranarray(self.numbers.less(anchor[:width]))
+        weighted = offsets if weights is None else offsets * weights[:, None]
+        first, second = np.zeros(len(anchor)), np.zeros((len(anchor), len(anchor)))
+        first[:width], second[:width, :width] = weighted.sum(axis=0), weighted.T @ offsets
+        bundles = list(self._bundles())
+        for at, a in enumerate(bundles):
+            counts = np.bincount(a.codes, weights, a.size)
+            first[a.columns] = a.unpack(counts)
+            second[a.columns, a.columns] = a.unpack(a.unpack(np.diag(counts)).T)
+            for column, values in enumerate(weighted.T):
+                second[a.columns, column] = second[column, a.columns] = a.unpack(np.bincount(a.codes, values, a.size))
+            for b in bundles[:at]:
+                crossed = np.bincount(a.codes * b.size + b.codes, weights, a.size * b.size).reshape(a.size, b.size)
+                second[b.columns, a.columns] = b.unpack(a.unpack(crossed).T)
+                second[a.columns, b.columns] = second[b.columns, a.columns].T
+        return Moments(anchor, len(self) if weights is None else weights.sum(), first, second)
+
+    def block_times(self, centre: Vector, matrix: Matrix) -> Matrix:
+        width = self.numbers.shape[1]
+        result = self.numbers.block_times(centre[:width], matrix[:width])
+        for codes, own in zip(self.codes, self._columns, strict=True):
+            result += _looked_up(matrix[own] - centre[own] @ matrix[own], codes)
+        return result
+
+    def block_squared_distances(self, centre: Vector, metric: Vector) -> Vector:
+        width = self.numbers.shape[1]
+        result = self.numbers.block_squared_distances(centre[:width], metric[:width])
+        for codes, own in zip(self.codes, self._columns, strict=True):
+            result += _looked_up(metric[own] * (1 - 2 * centre[own]) + centre[own] ** 2 @ metric[own], codes)
+        return result
+
+    def _positions(self) -> Codes:
+        """For each row, the columns that hold its ones."""
+        starts = np.array([own.start for own in self._columns], dtype=np.int32)
+        return np.asarray(np.column_stack(self.codes) + starts)
+
+    def _bundles(self) -> Iterator[_Bundle]:
+        # Two bundles' table of counts should stay in the cache, and be small beside the rows that fill it.
+        limit = min(256, max(16, isqrt(len(self) // 2)))
+        start = 0
+        while start < len(self.codes):
+            codes, size, stop = self.codes[start].astype(np.intp), self.sizes[start], start + 1
+            while stop < len(self.codes) and size * self.sizes[stop] <= limit:
+                codes *= self.sizes[stop]
+                codes += self.codes[stop]
+                size, stop = size * self.sizes[stop], stop + 1
+            columns = slice(self._columns[start].start, self._columns[stop - 1].stop)
+            yield _Bundle(codes, columns, _crossed_indicators(self.sizes[start:stop]), size)
+            start = stop
+
+
+def _crossed_indicators(sizes: tuple[int, ...]) -> Matrix | None:
+    if len(sizes) == 1:
+        return None
+    levels = np.indices(sizes).reshape(len(sizes), -1)
+    return np.hstack([np.eye(size)[level] for size, level in zip(sizes, levels, strict=True)])
+
+
+def _looked_up(by_level: Matrix, codes: Codes) -> Matrix:
+    """One entry for each code. `UNSEEN` wraps around to a last entry of zero."""
+    return np.concatenate([by_level, np.zeros_like(by_level[:1])]).take(codes, axis=0, mode="wrap")

@@ -1,0 +1,109 @@
+"""The singular value decomposition of a table's residuals, by the route that suits its shape."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from ordinate.core.arrays import EPSILON, Mask, Matrix, Vector
+from ordinate.core.covariance import Covariance, ImplicitCovariance, StoredCovariance
+from ordinate.core.eigen import (
+    SQUARE_PREFERRED,
+    Spectrum,
+    iterates,
+    orientation,
+    require_square,
+    rounding_error,
+    through_ties,
+)
+from ordinate.core.tables import Table, profiles
+
+_SMALL_CELLS = 50_000
+
+
+@dataclass(frozen=True)
+class Side:
+    """The rows or the columns of a table: the totals of all, and which of them are analysed."""
+
+    totals: Vector
+    chosen: Mask
+
+    @property
+    def masses(self) -> Vector:
+        return np.asarray(self.totals / self.totals.sum())
+
+    @property
+    def scale(self) -> Vector:
+        """What turns differences of profiles over this side into chi-squared distances."""
+        return np.asarray(self.chosen / np.sqrt(self.masses))
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where the chosen points of one side lie."""
+
+    standard: Matrix
+    squared_distances: Vector
+
+
+@dataclass(frozen=True)
+class Correspondence:
+    spectrum: Vector
+    complete: bool
+    rows: Placement
+    columns: Placement
+
+
+def correspondence(counts: Matrix | sparse.csr_array, rows: Side, columns: Side, count: int | None) -> Correspondence:
+    """The first `count` axes of a table that has no empty line."""
+    if len(rows.totals) >= len(columns.totals):
+        spectrum, of_rows, of_columns = _of_tall(counts, rows, columns, count)
+    else:
+        spectrum, of_columns, of_rows = _of_tall(counts.T, columns, rows, count)
+    turn = orientation(spectrum.values, of_columns.standard, count)
+    return Correspondence(
+        spectrum.values,
+        spectrum.complete,
+        Placement(of_rows.standard @ turn, of_rows.squared_distances),
+        Placement(of_columns.standard @ turn, of_columns.squared_distances),
+    )
+
+
+def _of_tall(
+    counts: Matrix | sparse.csr_array, long: Side, short: Side, count: int | None
+) -> tuple[Spectrum, Placement, Placement]:
+    table, masses = profiles(counts, long.totals), long.masses[long.chosen]
+    if not long.chosen.all():
+        table = table.take(np.flatnonzero(long.chosen))
+    centre, scale = short.masses, short.scale
+    error = rounding_error(*table.shape)
+    if isinstance(counts, np.ndarray) and counts.size <= _SMALL_CELLS:
+        spectrum, inertias = _small(table.less(centre) * scale * np.sqrt(masses)[:, None], count)
+        relative_error = error**2
+    else:
+        covariance = _covariance(table, masses, centre, count, is_dense=isinstance(counts, np.ndarray))
+        spectrum, inertias = covariance.spectrum(scale, count), covariance.variances * scale**2
+        relative_error = error
+    # Profiles are rounded before they are centred, so an independent table leaves residuals of that size.
+    spectrum = spectrum.above(relative_error * spectrum.values[0] + max(error, 16 * EPSILON) ** 2)
+    standard = spectrum.vectors * scale[:, None]
+    principal = table.times(centre, standard)
+    return (
+        spectrum,
+        Placement(principal / np.sqrt(spectrum.values[: standard.shape[1]]), table.squared_distances(centre, scale**2)),
+        Placement(standard[short.chosen], (inertias / centre)[short.chosen]),
+    )
+
+
+def _small(residuals: Matrix, count: int | None) -> tuple[Spectrum, Vector]:
+    _, singular, vectors = np.linalg.svd(residuals, full_matrices=False)
+    spectrum = Spectrum(singular**2, vectors.T[:, : through_ties(singular**2, count)], complete=True)
+    return spectrum, (residuals**2).sum(axis=0)
+
+
+def _covariance(table: Table, masses: Vector, centre: Vector, count: int | None, is_dense: bool) -> Covariance:
+    size = table.shape[1]
+    if iterates(size, count) and (size > SQUARE_PREFERRED or not is_dense):
+        return ImplicitCovariance(table, masses, centre)
+    require_square(size, "Ask for fewer axes with n_components.")
+    return StoredCovariance(centre, table.moments(centre, masses).second)

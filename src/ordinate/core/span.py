@@ -1,0 +1,97 @@
+"""The space in which the centred rows vary. Axes are kept inside it, so that scores never collapse to a point."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
+
+from ordinate.core.arrays import EPSILON, Mask, Matrix, Vector
+from ordinate.core.cloud import Cloud, SpanCloud
+from ordinate.core.covariance import Covariance, StoredCovariance
+from ordinate.core.eigen import rounding_error
+from ordinate.core.tables import Dense
+
+
+def varying(covariance: Covariance) -> Mask:
+    """The columns that differ from row to row by more than the rounding of their values."""
+    return np.asarray(np.sqrt(covariance.variances) > 2 * EPSILON * np.abs(covariance.centre))
+
+
+def column_basis(covariance: StoredCovariance, scale: Vector, rows: float, counted: Mask) -> Matrix:
+    """An orthonormal basis of the span, as columns. Rank is judged on correlations, so units play no part.
+
+    The `counted` columns are indicators, whose products were centred only after they were summed.
+    """
+    live = np.flatnonzero(scale)
+    deviations = np.sqrt(covariance.variances[live])
+    values, vectors = np.linalg.eigh(covariance.matrix[np.ix_(live, live)] / deviations / deviations[:, None])
+    error = rounding_error(rows, len(live))
+    noise = np.where(counted[live], error, EPSILON**2) * (covariance.centre[live] / deviations) ** 2
+    null = vectors[:, values <= error * values[-1] + noise @ vectors**2]
+    # Columns outside every dependency stay apart: mixing them in would let large units swamp small ones.
+    tied = np.linalg.norm(null, axis=1) > 100 * error
+    normals = null[tied] / (deviations * scale[live])[tied, None]
+    inside = linalg.qr(normals)[0][:, null.shape[1] :] if null.size else np.empty((0, 0))
+    basis = np.zeros((len(scale), len(live) - null.shape[1]))
+    basis[live[~tied], np.arange((~tied).sum())] = 1.0
+    basis[live[tied], (~tied).sum() :] = inside
+    return basis
+
+
+@dataclass(frozen=True)
+class RowSpan:
+    """A wide cloud in the coordinates of `basis`."""
+
+    cloud: SpanCloud
+    basis: Matrix | LinearOperator
+
+
+def row_span(cloud: Cloud) -> RowSpan:
+    rows, _ = cloud.table.centred(cloud.centre)
+    if sparse.issparse(rows):
+        points, basis = _of_sparse(rows @ sparse.diags_array(cloud.scale))
+    else:
+        points, basis = _of_dense(rows * cloud.scale)
+    width = points.shape[1]
+    reduced = SpanCloud(
+        Dense(points),
+        cloud.weights,
+        cloud.codes,
+        cloud.target,
+        cloud.classes,
+        centre=np.average(points, axis=0, weights=cloud.weights),
+        scale=np.ones(width),
+        source=cloud,
+        project=lambda gaps: np.asarray(basis.T @ gaps.T).T,
+    )
+    return RowSpan(reduced, basis)
+
+
+def _of_dense(points: Matrix) -> tuple[Matrix, Matrix]:
+    points -= points.mean(axis=0)
+    norms = np.linalg.norm(points, axis=0)
+    standard = points / np.where(norms > 0, norms, 1.0)
+    values, mixes = np.linalg.eigh(standard @ standard.T)
+    error = rounding_error(*points.shape[::-1])
+    # The Gram matrix squares away a difference of two close rows, which distance weights can make an axis.
+    doubtful = mixes[:, values <= error * values[-1]]
+    turn, lengths, _ = np.linalg.svd(doubtful.T @ standard, full_matrices=False)
+    mixes = np.hstack([mixes[:, len(lengths) :], doubtful @ turn[:, lengths > 10 * error * np.sqrt(values[-1])]])
+    # Householder's method keeps small columns accurate when the large ones come first.
+    order = np.argsort(-norms, kind="stable")
+    basis = np.empty((len(order), mixes.shape[1]))
+    basis[order] = linalg.qr((mixes.T @ points[:, order]).T, mode="economic", overwrite_a=True)[0]
+    basis[norms == 0] = 0.0
+    return points @ basis, basis
+
+
+def _of_sparse(points: sparse.csr_array) -> tuple[Matrix, LinearOperator]:
+    gram = (points @ points.T).toarray()
+    size = np.trace(gram) / len(gram)
+    gram -= gram.mean(axis=0)
+    gram -= gram.mean(axis=1, keepdims=True)
+    values, mixes = np.linalg.eigh(gram)
+    exists = values > rounding_error(*points.shape[::-1]) * max(values[-1], size)
+    mixes, lengths = mixes[:, exists] - mixes[:, exists].mean(axis=0), np.sqrt(values[exists])
+    return mixes * lengths, aslinearoperator(points.T) @ aslinearoperator(mixes / lengths)

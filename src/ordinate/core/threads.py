@@ -1,0 +1,94 @@
+"""Work spread over the cores that BLAS is allowed, with BLAS itself held to one thread meanwhile."""
+
+import contextvars
+import operator
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache, reduce
+from typing import Any, TypeVar
+
+import scipy.linalg  # noqa: F401  SciPy has its own BLAS, and the controller only sees what is loaded.
+from threadpoolctl import ThreadpoolController
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_in_worker = contextvars.ContextVar("in_worker", default=False)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _Hold:
+    """BLAS's thread count is global, so concurrent fits share one hold, and the last to leave restores it."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.holders = 0
+
+    def enter(self) -> None:
+        with self.lock:
+            if self.holders == 0:
+                counts = [library.num_threads for library in _blas().lib_controllers]
+                self.cores: int = min(counts, default=os.cpu_count() or 1)
+                self.pool = ThreadPoolExecutor(self.cores, thread_name_prefix="ordinate")
+                self.limit: Any = _blas().limit(limits=1)
+            self.holders += 1
+
+    def leave(self) -> None:
+        with self.lock:
+            self.holders -= 1
+            if self.holders == 0:
+                self.limit.restore_original_limits()
+                self.pool.shutdown(wait=False)
+
+
+_hold = _Hold()
+
+
+@contextmanager
+def own_threads() -> Iterator[int]:
+    """Hold BLAS to one thread, and give the number of cores that it was allowed."""
+    _hold.enter()
+    try:
+        yield 1 if _in_worker.get() else _hold.cores
+    finally:
+        _hold.leave()
+
+
+def parallel_map(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    """The results in order. Only a few tasks run ahead, so memory stays flat and an interruption is prompt."""
+    if len(tasks) < 2 or _in_worker.get():
+        yield from map(work, tasks)
+        return
+    with own_threads() as cores:
+        if cores == 1:
+            yield from map(work, tasks)
+            return
+        running: deque[Future[Result]] = deque()
+        try:
+            for task in tasks:
+                running.append(_hold.pool.submit(contextvars.copy_context().run, _as_worker, work, task))
+                if len(running) > 2 * cores:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        finally:
+            for future in running:
+                future.cancel()
+
+
+def parallel_sum(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Result:
+    """The sum of the results, added in order so that it does not depend on the number of threads."""
+    return reduce(operator.add, parallel_map(work, tasks))
+
+
+def _as_worker(work: Callable[[Task], Result], task: Task) -> Result:
+    _in_worker.set(True)
+    return work(task)

@@ -1,0 +1,204 @@
+"""Rows of individuals with their labels and weights, checked and encoded as a model asks."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from numbers import Number
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from ordinate.core.arrays import Codes, Mask, Vector
+from ordinate.core.cloud import Sample
+from ordinate.core.notices import counted, listed, quoted
+from ordinate.inputs.categories import Variable
+from ordinate.inputs.encoding import Encoding
+from ordinate.inputs.frames import Frame, as_frame, as_series, holds_numbers
+from ordinate.inputs.numbers import Counts
+
+UNLABELLED = Variable("y", (None,))
+"""The classes of rows whose labels play no part."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The rows that carry weight."""
+
+    frame: Frame
+    encoding: Encoding
+    classes: Variable
+    sample: Sample
+    given_weights: Vector | None
+    """Under profiles, the sample's weights are these times the row totals."""
+    are_frequencies: bool
+    kept: Codes | None
+    """Which of the rows that were passed these are, if not all."""
+    passed: int
+    empty: int
+    """How many rows were left out for having no counts."""
+
+    @property
+    def repeats(self) -> Vector | None:
+        """How many individuals each row stands for, if not one."""
+        return self.given_weights if self.are_frequencies else None
+
+    @property
+    def individuals(self) -> float:
+        return len(self.sample.table) if self.repeats is None else float(self.repeats.sum())
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a model asks of its data."""
+
+    columns: Literal["numbers", "counts", "categories", "mixed"]
+    exceptions: tuple[Hashable, ...]
+    """Among categories the numeric columns, and in a mixed table those that are categorical whatever their dtype."""
+    weight_type: str
+    reads: frozenset[str] = frozenset()
+    """What pair weights need y to be."""
+
+    def batch(self, X: Any, y: Any, sample_weight: Any, like: Encoding | None = None) -> Batch | None:
+        """None if no row carries weight. The columns are matched to those of `like`, and keep its types."""
+        frame = as_frame(X, leading_labels=self.columns == "counts")
+        passed = len(frame)
+        if like is not None:
+            frame = frame.in_order_of(like.columns)
+        weights, labels = read_weights(sample_weight, frame), self._labels(y, frame)
+        rows = np.arange(passed) if weights is None else np.flatnonzero(weights)
+        frame, weighty = frame.take(rows), len(rows)
+        if self.columns == "counts":
+            filled = np.flatnonzero(Counts.read(frame, np.arange(len(frame.columns))).row_totals)
+            frame, rows = frame.take(filled), rows[filled]
+        if not len(rows):
+            return None
+        kept = rows if len(rows) < passed else None
+        if kept is not None:
+            weights, labels = (
+                (None if weights is None else weights[kept]),
+                None if labels is None else labels.iloc[kept],
+            )
+        encoding, encoded = Encoding.learn(frame, self._categorical(frame, like), as_profiles=self.columns == "counts")
+        classes, codes = self._classes(labels, frame)
+        masses = weights if encoded.totals is None else encoded.totals * (1.0 if weights is None else weights)
+        sample = Sample(encoded.table, masses, codes, self._target(labels, frame))
+        return Batch(
+            frame,
+            encoding,
+            classes,
+            sample,
+            weights,
+            self.weight_type == "frequency",
+            kept,
+            passed,
+            weighty - len(rows),
+        )
+
+    def _categorical(self, frame: Frame, like: Encoding | None) -> Mask:
+        if like is not None:
+            return np.isin(np.arange(len(frame.columns)), like.categorical)
+        if self.columns in ("numbers", "counts"):
+            return np.zeros(len(frame.columns), dtype=bool)
+        if not frame.columns.index.is_unique:
+            repeated = frame.columns.index[frame.columns.index.duplicated()].unique()
+            raise ValueError(f"More than one column is named {listed(repeated)}. Rename them.")
+        if self.columns == "categories":
+            return ~frame.columns.mask(self.exceptions, "supplementary_numeric")
+        named = frame.columns.mask(self.exceptions, "categorical")
+        if frame.is_numeric:
+            return named
+        return np.array([is_named or _is_categorical(frame, at) for at, is_named in enumerate(named)])
+
+    def _labels(self, y: Any, frame: Frame) -> pd.Series | None:
+        if y is None and self.reads & {"classes", "numbers"}:
+            raise ValueError(
+                "This kind requires y to be passed, but the target y is None. "
+                'Pass a label for each row, or use kind="usual" or "norm", which need none.'
+            )
+        return None if y is None or self.reads <= {"nothing"} else one_a_row(y, "y", frame)
+
+    def _classes(self, labels: pd.Series | None, frame: Frame) -> tuple[Variable, Codes]:
+        if labels is None or "classes" not in self.reads:
+            return UNLABELLED, np.zeros(len(frame), dtype=np.int8)
+        return read_classes(labels, frame)
+
+    def _target(self, labels: pd.Series | None, frame: Frame) -> Vector | None:
+        if labels is None or not self.reads & {"numbers", "anything"}:
+            return None
+        if "numbers" not in self.reads:
+            return np.asarray(labels)
+        if not holds_numbers(labels) and labels.dtype.kind != "b":
+            raise ValueError('TargetDifference needs y to be numbers. For classes use kind="super".')
+        _refuse_missing(labels, frame)
+        return np.asarray(labels, dtype=np.float64)
+
+
+def one_a_row(values: Any, name: str, frame: Frame) -> pd.Series:
+    series = as_series(values, name)
+    if len(series) != len(frame):
+        raise ValueError(
+            f"{name} has {counted(len(series), 'value')} and X has {counted(len(frame), 'row')}: "
+            "inconsistent numbers of samples. Pass one value for each row."
+        )
+    return series
+
+
+def read_classes(labels: pd.Series, frame: Frame) -> tuple[Variable, Codes]:
+    _refuse_missing(labels, frame)
+    if is_continuous(labels):
+        raise ValueError(
+            "y is continuous, and this kind needs classes (Unknown label type: continuous). "
+            "For a numeric target use kind=pairs.TargetDifference(), or cut y into classes."
+        )
+    return Variable.learn("y", labels)
+
+
+def is_continuous(labels: pd.Series) -> bool:
+    """Whether y holds floats that are not whole numbers."""
+    if labels.dtype.kind in "iu" or not holds_numbers(labels):
+        return False
+    return bool((np.asarray(labels.dropna(), dtype=np.float64) % 1).any())
+
+
+def read_weights(sample_weight: Any, frame: Frame) -> Vector | None:
+    if sample_weight is None:
+        return None
+    series = one_a_row(
+        np.full(len(frame), sample_weight) if isinstance(sample_weight, Number) else sample_weight,
+        "sample_weight",
+        frame,
+    )
+    weights = np.asarray(pd.to_numeric(series, errors="coerce").to_numpy(dtype=np.float64, na_value=np.nan))
+    # Pair weights and the effective sample size square the weights.
+    sound = (weights >= 0) & (weights < 1e100)
+    if not sound.all():
+        row = int(np.argmin(sound))
+        raise ValueError(
+            f"The weight of row {quoted(frame.rows.index[row])} is {quoted(series.iloc[row])}. "
+            "sample_weight must be a number from 0 to 1e100 on every row, with no NaN or inf."
+        )
+    if 0 < weights.max(initial=0) < 1e-100:
+        raise ValueError("Every sample_weight is below 1e-100, too small to square. Multiply them by a constant.")
+    return weights
+
+
+def _refuse_missing(labels: pd.Series, frame: Frame) -> None:
+    gaps = labels.isna().to_numpy()
+    if labels.dtype.kind == "f":
+        gaps = gaps | np.isinf(labels.to_numpy(dtype=np.float64, na_value=np.nan))
+    if gaps.any():
+        raise ValueError(
+            f"y is missing (NaN) or inf on {counted(gaps.sum(), 'row')}: {listed(frame.rows.index[gaps])}. "
+            "Drop those rows, or give them a label."
+        )
+
+
+def _is_categorical(frame: Frame, position: int) -> bool:
+    values, name = frame.column(position), quoted(frame.columns.index[position])
+    if values.dtype.kind in "mM":
+        raise ValueError(f"Column {name} holds dates or times. Turn it into numbers, or name it in categorical.")
+    if values.dtype == object and pd.api.types.infer_dtype(values) in ("mixed", "mixed-integer"):
+        is_number = values.dropna().map(lambda value: isinstance(value, Number) and not isinstance(value, bool))
+        if is_number.any() and not is_number.all():
+            frame.numbers(np.array([position]), "The column holds numbers too. Correct it, or name it in categorical.")
+    return not holds_numbers(values)

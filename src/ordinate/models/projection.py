@@ -1,0 +1,58 @@
+"""The map from any rows to a model's axes, and back."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ordinate.core.arrays import Matrix, Vector, ratio
+from ordinate.inputs.encoding import Encoded, Encoding
+from ordinate.inputs.frames import Frame
+from ordinate.results.points import Points, by_axis
+
+
+@dataclass(frozen=True)
+class Projection:
+    """A row lies at ((encoded row - centre) * scale) @ vectors."""
+
+    encoding: Encoding
+    centre: Vector
+    scale: Vector
+    vectors: Matrix
+    deviations: Vector
+    """Of the fitted rows, along each axis."""
+
+    def scores(self, frame: Frame, encoded: Encoded) -> Matrix:
+        with np.errstate(invalid="ignore", over="ignore"):
+            scores = encoded.table.times(self.centre, self.vectors * self.scale[:, None])
+        if not np.isfinite(scores).all():
+            self.encoding.refuse_gaps(frame)
+        if encoded.totals is not None:
+            scores[encoded.totals == 0] = 0.0
+        return scores
+
+    def points(self, frame: Frame, encoded: Encoded, masses: Vector) -> Points:
+        scores = self.scores(frame, encoded)
+        squared_distances = encoded.table.squared_distances(self.centre, self.scale**2)
+        if encoded.totals is not None:
+            squared_distances[encoded.totals == 0] = 0.0
+        return Points(frame.rows.index, scores, masses, squared_distances, self.deviations)
+
+    def restored(self, scores: Matrix) -> Matrix:
+        """The encoded rows that lie at `scores` and nearest the centre."""
+        offsets = ratio(scores @ np.linalg.pinv(self.vectors), self.scale)
+        passive = self.encoding.is_level & (self.scale == 0)
+        # A variable's indicators sum to one, so its passive categories share what the others leave.
+        for source in np.unique(self.encoding.sources[passive]):
+            own = self.encoding.sources == source
+            shares = self.centre[own & passive] / self.centre[own & passive].sum()
+            offsets[:, own & passive] = -np.outer(offsets[:, own].sum(axis=1), shares)
+        return np.asarray(self.centre + offsets)
+
+    @property
+    def loadings(self) -> pd.DataFrame:
+        """The eigenvectors' entries, for the columns that take part."""
+        return by_axis(self.vectors[self.scale > 0], self.encoding.labels[self.scale > 0])
+
+    def flipped(self, signs: Vector) -> "Projection":
+        return replace(self, vectors=self.vectors * signs)

@@ -1,0 +1,179 @@
+"""Pair weights that depend on the two rows' classes alone. They take one pass, and the rows may come in chunks."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ordinate.core.arrays import Matrix, Vector, ratio
+from ordinate.core.classes import ClassPairs
+from ordinate.core.cloud import Classes, Cloud
+from ordinate.core.eigen import require_square
+from ordinate.core.notices import quoted, suggestion
+from ordinate.pairs.base import PairWeights, Reads, require_number
+
+
+class ClassWeights(PairWeights, ABC):
+    """The base of weights that are one number for each pair of classes."""
+
+    @abstractmethod
+    def of_classes(self, classes: Classes) -> ClassPairs: ...
+
+    @property
+    def reads(self) -> Reads:
+        return "classes"
+
+    @property
+    def has_summary(self) -> bool:
+        return True
+
+    @property
+    def attracts(self) -> bool:
+        """Whether some pairs have a negative weight."""
+        return False
+
+    def scatter(self, cloud: Cloud) -> Matrix:
+        return self.of_classes(cloud.classes).scatter_of_rows(cloud)
+
+
+class Uniform(ClassWeights):
+    """Every pair has weight 1: the usual PCA, `kind="usual"`."""
+
+    @property
+    def reads(self) -> Reads:
+        return "nothing"
+
+    def of_classes(self, classes: Classes) -> ClassPairs:
+        ones = np.ones_like(classes.sizes)
+        return ClassPairs(classes.sizes, ones, ones)
+
+
+class BetweenClasses(ClassWeights):
+    """A pair from two classes has weight 1: `kind="super"`.
+
+    Parameters
+    ----------
+    within : float, default 0
+        The weight of a pair inside a class. At 1 this is the usual PCA.
+    """
+
+    def __init__(self, within: float = 0) -> None:
+        self.within = within
+
+    @property
+    def attracts(self) -> bool:
+        return self.within < 0
+
+    def check(self) -> None:
+        self._require_number("within", least=-np.inf)
+
+    def of_classes(self, classes: Classes) -> ClassPairs:
+        ones = np.ones_like(classes.sizes)
+        return ClassPairs(classes.sizes, self.within * ones, ones)
+
+
+class WithinClasses(ClassWeights):
+    """A pair inside a class has weight 1 / its size. As `against`, this gives Fisher's discriminant axes."""
+
+    def of_classes(self, classes: Classes) -> ClassPairs:
+        return ClassPairs(classes.sizes, 1 / classes.sizes, np.zeros_like(classes.sizes))
+
+
+class Advanced(ClassWeights):
+    """The mean squared distance between classes, less alpha times that within a class: `kind=alpha`.
+
+    Parameters
+    ----------
+    alpha : float, default 1
+        How strongly the rows of a class attract each other.
+    """
+
+    def __init__(self, alpha: float = 1) -> None:
+        self.alpha = alpha
+
+    @property
+    def attracts(self) -> bool:
+        return self.alpha > 0
+
+    def check(self) -> None:
+        self._require_number("alpha")
+
+    def of_classes(self, classes: Classes) -> ClassPairs:
+        sizes = classes.sizes
+        pairs_between = sizes[1:] @ np.cumsum(sizes[:-1])
+        within = -ratio(self.alpha / len(sizes), classes.pairs)
+        return ClassPairs(sizes, within, np.full(len(sizes), pairs_between**-0.5))
+
+
+class Generalized(ClassWeights):
+    """An attraction for each class and a repulsion for each pair of classes, both on mean squared distances.
+
+    Parameters
+    ----------
+    attraction : float, or dict or Series by class label, default 0
+        A class that is not listed has 0.
+    repulsion : float, dict by `(label, label)` in either order, or DataFrame by label, default 1
+        A pair that is not listed has 1.
+    """
+
+    def __init__(self, attraction: Any = 0, repulsion: Any = 1) -> None:
+        self.attraction = attraction
+        self.repulsion = repulsion
+
+    @property
+    def attracts(self) -> bool:
+        return hasattr(self.attraction, "items") or self.attraction > 0
+
+    def check(self) -> None:
+        for name, example in (("attraction", "{'a': 2}"), ("repulsion", "{('a', 'b'): 2}")):
+            value = getattr(self, name)
+            if np.ndim(value) > 0 and not hasattr(value, "items"):
+                raise ValueError(f"Generalized's {name} is a number, or is given by class label, as in {example}.")
+            for number in by_label(value).values() if hasattr(value, "items") else [value]:
+                require_number(f"Generalized's {name}", number)
+
+    def of_classes(self, classes: Classes) -> ClassPairs:
+        positions = {label: at for at, label in enumerate(classes.labels)}
+        within = -ratio(self._attractions(positions), classes.pairs)
+        if not hasattr(self.repulsion, "items"):
+            return ClassPairs(classes.sizes, within, np.sqrt(self.repulsion) / classes.sizes)
+        return ClassPairs(classes.sizes, within, self._repulsions(positions) / np.outer(classes.sizes, classes.sizes))
+
+    def _attractions(self, positions: Mapping[Hashable, int]) -> Vector:
+        if not hasattr(self.attraction, "items"):
+            return np.full(len(positions), float(self.attraction))
+        attractions = np.zeros(len(positions))
+        for label, value in by_label(self.attraction).items():
+            attractions[_position(label, positions)] = value
+        return attractions
+
+    def _repulsions(self, positions: Mapping[Hashable, int]) -> Matrix:
+        require_square(len(positions), "Give one repulsion for all pairs of classes.")
+        given, repulsions = by_label(self.repulsion), np.ones((len(positions), len(positions)))
+        for pair, value in given.items():
+            if not isinstance(pair, tuple) or len(pair) != 2:
+                raise ValueError(f"Generalized's repulsion is keyed by pairs of class labels, not by {quoted(pair)}.")
+            if given.get(pair[::-1], value) != value:
+                raise ValueError(f"Generalized gives the classes {quoted(pair)} two repulsions. Keep one of them.")
+            a, b = (_position(label, positions) for label in pair)
+            repulsions[a, b] = repulsions[b, a] = value
+        np.fill_diagonal(repulsions, 0.0)
+        return repulsions
+
+
+def by_label(values: Any) -> dict[Any, Any]:
+    """A dict or Series as a dict, and a DataFrame or a dict of dicts as a dict by pairs of different labels."""
+    flat = {}
+    for label, value in values.items():
+        if hasattr(value, "items"):
+            flat.update({(label, other): number for other, number in value.items() if other != label})
+        else:
+            flat[label] = value
+    return flat
+
+
+def _position(label: Hashable, positions: Mapping[Hashable, int]) -> int:
+    if label not in positions:
+        raise ValueError(f"Generalized names the class {quoted(label)}, which y lacks. {suggestion(label, positions)}")
+    return positions[label]

@@ -1,0 +1,84 @@
+"""Pair weights that fall with distance, so that outliers cannot turn the axes."""
+
+from functools import partial
+
+import numpy as np
+
+from ordinate.core.arrays import Codes, Matrix
+from ordinate.core.cloud import Cloud
+from ordinate.core.edges import pair_count, sampled_scatters
+from ordinate.core.tiles import tiled_scatter
+from ordinate.pairs.base import PairWeights, Reads
+
+FEWEST_PAIRS = 100
+_REMEDY = "pairs.Normalized(max_pairs=5_000_000) estimates the same axes from random pairs in seconds."
+
+
+class Normalized(PairWeights):
+    """A pair has weight 1 / distance^power: `kind="norm"`, and with `within=0`, `kind="supernorm"`.
+
+    Parameters
+    ----------
+    power : float, default 1
+    within, between : float, default 1
+        Factors for pairs inside a class and across two. While they are equal, no labels are needed.
+    max_pairs : int, optional
+        Estimate the scatter without bias from this many random pairs, if there are more. The model's
+        `eigenvalue_errors_` then holds standard errors. By default every pair is weighed.
+    random_state : int, Generator or None, default 0
+        The seed for `max_pairs`.
+    """
+
+    def __init__(
+        self,
+        power: float = 1,
+        within: float = 1,
+        between: float = 1,
+        max_pairs: int | None = None,
+        random_state: int | np.random.Generator | None = 0,
+    ) -> None:
+        self.power = power
+        self.within = within
+        self.between = between
+        self.max_pairs = max_pairs
+        self.random_state = random_state
+
+    @property
+    def reads(self) -> Reads:
+        return "nothing" if self.within == self.between else "classes"
+
+    def check(self) -> None:
+        self._require_number("power")
+        self._require_number("within", least=-np.inf)
+        self._require_number("between")
+        if self.max_pairs is not None:
+            self._require_number("max_pairs", least=FEWEST_PAIRS)
+
+    def scatter(self, cloud: Cloud) -> Matrix:
+        return tiled_scatter(cloud, partial(self._tile, cloud.codes), skip_within=self.within == 0, remedy=_REMEDY)
+
+    def estimates(self, cloud: Cloud) -> list[Matrix]:
+        if self.max_pairs is None or self.max_pairs >= pair_count(cloud):
+            return [self.scatter(cloud)]
+        return sampled_scatters(
+            cloud,
+            lambda i, j, squared: self._decayed(self._factors(cloud.codes[i], cloud.codes[j]), squared),
+            int(self.max_pairs),
+            np.random.default_rng(self.random_state),
+        )
+
+    def _tile(self, codes: Codes, a: Codes, b: Codes, squared: Matrix) -> Matrix:
+        if self.within == self.between or codes[a[-1]] < codes[b[0]]:
+            return self._decayed(float(self.between), squared)
+        return self._decayed(self._factors(codes[a, None], codes[b]), squared)
+
+    def _factors(self, classes_a: Codes, classes_b: Codes) -> Matrix:
+        return np.where(classes_a == classes_b, float(self.within), float(self.between))
+
+    def _decayed(self, factors: Matrix | float, squared: Matrix) -> Matrix:
+        if self.power == 1:
+            np.sqrt(squared, out=squared)
+        elif self.power != 2:
+            np.power(squared, self.power / 2, out=squared)
+        np.divide(factors, squared, out=squared)
+        return squared

@@ -1,0 +1,37 @@
+"""The short ways to write `kind`."""
+
+from collections.abc import Callable
+from functools import partial
+from numbers import Real
+
+import numpy as np
+from scipy import sparse
+
+from ordinate.core.notices import listed, quoted
+from ordinate.pairs.base import PairWeights
+from ordinate.pairs.classes import Advanced, BetweenClasses, Uniform
+from ordinate.pairs.distances import Normalized
+from ordinate.pairs.graphs import Laplacian
+
+NAMED: dict[str, Callable[[], PairWeights]] = {
+    "usual": Uniform,
+    "norm": Normalized,
+    "super": BetweenClasses,
+    "supernorm": partial(Normalized, within=0),
+}
+
+
+def spelled_out(kind: object, parameter: str = "kind") -> PairWeights:
+    """The pair weights that a name, a number or a matrix stands for."""
+    if isinstance(kind, PairWeights):
+        return kind
+    if isinstance(kind, str) and kind.lower() in NAMED:
+        return NAMED[kind.lower()]()
+    if isinstance(kind, Real) and not isinstance(kind, bool):
+        return Advanced(float(kind))
+    if sparse.issparse(kind) or np.ndim(np.asarray(kind)) == 2:
+        return Laplacian(kind)
+    raise ValueError(
+        f"Unknown {parameter} {quoted(kind)}. Choose from {listed(NAMED)}, a number (alpha), a Laplacian matrix, "
+        "or an object from ordinate.pairs, such as Normalized(power=2)."
+    )

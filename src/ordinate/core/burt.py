@@ -68,7 +68,7 @@ class Burt:
         q, masses = self.questions, self.masses
         spectrum = self.indicator.spectrum
         if (self.active != self.counted).any():
-            # Zeroing the diagonal blocks and rescaling turns the residuals S into (Q S + sqrt(c) sqrt(c)' - I) / (Q - 1).
+            # With its diagonal blocks zeroed, the table's residuals are (Q S + sqrt(c) sqrt(c)' - I) / (Q - 1).
             spectrum = self.covariance.spectrum(self.scale, self.count, plus=np.sqrt(masses / q))
         excess = Spectrum((q * spectrum.values - 1) / (q - 1), spectrum.vectors, spectrum.complete).above(self.error)
         own_variable = np.bincount(self.variable_of, masses)[self.variable_of]

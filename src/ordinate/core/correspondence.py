@@ -90,7 +90,7 @@ def _of_tall(
     principal = table.times(centre, standard)
     return (
         spectrum,
-        Placement(principal / np.sqrt(spectrum.values[: standard.shape[1]]), table.squared_distances(centre, scale**2)),
+        Placement(principal / np.sqrt(spectrum.leading), table.squared_distances(centre, scale**2)),
         Placement(standard[short.chosen], (inertias / centre)[short.chosen]),
     )
 

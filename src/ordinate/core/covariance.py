@@ -51,10 +51,10 @@ class StoredCovariance(Covariance):
         return np.asarray(np.maximum(np.diag(self.matrix), 0.0))
 
     def times(self, matrix: Matrix) -> Matrix:
-        return self.matrix @ matrix
+        return np.asarray(self.matrix @ matrix)
 
     def squares_times(self, metric: Vector) -> Vector:
-        return self.matrix**2 @ metric
+        return np.asarray(self.matrix**2 @ metric)
 
     def scaled(self, scale: Vector) -> Matrix:
         return np.asarray(self.matrix * scale * scale[:, None])

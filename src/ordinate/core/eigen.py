@@ -35,6 +35,11 @@ class Spectrum:
     vectors: Matrix
     complete: bool
 
+    @property
+    def leading(self) -> Vector:
+        """The eigenvalues that have vectors."""
+        return self.values[: self.vectors.shape[1]]
+
     def above(self, floor: float) -> "Spectrum":
         count = int((self.values > floor).sum())
         return Spectrum(self.values[:count], self.vectors[:, :count], self.complete or count < len(self.values))

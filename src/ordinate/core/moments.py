@@ -43,7 +43,7 @@ class Moments:
     @cached_property
     def scatter(self) -> Matrix:
         """The weighted sum of squares and products about the mean."""
-        return self.second - np.outer(self.first, self.drift)
+        return np.asarray(self.second - np.outer(self.first, self.drift))
 
     def about(self, anchor: Vector) -> "Moments":
         shift = self.anchor - anchor

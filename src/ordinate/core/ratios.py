@@ -5,25 +5,28 @@ import numpy as np
 from ordinate.core.arrays import Matrix, Vector
 from ordinate.core.eigen import Spectrum, ties
 
+_SINGULAR = (
+    "The scatter under `against` is singular: in some direction in which the data vary it is zero or negative, so "
+    "the ratio has no maximum. Raise shrinkage, to 0.1 say, and give `against` no attraction."
+)
 
-class SingularError(ValueError):
-    """The denominator is zero or negative in some direction."""
 
-
-def ratio_axes(numerator: Matrix, denominator: Matrix, variances: Vector, error: float) -> Spectrum:
-    """Every ratio with its unit vector. `variances` gives each coordinate's units, and `error` the sums' rounding."""
+def ratio_axes(numerator: Matrix, denominator: Matrix, variances: Vector, error: float, count: int | None) -> Spectrum:
+    """Every ratio, and `count` unit vectors. `variances` gives the coordinates' units; `error` the sums' rounding."""
     spread = np.diag(denominator) / variances
-    if spread.min() <= error * spread.max():
-        raise SingularError
+    if spread.min() <= error * abs(spread.max()):
+        raise ValueError(_SINGULAR)
     units = np.sqrt(np.diag(denominator))
     sizes, directions = np.linalg.eigh(denominator / units / units[:, None])
     if sizes[0] <= error * sizes[-1]:
-        raise SingularError
+        raise ValueError(_SINGULAR)
     whitening = directions / np.sqrt(sizes) / units[:, None]
     values, vectors = np.linalg.eigh(whitening.T @ numerator @ whitening)
     values, vectors = values[::-1], whitening @ vectors[:, ::-1]
     # Ties are the rule here, and the order of the rows must not choose among their axes.
     for run in ties(values, relative=1e-9, absolute=error * np.abs(values).max() * min(sizes[-1] / sizes[0], 1e3)):
+        if count is not None and run.start >= count:
+            break
         tied = np.linalg.qr(vectors[:, run])[0]
         vectors[:, run] = tied @ np.linalg.eigh(tied.T @ numerator @ tied)[1][:, ::-1]
-    return Spectrum(values, vectors, complete=True)
+    return Spectrum(values, vectors[:, :count], complete=True)

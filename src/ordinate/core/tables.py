@@ -59,7 +59,7 @@ class Table(ABC):
         else:
             running = np.cumsum(weights[among])
             picks = np.searchsorted(running, shares * running[-1])
-        return np.sort(self.take(among[picks]).less(0.0), axis=0)[_ANCHOR_SAMPLE // 2].copy()
+        return np.array(np.sort(self.take(among[picks]).less(0.0), axis=0)[_ANCHOR_SAMPLE // 2])
 
     def moments(self, anchor: Vector, weights: Vector | None = None) -> Moments:
         # Adding a block's square result must cost little beside computing it.

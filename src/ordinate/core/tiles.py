@@ -104,7 +104,7 @@ class _Tiling:
         """The weights of a tile. Close pairs are moved out of it, into `close_scatter`."""
         a, b = self.order[rows], self.order[others]
         bounds = _CLOSE * self.extended[rows, -1:]
-        repeats = np.tri(*squared.shape, dtype=bool) if rows.start == others.start else None
+        repeats = np.tri(len(a), len(b), dtype=np.bool_) if rows.start == others.start else None
         if repeats is not None:
             squared[repeats] = np.inf
         close = np.divmod(np.flatnonzero(squared <= bounds), len(b)) if squared.min() <= bounds.max() else None

@@ -1,16 +1,18 @@
 """Rows of individuals with their labels and weights, checked and encoded as a model asks."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from numbers import Number
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from ordinate.core.arrays import Codes, Mask, Vector
+from ordinate.core.arrays import Codes, Mask, Vector, compact
 from ordinate.core.cloud import Sample
 from ordinate.core.notices import counted, listed, quoted
+from ordinate.core.tables import part
 from ordinate.inputs.categories import Variable
 from ordinate.inputs.encoding import Encoding
 from ordinate.inputs.frames import Frame, as_frame, as_series, holds_numbers
@@ -45,6 +47,22 @@ class Batch:
     @property
     def individuals(self) -> float:
         return len(self.sample.table) if self.repeats is None else float(self.repeats.sum())
+
+    def take(self, rows: Codes) -> "Batch":
+        """Some of the rows, with the same encoding and the classes that occur among them."""
+        sample = self.sample
+        present = np.bincount(sample.codes[rows], minlength=len(self.classes.levels)) > 0
+        classes = replace(self.classes, levels=tuple(compress(self.classes.levels, present)))
+        codes = compact(np.cumsum(present) - 1, len(present))[sample.codes[rows]]
+        taken = Sample(sample.table.take(rows), part(sample.weights, rows), codes, part(sample.target, rows))
+        return replace(self, classes=classes, sample=taken, given_weights=part(self.given_weights, rows))
+
+    def reweighted(self, factors: Vector) -> "Batch":
+        """With each row's weight multiplied by a positive factor."""
+        weights, given = (
+            factors if old is None else old * factors for old in (self.sample.weights, self.given_weights)
+        )
+        return replace(self, sample=replace(self.sample, weights=weights), given_weights=given)
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,9 @@ class Lines:
             return []
         if self.labels.are_names and frame.columns.are_names:
             unknown = np.flatnonzero(~frame.columns.index.isin(self.labels.index.delete(self.empty)))
-            numeric = np.array([at for at in unknown if frame.is_numeric or holds_numbers(frame.column(at))], dtype=int)
+            numeric = np.array(
+                [at for at in unknown if frame.is_numeric or holds_numbers(frame.column(at))], dtype=np.intp
+            )
         else:
             numeric = self.empty
         return list(frame.columns.index[numeric[(frame.numbers(numeric) > 0).sum(axis=0) > 0]]) if len(numeric) else []
@@ -81,10 +83,12 @@ def read_contingency(
     _require_two(rows, columns)
     notices: list[str] = []
     if margins:
-        beside = Counts.read(frame.take(rows), np.flatnonzero(extra_columns)) if extra_columns.any() else None
-        below = Counts.read(frame.take(np.flatnonzero(extra_rows)), columns) if extra_rows.any() else None
-        row_sums = _sums(counts.column_totals, len(rows), below and below.column_totals, len(frame))
-        column_sums = _sums(counts.row_totals, len(columns), beside and beside.row_totals, len(frame.columns))
+        beside = (
+            Counts.read(frame.take(rows), np.flatnonzero(extra_columns)).row_totals if extra_columns.any() else None
+        )
+        below = Counts.read(frame.take(np.flatnonzero(extra_rows)), columns).column_totals if extra_rows.any() else None
+        row_sums = _sums(counts.column_totals, len(rows), below, len(frame))
+        column_sums = _sums(counts.row_totals, len(columns), beside, len(frame.columns))
         dropped, notices = judge_margins(
             edges("row", counts.values, _ends(frame.rows, rows), row_sums),
             edges("column", counts.values.T, _ends(frame.columns, columns), column_sums),

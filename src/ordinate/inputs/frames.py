@@ -89,7 +89,7 @@ class Frame:
 
     def transposed(self) -> "Frame":
         values = self.numbers(np.arange(len(self.columns))).T
-        return Frame(values.tocsr() if sparse.issparse(values) else values, self.columns, self.rows)
+        return Frame(values if isinstance(values, np.ndarray) else values.tocsr(), self.columns, self.rows)
 
     def take(self, rows: Codes) -> "Frame":
         if len(rows) == len(self) and (np.diff(rows) == 1).all():
@@ -106,7 +106,7 @@ class Frame:
             self.data.iloc[:, found] if isinstance(self.data, pd.DataFrame) else self.data[:, found], self.rows, columns
         )
 
-    def column(self, position: int) -> pd.Series:
+    def column(self, position: int | np.integer[Any]) -> pd.Series:
         if isinstance(self.data, pd.DataFrame):
             return self.data.iloc[:, position]
         if not isinstance(self.data, np.ndarray):
@@ -201,7 +201,7 @@ def as_series(values: Any, name: str) -> pd.Series:
 
 def _as_array(X: Any) -> Matrix | sparse.csr_array:
     if isinstance(X, np.ma.MaskedArray):
-        X = np.where(np.ma.getmaskarray(X), None, X.data) if np.ma.is_masked(X) else X.data
+        X = np.where(np.ma.getmaskarray(X), np.array(None), X.data) if np.ma.is_masked(X) else X.data
     array = X if sparse.issparse(X) else np.asarray(X)
     if array.ndim != 2:
         raise ValueError(

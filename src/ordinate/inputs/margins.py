@@ -48,7 +48,7 @@ class Edge:
 def edges(
     noun: str, lines: Matrix | sparse.sparray, labels: list[Hashable], sums: list[tuple[Vector, int]]
 ) -> list[Edge]:
-    """The last and first of `lines`, whose `labels` are given. `sums` are what all lines may total, and their number."""
+    """The last and first of `lines`, with these `labels`. Each of `sums` is a total and its number of lines."""
     found = []
     for position, label in zip((lines.shape[0] - 1, 0), labels, strict=True):
         if _text(label) and lines.shape[0] > 1:

@@ -129,7 +129,7 @@ class _PairJob:
         budget = max(FEWEST_PAIRS, int(np.ceil(self.weights.max_pairs * pair_count(cloud) / (rows * (rows - 1) / 2))))
         own: Normalized = clone(self.weights)
         own.max_pairs = budget
-        own.random_state = np.random.default_rng([seed, np.random.default_rng(own.random_state).integers(2**32)])
+        own.random_state = np.random.default_rng([seed, int(np.random.default_rng(own.random_state).integers(2**32))])
         return own
 
 
@@ -159,7 +159,7 @@ def _beside(X: Any, values: Any, name: str) -> list[Any]:
         values = values.to_dask_array(lengths=True)
     if len(values) != sum(lengths):
         raise ValueError(
-            f"{name} has {counted(len(values), 'value')} and X has {counted(sum(lengths), 'row')}. Pass one for each row."
+            f"{name} has {counted(len(values), 'value')} and X has {counted(sum(lengths), 'row')}. Pass one a row."
         )
     if is_dask(values):
         return _pieces(values.rechunk({0: lengths}))

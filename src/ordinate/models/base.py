@@ -156,7 +156,16 @@ class Model(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _replace_results(self, results: dict[str, Any]) -> None:
         for name in self._results():
             delattr(self, name)
-        vars(self).update(results)
+        self.__dict__.update(results)
+
+    def _check_results(self) -> None:
+        """Fail, in any way, unless results that were read from a file fit together."""
+        for value in self._results().values():
+            if isinstance(value, Points | Projection):
+                value.check(self.n_components_)
+        if len(self._projection.encoding.columns) != self.n_features_in_ or len(self.spectrum_) < self.n_components_:
+            raise ValueError("The results do not fit together.")
+        str(self.summary())
 
     def _check_parameters(self) -> None:
         count = self.n_components

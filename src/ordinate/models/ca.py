@@ -17,6 +17,7 @@ from ordinate.inputs.encoding import Encoded, Encoding
 from ordinate.inputs.frames import Frame, as_frame
 from ordinate.inputs.partitions import gathered
 from ordinate.models.base import Model
+from ordinate.models.pictures import CAPictures
 from ordinate.models.projection import Projection
 from ordinate.results.cells import Cells
 from ordinate.results.points import Points
@@ -24,7 +25,7 @@ from ordinate.results.sections import axes_section, points_section
 from ordinate.results.summary import Section
 
 
-class CA(Model):
+class CA(CAPictures, Model):
     """Correspondence analysis: a map of the rows and columns of a table of counts, dense or sparse.
 
     Parameters
@@ -81,7 +82,7 @@ class CA(Model):
             self.notices_ = ()
             for notice in table.notices:
                 self._notice(notice)
-            total = columns.masses[columns.chosen] @ found.columns.squared_distances
+            total = float(columns.masses[columns.chosen] @ found.columns.squared_distances)
             self._set_axes(found.spectrum, found.rows.standard.shape[1], total)
             self._row_lines, self._column_lines = table.rows, table.columns
             self.rows_, self._column_projection = self._placed(table.rows, rows, found.rows)
@@ -123,7 +124,7 @@ class CA(Model):
         assert encoded.totals is not None
         shown = (encoded.totals > 0) & (lines.chosen if is_fitted_table else True)
         observed, fitted = encoded.table.less(0.0), projection.restored(projection.scores(frame, encoded))
-        tables = (
+        observed_counts, expected_counts, fitted_counts = (
             pd.DataFrame(
                 (profiles * encoded.totals[:, None])[shown][:, self._column_lines.chosen],
                 frame.rows.index[shown],
@@ -131,7 +132,7 @@ class CA(Model):
             )
             for profiles in (observed, projection.centre, fitted)
         )
-        return Cells(*tables, grand_total=float(encoded.totals.sum()))
+        return Cells(observed_counts, expected_counts, fitted_counts, float(encoded.totals.sum()))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -88,7 +88,8 @@ class FAMD(IndividualsModel):
             raise ValueError("No active column varies. Make fewer columns supplementary.")
         spectrum = evidence.covariance.spectrum(scale, self.n_components)
         spectrum = spectrum.above(evidence.error * max(spectrum.values[0], 1.0)).oriented(self.n_components)
-        return Axes(spectrum, scale, evidence.covariance.variances @ scale**2)
+        category_means = spectrum.vectors * spectrum.leading * scale[:, None]
+        return Axes(spectrum, scale, float(evidence.covariance.variances @ scale**2), category_means)
 
     def _describe(self, evidence: Evidence) -> None:
         axes, encoding, needed = self._axes(evidence), evidence.census.encoding, self._active(evidence)

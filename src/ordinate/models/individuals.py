@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from ordinate.core.arrays import Mask, Vector
+from ordinate.core.arrays import Mask, Matrix, Vector
 from ordinate.core.covariance import Covariance, ImplicitCovariance, StoredCovariance
 from ordinate.core.eigen import SQUARE_PREFERRED, Spectrum, iterates, rounding_error
 from ordinate.core.notices import counted, listed
@@ -60,6 +60,8 @@ class Axes:
     spectrum: Spectrum
     scale: Vector
     total: float
+    categories: Matrix | None = None
+    """The principal coordinates of the active categories, among all columns of the table."""
 
 
 class NoChunksError(AttributeError, ValueError):
@@ -211,7 +213,7 @@ class IndividualsModel(Model):
             )
         if self._digest_reading != self._reading():
             raise ValueError(
-                "The parameters that say how to read the data have changed since the earlier chunks. Start again with fit."
+                "The parameters that say how to read the data have changed since the last chunk. Start again with fit."
             )
         return self._digest
 
@@ -261,6 +263,7 @@ class IndividualsModel(Model):
         return bare
 
     def _without_digest(self) -> Self:
+        check_is_fitted(self)
         self._projection  # noqa: B018  Reading a result solves what partial_fit has put off.
         solved = copy.copy(self)
         solved._replace_results({name: value for name, value in self._results().items() if "_digest" not in name})

@@ -65,8 +65,8 @@ class MCA(IndividualsModel):
     Examples
     --------
     >>> import ordinate
-    >>> survey = ordinate.datasets.load("wg93")
-    >>> ordinate.MCA(method="adjusted", supplementary_columns=["sex", "edu"]).fit(survey).explained_variance_ratio_.round(3)
+    >>> mca = ordinate.MCA(method="adjusted", supplementary_columns=["sex", "edu"])
+    >>> mca.fit(ordinate.datasets.load("wg93")).explained_variance_ratio_.round(3)
     array([0.449, 0.342])
     """
 
@@ -192,7 +192,9 @@ class MCA(IndividualsModel):
 
     def _axes_of(self, burt: Burt) -> Axes:
         solution: Solution = getattr(burt, self.method)
-        return Axes(solution.spectrum.oriented(self.n_components, burt.scale), burt.scale, solution.inertias.sum())
+        spectrum = solution.spectrum.oriented(self.n_components, burt.scale)
+        principal = ratio(spectrum.vectors, np.sqrt(burt.masses)[:, None]) * np.sqrt(spectrum.leading)
+        return Axes(spectrum, burt.scale, solution.inertias.sum(), principal)
 
     def _describe(self, evidence: Evidence) -> None:
         burt, encoding = self._burt(evidence), evidence.census.encoding
@@ -200,11 +202,10 @@ class MCA(IndividualsModel):
         found = Associations(evidence, axes)
         self._set_projection(evidence, axes, found.deviations, needed)
         roots, extra = np.sqrt(self.eigenvalues_), ~needed[encoding.sources]
-        principal = ratio(axes.spectrum.vectors, np.sqrt(burt.masses)[:, None]) * roots
+        assert axes.categories is not None
         squared = ratio(solution.inertias, burt.masses)
-        self.columns_ = Points(encoding.labels, principal, burt.masses, squared, roots, None, found.test_values).take(
-            burt.active
-        )
+        points = Points(encoding.labels, axes.categories, burt.masses, squared, roots, z_scores=found.test_values)
+        self.columns_ = points.take(burt.active)
         self.supplementary_columns_ = self._supplementary(burt, found, extra & encoding.is_level)
         self.variables_ = found.by_variable(burt.counted)
         self.supplementary_variables_ = found.by_variable(extra & encoding.is_level)
@@ -251,8 +252,9 @@ class MCA(IndividualsModel):
         return pd.DataFrame(columns, index=dims(self.n_components_))
 
     def _description(self) -> list[str]:
-        size = f"{counted(len(self.variables_), 'active variable')} with {counted(len(self.columns_), 'active category', 'active categories')}"
-        return [f"{self._rows_sentence()} by {size}. The method is {self.method}."]
+        variables = counted(len(self.variables_), "active variable")
+        categories = counted(len(self.columns_), "active category", "active categories")
+        return [f"{self._rows_sentence()} by {variables} with {categories}. The method is {self.method}."]
 
     def _axes_section(self) -> Section:
         sentences = [

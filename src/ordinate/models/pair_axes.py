@@ -1,31 +1,24 @@
 """The axes of a pair-weighted scatter, by the route that suits the table and the weights."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator
 
 from ordinate.core.arrays import Matrix, Vector
-from ordinate.core.cloud import Cloud
-from ordinate.core.covariance import ImplicitCovariance, StoredCovariance
+from ordinate.core.covariance import ImplicitCovariance
 from ordinate.core.eigen import (
     SQUARE_PREFERRED,
     WHOLE_SPECTRUM,
-    Spectrum,
     decompose,
     iterates,
     orientation,
-    require_square,
 )
-from ordinate.core.ratios import SingularError, ratio_axes
-from ordinate.core.span import column_basis, row_span
+from ordinate.core.ratios import ratio_axes
 from ordinate.inputs.batches import Batch
-from ordinate.inputs.partitions import Partitions
-from ordinate.models.individuals import Axes, Evidence
+from ordinate.models.individuals import Axes
+from ordinate.models.pair_space import Space
 from ordinate.pairs.base import PairWeights
 from ordinate.pairs.classes import ClassWeights
-from ordinate.pairs.graphs import MatrixWeights
 
 _SQUARE_FOR_ATTRACTION = 4_000
 """With attraction the total needs every eigenvalue, which is worth a square matrix up to this size."""
@@ -51,28 +44,14 @@ class Problem:
         rows, width = batch.sample.table.shape
         return width <= max(rows, WHOLE_SPECTRUM) and not self._iterates(batch)
 
-    def solve(self, evidence: Evidence, scale: Vector, signs_by: Vector | float) -> PairAxes:
-        """`signs_by` turns an eigenvector's entries into those that the sign rule looks at."""
-        scatters = _Scatters(evidence, scale)
-        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            if isinstance(evidence.covariance, StoredCovariance):
-                levels = evidence.census.encoding.is_level
-                basis = column_basis(evidence.covariance, scale, evidence.census.headcount.rows, levels)
-                variances = (basis * (evidence.covariance.scaled(scale) @ basis)).sum(axis=0)
-                axes = self._in_basis(scatters, basis, basis, variances)
-            elif isinstance(evidence.rows, Batch) and self._iterates(evidence.rows):
-                axes = self._by_iteration(scatters)
-            else:
-                require_square(
-                    evidence.census.headcount.rows, "Keep fewer rows or columns, or use class weights alone."
-                )
-                span = row_span(scatters.cloud)
-                variances = span.cloud.points(slice(None)).var(axis=0)
-                axes = self._in_basis(replace(scatters, reduced=span.cloud), None, span.basis, variances)
+    def solve(self, space: Space) -> PairAxes:
+        rows, is_wide = space.evidence.rows, isinstance(space.evidence.covariance, ImplicitCovariance)
+        iterate = is_wide and isinstance(rows, Batch) and self._iterates(rows)
+        axes = self._by_iteration(space) if iterate else self._in_basis(space)
         values, vectors = axes.spectrum.values, axes.spectrum.vectors
         # Tied ratios have been put in order already, and must not be turned again.
         ranks = values if self.against is None else -np.arange(len(values), dtype=np.float64)
-        turn = orientation(ranks, (vectors.T * signs_by).T, self.count)
+        turn = orientation(ranks, vectors * space.scale[:, None] if space.geometry == "chi2" else vectors, self.count)
         return replace(axes, spectrum=replace(axes.spectrum, vectors=vectors @ turn))
 
     def _iterates(self, batch: Batch) -> bool:
@@ -81,47 +60,25 @@ class Problem:
             return False
         return size > (_SQUARE_FOR_ATTRACTION if self.kind.attracts else SQUARE_PREFERRED)
 
-    def _in_basis(
-        self, scatters: "_Scatters", reduce: Matrix | None, basis: Matrix | LinearOperator, variances: Vector
-    ) -> PairAxes:
-        """`reduce` takes a scatter to the coordinates of `basis`, unless it is in them already."""
-
-        def reduced(weights: PairWeights) -> list[Matrix]:
-            return [matrix if reduce is None else reduce.T @ matrix @ reduce for matrix in scatters.estimates(weights)]
-
-        estimates = reduced(self.kind)
+    def _in_basis(self, space: Space) -> PairAxes:
+        estimates = space.estimates(self.kind)
         scatter, denominator = np.mean(estimates, axis=0), None
         if not scatter.any():
-            raise ValueError(
-                "Every pair of different rows has weight zero, so no direction is better than another. Check kind."
-            )
+            raise ValueError("Every pair of different rows has weight zero, so no direction is best. Change kind.")
         if self.against is None:
             spectrum = decompose(scatter, self.count)
         else:
-            denominator = np.mean(reduced(self.against), axis=0)
-            average = np.trace(denominator) / np.count_nonzero(scatters.scale)
-            denominator = (1 - self.shrinkage) * denominator + self.shrinkage * average * np.eye(len(denominator))
-            spectrum = self._ratios(
-                scatter, denominator, variances if not self.shrinkage else np.diag(denominator), scatters
-            )
-        errors = (
-            _standard_errors(estimates, denominator, spectrum.vectors[:, : self.count]) if len(estimates) > 1 else None
-        )
-        spectrum = replace(spectrum, vectors=np.asarray(basis @ spectrum.vectors))
-        return PairAxes(spectrum, scatters.scale, np.abs(spectrum.values).sum(), errors)
+            denominator = np.mean(space.estimates(self.against), axis=0)
+            sphere = np.eye(len(denominator)) * np.trace(denominator) / np.count_nonzero(space.scale)
+            denominator = (1 - self.shrinkage) * denominator + self.shrinkage * sphere
+            units = np.ones(len(denominator)) if self.shrinkage else space.variances
+            spectrum = ratio_axes(scatter, denominator, units, space.evidence.error, self.count)
+        errors = _standard_errors(estimates, denominator, spectrum.vectors[:, : self.count]) if estimates[1:] else None
+        spectrum = replace(spectrum, vectors=np.asarray(space.basis @ spectrum.vectors))
+        return PairAxes(spectrum, space.scale, np.abs(spectrum.values).sum(), errors=errors)
 
-    def _ratios(self, scatter: Matrix, denominator: Matrix, variances: Vector, scatters: "_Scatters") -> Spectrum:
-        try:
-            spectrum = ratio_axes(scatter, denominator, variances, scatters.evidence.error)
-        except SingularError:
-            raise ValueError(
-                "The scatter under `against` is singular: in some direction in which the data vary it is zero or "
-                "negative, so the ratio has no maximum. Raise shrinkage, to 0.1 say, and give `against` no attraction."
-            ) from None
-        return replace(spectrum, vectors=spectrum.vectors[:, : self.count])
-
-    def _by_iteration(self, scatters: "_Scatters") -> PairAxes:
-        cloud, rows = scatters.cloud, scatters.evidence.covariance
+    def _by_iteration(self, space: Space) -> PairAxes:
+        cloud, rows = space.cloud, space.evidence.covariance
         assert isinstance(self.kind, ClassWeights)
         assert isinstance(rows, ImplicitCovariance)
         pairs = self.kind.of_classes(cloud.classes)
@@ -132,50 +89,8 @@ class Problem:
                 f"with over {_SQUARE_FOR_ATTRACTION:,} rows and columns gives no others. Lower n_components or alpha."
             )
         spectrum = decompose(pairs.operator(cloud, rows), self.count)
-        spectrum = spectrum.above(scatters.evidence.error * np.abs(spectrum.values).max())
+        spectrum = spectrum.above(space.evidence.error * np.abs(spectrum.values).max())
         return PairAxes(spectrum, cloud.scale, pairs.trace(cloud) if is_definite else np.nan)
-
-
-@dataclass(frozen=True)
-class _Scatters:
-    """Gets the scatter under any weights from the summary if it can, and else from the rows."""
-
-    evidence: Evidence
-    scale: Vector
-    reduced: Cloud | None = None
-
-    @cached_property
-    def cloud(self) -> Cloud:
-        assert isinstance(self.evidence.rows, Batch)
-        sample, classes = self.evidence.rows.sample, self.evidence.census.classes
-        return self.reduced or Cloud(
-            **vars(sample), classes=classes, centre=self.evidence.covariance.centre, scale=self.scale
-        )
-
-    def estimates(self, weights: PairWeights) -> list[Matrix]:
-        estimates = self._estimates(weights)
-        if not np.isfinite(estimates).all():
-            raise ValueError(
-                f"The sum over pairs under {type(weights).__name__} is NaN or inf. "
-                "Give every pair a finite weight, and divide very large data by a constant."
-            )
-        return [(matrix + matrix.T) / 2 for matrix in estimates]
-
-    def _estimates(self, weights: PairWeights) -> list[Matrix]:
-        digest, rows, census = self.evidence.digest, self.evidence.rows, self.evidence.census
-        if digest and isinstance(weights, ClassWeights) and digest.has_classes:
-            return [
-                weights.of_classes(census.classes).scatter_of_moments(digest.moments) * np.outer(self.scale, self.scale)
-            ]
-        if digest and digest.target and weights.has_summary and weights.reads == "numbers":
-            return [digest.target.scatter * np.outer(self.scale, self.scale)]
-        if isinstance(rows, Partitions):
-            return rows.estimates(weights, census, self.evidence.covariance.centre, self.scale)
-        if rows is None:
-            raise ValueError(f"{type(weights).__name__} needs all the rows at once, and they came in chunks. Use fit.")
-        if isinstance(weights, MatrixWeights):
-            weights = weights.among(rows.passed, rows.kept)
-        return weights.estimates(self.cloud)
 
 
 def _standard_errors(estimates: list[Matrix], denominator: Matrix | None, vectors: Matrix) -> Vector:

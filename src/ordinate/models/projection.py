@@ -54,5 +54,11 @@ class Projection:
         """The eigenvectors' entries, for the columns that take part."""
         return by_axis(self.vectors[self.scale > 0], self.encoding.labels[self.scale > 0])
 
+    def check(self, axes: int) -> None:
+        width = len(self.encoding.labels)
+        shapes = [array.shape for array in (self.centre, self.scale, self.vectors, self.deviations)]
+        if shapes != [(width,), (width,), (width, axes), (axes,)] or not np.isfinite(self.vectors).all():
+            raise ValueError("The projection's arrays do not fit together.")
+
     def flipped(self, signs: Vector) -> "Projection":
         return replace(self, vectors=self.vectors * signs)

@@ -115,3 +115,13 @@ class Blockwise(PairWeights):
 
     def weights(self, X_a: Matrix, X_b: Matrix, y_a: Vector | None, y_b: Vector | None) -> ArrayLike:
         return self.function(X_a, X_b, y_a, y_b)
+
+
+class Forgotten(PairWeights):
+    """Stands, in a loaded model, for a user's matrix, function or class, which a file does not hold."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def check(self) -> None:
+        raise ValueError(f"The model's {self.name} was not saved with it. To fit again, set it anew with set_params.")

@@ -84,6 +84,12 @@ class Points:
     def as_supplementary(self) -> "Points":
         return replace(self, shares=np.zeros_like(self.coordinates))
 
+    def check(self, axes: int) -> None:
+        tables = [table for table in (self.coordinates, self.shares, self.z_scores) if table is not None]
+        shapes = {table.shape for table in tables} | {(*self.weights.shape, axes), (len(self.squared_distances), axes)}
+        if shapes != {(len(self.labels), len(self.deviations))}:
+            raise ValueError("The points' arrays do not fit together.")
+
     def __len__(self) -> int:
         return len(self.labels)
 

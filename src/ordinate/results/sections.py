@@ -8,7 +8,7 @@ from ordinate.results.points import Points, dims
 from ordinate.results.summary import Section, label_text
 
 LISTED_AXES = 3
-LISTED_POINTS = 40
+LISTED_POINTS = 60
 _NAMED_PER_SIDE = 5
 
 
@@ -47,9 +47,8 @@ def _opposition(name: str, signed: pd.Series) -> str:
         # The far side of an axis is worth its first name even if that is below the average.
         named = leading[(leading >= average * (1 - 1e-9)) | (np.arange(len(leading)) == 0) & (leading >= 0.01)]
         if len(named):
-            sides.append(
-                f"{', '.join(f'{label_text(label)} ({share:.0%})' for label, share in named.items())} on the {side} side"
-            )
+            names = ", ".join(f"{label_text(label)} ({share:.0%})" for label, share in named.items())
+            sides.append(f"{names} on the {side} side")
     return f"{name}: {'; against '.join(sides) or 'no point stands out'}."
 
 

@@ -36,7 +36,7 @@ def cell_text(value: object, heading: str) -> str:
     if heading.endswith("%"):
         return f"{number:z.2f}"
     if heading == "eigenvalue":
-        return f"{number:z.6f}" if 1e-3 <= abs(number) < 1e4 else f"{number:z.6g}"
+        return f"{number:z.6f}" if 1e-4 <= abs(number) < 1e6 else f"{number:z.6g}"
     return f"{number:z.3f}" if abs(number) < 1e6 else f"{number:.3e}"
 
 

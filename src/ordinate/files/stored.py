@@ -1,0 +1,126 @@
+"""Values as JSON and arrays, and back. Only the types listed here are ever built, so reading runs no code."""
+
+import dataclasses
+import datetime
+import math
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordinate.core.arrays import Matrix
+from ordinate.core.notices import quoted
+from ordinate.inputs.categories import Variable
+from ordinate.inputs.contingency import Lines
+from ordinate.inputs.digests import Headcount
+from ordinate.inputs.encoding import Encoding
+from ordinate.inputs.frames import Labels
+from ordinate.models.projection import Projection
+from ordinate.results.points import Points
+
+_RECORDS = {record.__name__: record for record in (Encoding, Headcount, Labels, Lines, Points, Projection, Variable)}
+_ARRAY_KINDS = "biufMm"
+
+# Each label type, a subclass before its base, with the values that make it and what builds it from them.
+_LABELS: dict[str, tuple[type, Callable[[Any], list[Any]], Callable[..., Any]]] = {
+    "float": (float, lambda value: [repr(value)], float),
+    "bytes": (bytes, lambda value: [value.hex()], bytes.fromhex),
+    "decimal": (Decimal, lambda value: [str(value)], Decimal),
+    "timestamp": (
+        pd.Timestamp,
+        lambda value: [value.isoformat(), getattr(value.tz, "key", None)],
+        lambda text, zone: pd.Timestamp(text).tz_convert(zone) if zone else pd.Timestamp(text),
+    ),
+    "datetime": (datetime.datetime, lambda value: [value.isoformat()], datetime.datetime.fromisoformat),
+    "date": (datetime.date, lambda value: [value.isoformat()], datetime.date.fromisoformat),
+    "time": (datetime.time, lambda value: [value.isoformat()], datetime.time.fromisoformat),
+    "timedelta": (datetime.timedelta, lambda value: [pd.Timedelta(value).isoformat()], pd.Timedelta),
+    "period": (
+        pd.Period,
+        lambda value: [value.ordinal, value.freqstr],
+        lambda at, freq: pd.Period(ordinal=at, freq=freq),
+    ),
+    "interval": (pd.Interval, lambda value: [value.left, value.right, value.closed], pd.Interval),
+    "na": (type(pd.NA), lambda _: [], lambda: pd.NA),
+    "nat": (type(pd.NaT), lambda _: [], lambda: pd.NaT),
+}
+_LABELS = {"nat": _LABELS["nat"]} | _LABELS
+
+
+def packed(value: Any, arrays: dict[str, Matrix]) -> Any:
+    """The value as JSON. Its arrays of numbers are added to `arrays`, and named."""
+
+    def tagged(tag: str, *parts: Any) -> dict[str, Any]:
+        return {tag: [packed(part, arrays) for part in parts]}
+
+    value = value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
+    if value is None or isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    if isinstance(value, list):
+        return [packed(item, arrays) for item in value]
+    if isinstance(value, np.ndarray) and value.dtype.kind in _ARRAY_KINDS:
+        arrays[name := f"array{len(arrays)}"] = value
+        return {"array": [name]}
+    if dataclasses.is_dataclass(value) and type(value) in _RECORDS.values():
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return tagged("record", type(value).__name__, fields)
+    tag, parts = _parts(value)
+    return tagged(tag, *parts)
+
+
+def _parts(value: Any) -> tuple[str, list[Any]]:
+    if isinstance(value, tuple):
+        return "tuple", list(value)
+    if isinstance(value, Mapping):
+        return "dict", [[key, item] for key, item in value.items()]
+    if isinstance(value, np.ndarray):
+        return "objects", value.tolist()
+    if isinstance(value, pd.RangeIndex):
+        return "range", [value.start, value.stop, value.step, value.name]
+    if isinstance(value, pd.MultiIndex):
+        used = value.remove_unused_levels()
+        return "multiindex", [list(used.levels), [np.asarray(codes) for codes in used.codes], list(used.names)]
+    if isinstance(value, pd.CategoricalIndex):
+        return "categoricalindex", [value.codes, value.categories, value.ordered, value.name]
+    if isinstance(value, pd.Index):
+        is_plain = isinstance(value.dtype, np.dtype) and value.dtype.kind in _ARRAY_KINDS
+        return "index", [value.to_numpy() if is_plain else value.tolist(), value.dtype == object, value.name]
+    if isinstance(value, pd.DataFrame):
+        return "frame", [value.to_numpy(), value.index, value.columns]
+    for tag, (kind, parts, _) in _LABELS.items():
+        if isinstance(value, kind):
+            return tag, parts(value)
+    raise ValueError(
+        f"The label {quoted(value)} is a {type(value).__name__}, which a model file cannot hold. "
+        "Use text, numbers, dates, intervals or tuples of these."
+    )
+
+
+def unpacked(node: Any, arrays: Mapping[str, Matrix]) -> Any:
+    if isinstance(node, list):
+        return [unpacked(item, arrays) for item in node]
+    if not isinstance(node, dict):
+        return node
+    [(tag, parts)] = node.items()
+    if tag == "array":
+        return arrays[parts[0]]
+    return (_LABELS[tag][2] if tag in _LABELS else _BUILDERS[tag])(*unpacked(parts, arrays))
+
+
+_BUILDERS: dict[str, Callable[..., Any]] = {
+    "record": lambda name, fields: _RECORDS[name](**fields),
+    "tuple": lambda *items: items,
+    "dict": lambda *pairs: dict(pairs),
+    "objects": lambda *items: np.fromiter(items, dtype=object, count=len(items)),
+    "range": lambda start, stop, step, name: pd.RangeIndex(start, stop, step, name=name),
+    "multiindex": lambda levels, codes, names: pd.MultiIndex(levels, codes, names=names, verify_integrity=False),
+    "categoricalindex": lambda codes, categories, ordered, name: pd.CategoricalIndex(
+        pd.Categorical.from_codes(codes, categories, ordered), name=name
+    ),
+    "index": lambda values, is_object, name: pd.Index(
+        values, object if is_object else None, name=name, tupleize_cols=False
+    ),
+    "frame": pd.DataFrame,
+}

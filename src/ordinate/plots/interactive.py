@@ -1,0 +1,213 @@
+"""A map as a bokeh plot, and the data with which `page.js` turns it to any pair of axes."""
+
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from bokeh.embed import json_item
+from bokeh.models import (
+    BoxZoomTool,
+    ColorBar,
+    ColumnDataSource,
+    DataRange1d,
+    HoverTool,
+    LinearColorMapper,
+    PanTool,
+    ResetTool,
+    SaveTool,
+    Span,
+    WheelZoomTool,
+)
+from bokeh.palettes import Viridis256
+from bokeh.plotting import figure
+
+from ordinate.plots.styles import FAINT, GREY, INK, MUTED, Series, diameters, opacity, series_of
+from ordinate.results.maps import Map
+from ordinate.results.selection import LABELS, importance
+from ordinate.results.summary import label_text
+
+MOST_AXES = 8
+_ZOOM_LABELS = 2_000
+"""For each layer, how many points may get a label when the reader zooms in."""
+_NEEDS_WEBGL = 10_000
+_MARKERS = {"arrow": "triangle"}
+_PIXELS = 1.4
+"""To a point of marker size."""
+_FONT = "system-ui, sans-serif"
+
+
+def interactive_map(picture: Map) -> dict[str, Any]:
+    """All that the page needs, as JSON."""
+    series = list(series_of(picture).values())
+    plot = _figure(picture)
+    curves = _curves(plot)
+    points = [_points(plot, picture, own, name=f"series{at}") for at, own in enumerate(series)]
+    _overlays(plot)
+    plot.x_range.renderers = plot.y_range.renderers = [*points, *curves]
+    for own, renderer in zip(series, points, strict=True):
+        plot.add_tools(HoverTool(renderers=[renderer], tooltips=_tooltips(picture, own), visible=False, limit=4))
+    axes = range(1, min(len(picture.axes), MOST_AXES) + 1)
+    planes = [picture] if picture.is_line else [replace(picture, dims=dims) for dims in combinations(axes, 2)]
+    return {
+        "plot": json_item(plot),
+        "series": [
+            {"ink": own.ink, "colour": own.colour, "hollow": own.is_hollow, "kind": picture.layers[own.layer].kind}
+            for own in series
+        ],
+        "planes": [_plane(plane, series) for plane in planes],
+    }
+
+
+def _figure(picture: Map) -> Any:
+    wheel = WheelZoomTool(zoom_on_axis=False)
+    plot: Any = figure(
+        name="map",
+        height=420 if picture.is_line else 640,
+        sizing_mode="stretch_width",
+        match_aspect=not picture.is_line,
+        x_range=DataRange1d(range_padding=0.18),
+        y_range=DataRange1d(range_padding=0.14),
+        tools=[PanTool(), BoxZoomTool(match_aspect=True), wheel, ResetTool(), SaveTool(filename="map")],
+        toolbar_location="above",
+        output_backend="webgl" if sum(map(len, picture.layers)) > _NEEDS_WEBGL else "canvas",
+        outline_line_color=FAINT,
+    )
+    plot.toolbar.update(logo=None, active_scroll=wheel)
+    plot.grid.visible = False
+    for axis, name in ((plot.xaxis[0], "x"), (plot.yaxis[0], "y")):
+        axis.update(
+            name=name,
+            axis_label_text_font=_FONT,
+            axis_label_text_font_style="normal",
+            axis_label_text_color=INK,
+            major_label_text_font=_FONT,
+            major_label_text_color=MUTED,
+            axis_line_color=None,
+            major_tick_line_color=FAINT,
+            minor_tick_line_color=None,
+        )
+    plot.yaxis.visible = not picture.is_line
+    for dimension in ("width", "height"):
+        plot.add_layout(Span(location=0, dimension=dimension, line_color=GREY, line_dash="dashed", level="underlay"))
+    return plot
+
+
+def _empty(name: str, *columns: str) -> ColumnDataSource:
+    return ColumnDataSource({column: [] for column in columns}, name=name)
+
+
+def _curves(plot: Any) -> list[Any]:
+    areas, lines = (_empty(name, "xs", "ys", "colour", "dash") for name in ("areas", "lines"))
+    return [
+        plot.patches("xs", "ys", source=areas, color="colour", fill_alpha=0.07, line_alpha=0.8, line_width=1.2),
+        plot.multi_line("xs", "ys", source=lines, color="colour", line_dash="dash", line_alpha=0.8, line_width=1.2),
+    ]
+
+
+def _overlays(plot: Any) -> None:
+    """The rings around what a search finds, and the labels. A text glyph, unlike a Label, never reads `$$` as TeX."""
+    plot.scatter("x", "y", source=_empty("found", "x", "y"), size=20, fill_color=None, line_color=INK, line_width=2)
+    plot.text(
+        source=_empty("labels", "x", "y", "text", "colour", "dx", "dy", "style"),
+        text_color="colour",
+        x_offset="dx",
+        y_offset="dy",
+        text_font={"value": _FONT},
+        text_font_size="12px",
+        text_font_style="style",
+        text_align="center",
+        text_baseline="middle",
+        background_fill_color="white",
+        background_fill_alpha=0.65,
+    )
+
+
+def _points(plot: Any, picture: Map, series: Series, name: str) -> Any:
+    layer, colour = picture.layers[series.layer], series.colour
+    source = ColumnDataSource(_columns(picture, series), name=f"{name} data")
+    fill: Any = "white" if series.is_hollow else colour
+    if series.gradient:
+        values = source.data["value"]
+        mapper = LinearColorMapper(palette=Viridis256, low=float(np.min(values)), high=float(np.max(values)))
+        plot.add_layout(ColorBar(color_mapper=mapper, width=12), "right")
+        fill = {"field": "value", "transform": mapper}
+    renderer: Any = plot.scatter(
+        *(["dim1", "lane"] if picture.is_line else ["dim1", "dim2"]) if layer.kind != "variables" else ["x", "y"],
+        source=source,
+        name=name,
+        marker=_MARKERS.get(series.shape, series.shape),
+        size=_PIXELS * (7 if layer.kind == "variables" else diameters(picture, series.layer)[0] + 0.5),
+        angle="angle" if layer.kind == "variables" else 0,
+        fill_color=fill,
+        fill_alpha=opacity(layer) if layer.kind == "individuals" or len(layer) > LABELS else 1.0,
+        line_color=INK if layer.kind == "means" else colour if series.is_hollow else None,
+        line_width=1.4,
+    )
+    return renderer
+
+
+def _columns(picture: Map, series: Series) -> dict[str, Any]:
+    layer, own = picture.layers[series.layer], series.members
+    tables = {"dim": layer.coordinates} | ({"ctr": layer.contributions, "cos": layer.cos2} if layer.is_named else {})
+    numbers = {
+        f"{prefix}{axis + 1}": values
+        for prefix, table in tables.items()
+        for axis, values in enumerate(table.T[:MOST_AXES])
+    }
+    numbers |= {"lane": picture.positions[series.layer][:, 1]} if picture.is_line else {}
+    numbers |= dict.fromkeys(("x", "y", "angle"), np.zeros(len(layer))) if layer.kind == "variables" else {}
+    columns: dict[str, Any] = {name: values[own].astype(np.float32) for name, values in numbers.items()}
+    if series.gradient:
+        columns["value"] = series.gradient.values[own]
+    if layer.is_named:
+        columns |= {"label": list(map(label_text, layer.points.labels[own])), "text": [layer.text(at) for at in own]}
+    return columns
+
+
+def _tooltips(picture: Map, series: Series) -> list[tuple[str, str]]:
+    """Users' text comes only from columns or as a row's heading, both of which bokeh shows as text."""
+    layer = picture.layers[series.layer]
+    rows = [(layer.name, "@label")] if layer.is_named else []
+    rows += [(series.name, "")] if layer.kind in ("individuals", "rows") and series.name != layer.name else []
+    rows += [(series.gradient.title or "y", "@value{0,0.[0000]}")] if series.gradient else []
+    for dim in range(1, min(len(picture.axes), MOST_AXES) + 1):
+        text = f"{'correlation ' * (layer.kind == 'variables')}@dim{dim}{{0.000}}"
+        if layer.is_named and layer.kind != "means":
+            text += f", contribution @ctr{dim}{{0.0%}}" * (not layer.is_supplementary) + f", cos2 @cos{dim}{{0.00}}"
+        rows.append((f"Dimension {dim}", text))
+    return rows or [(layer.name, "")]
+
+
+def _plane(picture: Map, series: list[Series]) -> dict[str, Any]:
+    """A point is [its series, its row in that series's source]."""
+    numbers = {(own.layer, own.group): at for at, own in enumerate(series)}
+    codes = [layer.codes for layer in picture.layers]
+
+    def addressed(masks: list[Any]) -> list[list[int]]:
+        places = [(numbers[at, codes[at][position]], position) for at, position in picture.ranked(masks)]
+        return [[number, int(np.searchsorted(series[number].members, position))] for number, position in places]
+
+    spare = [_spare(picture, at) for at in range(len(picture.layers))]
+    return {
+        "name": " and ".join(map(str, picture.dims)),
+        "fields": [f"dim{dim}" for dim in picture.dims] + ["lane"] * picture.is_line,
+        "titles": [picture.axes[axis].title for axis in picture.shown_axes],
+        "notes": " ".join(picture.notes),
+        "labelled": addressed(picture.labelled),
+        "spare": addressed(spare),
+        "magnifications": [picture.magnification(picture.layers[own.layer]) for own in series],
+        "curves": [
+            {"role": curve.role, "series": numbers.get((curve.layer, curve.group), -1)}
+            | dict(zip(("xs", "ys"), ([float(f"{value:.5g}") for value in line] for line in curve.xy.T), strict=True))
+            for curve in picture.curves
+        ],
+    }
+
+
+def _spare(picture: Map, at: int) -> Any:
+    """The points that are next in line for a label."""
+    layer, mask = picture.layers[at], np.zeros(len(picture.layers[at]), dtype=bool)
+    if layer.is_named and layer.kind != "variables":
+        mask[np.argsort(-importance(layer, picture.shown_axes), kind="stable")[:_ZOOM_LABELS]] = True
+    return mask & ~picture.labelled[at]

@@ -1,0 +1,223 @@
+"""A map as a matplotlib figure."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize, to_rgba
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyArrowPatch, Polygon
+
+from ordinate.core.arrays import Matrix
+from ordinate.plots.canvas import PLAIN, axes_for, dress
+from ordinate.plots.labels import Label, Labels, Obstacles
+from ordinate.plots.styles import FAINT, GRADIENT, GREY, INK, MUTED, Series, diameters, legend_of, opacity, series_of
+from ordinate.results.layers import Gradient
+from ordinate.results.maps import Curve, Map
+from ordinate.results.summary import _shortened
+
+_MARKERS = {"circle": "o", "plus": "P", "star": "*", "triangle": "^", "square": "s", "diamond": "D"}
+_WIDTHS = {"o": 1.0, "P": 1.1, "*": 1.45, "^": 1.1, "s": 0.88, "D": 0.8}
+"""What makes the shapes look the same size."""
+_AS_IMAGE = 3_000
+"""More markers than this go into an SVG or PDF as one image."""
+_LEGEND_LINES = 26
+AllSeries = dict[tuple[int, int], Series]
+
+
+def draw_map(picture: Map, ax: Axes | None = None) -> Axes:
+    series, extent = series_of(picture), _extent(picture)
+    legend = _legend_entries(picture, series)
+    ax = axes_for(ax, *_figure_size(picture, extent, [text for _, text in legend]))
+    _frame(ax, picture, extent)
+    for curve in picture.curves:
+        _curve(ax, picture, curve, series.get((curve.layer, curve.group)))
+    for at, layer in enumerate(picture.layers):
+        if layer.kind != "variables":
+            _markers(ax, picture, at, [own for own in series.values() if own.layer == at])
+        if isinstance(layer.colouring, Gradient):
+            _colour_bar(ax, layer.colouring)
+    _legend(ax, legend)
+    Labels(ax, _labels(picture, series), _obstacles(picture), picture.notes)
+    # The caption's length depends on what fits, and the next layout must know it.
+    ax.get_figure().canvas.figure.draw_without_rendering()  # type: ignore[union-attr]
+    return ax
+
+
+def _extent(picture: Map) -> Matrix:
+    """The corners of all that is drawn, the origin included."""
+    parts = [xy for layer, xy in zip(picture.layers, picture.positions, strict=True) if layer.kind != "variables"]
+    everything = np.concatenate([np.zeros((1, 2)), *parts, *(curve.xy for curve in picture.curves)])
+    return np.array([everything.min(axis=0), everything.max(axis=0)])
+
+
+def _figure_size(picture: Map, extent: Matrix, legend: list[str]) -> tuple[float, float]:
+    """A frame of about the cloud's shape, larger for many labels, with room beside it for the legend."""
+    width, height = np.maximum(np.ptp(extent, axis=0), 1e-300)
+    labels = sum(mask.sum() for mask in picture.labelled)
+    columns = -(-len(legend) // _LEGEND_LINES)
+    beside = columns * (0.55 + 0.07 * max(map(len, legend), default=0))
+    if picture.is_line:
+        return 8.5 + beside, max(2.6 + labels / 25 + height, 1.4 + 0.2 * len(legend) / max(columns, 1))
+    shape, area = np.clip(width / height, 0.9, 1.9), 27 + 0.3 * min(labels, 100)
+    return np.sqrt(area * shape) + 0.8 + beside, np.sqrt(area / shape) + 1.3
+
+
+def _frame(ax: Axes, picture: Map, extent: Matrix) -> None:
+    titles = [picture.axes[axis].title for axis in picture.shown_axes]
+    ax.update_datalim(extent)
+    ax.margins(0.08)
+    ax.axvline(0, color=GREY, linewidth=0.7, linestyle=(0, (4, 3)), zorder=0.5)
+    if picture.is_line:
+        dress(ax, picture.title, titles[0], "", ["bottom"])
+        ax.axhline(0, color=GREY, linewidth=1.2, zorder=0.5)
+        ax.set(yticks=[], ylim=(min(extent[0, 1] - 0.1, -0.4), max(extent[1, 1] + 0.1, 0.4)))
+    else:
+        dress(ax, picture.title, titles[0], titles[1], list(ax.spines))
+        ax.axhline(0, color=GREY, linewidth=0.7, linestyle=(0, (4, 3)), zorder=0.5)
+        # matplotlib cannot widen the limits of axes that are shared.
+        is_shared = len(ax.get_shared_x_axes().get_siblings(ax)) + len(ax.get_shared_y_axes().get_siblings(ax)) > 2
+        ax.set_aspect("equal", adjustable="box" if is_shared else "datalim")
+    ax.autoscale_view()
+
+
+def _curve(ax: Axes, picture: Map, curve: Curve, series: Series | None) -> None:
+    layer, colour = picture.layers[curve.layer], series.colour if series else MUTED
+    if curve.role in ("spread", "region"):
+        fill, width = (0.06, 1.1) if curve.role == "spread" else (0.14, 4.0 if picture.is_line else 0.6)
+        edge = to_rgba(colour, 0.35 if picture.is_line else 0.8)
+        ax.add_patch(Polygon(curve.xy, facecolor=to_rgba(colour, fill), edgecolor=edge, linewidth=width, zorder=0.8))
+    elif curve.role == "spoke" and layer.kind == "variables":
+        style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 9, "shrinkA": 0, "shrinkB": 0, "zorder": 3}
+        tail, tip = map(tuple, curve.xy)
+        ax.add_patch(FancyArrowPatch(tail, tip, color=colour, linewidth=0.8, linestyle=_dashes(series), **style))
+    elif curve.role == "bound":
+        ax.plot(*curve.xy.T, color=MUTED, linewidth=0.9, linestyle=(0, (1, 2.5)), zorder=0.9)
+    else:
+        width = 1.3 if curve.role == "path" else 0.6
+        ax.plot(*curve.xy.T, color=colour, linewidth=width, linestyle=_dashes(series), alpha=0.6, zorder=2)
+
+
+def _dashes(series: Series | None) -> Any:
+    return (0, (4, 2)) if series and series.is_hollow else "solid"
+
+
+def _markers(ax: Axes, picture: Map, at: int, series: list[Series]) -> None:
+    """One collection for each shape, shuffled, so that no group hides the others. Labelled points go on top."""
+    layer, labelled, sizes = picture.layers[at], picture.labelled[at], _diameters(picture, at)
+    colours = np.empty((len(layer), 4))
+    for own in series:
+        colours[own.members] = (
+            _gradient(own.gradient).to_rgba(own.gradient.values[own.members]) if own.gradient else to_rgba(own.colour)
+        )
+    colours[:, 3] = np.where(labelled, 0.8 if picture.sizes_by_mass else 1.0, opacity(layer))
+    for shape in dict.fromkeys(own.shape for own in series):
+        alike = np.random.default_rng(0).permutation(np.concatenate([s.members for s in series if s.shape == shape]))
+        for is_labelled in (False, True):
+            if len(which := alike[labelled[alike] == is_labelled]):
+                edges = INK if layer.kind == "means" else "white" if is_labelled else "none"
+                ax.scatter(
+                    *picture.positions[at][which].T,
+                    s=(sizes[which] * _WIDTHS[_MARKERS[shape]] * (0.85 if layer.is_supplementary else 1)) ** 2,
+                    marker=_MARKERS[shape],
+                    facecolors="white" if layer.is_supplementary else colours[which],
+                    edgecolors=colours[which] if layer.is_supplementary else edges,
+                    linewidths=1.0 if layer.is_supplementary or layer.kind == "means" else 0.4,
+                    zorder=4 if is_labelled else 1 if layer.kind == "individuals" else 1.5,
+                    rasterized=len(layer) > _AS_IMAGE and not is_labelled,
+                    label=f"_{layer.name}",
+                )
+
+
+def _diameters(picture: Map, at: int) -> Matrix:
+    """A point with a label is never small."""
+    least = 0.0 if picture.sizes_by_mass else 6.5
+    return np.maximum(diameters(picture, at), least * picture.labelled[at])
+
+
+def _gradient(gradient: Gradient) -> ScalarMappable:
+    known = gradient.values[~np.isnan(gradient.values)]
+    return ScalarMappable(Normalize(known.min(), known.max()), colormaps[GRADIENT])
+
+
+def _colour_bar(ax: Axes, gradient: Gradient) -> None:
+    bar = ax.figure.colorbar(_gradient(gradient), cax=ax.inset_axes((1.03, 0.0, 0.025, 0.45)))
+    bar.set_label(_shortened(gradient.title), fontsize=9, color=INK, **PLAIN)
+    bar.ax.tick_params(labelsize=8.5, labelcolor=MUTED, color=FAINT)
+    bar.ax.spines[:].set_visible(False)
+
+
+def _legend_entries(picture: Map, series: AllSeries) -> list[tuple[Series | None, str]]:
+    """A heading is an entry with no series. One entry alone says nothing, and makes no legend."""
+    entries: list[tuple[Series | None, str]] = []
+    for heading, listed in legend_of(picture, series).items():
+        entries += [(None, heading)] * bool(heading) + [(own, own.name) for own in listed]
+    return entries if len(entries) > 1 else []
+
+
+def _legend(ax: Axes, entries: list[tuple[Series | None, str]]) -> None:
+    if not entries:
+        return
+    legend = ax.legend(
+        [_handle(series) for series, _ in entries],
+        ["-"] * len(entries),
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        ncols=-(-len(entries) // _LEGEND_LINES),
+        fontsize=9,
+        frameon=False,
+        borderaxespad=0,
+        handlelength=1.5,
+        handletextpad=0.5,
+        columnspacing=1.0,
+        labelspacing=0.4,
+    )
+    # Set afterwards, since a legend drops an entry that starts with an underscore.
+    for text, (series, name) in zip(legend.get_texts(), entries, strict=True):
+        text.set(text=name, color=INK, fontweight="normal" if series else "bold", **PLAIN)
+
+
+def _handle(series: Series | None) -> Line2D:
+    if series is None:
+        return Line2D([], [], linestyle="none")
+    if series.shape == "arrow":
+        return Line2D([], [], color=series.colour, linewidth=1, linestyle=_dashes(series))
+    marker, face = _MARKERS[series.shape], "white" if series.is_hollow else series.colour
+    size = 6 * _WIDTHS[marker]
+    return Line2D([], [], linestyle="none", marker=marker, markersize=size, color=series.colour, markerfacecolor=face)
+
+
+def _labels(picture: Map, series: AllSeries) -> list[Label]:
+    places = picture.ranked(picture.labelled)
+    size = 10.0 if len(places) <= 20 else 9.0 if len(places) <= 40 else 8.0
+    sizes, codes = [_diameters(picture, at) for at in range(len(picture.layers))], [own.codes for own in picture.layers]
+    labels = []
+    for at, position in places:
+        layer = picture.layers[at]
+        labels.append(
+            Label(
+                layer.text(position),
+                picture.positions[at][position],
+                1.5 if layer.kind == "variables" else sizes[at][position] / 2,
+                series[at, codes[at][position]].ink,
+                size + (layer.kind == "means"),
+                "bold" if layer.kind == "means" else "normal",
+                "italic" if layer.is_supplementary else "normal",
+            )
+        )
+    return labels
+
+
+def _obstacles(picture: Map) -> Obstacles:
+    """Individuals are a background that labels may cover."""
+    kinds = ("rows", "columns")
+    markers = [xy for layer, xy in zip(picture.layers, picture.positions, strict=True) if layer.kind in kinds]
+    lines = [
+        curve.xy
+        for curve in picture.curves
+        if picture.layers[curve.layer].kind == "variables" and curve.role == "spoke"
+    ]
+    line = [np.array([[corner, 0] for corner in 2 * _extent(picture)[:, 0]])] if picture.is_line else []
+    return Obstacles(np.concatenate([np.empty((0, 2)), *markers]), lines + line)

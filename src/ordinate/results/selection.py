@@ -1,0 +1,157 @@
+"""Which points of a map are labelled, and the sentence that says so."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordinate.core.arrays import Mask, Vector
+from ordinate.core.notices import quoted, suggestion
+from ordinate.inputs.frames import as_list
+from ordinate.results.layers import Layer
+from ordinate.results.summary import label_text
+
+CROWDED = 60
+LABELS = 50
+_SUPPLEMENTARY_LABELS = 15
+_ARROWS_AMONG_POINTS = 12
+_ARROWS_ALONE = 40
+
+
+@dataclass(frozen=True)
+class Selection:
+    select: Any = None
+    """A count, a list of names, or None for as many as read well."""
+    min_contribution: float | None = None
+    min_cos2: float | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("min_contribution", "min_cos2"):
+            least = getattr(self, name)
+            if least is not None and not (isinstance(least, Real) and 0 <= float(least) <= 1):
+                raise ValueError(f"{name} must be a share from 0 to 1, such as 0.05 for 5%, not {quoted(least)}.")
+        if isinstance(self.select, Real) and (self._count is None or self._count < 0):
+            raise ValueError(
+                f"select is a count of 0 or more or a list of names, not {quoted(self.select)}. "
+                "For a share use min_contribution or min_cos2."
+            )
+
+    def labelled(self, layers: Sequence[Layer], axes: list[int]) -> list[Mask]:
+        """For each layer, the points that get a label."""
+        wanted = self._named(layers) if self._has_names else [np.full(len(layer), layer.is_named) for layer in layers]
+        masks = [
+            mask if layer.kind == "means" else mask & self._passes(layer, axes)
+            for layer, mask in zip(layers, wanted, strict=True)
+        ]
+        if self._has_names:
+            return masks
+        points = [at for at, layer in enumerate(layers) if layer.kind not in ("means", "variables")]
+        arrows = [at for at, layer in enumerate(layers) if layer.kind == "variables"]
+        is_crowded = sum(masks[at].sum() for at in points) > CROWDED
+        usual = LABELS if is_crowded else CROWDED, _ARROWS_AMONG_POINTS if len(arrows) < len(layers) else _ARROWS_ALONE
+        for pool, budget in zip((points, arrows), usual, strict=True):
+            budget = budget if self._count is None else self._count
+            kept = _best([layers[at] for at in pool], [masks[at] for at in pool], axes, budget)
+            for at, mask in zip(pool, kept, strict=True):
+                masks[at] = mask
+        return masks
+
+    def sentences(self, layers: Sequence[Layer], labelled: Sequence[Mask]) -> list[str]:
+        """What was left out, if anything."""
+        sentences = []
+        for verb, noun, kinds in (
+            ("Labelled", "points", ("rows", "individuals", "columns")),
+            ("Drawn", "variables", ("variables",)),
+        ):
+            pool = [(layer, mask) for layer, mask in zip(layers, labelled, strict=True) if layer.kind in kinds]
+            pool = [(layer, mask) for layer, mask in pool if layer.is_named or mask.any()]
+            shown, total = sum(mask.sum() for _, mask in pool), sum(len(layer) for layer, _ in pool)
+            if 0 < shown < total:
+                why = self._reason(pool, verb == "Labelled")
+                sentences.append(f"{verb}: {shown:,} of {total:,} {noun}, {why}.")
+        return sentences
+
+    @property
+    def _count(self) -> int | None:
+        return int(self.select) if isinstance(self.select, Integral) and not isinstance(self.select, bool) else None
+
+    @property
+    def _has_names(self) -> bool:
+        return self.select is not None and self._count is None
+
+    def _passes(self, layer: Layer, axes: list[int]) -> Mask:
+        contributes = plane_contributions(layer, axes) >= (self.min_contribution or 0)
+        return np.asarray(contributes & (layer.cos2[:, axes].sum(axis=1) >= (self.min_cos2 or 0)))
+
+    def _named(self, layers: Sequence[Layer]) -> list[Mask]:
+        masks = [np.full(len(layer), layer.kind == "means") for layer in layers]
+        spellings = [_spellings(layer.points.labels) for layer in layers]
+        for name in [self.select] if _is_label(self.select, layers) else as_list(self.select):
+            found = [_matches(name, own, len(mask)) for own, mask in zip(spellings, masks, strict=True)]
+            if not any(mask.any() for mask in found):
+                known = (text for own in spellings for texts in own for text in texts)
+                raise ValueError(f"select names {quoted(name)}, which is not on the map. {suggestion(name, known)}")
+            masks = [mask | more for mask, more in zip(masks, found, strict=True)]
+        return masks
+
+    def _reason(self, pool: list[tuple[Layer, Mask]], are_points: bool) -> str:
+        limits = [f"a contribution of at least {100 * self.min_contribution:g}%"] if self.min_contribution else []
+        limits += [f"a cos2 of at least {self.min_cos2:g}"] if self.min_cos2 else []
+        if limits:
+            return f"each with {' and '.join(limits)}"
+        if self._has_names:
+            return "chosen by name"
+        extra = sum(mask.sum() for layer, mask in pool if layer.is_supplementary)
+        if extra == sum(mask.sum() for _, mask in pool):
+            return "those shown best"
+        return "those that contribute most" + (f" and {extra} supplementary" if extra and are_points else "")
+
+
+def plane_contributions(layer: Layer, axes: list[int]) -> Vector:
+    """Each point's share of these axes together, which weigh as their variances do."""
+    spreads = layer.points.deviations[axes]
+    return np.asarray(np.average(layer.contributions[:, axes], axis=1, weights=(spreads / spreads.max()) ** 2))
+
+
+def importance(layer: Layer, axes: list[int]) -> Vector:
+    """The contribution, or for a supplementary point, which has none, the cos2."""
+    return layer.cos2[:, axes].sum(axis=1) if layer.is_supplementary else plane_contributions(layer, axes)
+
+
+def _best(layers: list[Layer], masks: list[Mask], axes: list[int], budget: int) -> list[Mask]:
+    """The `budget` most important of the marked points. Supplementary ones have a quota, being on another scale."""
+    if not layers:
+        return []
+    wanted, scores = np.concatenate(masks), np.concatenate([importance(layer, axes) for layer in layers])
+    is_extra = np.repeat([layer.is_supplementary for layer in layers], [len(layer) for layer in layers])
+    order = np.argsort(-scores.round(12), kind="stable")
+    active, extra = (order[(wanted & side)[order]] for side in (~is_extra, is_extra))
+    extra = extra[: max(budget - len(active), budget * _SUPPLEMENTARY_LABELS // LABELS)]
+    kept = np.zeros(len(wanted), dtype=bool)
+    kept[extra] = kept[active[: budget - len(extra)]] = True
+    return np.split(kept, np.cumsum([len(layer) for layer in layers])[:-1])
+
+
+def _is_label(select: Any, layers: Sequence[Layer]) -> bool:
+    """Whether a tuple is one (variable, category), and not several names."""
+    return isinstance(select, tuple) and any(
+        isinstance(layer.points.labels, pd.MultiIndex) and label_text(select) in map(label_text, layer.points.labels)
+        for layer in layers
+    )
+
+
+def _spellings(labels: pd.Index) -> list[pd.Index]:
+    """The texts that points answer to: a category also to its variable's name, and to its own alone."""
+    parts = [labels.get_level_values(level) for level in range(labels.nlevels)] if labels.nlevels > 1 else []
+    return [pd.Index([label_text(label) for label in names], dtype=object) for names in (labels, *parts)]
+
+
+def _matches(name: Hashable, spellings: list[pd.Index], count: int) -> Mask:
+    found = np.zeros(count, dtype=bool)
+    for texts in spellings:
+        if label_text(name) in texts:
+            found[texts.get_loc(label_text(name))] = True
+    return found

@@ -1,0 +1,197 @@
+"""The commands and their help."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ordinate import __version__
+from ordinate.cli.arguments import (
+    Categorical,
+    Choice,
+    File,
+    Names,
+    Output,
+    Pairs,
+    Reading,
+    Supplementary,
+    Unseen,
+    Weighting,
+    option,
+    with_groups,
+)
+from ordinate.cli.console import guarded
+
+
+def _examples(*lines: str) -> str:
+    return "\b\nExamples:\n" + "\n".join(f"  ordinate {line}" for line in lines)
+
+
+app = typer.Typer(
+    help="Turn a table into a map: correspondence analysis and supervised PCA.",
+    epilog=_examples(
+        "ca counts.csv --out results",
+        "mca survey.xlsx --supplementary sex,age --weight w",
+        "famd soils.csv --out soils.xlsx",
+        "spca iris.csv --label Species --kind supernorm",
+        "project results/model.npz new.csv",
+        "ca --help",
+    ),
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def main() -> None:
+    app(prog_name="ordinate")
+
+
+def _command(*examples: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return lambda function: app.command(epilog=_examples(*examples), no_args_is_help=True)(
+        with_groups(guarded(function))
+    )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"ordinate {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, option("--version", callback=_print_version, is_eager=True, help="Show it.")] = False,
+) -> None:
+    pass
+
+
+@_command(
+    "ca counts.csv --out results",
+    "ca counts.xlsx --sheet 2024 --supplementary-rows Abroad -n 3 --json",
+    "ca purchases.csv --rows region --columns drink --counts bottles",
+)
+def ca(
+    file: File,
+    *,
+    rows: Annotated[str | None, option(metavar="COLUMN", help="Cross-tabulate records: this gives the rows.")] = None,
+    columns: Annotated[str | None, option(metavar="COLUMN", help="With --rows: this gives the columns.")] = None,
+    counts: Annotated[
+        str | None, option("--counts", "--weight", metavar="COLUMN", help="With --rows: what each record counts for.")
+    ] = None,
+    choice: Choice,
+    supplementary: Supplementary = None,
+    supplementary_rows: Annotated[Names, option(metavar="ROWS", help="Shown, but not shaping the axes.")] = None,
+    subset_rows: Annotated[Names, option(metavar="ROWS", help="Only these, with the whole table's masses.")] = None,
+    subset_columns: Annotated[Names, option(metavar="COLUMNS", help="Likewise.")] = None,
+    margins: Annotated[str, option(metavar="auto|keep", help="Whether totals are left out.")] = "auto",
+    output: Output,
+    reading: Reading,
+) -> None:
+    """Correspondence analysis of a table of counts."""
+    from ordinate.cli.counts import Crossing, analyse_counts
+
+    lines = {"supplementary_rows": supplementary_rows, "subset_rows": subset_rows}
+    lines |= {"supplementary_columns": supplementary, "subset_columns": subset_columns}
+    analyse_counts(file, Crossing.of(rows, columns, counts, choice), choice, lines, margins, reading, output)
+
+
+@_command(
+    "mca survey.csv --out results",
+    "mca survey.sav --use q1:q12 --supplementary sex,region --weight w --method adjusted",
+    'mca survey.xlsx --missing passive --passive "q3=Don\'t know" --min-frequency 5%',
+)
+def mca(
+    file: File,
+    *,
+    choice: Choice,
+    supplementary: Supplementary = None,
+    supplementary_numeric: Annotated[
+        Names, option(metavar="COLUMNS", help="Numbers to correlate with the axes.")
+    ] = None,
+    categorical: Categorical = None,
+    method: Annotated[str, option(metavar="NAME", help="indicator, burt, adjusted or joint.")] = "indicator",
+    missing: Annotated[
+        str, option(metavar="category|passive", help="Whether missing answers shape the axes.")
+    ] = "category",
+    passive: Annotated[
+        Names, option(metavar="[COLUMN=]ANSWER", help="A category that does not shape the axes. Repeatable.")
+    ] = None,
+    min_frequency: Annotated[
+        str | None, option(metavar="N|SHARE", help="Rarer categories turn passive: 10 rows, or 0.05 or 5%.")
+    ] = None,
+    unseen: Unseen = "warn",
+    weighting: Weighting,
+    output: Output,
+    reading: Reading,
+) -> None:
+    """Multiple correspondence analysis of a survey."""
+    from ordinate.cli.individuals import Job, analyse_survey
+
+    job = Job(file, choice, categorical, weighting, unseen, reading, output)
+    analyse_survey(job, supplementary, supplementary_numeric, passive, min_frequency, method=method, missing=missing)
+
+
+@_command("famd soils.csv --out results", "famd patients.xlsx --categorical ward --supplementary outcome")
+def famd(
+    file: File,
+    *,
+    choice: Choice,
+    supplementary: Supplementary = None,
+    categorical: Categorical = None,
+    unseen: Unseen = "warn",
+    weighting: Weighting,
+    output: Output,
+    reading: Reading,
+) -> None:
+    """Factor analysis of mixed numbers and categories."""
+    from ordinate.cli.individuals import Job, analyse_mixed
+
+    analyse_mixed(Job(file, choice, categorical, weighting, unseen, reading, output), supplementary)
+
+
+@_command(
+    "spca iris.csv --label Species --kind supernorm --out results",
+    "spca wine.csv --label cultivar --kind auto --geometry standardized",
+    "spca houses.csv --target price --geometry mixed",
+    "spca sensors.parquet --kind norm --max-pairs 20000000",
+)
+def spca(
+    file: File,
+    *,
+    label: Annotated[str | None, option(metavar="COLUMN", help="The column of classes.")] = None,
+    target: Annotated[
+        str | None, option(metavar="COLUMN", help="A column of numbers: rows that differ in it land far apart.")
+    ] = None,
+    pairs: Pairs,
+    geometry: Annotated[
+        str, option(metavar="NAME", help="euclidean, standardized, chi2 (counts) or mixed (with categories).")
+    ] = "euclidean",
+    choice: Choice,
+    categorical: Categorical = None,
+    unseen: Unseen = "warn",
+    weighting: Weighting,
+    output: Output,
+    reading: Reading,
+) -> None:
+    """Supervised PCA: a map that keeps classes apart."""
+    from ordinate.cli.individuals import Job, analyse_supervised
+
+    job = Job(file, choice, categorical, weighting, unseen, reading, output, (pairs.graph, pairs.laplacian))
+    analyse_supervised(job, label, target, pairs, geometry)
+
+
+@_command("project results/model.npz next_year.csv > coordinates.csv")
+def project(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model.npz, or the --out folder that holds it.")],
+    file: File,
+    *,
+    reading: Reading,
+) -> None:
+    """Print new rows' coordinates on a saved model's axes."""
+    from ordinate.cli.projecting import project_file
+
+    project_file(model, file, reading)

@@ -1,0 +1,214 @@
+"""A fitted model goes out: as a summary or JSON, and to the files of --out."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordinate.cli.arguments import Output
+from ordinate.cli.console import notices, say
+from ordinate.cli.records import Records, Rows
+from ordinate.cli.wording import in_options
+from ordinate.core.notices import counted, quoted, warn
+from ordinate.files import limits
+from ordinate.files.destination import Destination
+from ordinate.files.result_tables import model_tables, points_table
+from ordinate.files.saved import load, save
+from ordinate.files.sheets import SHEET_ROWS, write_csv, write_workbook
+from ordinate.models.base import Model
+from ordinate.results.regions import Bootstrap
+from ordinate.results.summary import Section, Summary
+
+_USUAL_FILES = ("eigenvalues.csv", "rows.csv", "columns.csv", "map.png", "map.svg", "report.html", "model.npz")
+_FIGURES = (
+    "n_components", "eigenvalues", "explained_variance_ratio", "total_inertia", "spectrum", "grand_total",
+    "chi_squared", "degrees_of_freedom", "p_value", "joint_explained_ratio", "eigenvalue_errors", "classes", "alpha",
+)  # fmt: skip
+_LEFT_OUT_CELLS = re.compile(r"(?<=the data) \(.*?\)(?=; |\.$)")
+
+
+def saved_model(path: Path) -> Model:
+    return load(_model_file(path))
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A fitted model with its data: the `rows` if they are in memory, and the `records` that they are read from."""
+
+    model: Any
+    rows: Rows | None
+    records: Records | None = None
+
+    @property
+    def has_individuals(self) -> bool:
+        return not hasattr(self.model, "rows_")
+
+    @cached_property
+    def everything(self) -> Rows:
+        if self.rows:
+            return self.rows
+        assert self.records
+        return self.records.whole()
+
+    @cached_property
+    def shown(self) -> Rows:
+        """The rows to draw, and to measure accuracy on."""
+        if self.records is None or self.records.is_small:
+            return self.everything if self.has_individuals else Rows(None)
+        rows = self.records.sample()
+        warn(f"Maps and accuracies use a random {counted(len(rows.X), 'row')}. The axes are those of all rows.")
+        return rows
+
+    def tables(self) -> dict[str, Iterable[pd.DataFrame]]:
+        tables: dict[str, Iterable[pd.DataFrame]] = {name: [table] for name, table in model_tables(self.model).items()}
+        return tables | {"rows": self._individuals()} if self.has_individuals else tables
+
+    def _individuals(self) -> Iterator[pd.DataFrame]:
+        batches = map(self.records.split, self.records.frames("Writing rows")) if self.records else [self.everything]
+        for rows in batches:
+            table = points_table(self.model.row_points(rows.X, rows.weights))
+            if rows.y is not None:
+                table.insert(0, rows.y.name, rows.y.array, allow_duplicates=True)
+            yield table
+
+
+class Publisher:
+    """Checks the options for output at once, so that a mistake in them does not wait for a long fit."""
+
+    def __init__(self, output: Output, files: Iterable[str | None]) -> None:
+        self.output, text = output, output.components
+        if text.lower() != "all" and not (text.isdecimal() and int(text) > 0):
+            raise ValueError(f"-n must be a whole number of 1 or more, or all, not {quoted(text)}.")
+        self.components = int(text) if text.isdecimal() else None
+        self.reference = saved_model(output.align_to) if output.align_to else None
+        inputs = [Path("/dev/stdin" if file == "-" else file).expanduser() for file in files if file]
+        inputs += [_model_file(output.align_to)] if output.align_to else []
+        self.destination = Destination(output.out.expanduser(), inputs, _USUAL_FILES) if output.out else None
+
+    def check_size(self, rows: int) -> None:
+        if self.destination and self.destination.is_workbook:
+            limits.within(rows, SHEET_ROWS, "A sheet would need {} rows", "Give --out a folder instead.")
+
+    def publish(self, analysis: Analysis) -> None:
+        model = analysis.model
+        self.check_size(max(len(model.columns_), len(getattr(model, "rows_", ()))))
+        if self.reference:
+            model.align_to(self.reference)
+        model.notices_ = tuple(map(in_options, model.notices_))
+        sections, regions = self._assessment(analysis)
+        summary = model.summary().extended(*sections)
+        if self.destination:
+            with self.destination.staging() as folder:
+                if self.destination.is_workbook:
+                    self._write_workbook(folder / self.destination.path.name, analysis, summary, regions)
+                else:
+                    self._write_folder(folder, analysis, sections, regions)
+            say(f"Wrote the results to {str(self.destination.path)!r}.")
+        print(_as_json(model, sections) if self.output.json else summary)
+
+    def _assessment(self, analysis: Analysis) -> tuple[list[Section], Bootstrap | None]:
+        has_classes = getattr(analysis.model, "classes_", None) is not None
+        if not (has_classes or self.output.resamples):
+            return [], None
+        from ordinate.inference.assessment import accuracy_section, resampling_sections
+
+        sections, regions = [], None
+        if has_classes:
+            sections = accuracy_section(analysis.model, analysis.shown.X, analysis.shown.y, analysis.shown.weights)
+        if self.output.resamples:
+            rows = analysis.everything
+            more, regions = resampling_sections(analysis.model, rows.X, rows.y, self.output.resamples, rows.weights)
+            sections += more
+        return [replace(part, sentences=tuple(map(in_options, part.sentences))) for part in sections], regions
+
+    def _write_folder(
+        self, folder: Path, analysis: Analysis, sections: list[Section], regions: Bootstrap | None
+    ) -> None:
+        from ordinate.files.report import report
+
+        for name, parts in analysis.tables().items():
+            # The byte-order mark is what tells Excel that the file is UTF-8.
+            with (folder / f"{name}.csv").open("w", encoding="utf-8-sig", newline="") as stream:
+                write_csv(parts, stream)
+        save(analysis.model, folder / "model.npz")
+        self._draw(analysis, regions, folder / "map.png", folder / "map.svg")
+        rows, named = analysis.shown, self.output.row_labels
+        remarks = _remarks(named or not analysis.has_individuals)
+        report(
+            analysis.model, folder / "report.html", rows.X, rows.y,
+            row_labels=named, notices=remarks, sections=sections, regions=regions,
+        )  # fmt: skip
+
+    def _write_workbook(self, path: Path, analysis: Analysis, summary: Summary, regions: Bootstrap | None) -> None:
+        picture = path.with_name("map.png")
+        self._draw(analysis, regions, picture)
+        text = "\n".join(
+            [*(remark for remark in _remarks(True) if remark not in analysis.model.notices_), "", str(summary)]
+        )
+        write_workbook(path, text, analysis.tables(), picture if picture.exists() else None)
+
+    def _draw(self, analysis: Analysis, regions: Bootstrap | None, *paths: Path) -> None:
+        if not analysis.model.n_components_:
+            warn("No map was drawn, since the table shows no association and has no axes.")
+            return
+        import matplotlib
+
+        matplotlib.use("agg")
+        from matplotlib import pyplot
+
+        rows = analysis.shown
+        figure = analysis.model.plot(rows.X, rows.y, row_labels=self.output.row_labels, regions=regions).figure
+        for path in paths:
+            figure.savefig(path, dpi=200)
+        pyplot.close(figure)
+
+
+def _model_file(path: Path) -> Path:
+    return path / "model.npz" if path.is_dir() else path
+
+
+def _remarks(with_names: bool) -> list[str]:
+    """What was read, and every notice so far."""
+    given = notices.get()
+    read = given.read if with_names else _LEFT_OUT_CELLS.sub("", given.read)
+    return [in_options(remark) for remark in (read, *(given.shareable if with_names else given.shareable.values()))]
+
+
+def _as_json(model: Model, sections: list[Section]) -> str:
+    figures = {name: value for name in _FIGURES if (value := getattr(model, f"{name}_", None)) is not None}
+    tables = {name: _records(table) for name, table in model_tables(model).items() if name != "eigenvalues"}
+    checks = [
+        {"heading": part.heading, "text": " ".join(part.sentences), "table": _records(part.table)} for part in sections
+    ]
+    read, *given = _remarks(True)
+    words = {"read": read, "notices": list(dict.fromkeys([*given, *model.notices_])), "assessment": checks}
+    return json.dumps(_plain({"model": type(model).__name__, **figures, **tables, **words}), allow_nan=False)
+
+
+def _records(table: pd.DataFrame | None) -> list[dict[str, Any]]:
+    if table is None:
+        return []
+    return list(
+        table.rename_axis([name or "label" for name in table.index.names])
+        .reset_index(allow_duplicates=True)
+        .to_dict("records")
+    )
+
+
+def _plain(value: Any) -> Any:
+    """The value in JSON's own types, which have null but no NaN."""
+    if isinstance(value, np.ndarray | np.generic):
+        return _plain(value.tolist())
+    if isinstance(value, dict):
+        return {str(key): _plain(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, float):
+        return value if np.isfinite(value) else None
+    return value if value is None or isinstance(value, str | int) else str(value)

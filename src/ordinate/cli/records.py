@@ -1,0 +1,96 @@
+"""The rows of a file as a model takes them: in batches, or all at once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordinate.cli.console import notices
+from ordinate.core.arrays import Codes
+from ordinate.core.notices import counted, listed, quoted
+from ordinate.core.progress import progress
+from ordinate.files.table import Table, joined
+
+BATCH_CELLS = 1_000_000
+SAMPLE_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class Rows:
+    X: Any
+    y: Any = None
+    weights: Any = None
+
+
+@dataclass(frozen=True)
+class Records:
+    """`y` and `weight` are columns of the table. A row with a gap in them or among its numbers is left out."""
+
+    table: Table
+    y: str | None = None
+    weight: str | None = None
+
+    @property
+    def is_small(self) -> bool:
+        return self.table.scan.rows <= max(SAMPLE_ROWS, BATCH_CELLS // len(self.table.columns))
+
+    def split(self, frame: Any) -> Rows:
+        beside = [name for name in (self.y, self.weight) if name]
+        return Rows(frame.drop(columns=beside), *(frame[name] if name else None for name in (self.y, self.weight)))
+
+    def frames(self, task: str, labelled: bool = True) -> Iterator[pd.DataFrame]:
+        """Complete rows, about a million cells at a time."""
+        gaps, waiting, size = _Gaps(self.table, [*self.table.numbers, *filter(None, [self.y])]), [], 0
+        with progress(task, total=self.table.scan.rows) as bar:
+            for frame, lines in self.table.frames(labelled=labelled or bool(gaps.columns)):
+                waiting.append(gaps.without(frame, lines))
+                size += waiting[-1].size
+                bar.update(len(frame))
+                if size >= BATCH_CELLS:
+                    yield joined(waiting)
+                    waiting, size = [], 0
+        gaps.report()
+        if size:
+            yield joined(waiting)
+
+    def whole(self) -> Rows:
+        return self.split(joined(list(self.frames("Loading"))))
+
+    def sample(self) -> Rows:
+        """About as many rows as a map can show, drawn at random."""
+        random, share = np.random.default_rng(0), SAMPLE_ROWS / self.table.scan.rows
+        return self.split(joined([frame[random.random(len(frame)) < share] for frame in self.frames("Sampling")]))
+
+
+class _Gaps:
+    def __init__(self, table: Table, needed: list[str]) -> None:
+        self.table, self.count = table, 0
+        self.columns = [name for name in dict.fromkeys(needed) if table.scan.tallies[name].gaps]
+        self.places: list[str] = []
+        self.culprits: dict[str, None] = {}
+
+    def without(self, frame: pd.DataFrame, lines: Codes) -> pd.DataFrame:
+        missing = frame[self.columns].isna()
+        rows = np.flatnonzero(missing.to_numpy().any(axis=1))
+        if not len(rows):
+            return frame
+        self.count += len(rows)
+        self.culprits |= dict.fromkeys(missing.columns[missing.any()])
+        for row in rows[: 8 - len(self.places)]:
+            label = f" ({quoted(frame.index[row])})" if self.table.index else ""
+            self.places.append(f"{self.table.scan.line} {lines[row]}{label}")
+        return frame.iloc[np.delete(np.arange(len(frame)), rows)]
+
+    def report(self) -> None:
+        if self.count == self.table.scan.rows:
+            raise ValueError(
+                f"Every row has a gap, in {listed(self.culprits)}. Leave out the emptiest columns with --exclude, "
+                "or use --blank-as-zero if a blank means 0."
+            )
+        if self.count:
+            share = f"{self.count:,} of {counted(self.table.scan.rows, 'row')}"
+            summary = f"Left out {share} for a gap in {listed(self.culprits)}"
+            more = f" and {self.count - len(self.places):,} more" if self.count > len(self.places) else ""
+            notices.get().add(f"{summary}: {', '.join(self.places)}{more}.", f"{summary}.")

@@ -1,0 +1,172 @@
+"""CSV, TSV and other delimited text."""
+
+import csv
+import io
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import IO
+
+import chardet
+import clevercsv
+
+from ordinate.core.notices import counted, listed, quoted
+from ordinate.core.progress import progress
+from ordinate.files import limits
+from ordinate.files.chunks import Chunk, Contents, chunk_of_rows
+from ordinate.files.formats.blocks import BlockParser
+from ordinate.files.options import Options
+from ordinate.files.rules.header import HEAD_ROWS, find_header, too_many_cells
+from ordinate.files.sources import Source
+
+BLOCK_CHARACTERS = 2_000_000
+_HEAD_CHARACTERS = 400_000
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+
+
+@contextmanager
+def read_delimited(
+    source: Source, options: Options, remarks: list[str], as_text: Collection[int]
+) -> Iterator[Contents]:
+    """The table in a text file. The columns `as_text` keep the spelling of their numbers."""
+    encoding = options.encoding or _encoding(source, remarks)
+    with source.open() as raw, _decoded(raw, encoding, source) as stream:
+        opening = _opening(stream)
+        separator = options.separator or _separator(opening, source)
+        lines, rows, done = _records(opening, stream, separator, 0)
+        header = find_header(rows, [f"line {line}" for line in lines], options, remarks)
+        body = _Body(stream, separator, len(header.names), rows[header.start :], options)
+
+        def chunks() -> Iterator[Chunk]:
+            first = body.chunk(rows[header.start :], lines[header.start :])
+            with progress(f"Reading {source.name}", total=source.path.stat().st_size) as bar:
+                for chunk in chain([first], body.rest(BlockParser(first, separator, options, as_text), done)):
+                    bar.update(os.lseek(raw.fileno(), 0, os.SEEK_CUR) - bar.n)
+                    yield chunk
+
+        yield Contents(header.names + [""] * (body.width - body.named), chunks(), "line")
+        if body.short_count:
+            short = f"{counted(body.short_count, 'line')} with too few cells (line {listed(body.short_lines)})"
+            remarks.append(f"took the ends of {short} to be blank")
+
+
+def _encoding(source: Source, remarks: list[str]) -> str:
+    with source.open() as stream:
+        blocks = iter(lambda: stream.read(1 << 16), b"")
+        first = next(blocks)
+        # Only bytes outside ASCII tell the encodings apart, and the first of them may come late.
+        sample = next((block + stream.read(4) for block in chain([first], blocks) if not block.isascii()), first)
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="cp1252")["encoding"]
+    if found is None:
+        raise ValueError(
+            f"{source.name} holds control characters or binary data, and is no workbook, Parquet, SPSS or Stata "
+            'file. If it is text, name its encoding, as in encoding="utf-8".'
+        )
+    if not found.lower().startswith(("ascii", "utf")):
+        remarks.append(f'guessed the encoding {found} (if letters look wrong, name another, as in encoding="cp1250")')
+    return found
+
+
+@contextmanager
+def _decoded(raw: IO[bytes], encoding: str, source: Source) -> Iterator[IO[str]]:
+    try:
+        stream = io.TextIOWrapper(raw, encoding)
+    except LookupError:
+        raise ValueError(f"The encoding {quoted(encoding)} is not known. Try utf-8, cp1252 or shift_jis.") from None
+    try:
+        yield stream
+    except UnicodeError as error:
+        raise ValueError(
+            f'{source.name} is not all {encoding} text. Save it as UTF-8, or name its encoding: encoding="cp1252".'
+        ) from error
+
+
+def _lines(stream: IO[str]) -> Iterator[str]:
+    while line := stream.readline(limits.LINE_LENGTH + 1):
+        if len(line) > limits.LINE_LENGTH:
+            raise ValueError(f"A line is longer than the limit of {limits.LINE_LENGTH:,} characters.")
+        yield line
+
+
+def _opening(stream: IO[str]) -> list[str]:
+    opening, size = [], 0
+    for line in islice(_lines(stream), HEAD_ROWS):
+        opening.append(line.removeprefix("\ufeff"))
+        size += len(line)
+        if size > _HEAD_CHARACTERS and len(opening) >= 20:
+            break
+    return opening
+
+
+def _separator(opening: list[str], source: Source) -> str:
+    candidates = [",", ";", "\t", "|", *([" "] if source.suffix in (".txt", ".dat") else [])]
+    sample = "".join(line if len(line) < 2000 else line[:2000].replace('"', "") + "\n" for line in opening[:60])
+    dialect = clevercsv.Detector().detect(sample.replace("\0", ""), delimiters=candidates)
+    if dialect is None and any(candidate in sample for candidate in candidates):
+        raise ValueError(f'Cannot tell what separates the cells of {source.name}. Name it, as in separator=",".')
+    return str(dialect.delimiter) if dialect and dialect.delimiter else "\t"
+
+
+def _records(block: list[str], stream: IO[str], separator: str, done: int) -> tuple[list[int], list[list[str]], int]:
+    """The rows that start in the block, each with its line, and the number of lines read by then."""
+    reader = csv.reader(chain(block, _lines(stream)), delimiter=separator, skipinitialspace=True)
+    lines, rows = [], []
+    while reader.line_num < len(block):
+        lines.append(done + reader.line_num + 1)
+        try:
+            rows.append(next(reader))
+        except csv.Error:
+            raise limits.long_cell(f"line {lines[-1]}") from None
+    return lines, rows, done + reader.line_num
+
+
+class _Body:
+    """The rows under the header, a block of lines at a time."""
+
+    def __init__(self, stream: IO[str], separator: str, named: int, first: list[list[str]], options: Options) -> None:
+        self.stream, self.separator, self.named, self.options = stream, separator, named, options
+        self.width = max(named, *map(len, first), 0)  # Wider than the header if rows end in a separator.
+        self.short_count = 0
+        self.short_lines: list[int] = []
+
+    def rest(self, parser: BlockParser, done: int) -> Iterator[Chunk]:
+        size = max(BLOCK_CHARACTERS, min(500 * self.width, 10 * BLOCK_CHARACTERS))
+        while text := self.stream.read(size):
+            text += next(_lines(self.stream), "")
+            if (chunk := parser.parse(text, done)) is not None and not self._overflows(chunk):
+                done += text.count("\n")
+                self._note_short(parser.short_lines(text, chunk, self.named))
+            else:
+                lines, rows, done = _records(list(io.StringIO(text)), self.stream, self.separator, done)
+                chunk = self.chunk(rows, lines)
+            parser.learn(chunk)
+            yield chunk
+
+    def chunk(self, rows: list[list[str]], lines: list[int]) -> Chunk:
+        for line, row in zip(lines, rows, strict=True):
+            if any(cell.strip() for cell in row[self.named :]):
+                raise too_many_cells(f"line {line}", row, self.named)
+            if "\n" in "".join(row):
+                self._check_quotes(line, row)
+        self._note_short(
+            line
+            for line, row in zip(lines, rows, strict=True)
+            if 1 < len(row) < self.named and any(cell.strip() for cell in row)
+        )
+        return chunk_of_rows(rows, lines, self.width, self.options)
+
+    def _check_quotes(self, line: int, row: list[str]) -> None:
+        if any(BlockParser.swallows_rows(cell, self.separator, self.named) for cell in row):
+            raise ValueError(
+                f"A quotation mark on line {line} is not closed there, and would swallow the rows after it. "
+                'Close it, or write the cell with the mark doubled, as in """big".'
+            )
+
+    def _overflows(self, chunk: Chunk) -> bool:
+        return self.width > self.named and BlockParser.has_values(chunk.pieces[self.named :])
+
+    def _note_short(self, lines: Iterable[int]) -> None:
+        short = list(lines)
+        self.short_count += len(short)
+        self.short_lines = (self.short_lines + short)[:3]

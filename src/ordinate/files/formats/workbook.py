@@ -1,0 +1,88 @@
+"""Excel and OpenDocument workbooks."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from itertools import islice
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from ordinate.core.arrays import spans
+from ordinate.core.notices import listed, quoted, suggestion
+from ordinate.files import limits
+from ordinate.files.chunks import CHUNK_CELLS, Chunk, Contents, as_cell, chunk_of_rows
+from ordinate.files.options import Options
+from ordinate.files.rules.cells import Cell
+from ordinate.files.rules.header import HEAD_ROWS, find_header
+from ordinate.files.sources import Source
+
+_NOT_DATA = re.compile(r"notes?|read ?me|about|info\w*|cover|contents|index|meta ?data|code ?book|legend|key", re.I)
+
+
+def read_workbook(source: Source, options: Options, remarks: list[str]) -> Contents:
+    with source.read_as("a workbook", CalamineError, zipfile.BadZipFile), source.open() as stream:
+        _check_size(source)
+        with CalamineWorkbook.from_filelike(stream) as book:
+            sheet = _chosen_sheet(book, options.sheet, remarks)
+    rows = sheet.to_python(preserve_errors=True)
+    first_line = sheet.start[0] + 1 if sheet.start else 1
+    head = [list(map(_cell, row)) for row in rows[:HEAD_ROWS]]
+    header = find_header(head, [f"row {first_line + at}" for at in range(len(head))], options, remarks)
+    body, lines = rows[header.start :], range(first_line + header.start, first_line + len(rows))
+
+    def chunks() -> Iterator[Chunk]:
+        for span in spans(len(body), CHUNK_CELLS // sheet.width):
+            yield chunk_of_rows([list(map(_cell, row)) for row in body[span]], lines[span], sheet.width, options)
+
+    return Contents(header.names + [""] * (sheet.width - len(header.names)), chunks())
+
+
+def _cell(value: object) -> Cell:
+    return value.value if isinstance(value, CellError) else as_cell(value)
+
+
+def _check_size(source: Source) -> None:
+    if zipfile.is_zipfile(source.path):
+        with zipfile.ZipFile(source.path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        limits.within(size, limits.WORKBOOK_BYTES, "The workbook unpacks to {} bytes", "Save the sheet as CSV.")
+
+
+def _chosen_sheet(book: CalamineWorkbook, wanted: str | int | None, remarks: list[str]) -> CalamineSheet:
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
+    if wanted is not None:
+        return book.get_sheet_by_name(_sheet_name(wanted, names), load_merged_cells=False)
+    shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
+    if not shown:
+        raise ValueError("The workbook has no worksheet.")
+    candidates = (book.get_sheet_by_name(name, load_merged_cells=False) for name in shown)
+    best = next(candidates)
+    while _promise(best) < (True, 3) and (other := next(candidates, None)) is not None:
+        best = max(best, other, key=_promise)
+    if others := [name for name in shown if name != best.name]:
+        remarks.append(f"took the sheet {quoted(best.name)} (for {listed(others, 3)}, use sheet=NAME)")
+    return best
+
+
+def _sheet_name(wanted: str | int, names: list[str]) -> str:
+    by_position = {str(position): name for position, name in enumerate(names, 1)}
+    known = by_position | {name.casefold(): name for name in names}
+    if str(wanted).casefold() not in known:
+        raise ValueError(f"The workbook has no sheet {quoted(wanted)}. {suggestion(wanted, names)}")
+    return known[str(wanted).casefold()]
+
+
+def _promise(sheet: CalamineSheet) -> tuple[bool, int]:
+    """Whether the sheet seems to hold a table, and how many columns, up to three, its rows fill."""
+    rows = islice(sheet.iter_rows(), HEAD_ROWS) if sheet.start else iter([])
+    widths = sorted(sum(cell != "" for cell in row) for row in rows)
+    width = min(3, widths[-3]) if len(widths) > 2 else 0
+    return width > 1 and not _NOT_DATA.fullmatch(sheet.name.strip()), width

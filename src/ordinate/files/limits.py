@@ -1,0 +1,26 @@
+"""The sizes past which a file is refused."""
+
+COLUMNS = 100_000
+CELL_LENGTH = 100_000
+LINE_LENGTH = 20_000_000
+CATEGORIES = 100_000  # In one column. A column with more is plain text.
+WORKBOOK_BYTES = 1_000_000_000  # Unpacked.
+SPARSE_ROWS = 50_000_000
+SPARSE_COLUMNS = 2_000_000
+
+
+def within(size: int, limit: int, what: str, remedy: str) -> None:
+    """Refuse a size past its limit. `what` holds `{}` where the size belongs."""
+    if size > limit:
+        raise ValueError(f"{what.replace('{}', f'{size:,}', 1)}, and the limit is {limit:,}. {remedy}")
+
+
+def check_width(columns: int) -> None:
+    within(columns, COLUMNS, "The table has {} columns", "Save a table this wide in Matrix Market format.")
+
+
+def long_cell(place: str) -> ValueError:
+    return ValueError(
+        f"A cell on {place} is longer than the limit of {CELL_LENGTH:,} characters. "
+        "Shorten it, or close the quotation mark if one was left open there."
+    )

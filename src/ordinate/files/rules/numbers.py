@@ -1,0 +1,88 @@
+"""Columns of numbers: the file's decimal mark, units, stray words, and the values themselves."""
+
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from ordinate.core.arrays import Vector
+from ordinate.core.notices import counted, listed, quoted
+from ordinate.files.chunks import Numbers, Piece
+from ordinate.files.options import Options
+from ordinate.files.rules.cells import Kind, meaning, spelled
+from ordinate.files.rules.tally import Spot, Type
+from ordinate.files.scan import Scan
+
+ZERO_LIKE = (Kind.BLANK, Kind.DASH)
+
+
+def decimal_mark(scan: Scan, names: Collection[str]) -> str:
+    """The mark that these columns' numbers prove, or else the one that the rest of the file does."""
+    if scan.options.decimal:
+        return scan.options.decimal
+    proofs = _examples(scan, names, Kind.POINT, Kind.COMMA)
+    if len(proofs) == 2:
+        raise ValueError(
+            f"The numbers follow two conventions: {proofs[Kind.POINT]}, but {proofs[Kind.COMMA]}. Correct one of them, "
+            "or use categorical=COLUMN if its column holds answers."
+        )
+    if not proofs and (doubts := _examples(scan, names, Kind.EITHER)):
+        numeric = [name for name, tally in scan.tallies.items() if tally.type is Type.NUMBERS]
+        if len(proofs := _examples(scan, numeric, Kind.POINT, Kind.COMMA)) != 1:
+            raise ValueError(
+                f"Cannot tell a decimal mark from a thousands mark: {doubts[Kind.EITHER]}, and either reading fits the "
+                'whole file. Use decimal="." if a point marks decimals, and decimal="," if a comma does.'
+            )
+    return "," if Kind.COMMA in proofs else "."
+
+
+def _examples(scan: Scan, names: Iterable[str], *kinds: Kind) -> dict[Kind, str]:
+    columns = {kind: name for name in reversed(list(names)) for kind in kinds if kind in scan.tallies[name].first}
+    return {kind: scan.cell(name, kind) for kind, name in columns.items()}
+
+
+def stray_word(scan: Scan, name: str, may_be_answers: bool = True) -> ValueError:
+    tally = scan.tallies[name]
+    others = tally.counts[Kind.WORD] - 1
+    word = tally.first[Kind.WORD].text
+    if scan.options.decimal and meaning(word, Options()).kind.is_number:
+        return ValueError(f'Not a number with decimal="{scan.options.decimal}": {scan.cell(name, Kind.WORD)}.')
+    more = f" ({counted(others + 1, 'cell')} of text in all)" if others else ""
+    if name == next(iter(scan.tallies)) and tally.variety[0] > 0.9 * tally.variety[1]:
+        otherwise = f"index={quoted(name)} if the column labels the rows"
+    elif may_be_answers and scan.options.holds != "counts":
+        otherwise = f"categorical={quoted(name)} if the column holds answers"
+    else:
+        otherwise = f"exclude={quoted(name)} to leave the column out"
+    return ValueError(
+        f"Text among numbers: {scan.cell(name, Kind.WORD)}{more}. Correct it, or use na={quoted(word)} if it stands "
+        f"for a missing value, or {otherwise}."
+    )
+
+
+def refuse_negative(scan: Scan, name: str, decimal: str) -> None:
+    for chunk in scan.chunks():
+        piece = chunk.pieces[scan.positions[name]]
+        if len(rows := np.flatnonzero(values_of(piece, decimal, scan.options, False) < 0)):
+            cell = scan.cell(name, Spot(chunk.lines[rows[0]], spelled(piece.cell(rows[0]))))
+            raise ValueError(f"A weight or count cannot be negative: {cell}. Correct it, or remove the row.")
+
+
+def shared_units(scan: Scan, names: Iterable[str]) -> list[str]:
+    """A remark on the units typed beside numbers, which must agree within a column."""
+    found = {}
+    for name in names:
+        units = scan.tallies[name].units
+        if len(units) > 1:
+            one, other, *_ = (scan.cell(name, spot) for spot in sorted(units.values()))
+            raise ValueError(f"The units of a column differ: {one}, but {other}. Write every value in one unit.")
+        if unit := next(iter(units), ""):
+            found[name] = unit
+    return [f"dropped the units {listed(set(found.values()), 3)} from {listed(found, 3)}"] if found else []
+
+
+def values_of(piece: Piece, decimal: str, options: Options, blank_as_zero: bool) -> Vector:
+    if isinstance(piece, Numbers):
+        zero = blank_as_zero and meaning(piece.gap, options).kind in ZERO_LIKE
+        return np.nan_to_num(piece.values) if zero else piece.values
+    readings = piece.readings[int(decimal == ",")]
+    return (np.where(np.isin(piece.kinds, ZERO_LIKE), 0, readings) if blank_as_zero else readings)[piece.codes]

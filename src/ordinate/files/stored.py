@@ -22,6 +22,7 @@ from ordinate.results.points import Points
 
 _RECORDS = {record.__name__: record for record in (Encoding, Headcount, Labels, Lines, Points, Projection, Variable)}
 _ARRAY_KINDS = "biufMm"
+_INDEX_DTYPES = {None: None, "object": object, "str": str, "string": "string"}
 
 # Each label type, a subclass before its base, with the values that make it and what builds it from them.
 _LABELS: dict[str, tuple[type, Callable[[Any], list[Any]], Callable[..., Any]]] = {
@@ -86,7 +87,8 @@ def _parts(value: Any) -> tuple[str, list[Any]]:
         return "categoricalindex", [value.codes, value.categories, value.ordered, value.name]
     if isinstance(value, pd.Index):
         is_plain = isinstance(value.dtype, np.dtype) and value.dtype.kind in _ARRAY_KINDS
-        return "index", [value.to_numpy() if is_plain else value.tolist(), value.dtype == object, value.name]
+        dtype = str(value.dtype) if str(value.dtype) in _INDEX_DTYPES else None
+        return "index", [value.to_numpy() if is_plain else value.tolist(), dtype, value.name]
     if isinstance(value, pd.DataFrame):
         return "frame", [value.to_numpy(), value.index, value.columns]
     for tag, (kind, parts, _) in _LABELS.items():
@@ -106,6 +108,9 @@ def unpacked(node: Any, arrays: Mapping[str, Matrix]) -> Any:
     [(tag, parts)] = node.items()
     if tag == "array":
         return arrays[parts[0]]
+    # A range takes no room in the file, but what is built from it does. Each line that it labels is in some array.
+    if tag == "range" and len(range(*parts[:3])) > sum(array.size for array in arrays.values()):
+        raise ValueError("There are more labels than values.")
     return (_LABELS[tag][2] if tag in _LABELS else _BUILDERS[tag])(*unpacked(parts, arrays))
 
 
@@ -119,8 +124,6 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "categoricalindex": lambda codes, categories, ordered, name: pd.CategoricalIndex(
         pd.Categorical.from_codes(codes, categories, ordered), name=name
     ),
-    "index": lambda values, is_object, name: pd.Index(
-        values, object if is_object else None, name=name, tupleize_cols=False
-    ),
+    "index": lambda values, dtype, name: pd.Index(values, _INDEX_DTYPES[dtype], name=name, tupleize_cols=False),
     "frame": pd.DataFrame,
 }

@@ -239,9 +239,9 @@ def _series_to_pandas(series: nw.Series[Any]) -> pd.Series:
     """By way of NumPy, so that pyarrow is not needed, and with text as codes, so that no strings are made."""
     if series.dtype not in (nw.String, nw.Categorical, nw.Enum):
         return pd.Series(series.to_numpy())
-    is_ordered, text = series.dtype == nw.Enum, series.cast(nw.String)
-    levels = (series.cat.get_categories() if is_ordered else text.drop_nulls().unique()).to_list()
+    dtype, text = series.dtype, series.cast(nw.String)
+    levels = list(dtype.categories) if isinstance(dtype, nw.Enum) else text.drop_nulls().unique().to_list()
     codes = np.full(len(text), -1)
     if levels:
         codes[~text.is_null().to_numpy()] = text.drop_nulls().replace_strict(levels, range(len(levels))).to_numpy()
-    return pd.Series(pd.Categorical.from_codes(codes, levels, ordered=is_ordered))
+    return pd.Series(pd.Categorical.from_codes(codes, levels, ordered=dtype == nw.Enum))

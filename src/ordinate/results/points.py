@@ -74,7 +74,9 @@ class Points:
     def take(self, which: Any) -> "Points":
         """Some of the points, by position or by a mask."""
         shares, z_scores = (None if table is None else table[which] for table in (self.shares, self.z_scores))
-        own = self.labels[which], self.coordinates[which], self.weights[which], self.squared_distances[which]
+        labels = self.labels[which]
+        labels = labels.remove_unused_levels() if isinstance(labels, pd.MultiIndex) else labels
+        own = labels, self.coordinates[which], self.weights[which], self.squared_distances[which]
         return Points(*own, self.deviations, shares, z_scores)
 
     def flipped(self, signs: Vector) -> "Points":

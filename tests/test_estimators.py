@@ -1,0 +1,171 @@
+"""What holds for every model."""
+
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks
+from textbook import GARDEN, M, S, T, assert_close, labelled, mixed, survey
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from ordinate import CA, FAMD, MCA, SupervisedPCA, SupervisedPCACV, pairs
+from ordinate.core.threads import own_threads
+
+MODELS = [
+    CA(),
+    MCA(),
+    FAMD(),
+    SupervisedPCA(),
+    SupervisedPCA(kind="norm"),
+    SupervisedPCA(kind=0.5),
+    SupervisedPCA(kind=0.5, weight_type="frequency", geometry="standardized"),
+    SupervisedPCA(kind=pairs.TargetDifference(), geometry="mixed"),
+    SupervisedPCACV(alphas=[0, 2], cv=2),
+]
+FITS = [(CA(), T, None), (MCA(), S, None), (FAMD(), M, None), (SupervisedPCA(geometry="mixed"), M, GARDEN["crop"])]
+quiet = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
+
+
+def expected_failures(model):
+    if isinstance(model, SupervisedPCACV):
+        reason = "A repeated row can be its own neighbour in another fold."
+    elif getattr(model, "kind", None) == 0.5 and model.weight_type == "sampling":
+        reason = "Under sampling weights a row is not paired with itself."
+    else:
+        return {}
+    return {f"check_sample_weight_equivalence_on_{form}_data": reason for form in ("dense", "sparse")}
+
+
+@quiet
+@estimator_checks.parametrize_with_checks(MODELS, expected_failed_checks=expected_failures)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@quiet
+@pytest.mark.parametrize("model", MODELS[:4], ids=repr)
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_get_feature_names_out_error",
+        "check_transformer_get_feature_names_out",
+        "check_transformer_get_feature_names_out_pandas",
+        "check_set_output_transform",
+        "check_set_output_transform_pandas",
+        "check_global_output_transform_pandas",
+        "check_set_output_transform_polars",
+    ],
+)
+def test_feature_names_and_set_output(model, check):
+    getattr(estimator_checks, check)(type(model).__name__, model)
+
+
+def test_all_models_in_one_searched_pipeline():
+    table = mixed(120).assign(a=np.arange(120) % 5 + 1, b=np.arange(120) % 3 + 1, c=2)
+    columns = ColumnTransformer(
+        [
+            ("ca", CA(), [*"abc"]),
+            ("mca", MCA(), ["q0", "q1"]),
+            ("famd", FAMD(), ["q2", "u"]),
+            ("spca", SupervisedPCA(), [*"uvw"]),
+        ]
+    ).set_output(transform="pandas")
+    grid = {"columntransformer__spca__kind": ["super", "supernorm", 0.5]}
+    search = GridSearchCV(make_pipeline(columns, LogisticRegression()), grid, cv=2, n_jobs=2, error_score="raise")
+    assert search.fit(table, table["u"] > 10).best_score_ > 0.9
+    assert list(search.best_estimator_[0].transform(table))[:3] == ["ca__dim1", "ca__dim2", "mca__dim1"]
+
+
+@pytest.mark.parametrize(("model", "X", "y"), FITS)
+def test_the_data_are_unchanged_and_results_are_copies(model, X, y):
+    X, model = X.copy(), clone(model)
+    before, scores = X.copy(), model.fit_transform(X, y)
+    table = model.columns_.principal
+    table.iloc[:] = 0
+    assert model.columns_.principal.any(axis=None)
+    pd.testing.assert_frame_equal(X, before)
+    assert_close(pickle.loads(pickle.dumps(model)).transform(X), scores)
+    assert model.transform(X.iloc[:0]).shape == (0, 2)
+
+
+@pytest.mark.parametrize(("model", "X", "y"), FITS)
+def test_a_failed_fit_leaves_the_earlier_one(model, X, y):
+    model = clone(model)
+    with pytest.raises(NotFittedError):
+        model.summary()
+    summary = str(model.fit(X, y).summary())
+    with pytest.raises(ValueError, match="n_samples=1"):
+        model.fit(X.iloc[:1], None if y is None else y[:1])
+    assert str(model.summary()) == summary
+
+
+@pytest.mark.parametrize(("model", "X", "y"), FITS)
+def test_align_to_flips_every_result(model, X, y):
+    model, reference, signs = clone(model).fit(X, y), clone(model).fit(X.iloc[:, ::-1], y), np.array([1.0, -1.0])
+    reference.align_to(model)._flip(signs)
+    scores, columns, restored = (
+        model.transform(X),
+        model.columns_.principal,
+        model.inverse_transform(model.transform(X)),
+    )
+    assert model.align_to(reference) is model
+    assert_close(model.transform(X), scores * signs)
+    assert_close(model.columns_.principal, columns * signs)
+    assert pd.DataFrame(model.inverse_transform(scores * signs)).round(9).equals(pd.DataFrame(restored).round(9))
+    if isinstance(model, CA):
+        assert_close(model.rows_.principal, scores * signs)
+        assert_close(model.transform_columns(X), columns * signs)
+    elif len(model.correlations_):
+        assert_close(model.correlations_.loc["mass"], np.corrcoef(X["mass"], model.transform(X).T)[0, 1:])
+
+
+def test_align_to_needs_something_shared():
+    with pytest.raises(ValueError, match="share no column"):
+        CA().fit(T).align_to(MCA().fit(S))
+
+
+@pytest.mark.parametrize("model", [MCA(), FAMD(), SupervisedPCA(geometry="mixed")], ids=repr)
+def test_a_models_size_does_not_grow_with_the_rows(model):
+    small, large = (len(pickle.dumps(clone(model).fit(survey(rows), np.arange(rows) % 2))) for rows in (500, 20_000))
+    assert large < 1.05 * small
+
+
+def test_labels_stay_text_in_a_summary():
+    summary = CA().fit(T.set_axis(["<b>x</b>", "\x1b[31mred", "a\nb", "$5-$10"])).summary()
+    assert "<b>x</b>" in summary
+    assert "\x1b" not in str(summary)
+    assert "&lt;b&gt;x&lt;/b&gt;" in summary._repr_html_()
+    assert "<b>" not in summary._repr_html_()
+
+
+def test_concurrent_fits_agree_and_leave_blas_as_they_found_it():
+    x, y = labelled(1500)
+    before = [library["num_threads"] for library in threadpool_info()]
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda _: SupervisedPCA(kind="supernorm").fit(x, y).eigenvalues_, range(8)))
+    assert [library["num_threads"] for library in threadpool_info()] == before
+    with threadpool_limits(1), own_threads() as cores:
+        assert cores == 1
+        np.testing.assert_array_equal(results, [SupervisedPCA(kind="supernorm").fit(x, y).eigenvalues_] * 8)
+
+
+def test_importing_is_light_and_fitting_draws_nothing():
+    program = """
+import sys, ordinate
+assert not {"numpy", "pandas", "sklearn"} & set(sys.modules)
+print(ordinate.CA().fit(ordinate.datasets.load("hair_eye")).summary())
+assert not {"matplotlib", "bokeh", "dask"} & set(sys.modules)
+"""
+    assert (
+        "0.199245" in subprocess.run([sys.executable, "-c", program], check=True, capture_output=True, text=True).stdout
+    )

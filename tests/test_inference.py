@@ -1,0 +1,187 @@
+import pickle
+
+import error_rates
+import numpy as np
+import pandas as pd
+import pytest
+import textbook
+from scipy import sparse
+from sklearn.datasets import load_wine
+from sklearn.model_selection import GridSearchCV, ShuffleSplit, StratifiedKFold
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from textbook import T, assert_close, labelled, mixed, survey
+from threadpoolctl import threadpool_limits
+
+from ordinate import CA, FAMD, MCA, SupervisedPCA, SupervisedPCACV, bootstrap, datasets, pairs, permutation_test
+from ordinate.inference import assessment, tables
+from ordinate.inputs.digests import Digest
+
+HAIR_EYE = datasets.load("hair_eye")
+X, Y = labelled(90)
+CASES = [
+    (CA(), HAIR_EYE, None),
+    (CA(subset_rows=["blue", "dark", "medium"]), HAIR_EYE, None),
+    (MCA(method="adjusted", n_components=1), survey(200), None),
+    (FAMD(), mixed(200), None),
+    (SupervisedPCA(kind="usual", geometry="chi2"), HAIR_EYE, None),
+    (SupervisedPCA(kind="norm"), sparse.csr_array(np.maximum(X + 3 * X[:, :1], 0)), None),
+    (SupervisedPCA(kind="supernorm"), X, Y),
+    (SupervisedPCA(kind="usual", against=pairs.WithinClasses()), X, Y),
+    (SupervisedPCA(kind=pairs.TargetDifference(1)), X, X[:, 4] + 0.5),
+]
+
+
+@pytest.mark.parametrize(("model", "data", "y"), CASES)
+def test_real_structure_is_found_repeatably_and_the_model_is_left_alone(model, data, y):
+    before = pickle.dumps(model)
+    test, result = permutation_test(model, data, y, 39), bootstrap(model, data, y, 39)
+    assert test.p_values[0] == 1 / 40
+    assert result.stability["dim1"] > 0.8
+    assert pickle.dumps(model) == before
+    with threadpool_limits(1):
+        assert str(bootstrap(model, data, y, 39)) == str(result)
+    assert not bootstrap(model, data, y, 39, random_state=1).stability.equals(result.stability)
+
+
+def test_testing_stops_at_the_first_failure():
+    counts = error_rates.table(error_rates.population(8, 5, [0.4]), 1000, np.random.default_rng(0))
+    test = permutation_test(CA(4), counts)
+    assert test.n_significant == 1
+    assert test.p_values[1] > 0.05
+    assert np.isnan(test.p_values[2:]).all()
+    assert "first failure" in test.summary()
+
+
+def test_an_axis_without_a_valid_null_has_no_p_value():
+    test = permutation_test(MCA(), survey(200), None, 19)
+    assert np.isnan(test.p_values[1])
+    assert "no valid null" in test.summary()
+
+
+@pytest.mark.parametrize(("name", "count"), [(0, 300), (1, 200), (3, 40), (6, 80), (7, 300), (8, 200)])
+def test_false_alarms_are_rare(name, count):
+    trial = list(error_rates.false_alarms().values())[name]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(error_rates, "DRAWS", 39)
+        alarms = np.nansum([trial(np.random.default_rng(seed)) for seed in range(count)], axis=0)
+    assert (alarms <= 0.05 * count + 2.5 * np.sqrt(0.05 * 0.95 * count)).all()
+
+
+def test_regions_cover_the_population():
+    cells = error_rates.population(8, 5, [0.3, 0.18])
+    assert (
+        0.92
+        < np.mean([error_rates.table_coverage(cells, 2000, np.random.default_rng(seed)) for seed in range(100)])
+        < 0.99
+    )
+
+
+def test_a_well_shown_point_with_a_small_base_is_not_distinct():
+    counts = pd.concat([HAIR_EYE, pd.DataFrame([[10, 2, 10, 5, 0]], ["few"], HAIR_EYE.columns)])
+    rows = bootstrap(CA(), counts).rows
+    assert rows.loc["few", "base"] == 27
+    assert rows.loc["few", "cos2"] > 0.9
+    assert list(rows["distinct"]) == [True, True, True, True, False]
+
+
+def test_only_categories_that_go_with_other_answers_are_distinct():
+    answers = survey(1500).assign(coin=np.random.default_rng(3).integers(3, size=1500))
+    distinct = bootstrap(MCA(), answers, None, 199).columns["distinct"]
+    assert distinct["q0"].any()
+    assert not distinct["coin"].any()
+
+
+def test_regions_follow_a_models_signs_and_can_be_chosen():
+    model = CA().fit(HAIR_EYE)
+    plain = bootstrap(model, HAIR_EYE).ellipses()["rows"]
+    model._flip(np.array([1.0, -1.0]))
+    regions = bootstrap(model, HAIR_EYE).of(["blue", "red"]).ellipses()
+    assert_close(regions["rows"].centres, model.rows_.principal.loc[["blue"]])
+    assert_close(regions["rows"].covariances[0], plain.covariances[0] * [[1, -1], [-1, 1]])
+    assert list(regions["columns"].labels) == ["red"]
+    with pytest.raises(ValueError, match="Did you mean 'blue'"):
+        bootstrap(model, HAIR_EYE).of(["bleu"])
+
+
+def test_tied_axes_are_unstable():
+    counts = np.round(error_rates.population(8, 5, [0.2, 0.2], 0) * 5000)
+    assert (bootstrap(CA(), counts).stability < 0.8).all()
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_large_table_is_resampled_as_a_small_one(form, monkeypatch):
+    counts = error_rates.table(error_rates.population(12, 40, [0.3, 0.18], 3), 1500, np.random.default_rng(0))
+    stacked = bootstrap(CA(), form(counts), None, 400).ellipses()["rows"].covariances
+    monkeypatch.setattr(tables, "_STACKED_CELLS", 10)
+    single = bootstrap(CA(), form(counts), None, 400).ellipses()["rows"].covariances
+    np.testing.assert_allclose(np.trace(single, axis1=1, axis2=2), np.trace(stacked, axis1=1, axis2=2), rtol=0.35)
+    assert permutation_test(CA(), form(counts), None, 19).p_values[0] == 0.05
+
+
+def test_frequencies_count_as_individuals():
+    answers = survey(2000, 3, 3)
+    patterns = answers.value_counts().reset_index()
+    repeats, model = patterns.pop("count"), MCA(weight_type="frequency")
+    grouped, whole = bootstrap(model, patterns, None, 400, sample_weight=repeats), bootstrap(model, answers, None, 400)
+    assert list(grouped.columns["base"]) == list(whole.columns["base"])
+    np.testing.assert_allclose(*(result.ellipses((1,))["columns"].covariances for result in (grouped, whole)), rtol=0.4)
+    assert permutation_test(model, patterns, None, 19, sample_weight=repeats).p_values[0] == 0.05
+
+
+@pytest.mark.parametrize("function", [bootstrap, permutation_test])
+@pytest.mark.parametrize(
+    ("arguments", "options", "words"),
+    [
+        ((CA(), T / 3), {}, "not whole numbers"),
+        ((CA(), T), {"sample_weight": [1, 2, 3, 4]}, "no sample_weight"),
+        ((CA(), T, None, 0), {}, "1 or more"),
+        ((SupervisedPCA(kind=np.zeros((90, 90))), X), {}, "Laplacian addresses rows by position"),
+        ((SupervisedPCA(kind=pairs.Graph(np.ones((90, 90)))), X), {}, "Graph addresses rows by position"),
+        ((SupervisedPCA(weight_type="frequency"), X, Y), {"sample_weight": np.full(90, 1.5)}, "whole numbers"),
+        ((T, CA()), {}, "first argument"),
+    ],
+)
+def test_what_cannot_be_resampled_is_refused(function, arguments, options, words):
+    with pytest.raises(ValueError, match=words):
+        function(*arguments, **options)
+
+
+@pytest.mark.parametrize(
+    "cv", [StratifiedKFold(4, shuffle=True, random_state=0), ShuffleSplit(3, test_size=0.3, random_state=0)]
+)
+@pytest.mark.parametrize(("columns", "scoring"), [(13, "accuracy"), (13, "neg_log_loss"), (520, "f1_macro")])
+def test_cross_validation_is_a_grid_search(cv, columns, scoring):
+    x, y = load_wine(return_X_y=True)
+    x, y = np.hstack([x, np.random.default_rng(0).normal(size=(len(x), columns - 13))]), np.array([*"abc"])[y]
+    alphas = [0, 2, 10]
+    model = SupervisedPCACV(alphas=alphas, cv=cv, scoring=scoring, geometry="standardized").fit(x, y)
+    pipeline = make_pipeline(SupervisedPCA(geometry="standardized"), KNeighborsClassifier())
+    search = GridSearchCV(pipeline, {"supervisedpca__kind": alphas}, cv=cv, scoring=scoring).fit(x, y)
+    assert_close(model.cv_results_["mean_test_score"], search.cv_results_["mean_test_score"])
+    assert model.alpha_ == search.best_params_["supervisedpca__kind"]
+    textbook.assert_same_model(model, search.best_estimator_[0], x)
+
+
+def test_each_fold_is_summarised_once_for_all_alphas(monkeypatch):
+    sizes, summarise = [], Digest.of
+    monkeypatch.setattr(
+        Digest,
+        "of",
+        lambda batch, *rest, **options: sizes.append(len(batch.sample.table)) or summarise(batch, *rest, **options),
+    )
+    model = SupervisedPCACV().fit(*load_wine(return_X_y=True))
+    assert sum(sizes) == 2 * 178
+    assert model.alpha_ >= 1
+    assert f"chose alpha {model.alpha_:g}" in model.summary()
+
+
+def test_a_picture_of_random_labels_flatters():
+    x, y = np.random.default_rng(0).normal(size=(60, 200)), np.arange(60) % 3
+    model = SupervisedPCA(kind=20).fit(x, y)
+    found = assessment.accuracy(model, x, y)
+    assert found.training > 0.9 > 0.5 > found.held_out
+    assert found.chance == pytest.approx(1 / 3)
+    assert "flatters" in assessment.accuracy_section(model, x, y)[0].text()
+    assert not assessment.accuracy(SupervisedPCA().fit(X, Y), X, Y).flatters
+    assert assessment.accuracy_section(SupervisedPCA(kind="usual").fit(X), X, Y) == []

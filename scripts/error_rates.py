@@ -57,14 +57,14 @@ def null_table(cells, total, axis, random):
 def null_individuals(model, make, weighted, random):
     X = make(200, random)
     options = {"sample_weight": random.lognormal(0, 0.5, len(X)) if weighted else None, "random_state": random}
-    real = permutation_test(model, X, None, 39, **options).n_significant > 0
+    real = permutation_test(model, X, None, 19, **options).n_significant > 0
     return real, bootstrap(model, X, None, 99, **options).columns["distinct"].any()
 
 
 def null_labels(kind, balanced, random):
     X, y = random.normal(size=(40, 30)), np.repeat([0, 1, 2], [24, 10, 6])
     weights = 1 / np.bincount(y)[y] if balanced else None
-    test = permutation_test(SupervisedPCA(kind=kind), X, y, 39, sample_weight=weights, random_state=random)
+    test = permutation_test(SupervisedPCA(kind=kind), X, y, 19, sample_weight=weights, random_state=random)
     return test.n_significant > 0, np.nan
 
 

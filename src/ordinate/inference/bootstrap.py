@@ -188,8 +188,9 @@ def _of_components(model: IndividualsModel, batch: Batch, plan: _Plan) -> Bootst
 
     drawn = [one for part in in_batches("Resampling", vectors, plan.count, 4, plan.random) for one in part]
     _require_most(len(drawn), plan)
-    tail = (1 - plan.confidence) / 2
-    low, high = np.quantile([_matched(one, original) for one in drawn], [tail, 1 - tail], axis=0)
+    # An entry near 1 can only fall in a resample, so percentile intervals would miss a truth that lies above it.
+    reach = np.quantile([np.abs(_matched(one, original) - original) for one in drawn], plan.confidence, axis=0)
+    low, high = np.maximum(original - reach, -1.0), np.minimum(original + reach, 1.0)
     columns = {
         name + suffix: table[:, axis]
         for axis, name in enumerate(dims(model.n_components_))

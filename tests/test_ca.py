@@ -273,3 +273,8 @@ def test_the_callers_sparse_matrix_is_not_sorted_or_summed():
     assert_close(CA().fit(counts).eigenvalues_, CA().fit(T.iloc[:3]).eigenvalues_)
     for now, before in zip((counts.data, counts.indices, counts.indptr), parts, strict=True):
         np.testing.assert_array_equal(now, before)
+
+
+def test_a_point_at_the_origin_has_no_cosine():
+    counts = np.vstack([T, T.sum() / 7])
+    np.testing.assert_array_equal(CA().fit(counts).rows_.cos2.iloc[-1], [0, 0])

@@ -209,3 +209,9 @@ def test_bad_parameters(parameters, words):
 def test_a_bad_weight_is_named(weight):
     with pytest.raises(ValueError, match="weight of row 3"):
         MCA().fit(S, sample_weight=[1, 1, 1, weight, 1, 1, 1, 1, 1, 1])
+
+
+def test_joint_analysis_of_two_variables_is_ca_of_their_table():
+    answers = survey(300, 2)
+    plain = CA(1).fit(pd.crosstab(answers["q0"], answers["q1"]))
+    assert_close(MCA(1, method="joint").fit(answers).eigenvalues_, plain.eigenvalues_)

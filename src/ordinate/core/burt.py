@@ -82,7 +82,7 @@ class Burt:
         inside = (self.variable_of == self.variable_of[:, None]) & self.counted
         roots = np.sqrt(self.covariance.centre * self.counted / self.questions, where=self.counted, out=0 * self.masses)
         residuals = self.covariance.scaled(self._scale(self.counted))
-        has_converged = _refit_blocks(residuals, inside, roots, self.count)
+        has_converged = _refit_blocks(residuals, inside, roots, self.count, self.questions)
         residuals *= np.outer(self.active, self.active)
         spectrum = decompose(residuals, self.count)
         kept = spectrum.above(self.error)
@@ -101,15 +101,17 @@ def _squared(spectrum: Spectrum) -> Spectrum:
     return Spectrum(spectrum.values**2, spectrum.vectors, spectrum.complete)
 
 
-def _refit_blocks(residuals: Matrix, inside: Mask, roots: Vector, rank: int) -> bool:
+def _refit_blocks(residuals: Matrix, inside: Mask, roots: Vector, rank: int, questions: int) -> bool:
     """Replace the diagonal blocks by their fit of this rank until they settle, and say whether they did."""
     rows, columns = np.nonzero(inside)
-    for _ in progress("Joint analysis", range(JOINT_STEPS)):
+    for step in progress("Joint analysis", range(JOINT_STEPS)):
         spectrum = decompose(residuals, rank)
-        vectors = spectrum.vectors[:, :rank]
-        fitted = (vectors[rows] * vectors[columns]) @ np.maximum(spectrum.values[: vectors.shape[1]], 0.0)
+        vectors, values = spectrum.vectors[:, :rank], spectrum.leading[:rank]
+        # Start from the adjusted solution. The blocks as they are would leave their own inertia in any spare axis.
+        values = values if step else (questions * values - 1) / (questions - 1)
+        fitted = (vectors[rows] * vectors[columns]) @ np.maximum(values, 0.0)
         moved = np.abs(fitted - residuals[rows, columns]) * roots[rows] * roots[columns]
         residuals[rows, columns] = fitted
-        if moved.max() <= 1e-12:
+        if step and moved.max() <= 1e-12:
             return True
     return False

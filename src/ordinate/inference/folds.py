@@ -74,8 +74,8 @@ def _splits(batch: Batch, cv: Any, random: Random) -> list[tuple[Codes, Codes]]:
     count = min(int(cv), np.bincount(codes).max())
     if count < 2 or (np.bincount(codes) > 1).sum() < 2:
         raise ValueError(
-            f"Cross-validation needs two folds or more (cv is {quoted(cv)}) and two classes of two rows or more, but "
-            f"there is 1 sample in all classes but {(np.bincount(codes) > 1).sum()}. Add rows, or give kind a number."
+            f"Cross-validation needs two folds or more (cv is {quoted(cv)}), and two classes that have more than "
+            "1 sample. Add rows, or give alpha yourself."
         )
     order = random.permutation(len(codes))
     fold = np.empty(len(codes), dtype=np.intp)

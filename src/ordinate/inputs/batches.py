@@ -98,6 +98,8 @@ class Reading:
             )
         encoding, encoded = Encoding.learn(frame, self._categorical(frame, like), as_profiles=self.columns == "counts")
         classes, codes = self._classes(labels, frame)
+        if encoded.totals is not None:
+            _require_squarable(encoded.totals, "row total")
         masses = weights if encoded.totals is None else encoded.totals * (1.0 if weights is None else weights)
         sample = Sample(encoded.table, masses, codes, self._target(labels, frame))
         return Batch(
@@ -187,17 +189,21 @@ def read_weights(sample_weight: Any, frame: Frame) -> Vector | None:
         frame,
     )
     weights = np.asarray(pd.to_numeric(series, errors="coerce").to_numpy(dtype=np.float64, na_value=np.nan))
-    # Pair weights and the effective sample size square the weights.
-    sound = (weights >= 0) & (weights < 1e100)
+    sound = (weights >= 0) & (weights < np.inf)
     if not sound.all():
         row = int(np.argmin(sound))
         raise ValueError(
             f"The weight of row {quoted(frame.rows.index[row])} is {quoted(series.iloc[row])}. "
-            "sample_weight must be a number from 0 to 1e100 on every row, with no NaN or inf."
+            "sample_weight must be a number of 0 or more on every row, with no NaN or inf."
         )
-    if 0 < weights.max(initial=0) < 1e-100:
-        raise ValueError("Every sample_weight is below 1e-100, too small to square. Multiply them by a constant.")
+    _require_squarable(weights, "sample_weight")
     return weights
+
+
+def _require_squarable(weights: Vector, name: str) -> None:
+    """Pair weights and the effective sample size multiply weights by each other."""
+    if weights.any() and not 1e-100 < weights.max() < 1e100:
+        raise ValueError(f"The largest {name} is {weights.max():g}, too far from 1 to square. Rescale them all.")
 
 
 def _refuse_missing(labels: pd.Series, frame: Frame) -> None:

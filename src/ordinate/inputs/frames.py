@@ -206,7 +206,11 @@ def _as_array(X: Any) -> Matrix | sparse.csr_array:
     if array.ndim != 2:
         raise ValueError(
             f"Expected a table of rows and columns, but got {type(X).__name__} of shape {array.shape}. "
-            "Reshape your data: pass one row as [row], or as frame.iloc[[i]]."
+            + (
+                "Reshape your data: pass one row as [row]."
+                if array.ndim
+                else "Pass an array or a frame; read_table reads a file."
+            )
         )
     if sparse.issparse(array):
         return array if array.dtype.kind == "c" else _canonical(array)

@@ -61,21 +61,23 @@ class Problem:
         return size > (_SQUARE_FOR_ATTRACTION if self.kind.attracts else SQUARE_PREFERRED)
 
     def _in_basis(self, space: Space) -> PairAxes:
-        estimates = space.estimates(self.kind)
-        scatter, denominator = np.mean(estimates, axis=0), None
+        scatters = space.estimates(self.kind)
+        scatter = np.mean(scatters, axis=0)
         if not scatter.any():
             raise ValueError("Every pair of different rows has weight zero, so no direction is best. Change kind.")
         if self.against is None:
-            spectrum = decompose(scatter, self.count)
+            spectrum, denominators = decompose(scatter, self.count), []
         else:
-            denominator = np.mean(space.estimates(self.against), axis=0)
-            sphere = np.eye(len(denominator)) * np.trace(denominator) / np.count_nonzero(space.scale)
-            denominator = (1 - self.shrinkage) * denominator + self.shrinkage * sphere
-            units = np.ones(len(denominator)) if self.shrinkage else space.variances
-            spectrum = ratio_axes(scatter, denominator, units, space.evidence.error, self.count)
-        errors = _standard_errors(estimates, denominator, spectrum.vectors[:, : self.count]) if estimates[1:] else None
+            denominators = [self._shrunk(matrix, space) for matrix in space.estimates(self.against)]
+            units = np.ones(len(scatter)) if self.shrinkage else space.variances
+            spectrum = ratio_axes(scatter, np.mean(denominators, axis=0), units, space.evidence.error, self.count)
+        errors = _standard_errors(scatters, denominators, spectrum.vectors[:, : self.count])
         spectrum = replace(spectrum, vectors=np.asarray(space.basis @ spectrum.vectors))
         return PairAxes(spectrum, space.scale, np.abs(spectrum.values).sum(), errors=errors)
+
+    def _shrunk(self, scatter: Matrix, space: Space) -> Matrix:
+        sphere = np.eye(len(scatter)) * np.trace(scatter) / np.count_nonzero(space.scale)
+        return np.asarray((1 - self.shrinkage) * scatter + self.shrinkage * sphere)
 
     def _by_iteration(self, space: Space) -> PairAxes:
         cloud, rows = space.cloud, space.evidence.covariance
@@ -93,7 +95,10 @@ class Problem:
         return PairAxes(spectrum, cloud.scale, pairs.trace(cloud) if is_definite else np.nan)
 
 
-def _standard_errors(estimates: list[Matrix], denominator: Matrix | None, vectors: Matrix) -> Vector:
-    values = np.array([(vectors * (matrix @ vectors)).sum(axis=0) for matrix in estimates])
-    units = 1.0 if denominator is None else (vectors * (denominator @ vectors)).sum(axis=0)
-    return np.asarray(values.std(axis=0, ddof=1) / np.sqrt(len(estimates)) / units)
+def _standard_errors(scatters: list[Matrix], denominators: list[Matrix], vectors: Matrix) -> Vector | None:
+    """From how the eigenvalues differ between independent estimates. None if all is exact."""
+    if max(len(scatters), len(denominators)) == 1:
+        return None
+    top, bottom = ([(vectors * (matrix @ vectors)).sum(axis=0) for matrix in own] for own in (scatters, denominators))
+    values = np.array(top) / np.array(bottom or 1.0)
+    return np.asarray(values.std(axis=0, ddof=1) / np.sqrt(len(values)))

@@ -52,7 +52,7 @@ class SupervisedPCA(PairModel):
     >>> X = ordinate.datasets.load("iris")
     >>> y = X.pop("Species")
     >>> ordinate.SupervisedPCA(kind="supernorm").fit(X, y).explained_variance_ratio_.round(3)
-    array([0.911, 0.057])
+    array([0.921, 0.052])
     """
 
     def __init__(

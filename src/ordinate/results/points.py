@@ -49,7 +49,8 @@ class Points:
     @property
     def cos2(self) -> pd.DataFrame:
         """Each axis's share of each point: its squared cosine, and zero for a point at the origin."""
-        return by_axis(ratio(self.coordinates**2, self.squared_distances[:, None]), self.labels)
+        is_off_centre = self.squared_distances > (1e-12 * self.deviations.min(initial=1.0)) ** 2
+        return by_axis(ratio(self.coordinates**2, (self.squared_distances * is_off_centre)[:, None]), self.labels)
 
     @property
     def test_values(self) -> pd.DataFrame:

@@ -1,0 +1,75 @@
+"""Timing in turn, peak memory, and the check that two answers agree."""
+
+import statistics
+import time
+import tracemalloc
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+ROUNDS = 7
+ENOUGH_SECONDS = 12
+
+
+@dataclass
+class Peer:
+    run: Callable
+    """Gives its answer."""
+    tolerance: float | None = 1e-9
+    """How far its answer may lie from the expected one, relative to the largest entry. None if it does other work."""
+    in_proportion: bool = False
+    times_itself: bool = False
+    """`run` gives the seconds to count, and then its answer."""
+
+
+@dataclass
+class Workload:
+    ours: Callable
+    peers: dict[str, Peer] = field(default_factory=dict)
+    expected: Callable | None = None
+    """Our answer by another route, where no peer gives it."""
+    tolerance: float = 1e-9
+    times_itself: bool = False
+
+
+def timed(run, times_itself):
+    # OpenBLAS's threads spin for a while after a call, which would slow whoever runs next.
+    time.sleep(0.25)
+    started = time.perf_counter()
+    answer = run()
+    return answer if times_itself else (time.perf_counter() - started, answer)
+
+
+def race(workload):
+    """The median seconds of each runner. They take turns, and a slow one drops out after its first runs."""
+    runners = {"ordinate": Peer(workload.ours, times_itself=workload.times_itself), **workload.peers}
+    seconds, answers = {name: [] for name in runners}, {}
+    for _ in range(ROUNDS):
+        for name, runner in runners.items():
+            if sum(seconds[name]) < ENOUGH_SECONDS:
+                took, answers[name] = timed(runner.run, runner.times_itself)
+                seconds[name].append(took)
+    for name, peer in workload.peers.items():
+        if peer.tolerance is not None:
+            require_agreement(name, answers["ordinate"], answers[name], peer.tolerance, peer.in_proportion)
+    if workload.expected:
+        require_agreement("the direct formula", answers["ordinate"], workload.expected(), workload.tolerance)
+    return {name: statistics.median(times) for name, times in seconds.items()}
+
+
+def require_agreement(name, ours, theirs, tolerance, in_proportion=False):
+    ours, theirs = np.asarray(ours, dtype=float), np.asarray(theirs, dtype=float)
+    theirs = theirs * ours[0] / theirs[0] if in_proportion else theirs
+    gap = np.abs(ours - theirs).max() / np.abs(ours).max()
+    if not gap <= tolerance:
+        raise SystemExit(f"ordinate and {name} differ by {gap:.1e}:\n{ours}\n{theirs}")
+
+
+def peak_megabytes(run):
+    """The most that Python and NumPy held beyond the input, in a run of its own."""
+    tracemalloc.start()
+    run()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6

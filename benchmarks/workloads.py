@@ -1,0 +1,261 @@
+"""What is measured. Each function takes the share of the full size to run at."""
+
+import subprocess
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import prince
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.decomposition import PCA
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+
+from benchmarks import data, peers
+from benchmarks.measure import Peer, Workload
+from ordinate import CA, FAMD, MCA, SupervisedPCA, SupervisedPCACV, bootstrap, pairs
+
+RANDOMISED = 1e-3
+"""prince and saiph use a randomised SVD by default, which is not exact."""
+
+
+def fit(model, *arguments):
+    return lambda: model.fit(*arguments).eigenvalues_
+
+
+def in_r(table, *names):
+    return {name: Peer(partial(peers.by_r, name, table), times_itself=True) for name in names if peers.has_r(name)}
+
+
+def in_python(name, table):
+    return {
+        "prince": Peer(partial(peers.by_prince, name, table, 5), RANDOMISED),
+        "saiph": Peer(partial(peers.by_saiph, table, 5), RANDOMISED, in_proportion=True),
+    }
+
+
+def leading(scatter):
+    return np.linalg.eigvalsh(scatter)[:-3:-1]
+
+
+def by_classes(X, y, kind, weights=None):
+    """`super` or alpha, from each class's covariance."""
+    X, weights = np.asarray(X, dtype=float), np.ones(len(y)) if weights is None else weights
+    if X.shape[1] > len(X):
+        X = np.linalg.qr((X - X.mean(axis=0)).T, mode="r").T
+
+    def all_pairs(rows):
+        return weights[rows].sum() ** 2 * np.cov(X[rows].T, aweights=weights[rows], bias=True)
+
+    groups = np.split(np.argsort(y), np.cumsum(np.bincount(y))[:-1])
+    between = all_pairs(slice(None)) - sum(all_pairs(rows) for rows in groups if len(rows) > 1)
+    if kind == "super":
+        return leading(between)
+    inside = sum(all_pairs(rows) / (len(rows) * (len(rows) - 1) / 2) for rows in groups) / len(groups)
+    return leading(between / ((len(y) ** 2 - sum(len(rows) ** 2 for rows in groups)) / 2) - kind * inside)
+
+
+def by_distances(X, y=None):
+    """`norm` or `supernorm`, from strips of the Laplacian."""
+    X, scatter = X - X.mean(axis=0), 0
+    for rows in np.array_split(np.arange(len(X)), len(X) // 500 + 1):
+        distances = cdist(X[rows], X)
+        weights = 1 / np.where((distances > 0) & (y is None or y[rows, None] != y), distances, np.inf)
+        scatter += X[rows].T @ (X[rows] * weights.sum(axis=1, keepdims=True) - weights @ X)
+    return leading(scatter)
+
+
+def ca_dense(share):
+    """CA, dense 20,000 x 500"""
+    counts = data.dense_counts(int(20_000 * share), 500)
+    others = {"prince": Peer(partial(peers.by_prince, "CA", counts, 5), RANDOMISED)}
+    return Workload(fit(CA(5), counts), others | in_r(counts, "R ca", "R FactoMineR CA"))
+
+
+def ca_sparse(share):
+    """CA, sparse 100,000 x 20,000, 5M entries (60 MB)"""
+    counts = data.documents(int(100_000 * share), int(20_000 * share), int(5e6 * share))
+    return Workload(fit(CA(10), counts), {"svds": Peer(partial(peers.by_svds, counts, 10))})
+
+
+def mca(share):
+    """MCA, 200,000 x 20 of 5 levels, categorical"""
+    answers = data.survey(int(200_000 * share), 20, 5)
+    return Workload(fit(MCA(5), answers), in_python("MCA", answers) | in_r(answers, "R FactoMineR MCA"))
+
+
+def mca_text(share):
+    """MCA, the same as text"""
+    answers = data.survey(int(200_000 * share), 20, 5).astype(str)
+    return Workload(fit(MCA(5), answers), in_python("MCA", answers))
+
+
+def mca_wide(share):
+    """MCA, 200,000 rows, 20,000 categories"""
+    rows, levels = int(200_000 * share), int(1000 * share)
+    answers = data.survey(rows, 20, levels)
+    columns = (np.column_stack([answers[name].cat.codes for name in answers]) + levels * np.arange(20)).ravel()
+    indicators = sparse.csr_array((np.ones(len(columns)), columns, np.arange(rows + 1) * 20))
+    return Workload(fit(MCA(5), answers), {"svds": Peer(partial(peers.by_svds, indicators, 5))})
+
+
+def famd(share):
+    """FAMD, 200,000 x (10 + 10)"""
+    table = data.survey(int(200_000 * share), 10, 5, numbers=10)
+    return Workload(fit(FAMD(5), table), in_python("FAMD", table) | in_r(table, "R FactoMineR FAMD"))
+
+
+def against_pca(kind, X, y, weights=None):
+    peer = Peer(lambda: PCA(2, random_state=0).fit(X), None)
+    expected = partial(by_classes, X, y, kind, weights)
+    return Workload(fit(SupervisedPCA(kind=kind), X, y, weights), {"scikit-learn PCA": peer}, expected)
+
+
+def super_(share):
+    """`super`, 500,000 x 100 (400 MB), 10 classes"""
+    return against_pca("super", *data.classes(int(500_000 * share), 100, 10))
+
+
+def alpha(share):
+    """alpha 2, the same"""
+    return against_pca(2, *data.classes(int(500_000 * share), 100, 10))
+
+
+def super_float32(share):
+    """`super`, float32"""
+    X, y = data.classes(int(500_000 * share), 100, 10)
+    return against_pca("super", X.astype(np.float32), y)
+
+
+def super_columns(share):
+    """`super`, column-major"""
+    X, y = data.classes(int(500_000 * share), 100, 10)
+    return against_pca("super", np.asfortranarray(X), y)
+
+
+def super_weighted(share):
+    """`super`, weighted"""
+    X, y = data.classes(int(500_000 * share), 100, 10)
+    return against_pca("super", X, y, np.random.default_rng(0).uniform(1, 3, len(y)))
+
+
+def super_classes(share):
+    """`super`, 10,000 classes"""
+    return against_pca("super", *data.classes(int(500_000 * share), 100, int(10_000 * share)))
+
+
+def super_wide(share):
+    """`super`, wide 500 x 50,000"""
+    return against_pca("super", *data.classes(500, int(50_000 * share), 10))
+
+
+def norm(share):
+    """`norm`, 30,000 x 50"""
+    X, _ = data.classes(int(30_000 * share), 50, 2)
+    square = np.random.default_rng(0).random((3000, 3000))
+
+    def as_many_operations():
+        started = time.perf_counter()
+        square @ square
+        return (time.perf_counter() - started) * len(X) ** 2 * 50 / len(square) ** 3, None
+
+    peer = Peer(as_many_operations, None, times_itself=True)
+    return Workload(
+        fit(SupervisedPCA(kind="norm"), X), {"2n²m at the matrix-product rate": peer}, partial(by_distances, X)
+    )
+
+
+def supernorm(share):
+    """`supernorm`, the same, 2 classes"""
+    X, y = data.classes(int(30_000 * share), 50, 2)
+    peer = Peer(fit(SupervisedPCA(kind="norm"), X), None)
+    return Workload(fit(SupervisedPCA(kind="supernorm"), X, y), {"`norm`": peer}, partial(by_distances, X, y))
+
+
+def random_pairs(share):
+    """`Normalized(max_pairs=5_000_000)`, 1,000,000 x 50"""
+    X, _ = data.classes(int(1_000_000 * share), 50, 2)
+    model, some = SupervisedPCA(kind=pairs.Normalized(max_pairs=int(5e6 * share))), X[: int(30_000 * share**0.5)]
+    return Workload(fit(model, X), {"exact on 30,000 rows": Peer(fit(SupervisedPCA(kind="norm"), some), None)})
+
+
+def random_pairs_error(share):
+    """The same number of pairs from 60,000 x 50, within 1% of exact"""
+    X, _ = data.classes(int(60_000 * share**0.5), 50, 2)
+    model = SupervisedPCA(kind=pairs.Normalized(max_pairs=int(5e6 * share)))
+    return Workload(fit(model, X), {"exact": Peer(fit(SupervisedPCA(kind="norm"), X), 0.01)})
+
+
+def target(share, power):
+    X, _ = data.classes(int(1_000_000 * share), 50, 2)
+    model = SupervisedPCA(kind=pairs.TargetDifference(power))
+    return Workload(fit(model, X, X[:, 0] + X[:, 1] ** 2), {"scikit-learn PCA": Peer(lambda: PCA(2).fit(X), None)})
+
+
+def target_1(share):
+    """`TargetDifference(1)`, 1,000,000 x 50"""
+    return target(share, 1)
+
+
+def target_2(share):
+    """`TargetDifference(2)`, the same"""
+    return target(share, 2)
+
+
+def repeated(call, times):
+    return lambda: [call() for _ in range(times)][-1]
+
+
+def ca_small():
+    """100 fits of CA, 10 x 5"""
+    counts = data.dense_counts(10, 5)
+    peer = Peer(repeated(partial(peers.by_prince, "CA", counts, 2), 100))
+    return Workload(repeated(fit(CA(), counts), 100), {"prince": peer})
+
+
+def one_row():
+    """100 calls of `transform` on one row"""
+    counts = data.dense_counts(10, 5)
+    ours, theirs, row = CA().fit(counts), prince.CA().fit(counts), counts.iloc[:1]
+    peer = Peer(repeated(lambda: np.abs(theirs.row_coordinates(row)), 100))
+    return Workload(repeated(lambda: np.abs(ours.transform(row)), 100), {"prince": peer})
+
+
+def resamples():
+    """`bootstrap`, 999 resamples of 20 x 10"""
+    counts = data.dense_counts(20, 10)
+    peer = Peer(repeated(partial(peers.by_prince, "CA", counts, 2), 100), None)
+    return Workload(lambda: bootstrap(CA(), counts), {"100 prince fits": peer})
+
+
+def cross_validation(share):
+    """`SupervisedPCACV`, 20 alphas, 100,000 x 100: time spent fitting"""
+    X, y = data.classes(int(100_000 * share), 100, 10)
+    alphas, cv = list(np.geomspace(0.1, 100, 20)), StratifiedKFold(5)
+    pipeline = make_pipeline(SupervisedPCA(), KNeighborsClassifier())
+    # The search is asked for no score, so that it spends its time on fitting alone.
+    search = GridSearchCV(pipeline, {"supervisedpca__kind": alphas}, cv=cv, scoring=lambda *_: 0.0, refit=False)
+
+    def fitting(model):
+        return 5 * model.fit(X, y).cv_results_["mean_fit_time"].sum(), None
+
+    peer = Peer(partial(fitting, search), None, times_itself=True)
+    return Workload(partial(fitting, SupervisedPCACV(alphas=alphas, cv=cv)), {"GridSearchCV": peer}, times_itself=True)
+
+
+def command_help():
+    """`ordinate --help`"""
+    run = partial(subprocess.run, check=True, capture_output=True)
+    peer = Peer(partial(run, [sys.executable, "-c", "import sklearn.base"]), None)
+    return Workload(partial(run, [Path(sys.executable).with_name("ordinate"), "--help"]), {"import sklearn.base": peer})
+
+
+SCALED = [
+    ca_dense, ca_sparse, mca, mca_text, mca_wide, famd, super_, alpha, super_float32, super_columns, super_weighted,
+    super_classes, super_wide, norm, supernorm, random_pairs, random_pairs_error, target_1, target_2, cross_validation,
+]  # fmt: skip
+FIXED = [ca_small, one_row, resamples, command_help]

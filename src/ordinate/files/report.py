@@ -68,27 +68,29 @@ def report(
     """
     if not isinstance(model, Model):
         raise ValueError(f"report takes a fitted ordinate model and then a path, not a {type(model).__name__}.")
-    summary, X, y, extra = model.summary(), gathered(X), gathered(y), list(sections)
-    more = as_list(notices)
+    summary, X, y, remarks = model.summary(), gathered(X), gathered(y), as_list(notices)
     if X is not None and isinstance(model, IndividualsModel) and not row_labels:
-        more = _without_names(more, as_frame(X, leading_labels=model._projection.encoding.as_profiles).rows.index)
-    description, *others = (section for section in summary.sections if section.heading != "Notices")
-    all_notices = tuple(dict.fromkeys([*more, *model.notices_]))
-    opening = [description, *[Section("Notices", all_notices)] * bool(all_notices)]
-    picture = scree = None
+        remarks = _without_names(remarks, as_frame(X, leading_labels=model._projection.encoding.as_profiles).rows.index)
+    description, axes, *details = (section for section in summary.sections if section.heading != "Notices")
+    remarks = list(dict.fromkeys([*remarks, *model.notices_]))
+    opening, extra = [description, *[Section("Notices", tuple(remarks))] * bool(remarks)], list(sections)
     if model.n_components_:
         picture = model._map(X, y, row_labels=row_labels, anonymous=not row_labels, regions=regions)
-        scree = model._scree()
-        if X is not None and all(section.heading != assessment.HEADING for section in extra):
-            extra = [*_accuracy(model, X, y), *extra]
-        axes, oppositions, *tables = others
-        opening.append(oppositions)
-        others = [axes, *extra, *_in_full(tables, picture.layers)]
+        verdict = [section for section in extra if section.heading == assessment.HEADING] or _accuracy(model, X, y)
+        (first_axes, *later_axes), tables = _split(details[0]), _in_full(details[1:], picture.layers)
+        rest = [axes, *later_axes, *(section for section in extra if section not in verdict), *tables]
+        html = page(summary.title, [*opening, first_axes, *verdict], picture, model._scree(), rest)
     else:
-        others += extra
-    html = page(summary.title, opening, picture, scree, others)
+        html = page(summary.title, opening, None, None, [axes, *extra])
     with replacing(Path(path)) as draft:
         draft.write_text(html, encoding="utf-8")
+
+
+def _split(oppositions: Section) -> list[Section]:
+    """Only what makes the first two axes comes before the map."""
+    first = tuple(sentence for sentence in oppositions.sentences if re.match(r"dim[12]\b", sentence))
+    later = oppositions.sentences[len(first) :]
+    return [Section(oppositions.heading, first), *[Section("What makes the later axes", later)] * bool(later)]
 
 
 def _without_names(notices: list[str], labels: pd.Index) -> list[str]:

@@ -79,5 +79,5 @@ def _coloured(weights: Vector, allowed: Mask) -> Mask:
 
 
 def _groups(title: str, levels: Sequence[Hashable], codes: Codes, kept: Mask, rest: str) -> Groups:
-    names = tuple(label_text(levels[at]) for at in np.flatnonzero(kept))
+    names = tuple(label_text(levels[at]) for at in np.flatnonzero(kept).tolist())
     return Groups(title, names, np.where(kept, np.cumsum(kept) - 1, REST)[codes], rest)

@@ -91,9 +91,15 @@ def individual_layers(model: "IndividualsModel", X: Any, y: Any, *, named: bool,
         layer = Layer("Individuals", "individuals", points, colouring=colouring, is_named=named)
         rows = [layer.anonymous() if anonymous else layer]
     if model._projection.encoding.as_profiles:
-        return [*rows, Layer("Columns", "columns", model.columns_.take(model.scale_ > 0))]
+        return [*rows, _profile_columns(model)]
     categories = _categories(model)
     return [*rows, *(by_variable(categories) if categories and y is None else categories), *_variables(model)]
+
+
+def _profile_columns(model: "IndividualsModel") -> Layer:
+    """At their entries in the axes. In principal coordinates, rare columns would squeeze the rows into a corner."""
+    columns, entries = model.columns_.take(model.scale_ > 0), model.components_.T[model.scale_ > 0]
+    return Layer("Columns", "columns", columns, stretch=ratio(entries, columns.coordinates), has_spokes=True)
 
 
 def _categories(model: "IndividualsModel") -> list[Layer]:

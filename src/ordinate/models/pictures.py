@@ -177,7 +177,8 @@ class Pictures:
     def _remarks(self: Any, scaling: str) -> tuple[str, ...]:
         if (joint := getattr(self, "joint_explained_ratio_", None)) is not None:
             return (f"Joint axes are not nested: together they explain {joint:.1%} of the association.",)
-        return (_NOT_COMPUTED,) if np.isnan(self.explained_variance_ratio_).any() else ()
+        biplot = [build.SCALINGS["contribution"]] * self._projection.encoding.as_profiles
+        return (*biplot, *[_NOT_COMPUTED] * bool(np.isnan(self.explained_variance_ratio_).any()))
 
     def _titled_axes(self: Any) -> tuple[Axis, ...]:
         ratios, axes = self.explained_variance_ratio_, []

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Annotation
 
 from ordinate.core.notices import quoted
@@ -20,7 +22,8 @@ def axes_for(ax: Axes | None, width: float, height: float) -> Axes:
         # Only a new figure needs pyplot, which is how notebooks and `plt.show` get to see it.
         from matplotlib import pyplot
 
-        return pyplot.figure(figsize=(width, height), dpi=150, layout="constrained").add_subplot()
+        layout = ConstrainedLayoutEngine(w_pad=0.12, h_pad=0.12)
+        return pyplot.figure(figsize=(width, height), dpi=150, layout=layout).add_subplot()
     if not isinstance(ax, Axes):
         raise ValueError(f"ax must be one matplotlib Axes, or None for a new figure, not {quoted(type(ax).__name__)}.")
     return ax
@@ -36,14 +39,19 @@ def dress(ax: Axes, title: str, x_title: str, y_title: str, spines: Sequence[str
         spine.set(visible=side in spines, color=FAINT)
 
 
-def add_caption(ax: Axes, notes: Sequence[str]) -> Annotation:
-    """Under the x axis's title, where layout engines make room for it."""
-    text = wrapped(ax, notes)
-    style = {"fontsize": _CAPTION_SIZE, "color": MUTED, "va": "top", "linespacing": 1.35, "gid": "caption", **PLAIN}
-    return ax.annotate(text, (0, 0), (0, -6), xycoords=(ax, ax.xaxis.label), textcoords="offset points", **style)
+class Caption(Annotation):
+    """Notes under the x axis's title, in lines as wide as the axes are at the time."""
 
+    def __init__(self, ax: Axes, notes: Sequence[str]) -> None:
+        style = {"fontsize": _CAPTION_SIZE, "color": MUTED, "va": "top", "linespacing": 1.35, "clip_on": False, **PLAIN}
+        super().__init__(
+            " ".join(notes), (0, 0), (0, -6), (ax, ax.xaxis.label), "offset points", gid="caption", **style
+        )
+        self._ax, self.notes = ax, notes
+        ax.add_artist(self)
 
-def wrapped(ax: Axes, notes: Sequence[str]) -> str:
-    """The notes in lines no wider than the axes."""
-    points = ax.bbox.width * 72 / ax.figure.dpi
-    return textwrap.fill(" ".join(notes), max(30, int(points / (0.54 * _CAPTION_SIZE))))
+    def update_positions(self, renderer: RendererBase) -> None:
+        """matplotlib calls this before it measures or draws."""
+        points = self._ax.bbox.width * 72 / self._ax.figure.dpi
+        self.set_text(textwrap.fill(" ".join(self.notes), max(36, int(points / (0.54 * _CAPTION_SIZE)))))
+        super().update_positions(renderer)

@@ -1,22 +1,28 @@
 """The scree plot, the bars of contributions and the heat map of residuals."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
-from ordinate.plots.canvas import PLAIN, add_caption, axes_for, dress
+from ordinate.plots.canvas import PLAIN, Caption, axes_for, dress
 from ordinate.plots.styles import FAINT, GREY, INK, MUTED, PALETTE
 from ordinate.results.charts import Contributions, Residuals, Scree
 from ordinate.results.summary import _shortened, label_text
 
 _MOST_NUMBERED_CELLS = 400
+_VEIL = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
+
+
+def scree_size(scree: Scree) -> tuple[float, float]:
+    return max(5.5, 1.5 + 0.44 * len(scree.eigenvalues)), 3.8
 
 
 def draw_scree(scree: Scree, ax: Axes | None = None) -> Axes:
     count = len(scree.eigenvalues)
-    ax = axes_for(ax, max(5.5, 1.5 + 0.42 * count), 3.9)
+    ax = axes_for(ax, *scree_size(scree))
     dress(ax, "Scree plot", "Dimension", "Eigenvalue", ["left"])
     places = np.arange(1, count + 1)
     bars = ax.bar(places, scree.eigenvalues, 0.72, color=[PALETTE[0] if at <= scree.kept else GREY for at in places])
@@ -25,7 +31,7 @@ def draw_scree(scree: Scree, ax: Axes | None = None) -> Axes:
     ax.axhline(0, color=MUTED, linewidth=0.7)
     ax.set(xticks=places, xlim=(0.4, max(count, 4) + 0.6), ymargin=0.1)
     ax.tick_params(axis="x", length=0)
-    add_caption(ax, [*(["Blue axes are kept."] if count > scree.kept else []), *scree.notes])
+    Caption(ax, [*(["Blue axes are kept."] if count > scree.kept else []), *scree.notes])
     return ax
 
 
@@ -37,9 +43,11 @@ def draw_contributions(sets: list[Contributions], axis_title: str, ax: Axes | No
     for own, colour in zip(sets, PALETTE, strict=False):
         places = np.arange(len(own.signed)) + (ticks[-1] + 2 if ticks else 0)
         bars = ax.barh(places, 100 * own.signed, 0.72, color=colour, label=own.name.capitalize())
-        ax.bar_label(bars, [f"{abs(share):.1%}" for share in own.signed], padding=3, fontsize=8, color=MUTED, **PLAIN)
+        ax.bar_label(
+            bars, [f"{abs(share):.1%}" for share in own.signed], padding=3, fontsize=8, color=MUTED, bbox=_VEIL, **PLAIN
+        )
         average = [-100 / own.count, 100 / own.count]
-        ax.vlines(average, places[0] - 0.5, places[-1] + 0.5, colors=GREY, linewidth=0.7, linestyles=":", zorder=0.5)
+        ax.vlines(average, places[0] - 0.5, places[-1] + 0.5, colors=MUTED, linewidth=0.8, linestyles=":", zorder=0.5)
         ticks += places.tolist()
     ax.axvline(0, color=MUTED, linewidth=0.7)
     ax.set_yticks(ticks, texts, fontsize=9, **PLAIN)
@@ -50,9 +58,11 @@ def draw_contributions(sets: list[Contributions], axis_title: str, ax: Axes | No
     if len(sets) > 1:
         ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, fontsize=9, borderaxespad=0)
     cuts = [
-        f"The {len(own.signed)} largest of {own.count:,} {own.name}." for own in sets if len(own.signed) < own.count
+        f"The {len(own.signed)} largest of {own.count:,}{f' {own.name}' * (len(sets) > 1)}."
+        for own in sets
+        if len(own.signed) < own.count
     ]
-    add_caption(ax, ["A bar points to its side of the axis. Dotted lines mark the average share.", *cuts])
+    Caption(ax, ["A bar points to its side of the axis. Dotted lines mark the average share.", *cuts])
     return ax
 
 
@@ -69,7 +79,7 @@ def draw_residuals(residuals: Residuals, ax: Axes | None = None) -> Axes:
     # Residuals that are all slight must look slight.
     limit = max(np.abs(values).max(), 4.0)
     mesh = ax.pcolormesh(values, cmap="RdBu_r", vmin=-limit, vmax=limit, edgecolors="white", linewidth=0.6)
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_slanted else {}
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_slanted else {}
     ax.set_xticks(np.arange(len(columns)) + 0.5, columns, **slant, **PLAIN)
     ax.set_yticks(np.arange(len(rows)) + 0.5, rows, **PLAIN)
     ax.set_ylim(len(rows), 0)
@@ -81,7 +91,7 @@ def draw_residuals(residuals: Residuals, ax: Axes | None = None) -> Axes:
     bar = ax.figure.colorbar(mesh, ax=ax, aspect=30, pad=0.02)
     bar.ax.tick_params(labelsize=8.5, labelcolor=MUTED, color=FAINT)
     bar.ax.spines[:].set_visible(False)
-    add_caption(ax, residuals.notes)
+    Caption(ax, residuals.notes)
     return ax
 
 

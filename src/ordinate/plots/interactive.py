@@ -8,7 +8,6 @@ import numpy as np
 from bokeh.embed import json_item
 from bokeh.models import (
     BoxZoomTool,
-    ColorBar,
     ColumnDataSource,
     DataRange1d,
     HoverTool,
@@ -16,13 +15,16 @@ from bokeh.models import (
     PanTool,
     ResetTool,
     SaveTool,
-    Span,
     WheelZoomTool,
 )
+from bokeh.models.annotations.geometry import Span
+from bokeh.models.annotations.legends import ColorBar
 from bokeh.palettes import Viridis256
 from bokeh.plotting import figure
 
+from ordinate.core.arrays import Mask, Vector
 from ordinate.plots.styles import FAINT, GREY, INK, MUTED, Series, diameters, opacity, series_of
+from ordinate.results.layers import Layer
 from ordinate.results.maps import Map
 from ordinate.results.selection import LABELS, importance
 from ordinate.results.summary import label_text
@@ -30,47 +32,63 @@ from ordinate.results.summary import label_text
 MOST_AXES = 8
 _ZOOM_LABELS = 2_000
 """For each layer, how many points may get a label when the reader zooms in."""
-_NEEDS_WEBGL = 10_000
+_CROWD, _ROUNDS = 2_000, 6
 _MARKERS = {"arrow": "triangle"}
 _PIXELS = 1.4
 """To a point of marker size."""
 _FONT = "system-ui, sans-serif"
 
 
-def interactive_map(picture: Map) -> dict[str, Any]:
+def stacked_series(picture: Map) -> list[Series]:
+    """In the order of drawing. A crowd's groups are dealt out in rounds, or the last would hide the others."""
+    stack = []
+    for at, layer in enumerate(picture.layers):
+        groups = [own for own in series_of(picture).values() if own.layer == at]
+        rounds = _ROUNDS if len(layer) > _CROWD and len(groups) > 1 else 1
+        stack += [replace(own, members=own.members[turn::rounds]) for turn in range(rounds) for own in groups]
+    return [own for own in stack if len(own.members)]
+
+
+def interactive_map(picture: Map, series: list[Series]) -> dict[str, Any]:
     """All that the page needs, as JSON."""
-    series = list(series_of(picture).values())
     plot = _figure(picture)
-    curves = _curves(plot)
-    points = [_points(plot, picture, own, name=f"series{at}") for at, own in enumerate(series)]
+    areas, lines = (_empty(name, "xs", "ys", "colour", "dash") for name in ("areas", "lines"))
+    drawn = [
+        plot.patches("xs", "ys", source=areas, color="colour", fill_alpha=0.07, line_alpha=0.8, line_width=1.2),
+        *(_points(plot, picture, own, f"series{at}") for at, own in enumerate(series)),
+        plot.multi_line("xs", "ys", source=lines, color="colour", line_dash="dash", line_alpha=0.8, line_width=1.2),
+    ]
+    plot.x_range.renderers = plot.y_range.renderers = drawn
     _overlays(plot)
-    plot.x_range.renderers = plot.y_range.renderers = [*points, *curves]
-    for own, renderer in zip(series, points, strict=True):
-        plot.add_tools(HoverTool(renderers=[renderer], tooltips=_tooltips(picture, own), visible=False, limit=4))
     axes = range(1, min(len(picture.axes), MOST_AXES) + 1)
     planes = [picture] if picture.is_line else [replace(picture, dims=dims) for dims in combinations(axes, 2)]
     return {
         "plot": json_item(plot),
-        "series": [
-            {"ink": own.ink, "colour": own.colour, "hollow": own.is_hollow, "kind": picture.layers[own.layer].kind}
-            for own in series
-        ],
+        "series": [_looks(picture.layers[own.layer], own) for own in series],
         "planes": [_plane(plane, series) for plane in planes],
     }
 
 
+def _looks(layer: Layer, series: Series) -> dict[str, Any]:
+    """A faint point gets a strong marker for as long as it has a label."""
+    is_faint = len(layer) > LABELS and layer.kind != "variables" and not series.gradient and not series.is_hollow
+    looks = {"kind": layer.kind, "colour": series.colour, "ink": series.ink, "hollow": series.is_hollow}
+    return looks | {"marker": _MARKERS.get(series.shape, series.shape), "size": 9 * is_faint}
+
+
 def _figure(picture: Map) -> Any:
-    wheel = WheelZoomTool(zoom_on_axis=False)
+    # A bare wheel must go on scrolling the page.
+    wheel = WheelZoomTool(zoom_on_axis=False, modifiers="ctrl")
     plot: Any = figure(
         name="map",
-        height=420 if picture.is_line else 640,
+        height=640,
         sizing_mode="stretch_width",
         match_aspect=not picture.is_line,
-        x_range=DataRange1d(range_padding=0.18),
+        # Units stay equal only if both ranges are padded alike.
+        x_range=DataRange1d(range_padding=0.14),
         y_range=DataRange1d(range_padding=0.14),
         tools=[PanTool(), BoxZoomTool(match_aspect=True), wheel, ResetTool(), SaveTool(filename="map")],
         toolbar_location="above",
-        output_backend="webgl" if sum(map(len, picture.layers)) > _NEEDS_WEBGL else "canvas",
         outline_line_color=FAINT,
     )
     plot.toolbar.update(logo=None, active_scroll=wheel)
@@ -87,7 +105,12 @@ def _figure(picture: Map) -> Any:
             major_tick_line_color=FAINT,
             minor_tick_line_color=None,
         )
-    plot.yaxis.visible = not picture.is_line
+    if picture.is_line:
+        plot.yaxis.visible = False
+        depth = -min(xy[:, 1].min() for xy in picture.positions)
+        room = 2.0 * any(layer.kind in ("rows", "columns") for layer in picture.layers)
+        plot.y_range.update(start=-max(depth + 0.3, room * (picture.layers[0].kind == "rows")), end=room + 0.1)
+        plot.height = int(100 + 90 * (plot.y_range.end - plot.y_range.start))
     for dimension in ("width", "height"):
         plot.add_layout(Span(location=0, dimension=dimension, line_color=GREY, line_dash="dashed", level="underlay"))
     return plot
@@ -97,20 +120,15 @@ def _empty(name: str, *columns: str) -> ColumnDataSource:
     return ColumnDataSource({column: [] for column in columns}, name=name)
 
 
-def _curves(plot: Any) -> list[Any]:
-    areas, lines = (_empty(name, "xs", "ys", "colour", "dash") for name in ("areas", "lines"))
-    return [
-        plot.patches("xs", "ys", source=areas, color="colour", fill_alpha=0.07, line_alpha=0.8, line_width=1.2),
-        plot.multi_line("xs", "ys", source=lines, color="colour", line_dash="dash", line_alpha=0.8, line_width=1.2),
-    ]
-
-
 def _overlays(plot: Any) -> None:
     """The rings around what a search finds, and the labels. A text glyph, unlike a Label, never reads `$$` as TeX."""
     plot.scatter("x", "y", source=_empty("found", "x", "y"), size=20, fill_color=None, line_color=INK, line_width=2)
+    labels = _empty("labels", "x", "y", "text", "colour", "ink", "dx", "dy", "style", "angle", "marker", "size")
+    plot.scatter("x", "y", source=labels, marker="marker", size="size", fill_color="colour", line_color=None)
     plot.text(
-        source=_empty("labels", "x", "y", "text", "colour", "dx", "dy", "style"),
-        text_color="colour",
+        source=labels,
+        angle="angle",
+        text_color="ink",
         x_offset="dx",
         y_offset="dy",
         text_font={"value": _FONT},
@@ -140,10 +158,13 @@ def _points(plot: Any, picture: Map, series: Series, name: str) -> Any:
         size=_PIXELS * (7 if layer.kind == "variables" else diameters(picture, series.layer)[0] + 0.5),
         angle="angle" if layer.kind == "variables" else 0,
         fill_color=fill,
-        fill_alpha=opacity(layer) if layer.kind == "individuals" or len(layer) > LABELS else 1.0,
+        fill_alpha=opacity(picture, series.layer) if layer.kind == "individuals" or len(layer) > LABELS else 1.0,
         line_color=INK if layer.kind == "means" else colour if series.is_hollow else None,
         line_width=1.4,
     )
+    formats: Any = dict.fromkeys(["@value", *(f"@dim{axis + 1}" for axis in range(MOST_AXES))], "printf")
+    tooltips = _tooltips(picture, series)
+    plot.add_tools(HoverTool(renderers=[renderer], tooltips=tooltips, formatters=formats, visible=False, limit=4))
     return renderer
 
 
@@ -153,16 +174,21 @@ def _columns(picture: Map, series: Series) -> dict[str, Any]:
     numbers = {
         f"{prefix}{axis + 1}": values
         for prefix, table in tables.items()
-        for axis, values in enumerate(table.T[:MOST_AXES])
+        for axis, values in enumerate(table[own, :MOST_AXES].T)
     }
-    numbers |= {"lane": picture.positions[series.layer][:, 1]} if picture.is_line else {}
-    numbers |= dict.fromkeys(("x", "y", "angle"), np.zeros(len(layer))) if layer.kind == "variables" else {}
-    columns: dict[str, Any] = {name: values[own].astype(np.float32) for name, values in numbers.items()}
+    numbers |= {"lane": picture.positions[series.layer][own, 1]} if picture.is_line else {}
+    numbers |= dict.fromkeys(("x", "y", "angle"), np.zeros(len(own))) if layer.kind == "variables" else {}
+    columns: dict[str, Any] = {name: _compact(values) for name, values in numbers.items()}
     if series.gradient:
         columns["value"] = series.gradient.values[own]
     if layer.is_named:
-        columns |= {"label": list(map(label_text, layer.points.labels[own])), "text": [layer.text(at) for at in own]}
+        columns |= {"label": list(map(label_text, layer.points.labels[own])), "text": list(map(layer.text, own))}
     return columns
+
+
+def _compact(values: Vector) -> Vector:
+    """Single precision halves the page, and serves all but extreme units."""
+    return values.astype(np.float32) if 1e-30 < np.abs(values).max() < 1e30 else values.copy()
 
 
 def _tooltips(picture: Map, series: Series) -> list[tuple[str, str]]:
@@ -170,23 +196,24 @@ def _tooltips(picture: Map, series: Series) -> list[tuple[str, str]]:
     layer = picture.layers[series.layer]
     rows = [(layer.name, "@label")] if layer.is_named else []
     rows += [(series.name, "")] if layer.kind in ("individuals", "rows") and series.name != layer.name else []
-    rows += [(series.gradient.title or "y", "@value{0,0.[0000]}")] if series.gradient else []
+    rows += [(series.gradient.title or "y", "@value{%.7g}")] if series.gradient else []
     for dim in range(1, min(len(picture.axes), MOST_AXES) + 1):
-        text = f"{'correlation ' * (layer.kind == 'variables')}@dim{dim}{{0.000}}"
+        text = f"{'correlation ' * (layer.kind == 'variables')}@dim{dim}{{%.4g}}"
         if layer.is_named and layer.kind != "means":
             text += f", contribution @ctr{dim}{{0.0%}}" * (not layer.is_supplementary) + f", cos2 @cos{dim}{{0.00}}"
         rows.append((f"Dimension {dim}", text))
-    return rows or [(layer.name, "")]
+    return rows
 
 
 def _plane(picture: Map, series: list[Series]) -> dict[str, Any]:
     """A point is [its series, its row in that series's source]."""
     numbers = {(own.layer, own.group): at for at, own in enumerate(series)}
-    codes = [layer.codes for layer in picture.layers]
+    addresses = [np.empty((len(layer), 2), dtype=int) for layer in picture.layers]
+    for number, own in enumerate(series):
+        addresses[own.layer][own.members] = np.column_stack(np.broadcast_arrays(number, np.arange(len(own.members))))
 
-    def addressed(masks: list[Any]) -> list[list[int]]:
-        places = [(numbers[at, codes[at][position]], position) for at, position in picture.ranked(masks)]
-        return [[number, int(np.searchsorted(series[number].members, position))] for number, position in places]
+    def addressed(masks: list[Mask]) -> list[list[int]]:
+        return [addresses[at][position].tolist() for at, position in picture.ranked(masks)]
 
     spare = [_spare(picture, at) for at in range(len(picture.layers))]
     return {
@@ -205,7 +232,7 @@ def _plane(picture: Map, series: list[Series]) -> dict[str, Any]:
     }
 
 
-def _spare(picture: Map, at: int) -> Any:
+def _spare(picture: Map, at: int) -> Mask:
     """The points that are next in line for a label."""
     layer, mask = picture.layers[at], np.zeros(len(picture.layers[at]), dtype=bool)
     if layer.is_named and layer.kind != "variables":

@@ -67,7 +67,7 @@ class Explorer {
       .map((curve) => ({
         ...curve,
         colour: this.series[curve.series]?.colour ?? "#666666",
-        dash: curve.role === "bound" ? "dotted" : this.series[curve.series].hollow ? "dashed" : "solid",
+        dash: curve.role === "bound" ? [2, 5] : this.series[curve.series].hollow ? [6, 4] : [],
       }));
     const isArea = (curve) => ["spread", "region"].includes(curve.role);
     const names = ["xs", "ys", "colour", "dash"];
@@ -106,17 +106,22 @@ class Explorer {
       : inView([...this.plane.labelled, ...this.plane.spare]).slice(0, this.plane.labelled.length);
     const taken = candidates.map(({ sx, sy }) => [sx - 4, sy - 4, sx + 4, sy + 4]);
     const labels = candidates.flatMap((candidate) => this.placed(candidate, taken, bbox));
-    this.named("labels").data = columnsOf(labels, ["x", "y", "text", "colour", "dx", "dy", "style"]);
+    this.named("labels").data = columnsOf(labels, Object.keys(this.named("labels").data));
     const hidden = candidates.length - labels.length;
     byId("hidden").textContent = hidden ? `Zoom in to see ${hidden} more ${hidden > 1 ? "labels" : "label"}.` : "";
   }
 
   placed({ point: [number, row], x, y, sx, sy }, taken, frame) {
-    const { ink, kind, hollow } = this.series[number];
+    const { colour, ink, kind, hollow, marker, size } = this.series[number];
     const text = this.data(number).text[row];
-    const [w, h] = [this.ruler.measureText(text).width * (kind === "means" ? 0.5 : 0.47) + 1, 7];
+    const half = [this.ruler.measureText(text).width * (kind === "means" ? 0.5 : 0.46) + 1, 7];
+    // On a line, labels stand upright: those of a table's columns below it, and all others above.
+    const upright = this.plane.fields[1] === "lane" && ["rows", "columns"].includes(kind);
+    const [w, h] = upright ? half.reverse() : half;
     const out = x < 0 ? -1 : 1;
-    const sides = [[out, 0], [0, -1], [0, 1], [-out, 0], [out, -1], [out, 1], [-out, -1], [-out, 1]];
+    const sides = upright
+      ? [[0, kind === "columns" && this.series[0].kind === "rows" ? 1 : -1]]
+      : [[out, 0], [0, -1], [0, 1], [-out, 0], [out, -1], [out, 1], [-out, -1], [-out, 1]];
     for (const [across, down] of sides) {
       const gap = (across && down ? 3 : 6) + (kind === "means" ? 3 : 0);
       const [dx, dy] = [across * (w + gap), down * (h + gap + (across ? 1.5 : 0))];
@@ -124,7 +129,8 @@ class Explorer {
       const overlaps = (other) => box[0] < other[2] && other[0] < box[2] && box[1] < other[3] && other[1] < box[3];
       if (frame.contains(box[0], box[1]) && frame.contains(box[2], box[3]) && !taken.some(overlaps)) {
         taken.push(box);
-        return [{ x, y, text, dx, dy, colour: ink, style: kind === "means" ? "bold" : hollow ? "italic" : "normal" }];
+        const style = kind === "means" ? "bold" : hollow ? "italic" : "normal";
+        return [{ x, y, text, dx, dy, style, colour, ink, marker, size, angle: upright ? Math.PI / 2 : 0 }];
       }
     }
     return [];

@@ -96,6 +96,8 @@ def diameters(picture: Map, at: int) -> Vector:
     return np.full(len(layer), np.clip(usual * (150 / len(layer)) ** 0.2, 1.2, usual))
 
 
-def opacity(layer: Layer) -> float:
+def opacity(picture: Map, at: int) -> float:
     """Of points with no label: the more there are, the fainter, so that density shows."""
-    return float(np.clip(0.75 * (300 / len(layer)) ** 0.2, 0.2, 0.75))
+    layer = picture.layers[at]
+    most = 0.75 if layer.kind == "individuals" else 0.45
+    return float(np.clip(most * (300 / len(layer)) ** 0.25, 0.18, most))

@@ -51,7 +51,7 @@ class Residuals:
     def of(cls, pearson: pd.DataFrame, row_places: Vector, column_places: Vector) -> "Residuals":
         """The lines that depart most from independence, in the order of their places on an axis."""
         squares = pearson.to_numpy() ** 2
-        kept, notes = [], ["Red: more than independence would give. Blue: less. Lines follow the first axis."]
+        kept, notes = [], ["Red: more than independence would give. Blue: less. The order is that of the first axis."]
         for noun, sums, places in (
             ("rows", squares.sum(axis=1), row_places),
             ("columns", squares.sum(axis=0), column_places),

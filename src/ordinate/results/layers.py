@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Integral
 from typing import Literal
 
 import numpy as np
@@ -80,8 +81,13 @@ class Layer:
 
     def text(self, position: int) -> str:
         """The label as a map shows it."""
-        label, is_clear = self.points.labels[position], self.stands_alone is not None and self.stands_alone[position]
-        return _shortened(label_text(label[-1] if is_clear else label))
+        label = self.points.labels[position]
+        if self.kind == "variables" and isinstance(label, Integral):
+            return f"x{label}"  # As scikit-learn names an array's columns. A bare number would pass for a class.
+        if isinstance(label, tuple) and self.kind == "columns":
+            repeats = len(label) == 2 and len(str(label[0])) > 2 and str(label[0]) in str(label[1])
+            label = label[-1] if repeats or (self.stands_alone is not None and self.stands_alone[position]) else label
+        return _shortened(label_text(label))
 
     def anonymous(self) -> "Layer":
         """Without the labels, and without the table's order, which would give them away."""

@@ -15,6 +15,9 @@ from ordinate.results.selection import Selection, importance
 _FEWEST_FOR_ELLIPSE = 5
 _MOST_ELLIPSES = 12
 _RADIUS_95 = float(np.sqrt(-2 * np.log(0.05)))
+_STRIP, _ALL_STRIPS, _LANE = 0.55, 5.0, 0.24
+_FLAT = 30
+_PRECEDENCE = {"means": 4, "variables": 2}
 _GOLDEN = (np.sqrt(5) - 1) / 2
 
 
@@ -78,7 +81,7 @@ class Map:
         """The marked points as (layer, position), in the order in which their labels claim room."""
         places = [(at, int(position)) for at, mask in enumerate(masks) for position in np.flatnonzero(mask)]
         scores = [
-            importance(layer, self.shown_axes)[mask] + (2 if layer.kind == "means" else -int(layer.is_supplementary))
+            importance(layer, self.shown_axes)[mask] + _PRECEDENCE.get(layer.kind, -int(layer.is_supplementary))
             for layer, mask in zip(self.layers, masks, strict=True)
         ]
         return [places[at] for at in np.argsort(-np.concatenate(scores), kind="stable")]
@@ -93,15 +96,22 @@ class Map:
         """What a reader must know to read the map rightly."""
         roles = {curve.role for curve in self.curves}
         notes = [*self.remarks, *(self.axes[axis].remark for axis in self.shown_axes)]
+        spreads = self.layers[0].points.deviations[self.shown_axes]
+        if spreads.max() > _FLAT * spreads.min() and any(layer.kind != "variables" for layer in self.layers):
+            times = f"{spreads.max() / spreads.min():,.0f} times"
+            notes.append(f"The map is flat: the rows vary {times} less along dimension {self.dims[spreads.argmin()]}.")
         if "bound" in roles:
             notes.append(self._arrows_note())
         if "spread" in roles:
             notes.append(f"{'Outlines' if 'region' in roles else 'Ellipses'} hold about 95% of each group.")
-        if "region" in roles:
-            notes.append(f"{'Bars' if self.is_line else 'Shaded ellipses'} are bootstrap confidence regions.")
+        if self.regions and "region" in roles:
+            shapes = "Bars" if self.is_line else "Shaded ellipses"
+            notes.append(f"{shapes} are {100 * self.regions.confidence:g}% bootstrap confidence regions.")
         if self.sizes_by_mass:
             notes.append("A marker's area grows with its mass.")
-        return [note for note in (*notes, *self.selection.sentences(self.layers, self._selected)) if note]
+        return [
+            note for note in (*notes, *self.selection.sentences(self.layers, self._selected, self.shown_axes)) if note
+        ]
 
     def magnification(self, layer: Layer) -> float:
         """Correlations have no units, so arrows are scaled to the points that they share the map with."""
@@ -116,27 +126,30 @@ class Map:
         others = [self._flat(layer) for layer in self.layers if layer.kind != "variables"]
         if not others:
             return 1.0
-        reach = np.abs(np.concatenate(others)).max(axis=0)
-        return float(0.85 * np.mean(np.minimum(reach, 2 * reach.min() + reach.max() / 4))) or 1.0
+        cloud = np.concatenate(others)
+        # The circle fits inside the cloud, unless that is too flat or lopsided to leave the arrows room.
+        inside = 1.1 * np.abs([cloud.min(axis=0), cloud.max(axis=0)]).min()
+        has_active = any(layer.kind == "variables" and not layer.is_supplementary for layer in self.layers)
+        return float(max(inside, (0.35 if has_active else 0.2) * np.ptp(cloud, axis=0).max())) or 1.0
 
     def _flat(self, layer: Layer) -> Matrix:
         return layer.coordinates[:, self.shown_axes]
 
     def _lanes(self, at: int) -> Vector:
-        """Arrows stack above the line, and each group of individuals has a strip below it."""
-        layer = self.layers[at]
+        """Under the line, each group of individuals has a strip, and then each arrow has a lane."""
+        layer, first = self.layers[at], self.layers[0]
+        strips = len(np.unique(first.codes)) * (first.kind == "individuals")
+        depth = min(_STRIP, _ALL_STRIPS / max(strips, 1))
         if layer.kind == "variables":
-            drawn = [
-                mask.sum() * (own.kind == "variables") for own, mask in zip(self.layers, self.labelled, strict=True)
-            ]
-            rank = np.empty(len(layer))
-            rank[np.lexsort([self._flat(layer)[:, 0], ~self.labelled[at]])] = np.arange(len(layer))
-            return np.minimum(0.15 + 0.8 * (sum(drawn[:at]) + rank + 1) / max(sum(drawn), 1), 1.0)
+            earlier = sum(self.labelled[own].sum() for own in range(at) if self.layers[own].kind == "variables")
+            rank = np.argsort(np.lexsort([-self._flat(layer)[:, 0], ~self.labelled[at]]))
+            return np.asarray(
+                -0.15 - depth * strips - _LANE * (earlier + 1 + np.minimum(rank, self.labelled[at].sum()))
+            )
         if layer.kind not in ("individuals", "means"):
             return np.zeros(len(layer))
-        strips = len(layer.colouring.names) + bool(layer.colouring.rest) if isinstance(layer.colouring, Groups) else 1
-        jitter = (np.arange(len(layer)) * _GOLDEN % 1 - 0.5) * 0.7 * (layer.kind == "individuals")
-        return np.asarray(-0.15 - 0.8 * (layer.codes % strips + 0.5 + jitter) / strips)
+        jitter = (np.arange(len(layer)) * _GOLDEN % 1 - 0.5) * 0.65 * (layer.kind == "individuals")
+        return np.asarray(-0.15 - depth * (layer.codes % strips + 0.5 + jitter))
 
     def _curve(self, role: Literal["region", "path", "spoke"], at: int, position: int, xy: Matrix) -> Curve:
         return Curve(role, at, int(self.layers[at].codes[position]), xy)
@@ -179,8 +192,10 @@ class Map:
         """How far an arrow can reach: a circle, or an ellipse between axes that are correlated."""
         arrows = [at for at, layer in enumerate(self.layers) if layer.kind == "variables" and self.labelled[at].any()]
         if arrows and self.is_line:
+            lanes = np.concatenate([self.positions[at][self.labelled[at], 1] for at in arrows])
             for side in (-self._arrow_length, self._arrow_length):
-                yield Curve("bound", arrows[0], REST, np.array([[side, 0.15], [side, 1.0]]))
+                ends = np.array([[side, lanes.min() - _LANE / 2], [side, lanes.max() + _LANE / 2]])
+                yield Curve("bound", arrows[0], REST, ends)
         elif arrows:
             yield Curve("bound", arrows[0], REST, ellipse(np.zeros(2), self._plane_correlations, self._arrow_length))
 
@@ -191,14 +206,11 @@ class Map:
 
     def _arrows_note(self) -> str:
         if self.is_line:
-            return "Arrows are correlations with the axis, and the dotted lines mark -1 and 1."
+            return "Arrows are correlations with the axis; the dotted lines mark -1 and 1."
         between = self._plane_correlations[0, 1]
-        if abs(between) < 0.005:
-            return "Arrows are correlations with the axes, and the dotted circle marks 1."
-        return (
-            "Arrows are correlations with the axes, and the dotted outline marks 1 "
-            f"(an ellipse, as the axes correlate at {between:.2f})."
-        )
+        if abs(between) < 0.15:
+            return "Arrows are correlations with the axes; the dotted ring marks 1."
+        return f"Arrows are correlations with the axes, which correlate at {between:.2f}; the dotted ring marks 1."
 
 
 def ellipse(centre: Vector, covariance: Matrix, radius: float) -> Matrix:

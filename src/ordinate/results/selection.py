@@ -1,6 +1,6 @@
 """Which points of a map are labelled, and the sentence that says so."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -14,9 +14,12 @@ from ordinate.inputs.frames import as_list
 from ordinate.results.layers import Layer
 from ordinate.results.summary import label_text
 
-CROWDED = 60
 LABELS = 50
+_SLACK = 1.2
+"""A map with only so many times more points than labels gets them all."""
 _SUPPLEMENTARY_LABELS = 15
+_LABELS_AMONG_GROUPS = 15
+"""Where coloured individuals are the subject, more labels would hide them."""
 _ARROWS_AMONG_POINTS = 12
 _ARROWS_ALONE = 40
 
@@ -40,39 +43,29 @@ class Selection:
             )
 
     def labelled(self, layers: Sequence[Layer], axes: list[int]) -> list[Mask]:
-        """For each layer, the points that get a label."""
-        wanted = self._named(layers) if self._has_names else [np.full(len(layer), layer.is_named) for layer in layers]
-        masks = [
-            mask if layer.kind == "means" else mask & self._passes(layer, axes)
-            for layer, mask in zip(layers, wanted, strict=True)
-        ]
-        if self._has_names:
-            return masks
-        points = [at for at, layer in enumerate(layers) if layer.kind not in ("means", "variables")]
-        arrows = [at for at, layer in enumerate(layers) if layer.kind == "variables"]
-        is_crowded = sum(masks[at].sum() for at in points) > CROWDED
-        usual = LABELS if is_crowded else CROWDED, _ARROWS_AMONG_POINTS if len(arrows) < len(layers) else _ARROWS_ALONE
-        for pool, budget in zip((points, arrows), usual, strict=True):
-            budget = budget if self._count is None else self._count
-            kept = _best([layers[at] for at in pool], [masks[at] for at in pool], axes, budget)
+        """For each layer, the points that get a label. Group means always do."""
+        masks = [np.ones(len(layer), dtype=bool) for layer in layers]
+        named = self._named(layers) if self._has_names else [~mask for mask in masks]
+        for pool in _pools(layers):
+            own = [layers[at] for at in pool]
+            # Naming some points leaves the arrows as they were.
+            if any(named[at].any() for at in pool) or (self._has_names and own[0].kind != "variables"):
+                kept = [named[at] & self._passes(layers[at], axes) for at in pool]
+            else:
+                wanted = [self._passes(layer, axes) & layer.is_named for layer in own]
+                kept = _best(own, wanted, axes, _usual(layers, own, wanted) if self._count is None else self._count)
             for at, mask in zip(pool, kept, strict=True):
                 masks[at] = mask
         return masks
 
-    def sentences(self, layers: Sequence[Layer], labelled: Sequence[Mask]) -> list[str]:
+    def sentences(self, layers: Sequence[Layer], labelled: Sequence[Mask], axes: list[int]) -> Iterator[str]:
         """What was left out, if anything."""
-        sentences = []
-        for verb, noun, kinds in (
-            ("Labelled", "points", ("rows", "individuals", "columns")),
-            ("Drawn", "variables", ("variables",)),
-        ):
-            pool = [(layer, mask) for layer, mask in zip(layers, labelled, strict=True) if layer.kind in kinds]
-            pool = [(layer, mask) for layer, mask in pool if layer.is_named or mask.any()]
-            shown, total = sum(mask.sum() for _, mask in pool), sum(len(layer) for layer, _ in pool)
-            if 0 < shown < total:
-                why = self._reason(pool, verb == "Labelled")
-                sentences.append(f"{verb}: {shown:,} of {total:,} {noun}, {why}.")
-        return sentences
+        for pool in _pools(layers):
+            own = [(layers[at], labelled[at]) for at in pool if layers[at].is_named or labelled[at].any()]
+            shown, total = sum(mask.sum() for _, mask in own), sum(len(layer) for layer, _ in own)
+            if shown < total and self._count != 0 and (shown or not self._has_names):
+                verb, noun = ("Drawn", "variables") if own[0][0].kind == "variables" else ("Labelled", "points")
+                yield f"{verb}: {shown:,} of {total:,} {noun}, {self._reason(own, axes)}."
 
     @property
     def _count(self) -> int | None:
@@ -86,28 +79,43 @@ class Selection:
         contributes = plane_contributions(layer, axes) >= (self.min_contribution or 0)
         return np.asarray(contributes & (layer.cos2[:, axes].sum(axis=1) >= (self.min_cos2 or 0)))
 
-    def _named(self, layers: Sequence[Layer]) -> list[Mask]:
-        masks = [np.full(len(layer), layer.kind == "means") for layer in layers]
+    def _named(self, layers: Sequence[Layer], strict: bool = True) -> list[Mask]:
+        masks = [np.zeros(len(layer), dtype=bool) for layer in layers]
         spellings = [_spellings(layer.points.labels) for layer in layers]
         for name in [self.select] if _is_label(self.select, layers) else as_list(self.select):
             found = [_matches(name, own, len(mask)) for own, mask in zip(spellings, masks, strict=True)]
-            if not any(mask.any() for mask in found):
+            if strict and not any(mask.any() for mask in found):
                 known = (text for own in spellings for texts in own for text in texts)
                 raise ValueError(f"select names {quoted(name)}, which is not on the map. {suggestion(name, known)}")
             masks = [mask | more for mask, more in zip(masks, found, strict=True)]
         return masks
 
-    def _reason(self, pool: list[tuple[Layer, Mask]], are_points: bool) -> str:
+    def _reason(self, pool: list[tuple[Layer, Mask]], axes: list[int]) -> str:
+        if self._has_names and any(mask.any() for mask in self._named([layer for layer, _ in pool], strict=False)):
+            return "chosen by name"
         limits = [f"a contribution of at least {100 * self.min_contribution:g}%"] if self.min_contribution else []
         limits += [f"a cos2 of at least {self.min_cos2:g}"] if self.min_cos2 else []
-        if limits:
-            return f"each with {' and '.join(limits)}"
-        if self._has_names:
-            return "chosen by name"
+        if all((mask == self._passes(layer, axes)).all() for layer, mask in pool):
+            return f"those with {' and '.join(limits)}"
         extra = sum(mask.sum() for layer, mask in pool if layer.is_supplementary)
-        if extra == sum(mask.sum() for _, mask in pool):
-            return "those shown best"
-        return "those that contribute most" + (f" and {extra} supplementary" if extra and are_points else "")
+        best = "those that contribute most" + f" and {extra} supplementary" * bool(extra)
+        best = "those shown best" if extra == sum(mask.sum() for _, mask in pool) else best
+        return best + f", all with {' and '.join(limits)}" * bool(limits)
+
+
+def _pools(layers: Sequence[Layer]) -> list[list[int]]:
+    """The layers that compete for labels: those of points, and those of arrows."""
+    kinds = (("rows", "individuals", "columns"), ("variables",))
+    return [pool for own in kinds if (pool := [at for at, layer in enumerate(layers) if layer.kind in own])]
+
+
+def _usual(layers: Sequence[Layer], pool: list[Layer], wanted: list[Mask]) -> int:
+    """How many labels read well."""
+    if pool[0].kind == "variables":
+        return _ARROWS_AMONG_POINTS if len(pool) < len(layers) else _ARROWS_ALONE
+    has_groups = any(layer.kind == "individuals" and layer.colouring and not layer.is_named for layer in pool)
+    most, count = _LABELS_AMONG_GROUPS if has_groups else LABELS, sum(int(mask.sum()) for mask in wanted)
+    return count if count <= _SLACK * most else most
 
 
 def plane_contributions(layer: Layer, axes: list[int]) -> Vector:
@@ -122,12 +130,14 @@ def importance(layer: Layer, axes: list[int]) -> Vector:
 
 
 def _best(layers: list[Layer], masks: list[Mask], axes: list[int], budget: int) -> list[Mask]:
-    """The `budget` most important of the marked points. Supplementary ones have a quota, being on another scale."""
-    if not layers:
-        return []
-    wanted, scores = np.concatenate(masks), np.concatenate([importance(layer, axes) for layer in layers])
+    """The `budget` most important of the marked points.
+
+    Rows and columns take turns, as the shares of the larger set are all smaller. Supplementary points have a quota.
+    """
+    scores = [np.where(mask, importance(layer, axes), -1).round(12) for layer, mask in zip(layers, masks, strict=True)]
+    ranks = np.concatenate([np.argsort(np.argsort(-own, kind="stable")) for own in scores])
+    wanted, order = np.concatenate(masks), np.lexsort([-np.concatenate(scores), ranks])
     is_extra = np.repeat([layer.is_supplementary for layer in layers], [len(layer) for layer in layers])
-    order = np.argsort(-scores.round(12), kind="stable")
     active, extra = (order[(wanted & side)[order]] for side in (~is_extra, is_extra))
     extra = extra[: max(budget - len(active), budget * _SUPPLEMENTARY_LABELS // LABELS)]
     kept = np.zeros(len(wanted), dtype=bool)

@@ -11,9 +11,10 @@ from ordinate.cli.console import notices
 from ordinate.core.arrays import Codes
 from ordinate.core.notices import counted, listed, quoted
 from ordinate.core.progress import progress
+from ordinate.files.chunks import CHUNK_CELLS
 from ordinate.files.table import Table, joined
 
-BATCH_CELLS = 1_000_000
+BATCH_CELLS = 500_000
 SAMPLE_ROWS = 50_000
 
 
@@ -34,14 +35,14 @@ class Records:
 
     @property
     def is_small(self) -> bool:
-        return self.table.scan.rows <= max(SAMPLE_ROWS, BATCH_CELLS // len(self.table.columns))
+        return self.table.scan.rows <= max(SAMPLE_ROWS, CHUNK_CELLS // len(self.table.columns))
 
     def split(self, frame: Any) -> Rows:
         beside = [name for name in (self.y, self.weight) if name]
         return Rows(frame.drop(columns=beside), *(frame[name] if name else None for name in (self.y, self.weight)))
 
     def frames(self, task: str, labelled: bool = True) -> Iterator[pd.DataFrame]:
-        """Complete rows, about a million cells at a time."""
+        """Complete rows, in batches that are worth a call to the model."""
         gaps, waiting, size = _Gaps(self.table, [*self.table.numbers, *filter(None, [self.y])]), [], 0
         with progress(task, total=self.table.scan.rows) as bar:
             for frame, lines in self.table.frames(labelled=labelled or bool(gaps.columns)):

@@ -9,9 +9,9 @@ import pandas as pd
 
 from ordinate.core.arrays import Codes, Rows, Vector, compact
 from ordinate.files.options import Options
-from ordinate.files.rules.cells import Cell, cleaned, meaning, missing_codes, spelled
+from ordinate.files.rules.cells import Cell, Kind, beyond_plain_words, cleaned, meaning, missing_codes, spelled
 
-CHUNK_CELLS = 500_000
+CHUNK_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -76,13 +76,20 @@ class Contents:
 
 def texts(codes: Codes, cells: Iterable[Cell], options: Options) -> Texts:
     """The piece for codes into distinct cells, where -1 is a blank."""
-    distinct = [cleaned(cell) if isinstance(cell, str) else cell for cell in cells]
-    if codes.min(initial=0) < 0:
+    distinct = list(cells)
+    if codes.min(initial=0) < 0 or not distinct:
         codes, distinct = np.where(codes < 0, len(distinct), codes), [*distinct, ""]
-    kinds, points, commas, units = zip(*[meaning(cell, options) for cell in distinct or [""]], strict=True)
-    with_units = {code: unit for code, unit in enumerate(units) if unit} if any(units) else {}
-    readings = np.array([points, commas])
-    return Texts(compact(codes, len(distinct)), distinct or [""], np.array(kinds, np.int8), readings, with_units)
+    kinds, readings = np.full(len(distinct), Kind.WORD, np.int8), np.full((2, len(distinct)), np.nan)
+    doubtful, units = beyond_plain_words(distinct, options), {}
+    for code in doubtful:
+        if isinstance(cell := distinct[code], str):
+            distinct[code] = cleaned(cell)
+    if doubtful:
+        kinds[doubtful], *readings[:, doubtful], found = zip(
+            *(meaning(distinct[at], options) for at in doubtful), strict=True
+        )
+        units = {code: unit for code, unit in zip(doubtful, found, strict=True) if unit}
+    return Texts(compact(codes, len(distinct)), distinct, kinds, readings, units)
 
 
 def texts_of(cells: Sequence[Any] | Vector, options: Options) -> Texts:

@@ -5,6 +5,7 @@ CELL_LENGTH = 100_000
 LINE_LENGTH = 20_000_000
 CATEGORIES = 100_000  # In one column. A column with more is plain text.
 WORKBOOK_BYTES = 1_000_000_000  # Unpacked.
+SHEET_CELLS = 30_000_000  # In the rectangle around a sheet's values.
 SPARSE_ROWS = 50_000_000
 SPARSE_COLUMNS = 2_000_000
 

@@ -2,12 +2,16 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_string_dtype
 
+from ordinate.core.arrays import Codes
 from ordinate.files import limits
 from ordinate.files.chunks import Chunk, Numbers, Piece, Texts, numbers_of, texts
 from ordinate.files.options import Options
@@ -20,22 +24,23 @@ _MARKS = {".": Kind.POINT, ",": Kind.COMMA}
 class _Habit:
     """What a column has held so far, which says how its next block can be parsed."""
 
-    textual: bool
+    spelled: bool  # The spelling of its numbers matters.
     mark: str | None = None  # The decimal mark, once this column's own text has proved it.
     gap: str | None = None
-    varied: bool = False
+    wordy: bool = False
+    doubtful: bool = False
 
     def learn(self, piece: Texts) -> None:
-        kinds = set(piece.kinds.tolist())
+        kinds = set(np.flatnonzero(np.bincount(piece.kinds)).tolist())
         gaps = {str(piece.distinct[code]) for code in np.flatnonzero(piece.kinds < Kind.PLAIN)}
-        self.textual |= Kind.WORD in kinds or bool(piece.units)
+        self.wordy = Kind.WORD in kinds or bool(piece.units)
         self.mark = self.mark or next((mark for mark, kind in _MARKS.items() if kind in kinds), None)
         self.gap = max(gaps, default=self.gap)
-        self.varied = len(piece.distinct) > max(100, len(piece.codes) // 10)
+        self.doubtful = self.mark is None and Kind.EITHER in kinds
 
-    def is_numeric(self, decimal: str) -> bool:
-        # A gap makes pandas read floats, and 2.000 would then pass for 2.
-        return not self.textual and (self.mark == decimal or (self.mark is None and self.gap is None))
+    @property
+    def is_numeric(self) -> bool:
+        return not (self.spelled or self.wordy or self.doubtful)
 
 
 class BlockParser:
@@ -51,8 +56,8 @@ class BlockParser:
             if isinstance(piece, Texts):
                 habit.learn(piece)
 
-    def parse(self, text: str, done: int) -> Chunk | None:
-        """The chunk for the lines after line `done`, or None if they need reading one by one."""
+    def parse(self, text: str, done: int, count: int) -> Chunk | None:
+        """The chunk for the `count` lines after line `done`, or None if they need reading one by one."""
         try:
             first = next(csv.reader(io.StringIO(text[: text.find("\n") + 1] or text), delimiter=self.separator))
             if "\0" in text or len(first) > len(self.habits) or not self.separator.isascii():
@@ -68,44 +73,49 @@ class BlockParser:
                 if any(self.swallows_rows(cell, self.separator, len(self.habits) - 1) for cell in cells):
                     return None
                 heights += np.array([cell.count("\n") for cell in cells] + [0])[codes]
-        if heights.sum() != text.count("\n") + (not text.endswith("\n")):
+        if heights.sum() != count:
             return None
         return Chunk(done + 1 + np.cumsum(heights) - heights, pieces)
 
-    def _pieces(self, data: bytes) -> tuple[list[Piece], list[tuple[np.ndarray, list[str]]]]:
+    def _pieces(self, data: bytes) -> tuple[list[Piece], list[tuple[Codes, list[str]]]]:
+        """The columns, and for those of text their codes and cells as they stand in the file."""
         decimal = "," if self.separator != "," and any(habit.mark == "," for habit in self.habits) else "."
-        numeric = {column for column, habit in enumerate(self.habits) if habit.is_numeric(decimal)}
-        frame = self._frame(data, numeric, decimal)
+        # Left to infer a column of words, pandas is several times as fast as when told that it is text.
+        forced = [at for at, habit in enumerate(self.habits) if not (habit.is_numeric or habit.wordy)]
+        columns = self._columns(data, decimal, forced)
+        has_round_thousands = cache(lambda: re.search(rf"\{decimal}000(?!\d)".encode(), data) is not None)
         pieces: dict[int, Piece] = {}
-        for column in numeric:
-            habit, values = self.habits[column], frame[column].to_numpy()
-            proved = habit.mark == decimal or values.dtype.kind == "i"
-            if proved and (numbers := numbers_of(values, self.options, habit.gap or "")):
-                pieces[column] = numbers
-        if surprises := numeric - set(pieces):
-            frame = self._frame(data, numeric - surprises, decimal)
-        raw = []
-        for column in set(range(len(self.habits))) - set(pieces):
-            codes, distinct = _coded(frame[column])
-            raw.append((codes, distinct))
-            pieces[column] = texts(codes, distinct, self.options)
-        return [pieces[column] for column in range(len(self.habits))], raw
+        for at, habit in enumerate(self.habits):
+            if habit.is_numeric and columns[at].dtype.kind in "if":
+                values = columns[at].to_numpy()
+                # Until the mark is proved only integers are safe, and with a gap they come as floats, as 2.000 does.
+                is_safe = habit.mark == decimal or values.dtype.kind == "i"
+                is_safe = is_safe or not ((np.floor(values) < values).any() or has_round_thousands())
+                if is_safe and (numbers := numbers_of(values, self.options, habit.gap or "")):
+                    pieces[at] = numbers
+        others = [at for at in range(len(self.habits)) if at not in pieces]
+        if changed := [at for at in others if self.habits[at].is_numeric or not is_string_dtype(columns[at])]:
+            columns |= self._columns(data, decimal, changed, only_these=True)
+        raw = [(codes, cells.tolist()) for codes, cells in (pd.factorize(columns[at].array) for at in others)]
+        pieces |= {at: texts(*coded, self.options) for at, coded in zip(others, raw, strict=True)}
+        return [pieces[at] for at in range(len(self.habits))], raw
 
-    def _frame(self, data: bytes, numeric: set[int], decimal: str) -> pd.DataFrame:
-        habits = dict(enumerate(self.habits))
-        return pd.read_csv(
+    def _columns(self, data: bytes, decimal: str, as_text: list[int], only_these: bool = False) -> dict[int, pd.Series]:
+        gaps = {at: [habit.gap] for at, habit in enumerate(self.habits) if habit.is_numeric and habit.gap is not None}
+        frame = pd.read_csv(
             io.BytesIO(data),
             sep=self.separator,
-            names=list(habits),
+            names=range(len(self.habits)),
             index_col=False,
             decimal=decimal,
-            dtype={at: object if habit.varied else "category" for at, habit in habits.items() if at not in numeric},
-            na_values={at: [habits[at].gap] for at in numeric if habits[at].gap is not None},
+            dtype=dict.fromkeys(as_text, str) or None,
+            na_values=None if only_these else gaps,
             keep_default_na=False,
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,
         )
+        return {at: frame[at] for at in (as_text if only_these else frame.columns)}
 
     def short_lines(self, text: str, chunk: Chunk, named: int) -> Iterator[int]:
         """The lines with too few cells, which pandas pads without a word."""
@@ -128,10 +138,3 @@ class BlockParser:
         return any(
             not np.isnan(piece.values).all() if isinstance(piece, Numbers) else piece.kinds.any() for piece in pieces
         )
-
-
-def _coded(column: pd.Series) -> tuple[np.ndarray, list[str]]:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.array.codes, column.array.categories.tolist()
-    codes, distinct = pd.factorize(column.to_numpy())
-    return codes, distinct.tolist()

@@ -5,22 +5,24 @@ import io
 import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
-from typing import IO
+from itertools import accumulate, chain, islice
+from typing import IO, TypeGuard
 
 import chardet
 import clevercsv
 
 from ordinate.core.notices import counted, listed, quoted
 from ordinate.core.progress import progress
+from ordinate.core.threads import parallel_map
 from ordinate.files import limits
-from ordinate.files.chunks import Chunk, Contents, chunk_of_rows
+from ordinate.files.chunks import CHUNK_CELLS, Chunk, Contents, chunk_of_rows
 from ordinate.files.formats.blocks import BlockParser
 from ordinate.files.options import Options
 from ordinate.files.rules.header import HEAD_ROWS, find_header, too_many_cells
 from ordinate.files.sources import Source
 
-BLOCK_CHARACTERS = 2_000_000
+BLOCK_CHARACTERS = 6_000_000
+_BLOCKS_AT_ONCE = 2
 _HEAD_CHARACTERS = 400_000
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
@@ -34,7 +36,7 @@ def read_delimited(
     with source.open() as raw, _decoded(raw, encoding, source) as stream:
         opening = _opening(stream)
         separator = options.separator or _separator(opening, source)
-        lines, rows, done = _records(opening, stream, separator, 0)
+        lines, rows, done = _records(opening, _lines(stream), separator, 0)
         header = find_header(rows, [f"line {line}" for line in lines], options, remarks)
         body = _Body(stream, separator, len(header.names), rows[header.start :], options)
 
@@ -108,9 +110,11 @@ def _separator(opening: list[str], source: Source) -> str:
     return str(dialect.delimiter) if dialect and dialect.delimiter else "\t"
 
 
-def _records(block: list[str], stream: IO[str], separator: str, done: int) -> tuple[list[int], list[list[str]], int]:
+def _records(
+    block: list[str], more: Iterable[str], separator: str, done: int
+) -> tuple[list[int], list[list[str]], int]:
     """The rows that start in the block, each with its line, and the number of lines read by then."""
-    reader = csv.reader(chain(block, _lines(stream)), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(chain(block, more), delimiter=separator, skipinitialspace=True)
     lines, rows = [], []
     while reader.line_num < len(block):
         lines.append(done + reader.line_num + 1)
@@ -128,26 +132,41 @@ class _Body:
         self.stream, self.separator, self.named, self.options = stream, separator, named, options
         self.width = max(named, *map(len, first), 0)  # Wider than the header if rows end in a separator.
         self.short_count = 0
+        # A chunk's memory goes with its cells, and its overhead with its columns.
+        cell_length = 1 + sum(len(cell) for row in first for cell in row) / max(1, len(first) * self.width)
+        self.block_size = min(BLOCK_CHARACTERS, int(cell_length * max(CHUNK_CELLS, 200 * self.width)))
         self.short_lines: list[int] = []
 
     def rest(self, parser: BlockParser, done: int) -> Iterator[Chunk]:
-        size = max(BLOCK_CHARACTERS, min(500 * self.width, 10 * BLOCK_CHARACTERS))
-        while text := self.stream.read(size):
-            text += next(_lines(self.stream), "")
-            if (chunk := parser.parse(text, done)) is not None and not self._overflows(chunk):
-                done += text.count("\n")
-                self._note_short(parser.short_lines(text, chunk, self.named))
-            else:
-                lines, rows, done = _records(list(io.StringIO(text)), self.stream, self.separator, done)
-                chunk = self.chunk(rows, lines)
-            parser.learn(chunk)
-            yield chunk
+        while blocks := list(islice(iter(self._block, ""), _BLOCKS_AT_ONCE)):
+            counts = [text.count("\n") + (not text.endswith("\n")) for text in blocks]
+            jobs = list(zip(blocks, accumulate(counts, initial=done), counts, strict=False))
+            chunks = [chunk for chunk in parallel_map(lambda job: parser.parse(*job), jobs) if self._is_regular(chunk)]
+            if len(chunks) == len(blocks):
+                done += sum(counts)
+                for text, chunk in zip(blocks, chunks, strict=True):
+                    self._note_short(parser.short_lines(text, chunk, self.named))
+                    parser.learn(chunk)
+                    yield chunk
+                continue
+            # Line by line is slow and takes much memory, so it goes in small steps.
+            waiting = io.StringIO("".join(blocks))
+            while step := waiting.readlines(self.block_size // 8 + 1):
+                lines, rows, done = _records(step, chain(waiting, _lines(self.stream)), self.separator, done)
+                parser.learn(chunk := self.chunk(rows, lines))
+                yield chunk
+
+    def _block(self) -> str:
+        return self.stream.read(self.block_size) + next(_lines(self.stream), "")
 
     def chunk(self, rows: list[list[str]], lines: list[int]) -> Chunk:
         for line, row in zip(lines, rows, strict=True):
             if any(cell.strip() for cell in row[self.named :]):
                 raise too_many_cells(f"line {line}", row, self.named)
-            if "\n" in "".join(row):
+            text = "".join(row)
+            if len(text) > limits.CELL_LENGTH and max(map(len, row)) > limits.CELL_LENGTH:
+                raise limits.long_cell(f"line {line}")
+            if "\n" in text:
                 self._check_quotes(line, row)
         self._note_short(
             line
@@ -163,8 +182,8 @@ class _Body:
                 'Close it, or write the cell with the mark doubled, as in """big".'
             )
 
-    def _overflows(self, chunk: Chunk) -> bool:
-        return self.width > self.named and BlockParser.has_values(chunk.pieces[self.named :])
+    def _is_regular(self, chunk: Chunk | None) -> TypeGuard[Chunk]:
+        return chunk is not None and not BlockParser.has_values(chunk.pieces[self.named :])
 
     def _note_short(self, lines: Iterable[int]) -> None:
         short = list(lines)

@@ -2,8 +2,10 @@
 
 import re
 import zipfile
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import IO
 
 from python_calamine import (
     CalamineError,
@@ -23,11 +25,14 @@ from ordinate.files.rules.cells import Cell
 from ordinate.files.rules.header import HEAD_ROWS, find_header
 from ordinate.files.sources import Source
 
+_SHEET_PART = re.compile(r"xl/worksheets/[^/]+\.xml")
+_DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+_VALUE_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
 _NOT_DATA = re.compile(r"notes?|read ?me|about|info\w*|cover|contents|index|meta ?data|code ?book|legend|key", re.I)
 
 
 def read_workbook(source: Source, options: Options, remarks: list[str]) -> Contents:
-    with source.read_as("a workbook", CalamineError, zipfile.BadZipFile), source.open() as stream:
+    with source.read_as("a workbook", CalamineError, zipfile.BadZipFile, zlib.error), source.open() as stream:
         _check_size(source)
         with CalamineWorkbook.from_filelike(stream) as book:
             sheet = _chosen_sheet(book, options.sheet, remarks)
@@ -52,7 +57,30 @@ def _check_size(source: Source) -> None:
     if zipfile.is_zipfile(source.path):
         with zipfile.ZipFile(source.path) as archive:
             size = sum(member.file_size for member in archive.infolist())
-        limits.within(size, limits.WORKBOOK_BYTES, "The workbook unpacks to {} bytes", "Save the sheet as CSV.")
+            limits.within(size, limits.WORKBOOK_BYTES, "The workbook unpacks to {} bytes", "Save the sheet as CSV.")
+            for name in filter(_SHEET_PART.fullmatch, archive.namelist()):
+                with archive.open(name) as part:
+                    remedy = "Delete what lies far outside the table, or save the sheet as CSV."
+                    limits.within(_span(part), limits.SHEET_CELLS, "A sheet's values span {} cells", remedy)
+
+
+def _span(part: IO[bytes]) -> int:
+    """A bound on the cells from A1 to the last value, all of which the reader would allocate."""
+    block = part.read(1 << 20)
+    if (declared := _DIMENSION.search(block)) and (cells := _area([declared.groups()])) <= limits.SHEET_CELLS:
+        return cells
+    # The declared size also counts cells that only have a format.
+    corners = [(b"A", b"1")]
+    while block:
+        if found := _VALUE_CELL.findall(block):
+            corners += [found[-1], max(found, key=lambda cell: (len(cell[0]), cell[0]))]
+        block = part.read(1 << 20)
+    return _area(corners)
+
+
+def _area(corners: Sequence[Sequence[bytes]]) -> int:
+    columns = (sum((letter - 64) * 26**place for place, letter in enumerate(name[::-1])) for name, _ in corners)
+    return int(max(columns)) * max(int(row) for _, row in corners)
 
 
 def _chosen_sheet(book: CalamineWorkbook, wanted: str | int | None, remarks: list[str]) -> CalamineSheet:

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from enum import IntEnum
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 from ordinate.files.options import Options
 
@@ -56,6 +56,9 @@ _MARKERS = {"na", "n/a", "n.a.", "<na>", "nan", "null", "none", "missing", "\\n"
 _DASHES = re.compile(r":?[-\u2013\u2014]+:?")
 _MAYBE_NUMBER = frozenset("0123456789+-.,$€£¥₹")
 _WORD = Meaning(Kind.WORD)
+_NO_PLAIN_WORD = re.compile(
+    rf"\n({_FIGURE.pattern}|{_DASHES.pattern}|#.*|(?i:{'|'.join(map(re.escape, sorted(_MARKERS)))})|)(?=\n)", re.ASCII
+)
 
 
 def cleaned(text: str) -> str:
@@ -63,6 +66,17 @@ def cleaned(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", text).translate(_INVISIBLE)
     return " ".join(text.split())
+
+
+def beyond_plain_words(cells: list[Cell], options: Options) -> list[int]:
+    """The positions of the cells that may be more than clean words. A column of identifiers is cleared in bulk."""
+    if len(cells) > 100 and set(map(type, cells)) == {str}:
+        text = "\n".join(["", *cast("list[str]", cells), ""])
+        is_padded = " " in text and ("  " in text or " \n" in text or "\n " in text)
+        if text.isascii() and not is_padded and "".join(cast("list[str]", cells)).isprintable():
+            special = {*(found[1] for found in _NO_PLAIN_WORD.finditer(text)), *options.na}
+            return [at for at, cell in enumerate(cells) if cell in special] if special else []
+    return list(range(len(cells)))
 
 
 def spelled(cell: Cell) -> str:
@@ -73,8 +87,6 @@ def meaning(cell: Cell, options: Options) -> Meaning:
     """The meaning of a cleaned cell."""
     if not isinstance(cell, str):
         found = Meaning(Kind.PLAIN, cell, cell) if math.isfinite(cell) else _WORD
-    elif len(cell) > 9 and cell[0].isalpha() and cell.isascii():
-        found = _WORD  # Spares the cache a column of names.
     else:
         found = _meaning_of_text(cell, options.decimal)
     if options.na and (cell in options.na or found.with_point in missing_codes(options.na)):

@@ -1,0 +1,119 @@
+"""What --out writes, and what it leaves alone."""
+
+import csv
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from test_cli import IRIS, SOILS, invoke, refusal, run
+from test_reading import T
+
+import ordinate
+from ordinate.cli.publishing import Publisher
+
+LABELS = ["=1+1", "</script>", "<b>x</b>", "$5-$10", "[red]", "@SUM(A1)", "-2+3", "a;=1", "<r>x</r>"]
+
+
+def files_in(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.fixture
+def quick(monkeypatch):
+    """No pictures, for the tests that are about other files."""
+    monkeypatch.setattr(Publisher, "_draw", lambda *_: None)
+    monkeypatch.setattr("ordinate.files.report.report", lambda *_, **__: None)
+
+
+def awkward_table():
+    counts = np.random.default_rng(0).integers(1, 30, (len(LABELS), 3))
+    return pd.DataFrame(counts, LABELS, ["+a", "b", "c"]).to_csv(quoting=csv.QUOTE_NONNUMERIC)
+
+
+def test_a_folder_of_results_in_which_labels_stay_text(tmp_path):
+    out = tmp_path / "new" / "results"
+    printed = run("ca", "-", "--out", out, text=awkward_table()).stdout
+    assert all(label in printed for label in LABELS)
+    names = {"eigenvalues.csv", "rows.csv", "columns.csv", "map.png", "map.svg", "report.html", "model.npz"}
+    assert set(files_in(out)) == names | {".ordinate.json"}
+    rows = pd.read_csv(out / "rows.csv", index_col=0)
+    assert list(rows.index) == [f"'{label}" if label[0] in "=@-" else label for label in LABELS]
+    np.testing.assert_allclose(rows[["dim1", "dim2"]], ordinate.load(out / "model.npz").rows_.principal, rtol=1e-13)
+    assert '"a;=1"' in (out / "rows.csv").read_text("utf-8-sig")
+    assert "\n'=1+1," in run("project", out, "-", text=awkward_table()).stdout
+
+
+def test_one_workbook(tmp_path):
+    run("ca", "-", "--out", tmp_path / "r.xlsx", text=awkward_table())
+    book = openpyxl.load_workbook(tmp_path / "r.xlsx")
+    assert book.sheetnames == ["summary", "map", "eigenvalues", "rows", "columns"]
+    assert [(cell.value.strip(), cell.data_type) for cell in book["rows"]["A"][1:]] == [
+        (label, "s") for label in LABELS
+    ]
+    assert min(cell.value for cell in book["rows"]["B"][1:]) < 0
+    assert list(files_in(tmp_path)) == ["r.xlsx"]
+
+
+@pytest.mark.usefixtures("quick")
+def test_only_a_workbook_that_ordinate_wrote_is_replaced(tmp_path):
+    for _ in range(2):
+        run("ca", "-", "--out", tmp_path / "r.xlsx", text=T)
+    assert "overwrite the input" in refusal("famd", tmp_path / "r.xlsx", "--out", tmp_path / "r.xlsx")
+    pd.read_csv(io.StringIO(T)).to_excel(tmp_path / "own.xlsx")
+    assert "did not write" in refusal("ca", "-", "--out", tmp_path / "own.xlsx", text=T)
+
+
+@pytest.mark.usefixtures("quick")
+def test_a_later_run_replaces_earlier_results_and_nothing_else(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    run("famd", "-", "--out", tmp_path, text=SOILS)
+    run("ca", "-", "--out", tmp_path, text=T)
+    assert "variables.csv" not in files_in(tmp_path)
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+    assert "overwrite the input 'rows.csv'" in refusal("famd", tmp_path / "rows.csv", "--out", tmp_path)
+    for name, command in (("correlations.csv", "famd"), ("rows.csv", "ca")):
+        (tmp_path / name).write_text("edited")
+        before = files_in(tmp_path)
+        assert f"'{name}', which ordinate did not write" in refusal(command, "-", "--out", tmp_path, text=T)
+        assert files_in(tmp_path) == before
+
+
+@pytest.mark.usefixtures("quick")
+@pytest.mark.parametrize(("failure", "status"), [(KeyboardInterrupt(), 130), (OSError(28, "No space left"), 2)])
+def test_a_failed_or_interrupted_run_leaves_earlier_results_whole(tmp_path, monkeypatch, failure, status):
+    def fail(*_):
+        raise failure
+
+    run("ca", "-", "--out", tmp_path, text=T)
+    before = files_in(tmp_path)
+    monkeypatch.setattr(Publisher, "_draw", fail)
+    result = invoke("famd", "-", "--out", tmp_path, text=SOILS)
+    assert (result.exit_code, files_in(tmp_path)) == (status, before)
+    assert result.stderr.splitlines()[1:] == ([] if status == 130 else ["Error: No space left."])
+
+
+def test_the_report_names_individuals_only_on_request(tmp_path):
+    table = pd.read_csv(IRIS).iloc[::5].rename(index="flower_{}".format)
+    table.iloc[3, 0] = np.nan
+    text = table.to_csv() + "flower_last\n"
+    for options, named in (([], False), (["--row-labels"], True)):
+        run("spca", "-", "--label", "Species", "--out", tmp_path, *options, text=text)
+        page = (tmp_path / "report.html").read_text("utf-8")
+        assert ("flower_" in page, "Left out 1 of 30 rows" in page) == (named, True)
+
+
+@pytest.mark.usefixtures("quick")
+def test_axes_can_follow_an_earlier_run(tmp_path):
+    model = ordinate.CA().fit(pd.read_csv(io.StringIO(T), index_col=0))
+    model._flip(np.array([-1.0, 1.0]))
+    ordinate.save(model, tmp_path / "earlier.npz")
+    run("ca", "-", "--align-to", tmp_path / "earlier.npz", "--out", tmp_path, text=T)
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "rows.csv")[["dim1", "dim2"]], model.rows_.principal)
+
+
+def test_a_table_without_axes_still_gives_its_files(tmp_path):
+    result = run("ca", "-", "--out", tmp_path, text="r,a,b\nx,1,2\ny,2,4\n")
+    assert "No map was drawn" in result.stderr
+    assert {"report.html", "rows.csv"} <= set(files_in(tmp_path))

@@ -37,6 +37,7 @@ def measurements() -> Iterator[tuple[str, Axes]]:
     yield "famd", FAMD().fit(soils).plot(soils)
     yield "circle", FAMD(supplementary_columns=["Points"]).fit(athletes).plot(title="The events of the decathlon")
     X, y = load_wine(return_X_y=True, as_frame=True)
+    X = X.rename(columns={"od280/od315_of_diluted_wines": "od280/od315"})
     y = y.map("cultivar {}".format).rename("Wines")
     wine = SupervisedPCA(kind="supernorm", geometry="standardized").fit(X, y)
     yield "supervised", wine.plot(X, y, select=8, title="Three cultivars of wine, by supervised PCA")

@@ -132,6 +132,15 @@ def test_labels_move_when_the_figure_shrinks_and_losses_are_counted():
     assert f"No room for {30 - len(labels(ax))} label" in caption(ax).get_text().replace("\n", " ")
 
 
+@pytest.mark.parametrize("dpi", [72, 100])
+def test_axes_with_no_layout_engine_keep_their_legend_and_caption_in_the_figure(dpi):
+    _, ax = plt.subplots(dpi=dpi)
+    CA(supplementary_columns=["Jointly"]).fit(CHORES).plot(ax=ax, scaling="row_principal")
+    assert_tidy(ax)
+    assert_equal_units(ax)
+    assert len(labels(ax)) == 17
+
+
 def test_panels_with_shared_axes():
     _, panels = plt.subplots(1, 2, figsize=(11, 5), sharex=True, sharey=True, layout="constrained")
     ca = CA(3).fit(CHORES)

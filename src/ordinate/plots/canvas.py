@@ -6,6 +6,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
+from matplotlib.cm import ScalarMappable
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Annotation
 
@@ -37,6 +38,27 @@ def dress(ax: Axes, title: str, x_title: str, y_title: str, spines: Sequence[str
     ax.grid(False)
     for side, spine in ax.spines.items():
         spine.set(visible=side in spines, color=FAINT)
+
+
+def add_colour_bar(ax: Axes, colours: ScalarMappable, title: str, height: float) -> None:
+    """`height` is a share of the axes'."""
+    bar = ax.figure.colorbar(colours, cax=ax.inset_axes((1.03, 0.0, 0.028, height)))
+    bar.set_label(title, fontsize=9, color=INK, **PLAIN)
+    bar.ax.tick_params(labelsize=8.5, labelcolor=MUTED, color=FAINT)
+    bar.ax.spines[:].set_visible(False)
+
+
+def add_caption(ax: Axes, notes: Sequence[str]) -> "Caption":
+    """Add it last. Where no layout engine would make room for it and the legend, the axes give up their own."""
+    caption, figure = Caption(ax, notes), ax.figure.canvas.figure
+    if figure.get_layout_engine() is None:
+        whole, (left, bottom, width, height) = ax.figure.bbox, ax.get_position(original=True).bounds
+        beside = min(((ax.get_tightbbox() or ax.bbox).x1 - ax.bbox.x1) / whole.width, width / 2)
+        ax.set_position((left, bottom, width - beside, height))
+        below = min((caption.get_window_extent().height + 0.2 * figure.dpi) / whole.height, height / 2) * bool(notes)
+        ax.set_position((left, bottom + below, width - beside, height - below))
+        ax.set_in_layout(True)
+    return caption
 
 
 class Caption(Annotation):

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
-from ordinate.plots.canvas import PLAIN, Caption, axes_for, dress
-from ordinate.plots.styles import FAINT, GREY, INK, MUTED, PALETTE
+from ordinate.plots.canvas import PLAIN, add_caption, add_colour_bar, axes_for, dress
+from ordinate.plots.styles import GREY, INK, MUTED, PALETTE
 from ordinate.results.charts import Contributions, Residuals, Scree
 from ordinate.results.summary import _shortened, label_text
 
@@ -31,7 +31,7 @@ def draw_scree(scree: Scree, ax: Axes | None = None) -> Axes:
     ax.axhline(0, color=MUTED, linewidth=0.7)
     ax.set(xticks=places, xlim=(0.4, max(count, 4) + 0.6), ymargin=0.1)
     ax.tick_params(axis="x", length=0)
-    Caption(ax, [*(["Blue axes are kept."] if count > scree.kept else []), *scree.notes])
+    add_caption(ax, [*(["Blue axes are kept."] if count > scree.kept else []), *scree.notes])
     return ax
 
 
@@ -62,7 +62,7 @@ def draw_contributions(sets: list[Contributions], axis_title: str, ax: Axes | No
         for own in sets
         if len(own.signed) < own.count
     ]
-    Caption(ax, ["A bar points to its side of the axis. Dotted lines mark the average share.", *cuts])
+    add_caption(ax, ["A bar points to its side of the axis. Dotted lines mark the average share.", *cuts])
     return ax
 
 
@@ -88,10 +88,8 @@ def draw_residuals(residuals: Residuals, ax: Axes | None = None) -> Axes:
         text = f"{value:z.{int(abs(value) < 100)}f}".replace("-", "\N{MINUS SIGN}")
         colour = "white" if abs(value) > 0.6 * limit else INK
         ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=8.5, color=colour, **PLAIN)
-    bar = ax.figure.colorbar(mesh, ax=ax, aspect=30, pad=0.02)
-    bar.ax.tick_params(labelsize=8.5, labelcolor=MUTED, color=FAINT)
-    bar.ax.spines[:].set_visible(False)
-    Caption(ax, residuals.notes)
+    add_colour_bar(ax, mesh, "", 1.0)
+    add_caption(ax, residuals.notes)
     return ax
 
 

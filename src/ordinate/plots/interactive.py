@@ -41,9 +41,9 @@ _FONT = "system-ui, sans-serif"
 
 def stacked_series(picture: Map) -> list[Series]:
     """In the order of drawing. A crowd's groups are dealt out in rounds, or the last would hide the others."""
-    stack = []
+    stack, series = [], series_of(picture).values()
     for at, layer in enumerate(picture.layers):
-        groups = [own for own in series_of(picture).values() if own.layer == at]
+        groups = [own for own in series if own.layer == at]
         rounds = _ROUNDS if len(layer) > _CROWD and len(groups) > 1 else 1
         stack += [replace(own, members=own.members[turn::rounds]) for turn in range(rounds) for own in groups]
     return [own for own in stack if len(own.members)]

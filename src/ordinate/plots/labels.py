@@ -14,7 +14,7 @@ from matplotlib.text import Annotation
 
 from ordinate.core.arrays import Matrix, Vector
 from ordinate.core.notices import counted
-from ordinate.plots.canvas import PLAIN, Caption
+from ordinate.plots.canvas import PLAIN, add_caption
 from ordinate.plots.placement import GAP, Label, Place, Sheet
 
 _FINE = 288
@@ -35,7 +35,7 @@ class Labels(Artist):
         self._ax, self._labels, self._markers, self._lines, self._notes = ax, labels, markers, lines, notes
         self._texts = [_annotation(ax, label) for label in labels[:_MOST]]
         self._leaders = LineCollection([], linewidths=0.5, alpha=0.75, zorder=7, in_layout=False, gid="leaders")
-        self._caption = Caption(ax, notes)
+        self._caption = add_caption(ax, notes)
         self._view = np.full(7, np.nan)
         self.set_in_layout(False)
         ax.add_collection(self._leaders, autolim=False)

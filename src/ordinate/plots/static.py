@@ -12,10 +12,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Polygon
 
 from ordinate.core.arrays import Matrix
-from ordinate.plots.canvas import PLAIN, axes_for, dress
+from ordinate.plots.canvas import PLAIN, add_colour_bar, axes_for, dress
 from ordinate.plots.labels import Labels
 from ordinate.plots.placement import Label
-from ordinate.plots.styles import FAINT, GRADIENT, GREY, INK, MUTED, Series, diameters, legend_of, opacity, series_of
+from ordinate.plots.styles import GRADIENT, GREY, INK, MUTED, Series, diameters, legend_of, opacity, series_of
 from ordinate.results.layers import Gradient
 from ordinate.results.maps import Curve, Map
 from ordinate.results.summary import _shortened
@@ -43,7 +43,7 @@ def draw_map(picture: Map, ax: Axes | None = None) -> Axes:
         if layer.kind != "variables":
             _markers(ax, picture, at, [own for own in series.values() if own.layer == at])
         if isinstance(layer.colouring, Gradient) and (at, 0) in series:
-            _colour_bar(ax, layer.colouring)
+            add_colour_bar(ax, _gradient(layer.colouring), _shortened(layer.colouring.title), 0.45)
     _legend(ax, legend)
     Labels(ax, labels, *_obstacles(picture), picture.notes)
     # The caption's length depends on what fits, and the next layout must know it.
@@ -58,8 +58,8 @@ def _extent(picture: Map, labels: list[Label]) -> Matrix:
     low, high = everything.min(axis=0), everything.max(axis=0)
     if not (high - low).max() > 1e-28:
         raise ValueError(
-            f"There is nothing to draw at this scale: all points lie within {(high - low).max():.0e} of the origin. "
-            "If the data's units are that small, multiply them by a constant."
+            f"There is nothing to draw: all that is selected lies within {(high - low).max():.0e} of the origin. "
+            "Select more, or if the data's units are that small, multiply them by a constant."
         )
     if not picture.is_line:
         room = np.array([0.07, 0.04]) * (high - low).max()
@@ -166,13 +166,6 @@ def _gradient(gradient: Gradient) -> ScalarMappable:
     return ScalarMappable(Normalize(known.min(), known.max()), colormaps[GRADIENT])
 
 
-def _colour_bar(ax: Axes, gradient: Gradient) -> None:
-    bar = ax.figure.colorbar(_gradient(gradient), cax=ax.inset_axes((1.03, 0.0, 0.025, 0.45)))
-    bar.set_label(_shortened(gradient.title), fontsize=9, color=INK, **PLAIN)
-    bar.ax.tick_params(labelsize=8.5, labelcolor=MUTED, color=FAINT)
-    bar.ax.spines[:].set_visible(False)
-
-
 def _legend_entries(picture: Map, series: AllSeries) -> list[tuple[Series | None, str]]:
     """A heading is an entry with no series. One entry alone says nothing, and makes no legend."""
     entries: list[tuple[Series | None, str]] = []
@@ -184,16 +177,18 @@ def _legend_entries(picture: Map, series: AllSeries) -> list[tuple[Series | None
 def _legend(ax: Axes, entries: list[tuple[Series | None, str]]) -> None:
     if not entries:
         return
+    columns, points = -(-len(entries) // _LEGEND_LINES), ax.bbox.height * 72 / ax.figure.dpi
     legend = ax.legend(
         [_handle(series) for series, _ in entries],
         ["-"] * len(entries),
         loc="upper left",
         bbox_to_anchor=(1.01, 1),
-        ncols=-(-len(entries) // _LEGEND_LINES),
-        fontsize=9,
+        ncols=columns,
+        fontsize=np.clip(points * columns / len(entries) / 1.45, 6, 9),
         frameon=False,
         borderaxespad=0,
         handlelength=1.5,
+        markerscale=min(1.0, points * columns / len(entries) / 13),
         handletextpad=0.5,
         columnspacing=1.0,
         labelspacing=0.4,

@@ -67,7 +67,7 @@ def test_results_go_to_standard_output_and_what_was_read_to_standard_error():
     result = run("ca", "-", text="Drinks\n" + T)
     assert "0.201683" in result.stdout
     assert result.stderr == (
-        "Read standard input: 4 rows and 3 columns; 3 of numbers; row labels from 'region'; "
+        "Read standard input: 4 rows by 3 numeric columns; row labels from 'region'; "
         "left out line 1 above the data ('Drinks').\n"
     )
 
@@ -76,6 +76,7 @@ def test_results_go_to_standard_output_and_what_was_read_to_standard_error():
     "text",
     [
         T + "Total,25,25,26\n",
+        T.replace("north", "Unweighted base,40,50,30\nnorth"),
         T.replace("\n", ",checked\n").replace("juice,checked", "juice,remarks"),
         T.replace("north", "2020").replace("south", "2021").replace("east", "2023").replace("west", "2024"),
         T.replace("north", "1").replace("south", "2").replace("east", "3").replace("west", "4") + "Total,25,25,26\n",
@@ -85,6 +86,16 @@ def test_results_go_to_standard_output_and_what_was_read_to_standard_error():
 )
 def test_labels_totals_and_remarks_are_not_analysed(text):
     assert eigenvalues("ca", "-", text=text) == T_VALUES
+
+
+def test_labels_in_two_columns_with_merged_cells():
+    text = "sex,age,a,b\nm,young,1,4\n,old,3,3\nf,young,2,7\n,old,5,1\n"
+    rows = result_of("ca", "-", text=text)["rows"]
+    assert [row["sex / age"] for row in rows] == ["m / young", "m / old", "f / young", "f / old"]
+
+
+def test_a_subtotal_is_pointed_out():
+    assert "kept: 'Subtotal'" in run("ca", "-", text=T.replace("east", "Subtotal,16,13,11\neast")).stderr
 
 
 def test_json_is_valid_where_a_figure_does_not_exist():
@@ -221,6 +232,9 @@ def test_what_can_be_trusted():
         ("ca", T.replace("10", "-1"), "`ordinate spca --kind usual`"),
         ("ca --exclude cofee", T, "Did you mean 'coffee'?"),
         ("ca --supplementary-rows nort", T, "Did you mean 'north'?"),
+        ("ca --sheet 2", T, "no workbook"),
+        ("ca", T.replace(",", " "), "--separator"),
+        ("ca", T + "\nregion,rice,bread,soup\nnorth,1,2,3\n", "second table"),
         ("ca -n 0", T, "-n must be"),
         ("ca --columns tea", T, "both --rows and --columns"),
         ("ca", "a,b\nx,y\nx,z\n", "--rows and --columns"),
@@ -301,6 +315,14 @@ def test_project_matches_columns_and_spellings_to_the_model(tmp_path):
     np.testing.assert_allclose(found, model.transform(new), atol=1e-12)
     assert "'soil' has 'peat'" in projected(model, tmp_path, new.assign(soil="peat").to_csv(index=False))[1]
     assert "no column 'mass'" in refusal("project", tmp_path, "-", text=new.drop(columns="mass").to_csv(index=False))
+
+
+def test_project_keeps_codes_when_a_new_answer_is_a_word(tmp_path):
+    survey = pd.read_csv(DATA / "wg93_items.csv")
+    model = MCA().fit(survey)
+    found, notices = projected(model, tmp_path, survey.head(9).to_csv(index=False) + "refused,1,1,1\n" * 3)
+    np.testing.assert_allclose(found[:9], model.transform(survey.head(9)), atol=1e-12)
+    assert "'A' has 'refused'." in notices
 
 
 def test_project_onto_counts_and_onto_a_model_without_names(tmp_path):

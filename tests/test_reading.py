@@ -181,6 +181,7 @@ def test_codes_with_a_recurring_word_are_answers():
         (T.replace("north", '"far\nnorth"').replace("10", "ten"), "line 4, column 'coffee'"),
         (T.replace("south", "south, coast"), "Line 3 has 5 cells but the header has 4"),
         (T.replace("south", '"south'), "quotation mark on line 3"),
+        ('n,q,r\n1,"x,a\n1,y,b\n', "quotation mark on line 2"),
         ("s;a;b\nx;2.5;1,5\ny;1;2\n", "two conventions"),
         (T.partition("\n")[2], "whether line 1.*header=True"),
         (T.partition("\n")[0], "no rows of data"),
@@ -195,11 +196,22 @@ def test_bad_files_name_the_place(text, message):
         read(text)
 
 
+def test_a_quoted_cell_may_hold_commas_and_line_breaks():
+    table = read('n,address,q\n1,"1 High St, Old Town,\nKent, UK",a\n1,none,a\n1,none,b\n')
+    assert table["address"][0] == "1 High St, Old Town, Kent, UK"
+
+
 def test_headers_of_numbers_and_files_without_one():
     assert list(read("region,2022,2023\nnorth,5,7\nsouth,1,3\n").columns) == ["2022", "2023"]
     assert list(read(",7,3\nnorth,5,7\nsouth,1,3\n").columns) == ["7", "3"]
+    assert read_noting("0,1,2\n5,3,1\n2,2,8\n", "for column names").shape == (2, 3)
     assert read_noting("5.1,3.5,a\n4.9,3.0,a\n6.3,3.3,b\n", "no column names").shape == (3, 3)
     assert read_noting(T.partition("\n")[2], "no column names", header=False).shape == (4, 3)
+
+
+def test_a_row_of_questions_under_the_names_is_no_respondent():
+    text = "Q1,Q2,Q3\nDo you like tea?,And coffee?,Where do you live?\n" + "yes,no,north\nno,yes,south\n" * 3
+    assert read_noting(text, "left out line 2").shape == (6, 3)
 
 
 def test_repeated_names_take_their_group_or_a_number():
@@ -220,11 +232,14 @@ def test_row_labels():
 def test_a_line_of_totals_under_records_is_no_record():
     records = "film,genre,takings\nAlien,horror,10\nBrazil,comedy,3\nHeat,comedy,5\n"
     assert len(read_noting(records + "Total,,18\n", "left out 'Total'")) == 3
+    assert len(read_noting(records + "Average,,6\n", "left out 'Average'")) == 3
+    assert len(read(records + "Average,,2\n")) == 4
     assert len(read(records + "Total Recall,,2\n")) == 4
 
 
 def test_a_last_respondent_with_one_answer_is_no_footnote():
     assert len(read("soil,light,crop\nclay,sun,bean\nsand,sun,kale\nclay,,\n")) == 3
+    assert len(read("soil,light,crop\nclay,sun,bean\nclay,sun,kale\nOther: peat,,kale\n")) == 3
 
 
 def test_a_mistyped_name_gets_the_nearest(tmp_path):

@@ -79,7 +79,7 @@ class Reading:
         str | None, option("--index", "--id", metavar="COLUMN|none", help="The column that labels the rows.")
     ] = None
     sheet: Annotated[str | None, option(metavar="NAME", help="The workbook's sheet, by name or number.")] = None
-    separator: Annotated[str | None, option(metavar="CHARACTER|tab", help="What is between cells.")] = None
+    separator: Annotated[str | None, option(metavar="CHARACTER|tab|space", help="What is between cells.")] = None
     decimal: Annotated[str | None, option(metavar=".|,", help="The decimal mark.")] = None
     encoding: Annotated[str | None, option(metavar="NAME", help="Such as utf-8, cp1250 or shift_jis.")] = None
     header: Annotated[

@@ -22,10 +22,12 @@ from ordinate.files.scan import Scan, scanned
 from ordinate.files.sources import opened
 from ordinate.inputs.categories import is_identifier
 
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
+
 
 @contextmanager
 def contents(file: str, reading: Reading, holds: Literal["counts", "records"]) -> Iterator[Scan | sparse.csr_array]:
-    separator = "\t" if reading.separator in ("tab", "\\t") else reading.separator
+    separator = _SEPARATORS.get(reading.separator or "", reading.separator)
     options = Options(
         reading.sheet, separator, reading.encoding, reading.decimal, reading.header, tuple(reading.na or ()),
         reading.case, reading.blank_as_zero, holds,
@@ -36,7 +38,7 @@ def contents(file: str, reading: Reading, holds: Literal["counts", "records"]) -
                 yield scan
             return
         matrix = read_matrix_market(source)
-        size = f"{counted(matrix.shape[0], 'row')} and {counted(matrix.shape[1], 'column')}, numbered from 1"
+        size = f"{counted(matrix.shape[0], 'row')} by {counted(matrix.shape[1], 'column')}, numbered from 1"
         notices.get().announce(f"Read {source.name}: {size}; sparse, with {counted(matrix.nnz, 'entry', 'entries')}.")
         yield matrix
 
@@ -70,6 +72,11 @@ class Selection:
         self, scan: Scan, choice: Choice, index: str | None, reserved: Collection[str], wanted: Collection[str]
     ) -> None:
         names = list(scan.tallies)
+        if len(names) == 1:
+            raise ValueError(
+                f"There is only one column, {quoted(names[0])}. "
+                "If something separates its cells, name that, as in --separator space."
+            )
         used, excluded = (set(named(given, names)) for given in (choice.use, choice.exclude))
         if clash := excluded & {*reserved, *wanted}:
             raise ValueError(f"{listed(clash)} is both excluded and named in another option. Drop one of the two.")
@@ -95,12 +102,12 @@ class Selection:
                 raise ValueError(f"Column {quoted(name)} holds text, such as {listed(tally.answers, 1)}. {remedy}")
         if texts and len(self.columns) - len(texts) < 2:
             count = counted(len(self.columns) - len(texts), "column")
-            raise ValueError(f"{self.scan.source.name} has {count} of numbers, and text in {listed(texts)}. {remedy}")
+            raise ValueError(f"The file has {count} of numbers, and text in {listed(texts)}. {remedy}")
         self._leave_out(texts, "text")
 
     def keep_categories(self, coded: Collection[str]) -> None:
         """Of the columns used as categories, keep those that group the rows."""
-        tallies = self.scan.tallies
+        tallies, coded = self.scan.tallies, set(coded)
         variables = [name for name in self.columns if name in coded or tallies[name].type is Type.ANSWERS]
         variety = {name: tallies[name].variety for name in variables if tallies[name].type is not Type.MIXED}
         self._leave_out([name for name in variety if is_identifier(*variety[name])], "another value in each row")

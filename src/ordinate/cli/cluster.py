@@ -1,6 +1,7 @@
 """Hand the batches of a file to a Dask cluster."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,7 +14,7 @@ from ordinate.files.sources import needing
 @contextmanager
 def connected(address: str) -> Iterator[Any]:
     with needing('"dask[dataframe,distributed]"', "--scheduler"):
-        from distributed import Client
+        from distributed import Client, KilledWorker
 
     try:
         client = Client(address, timeout=10)
@@ -23,7 +24,10 @@ def connected(address: str) -> Iterator[Any]:
             "such as tcp://127.0.0.1:8786."
         ) from error
     with client:
-        yield client
+        try:
+            yield client
+        except (CancelledError, KilledWorker) as error:
+            raise ValueError("The cluster lost a worker, and the rows that it held. Run the command again.") from error
 
 
 def spread(frames: Iterable[pd.DataFrame], client: Any) -> Any:

@@ -1,8 +1,10 @@
 """`ordinate ca`: a table of counts, as the file has it or cross-tabulated from records."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -14,15 +16,18 @@ from ordinate.cli.cluster import connected
 from ordinate.cli.console import notices
 from ordinate.cli.publishing import Analysis, Publisher
 from ordinate.cli.records import Rows
-from ordinate.core.notices import counted, quoted, warn
+from ordinate.core.notices import counted, listed, quoted, warn
 from ordinate.core.progress import progress
 from ordinate.files.rules.gaps import with_confirmed_zeros
 from ordinate.files.rules.numbers import refuse_negative
+from ordinate.files.rules.tally import Type
 from ordinate.files.scan import Scan
 from ordinate.files.table import Table
+from ordinate.inputs.margins import says_total
 from ordinate.models.ca import CA
 
 _DENSE_CELLS = 5_000_000
+_BASE = re.compile(r"((un)?weighted|effective) (base|total|n|sample( size)?)\b.*|base ?[:(].*|sample size", re.I)
 NO_NAMES = "A Matrix Market file has no named columns, so it is analysed whole. Drop the options that name one."
 
 
@@ -64,7 +69,7 @@ def analyse_counts(
             table = (
                 _crossed(found, crossing, output.scheduler)
                 if crossing
-                else counts_in(found, choice, reading.index, lines)
+                else _counts_in(found, choice, reading.index, lines, margins)
             )
         elif crossing or choice.use or choice.exclude:
             raise ValueError(NO_NAMES)
@@ -81,12 +86,17 @@ def _labels(given: Names, index: pd.Index, noun: str) -> list[object]:
     return [by_text[text] for text in named(given, list(by_text), noun)]
 
 
-def counts_in(scan: Scan, choice: Choice, index: str | None, lines: dict[str, Names]) -> pd.DataFrame:
+def _counts_in(scan: Scan, choice: Choice, index: str | None, lines: dict[str, Names], margins: str) -> pd.DataFrame:
     extra = named(lines["supplementary_columns"], list(scan.tallies))
     chosen = Selection(scan, choice, index, (), [*extra, *named(lines["subset_columns"], list(scan.tallies))])
+    finer = _finer_labels(scan, chosen)
+    chosen.columns = chosen.columns[len(finer) :]
     chosen.keep_numbers("For records, name two columns with --rows and --columns; for a survey, use `ordinate mca`.")
     table = Table(scan, chosen.columns, chosen.index)
     frame, fault = with_confirmed_zeros(table)
+    if chosen.index and finer:
+        frame.index = _joined_labels(Table(scan, [chosen.index, *finer], categorical=[chosen.index]).frame())
+        chosen.remarks.append(f"joined {listed(finer)} to the labels")
     if fault:
         # Where supplementary rows meet supplementary columns, no count is needed.
         corner = np.outer(
@@ -94,9 +104,40 @@ def counts_in(scan: Scan, choice: Choice, index: str | None, lines: dict[str, Na
         )
         if (frame.isna().to_numpy() & ~corner).any():
             raise ValueError(fault)
+    if bases := [label for label in frame.index if margins == "auto" and _BASE.fullmatch(str(label))]:
+        frame = frame.drop(index=bases)
+        chosen.remarks.append(f"left out {listed(bases)} (sample sizes)")
+    if subtotals := [label for label in (*frame.index[1:-1], *frame.columns[1:-1]) if _says_subtotal(label)]:
+        warn(f"Named like totals, but inside the table and so kept: {listed(subtotals)}. Remove any that is a total.")
     unlabelled = [] if chosen.index else ["numbered the rows (if a column labels them, use index=COLUMN)"]
     notices.get().announce(table.description([*chosen.remarks, *unlabelled]))
     return frame
+
+
+def _says_subtotal(label: object) -> bool:
+    return (
+        isinstance(label, str) and "total" in label.lower() and says_total(label.lower().replace("subtotal", "total"))
+    )
+
+
+def _finer_labels(scan: Scan, chosen: Selection) -> list[str]:
+    """The columns of text that follow labels which do not tell the rows apart, as age follows sex."""
+    first = next(iter(scan.tallies))
+    if chosen.index != first or scan.tallies[first].variety[0] >= scan.rows:
+        return []
+    finer = list(
+        takewhile(
+            lambda name: scan.tallies[name].type is Type.ANSWERS and not scan.tallies[name].numbers, chosen.columns
+        )
+    )
+    return finer if len(chosen.columns) - len(finer) > 1 else []
+
+
+def _joined_labels(parts: pd.DataFrame) -> pd.Index:
+    """A merged cell is blank below its first row, so an outer label carries down."""
+    outer = parts.iloc[:, :-1].astype(object).ffill()
+    rows = pd.concat([outer, parts.iloc[:, -1].astype(object)], axis=1).itertuples(index=False)
+    return pd.Index([" / ".join(map(str, filter(pd.notna, row))) for row in rows], name=" / ".join(parts.columns))
 
 
 def numbered(matrix: sparse.sparray) -> pd.DataFrame:

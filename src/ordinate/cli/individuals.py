@@ -20,7 +20,7 @@ from ordinate.core.eigen import SQUARE_PREFERRED
 from ordinate.core.notices import listed, quoted, warn
 from ordinate.files.rules.names import matching
 from ordinate.files.rules.numbers import refuse_negative
-from ordinate.files.rules.tally import Type
+from ordinate.files.rules.tally import Tally, Type
 from ordinate.files.scan import Scan
 from ordinate.files.table import Table
 from ordinate.inputs.categories import MISSING
@@ -148,15 +148,14 @@ def _frequency(text: str | None) -> float | None:
         raise ValueError(f"--min-frequency is a number of rows, or a share such as 5%, not {quoted(text)}.") from None
 
 
-def _has_many_numbers(scan: Scan, name: str) -> bool:
-    return scan.tallies[name].type is Type.NUMBERS and scan.tallies[name].variety[0] > _MANY_CODES
-
-
 def _warn_of_measurements(scan: Scan, names: Collection[str]) -> None:
-    if doubtful := [name for name in scan.tallies if name in names and _has_many_numbers(scan, name)]:
+    numeric = {name: tally for name, tally in scan.tallies.items() if name in names and tally.type is Type.NUMBERS}
+    if doubtful := [
+        name for name, tally in numeric.items() if not tally.whole or tally.variety[0] > min(_MANY_CODES, scan.rows - 1)
+    ]:
         warn(
             f"Each number in {listed(doubtful)} counts as a category. "
-            "For measurements, use --supplementary-numeric or `ordinate famd`."
+            "If that is not meant, use --supplementary-numeric, --weight or `ordinate famd`."
         )
 
 
@@ -207,7 +206,9 @@ def _labelled_records(job: Job, scan: Scan, label: str | None, target: str | Non
         chosen.keep_categories(job.codes(scan))
     else:
         chosen.keep_numbers("To analyse categories too, use --geometry mixed.")
-    if y and label and not scan.tallies[y].whole and _has_many_numbers(scan, y):
+    if y and not scan.tallies[y].filled:
+        raise ValueError(f"Column {quoted(y)} is empty. Name another, or use --kind usual or norm.")
+    if y and label and _holds_measurements(scan.tallies[y]):
         raise ValueError(f"--label needs classes, but {quoted(y)} holds measurements. Use --target for those.")
     records = job.records(chosen, [y] if y and label else [], y)
     if y and target:
@@ -218,6 +219,10 @@ def _labelled_records(job: Job, scan: Scan, label: str | None, target: str | Non
         if totals := [name for name in chosen.columns if says_total(name)]:
             warn(f"{listed(totals)} is named like a total, and was kept. If it is one, leave it out with --exclude.")
     return records
+
+
+def _holds_measurements(tally: Tally) -> bool:
+    return tally.type is Type.NUMBERS and not tally.whole and tally.variety[0] > _MANY_CODES
 
 
 def _supervised(

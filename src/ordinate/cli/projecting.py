@@ -14,7 +14,7 @@ from ordinate.cli.counts import numbered
 from ordinate.cli.publishing import saved_model
 from ordinate.cli.records import Records
 from ordinate.core.notices import listed
-from ordinate.files.rules.cells import cleaned
+from ordinate.files.chunks import as_cell, name_of
 from ordinate.files.rules.gaps import with_confirmed_zeros
 from ordinate.files.rules.tally import Type
 from ordinate.files.scan import Scan
@@ -49,12 +49,13 @@ def _frames(scan: Scan, model: Model, index: str | None) -> Iterator[pd.DataFram
     fitted = _fitted_columns(scan, encoding, index)
     by_label = {variable.name: variable for variable in encoding.variables}
     variables = {name: by_label[label] for name, label in fitted.items() if label in by_label}
-    spellings = {name: _spellings(variable) for name, variable in variables.items() if not _is_coded(variable)}
+    spellings = {name: _spellings(variable) for name, variable in variables.items()}
+    known = {name: spellings[name] for name, variable in variables.items() if not _is_coded(variable)}
     labels = index_column(scan, index, [name for name in scan.tallies if name not in fitted])
     # CA warns of counts in columns that it does not know, so it has to see them.
     others = [name for name, tally in scan.tallies.items() if tally.type is Type.NUMBERS and not tally.gaps]
     extra = [name for name in others if isinstance(model, CA) and name not in fitted and name != labels]
-    table = Table(scan, [*fitted, *extra], labels, coded=variables, known=spellings)
+    table = Table(scan, [*fitted, *extra], labels, coded=variables, known=known)
     for name in fitted.keys() - variables.keys():
         table.require_numbers(name, "The model was fitted on numbers there.")
     whole, fault = (
@@ -65,7 +66,7 @@ def _frames(scan: Scan, model: Model, index: str | None) -> Iterator[pd.DataFram
     notices.get().announce(table.description())
     names = {str(label): label for label in model._column_lines.labels.index} if isinstance(model, CA) else {}
     for frame in Records(table).frames("Projecting") if whole is None else [whole]:
-        for name in filter(table.categories, spellings):
+        for name in filter(table.categories, spellings.keys() & table.texts):
             frame[name] = frame[name].cat.rename_categories(spellings[name])
         yield frame.rename(columns=names | fitted)
 
@@ -89,4 +90,4 @@ def _is_coded(variable: Variable) -> bool:
 
 
 def _spellings(variable: Variable) -> dict[str, Hashable]:
-    return {cleaned(str(level)): level for level in variable.levels}
+    return {name_of(as_cell(level)): level for level in variable.levels}

@@ -50,6 +50,8 @@ class Scan:
         self.unnamed = {names[at] for at in used if not contents.names[at]}
 
     def _contents(self) -> AbstractContextManager[Contents]:
+        if self.options.sheet is not None and self.source.format != "workbook":
+            raise ValueError(f"There is no sheet to choose, since {self.source.name} is no workbook.")
         match self.source.format:
             case "text":
                 return read_delimited(self.source, self.options, self.remarks, self._as_text)

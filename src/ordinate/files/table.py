@@ -122,7 +122,7 @@ class Table:
         for chunk in self.scan.chunks():
             columns = {name: self._column(name, chunk, zero) for name in self.columns}
             index = self._labels(chunk, done) if labelled else pd.RangeIndex(len(chunk))
-            yield pd.DataFrame(columns, copy=False, index=pd.RangeIndex(len(chunk))).set_axis(index), chunk.lines
+            yield pd.DataFrame(columns, index=pd.RangeIndex(len(chunk))).set_axis(index), chunk.lines
             done += len(chunk)
 
     def frame(self, blank_as_zero: bool = False) -> pd.DataFrame:
@@ -164,21 +164,26 @@ class Table:
 
     def description(self, remarks: Sequence[str] = ()) -> str:
         """One line that says what was read, guessed and left out."""
-        numbers = set(self.numbers)
-        answers = [name for name in self.columns if name not in numbers]
-        commas = " with decimal commas" if self.decimal == "," else ""
-        kinds = [f"{len(numbers):,} of numbers{commas}"] * bool(numbers)
-        kinds += [f"{len(answers):,} of categories" + f" ({listed(answers, 4)})" * bool(numbers)] * bool(answers)
-        size = f"{counted(self.scan.rows, 'row')} and {counted(len(self.columns), 'column')}"
         place = "the first column" if self.index in self.scan.unnamed else quoted(self.index)
         labels = [f"row labels from {place}"] if self.index else []
-        parts = [f"Read {self.scan.source.name}: {size}", " and ".join(kinds), *labels, *self.remarks, *remarks]
-        return "; ".join(filter(None, parts)) + "."
+        parts = [f"{counted(self.scan.rows, 'row')} by {self._column_types()}", *labels, *self.remarks, *remarks]
+        return f"Read {self.scan.source.name}: {'; '.join(parts)}."
+
+    def _column_types(self) -> str:
+        numeric = set(self.numbers)
+        types = {"numeric": self.numbers, "categorical": [name for name in self.columns if name not in numeric]}
+        present = {kind: names for kind, names in types.items() if names}
+        fewer = min(present.values(), key=len) if len(present) > 1 else None
+        parts = [
+            counted(len(names), f"{kind} column") + (f" ({listed(names, 4)})" if names is fewer else "")
+            for kind, names in present.items()
+        ]
+        return (" and ".join(parts) or "no other column") + (", with decimal commas" if self.decimal == "," else "")
 
 
 def joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
     """One frame of consecutive ones, in which coded columns stay categorical though each saw only some codes."""
-    whole = pd.concat(frames)
+    whole = pd.concat(frames) if len(frames) > 1 else frames[0]
     for name, dtype in frames[0].dtypes.items():
         if isinstance(dtype, pd.CategoricalDtype) and whole[name].dtype != dtype:
             parts = [frame[name].array for frame in frames]

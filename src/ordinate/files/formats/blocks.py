@@ -115,7 +115,7 @@ class BlockParser:
             skipinitialspace=True,
             low_memory=False,
         )
-        return {at: frame[at] for at in (as_text if only_these else frame.columns)}
+        return dict((frame[as_text] if only_these else frame).items())
 
     def short_lines(self, text: str, chunk: Chunk, named: int) -> Iterator[int]:
         """The lines with too few cells, which pandas pads without a word."""
@@ -131,7 +131,10 @@ class BlockParser:
     @staticmethod
     def swallows_rows(cell: str, separator: str, width: int) -> bool:
         """Whether a quoted cell runs over whole rows of the table."""
-        return "\n" in cell and separator != " " and cell.count(separator) >= max(2, width - 1) * cell.count("\n")
+        breaks = cell.rstrip("\n").count("\n")
+        # In prose and addresses, a space or a line break follows each comma.
+        bare = cell.count(separator) - cell.count(f"{separator} ") - cell.count(f"{separator}\n")
+        return breaks > 0 and separator != " " and bare >= max(1, width - 1) * breaks
 
     @staticmethod
     def has_values(pieces: list[Piece]) -> bool:

@@ -134,7 +134,7 @@ class _Body:
         self.short_count = 0
         # A chunk's memory goes with its cells, and its overhead with its columns.
         cell_length = 1 + sum(len(cell) for row in first for cell in row) / max(1, len(first) * self.width)
-        self.block_size = min(BLOCK_CHARACTERS, int(cell_length * max(CHUNK_CELLS, 200 * self.width)))
+        self.block_size = max(min(BLOCK_CHARACTERS, int(cell_length * CHUNK_CELLS)), 1000 * (self.width - 100))
         self.short_lines: list[int] = []
 
     def rest(self, parser: BlockParser, done: int) -> Iterator[Chunk]:

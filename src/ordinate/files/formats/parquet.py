@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from ordinate.core.notices import listed
 from ordinate.core.progress import progress
 from ordinate.files import limits
 from ordinate.files.chunks import CHUNK_CELLS, Contents, chunks_of_frames, name_of
@@ -18,7 +19,7 @@ def read_parquet(source: Source, options: Options, remarks: list[str]) -> Conten
         import pyarrow.dataset
 
     failures = (pa.ArrowException, OSError)
-    with source.read_as("Parquet", *failures):
+    with source.read_as("a folder of Parquet files" if source.path.is_dir() else "Parquet", *failures):
         dataset = pyarrow.dataset.dataset(source.path, format="parquet", partitioning="hive")
         if not dataset.files:
             raise ValueError(f"The folder {source.name} holds no Parquet file.")
@@ -28,7 +29,7 @@ def read_parquet(source: Source, options: Options, remarks: list[str]) -> Conten
         dataset = pyarrow.dataset.dataset(source.path, schema, format="parquet", partitioning="hive")
     limits.check_width(len(schema))
     if nested := [field.name for field in schema if pa.types.is_nested(field.type)]:
-        remarks.append(f"left out the nested columns {nested}")
+        remarks.append(f"left out the nested columns {listed(nested)}")
     labels = [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if name in schema.names]
     columns = labels + [name for name in schema.names if name not in labels + nested]
     orders: dict[int, list[str]] = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ordinate.core.arrays import Mask
+from ordinate.core.arrays import Mask, Vector, ratio
 from ordinate.core.notices import counted, listed, quoted
 from ordinate.files.chunks import Chunk, Contents, Numbers, Piece, Texts, name_of
 from ordinate.files.options import Options
@@ -71,7 +71,7 @@ def _without_footer(held: list[Chunk], contents: Contents, options: Options, rem
             break
         if _is_total(text, held, contents.names, options):
             remarks.append(f"left out {quoted(text)} on {contents.line} {line}")
-        elif _is_note(text, row, contents.names, options):
+        elif _is_note(text, row, contents.names, options) and not _has_answers(held, row):
             notes.insert(0, text)
         else:
             break
@@ -86,6 +86,12 @@ def _occurrences(held: list[Chunk], column: int, text: str) -> int:
     return sum(int(_holds(piece, text).sum()) for chunk in held if isinstance(piece := chunk.pieces[column], Texts))
 
 
+def _has_answers(held: list[Chunk], row: list[Cell]) -> bool:
+    return any(
+        isinstance(cell, str) and cell[:1].isalpha() and _occurrences(held, at, cell) > 1 for at, cell in enumerate(row)
+    )
+
+
 def _is_total(label: str, held: list[Chunk], names: list[str], options: Options) -> bool:
     """Whether the last row sums up the others. "Total Recall" is a film, so the label alone does not say."""
     found = {at: meaning(cell, options) for at, cell in enumerate(held[-1].row(-1)) if names[at]}
@@ -93,17 +99,20 @@ def _is_total(label: str, held: list[Chunk], names: list[str], options: Options)
     # The totals of a table of counts stay: correspondence analysis checks them, and they can vouch for blanks.
     if kinds.count(Kind.WORD) > 1 or not (options.holds == "records" or Kind.BLANK in kinds):
         return False
+    last = np.array([np.fmin(cell.with_point, cell.with_comma) for cell in found.values() if cell.kind.is_number])
+    above = [_values(held, at)[:-1] for at, cell in found.items() if cell.kind.is_number]
+    sums = np.array([np.nansum(values) for values in above])
     if label.lower() in ("mean", "average"):
-        return True
-    return says_total(label) and any(
-        abs(np.fmin(cell.with_point, cell.with_comma)) >= 0.49 * abs(sum(_sum(chunk.pieces[at]) for chunk in held))
-        for at, cell in found.items()
-        if cell.kind.is_number
-    )
+        means = ratio(sums, np.array([np.isfinite(values).sum() for values in above]))
+        return len(last) > 0 and np.allclose(last, means, rtol=0.05, atol=0.05)
+    # In a large file, only the last rows are at hand to add up.
+    return says_total(label) and bool((np.abs(last) >= 0.99 * np.abs(sums)).any())
 
 
-def _sum(piece: Piece) -> float:
-    return float(np.nansum(piece.values if isinstance(piece, Numbers) else np.fmin(*piece.readings)[piece.codes]))
+def _values(held: list[Chunk], column: int) -> Vector:
+    pieces = (chunk.pieces[column] for chunk in held)
+    parts = [piece.values if isinstance(piece, Numbers) else np.fmin(*piece.readings)[piece.codes] for piece in pieces]
+    return np.concatenate(parts, dtype=float)
 
 
 def _is_note(text: str, row: list[Cell], names: list[str], options: Options) -> bool:

@@ -69,6 +69,8 @@ def find_header(head: Sequence[Sequence[Cell]], places: Sequence[str], options: 
     elif above and _repeats(names):
         names, used = _grouped(above[0].names(width), names), above[0]
         titles, headings = [row for row in titles if row is not used], [row for row in headings if row is not used]
+    if chosen.filled[0] == 0 and Kind.WORD not in chosen.kinds and options.header is None:
+        remarks.append(f"took the numbers on {chosen.place} for column names (if they are data, use header=False)")
     _remark_on(titles + [row for row in headings if row is not chosen], "above the data", remarks)
     return Header(names, headings[-1].position + 1)
 
@@ -127,7 +129,9 @@ def _votes(row: _Row, body: list[_Row]) -> _Votes:
                 numbers.append(np.fmin(*meaning(row.cells[column], Options())[1:3]))
         elif kind > Kind.DASH:
             below = [other.cells[column] for other in body if other.kind(column) is not Kind.BLANK]
-            repetitive = len(below) >= 20 and 4 * len(set(below)) <= len(below)
+            # Few rows say little, unless the cell is also longer than any answer, as a question is.
+            is_long = len(str(row.cells[column])) > 2 * max(map(len, map(str, below)), default=0)
+            repetitive = len(below) >= (4 if is_long else 20) and (2 if is_long else 4) * len(set(below)) <= len(below)
             counts["familiar" if row.cells[column] in below else "strange" if repetitive else "labels"] += 1
     return _Votes(numbers, *(counts[key] for key in ("words", "familiar", "strange", "labels", "numeric")))
 
@@ -155,7 +159,7 @@ def _are_names(numbers: list[float]) -> bool:
     steps = {round(second - first, 9) for first, second in pairwise(numbers)}
     years = all(number % 1 == 0 and 1800 <= number <= 2100 for number in numbers)
     ordered = all(step > 0 for step in steps) or all(step < 0 for step in steps)
-    evenly = len(steps) == 1 and (len(numbers) > 3 or (steps == {1} and numbers[0] in (0, 1)))
+    evenly = len(steps) == 1 and (len(numbers) > 3 or (steps == {1} and numbers[0] in (0, 1) and len(numbers) > 2))
     return ordered and (years or evenly or len(numbers) >= 10)
 
 

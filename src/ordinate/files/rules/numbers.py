@@ -46,6 +46,13 @@ def stray_word(scan: Scan, name: str, may_be_answers: bool = True) -> ValueError
     word = tally.first[Kind.WORD].text
     if scan.options.decimal and meaning(word, Options()).kind.is_number:
         return ValueError(f'Not a number with decimal="{scan.options.decimal}": {scan.cell(name, Kind.WORD)}.')
+    line = tally.first[Kind.WORD].line
+    mixed = [other for other in scan.tallies.values() if other.type is Type.MIXED]
+    if sum(other.first[Kind.WORD].line == line for other in mixed) > 1:
+        return ValueError(
+            f"Text among numbers: {scan.cell(name, Kind.WORD)}, and other columns have text there too. "
+            "If a heading or a second table starts there, remove it. For a missing value, use na=TEXT."
+        )
     more = f" ({counted(others + 1, 'cell')} of text in all)" if others else ""
     if name == next(iter(scan.tallies)) and tally.variety[0] > 0.9 * tally.variety[1]:
         otherwise = f"index={quoted(name)} if the column labels the rows"

@@ -88,7 +88,7 @@ class Tally:
     def _add_values(self, values: Vector, cells: int) -> None:
         # Whole numbers may be codes, and are counted in full. Of measurements it is enough to know that they vary.
         if len(self.values) <= (limits.CATEGORIES if self.whole else 1000):
-            self.values, self.valued = np.union1d(self.values, pd.unique(values)), self.valued + cells
+            self.values, self.valued = pd.unique(np.concatenate([self.values, pd.unique(values)])), self.valued + cells
 
     def _add_units(self, piece: Texts, codes: Codes, lines: Codes) -> None:
         examples = {piece.units.get(code, ""): code for code in (codes[::-1] if piece.units else codes[:1]).tolist()}

@@ -23,7 +23,11 @@ WORK = {
     "records.csv": ["ca", "--rows", "q1", "--columns", "q2"],
     "mixed.parquet": ["famd"],
 }
-PANDAS = "import sys, pandas; (pandas.read_csv if sys.argv[1].endswith('csv') else pandas.read_parquet)(sys.argv[1])"
+PANDAS = """
+import sys, pandas
+table = (pandas.read_csv if sys.argv[1].endswith("csv") else pandas.read_parquet)(sys.argv[1])
+print("Read", file=sys.stderr, flush=True)
+"""
 
 
 def write(path: Path, rows: int) -> None:
@@ -57,17 +61,19 @@ def write(path: Path, rows: int) -> None:
             )
 
 
-def measure(*arguments: object) -> tuple[float, float]:
-    """The seconds and peak megabytes of a Python process, start-up included."""
+def measure(*arguments: object) -> tuple[float, float, float]:
+    """The seconds until a Python process says what it read and until it ends, start-up included, and its peak MB."""
     started = time.perf_counter()
-    with tempfile.TemporaryFile() as messages:
-        child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=messages)
+    command = [sys.executable, *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as child:
+        messages = child.stderr.readline()
+        read = time.perf_counter() - started
+        messages += child.stderr.read()
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode:
-            messages.seek(0)
-            sys.exit(messages.read().decode())
-    return time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    if child.returncode:
+        sys.exit(messages)
+    return read, time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
 def main() -> None:
@@ -76,8 +82,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=WORK, default=list(WORK))
     parser.add_argument("--out", action="store_true", help="also write every result, row coordinates included")
     options = parser.parse_args()
-    print("| File | Command | Rows | Seconds | Peak MB | pandas, reading only: seconds | Peak MB | Speed ratio |")
-    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    print("| File | Command | Rows | Read, s | In all, s | Peak MB | pandas, s | pandas, MB | Reading speed |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
     for name in options.only:
         for rows in options.rows:
             with tempfile.TemporaryDirectory() as folder:
@@ -87,8 +93,9 @@ def main() -> None:
                 writer.start()
                 writer.join()
                 out = ["--out", Path(folder, "results")] if options.out else []
-                ours, theirs = measure("-m", "ordinate", *command, path, *out), measure("-c", PANDAS, path)
-            figures = f"{ours[0]:.1f} | {ours[1]:.0f} | {theirs[0]:.1f} | {theirs[1]:.0f} | {theirs[0] / ours[0]:.2f}"
+                read, total, peak = measure("-m", "ordinate", *command, path, *out)
+                theirs, _, their_peak = measure("-c", PANDAS, path)
+            figures = f"{read:.1f} | {total:.1f} | {peak:.0f} | {theirs:.1f} | {their_peak:.0f} | {theirs / read:.2f}x"
             print(f"| {name} | {command[0]} | {rows:,} | {figures} |", flush=True)
 
 

@@ -115,6 +115,10 @@ class Selection:
             what = f"Column {quoted(name)} has at least {{}} categories"
             limits.within(variety.get(name, (0,))[0], limits.CATEGORIES, what, "Leave it out with --exclude.")
 
+    def among(self, names: list[str]) -> list[str] | None:
+        """Those of the names that were kept, as a model's parameter."""
+        return [name for name in names if name in self.columns] or None
+
     def _unasked(self, names: list[str]) -> list[str]:
         return [name for name in names if name not in self._asked]
 

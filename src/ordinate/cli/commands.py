@@ -92,7 +92,8 @@ def ca(
     reading: Reading,
 ) -> None:
     """Correspondence analysis of a table of counts."""
-    from ordinate.cli.counts import Crossing, analyse_counts
+    from ordinate.cli.counts import analyse_counts
+    from ordinate.cli.crossing import Crossing
 
     lines = {"supplementary_rows": supplementary_rows, "subset_rows": subset_rows}
     lines |= {"supplementary_columns": supplementary, "subset_columns": subset_columns}
@@ -129,7 +130,8 @@ def mca(
     reading: Reading,
 ) -> None:
     """Multiple correspondence analysis of a survey."""
-    from ordinate.cli.individuals import Job, analyse_survey
+    from ordinate.cli.individuals import Job
+    from ordinate.cli.surveys import analyse_survey
 
     job = Job(file, choice, categorical, weighting, unseen, reading, output)
     analyse_survey(job, supplementary, supplementary_numeric, passive, min_frequency, method=method, missing=missing)
@@ -148,7 +150,8 @@ def famd(
     reading: Reading,
 ) -> None:
     """Factor analysis of mixed numbers and categories."""
-    from ordinate.cli.individuals import Job, analyse_mixed
+    from ordinate.cli.individuals import Job
+    from ordinate.cli.surveys import analyse_mixed
 
     analyse_mixed(Job(file, choice, categorical, weighting, unseen, reading, output), supplementary)
 
@@ -178,7 +181,8 @@ def spca(
     reading: Reading,
 ) -> None:
     """Supervised PCA: a map that keeps classes apart."""
-    from ordinate.cli.individuals import Job, analyse_supervised
+    from ordinate.cli.individuals import Job
+    from ordinate.cli.supervised import analyse_supervised
 
     job = Job(file, choice, categorical, weighting, unseen, reading, output, (pairs.graph, pairs.laplacian))
     analyse_supervised(job, label, target, pairs, geometry)

@@ -1,7 +1,7 @@
 """`ordinate project`: the rows of a file on the axes of a saved model."""
 
 import sys
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from numbers import Real
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import pandas as pd
 from ordinate.cli.arguments import Reading
 from ordinate.cli.choosing import contents, index_column
 from ordinate.cli.console import notices
-from ordinate.cli.counts import numbered
+from ordinate.cli.matrices import numbered
 from ordinate.cli.publishing import saved_model
 from ordinate.cli.records import Records
 from ordinate.core.notices import listed
@@ -58,17 +58,22 @@ def _frames(scan: Scan, model: Model, index: str | None) -> Iterator[pd.DataFram
     table = Table(scan, [*fitted, *extra], labels, coded=variables, known=known)
     for name in fitted.keys() - variables.keys():
         table.require_numbers(name, "The model was fitted on numbers there.")
-    whole, fault = (
-        with_confirmed_zeros(table) if encoding.as_profiles and table.gap_among(table.numbers) else (None, "")
-    )
-    if fault:
-        raise ValueError(fault)
+    frames = _counts(table) if encoding.as_profiles else Records(table).frames("Projecting")
     notices.get().announce(table.description())
     names = {str(label): label for label in model._column_lines.labels.index} if isinstance(model, CA) else {}
-    for frame in Records(table).frames("Projecting") if whole is None else [whole]:
+    for frame in frames:
         for name in filter(table.categories, spellings.keys() & table.texts):
             frame[name] = frame[name].cat.rename_categories(spellings[name])
         yield frame.rename(columns=names | fitted)
+
+
+def _counts(table: Table) -> Iterable[pd.DataFrame]:
+    if not table.gap_among(table.numbers):
+        return Records(table).frames("Projecting")
+    frame, fault = with_confirmed_zeros(table)
+    if fault:
+        raise ValueError(fault)
+    return [frame]
 
 
 def _fitted_columns(scan: Scan, encoding: Encoding, index: str | None) -> dict[str, Hashable]:

@@ -165,7 +165,7 @@ class Publisher:
         rows = analysis.shown
         figure = analysis.model.plot(rows.X, rows.y, row_labels=self.output.row_labels, regions=regions).figure
         for path in paths:
-            figure.savefig(path, dpi=200)
+            figure.savefig(path)
         pyplot.close(figure)
 
 

@@ -21,7 +21,7 @@ from ordinate.files.options import Options
 from ordinate.files.rules.header import HEAD_ROWS, find_header, too_many_cells
 from ordinate.files.sources import Source
 
-BLOCK_CHARACTERS = 6_000_000
+BLOCK_CHARACTERS = 3_000_000
 _BLOCKS_AT_ONCE = 2
 _HEAD_CHARACTERS = 400_000
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]

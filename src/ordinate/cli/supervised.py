@@ -1,0 +1,76 @@
+"""`ordinate spca`."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from ordinate.cli.arguments import Pairs
+from ordinate.cli.individuals import MANY_CODES, Job
+from ordinate.cli.kinds import is_auto, named_weights, pair_weights
+from ordinate.cli.matrices import NO_NAMES
+from ordinate.cli.records import Records
+from ordinate.core.notices import listed, quoted, warn
+from ordinate.files.rules.tally import Tally, Type
+from ordinate.files.scan import Scan
+from ordinate.inputs.margins import says_total
+from ordinate.models.geometries import COLUMNS
+from ordinate.models.supervised_pca import SupervisedPCA
+
+
+def analyse_supervised(job: Job, label: str | None, target: str | None, pairs: Pairs, geometry: str) -> None:
+    if geometry not in COLUMNS:
+        raise ValueError(f"Unknown --geometry {quoted(geometry)}. Choose from {listed(COLUMNS)}.")
+    if label and target:
+        raise ValueError("Give --label for classes or --target for a number, but not both.")
+    if job.categorical and geometry != "mixed":
+        raise ValueError("--categorical needs --geometry mixed.")
+    with job.contents() as scan:
+        if not isinstance(scan, Scan):
+            model = _supervised(job, pairs, geometry, {}, bool(target), NO_NAMES)
+            return job.run_sparse(model, scan, label, target)
+        records = _labelled_records(job, scan, label, target, geometry)
+        classes = records.table.categories(records.y) if label and records.y else {}
+        texts = [name for name, tally in scan.tallies.items() if tally.type is Type.ANSWERS]
+        hint = f"Name their column with --label{f' (there is text in {listed(texts, 4)})' if texts else ''}"
+        return job.run(_supervised(job, pairs, geometry, classes, bool(target), hint), records)
+
+
+def _labelled_records(job: Job, scan: Scan, label: str | None, target: str | None, geometry: str) -> Records:
+    y = scan.column(name) if (name := label or target) else None
+    chosen = job.selection(scan, job.codes(scan), y)
+    if geometry == "mixed":
+        chosen.keep_categories(job.codes(scan))
+    else:
+        chosen.keep_numbers("To analyse categories too, use --geometry mixed.")
+    if y and not scan.tallies[y].filled:
+        raise ValueError(f"Column {quoted(y)} is empty. Name another, or use --kind usual or norm.")
+    if y and label and _holds_measurements(scan.tallies[y]):
+        raise ValueError(f"--label needs classes, but {quoted(y)} holds measurements. Use --target for those.")
+    records = job.records(chosen, [y] if y and label else [], y)
+    if y and target:
+        records.table.require_numbers(y, "For classes, use --label.")
+    if geometry == "chi2":
+        if fault := records.table.gap_among(chosen.columns):
+            raise ValueError(fault)
+        if totals := [name for name in chosen.columns if says_total(name)]:
+            warn(f"{listed(totals)} is named like a total, and was kept. If it is one, leave it out with --exclude.")
+    return records
+
+
+def _holds_measurements(tally: Tally) -> bool:
+    return tally.type is Type.NUMBERS and not tally.whole and tally.variety[0] > MANY_CODES
+
+
+def _supervised(
+    job: Job, pairs: Pairs, geometry: str, classes: dict[str, Hashable], has_target: bool, hint: str
+) -> Any:
+    kind = pair_weights(pairs, classes, has_target)
+    against = named_weights(pairs.against, "--against") if pairs.against else None
+    if not classes and any(weights is not None and weights.reads == "classes" for weights in (kind, against)):
+        raise ValueError(f"These pair weights need classes. {hint.removesuffix('.')}, or use --kind usual or norm.")
+    if not is_auto(pairs):
+        return SupervisedPCA(kind=kind, geometry=geometry, against=against, shrinkage=pairs.shrinkage, **job.parameters)
+    if against or pairs.shrinkage:
+        raise ValueError("--kind auto chooses alpha only, and takes no --against or --shrinkage.")
+    from ordinate.inference.cross_validation import SupervisedPCACV
+
+    return SupervisedPCACV(geometry=geometry, random_state=pairs.seed, **job.parameters)

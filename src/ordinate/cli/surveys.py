@@ -1,0 +1,84 @@
+"""`ordinate mca` and `ordinate famd`."""
+
+from collections.abc import Collection, Hashable
+from typing import Any
+
+from ordinate.cli.arguments import Names
+from ordinate.cli.choosing import named
+from ordinate.cli.individuals import MANY_CODES, Job
+from ordinate.core.notices import listed, quoted, warn
+from ordinate.files.rules.names import matching
+from ordinate.files.rules.tally import Type
+from ordinate.files.scan import Scan
+from ordinate.files.table import Table
+from ordinate.inputs.categories import MISSING
+from ordinate.models.famd import FAMD
+from ordinate.models.mca import MCA
+
+
+def analyse_survey(
+    job: Job, supplementary: Names, numeric: Names, passive: Names, min_frequency: str | None, **parameters: Any
+) -> None:
+    least = _frequency(min_frequency)
+    with job.contents() as scan:
+        if not isinstance(scan, Scan):
+            raise ValueError("A Matrix Market file holds no answers. For counts or indicators, use `ordinate ca`.")
+        extra, numbers = (named(given, list(scan.tallies)) for given in (supplementary, numeric))
+        chosen = job.selection(scan, [*extra, *numbers, *job.codes(scan)])
+        coded = [name for name in chosen.columns if name not in numbers]
+        chosen.keep_categories(coded)
+        records = job.records(chosen, coded)
+        for name in set(numbers) & set(chosen.columns):
+            records.table.require_numbers(name, "For answers, use --supplementary.")
+        _warn_of_measurements(scan, set(chosen.columns) - {*numbers, *job.codes(scan)})
+        model = MCA(
+            passive=[pair for text in passive or () for pair in _passive(text, records.table, chosen.columns)] or None,
+            min_frequency=least,
+            supplementary_columns=chosen.among(extra),
+            supplementary_numeric=chosen.among(numbers),
+            **job.parameters,
+            **parameters,
+        )
+        job.run(model, records)
+
+
+def analyse_mixed(job: Job, supplementary: Names) -> None:
+    with job.contents() as scan:
+        if not isinstance(scan, Scan):
+            return job.run_sparse(FAMD(**job.parameters), scan, supplementary)
+        extra = named(supplementary, list(scan.tallies))
+        chosen = job.selection(scan, [*extra, *job.codes(scan)])
+        chosen.keep_categories(job.codes(scan))
+        return job.run(FAMD(supplementary_columns=chosen.among(extra), **job.parameters), job.records(chosen, ()))
+
+
+def _frequency(text: str | None) -> float | None:
+    try:
+        if text is None or text.isdecimal():
+            return int(text) if text else None
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        raise ValueError(f"--min-frequency is a number of rows, or a share such as 5%, not {quoted(text)}.") from None
+
+
+def _warn_of_measurements(scan: Scan, names: Collection[str]) -> None:
+    numeric = {name: tally for name, tally in scan.tallies.items() if name in names and tally.type is Type.NUMBERS}
+    if doubtful := [
+        name for name, tally in numeric.items() if not tally.whole or tally.variety[0] > min(MANY_CODES, scan.rows - 1)
+    ]:
+        warn(
+            f"Each number in {listed(doubtful)} counts as a category. "
+            "If that is not meant, use --supplementary-numeric, --weight or `ordinate famd`."
+        )
+
+
+def _passive(text: str, table: Table, columns: list[str]) -> list[tuple[str, Hashable]]:
+    """The categories that COLUMN=ANSWER names. An answer alone is passive in every column that has it."""
+    column, equals, answer = text.partition("=")
+    levels = {
+        name: table.categories(name) | {MISSING: MISSING}
+        for name in (named([column], columns) if equals else columns)
+        if name not in table.numbers
+    }
+    spelling = matching(answer if equals else text, {text for known in levels.values() for text in known}, "answer")
+    return [(name, known[spelling]) for name, known in levels.items() if spelling in known]

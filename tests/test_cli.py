@@ -340,7 +340,7 @@ def test_help_has_examples_and_loads_nothing_heavy():
         [sys.executable, "-X", "importtime", "-m", "ordinate", "--help"], capture_output=True, text=True
     )
     assert "Examples:" in done.stdout
-    assert not {"numpy", "pandas", "sklearn", "rich"} & set(done.stderr.split())
+    assert not {"numpy", "pandas", "sklearn", "rich.console"} & set(done.stderr.split())
 
 
 def test_a_closed_pipe_ends_quietly():

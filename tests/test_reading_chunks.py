@@ -94,4 +94,4 @@ def test_numbers_come_back_as_they_were_written(monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 5000)
     random = np.random.default_rng(0)
     table = pd.DataFrame({"x": random.normal(size=2000), "n": random.integers(-(2**40), 2**40, 2000)})
-    pd.testing.assert_frame_equal(read_table(io.StringIO(table.to_csv(index=False))), table, rtol=1e-15, atol=0)
+    pd.testing.assert_frame_equal(read_table(io.StringIO(table.to_csv(index=False))), table, check_exact=True)

@@ -17,6 +17,8 @@ from ordinate.files.chunks import Chunk, Numbers, Piece, Texts, numbers_of, text
 from ordinate.files.options import Options
 from ordinate.files.rules.cells import Kind
 
+# Older versions drop a float's last digits unless asked not to, and newer ones deprecate the request.
+_EXACT = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
 _MARKS = {".": Kind.POINT, ",": Kind.COMMA}
 
 
@@ -96,7 +98,7 @@ class BlockParser:
         others = [at for at in range(len(self.habits)) if at not in pieces]
         if changed := [at for at in others if self.habits[at].is_numeric or not is_string_dtype(columns[at])]:
             columns |= self._columns(data, decimal, changed, only_these=True)
-        raw = [(codes, cells.tolist()) for codes, cells in (pd.factorize(columns[at].array) for at in others)]
+        raw = [(codes, cells.tolist()) for codes, cells in (pd.factorize(columns[at].values) for at in others)]
         pieces |= {at: texts(*coded, self.options) for at, coded in zip(others, raw, strict=True)}
         return [pieces[at] for at in range(len(self.habits))], raw
 
@@ -114,6 +116,7 @@ class BlockParser:
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,
+            **_EXACT,
         )
         return dict((frame[as_text] if only_these else frame).items())
 

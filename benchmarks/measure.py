@@ -19,6 +19,8 @@ class Peer:
     tolerance: float | None = 1e-9
     """How far its answer may lie from the expected one, relative to the largest entry. None if it does other work."""
     in_proportion: bool = False
+    exactly: Callable | None = None
+    """Gives the answer to check, untimed, where the timed one is only an estimate."""
     times_itself: bool = False
     """`run` gives the seconds to count, and then its answer."""
 
@@ -52,7 +54,8 @@ def race(workload):
                 seconds[name].append(took)
     for name, peer in workload.peers.items():
         if peer.tolerance is not None:
-            require_agreement(name, answers["ordinate"], answers[name], peer.tolerance, peer.in_proportion)
+            theirs = peer.exactly() if peer.exactly else answers[name]
+            require_agreement(name, answers["ordinate"], theirs, peer.tolerance, peer.in_proportion)
     if workload.expected:
         require_agreement("the direct formula", answers["ordinate"], workload.expected(), workload.tolerance)
     return {name: statistics.median(times) for name, times in seconds.items()}

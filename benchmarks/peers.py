@@ -18,7 +18,7 @@ def by_prince(name, table, axes):
 
 def by_saiph(table, axes):
     """In proportion to the eigenvalues, since saiph scales them in its own way."""
-    return saiph.fit(table, nf=axes, seed=0).explained_var
+    return saiph.fit(table, nf=axes, seed=0).explained_var[:5]
 
 
 def by_svds(counts, axes):

@@ -20,7 +20,7 @@ from benchmarks.measure import Peer, Workload
 from ordinate import CA, FAMD, MCA, SupervisedPCA, SupervisedPCACV, bootstrap, pairs
 
 RANDOMISED = 1e-3
-"""prince and saiph use a randomised SVD by default, which is not exact."""
+"""prince uses a randomised SVD by default, which is not exact."""
 
 
 def fit(model, *arguments):
@@ -34,7 +34,9 @@ def in_r(table, *names):
 def in_python(name, table):
     return {
         "prince": Peer(partial(peers.by_prince, name, table, 5), RANDOMISED),
-        "saiph": Peer(partial(peers.by_saiph, table, 5), RANDOMISED, in_proportion=True),
+        "saiph": Peer(
+            partial(peers.by_saiph, table, 5), in_proportion=True, exactly=partial(peers.by_saiph, table, None)
+        ),
     }
 
 

@@ -17,7 +17,6 @@ from ordinate.cli.publishing import Analysis, Publisher
 from ordinate.cli.records import Records, Rows
 from ordinate.core.eigen import SQUARE_PREFERRED
 from ordinate.core.notices import listed
-from ordinate.core.threads import own_threads
 from ordinate.files.rules.numbers import refuse_negative
 from ordinate.files.scan import Scan
 from ordinate.files.table import Table
@@ -96,7 +95,6 @@ class Job:
             rows = records.whole()
             model.fit(rows.X, rows.y, sample_weight=rows.weights)
             return rows
-        with own_threads():  # A batch is too small to repay waking BLAS's threads.
-            for rows in map(records.split, records.frames("Analysing", labelled=False)):
-                model.partial_fit(rows.X, rows.y, sample_weight=rows.weights)
+        for rows in map(records.split, records.frames("Analysing", labelled=False)):
+            model.partial_fit(rows.X, rows.y, sample_weight=rows.weights)
         return None

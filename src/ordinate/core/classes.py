@@ -24,11 +24,11 @@ def class_moments(sample: Sample, count: int) -> tuple[Moments, ...]:
     anchors = [table.anchor(weights, among=rows) for rows in members(sample.codes, count)]
 
     def of_block(span: slice) -> list[Moments]:
-        block, own_weights = table.take(span), part(weights, span)
+        block, own_weights = table.take(span).row_major(), part(weights, span)
         groups = zip(members(sample.codes[span], count), anchors, strict=True)
         return [block.take(rows).moments(anchor, part(own_weights, rows)) for rows, anchor in groups]
 
-    blocks = table.blocks(least=max(512, 4 * table.shape[1]) * count, cells=4 * CELLS_PER_BLOCK)
+    blocks = table.blocks(least=max(512, 4 * table.shape[1]) * count, cells=8 * CELLS_PER_BLOCK)
     return tuple(reduce(lambda sums, more: list(map(add, sums, more)), parallel_map(of_block, blocks)))
 
 
@@ -73,7 +73,8 @@ class ClassPairs:
 
     def trace(self, cloud: Cloud) -> float:
         sums = _class_sums(cloud) * cloud.scale
-        own = self._row_degrees(cloud) @ cloud.table.squared_distances(cloud.centre, cloud.scale**2)
+        _, squared = cloud.table.placed(cloud.centre, np.empty((len(cloud.scale), 0)), cloud.scale**2)
+        own = self._row_degrees(cloud) @ squared
         return float(own - np.vdot(sums, self._across(sums) + self.within[:, None] * sums))
 
     def _row_degrees(self, cloud: Cloud) -> Vector:
@@ -101,14 +102,15 @@ def _membership(codes: Vector, weights: Vector | None, count: int) -> sparse.csc
 def _class_sums(cloud: Cloud) -> Matrix:
     """The weighted sum of row - centre in each class."""
 
-    def of_block(span: slice) -> tuple[Vector, Matrix]:
-        present, codes = np.unique(cloud.codes[span], return_inverse=True)
-        membership = _membership(codes, part(cloud.weights, span), len(present))
-        rows, rest = cloud.table.take(span).centred(cloud.centre)
-        sums = membership @ rows
-        return present, sums - np.outer(membership.sum(axis=1), rest) if rest.any() or sparse.issparse(sums) else sums
+    order = np.argsort(cloud.codes, kind="stable")
+
+    def of_block(span: slice) -> tuple[int, Matrix]:
+        codes = cloud.codes[order[span]]
+        membership = _membership(codes - codes[0], part(cloud.weights, order[span]), int(codes[-1] - codes[0]) + 1)
+        rows, rest = cloud.table.take(order[span]).centred(cloud.centre)
+        return int(codes[0]), membership @ rows - np.outer(membership.sum(axis=1), rest)
 
     total = np.zeros((len(cloud.classes.sizes), len(cloud.centre)))
-    for present, sums in parallel_map(of_block, cloud.table.blocks()):
-        total[present] += sums
+    for first, sums in parallel_map(of_block, cloud.table.blocks()):
+        total[first : first + len(sums)] += sums
     return total

@@ -35,7 +35,7 @@ class _Bundle:
 class Coded(Table):
     """Columns of numbers, then one indicator column for each level of each variable.
 
-    The code `UNSEEN` stands for the centre itself, in `times` and `squared_distances`.
+    The code `UNSEEN` stands for the centre itself, in `times` and `placed`.
     """
 
     numbers: Dense
@@ -117,12 +117,12 @@ class Coded(Table):
             result += _looked_up(matrix[own] - centre[own] @ matrix[own], codes)
         return result
 
-    def block_squared_distances(self, centre: Vector, metric: Vector) -> Vector:
+    def block_placed(self, centre: Vector, matrix: Matrix, metric: Vector) -> tuple[Matrix, Vector]:
         width = self.numbers.shape[1]
-        result = self.numbers.block_squared_distances(centre[:width], metric[:width])
+        squared = self.numbers.less(centre[:width]) ** 2 @ metric[:width]
         for codes, own in zip(self.codes, self._columns, strict=True):
-            result += _looked_up(metric[own] * (1 - 2 * centre[own]) + centre[own] ** 2 @ metric[own], codes)
-        return result
+            squared += _looked_up(metric[own] * (1 - 2 * centre[own]) + centre[own] ** 2 @ metric[own], codes)
+        return self.block_times(centre, matrix), squared
 
     def _positions(self) -> Codes:
         """For each row, the columns that hold its ones."""

@@ -17,6 +17,7 @@ from ordinate.core.eigen import (
     through_ties,
 )
 from ordinate.core.tables import Table, profiles
+from ordinate.core.threads import threads_for
 
 _SMALL_CELLS = 50_000
 
@@ -56,10 +57,11 @@ class Correspondence:
 
 def correspondence(counts: Matrix | sparse.csr_array, rows: Side, columns: Side, count: int | None) -> Correspondence:
     """The first `count` axes of a table that has no empty line."""
-    if len(rows.totals) >= len(columns.totals):
-        spectrum, of_rows, of_columns = _of_tall(counts, rows, columns, count)
-    else:
-        spectrum, of_columns, of_rows = _of_tall(counts.T, columns, rows, count)
+    with threads_for(min(counts.shape)):
+        if len(rows.totals) >= len(columns.totals):
+            spectrum, of_rows, of_columns = _of_tall(counts, rows, columns, count)
+        else:
+            spectrum, of_columns, of_rows = _of_tall(counts.T, columns, rows, count)
     turn = orientation(spectrum.values, of_columns.standard, count)
     return Correspondence(
         spectrum.values,
@@ -87,10 +89,10 @@ def _of_tall(
     # Profiles are rounded before they are centred, so an independent table leaves residuals of that size.
     spectrum = spectrum.above(relative_error * spectrum.values[0] + max(error, 16 * EPSILON) ** 2)
     standard = spectrum.vectors * scale[:, None]
-    principal = table.times(centre, standard)
+    principal, squared_distances = table.placed(centre, standard, scale**2)
     return (
         spectrum,
-        Placement(principal / np.sqrt(spectrum.leading), table.squared_distances(centre, scale**2)),
+        Placement(principal / np.sqrt(spectrum.leading), squared_distances),
         Placement(standard[short.chosen], (inertias / centre)[short.chosen]),
     )
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ordinate.core.arrays import Codes, Matrix, Vector, spans
 from ordinate.core.cloud import Cloud
+from ordinate.core.moments import weighted_square
 from ordinate.core.progress import progress
 from ordinate.core.threads import parallel_map, parallel_sum
 
@@ -62,7 +63,7 @@ def _scatter(cloud: Cloud, i: Codes, j: Codes, weigh: WeighPairs) -> Matrix:
     weights = np.where(squared > 0, weigh(i, j, squared.copy()), 0.0)
     if cloud.weights is not None:
         weights *= cloud.weights[i] * cloud.weights[j]
-    return np.asarray((gaps.T * weights) @ gaps)
+    return weighted_square(gaps, weights)
 
 
 def _squared_norms(rows: Matrix) -> Vector:

@@ -1,6 +1,5 @@
 """The eigensolver, with the rules that say which axes exist and which way they point."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -9,7 +8,7 @@ from scipy import linalg
 
 from ordinate.core.arrays import EPSILON, Matrix, Vector
 from ordinate.core.lanczos import Product, leading_pairs
-from ordinate.core.threads import own_threads
+from ordinate.core.threads import threads_for
 
 WHOLE_SPECTRUM = 500
 """Up to this size every eigenvalue is computed."""
@@ -66,8 +65,7 @@ def decompose(matrix: Matrix | Operator, count: int | None) -> Spectrum:
     """At least `count` leading eigenpairs, and of an array every eigenvalue. None asks for all."""
     if isinstance(matrix, Operator):
         return Spectrum(*leading_pairs(matrix.times, matrix.size, count or matrix.size), complete=False)
-    # Below a thousand columns, BLAS's threads wait on each other for longer than they work.
-    with own_threads() if 50 < len(matrix) < 1000 else nullcontext():
+    with threads_for(len(matrix)):
         if count is None or len(matrix) < max(100, 10 * count):
             values, vectors = np.linalg.eigh(matrix)
             return Spectrum(values[::-1], vectors[:, ::-1][:, : through_ties(values[::-1], count)], complete=True)

@@ -8,6 +8,15 @@ import numpy as np
 from ordinate.core.arrays import Codes, Matrix, Vector, ratio
 
 
+def weighted_square(rows: Matrix, weights: Vector | None) -> Matrix:
+    """rows' diag(weights) rows. The rows may be overwritten."""
+    if weights is not None and (weights < 0).any():
+        return np.asarray((rows.T * weights) @ rows)
+    if weights is not None:
+        rows *= np.sqrt(weights)[:, None]  # The product of an array with itself takes half the time.
+    return rows.T @ rows
+
+
 @dataclass(frozen=True)
 class Moments:
     """Weighted sums of 1, of x - anchor and of its outer square.
@@ -23,13 +32,8 @@ class Moments:
     @classmethod
     def of(cls, offsets: Matrix, weights: Vector | None, anchor: Vector) -> "Moments":
         """From rows that already have the anchor subtracted, and which may be overwritten."""
-        if weights is None:
-            return cls(anchor, len(offsets), np.ones(len(offsets)) @ offsets, offsets.T @ offsets)
-        first = weights @ offsets
-        if (weights < 0).any():
-            return cls(anchor, weights.sum(), first, (offsets.T * weights) @ offsets)
-        offsets *= np.sqrt(weights)[:, None]  # The product of an array with itself takes half the time.
-        return cls(anchor, weights.sum(), first, offsets.T @ offsets)
+        counts = np.ones(len(offsets)) if weights is None else weights
+        return cls(anchor, counts.sum(), counts @ offsets, weighted_square(offsets, weights))
 
     @property
     def drift(self) -> Vector:
@@ -46,8 +50,7 @@ class Moments:
         return np.asarray(self.second - np.outer(self.first, self.drift))
 
     def about(self, anchor: Vector) -> "Moments":
-        shift = self.anchor - anchor
-        if not shift.any():
+        if anchor is self.anchor or not (shift := self.anchor - anchor).any():
             return self
         cross = np.outer(self.first + self.weight * shift / 2, shift)
         return Moments(anchor, self.weight, self.first + self.weight * shift, self.second + cross + cross.T)

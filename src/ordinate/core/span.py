@@ -50,9 +50,14 @@ class RowSpan:
 def row_span(cloud: Cloud) -> RowSpan:
     rows, _ = cloud.table.centred(cloud.centre)
     if sparse.issparse(rows):
-        points, basis = _of_sparse(rows @ sparse.diags_array(cloud.scale))
+        points, basis = _by_gram(rows @ sparse.diags_array(cloud.scale))
     else:
-        points, basis = _of_dense(rows * cloud.scale)
+        rows *= cloud.scale
+        points, basis = _by_gram(rows)
+        lengths = np.linalg.norm(points, axis=0)
+        # The Gram matrix squares the rows' condition, so it serves only where no direction is faint or lost.
+        if len(lengths) < len(rows) - 1 or lengths.min() < 1e-3 * lengths.max():
+            points, basis = _by_reflections(rows)
     width = points.shape[1]
     reduced = SpanCloud(
         Dense(points),
@@ -68,7 +73,7 @@ def row_span(cloud: Cloud) -> RowSpan:
     return RowSpan(reduced, basis)
 
 
-def _of_dense(points: Matrix) -> tuple[Matrix, Matrix]:
+def _by_reflections(points: Matrix) -> tuple[Matrix, Matrix]:
     points -= points.mean(axis=0)
     norms = np.linalg.norm(points, axis=0)
     standard = points / np.where(norms > 0, norms, 1.0)
@@ -86,8 +91,9 @@ def _of_dense(points: Matrix) -> tuple[Matrix, Matrix]:
     return points @ basis, basis
 
 
-def _of_sparse(points: sparse.csr_array) -> tuple[Matrix, LinearOperator]:
-    gram = (points @ points.T).toarray()
+def _by_gram(points: Matrix | sparse.csr_array) -> tuple[Matrix, LinearOperator]:
+    gram = points @ points.T
+    gram = gram if isinstance(gram, np.ndarray) else gram.toarray()
     size = np.trace(gram) / len(gram)
     gram -= gram.mean(axis=0)
     gram -= gram.mean(axis=1, keepdims=True)

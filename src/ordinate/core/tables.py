@@ -48,7 +48,14 @@ class Table(ABC):
         return self.shape[0]
 
     def blocks(self, least: int = 1, cells: int = CELLS_PER_BLOCK) -> list[slice]:
-        return spans(len(self), max(least, cells * len(self) // max(1, self.stored)))
+        count = max(1, min(self.stored // cells, len(self) // least))
+        # A few blocks are shared evenly among the cores only if their number is a power of two.
+        count = 2 ** (count - 1).bit_length() if count <= 32 else count
+        return spans(len(self), -(-len(self) // count))
+
+    def row_major(self) -> "Table":
+        """The same rows, stored so that taking scattered ones is quick."""
+        return self
 
     def anchor(self, weights: Vector | None = None, among: Codes | None = None) -> Vector:
         """A point amid the rows. It is a median, so it ignores outliers and equals a constant column exactly."""
@@ -70,12 +77,14 @@ class Table(ABC):
         """(X - centre) @ matrix."""
         return self._by_row(lambda block: block.block_times(centre, matrix))
 
-    def squared_distances(self, centre: Vector, metric: Vector) -> Vector:
-        """(X - centre)² @ metric."""
-        return self._by_row(lambda block: block.block_squared_distances(centre, metric))
+    def placed(self, centre: Vector, matrix: Matrix, metric: Vector) -> tuple[Matrix, Vector]:
+        """`times`, and in the same pass the squared distances (X - centre)² @ metric."""
+        both = self._by_row(lambda block: np.column_stack(block.block_placed(centre, matrix, metric)))
+        return both[:, :-1], both[:, -1]
 
     def _by_row(self, compute: Callable[["Table"], Matrix]) -> Matrix:
-        return np.concatenate(list(parallel_map(lambda rows: compute(self.take(rows)), self.blocks())))
+        blocks = self.blocks(cells=CELLS_PER_BLOCK // 2)
+        return np.concatenate(list(parallel_map(lambda rows: compute(self.take(rows)), blocks)))
 
     def block_moments(self, anchor: Vector, weights: Vector | None) -> Moments:
         return Moments.of(self.less(anchor), weights, anchor)
@@ -84,9 +93,9 @@ class Table(ABC):
         rows, rest = self.centred(centre)
         return np.asarray(rows @ matrix - rest @ matrix)
 
-    def block_squared_distances(self, centre: Vector, metric: Vector) -> Vector:
+    def block_placed(self, centre: Vector, matrix: Matrix, metric: Vector) -> tuple[Matrix, Vector]:
         offsets = self.less(centre)
-        return np.asarray(np.square(offsets, out=offsets) @ metric)
+        return offsets @ matrix, np.square(offsets, out=offsets) @ metric
 
 
 @dataclass(frozen=True)
@@ -105,7 +114,14 @@ class Dense(Table):
         return self.values.size
 
     def take(self, rows: Rows) -> "Dense":
-        return Dense(self.values[rows], part(self.divisors, rows))
+        # `take` is twice as quick as indexing, but would first copy an array in any other order whole.
+        is_quick = not isinstance(rows, slice) and self.values.flags.c_contiguous
+        return Dense(
+            self.values.take(np.asarray(rows), axis=0) if is_quick else self.values[rows], part(self.divisors, rows)
+        )
+
+    def row_major(self) -> "Dense":
+        return Dense(np.ascontiguousarray(self.values), self.divisors)
 
     def less(self, centre: Vector | float) -> Matrix:
         if self.divisors is None:
@@ -158,10 +174,10 @@ class Sparse(Table):
         second = (rows.T @ scaled_rows(rows, weights)).toarray()
         return Moments(anchor - rest, weights.sum(), weights @ rows, second).about(anchor)
 
-    def block_squared_distances(self, centre: Vector, metric: Vector) -> Vector:
+    def block_placed(self, centre: Vector, matrix: Matrix, metric: Vector) -> tuple[Matrix, Vector]:
         rows, rest = self.centred(centre)
-        gains = with_entries(rows, rows.data * (rows.data - 2 * rest[rows.indices]))
-        return np.asarray(np.maximum(gains @ metric + rest**2 @ metric, 0.0))
+        squared = with_entries(rows, rows.data**2) @ metric - 2 * (rows @ (rest * metric)) + rest**2 @ metric
+        return rows @ matrix - rest @ matrix, np.maximum(squared, 0.0)
 
 
 def with_entries(matrix: sparse.csr_array, entries: Vector) -> sparse.csr_array:

@@ -7,7 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache, reduce
 from typing import Any, TypeVar
 
@@ -60,6 +60,11 @@ def own_threads() -> Iterator[int]:
         yield 1 if _in_worker.get() else _hold.cores
     finally:
         _hold.leave()
+
+
+def threads_for(columns: int) -> AbstractContextManager[object]:
+    """Below a thousand columns, BLAS's own threads wait on each other for longer than they work."""
+    return own_threads() if columns < 1000 else nullcontext()
 
 
 def parallel_map(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:

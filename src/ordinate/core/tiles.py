@@ -13,10 +13,13 @@ from ordinate.core.notices import warn
 from ordinate.core.progress import progress
 from ordinate.core.threads import own_threads, parallel_map
 
-SIDE = 256
+HEIGHT, WIDTH = 384, 192
+_PANEL = 96
+_UNPACKED = 1_000_000
+"""Up to this many multiplications, OpenBLAS skips copying a product's factors, which is a fifth of a tile's time."""
 PATIENCE = 60.0
 """Seconds of work past which the user is told how long it will take."""
-_TILES_PER_TASK = 128
+_TILES_PER_TASK = 160
 _CLOSE = 2e-5
 """Below this share of a point's squared norm, a squared distance from the product form has under 11 digits."""
 
@@ -62,7 +65,7 @@ class _Tiling:
         rows, width = cloud.table.shape
         order = np.lexsort((cloud.codes, np.arange(rows) >= (cloud.split or 0)))
         extended = np.ones((rows, width + 2))
-        for span in spans(rows, 4 * SIDE):
+        for span in spans(rows, 4 * HEIGHT):
             extended[span, :width] = cloud.points(order[span])
         # Outliers drag the mean away from the bulk, all of whose pairs would then count as close.
         extended[:, :width] -= np.median(extended[:: max(1, rows // 64), :width], axis=0)
@@ -72,27 +75,30 @@ class _Tiling:
     def tasks(self, skip_within: bool) -> Iterator[tuple[slice, slice]]:
         """Strips of rows, each with a range of the columns from the diagonal on."""
         codes, count, split = self.cloud.codes[self.order], len(self.order), self.cloud.split
-        for top in range(0, split or count, SIDE):
-            rows, start = slice(top, min(top + SIDE, split or count)), split or top
+        for top in range(0, split or count, HEIGHT):
+            rows, start = slice(top, min(top + HEIGHT, split or count)), split or top
             if skip_within and codes[top] == codes[rows.stop - 1]:
                 start += int(np.searchsorted(codes[start:], codes[top], "right")) if codes[start] == codes[top] else 0
-            reach = SIDE * max(_TILES_PER_TASK, count // SIDE // 4)
+            reach = WIDTH * max(_TILES_PER_TASK, count // WIDTH // 4)
             yield from ((rows, slice(left, min(left + reach, count))) for left in range(start, count, reach))
 
     def half_scatter(self, task: tuple[slice, slice]) -> Matrix:
         """A matrix that, added to its transpose, is the scatter of the task's pairs."""
         rows, columns = task
         points, own_weights = self.extended[rows, :-2], self.weights[rows]
-        left = np.hstack([-2 * points, self.extended[rows, :-3:-1]])
-        pulls, degrees = np.zeros((len(points), points.shape[1] + 1)), np.empty(columns.stop - columns.start)
-        buffer, close = np.empty(len(points) * SIDE), np.zeros((points.shape[1], points.shape[1]))
-        for start in range(columns.start, columns.stop, SIDE):
-            others = slice(start, min(start + SIDE, columns.stop))
-            squared = buffer[: len(points) * (others.stop - start)].reshape(len(points), -1)
-            tile = self._tile(rows, others, np.matmul(left, self.extended[others].T, out=squared), close)
+        height, width = points.shape
+        panel = _PANEL if height % _PANEL == 0 and _PANEL * WIDTH * (width + 2) <= _UNPACKED else height
+        left = np.hstack([-2 * points, self.extended[rows, :-3:-1]]).reshape(-1, panel, width + 2)
+        pulls, degrees = np.zeros((height, width + 1)), np.empty(columns.stop - columns.start)
+        buffer, close = np.empty(height * WIDTH), np.zeros((width, width))
+        for start in range(columns.start, columns.stop, WIDTH):
+            others = slice(start, min(start + WIDTH, columns.stop))
+            squared = buffer[: height * (others.stop - start)].reshape(len(left), panel, -1)
+            np.matmul(left, self.extended[others].T.copy(), out=squared)
+            tile = self._tile(rows, others, squared.reshape(height, -1), close)
             if self.cloud.weights is not None:
                 tile *= self.weights[others]
-            pulls += tile @ self.extended[others, :-1]
+            pulls += (tile.reshape(squared.shape) @ self.extended[others, :-1]).reshape(pulls.shape)
             degrees[start - columns.start : others.stop - columns.start] = own_weights @ tile
         far = self.extended[columns, :-2]
         pulls *= own_weights[:, None]
@@ -104,7 +110,7 @@ class _Tiling:
         """The weights of a tile. Close pairs are moved out of it, into `close_scatter`."""
         a, b = self.order[rows], self.order[others]
         bounds = _CLOSE * self.extended[rows, -1:]
-        repeats = np.tri(len(a), len(b), dtype=np.bool_) if rows.start == others.start else None
+        repeats = np.tri(len(a), len(b), rows.start - others.start, np.bool_) if others.start < rows.stop else None
         if repeats is not None:
             squared[repeats] = np.inf
         close = np.divmod(np.flatnonzero(squared <= bounds), len(b)) if squared.min() <= bounds.max() else None

@@ -14,6 +14,7 @@ from ordinate.core.eigen import SQUARE_LIMIT, require_square
 from ordinate.core.moments import Moments
 from ordinate.core.notices import quoted
 from ordinate.core.targets import TargetMoments
+from ordinate.core.threads import threads_for
 from ordinate.inputs.batches import Batch
 from ordinate.inputs.categories import Variable
 from ordinate.inputs.encoding import Encoding
@@ -104,7 +105,7 @@ class Digest:
     def of(cls, batch: Batch, by_class: bool = True, with_target: bool = False) -> "Digest":
         count = len(batch.classes.levels) if by_class else 1
         require_room(batch.encoding, count)
-        with np.errstate(invalid="ignore", over="ignore"):
+        with np.errstate(invalid="ignore", over="ignore"), threads_for(batch.sample.table.shape[1]):
             moments = class_moments(batch.sample, count)
             total = reduce(add, moments)
         if not np.isfinite(total.second.diagonal()).all():

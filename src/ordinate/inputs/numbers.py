@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ordinate.core.arrays import Codes, Matrix, Vector
+from ordinate.core.arrays import Codes, Matrix, Vector, spans
 from ordinate.core.notices import counted, quoted
 from ordinate.core.tables import Dense
 from ordinate.core.threads import parallel_map
@@ -45,7 +45,8 @@ def _scanned(values: Matrix | sparse.csr_array) -> tuple[Counts, float]:
     """The totals and the smallest cell, in one pass, and in float64 since integer sums overflow."""
     if not isinstance(values, np.ndarray):
         by_row, by_column = values @ np.ones(values.shape[1]), np.ones(values.shape[0]) @ values
-        return Counts(values, by_row, by_column, _are_whole(values.data)), values.data.min(initial=0)
+        are_whole = all(_are_whole(values.data[span]) for span in spans(values.nnz, 2**16))
+        return Counts(values, by_row, by_column, are_whole), values.data.min(initial=0)
     lines = values.T if values.flags.f_contiguous else values
 
     def scan(rows: slice) -> tuple[Vector, Vector, bool, float]:

@@ -16,6 +16,7 @@ from ordinate.core.covariance import Covariance, ImplicitCovariance, StoredCovar
 from ordinate.core.eigen import SQUARE_PREFERRED, Spectrum, iterates, rounding_error
 from ordinate.core.notices import counted, listed
 from ordinate.core.span import varying
+from ordinate.core.threads import threads_for
 from ordinate.inputs.batches import Batch, Reading, read_weights
 from ordinate.inputs.digests import Census, Digest, Headcount
 from ordinate.inputs.partitions import Partitions, is_dask
@@ -102,7 +103,7 @@ class IndividualsModel(Model):
             evidence = self._evidence_of_partitions(Partitions.of(X, y, sample_weight, reading))
         else:
             evidence = self._evidence(self._batch(X, y, sample_weight))
-        with self._fitting():
+        with self._fitting(), threads_for(len(evidence.covariance.centre)):
             self._solve(evidence)
             if evidence.digest is not None and evidence.digest.has_classes and not self._needs_all_rows():
                 self._digest, self._digest_reading = evidence.digest, reading

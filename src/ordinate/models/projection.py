@@ -24,19 +24,21 @@ class Projection:
 
     def scores(self, frame: Frame, encoded: Encoded) -> Matrix:
         with np.errstate(invalid="ignore", over="ignore"):
-            scores = encoded.table.times(self.centre, self.vectors * self.scale[:, None])
-        if not np.isfinite(scores).all():
-            self.encoding.refuse_gaps(frame)
-        if encoded.totals is not None:
-            scores[encoded.totals == 0] = 0.0
-        return scores
+            return self._checked(encoded.table.times(self.centre, self.vectors * self.scale[:, None]), frame, encoded)
 
     def points(self, frame: Frame, encoded: Encoded, masses: Vector) -> Points:
-        scores = self.scores(frame, encoded)
-        squared_distances = encoded.table.squared_distances(self.centre, self.scale**2)
-        if encoded.totals is not None:
-            squared_distances[encoded.totals == 0] = 0.0
+        with np.errstate(invalid="ignore", over="ignore"):
+            placed = encoded.table.placed(self.centre, self.vectors * self.scale[:, None], self.scale**2)
+        scores, squared_distances = (self._checked(by_row, frame, encoded) for by_row in placed)
         return Points(frame.rows.index, scores, masses, squared_distances, self.deviations)
+
+    def _checked(self, by_row: Matrix, frame: Frame, encoded: Encoded) -> Matrix:
+        """Refuse rows with gaps, and put those with no counts at the origin."""
+        if not np.isfinite(by_row).all():
+            self.encoding.refuse_gaps(frame)
+        if encoded.totals is not None:
+            by_row[encoded.totals == 0] = 0.0
+        return by_row
 
     def restored(self, scores: Matrix) -> Matrix:
         """The encoded rows that lie at `scores` and nearest the centre."""

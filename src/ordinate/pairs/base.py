@@ -77,8 +77,9 @@ class PairWeights(BaseEstimator):  # type: ignore[misc]
                 f"{type(self).__name__} gave weights of shape {tile.shape} for blocks of {len(a)} and {len(b)} rows. "
                 "Return one row for each row of X_a and one column for each row of X_b."
             )
-        if a[0] == b[0] and not np.allclose(tile, tile.T, rtol=1e-6, atol=0, equal_nan=True):
-            finite = np.where(np.isfinite(tile + tile.T), tile, 0.0)
+        if a[0] == b[0]:
+            square = tile[: len(b), : len(a)]
+            finite = np.where(np.isfinite(square + square.T), square, 0.0)
             if np.abs(finite - finite.T).max() > 1e-6 * np.abs(finite).max():
                 raise ValueError(
                     f"{type(self).__name__} gave a pair of rows two different weights. "

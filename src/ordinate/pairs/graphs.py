@@ -8,7 +8,7 @@ from scipy import sparse
 from ordinate.core.arrays import Matrix, spans
 from ordinate.core.cloud import Cloud
 from ordinate.core.edges import edge_scatter
-from ordinate.core.tiles import SIDE, tiled_scatter
+from ordinate.core.tiles import HEIGHT, tiled_scatter
 from ordinate.pairs.base import PairWeights, Reads
 
 
@@ -29,7 +29,7 @@ class MatrixWeights(PairWeights):
         if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind not in "biuf":
             raise ValueError(f"A {name} is a square matrix of numbers, with one row for each row of the data.")
         tolerance = 1e-6 if matrix.dtype == np.float32 else 1e-9
-        for rows in [slice(0, None)] if sparse.issparse(matrix) else spans(len(matrix), SIDE):
+        for rows in [slice(0, None)] if sparse.issparse(matrix) else spans(len(matrix), HEIGHT):
             strip = matrix[rows].astype(np.float64)
             if not np.isfinite(strip.sum()):
                 raise ValueError(f"The {name} holds NaN or inf. Give every pair a finite weight, or 0.")

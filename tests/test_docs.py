@@ -4,7 +4,8 @@ import doctest
 import importlib
 import re
 import shlex
-import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import matplotlib
@@ -34,7 +35,9 @@ def test_python_examples(page, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "path", [path for path in sorted(SOURCE.rglob("*.py")) if ">>>" in path.read_text(encoding="utf-8")], ids=lambda path: path.name
+    "path",
+    [path for path in sorted(SOURCE.rglob("*.py")) if ">>>" in path.read_text(encoding="utf-8")],
+    ids=lambda path: path.name,
 )
 def test_docstring_examples(path):
     module = importlib.import_module(".".join(["ordinate", *path.relative_to(SOURCE).with_suffix("").parts]))
@@ -47,3 +50,22 @@ def test_docstring_examples(path):
 def test_links(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def shown_commands():
+    """The manual's commands that read one of the example files, which need no file of the reader's own."""
+    lines = (
+        line
+        for page in PAGES
+        for kind in ("sh", "console")
+        for block in blocks(page, kind)
+        for line in block.splitlines()
+    )
+    return [line.removeprefix("$ ") for line in lines if re.match(r"(\$ )?ordinate .* src/", line)]
+
+
+@pytest.mark.parametrize("command", shown_commands())
+def test_commands(command, tmp_path):
+    words = [str(ROOT / word) if word.startswith("src/") else word for word in shlex.split(command)]
+    done = subprocess.run([sys.executable, "-m", *words], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "What makes each axis" in done.stdout

@@ -5,7 +5,7 @@ import operator
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache, reduce
@@ -92,6 +92,19 @@ def parallel_map(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Itera
 def parallel_sum(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Result:
     """The sum of the results, added in order so that it does not depend on the number of threads."""
     return reduce(operator.add, parallel_map(work, tasks))
+
+
+def one_ahead(items: Iterator[Result]) -> Generator[Result, None, None]:
+    """The items, each made in another thread while the caller uses the one before. None ends them."""
+    with own_threads() as cores, ThreadPoolExecutor(1) as maker:
+        if cores == 1:
+            yield from items
+            return
+        context = contextvars.copy_context()
+        coming = maker.submit(context.run, lambda: next(items, None))
+        while (item := coming.result()) is not None:
+            coming = maker.submit(context.run, lambda: next(items, None))
+            yield item
 
 
 def _as_worker(work: Callable[[Task], Result], task: Task) -> Result:

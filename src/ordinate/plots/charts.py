@@ -10,7 +10,7 @@ from matplotlib.ticker import FuncFormatter
 from ordinate.plots.canvas import PLAIN, add_caption, add_colour_bar, axes_for, dress
 from ordinate.plots.styles import GREY, INK, MUTED, PALETTE
 from ordinate.results.charts import Contributions, Residuals, Scree
-from ordinate.results.summary import _shortened, label_text
+from ordinate.results.summary import shortened, label_text
 
 _MOST_NUMBERED_CELLS = 400
 _VEIL = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
@@ -94,4 +94,4 @@ def draw_residuals(residuals: Residuals, ax: Axes | None = None) -> Axes:
 
 
 def _texts(labels: Iterable[object]) -> list[str]:
-    return [_shortened(label_text(label)) for label in labels]
+    return [shortened(label_text(label)) for label in labels]

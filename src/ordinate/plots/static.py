@@ -18,7 +18,7 @@ from ordinate.plots.placement import Label
 from ordinate.plots.styles import GRADIENT, GREY, INK, MUTED, Series, diameters, legend_of, opacity, series_of
 from ordinate.results.layers import Gradient
 from ordinate.results.maps import Curve, Map
-from ordinate.results.summary import _shortened
+from ordinate.results.summary import shortened
 
 _MARKERS = {"circle": "o", "plus": "P", "star": "*", "triangle": "^", "square": "s", "diamond": "D"}
 _WIDTHS = {"o": 1.0, "P": 1.1, "*": 1.45, "^": 1.1, "s": 0.88, "D": 0.8}
@@ -43,7 +43,7 @@ def draw_map(picture: Map, ax: Axes | None = None) -> Axes:
         if layer.kind != "variables":
             _markers(ax, picture, at, [own for own in series.values() if own.layer == at])
         if isinstance(layer.colouring, Gradient) and (at, 0) in series:
-            add_colour_bar(ax, _gradient(layer.colouring), _shortened(layer.colouring.title), 0.45)
+            add_colour_bar(ax, _gradient(layer.colouring), shortened(layer.colouring.title), 0.45)
     _legend(ax, legend)
     Labels(ax, labels, *_obstacles(picture), picture.notes)
     # The caption's length depends on what fits, and the next layout must know it.

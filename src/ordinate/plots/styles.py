@@ -9,7 +9,7 @@ from matplotlib.colors import to_hex, to_rgb
 from ordinate.core.arrays import Codes, Vector, members
 from ordinate.results.layers import REST, Gradient, Groups, Layer
 from ordinate.results.maps import Map
-from ordinate.results.summary import _shortened
+from ordinate.results.summary import shortened
 
 # Okabe and Ito's colours without the yellow, then three of Paul Tol's: both sets are made for colour-blind readers.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933", "#555555")
@@ -73,7 +73,7 @@ def _split(at: int, layer: Layer, plain: str) -> Iterator[Series]:
             turn, hue = divmod(max(group, 0), len(PALETTE))
             colour = GREY if group == REST else PALETTE[hue] if heading else MUTED if colouring else plain
             gradient = colouring if isinstance(colouring, Gradient) and group != REST else None
-            texts = _shortened(heading), _shortened(name)
+            texts = shortened(heading), shortened(name)
             yield Series(at, group, own, *texts, colour, shapes[turn], layer.is_supplementary, gradient)
 
 

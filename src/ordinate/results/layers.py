@@ -10,7 +10,7 @@ import pandas as pd
 
 from ordinate.core.arrays import Codes, Mask, Matrix, Vector
 from ordinate.results.points import Points
-from ordinate.results.summary import _shortened, label_text
+from ordinate.results.summary import shortened, label_text
 
 Kind = Literal["rows", "individuals", "means", "columns", "variables"]
 REST = -1
@@ -87,7 +87,7 @@ class Layer:
         if isinstance(label, tuple) and self.kind == "columns":
             repeats = len(label) == 2 and len(str(label[0])) > 2 and str(label[0]) in str(label[1])
             label = label[-1] if repeats or (self.stands_alone is not None and self.stands_alone[position]) else label
-        return _shortened(label_text(label))
+        return shortened(label_text(label))
 
     def anonymous(self) -> "Layer":
         """Without the labels, and without the table's order, which would give them away."""

@@ -98,7 +98,7 @@ class Summary:
 
 
 def _aligned(cells: list[list[str]]) -> list[str]:
-    cells = [[_shortened(row[0]), *row[1:]] for row in cells]
+    cells = [[shortened(row[0]), *row[1:]] for row in cells]
     widths = [max(map(_columns_taken, column)) for column in zip(*cells, strict=True)]
     gaps = [[" " * (width - _columns_taken(cell)) for cell, width in zip(row, widths, strict=True)] for row in cells]
     return [
@@ -106,7 +106,7 @@ def _aligned(cells: list[list[str]]) -> list[str]:
     ]
 
 
-def _shortened(label: str) -> str:
+def shortened(label: str) -> str:
     """Cut in the middle, since the end of a long label is its category."""
     half = _LONGEST_LABEL // 2
     return label if len(label) <= _LONGEST_LABEL else f"{label[: half - 3]}...{label[-half:]}"

@@ -114,7 +114,7 @@ class BlockParser:
             na_values=None if only_these else gaps,
             keep_default_na=False,
             skip_blank_lines=False,
-            skipinitialspace=True,
+            skipinitialspace=b" " in data,  # It costs a fifth of the time.
             low_memory=False,
             **_EXACT,
         )

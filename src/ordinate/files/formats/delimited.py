@@ -3,17 +3,18 @@
 import csv
 import io
 import os
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from itertools import accumulate, chain, islice
 from typing import IO, TypeGuard
 
 import chardet
 import clevercsv
+import numpy as np
 
 from ordinate.core.notices import counted, listed, quoted
 from ordinate.core.progress import progress
-from ordinate.core.threads import parallel_map
+from ordinate.core.threads import one_ahead, parallel_map
 from ordinate.files import limits
 from ordinate.files.chunks import CHUNK_CELLS, Chunk, Contents, chunk_of_rows
 from ordinate.files.formats.blocks import BlockParser
@@ -40,14 +41,16 @@ def read_delimited(
         header = find_header(rows, [f"line {line}" for line in lines], options, remarks)
         body = _Body(stream, separator, len(header.names), rows[header.start :], options)
 
-        def chunks() -> Iterator[Chunk]:
+        def chunks() -> Generator[Chunk, None, None]:
             first = body.chunk(rows[header.start :], lines[header.start :])
-            with progress(f"Reading {source.name}", total=source.path.stat().st_size) as bar:
-                for chunk in chain([first], body.rest(BlockParser(first, separator, options, as_text), done)):
+            rest = one_ahead(body.rest(BlockParser(first, separator, options, as_text), done))
+            with closing(rest), progress(f"Reading {source.name}", total=source.path.stat().st_size) as bar:
+                for chunk in chain([first], chain.from_iterable(rest)):
                     bar.update(os.lseek(raw.fileno(), 0, os.SEEK_CUR) - bar.n)
                     yield chunk
 
-        yield Contents(header.names + [""] * (body.width - body.named), chunks(), "line")
+        with closing(chunks()) as all_chunks:
+            yield Contents(header.names + [""] * (body.width - body.named), all_chunks, "line")
         if body.short_count:
             short = f"{counted(body.short_count, 'line')} with too few cells (line {listed(body.short_lines)})"
             remarks.append(f"took the ends of {short} to be blank")
@@ -89,6 +92,11 @@ def _lines(stream: IO[str]) -> Iterator[str]:
         if len(line) > limits.LINE_LENGTH:
             raise ValueError(f"A line is longer than the limit of {limits.LINE_LENGTH:,} characters.")
         yield line
+
+
+def _line_count(text: str) -> int:
+    # Three times as fast as `str.count`, and other threads may run meanwhile.
+    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n"))) + (not text.endswith("\n"))
 
 
 def _opening(stream: IO[str]) -> list[str]:
@@ -137,9 +145,9 @@ class _Body:
         self.block_size = max(min(BLOCK_CHARACTERS, int(cell_length * CHUNK_CELLS)), 1000 * (self.width - 100))
         self.short_lines: list[int] = []
 
-    def rest(self, parser: BlockParser, done: int) -> Iterator[Chunk]:
+    def rest(self, parser: BlockParser, done: int) -> Iterator[list[Chunk]]:
         while blocks := list(islice(iter(self._block, ""), _BLOCKS_AT_ONCE)):
-            counts = [text.count("\n") + (not text.endswith("\n")) for text in blocks]
+            counts = [_line_count(text) for text in blocks]
             jobs = list(zip(blocks, accumulate(counts, initial=done), counts, strict=False))
             chunks = [chunk for chunk in parallel_map(lambda job: parser.parse(*job), jobs) if self._is_regular(chunk)]
             if len(chunks) == len(blocks):
@@ -147,14 +155,14 @@ class _Body:
                 for text, chunk in zip(blocks, chunks, strict=True):
                     self._note_short(parser.short_lines(text, chunk, self.named))
                     parser.learn(chunk)
-                    yield chunk
+                yield chunks
                 continue
             # Line by line is slow and takes much memory, so it goes in small steps.
             waiting = io.StringIO("".join(blocks))
             while step := waiting.readlines(self.block_size // 8 + 1):
                 lines, rows, done = _records(step, chain(waiting, _lines(self.stream)), self.separator, done)
                 parser.learn(chunk := self.chunk(rows, lines))
-                yield chunk
+                yield [chunk]
 
     def _block(self) -> str:
         return self.stream.read(self.block_size) + next(_lines(self.stream), "")

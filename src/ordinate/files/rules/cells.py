@@ -57,7 +57,9 @@ _DASHES = re.compile(r":?[-\u2013\u2014]+:?")
 _MAYBE_NUMBER = frozenset("0123456789+-.,$€£¥₹")
 _WORD = Meaning(Kind.WORD)
 _NO_PLAIN_WORD = re.compile(
-    rf"\n({_FIGURE.pattern}|{_DASHES.pattern}|#.*|(?i:{'|'.join(map(re.escape, sorted(_MARKERS)))})|)(?=\n)", re.ASCII
+    r"\n(?![A-LO-Za-lo-z])"  # Only a marker starts with a letter, m or n, so most words are passed over at once.
+    rf"({_FIGURE.pattern}|{_DASHES.pattern}|#.*|(?i:{'|'.join(map(re.escape, sorted(_MARKERS)))})|)(?=\n)",
+    re.ASCII,
 )
 
 

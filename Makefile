@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DATA := src/ordinate/datasets
 
-.PHONY: demo test bench figures simulate clean
+.PHONY: demo test bench bench-files figures simulate clean
 
 demo: .venv/has-package
 	$(BIN)/ordinate ca $(DATA)/hair_eye.csv --out demo/hair_eye
@@ -17,6 +17,9 @@ test: .venv/has-test
 
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(ONLY)
+
+bench-files: .venv/has-bench
+	$(BIN)/python -m benchmarks.large_files
 
 figures: .venv/has-package
 	$(BIN)/python scripts/gallery.py

@@ -42,4 +42,5 @@ def main():
         print(row(known[name]), flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 ROUNDS = 7
-ENOUGH_SECONDS = 12
+ENOUGH_SECONDS = 8
 
 
 @dataclass

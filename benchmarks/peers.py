@@ -12,8 +12,8 @@ import saiph
 from scipy.sparse.linalg import LinearOperator, svds
 
 
-def by_prince(name, table, axes):
-    return getattr(prince, name)(n_components=axes, random_state=0).fit(table).eigenvalues_
+def by_prince(name, table, axes, engine="sklearn"):
+    return getattr(prince, name)(n_components=axes, random_state=0, engine=engine).fit(table).eigenvalues_
 
 
 def by_saiph(table, axes):

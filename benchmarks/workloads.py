@@ -3,11 +3,13 @@
 import subprocess
 import sys
 import time
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
+import dask.array as da
 import numpy as np
 import prince
+from distributed import Client
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
@@ -19,9 +21,6 @@ from benchmarks import data, peers
 from benchmarks.measure import Peer, Workload
 from ordinate import CA, FAMD, MCA, SupervisedPCA, SupervisedPCACV, bootstrap, pairs
 
-RANDOMISED = 1e-3
-"""prince uses a randomised SVD by default, which is not exact."""
-
 
 def fit(model, *arguments):
     return lambda: model.fit(*arguments).eigenvalues_
@@ -31,9 +30,15 @@ def in_r(table, *names):
     return {name: Peer(partial(peers.by_r, name, table), times_itself=True) for name in names if peers.has_r(name)}
 
 
+def in_prince(name, table):
+    """prince and saiph estimate a few axes by a randomised SVD. That is timed, and their exact SVD is checked."""
+    run = partial(peers.by_prince, name, table, 5)
+    return {"prince": Peer(run, exactly=partial(run, "scipy"))}
+
+
 def in_python(name, table):
     return {
-        "prince": Peer(partial(peers.by_prince, name, table, 5), RANDOMISED),
+        **in_prince(name, table),
         "saiph": Peer(
             partial(peers.by_saiph, table, 5), in_proportion=True, exactly=partial(peers.by_saiph, table, None)
         ),
@@ -74,8 +79,7 @@ def by_distances(X, y=None):
 def ca_dense(share):
     """CA, dense 20,000 x 500"""
     counts = data.dense_counts(int(20_000 * share), 500)
-    others = {"prince": Peer(partial(peers.by_prince, "CA", counts, 5), RANDOMISED)}
-    return Workload(fit(CA(5), counts), others | in_r(counts, "R ca", "R FactoMineR CA"))
+    return Workload(fit(CA(5), counts), in_prince("CA", counts) | in_r(counts, "R ca", "R FactoMineR CA"))
 
 
 def ca_sparse(share):
@@ -208,6 +212,46 @@ def target_2(share):
     return target(share, 2)
 
 
+def chunks(share):
+    """`super`, 500,000 x 100, by `partial_fit` in 10 chunks"""
+    X, y = data.classes(int(500_000 * share), 100, 10)
+
+    def in_chunks():
+        model = SupervisedPCA()
+        for rows, labels in zip(np.array_split(X, 10), np.array_split(y, 10), strict=True):
+            model.partial_fit(rows, labels)
+        return model.eigenvalues_
+
+    return Workload(in_chunks, {"`fit`": Peer(fit(SupervisedPCA(), X, y))})
+
+
+@cache
+def cluster():
+    return Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+
+
+def on_cluster(kind, X, y, partitions):
+    """The rows are on the workers before the clock starts."""
+
+    def spread(values):
+        parts = np.array_split(values, partitions)
+        held = zip(cluster().scatter(parts, hash=False), parts, strict=True)
+        return da.concatenate([da.from_delayed(future, part.shape, part.dtype) for future, part in held])
+
+    peer = Peer(fit(SupervisedPCA(kind=kind), X, y))
+    return Workload(fit(SupervisedPCA(kind=kind), spread(X), spread(y)), {"in memory": peer})
+
+
+def dask_super():
+    """`super`, 2,000,000 x 100, on two Dask workers"""
+    return on_cluster("super", *data.classes(2_000_000, 100, 10), partitions=8)
+
+
+def dask_norm():
+    """`norm`, 30,000 x 50, on two Dask workers"""
+    return on_cluster("norm", *data.classes(30_000, 50, 2), partitions=6)
+
+
 def repeated(call, times):
     return lambda: [call() for _ in range(times)][-1]
 
@@ -259,5 +303,6 @@ def command_help():
 SCALED = [
     ca_dense, ca_sparse, mca, mca_text, mca_wide, famd, super_, alpha, super_float32, super_columns, super_weighted,
     super_classes, super_wide, norm, supernorm, random_pairs, random_pairs_error, target_1, target_2, cross_validation,
+    chunks,
 ]  # fmt: skip
-FIXED = [ca_small, one_row, resamples, command_help]
+FIXED = [ca_small, one_row, resamples, command_help, dask_super, dask_norm]

@@ -17,6 +17,7 @@ import ordinate
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SOURCE = Path(ordinate.__file__).parent
+WITH_EXAMPLES = [path for path in sorted(SOURCE.rglob("*.py")) if ">>>" in path.read_text(encoding="utf-8")]
 matplotlib.use("agg")
 
 
@@ -34,11 +35,7 @@ def test_python_examples(page, tmp_path, monkeypatch):
         plt.close("all")
 
 
-@pytest.mark.parametrize(
-    "path",
-    [path for path in sorted(SOURCE.rglob("*.py")) if ">>>" in path.read_text(encoding="utf-8")],
-    ids=lambda path: path.name,
-)
+@pytest.mark.parametrize("path", WITH_EXAMPLES, ids=lambda path: path.name)
 def test_docstring_examples(path):
     module = importlib.import_module(".".join(["ordinate", *path.relative_to(SOURCE).with_suffix("").parts]))
     result = doctest.testmod(module)

@@ -112,8 +112,8 @@ def _model(header: dict[str, Any], arrays: dict[str, Matrix], name: str) -> Mode
             "A newer release wrote it: upgrade ordinate."
         )
     model = _MODELS[header["model"]](**_unpacked_parameters(header["parameters"], arrays))
-    if any(hasattr(type(model), result) or result in vars(model) for result in header["results"]):
-        raise ValueError("A result is named like a method or a parameter.")
+    if not all(map(model._is_result, header["results"])):
+        raise ValueError("The file would set more than results.")
     model._replace_results({result: unpacked(node, arrays) for result, node in header["results"].items()})
     model._check_results()
     return model

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ordinate.core.arrays import Codes, Mask, Matrix, Vector
 from ordinate.core.coded import Coded
 from ordinate.core.notices import counted, listed, quoted, warn
 from ordinate.core.tables import Dense, Sparse, Table, profiles
+from ordinate.core.threads import parallel_map
 from ordinate.inputs.categories import MISSING, Variable, category_index, is_identifier
 from ordinate.inputs.frames import Frame, Labels
 from ordinate.inputs.numbers import Counts, refuse_gaps
@@ -39,7 +41,14 @@ class Encoding:
     @classmethod
     def learn(cls, frame: Frame, is_categorical: Mask, as_profiles: bool) -> tuple["Encoding", Encoded]:
         categorical = np.flatnonzero(is_categorical)
-        learnt = [Variable.learn(frame.columns.index[at], frame.column(at)) for at in categorical]
+        columns = [(frame.columns.index[at], frame.column(at)) for at in categorical]
+        # Only hashing long columns of text takes long enough to repay threads.
+        is_slow = len(frame) > 20_000 and any(
+            not isinstance(values.dtype, pd.CategoricalDtype) for _, values in columns
+        )
+        learnt = list(
+            parallel_map(lambda pair: Variable.learn(*pair), columns) if is_slow else starmap(Variable.learn, columns)
+        )
         variables = tuple(variable for variable, _ in learnt)
         encoding = cls(frame.columns, np.flatnonzero(~is_categorical), categorical, variables, as_profiles)
         return encoding, encoding._table(frame, encoding.numeric, [codes for _, codes in learnt])

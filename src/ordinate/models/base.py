@@ -26,6 +26,8 @@ class Model(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """The base of the estimators. A subclass fits, and describes its own results."""
 
     _title: ClassVar[str]
+    _result_names: ClassVar[tuple[str, ...]]
+    """The private results, and in a model that can put solving off, every result that calls for it."""
 
     n_components: int | None
     n_components_: int
@@ -138,9 +140,11 @@ class Model(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _results(self) -> dict[str, Any]:
         """All that fitting has set."""
-        settings = {*self.get_params(deep=False), "_sklearn_output_config", "_metadata_request"}
-        # scikit-learn's meta-estimators leave attributes of their own on a model while it fits.
-        return {name: value for name, value in vars(self).items() if name not in settings and "callback" not in name}
+        return {name: value for name, value in vars(self).items() if self._is_result(name)}
+
+    @classmethod
+    def _is_result(cls, name: str) -> bool:
+        return name in cls._result_names or name.startswith("_digest") or (name.endswith("_") and name[0] != "_")
 
     @contextmanager
     def _fitting(self) -> Iterator[dict[str, Any]]:

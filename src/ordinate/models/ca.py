@@ -54,6 +54,7 @@ class CA(CAPictures, Model):
     """
 
     _title = "Correspondence analysis"
+    _result_names = ("_projection", "_column_projection", "_row_lines", "_column_lines")
 
     def __init__(
         self,

@@ -10,7 +10,7 @@ from matplotlib.ticker import FuncFormatter
 from ordinate.plots.canvas import PLAIN, add_caption, add_colour_bar, axes_for, dress
 from ordinate.plots.styles import GREY, INK, MUTED, PALETTE
 from ordinate.results.charts import Contributions, Residuals, Scree
-from ordinate.results.summary import shortened, label_text
+from ordinate.results.summary import label_text, shortened
 
 _MOST_NUMBERED_CELLS = 400
 _VEIL = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ordinate.core.arrays import Codes, Mask, Matrix, Vector
 from ordinate.results.points import Points
-from ordinate.results.summary import shortened, label_text
+from ordinate.results.summary import label_text, shortened
 
 Kind = Literal["rows", "individuals", "means", "columns", "variables"]
 REST = -1

@@ -32,7 +32,7 @@ def oppositions(*signed_contributions: tuple[str, pd.DataFrame]) -> Section:
     """For each axis, the points that make it, on each side. Each table comes with what its points are."""
     axes = signed_contributions[0][1].columns
     sentences = [
-        _opposition(f"{axis}, {noun}" if len(signed_contributions) > 1 else axis, table[axis])
+        _opposition(f"{axis}, among the {noun}," if len(signed_contributions) > 1 else axis, table[axis])
         for axis in axes[:10]
         for noun, table in signed_contributions
     ]
@@ -49,7 +49,9 @@ def _opposition(name: str, signed: pd.Series) -> str:
         if len(named):
             names = ", ".join(f"{label_text(label)} ({share:.0%})" for label, share in named.items())
             sides.append(f"{names} on the {side} side")
-    return f"{name}: {'; against '.join(sides) or 'no point stands out'}."
+    if len(sides) == 2:
+        return f"{name} opposes {sides[0]} to {sides[1]}."
+    return f"{name} is made by {sides[0] if sides else 'many points, of which none stands out'}."
 
 
 def points_table(points: Points, axes: int | None = None, *, contributes: bool = True) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """What is measured. Each function takes the share of the full size to run at."""
 
+import logging
 import subprocess
 import sys
 import time
@@ -227,7 +228,9 @@ def chunks(share):
 
 @cache
 def cluster():
-    return Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    return Client(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=logging.CRITICAL
+    )
 
 
 def on_cluster(kind, X, y, partitions):

@@ -56,7 +56,7 @@ class Coded(Table):
 
     def blocks(self, least: int = 1, cells: int = CELLS_PER_BLOCK) -> list[slice]:
         # The work goes column by column, so short blocks would leave the time to the interpreter.
-        return super().blocks(max(least, 2**16), cells)
+        return super().blocks(max(least, 100_000), cells)
 
     def take(self, rows: Rows) -> "Coded":
         return Coded(self.numbers.take(rows), tuple(codes[rows] for codes in self.codes), self.sizes)
@@ -93,17 +93,21 @@ class Coded(Table):
 
     def _counted_moments(self, anchor: Vector, weights: Vector | None) -> Moments:
         width = self.numbers.shape[1]
-        offsets = np.asfortranarray(self.numbers.less(anchor[:width]))
+        offsets = np.ascontiguousarray(self.numbers.less(anchor[:width]))
         weighted = offsets if weights is None else offsets * weights[:, None]
         first, second = np.zeros(len(anchor)), np.zeros((len(anchor), len(anchor)))
-        first[:width], second[:width, :width] = weighted.sum(axis=0), weighted.T @ offsets
+        first[:width], second[:width, :width] = np.ones(len(self)) @ weighted, weighted.T @ offsets
         bundles = list(self._bundles())
         for at, a in enumerate(bundles):
             counts = np.bincount(a.codes, weights, a.size)
             first[a.columns] = a.unpack(counts)
             second[a.columns, a.columns] = a.unpack(a.unpack(np.diag(counts)).T)
-            for column, values in enumerate(weighted.T):
-                second[a.columns, column] = second[column, a.columns] = a.unpack(np.bincount(a.codes, values, a.size))
+            if width:
+                membership = sparse.csc_array(
+                    (np.ones(len(self)), a.codes, np.arange(len(self) + 1, dtype=np.int32)), (a.size, len(self))
+                )
+                second[a.columns, :width] = a.unpack(membership @ weighted)
+                second[:width, a.columns] = second[a.columns, :width].T
             for b in bundles[:at]:
                 crossed = np.bincount(a.codes * b.size + b.codes, weights, a.size * b.size).reshape(a.size, b.size)
                 second[b.columns, a.columns] = b.unpack(a.unpack(crossed).T)
@@ -132,12 +136,13 @@ class Coded(Table):
     def _bundles(self) -> Iterator[_Bundle]:
         # Two bundles' table of counts should stay in the cache, and be small beside the rows that fill it.
         limit = min(256, max(16, isqrt(len(self) // 2)))
-        start = 0
+        narrowest, start = np.min_scalar_type(max(limit, *self.sizes) ** 2 - 1), 0  # It holds a pair of codes.
         while start < len(self.codes):
-            codes, size, stop = self.codes[start].astype(np.intp), self.sizes[start], start + 1
+            size, stop = self.sizes[start], start + 1
+            codes = self.codes[start].astype(narrowest)
             while stop < len(self.codes) and size * self.sizes[stop] <= limit:
                 codes *= self.sizes[stop]
-                codes += self.codes[stop]
+                codes += self.codes[stop].astype(narrowest)
                 size, stop = size * self.sizes[stop], stop + 1
             columns = slice(self._columns[start].start, self._columns[stop - 1].stop)
             yield _Bundle(codes, columns, _crossed_indicators(self.sizes[start:stop]), size)

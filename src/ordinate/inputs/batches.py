@@ -18,6 +18,7 @@ from ordinate.inputs.encoding import Encoding
 from ordinate.inputs.frames import Frame, as_frame, as_series, holds_numbers
 from ordinate.inputs.numbers import Counts
 
+NO_ROWS = "There are no rows to analyse: the table is empty, or every weight or count is zero."
 UNLABELLED = Variable("y", (None,))
 """The classes of rows whose labels play no part."""
 

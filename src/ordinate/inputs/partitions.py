@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
-from itertools import combinations_with_replacement
+from functools import partial, reduce
+from itertools import combinations
 from operator import add
 from typing import Any
 
@@ -16,7 +16,7 @@ from ordinate.core.cloud import Cloud
 from ordinate.core.edges import pair_count
 from ordinate.core.notices import counted
 from ordinate.core.tables import Dense
-from ordinate.inputs.batches import Batch, Reading
+from ordinate.inputs.batches import NO_ROWS, Batch, Reading
 from ordinate.inputs.digests import Census, Digest
 from ordinate.inputs.frames import as_series
 from ordinate.pairs.base import PairWeights
@@ -36,7 +36,7 @@ def gathered(X: Any) -> Any:
 
 
 def lazy_scores(X: Any, score: Callable[[Any], Matrix], names: list[str]) -> Any:
-    if hasattr(X, "map_partitions"):
+    if _is_frame(X):
         meta = pd.DataFrame(columns=names, dtype=np.float64, index=X._meta.index)
         return X.map_partitions(_labelled_scores, score, names, meta=meta)
     X = X.rechunk({1: -1})
@@ -49,25 +49,27 @@ def _labelled_scores(rows: pd.DataFrame, score: Callable[[Any], Matrix], names: 
 
 @dataclass(frozen=True)
 class Partitions:
-    """Lazy batches of rows. One that carries no weight is None."""
+    """Lazy pieces of X, y and the weights.
 
-    batches: list[Any]
+    A task reads its own batch. Dask cannot tell a batch's size, and would move one between workers as if it were small.
+    """
+
+    reading: Reading
+    pieces: list[tuple[Any, Any, Any]]
 
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any, reading: Reading) -> "Partitions":
-        import dask
-
-        X = X if hasattr(X, "map_partitions") or X.ndim != 2 else X.rechunk({1: -1})
-        beside = [_beside(X, values, name) for values, name in ((y, "y"), (sample_weight, "sample_weight"))]
-        read = dask.delayed(reading.batch)
-        return cls([read(*parts) for parts in zip(_pieces(X), *beside, strict=True)])
+        X = X if _is_frame(X) or X.ndim != 2 else X.rechunk({1: -1})
+        beside = _beside(X, y, "y"), _beside(X, sample_weight, "sample_weight")
+        return cls(reading, list(zip(_pieces(X), *beside, strict=True)))
 
     def digest(self, summarise: Callable[[Batch], Digest]) -> Digest:
         import dask
 
-        digest: Digest | None = _tree([dask.delayed(_if_any)(summarise, batch) for batch in self.batches], _merged)
+        task = dask.delayed(partial(_digest_of, self.reading, summarise))
+        digest: Digest | None = _tree([task(*piece) for piece in self.pieces], _merged)
         if digest is None:
-            raise ValueError("There are no rows to analyse: the table is empty, or every weight or count is zero.")
+            raise ValueError(NO_ROWS)
         return digest
 
     def estimates(self, weights: PairWeights, census: Census, centre: Vector, scale: Vector) -> list[Matrix]:
@@ -79,27 +81,23 @@ class Partitions:
                 f"{type(weights).__name__} addresses rows by position, which a Dask collection does not keep. "
                 "Compute X first, or use pairs.Blockwise."
             )
-        job = dask.delayed(_PairJob(weights, census, centre, scale), traverse=False)
-        tasks = [
-            dask.delayed(_PairJob.run)(
-                job, seed, *([self.batches[a]] if a == b else [self.batches[a], self.batches[b]])
-            )
-            for seed, (a, b) in enumerate(combinations_with_replacement(range(len(self.batches)), 2))
-        ]
-        return list(_tree(tasks, _summed))
+        job = dask.delayed(_PairJob(self.reading, weights, census, centre, scale), traverse=False)
+        pairs = [*combinations(self.pieces, 1), *combinations(self.pieces, 2)]
+        return list(_tree([dask.delayed(_PairJob.run)(job, seed, *pair) for seed, pair in enumerate(pairs)], _summed))
 
 
 @dataclass(frozen=True)
 class _PairJob:
+    reading: Reading
     weights: PairWeights
     census: Census
     centre: Vector
     scale: Vector
 
-    def run(self, seed: int, *batches: Batch | None) -> Matrix:
+    def run(self, seed: int, *pieces: tuple[Any, Any, Any]) -> Matrix:
         """A stack of estimates, or of one exact sum, of the pairs inside one batch or across two."""
-        present = [batch for batch in batches if batch is not None]
-        if len(present) < len(batches):
+        present = [batch for piece in pieces if (batch := self.reading.batch(*piece))]
+        if len(present) < len(pieces):
             return np.zeros((1, len(self.scale), len(self.scale)))
         cloud = self._cloud(present)
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
@@ -137,25 +135,27 @@ def _pieces(collection: Any) -> list[Any]:
     return list(np.ravel(collection.to_delayed()))
 
 
+def _is_frame(collection: Any) -> bool:
+    return hasattr(collection, "map_partitions")
+
+
+def _lengths(X: Any) -> tuple[int, ...]:
+    if _is_frame(X):
+        return tuple(X.map_partitions(len).compute())
+    return tuple((X.copy().compute_chunk_sizes() if np.isnan(X.shape[0]) else X).chunks[0])
+
+
 def _beside(X: Any, values: Any, name: str) -> list[Any]:
     """One piece of y, or of the weights, for each partition of X."""
     if values is None:
         return [None] * X.npartitions
-    is_frame = hasattr(X, "map_partitions")
-    if (
-        is_dask(values)
-        and values.npartitions == X.npartitions
-        and (is_frame or not hasattr(values, "chunks") or np.isnan(X.shape[0]))
-    ):
-        return _pieces(values)
-    lengths = (
-        tuple(X.map_partitions(len).compute())
-        if is_frame
-        else X.copy().compute_chunk_sizes().chunks[0]
-        if np.isnan(X.shape[0])
-        else X.chunks[0]
-    )
-    if hasattr(values, "map_partitions"):
+    if is_dask(values) and values.npartitions == X.npartitions:
+        # Counting a frame's rows takes a pass, so its pieces are trusted here, and compared as they are read.
+        is_counted = all(not _is_frame(own) and not np.isnan(own.shape[0]) for own in (X, values))
+        if not is_counted:
+            return _pieces(values)
+    lengths = _lengths(X)
+    if _is_frame(values):
         values = values.to_dask_array(lengths=True)
     if len(values) != sum(lengths):
         raise ValueError(
@@ -175,7 +175,8 @@ def _tree(tasks: list[Any], combine: Callable[..., Any]) -> Any:
     return tasks[0].compute()
 
 
-def _if_any(summarise: Callable[[Batch], Digest], batch: Batch | None) -> Digest | None:
+def _digest_of(reading: Reading, summarise: Callable[[Batch], Digest], *piece: Any) -> Digest | None:
+    batch = reading.batch(*piece)
     return None if batch is None else summarise(batch)
 
 

@@ -17,7 +17,7 @@ from ordinate.core.eigen import SQUARE_PREFERRED, Spectrum, iterates, rounding_e
 from ordinate.core.notices import counted, listed
 from ordinate.core.span import varying
 from ordinate.core.threads import threads_for
-from ordinate.inputs.batches import Batch, Reading, read_weights
+from ordinate.inputs.batches import NO_ROWS, Batch, Reading, read_weights
 from ordinate.inputs.digests import Census, Digest, Headcount
 from ordinate.inputs.partitions import Partitions, is_dask
 from ordinate.models.base import Model
@@ -178,7 +178,7 @@ class IndividualsModel(Model):
     def _batch(self, X: Any, y: Any, sample_weight: Any) -> Batch:
         batch = self._reading().batch(X, y, sample_weight)
         if batch is None:
-            raise ValueError("There are no rows to analyse: the table is empty, or every weight or count is zero.")
+            raise ValueError(NO_ROWS)
         batch.encoding.refuse_identifiers(batch.individuals)
         self._check_names(batch)
         return batch

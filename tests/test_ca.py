@@ -64,7 +64,7 @@ def test_a_dense_table_that_is_large_both_ways():
 
 
 def test_a_sparse_table_stays_sparse():
-    counts = sparse.random_array((20_000, 5_000), density=0.002, rng=0, format="csr")
+    counts = sparse.random_array((20_000, 5_000), density=0.002, random_state=0, format="csr")
     counts = counts + sparse.vstack([sparse.eye_array(5_000)] * 4)
     tracemalloc.start()
     CA(2).fit(counts).transform(counts)
@@ -136,7 +136,7 @@ def test_cells():
     assert_close(cells.correspondence, shares)
     assert_close(cells.centered, shares - expected)
     assert_close(cells.scaled_residuals, (shares - expected) / np.sqrt(expected))
-    assert_close((cells.pearson_residuals**2).sum(axis=None), CA().fit(T).chi_squared_)
+    assert_close(np.sum(cells.pearson_residuals.to_numpy() ** 2), CA().fit(T).chi_squared_)
     assert_close(CA().fit(T).cells(T.iloc[::-1, ::-1]).fitted, T)
 
 
@@ -187,7 +187,7 @@ def test_totals_are_dropped(counts):
         model = CA().fit(counts)
     assert_digits(model.eigenvalues_, T_EIGENVALUES)
     assert len(model.transform(counts)) == len(counts)
-    assert CA(margins="keep").fit(counts).grand_total_ == counts.sum(axis=None)
+    assert CA(margins="keep").fit(counts).grand_total_ == counts.to_numpy().sum()
 
 
 def test_rounded_totals_are_dropped():

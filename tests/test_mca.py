@@ -110,9 +110,11 @@ def test_codes_match_whatever_their_type():
     assert_close(model.transform(coded.astype({"soil": float})), MCA().fit(S).transform(S))
 
 
-def test_true_and_one_keep_their_types_in_different_variables():
+def test_true_and_one_are_found_in_different_variables():
     model = MCA().fit(pd.DataFrame({"sunny": S["light"] == "sun", "plot": [0, 1, 2, 1, 0, 2, 2, 1, 0, 1]}))
-    assert [type(level) for _, level in model.columns_.principal.index] == [bool, bool, int, int, int]
+    assert repr(list(model.columns_.masses["plot"].index)) == "[0, 1, 2]"
+    assert model.columns_.masses.loc[[("sunny", False), ("plot", 0)]].tolist() == pytest.approx([0.2, 0.15])
+    assert model.inverse_transform([[0, 0]])["sunny"].dtype == bool
     assert model.columns_.masses.loc[("sunny", True)] == pytest.approx(0.3)
     assert model.columns_.masses.loc[("plot", 1)] == pytest.approx(0.2)
 

@@ -93,7 +93,7 @@ def test_labels_keep_their_types(labels, tmp_path):
 
 
 def test_categories_keep_their_types(tmp_path):
-    answers = pd.DataFrame({"sunny": S["light"] == "sun", "w": GARDEN["w"], "size": pd.cut(GARDEN["mass"], 2)})
+    answers = pd.DataFrame({"sunny": S["light"] == "sun", "w": GARDEN["w"] + 1, "size": pd.cut(GARDEN["mass"], 2)})
     model = MCA().fit(answers)
     loaded = reloaded(model, tmp_path)
     assert repr(list(loaded.columns_.labels)) == repr(list(model.columns_.labels))

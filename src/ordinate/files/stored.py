@@ -26,12 +26,13 @@ _INDEX_DTYPES = {None: None, "object": object, "str": str, "string": "string"}
 
 # Each label type, a subclass before its base, with the values that make it and what builds it from them.
 _LABELS: dict[str, tuple[type, Callable[[Any], list[Any]], Callable[..., Any]]] = {
+    "nat": (type(pd.NaT), lambda _: [], lambda: pd.NaT),
     "float": (float, lambda value: [repr(value)], float),
     "bytes": (bytes, lambda value: [value.hex()], bytes.fromhex),
     "decimal": (Decimal, lambda value: [str(value)], Decimal),
     "timestamp": (
         pd.Timestamp,
-        lambda value: [value.isoformat(), getattr(value.tz, "key", None)],
+        lambda value: [value.isoformat(), getattr(value.tz, "key", getattr(value.tz, "zone", None))],
         lambda text, zone: pd.Timestamp(text).tz_convert(zone) if zone else pd.Timestamp(text),
     ),
     "datetime": (datetime.datetime, lambda value: [value.isoformat()], datetime.datetime.fromisoformat),
@@ -45,9 +46,7 @@ _LABELS: dict[str, tuple[type, Callable[[Any], list[Any]], Callable[..., Any]]] 
     ),
     "interval": (pd.Interval, lambda value: [value.left, value.right, value.closed], pd.Interval),
     "na": (type(pd.NA), lambda _: [], lambda: pd.NA),
-    "nat": (type(pd.NaT), lambda _: [], lambda: pd.NaT),
 }
-_LABELS = {"nat": _LABELS["nat"]} | _LABELS
 
 
 def packed(value: Any, arrays: dict[str, Matrix]) -> Any:

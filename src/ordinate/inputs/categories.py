@@ -62,13 +62,15 @@ def is_identifier(distinct: int, rows: float) -> bool:
 
 
 def category_index(variables: Sequence[Hashable], categories: Sequence[Hashable]) -> pd.MultiIndex:
-    """Pairs of a variable and a category, each label of the type that it came in."""
+    """Pairs of a variable and a category. The levels stay in order of appearance, so lookups need no sorting."""
     levels, codes = [], []
     for labels in (variables, categories):
-        # pandas's own constructors would take one variable's True for another's 1.
-        where: dict[tuple[bool, Hashable], int] = {}
-        codes.append([where.setdefault((isinstance(label, bool), label), len(where)) for label in labels])
-        levels.append(pd.Index([label for _, label in where], dtype=object, tupleize_cols=False))
+        where: dict[Hashable, int] = {}
+        codes.append([where.setdefault(label, len(where)) for label in labels])
+        # One level cannot hold both True and 1. A boolean shown as 1 misleads less than a code shown as True.
+        has_bits = any(type(label) is int and label in (0, 1) for label in labels)
+        shown = [int(label) if has_bits and isinstance(label, bool) else label for label in where]
+        levels.append(pd.Index(shown, dtype=object, tupleize_cols=False))
     return pd.MultiIndex(levels, codes, names=["variable", "category"], verify_integrity=False)
 
 

@@ -10,7 +10,7 @@ from scipy.special import chdtri
 from ordinate.core.arrays import Matrix
 from ordinate.core.notices import listed, quoted, suggestion
 from ordinate.results.sections import table_section
-from ordinate.results.summary import Section, Summary
+from ordinate.results.summary import Finding, Section
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Spread:
 
 
 @dataclass(frozen=True, repr=False)
-class Bootstrap:
+class Bootstrap(Finding):
     """The result of `bootstrap`.
 
     Attributes
@@ -53,6 +53,8 @@ class Bootstrap:
     stability : Series
         For each axis, its mean absolute cosine with the same axis of a resample. At 1 it never moves.
     """
+
+    title = "Bootstrap"
 
     spreads: dict[str, Spread]
     components: pd.DataFrame | None
@@ -108,15 +110,6 @@ class Bootstrap:
         if self.components is not None:
             sections += table_section(f"Components, with {self.confidence:.0%} intervals", self.components.iloc[:, :9])
         return sections
-
-    def summary(self) -> Summary:
-        return Summary("Bootstrap", tuple(self.sections()))
-
-    def __repr__(self) -> str:
-        return repr(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
 
 
 def _names(label: Hashable) -> tuple[Hashable, ...]:

@@ -8,11 +8,11 @@ import pandas as pd
 from ordinate.core.arrays import Vector
 from ordinate.core.notices import counted
 from ordinate.results.points import dims
-from ordinate.results.summary import Section, Summary
+from ordinate.results.summary import Finding, Section
 
 
 @dataclass(frozen=True, repr=False)
-class PermutationTest:
+class PermutationTest(Finding):
     """The result of `permutation_test`.
 
     Attributes
@@ -22,6 +22,8 @@ class PermutationTest:
     n_significant : int
         How many axes stand out from chance.
     """
+
+    title = "Permutation test"
 
     eigenvalues: Vector
     p_values: Vector
@@ -49,12 +51,3 @@ class PermutationTest:
             sentences.append(f"Later axes have no p-value (NaN): {reason}.")
         table = pd.DataFrame({"eigenvalue": self.eigenvalues, "p_value": self.p_values}, dims(len(self.p_values)))
         return [Section("Which axes are real", tuple(sentences), table if len(table) else None)]
-
-    def summary(self) -> Summary:
-        return Summary("Permutation test", tuple(self.sections()))
-
-    def __repr__(self) -> str:
-        return repr(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()

@@ -2,10 +2,12 @@
 
 import textwrap
 import unicodedata
+from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass
 from html import escape
 from numbers import Integral, Real
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -95,6 +97,24 @@ class Summary:
         # The classes keep MathJax from reading a label such as $5-$10 as a formula.
         body = "".join(section.html() for section in self.sections)
         return f'<div class="tex2jax_ignore mathjax_ignore"><h3>{escape(self.title)}</h3>{body}</div>'
+
+
+class Finding(ABC):
+    """A result that shows itself as its summary."""
+
+    title: ClassVar[str]
+
+    @abstractmethod
+    def sections(self) -> list[Section]: ...
+
+    def summary(self) -> Summary:
+        return Summary(self.title, tuple(self.sections()))
+
+    def __repr__(self) -> str:
+        return repr(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
 
 
 def _aligned(cells: list[list[str]]) -> list[str]:

@@ -141,7 +141,12 @@ def test_a_cluster_gives_the_same_result_when_a_worker_dies(tmp_path):
         time.sleep(0.3)  # The other worker finishes some tasks meanwhile.
         os._exit(1)
 
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    cluster = LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    )
     with cluster, Client(cluster):
         assert_same_model(MCA().fit(dd.from_pandas(ANSWERS, 5)), MCA().fit(ANSWERS), ANSWERS)
         marker = tmp_path / "died"

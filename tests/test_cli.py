@@ -293,7 +293,12 @@ def test_a_cluster_gives_the_same_result(large):
 
     path, _ = large
     commands = ["mca --use code,group --weight w", "spca --label code --kind supernorm", "ca --rows code --columns w"]
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
         for command in map(str.split, commands):
             alone = result_of(*command, path)["eigenvalues"]
             assert alone == eigenvalues(*command, path, "--scheduler", cluster.scheduler_address)

@@ -68,8 +68,8 @@ def null_labels(kind, balanced, random):
     return test.n_significant > 0, np.nan
 
 
-def table_coverage(cells, total, random):
-    counts = random.multinomial(total, cells.ravel()).reshape(cells.shape)
+def table_coverage(cells, total, random, cluster=1):
+    counts = cluster * random.multinomial(total // cluster, cells.ravel()).reshape(cells.shape)
     model, truth = CA().fit(counts), CA().fit(cells)
     regions = bootstrap(model, counts, None, DRAWS, random_state=random).ellipses()
     target, masses = (
@@ -83,11 +83,19 @@ def table_coverage(cells, total, random):
     return np.concatenate([regions["rows"].contain(rows), regions["columns"].contain(columns)]).mean()
 
 
-def category_coverage(model, make, truth, rows, random):
+def category_coverage(model, make, truth, rows, random, largest_base=np.inf):
     X = make(rows, random)
-    regions = bootstrap(model.fit(X), X, None, DRAWS, random_state=random).ellipses()["columns"]
+    result = bootstrap(model.fit(X), X, None, DRAWS, random_state=random)
+    regions = result.ellipses()["columns"]
     points = truth.columns_.principal.loc[regions.labels].to_numpy()
-    return regions.contain(aligned(points, regions.centres, model.columns_.weights)).mean()
+    covered = regions.contain(aligned(points, regions.centres, model.columns_.weights))
+    return covered[result.columns["base"] <= largest_base].mean()
+
+
+def with_rare_answers(rows, random):
+    """One more question, of whose answers all but one are given by 0.3% each."""
+    survey = answers(rows, random, (1.5, 1.1))
+    return survey.assign(rare=np.minimum(random.integers(333, size=rows), 8))
 
 
 def classes(rows, random):
@@ -130,6 +138,17 @@ def coverages():
         "`super`, 300 rows (intervals)": partial(component_coverage, SupervisedPCA().fit(*classes(10**6, random)), 300),
         "CA, 8 x 5, 2,000 counts, no second axis": partial(table_coverage, population(8, 5, [0.3, 0.005]), 2000),
         "CA, 20 x 10, 500 counts, uneven margins": partial(table_coverage, population(20, 10, [0.3, 0.18], 3), 500),
+        "MCA, 1,000 rows: only categories of under 5 rows": partial(
+            category_coverage,
+            MCA(),
+            with_rare_answers,
+            MCA().fit(with_rare_answers(10**6, random)),
+            1000,
+            largest_base=4,
+        ),
+        "CA, 8 x 5, 2,000 counts that come in clusters of 4": partial(
+            table_coverage, population(8, 5, [0.3, 0.18]), 2000, cluster=4
+        ),
     }
 
 

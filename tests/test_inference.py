@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import textbook
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.datasets import load_wine
 from sklearn.model_selection import GridSearchCV, ShuffleSplit, StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
@@ -185,3 +186,12 @@ def test_a_picture_of_random_labels_flatters():
     assert "flatters" in assessment.accuracy_section(model, x, y)[0].text()
     assert not assessment.accuracy(SupervisedPCA().fit(X, Y), X, Y).flatters
     assert assessment.accuracy_section(SupervisedPCA(kind="usual").fit(X), X, Y) == []
+
+
+@pytest.mark.parametrize("model", [MCA(), FAMD()], ids=repr)
+def test_a_category_of_one_row_has_a_region_as_wide_as_the_rows_spread(model):
+    answers = survey(1000).assign(rare=np.arange(1000) == 0)
+    model = clone(model).fit(answers)
+    region = bootstrap(model, answers, None, 39).of([("rare", True)]).ellipses()["columns"]
+    spread = np.ones(2) if isinstance(model, MCA) else model.eigenvalues_
+    assert (np.diag(region.covariances[0]) > 0.99 * spread).all()

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from ordinate.core.arrays import Matrix, Vector, ratio
+from ordinate.core.arrays import Mask, Matrix, Vector, ratio
 from ordinate.core.covariance import StoredCovariance
 from ordinate.core.eigen import SQUARE_PREFERRED
 from ordinate.inference import rows, tables
@@ -19,6 +19,7 @@ from ordinate.inputs.batches import Batch
 from ordinate.inputs.contingency import Contingency
 from ordinate.inputs.frames import as_frame
 from ordinate.inputs.partitions import gathered
+from ordinate.models.associations import Associations
 from ordinate.models.base import Model
 from ordinate.models.ca import CA
 from ordinate.models.individuals import Axes, Evidence, IndividualsModel
@@ -28,6 +29,7 @@ from ordinate.results.regions import Bootstrap, Spread
 
 REGION_AXES = 10
 """Regions are kept for this many axes, since each point holds their square."""
+_BORROWED_ROWS = 4
 
 
 def bootstrap(
@@ -92,7 +94,13 @@ class _Plan:
         stability = pd.Series(np.abs(cosines).mean(axis=0), dims(cosines.shape[1]), name="stability")
         return Bootstrap(spreads, components, stability, self.confidence, len(cosines))
 
-    def spread(self, points: Points, base: Vector, p_values: Vector, covariances: Matrix) -> Spread:
+    def spread(self, points: Points, base: Vector, p_values: Vector, covariances: Matrix, units: Vector) -> Spread:
+        """`units` is the variance, on each axis, of a point with a base of one."""
+        # A few rows cannot show their own spread, and one has none, so each point borrows some of the usual spread.
+        size = base[:, None, None]
+        covariances = (size * covariances + _BORROWED_ROWS * np.diag(units[:REGION_AXES]) / size) / (
+            size + _BORROWED_ROWS - 1
+        )
         columns = {"base": np.rint(base).astype(np.int64), "cos2": points.cos2.sum(axis=1).to_numpy()}
         columns |= {"distinct": p_values <= 1 - self.confidence + 1e-12, "p_value": p_values}
         return Spread(pd.DataFrame(columns, points.labels), points.coordinates[:, :REGION_AXES], covariances)
@@ -139,7 +147,10 @@ def _of_table(model: CA, table: Contingency, plan: _Plan) -> Bootstrap:
     )
     p_values, split = of_lines(table, plan.count, plan.random), [len(model.rows_)]
     parts = zip(("rows", "columns"), sides, np.split(p_values, split), np.split(covariances, split), strict=True)
-    spreads = {name: plan.spread(side, side.weights * model.grand_total_, p, own) for name, side, p, own in parts}
+    units = np.ones(model.n_components_)  # One count lies at a standard coordinate of the other side.
+    spreads = {
+        name: plan.spread(side, side.weights * model.grand_total_, p, own, units) for name, side, p, own in parts
+    }
     return plan.result(spreads, None, cosines)
 
 
@@ -173,8 +184,21 @@ def _of_categories(model: IndividualsModel, batch: Batch, plan: _Plan) -> Bootst
     covariances, cosines = _Moves.pooled(part for part, _ in parts)
     shown = active & is_level
     p_values = of_categories(category_departures(evidence, original.scale)[shown], np.array(departures)[:, shown])
-    spread = plan.spread(model.columns_, evidence.census.by_column[shown], p_values, covariances[is_level[active]])
+    units = _spread_of_one_row(evidence, original, shown)
+    spread = plan.spread(
+        model.columns_, evidence.census.by_column[shown], p_values, covariances[is_level[active]], units
+    )
     return plan.result({"columns": spread} if shown.any() else {}, None, cosines)
+
+
+def _spread_of_one_row(evidence: Evidence, axes: Axes, shown: Mask) -> Vector:
+    """The variance, on each axis, of a category that one random row holds."""
+    found = Associations(evidence, axes)
+    principal, standard_means = np.asarray(axes.categories)[shown], found.means[shown] / found.deviations
+    # The category pulls its own row further out, and the more so the nearer the axis is to one that it makes alone.
+    alone = (evidence.covariance.centre * axes.scale**2)[shown].max(initial=0.0)
+    leverage = 1 / np.maximum(1 - alone / found.deviations**2, 0.2)
+    return np.asarray(ratio((principal**2).sum(axis=0), (standard_means**2).sum(axis=0)) * leverage**2)
 
 
 def _of_components(model: IndividualsModel, batch: Batch, plan: _Plan) -> Bootstrap:

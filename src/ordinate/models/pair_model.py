@@ -18,6 +18,7 @@ from ordinate.models.individuals import FEW_ROWS, Evidence, IndividualsModel
 from ordinate.models.pair_axes import PairAxes, Problem
 from ordinate.models.pair_space import Space
 from ordinate.pairs.base import PairWeights
+from ordinate.pairs.shorthands import described
 from ordinate.results.points import Points, by_axis, dims
 from ordinate.results.sections import LISTED_AXES, axes_section, shown_percentages, table_section
 from ordinate.results.summary import Section
@@ -147,11 +148,11 @@ class PairModel(IndividualsModel):
             self._problem,
             "" if self.classes_ is None else f", in {counted(len(self.classes_), 'class', 'classes')}",
         )
-        against = "" if problem.against is None else f", against {problem.against.described()}"
+        against = "" if problem.against is None else f", against {described(problem.against)}"
         against += f" with shrinkage {problem.shrinkage:g}" if problem.shrinkage else ""
         return (
             f"{self._rows_sentence()} by {counted(len(evidence.census.encoding.columns), 'column')}{classes}.",
-            f"The pair weights are {problem.kind.described()}{against}, in the {self.geometry} geometry.",
+            f"The pair weights are {described(problem.kind)}{against}, in the {self.geometry} geometry.",
             *([column_types(evidence)] if self.geometry == "mixed" else []),
         )
 

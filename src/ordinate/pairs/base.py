@@ -54,13 +54,6 @@ class PairWeights(BaseEstimator):  # type: ignore[misc]
     def check(self) -> None:
         """Refuse parameters that make no sense."""
 
-    def described(self) -> str:
-        """For a summary: the name, with those parameters that are plain numbers."""
-        numbers = [
-            f"{name}={value:g}" for name, value in self.get_params(deep=False).items() if isinstance(value, Real)
-        ]
-        return f"{type(self).__name__}({', '.join(number for number in numbers if 'random_state' not in number)})"
-
     def scatter(self, cloud: Cloud) -> Matrix:
         """The sum over pairs of w (x_i - x_j)(x_i - x_j)'."""
         return tiled_scatter(cloud, lambda a, b, _: self._checked_tile(cloud, a, b))

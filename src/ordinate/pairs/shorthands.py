@@ -35,3 +35,13 @@ def spelled_out(kind: object, parameter: str = "kind") -> PairWeights:
         f"Unknown {parameter} {quoted(kind)}. Choose from {listed(NAMED)}, a number (alpha), a Laplacian matrix, "
         "or an object from ordinate.pairs, such as Normalized(power=2)."
     )
+
+
+def described(weights: PairWeights) -> str:
+    """For a summary: the short name if there is one, and else the class with those parameters that are numbers."""
+    parameters = weights.get_params(deep=False)
+    numbers = {name: value for name, value in parameters.items() if isinstance(value, Real) and name != "random_state"}
+    for name, make in NAMED.items():
+        if type(weights) is type(usual := make()) and numbers.items() <= usual.get_params().items():
+            return f"'{name}'"
+    return f"{type(weights).__name__}({', '.join(f'{name}={value:g}' for name, value in numbers.items())})"

@@ -89,6 +89,8 @@ def test_supplementary_columns_of_both_types():
     assert_close(model.transform(M), scores)
     assert_close(model.supplementary_columns_.principal, scores.groupby(GARDEN["crop"]).mean())
     assert_close(model.correlations_.loc["w"], scores.corrwith(GARDEN["w"]))
+    between = scores.groupby(GARDEN["crop"]).transform("mean").var() / scores.var()
+    assert_close(model.supplementary_variables_, [between, scores.corrwith(GARDEN["w"]) ** 2])
 
 
 def test_all_axes_give_the_table_back():

@@ -34,6 +34,7 @@ def test_usual_is_pca(geometry):
     points = scale(x, with_std=geometry == "standardized")
     pca = PCA(3, svd_solver="full").fit(points)
     assert_close(model.transform(x), pca.transform(points))
+    assert_close(((x - model.mean_) * model.scale_) @ model.components_.T, pca.transform(points))
     assert_close(model.explained_variance_ratio_, pca.explained_variance_ratio_)
     assert_close(model.correlations_, np.corrcoef(x.T, model.transform(x).T)[:13, 13:])
     assert_close(model.columns_.cos2, model.correlations_**2)

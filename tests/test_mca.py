@@ -217,3 +217,8 @@ def test_joint_analysis_of_two_variables_is_ca_of_their_table():
     answers = survey(300, 2)
     plain = CA(1).fit(pd.crosstab(answers["q0"], answers["q1"]))
     assert_close(MCA(1, method="joint").fit(answers).eigenvalues_, plain.eigenvalues_)
+
+
+def test_unit_weights_count_as_no_weights_in_a_long_survey():
+    answers = survey(210_003, 3, 5).assign(same="all", coin=np.arange(210_003) % 2)
+    assert_same_model(MCA(4).fit(answers), MCA(4).fit(answers, sample_weight=np.ones(len(answers))), answers[:50])

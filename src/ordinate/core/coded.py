@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from math import isqrt
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from ordinate.core.arrays import Codes, Matrix, Rows, Vector
 from ordinate.core.moments import Moments
@@ -89,6 +89,10 @@ class Coded(Table):
         # With few rows, calls for each pair of variables cost more than one product of the indicators.
         if len(self) * self.shape[1] ** 2 < _OPERATIONS_PER_CALL * len(self.codes) ** 2 and len(self) < 4096:
             return super().block_moments(own_anchor, weights).about(anchor)
+        # Bits cost the square of a variable's levels, and past five lose to counting codes.
+        if weights is None and not self.numbers.stored and self.shape[1] <= min(5 * len(self.codes), 500):
+            burt = _burt_by_bits(self.codes, self.sizes)
+            return Moments(own_anchor, len(self), np.diag(burt).copy(), burt).about(anchor)
         return self._counted_moments(own_anchor, weights).about(anchor)
 
     def _counted_moments(self, anchor: Vector, weights: Vector | None) -> Moments:
@@ -147,6 +151,25 @@ class Coded(Table):
             columns = slice(self._columns[start].start, self._columns[stop - 1].stop)
             yield _Bundle(codes, columns, _crossed_indicators(self.sizes[start:stop]), size)
             start = stop
+
+
+def _burt_by_bits(codes: tuple[Codes, ...], sizes: tuple[int, ...]) -> Matrix:
+    """With each category as a set of rows, one bit a row, a count is the size of an intersection."""
+    everyone = np.ones((1, len(codes[0])), dtype=bool)
+    members = (own == np.arange(size - 1, dtype=own.dtype)[:, None] for own, size in zip(codes, sizes, strict=True))
+    packed = np.vstack([np.packbits(sets, axis=1) for sets in chain([everyone], members)])
+    words = np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8))).view(np.uint64)
+    counts = np.zeros((len(words), len(words)))
+    for at, own in enumerate(words):
+        counts[at, : at + 1] = counts[: at + 1, at] = np.bitwise_count(words[: at + 1] & own).sum(
+            axis=1, dtype=np.uint32
+        )
+    # A variable's last category has no set: it is all rows less its other categories.
+    is_last = np.concatenate([np.arange(size) == size - 1 for size in sizes])
+    expansion = np.vstack(
+        [is_last, linalg.block_diag(*(np.c_[np.eye(size - 1), -np.ones(size - 1)] for size in sizes))]
+    )
+    return np.asarray(expansion.T @ counts @ expansion)
 
 
 def _crossed_indicators(sizes: tuple[int, ...]) -> Matrix | None:

@@ -12,6 +12,7 @@ import pytest
 import scipy.io
 from scipy import sparse
 from test_reading import T
+from textbook import SOILS
 from typer.testing import CliRunner
 
 import ordinate
@@ -23,18 +24,6 @@ from ordinate.files.formats import delimited
 
 DATA = Path(__file__).parent / "reference" / "data"
 IRIS = DATA / "iris.csv"
-SOILS = """soil,light,crop,mass,pods,w
-clay,sun,bean,2.5,7,3
-clay,sun,bean,3.1,9,1
-clay,shade,kale,1.2,3,1
-sand,shade,kale,0.8,2,1
-sand,shade,leek,1.0,4,2
-sand,sun,leek,2.2,5,1
-loam,sun,bean,4.0,12,1
-loam,shade,leek,1.9,6,1
-loam,sun,kale,3.3,8,1
-clay,sun,kale,2.8,10,1
-"""
 T_VALUES = [0.201683, 0.091240]
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from test_cli import IRIS, SOILS, invoke, refusal, run
+from test_cli import IRIS, invoke, refusal, run
 from test_reading import T
+from textbook import SOILS
 
 import ordinate
 from ordinate.cli.publishing import Publisher

@@ -8,9 +8,7 @@ import pandas as pd
 T = pd.DataFrame(
     [[12, 3, 5], [4, 10, 6], [2, 5, 13], [7, 7, 2]], ["north", "south", "east", "west"], ["tea", "coffee", "juice"]
 )
-GARDEN = pd.read_csv(
-    io.StringIO(
-        """soil,light,crop,mass,pods,w
+SOILS = """soil,light,crop,mass,pods,w
 clay,sun,bean,2.5,7,3
 clay,sun,bean,3.1,9,1
 clay,shade,kale,1.2,3,1
@@ -20,9 +18,9 @@ sand,sun,leek,2.2,5,1
 loam,sun,bean,4.0,12,1
 loam,shade,leek,1.9,6,1
 loam,sun,kale,3.3,8,1
-clay,sun,kale,2.8,10,1"""
-    )
-)
+clay,sun,kale,2.8,10,1
+"""
+GARDEN = pd.read_csv(io.StringIO(SOILS))
 S = GARDEN[["soil", "light", "crop"]]
 M = GARDEN[["soil", "light", "mass", "pods"]]
 P = np.array([[0, 0], [0, 4], [1, 8], [2, 1], [2, 5], [3, 9]], dtype=float)

@@ -22,6 +22,11 @@ def ratio(numerator: Matrix | float, denominator: Matrix | float) -> Matrix:
     return result
 
 
+def rescaled(scatter: Matrix, scale: Vector) -> Matrix:
+    """A matrix of products of columns, as it is once each column is multiplied by its entry of `scale`."""
+    return np.asarray(scatter * scale * scale[:, None])
+
+
 def spans(length: int, step: int) -> list[slice]:
     """Consecutive slices of at most `step` items and nearly equal length; one empty slice for no items."""
     count = max(1, -(-length // max(1, step)))

@@ -7,7 +7,7 @@ from operator import add
 import numpy as np
 from scipy import sparse
 
-from ordinate.core.arrays import Matrix, Vector, members
+from ordinate.core.arrays import Matrix, Vector, members, rescaled
 from ordinate.core.cloud import Cloud, Sample
 from ordinate.core.covariance import ImplicitCovariance
 from ordinate.core.eigen import Operator
@@ -57,7 +57,7 @@ class ClassPairs:
         means = _class_sums(cloud) / self.sizes[:, None]
         about_centre = cloud.table.moments(cloud.centre, self._row_degrees(cloud)).second
         within = about_centre - (means.T * (self.degrees * self.sizes)) @ means
-        return cloud.rescaled(within + self._between_scatter(means))
+        return rescaled(within + self._between_scatter(means), cloud.scale)
 
     def operator(self, cloud: Cloud, rows: ImplicitCovariance) -> Operator:
         """The scatter by its products, for a table that is large both ways."""

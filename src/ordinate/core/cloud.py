@@ -66,10 +66,6 @@ class Cloud(Sample):
         """Parts of a list of pairs, each small enough to hold the differences of."""
         return spans(count, max(64, CELLS_PER_BLOCK // 4 // len(self.scale)))
 
-    def rescaled(self, scatter: Matrix) -> Matrix:
-        """A scatter of the table's rows as a scatter of the points."""
-        return np.asarray(scatter * self.scale * self.scale[:, None])
-
 
 @dataclass(frozen=True)
 class SpanCloud(Cloud):

@@ -50,7 +50,6 @@ class Placement:
 @dataclass(frozen=True)
 class Correspondence:
     spectrum: Vector
-    complete: bool
     rows: Placement
     columns: Placement
 
@@ -65,7 +64,6 @@ def correspondence(counts: Matrix | sparse.csr_array, rows: Side, columns: Side,
     turn = orientation(spectrum.values, of_columns.standard, count)
     return Correspondence(
         spectrum.values,
-        spectrum.complete,
         Placement(of_rows.standard @ turn, of_rows.squared_distances),
         Placement(of_columns.standard @ turn, of_columns.squared_distances),
     )

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ordinate.core.arrays import Matrix, Vector, ratio, spans
+from ordinate.core.arrays import Matrix, Vector, ratio, rescaled, spans
 from ordinate.core.eigen import SQUARE_PREFERRED, Operator, Spectrum, decompose, iterates, require_square
 from ordinate.core.moments import Moments
 from ordinate.core.tables import Table, part, scaled_rows, with_entries
@@ -57,7 +57,7 @@ class StoredCovariance(Covariance):
         return np.asarray(self.matrix**2 @ metric)
 
     def scaled(self, scale: Vector) -> Matrix:
-        return np.asarray(self.matrix * scale * scale[:, None])
+        return rescaled(self.matrix, scale)
 
     def spectrum(self, scale: Vector, count: int | None, plus: Vector | None = None) -> Spectrum:
         return decompose(self.scaled(scale) if plus is None else self.scaled(scale) + np.outer(plus, plus), count)

@@ -118,7 +118,8 @@ class _Moves:
     def of(cls, maps: Matrix, target: Matrix, masses: Vector, cosines: Matrix) -> "_Moves":
         moves = (aligned(maps, target, masses) - target)[:, :, :REGION_AXES].transpose(1, 0, 2)
         present = np.isfinite(moves[:, :, 0]).sum(axis=1)
-        return cls(np.nan_to_num(moves).mT @ np.nan_to_num(moves), present, cosines)
+        moves = np.nan_to_num(moves)
+        return cls(moves.mT @ moves, present, cosines)
 
     @staticmethod
     def pooled(parts: Iterable["_Moves"]) -> tuple[Matrix, Matrix]:

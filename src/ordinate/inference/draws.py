@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,6 +12,7 @@ from ordinate.core.arrays import Vector, spans
 from ordinate.core.notices import quoted
 from ordinate.core.progress import progress
 from ordinate.core.threads import parallel_map
+from ordinate.inputs.frames import is_whole
 from ordinate.models.base import Model
 from ordinate.models.ca import CA
 from ordinate.models.pair_model import PairModel
@@ -42,10 +43,10 @@ def p_values(observed: Vector | float, null: Vector) -> Vector:
     return np.asarray((1 + len(null) - np.searchsorted(np.sort(null), bar)) / (1 + len(null)))
 
 
-def check_request(model: object, name: str, count: object, share_name: str, share: object) -> None:
+def check_request(model: object, name: str, count: Any, share_name: str, share: object) -> None:
     if not isinstance(model, Model):
         raise ValueError(f"The first argument must be an ordinate model, such as CA(), not a {type(model).__name__}.")
-    if isinstance(count, bool) or not isinstance(count, Integral) or int(count) < 1:
+    if not (is_whole(count) and count >= 1):
         raise ValueError(f"{name} must be a whole number of 1 or more, not {quoted(count)}.")
     if not isinstance(share, Real) or not 0 < float(share) < 1:
         raise ValueError(f"{share_name} must lie between 0 and 1, not {quoted(share)}.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from numbers import Number
+from numbers import Integral, Number
 from typing import Any
 
 import narwhals as nw
@@ -158,6 +158,11 @@ def holds_numbers(values: pd.Series) -> bool:
     if values.dtype == object:
         return pd.api.types.infer_dtype(values) in ("integer", "floating", "mixed-integer-float", "decimal")
     return bool(values.dtype.kind in "iuf")
+
+
+def is_whole(number: object) -> bool:
+    """Whether a parameter is an integer. True and False are not."""
+    return isinstance(number, Integral) and not isinstance(number, bool)
 
 
 def as_list(labels: Any) -> list[Any]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from ordinate.core.arrays import Matrix, Vector, ratio
 from ordinate.core.notices import counted, listed, quoted, warn
 from ordinate.inputs.encoding import Encoded
-from ordinate.inputs.frames import Frame, Labels, as_frame
+from ordinate.inputs.frames import Frame, Labels, as_frame, is_whole
 from ordinate.inputs.partitions import is_dask, lazy_scores
 from ordinate.models.pictures import Pictures
 from ordinate.models.projection import Projection
@@ -173,7 +172,7 @@ class Model(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _check_parameters(self) -> None:
         count = self.n_components
-        if count is not None and (isinstance(count, bool) or not isinstance(count, Integral) or count < 1):
+        if count is not None and not (is_whole(count) and count >= 1):
             raise ValueError(f"n_components must be a whole number of 1 or more, or None for all, not {quoted(count)}.")
 
     def _check_choice(self, name: str, choices: Collection[str]) -> None:

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from types import MethodType
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -45,7 +45,7 @@ class Evidence:
     def error(self) -> float:
         return rounding_error(self.census.headcount.rows, len(self.covariance.centre))
 
-    @property
+    @cached_property
     def varies(self) -> Mask:
         """The table's columns that belong to a variable that is not constant."""
         encoding = self.census.encoding

@@ -45,8 +45,8 @@ class Problem:
         return width <= max(rows, WHOLE_SPECTRUM) and not self._iterates(batch)
 
     def solve(self, space: Space) -> PairAxes:
-        rows, is_wide = space.evidence.rows, isinstance(space.evidence.covariance, ImplicitCovariance)
-        iterate = is_wide and isinstance(rows, Batch) and self._iterates(rows)
+        rows = space.evidence.rows
+        iterate = space.is_wide and isinstance(rows, Batch) and self._iterates(rows)
         axes = self._by_iteration(space) if iterate else self._in_basis(space)
         values, vectors = axes.spectrum.values, axes.spectrum.vectors
         # Tied ratios have been put in order already, and must not be turned again.

@@ -20,7 +20,7 @@ from ordinate.models.pair_space import Space
 from ordinate.pairs.base import PairWeights
 from ordinate.pairs.shorthands import described
 from ordinate.results.points import Points, by_axis, dims
-from ordinate.results.sections import LISTED_AXES, axes_section, shown_percentages, table_section
+from ordinate.results.sections import LISTED_AXES, NOT_COMPUTED, axes_section, shown_percentages, table_section
 from ordinate.results.summary import Section
 
 
@@ -169,7 +169,8 @@ class PairModel(IndividualsModel):
             return
         for name, shares in zip(dims(self.n_components_), self.components_**2, strict=True):
             column = int(shares.argmax())
-            typical = np.median(np.delete(variances, column)[np.delete(variances, column) > 0])
+            others = np.delete(variances, column)
+            typical = np.median(others[others > 0])
             if shares[column] > 0.6 and variances[column] > 25 * typical:
                 self._notice(
                     f"The units of {quoted(labels[column])} dominate {name}: it makes {shares[column]:.0%} of it, with "
@@ -195,7 +196,7 @@ class PairModel(IndividualsModel):
     def _axes_section(self) -> Section:
         total, more = self.total_inertia_, None
         if np.isnan(total):
-            sentences = ["Percentages need every eigenvalue, and are not computed for so large a table."]
+            sentences = [NOT_COMPUTED]
         else:
             sentences = [f"Percentages are of the modified variance, {total:.6g}: the sum of all absolute eigenvalues."]
             if np.isnan(shown_percentages(self.eigenvalues_, self.explained_variance_ratio_)).any():

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse.linalg import LinearOperator
 
-from ordinate.core.arrays import Matrix, Vector
+from ordinate.core.arrays import Matrix, Vector, rescaled
 from ordinate.core.cloud import Cloud
 from ordinate.core.covariance import StoredCovariance
 from ordinate.core.eigen import require_square
@@ -69,12 +69,13 @@ class Space:
         return row_span(self.cloud)
 
     @property
-    def _is_wide(self) -> bool:
+    def is_wide(self) -> bool:
+        """Whether the fit works from the rows, with no square matrix of the columns."""
         return not isinstance(self.evidence.covariance, StoredCovariance)
 
     def _in_basis(self, scatter: Matrix) -> Matrix:
         # A square basis is the identity, and a wide table's scatter is summed in the basis already.
-        if self._is_wide or self.basis.shape[1] == len(scatter):
+        if self.is_wide or self.basis.shape[1] == len(scatter):
             return scatter
         return np.asarray(self.basis.T @ scatter @ self.basis)
 
@@ -82,17 +83,13 @@ class Space:
         """From the summary where it can serve, and else from the rows."""
         digest, rows, census = self.evidence.digest, self.evidence.rows, self.evidence.census
         if digest and isinstance(weights, ClassWeights) and digest.has_classes:
-            return [weights.of_classes(census.classes).scatter_of_moments(digest.moments) * self._rescaling]
+            return [rescaled(weights.of_classes(census.classes).scatter_of_moments(digest.moments), self.scale)]
         if digest and digest.target and weights.has_summary and weights.reads == "numbers":
-            return [digest.target.scatter * self._rescaling]
+            return [rescaled(digest.target.scatter, self.scale)]
         if isinstance(rows, Partitions):
             return rows.estimates(weights, census, self.evidence.covariance.centre, self.scale)
         if rows is None:
             raise ValueError(f"{type(weights).__name__} needs all the rows at once, and they came in chunks. Use fit.")
         if isinstance(weights, MatrixWeights):
             weights = weights.among(rows.passed, rows.kept)
-        return weights.estimates(self._row_span.cloud if self._is_wide else self.cloud)
-
-    @property
-    def _rescaling(self) -> Matrix:
-        return np.outer(self.scale, self.scale)
+        return weights.estimates(self._row_span.cloud if self.is_wide else self.cloud)

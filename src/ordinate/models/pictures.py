@@ -1,27 +1,25 @@
 """The plotting methods of the models. They import matplotlib only when they are called."""
 
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ordinate.core.notices import counted, quoted
-from ordinate.inputs.frames import as_list
+from ordinate.inputs.frames import as_list, is_whole
 from ordinate.inputs.partitions import gathered
 from ordinate.models import layers as build
 from ordinate.results.charts import Contributions, Residuals, Scree
 from ordinate.results.layers import Layer
 from ordinate.results.maps import Axis, Map
 from ordinate.results.regions import Bootstrap
-from ordinate.results.sections import shown_percentages
+from ordinate.results.sections import NOT_COMPUTED, shown_percentages
 from ordinate.results.selection import Selection
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _NOT_POSITIVE = "its eigenvalue is not positive, as attraction cancels or outweighs repulsion along it"
-_NOT_COMPUTED = "Percentages need every eigenvalue, and are not computed for so large a table."
 
 
 class Pictures:
@@ -131,7 +129,7 @@ class Pictures:
         from ordinate.plots.charts import draw_contributions
 
         axis = self._checked_dims([dim], "dim")[0] - 1
-        if not _is_whole(top) or top < 1:
+        if not is_whole(top) or top < 1:
             raise ValueError(f"top must be a whole number of 1 or more, not {quoted(top)}.")
         sets = [Contributions.of(name, table.iloc[:, axis], top) for name, table in self._signed_contributions()]
         return draw_contributions(sets, self._titled_axes()[axis].title, ax)
@@ -178,7 +176,7 @@ class Pictures:
         if (joint := getattr(self, "joint_explained_ratio_", None)) is not None:
             return (f"Joint axes are not nested: together they explain {joint:.1%} of the association.",)
         biplot = [build.SCALINGS["contribution"]] * self._projection.encoding.as_profiles
-        return (*biplot, *[_NOT_COMPUTED] * bool(np.isnan(self.explained_variance_ratio_).any()))
+        return (*biplot, *[NOT_COMPUTED] * bool(np.isnan(self.explained_variance_ratio_).any()))
 
     def _titled_axes(self: Any) -> tuple[Axis, ...]:
         ratios, axes = self.explained_variance_ratio_, []
@@ -206,7 +204,7 @@ class Pictures:
         self._require_axes()
         percentages = shown_percentages(self.spectrum_, self.spectrum_ / self.total_inertia_)
         if np.isnan(self.total_inertia_):
-            notes = [_NOT_COMPUTED]
+            notes = [NOT_COMPUTED]
         else:
             notes = [f"Percentages are of the total {self._whole}."]
             notes += [f"An axis has none if {_NOT_POSITIVE}."] * bool(np.isnan(percentages).any())
@@ -223,7 +221,7 @@ class Pictures:
     def _checked_dims(self: Any, dims: Any, parameter: str = "dims") -> tuple[int, ...]:
         self._require_axes()
         chosen = as_list(dims)
-        if not all(_is_whole(dim) and dim >= 1 for dim in chosen) or not 1 <= len(chosen) == len(set(chosen)) <= 2:
+        if not all(is_whole(dim) and dim >= 1 for dim in chosen) or not 1 <= len(chosen) == len(set(chosen)) <= 2:
             raise ValueError(
                 f"{parameter} takes {'one or two different axes' if parameter == 'dims' else 'one axis'}, "
                 f"counted from 1, not {quoted(tuple(chosen))}."
@@ -268,7 +266,3 @@ class CAPictures(Pictures):
 
     def _remarks(self, scaling: str) -> tuple[str, ...]:
         return (build.SCALINGS[scaling],)
-
-
-def _is_whole(number: object) -> bool:
-    return isinstance(number, Integral) and not isinstance(number, bool)

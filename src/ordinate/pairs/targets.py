@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ordinate.core.arrays import Matrix
+from ordinate.core.arrays import Matrix, rescaled
 from ordinate.core.cloud import Cloud
 from ordinate.core.targets import TargetMoments, absolute_difference_scatter
 from ordinate.core.tiles import tiled_scatter
@@ -34,7 +34,8 @@ class TargetDifference(PairWeights):
 
     def scatter(self, cloud: Cloud) -> Matrix:
         if self.power == 2:
-            return cloud.rescaled(TargetMoments.of(cloud, cloud.table.moments(cloud.centre, cloud.weights)).scatter)
+            moments = TargetMoments.of(cloud, cloud.table.moments(cloud.centre, cloud.weights))
+            return rescaled(moments.scatter, cloud.scale)
         if self.power == 1:
             return absolute_difference_scatter(cloud)
         y = np.asarray(cloud.target)

@@ -7,6 +7,7 @@ from ordinate.core.arrays import Vector
 from ordinate.results.points import Points, dims
 from ordinate.results.summary import Section, label_text
 
+NOT_COMPUTED = "Percentages need every eigenvalue, and are not computed for so large a table."
 LISTED_AXES = 3
 LISTED_POINTS = 60
 _NAMED_PER_SIDE = 5

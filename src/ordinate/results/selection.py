@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 
 from ordinate.core.arrays import Mask, Vector
 from ordinate.core.notices import quoted, suggestion
-from ordinate.inputs.frames import as_list
+from ordinate.inputs.frames import as_list, is_whole
 from ordinate.results.layers import Layer
 from ordinate.results.summary import label_text
 
@@ -69,7 +69,7 @@ class Selection:
 
     @property
     def _count(self) -> int | None:
-        return int(self.select) if isinstance(self.select, Integral) and not isinstance(self.select, bool) else None
+        return int(self.select) if is_whole(self.select) else None
 
     @property
     def _has_names(self) -> bool:

@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 
 from ordinate import CA, FAMD, MCA, OrdinateWarning, SupervisedPCA, bootstrap, permutation_test
-from ordinate.inference.bootstrap import aligned
+from ordinate.resample.spreads import aligned
 
 DRAWS = 199
 """For each table. A Monte Carlo test holds its level at any number; more draws only add power."""

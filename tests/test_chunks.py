@@ -42,7 +42,7 @@ def test_partial_fit_equals_fit(model, X, weights):
     for rows in np.split(np.arange(300), [1, 1, 30, 150, 151]):
         columns = slice(None, None, -1 if len(rows) > 100 else 1)
         chunked.partial_fit(X.iloc[rows, columns], CLASSES[rows], None if weights is None else weights[rows])
-    assert_same_model(chunked, whole, X, 1e-7 if X.iloc[0, -1] == 1e9 else 1e-8)
+    assert_same_model(chunked, whole, X, 1e-8)
     assert list(chunked.columns_.labels) == list(whole.columns_.labels)
     assert str(chunked.summary()) == str(whole.summary())
 

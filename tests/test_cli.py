@@ -19,8 +19,7 @@ import ordinate
 from ordinate import CA, FAMD, MCA, SupervisedPCA, pairs
 from ordinate.cli import records
 from ordinate.cli.commands import app
-from ordinate.cli.wording import in_options
-from ordinate.files.formats import delimited
+from ordinate.reading.formats import delimited
 
 DATA = Path(__file__).parent / "reference" / "data"
 IRIS = DATA / "iris.csv"
@@ -242,9 +241,12 @@ def test_bad_input_gets_one_message_in_the_words_of_the_command(arguments, text,
     assert message in refusal(*arguments.split(), "-", text=text)
 
 
-def test_rewording_leaves_labels_alone():
-    message = "supplementary_rows names 'kind=x sample_weight' (n_samples=1). Set margins=\"keep\"."
-    assert in_options(message) == "--supplementary-rows names 'kind=x sample_weight'. Set --margins keep."
+def test_a_label_that_reads_like_a_parameter_stays_as_it_is():
+    label = "kind=x sample_weight"
+    assert f"row '{label}' is the sum" in run("ca", "-", text=f"{T}{label},25,25,26\n").stderr
+    assert "set --margins keep" in run("ca", "-", text=T + "Total,25,25,26\n").stdout
+    with pytest.warns(ordinate.OrdinateWarning, match='set margins="keep"'):
+        CA().fit(pd.read_csv(io.StringIO(T + "Total,25,25,26\n"), index_col=0))
 
 
 @pytest.fixture

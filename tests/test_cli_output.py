@@ -25,7 +25,7 @@ def files_in(folder):
 def quick(monkeypatch):
     """No pictures, for the tests that are about other files."""
     monkeypatch.setattr(Publisher, "_draw", lambda *_: None)
-    monkeypatch.setattr("ordinate.files.report.report", lambda *_, **__: None)
+    monkeypatch.setattr("ordinate.saving.report.report", lambda *_, **__: None)
 
 
 def awkward_table():
@@ -108,7 +108,7 @@ def test_the_report_names_individuals_only_on_request(tmp_path):
 @pytest.mark.usefixtures("quick")
 def test_axes_can_follow_an_earlier_run(tmp_path):
     model = ordinate.CA().fit(pd.read_csv(io.StringIO(T), index_col=0))
-    model._flip(np.array([-1.0, 1.0]))
+    model.ordination_ = model.ordination_.flipped(np.array([-1.0, 1.0]))
     ordinate.save(model, tmp_path / "earlier.npz")
     run("ca", "-", "--align-to", tmp_path / "earlier.npz", "--out", tmp_path, text=T)
     np.testing.assert_allclose(pd.read_csv(tmp_path / "rows.csv")[["dim1", "dim2"]], model.rows_.principal)

@@ -19,7 +19,7 @@ from textbook import GARDEN, M, S, T, assert_close, labelled, mixed, survey
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from ordinate import CA, FAMD, MCA, SupervisedPCA, SupervisedPCACV, pairs
-from ordinate.core.threads import own_threads
+from ordinate.linalg.threads import own_threads
 
 MODELS = [
     CA(),
@@ -112,7 +112,7 @@ def test_a_failed_fit_leaves_the_earlier_one(model, X, y):
 @pytest.mark.parametrize(("model", "X", "y"), FITS)
 def test_align_to_flips_every_result(model, X, y):
     model, reference, signs = clone(model).fit(X, y), clone(model).fit(X.iloc[:, ::-1], y), np.array([1.0, -1.0])
-    reference.align_to(model)._flip(signs)
+    reference.ordination_ = reference.align_to(model).ordination_.flipped(signs)
     scores, columns, restored = (
         model.transform(X),
         model.columns_.principal,

@@ -6,7 +6,7 @@ import textbook
 from textbook import GARDEN, M, S, assert_close, assert_digits, assert_same_model, mixed
 
 from ordinate import FAMD, MCA
-from ordinate.models import individuals
+from ordinate.methods import individuals
 
 FORMS = {
     "frame": lambda frame: frame,

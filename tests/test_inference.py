@@ -1,4 +1,5 @@
 import pickle
+import re
 
 import error_rates
 import numpy as np
@@ -15,8 +16,8 @@ from textbook import T, assert_close, labelled, mixed, survey
 from threadpoolctl import threadpool_limits
 
 from ordinate import CA, FAMD, MCA, SupervisedPCA, SupervisedPCACV, bootstrap, datasets, pairs, permutation_test
-from ordinate.inference import assessment, tables
-from ordinate.inputs.digests import Digest
+from ordinate.data.sums import Sums
+from ordinate.resample import random_tables
 
 HAIR_EYE = datasets.load("hair_eye")
 X, Y = labelled(90)
@@ -96,7 +97,7 @@ def test_only_categories_that_go_with_other_answers_are_distinct():
 def test_regions_follow_a_models_signs_and_can_be_chosen():
     model = CA().fit(HAIR_EYE)
     plain = bootstrap(model, HAIR_EYE).ellipses()["rows"]
-    model._flip(np.array([1.0, -1.0]))
+    model.ordination_ = model.ordination_.flipped(np.array([1.0, -1.0]))
     regions = bootstrap(model, HAIR_EYE).of(["blue", "red"]).ellipses()
     assert_close(regions["rows"].centres, model.rows_.principal.loc[["blue"]])
     assert_close(regions["rows"].covariances[0], plain.covariances[0] * [[1, -1], [-1, 1]])
@@ -114,7 +115,7 @@ def test_tied_axes_are_unstable():
 def test_a_large_table_is_resampled_as_a_small_one(form, monkeypatch):
     counts = error_rates.table(error_rates.population(12, 40, [0.3, 0.18], 3), 1500, np.random.default_rng(0))
     stacked = bootstrap(CA(), form(counts), None, 400).ellipses()["rows"].covariances
-    monkeypatch.setattr(tables, "_STACKED_CELLS", 10)
+    monkeypatch.setattr(random_tables, "_STACKED_CELLS", 10)
     single = bootstrap(CA(), form(counts), None, 400).ellipses()["rows"].covariances
     np.testing.assert_allclose(np.trace(single, axis1=1, axis2=2), np.trace(stacked, axis1=1, axis2=2), rtol=0.35)
     assert permutation_test(CA(), form(counts), None, 19).p_values[0] == 0.05
@@ -165,11 +166,11 @@ def test_cross_validation_is_a_grid_search(cv, columns, scoring):
 
 
 def test_each_fold_is_summarised_once_for_all_alphas(monkeypatch):
-    sizes, summarise = [], Digest.of
+    sizes, summarise = [], Sums.of
     monkeypatch.setattr(
-        Digest,
+        Sums,
         "of",
-        lambda batch, *rest, **options: sizes.append(len(batch.sample.table)) or summarise(batch, *rest, **options),
+        lambda rows, *rest, **options: sizes.append(len(rows)) or summarise(rows, *rest, **options),
     )
     model = SupervisedPCACV().fit(*load_wine(return_X_y=True))
     assert sum(sizes) == 2 * 178
@@ -180,12 +181,27 @@ def test_each_fold_is_summarised_once_for_all_alphas(monkeypatch):
 def test_a_picture_of_random_labels_flatters():
     x, y = np.random.default_rng(0).normal(size=(60, 200)), np.arange(60) % 3
     model = SupervisedPCA(kind=20).fit(x, y)
-    found = assessment.accuracy(model, x, y)
-    assert found.training > 0.9 > 0.5 > found.held_out
-    assert found.chance == pytest.approx(1 / 3)
-    assert "flatters" in assessment.accuracy_section(model, x, y)[0].text()
-    assert not assessment.accuracy(SupervisedPCA().fit(X, Y), X, Y).flatters
-    assert assessment.accuracy_section(SupervisedPCA(kind="usual").fit(X), X, Y) == []
+    (text, warning, *_) = model.verdict(x, y)[0].sentences
+    held_out, training, chance = map(float, re.findall(r"([\d.]+)%", text))
+    assert training > 90 > 50 > held_out
+    assert chance == 33.3
+    assert "flatters" in warning
+    assert "flatters" not in SupervisedPCA().fit(X, Y).verdict(X, Y)[0].text()
+    assert SupervisedPCA(kind="usual").fit(X).verdict(X, Y) == []
+
+
+@pytest.mark.parametrize("resample", [bootstrap, permutation_test])
+def test_a_bug_is_not_counted_as_a_degenerate_resample(resample):
+    calls = []
+
+    def weights(a, b, *_):
+        calls.append(len(a))
+        if len(calls) == 9:
+            raise ValueError("a bug")
+        return np.ones((len(a), len(b)))
+
+    with pytest.raises(ValueError, match="a bug"):
+        resample(SupervisedPCA(kind=pairs.Blockwise(weights)), X[:40], None, 99)
 
 
 @pytest.mark.parametrize("model", [MCA(), FAMD()], ids=repr)

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,10 @@ from scipy import sparse
 
 import ordinate
 from ordinate import CA, FAMD, MCA, SupervisedPCA, datasets
-from ordinate.results.layers import REST, Gradient
-from ordinate.results.selection import Selection
+from ordinate.show.charts import Residuals
+from ordinate.show.layers import REST, Gradient
+from ordinate.show.pictures import map_of, scree_of
+from ordinate.show.selection import Selection
 
 CHORES, TEA, WG93, SOILS = map(datasets.load, ("housetasks", "tea", "wg93", "geomorphology"))
 FLOWERS = datasets.load("iris")
@@ -26,6 +29,10 @@ def drawn(picture):
 
 def labelled(picture):
     return [picture.layers[at].text(position) for at, position in picture.ranked(picture.labelled)]
+
+
+def residuals(model, X):
+    return Residuals.of(model.cells(X), model.columns_.coordinates[:, 0]).table
 
 
 def curves(picture, role):
@@ -52,7 +59,7 @@ def crowded():
 )
 def test_scalings(scaling, rows, columns, name):
     ca = CA(3, supplementary_rows=["Holidays"]).fit(CHORES)
-    picture = ca._map(scaling=scaling, dims=(3, 1))
+    picture = map_of(ca, scaling=scaling, dims=(3, 1))
     for layer, points, kind in (
         ("Rows", ca.rows_, rows),
         ("Supplementary rows", ca.supplementary_rows_, rows),
@@ -64,48 +71,48 @@ def test_scalings(scaling, rows, columns, name):
 
 def test_contribution_biplot_puts_columns_at_the_roots_of_their_contributions():
     ca = CA().fit(CHORES)
-    places = drawn(ca._map(scaling="contribution"))
+    places = drawn(map_of(ca, scaling="contribution"))
     assert_allclose(places["Columns"], np.sqrt(ca.columns_.contributions) * np.sign(ca.columns_.principal))
     assert_allclose(places["Rows"], ca.rows_.principal)
 
 
 def test_axis_titles():
-    assert [axis.title for axis in CA().fit(CHORES)._map().axes] == [
+    assert [axis.title for axis in map_of(CA().fit(CHORES)).axes] == [
         "Dimension 1 (48.7% of inertia)",
         "Dimension 2 (39.9% of inertia)",
     ]
-    assert MCA().fit(WG93[list("ABCD")])._map().axes[0].title == "Dimension 1 (11.4% of inertia, 44.9% adjusted)"
+    assert map_of(MCA().fit(WG93[list("ABCD")])).axes[0].title == "Dimension 1 (11.4% of inertia, 44.9% adjusted)"
 
 
 def test_an_axis_that_is_not_positive_has_no_percentage():
     model = SupervisedPCA(kind=8).fit(FLOWERS, SPECIES)
     assert model.eigenvalues_[1] < 0
-    assert model._map().axes[1].title == "Dimension 2"
-    assert any("Dimension 2 has no percentage: its eigenvalue is not positive" in note for note in model._map().notes)
-    assert np.isnan(model._scree().percentages[1:]).all()
+    assert map_of(model).axes[1].title == "Dimension 2"
+    assert any("Dimension 2 has no percentage: its eigenvalue is not positive" in note for note in map_of(model).notes)
+    assert np.isnan(scree_of(model).percentages[1:]).all()
 
 
 def test_percentages_that_were_not_computed_are_explained():
     model = SupervisedPCA().fit(FLOWERS, SPECIES)
-    model.total_inertia_, model.explained_variance_ratio_ = np.nan, np.full(2, np.nan)
-    assert [axis.title for axis in model._map().axes] == ["Dimension 1", "Dimension 2"]
-    assert "not computed" in model._map().notes[0]
-    assert "not computed" in model._scree().notes[0]
+    model.ordination_ = replace(model.ordination_, total=np.nan)
+    assert [axis.title for axis in map_of(model).axes] == ["Dimension 1", "Dimension 2"]
+    assert "not computed" in map_of(model).notes[0]
+    assert "not computed" in scree_of(model).notes[0]
 
 
 def test_the_fitted_table_is_drawn_once_and_colours_follow_its_rows():
     ca, shuffled = CA().fit(CHORES), CHORES.iloc[::-1]
-    rows, _ = ca._map(shuffled, shuffled.index.str[0]).layers
+    rows, _ = map_of(ca, shuffled, shuffled.index.str[0]).layers
     assert [rows.colouring.names[code] for code in rows.codes] == list(CHORES.index.str[0])
 
 
 def test_another_table_with_the_same_labels_is_added():
     ca, later = CA().fit(CHORES), CHORES + 5
-    assert_allclose(drawn(ca._map(later))["Other rows"], ca.transform(later))
+    assert_allclose(drawn(map_of(ca, later))["Other rows"], ca.transform(later))
 
 
 def test_colours_skip_the_supplementary_rows_of_the_table():
-    rows = CA(supplementary_rows=["Laundry"]).fit(CHORES)._map(y=np.arange(13) / 2).layers[0]
+    rows = map_of(CA(supplementary_rows=["Laundry"]).fit(CHORES), y=np.arange(13) / 2).layers[0]
     assert_allclose(rows.colouring.values, np.arange(1, 13) / 2)
 
 
@@ -116,20 +123,22 @@ def test_colours_skip_the_supplementary_rows_of_the_table():
 def test_individuals_lie_at_their_scores(geometry, convert):
     X = convert(FLOWERS)
     model = SupervisedPCA(geometry=geometry).fit(X, SPECIES)
-    assert "Individuals" not in drawn(model._map())
-    places = drawn(model._map(X, SPECIES))
+    assert "Individuals" not in drawn(map_of(model))
+    places = drawn(map_of(model, X, SPECIES))
     assert_allclose(places["Individuals"], model.transform(X))
     assert_allclose(places["Group means"], pd.DataFrame(model.transform(X)).groupby(SPECIES).mean())
 
 
 def test_supervised_counts_give_the_contribution_biplot_of_ca():
     ours, theirs = SupervisedPCA(kind="usual", geometry="chi2").fit(CHORES), CA().fit(CHORES)
-    assert_allclose(drawn(ours._map())["Columns"], drawn(theirs._map(scaling="contribution"))["Columns"], atol=1e-12)
+    assert_allclose(
+        drawn(map_of(ours))["Columns"], drawn(map_of(theirs, scaling="contribution"))["Columns"], atol=1e-12
+    )
 
 
 def test_arrows_alone_are_the_correlation_circle():
     famd = FAMD(supplementary_columns=["Altitude"]).fit(SOILS.assign(constant=1.0))
-    picture = famd._map(show=["variables", "supplementary"])
+    picture = map_of(famd, show=["variables", "supplementary"])
     assert_allclose(drawn(picture)["Variables"], famd.correlations_.drop("Altitude"))
     assert_allclose(drawn(picture)["Supplementary variables"], famd.correlations_.loc[["Altitude"]])
     assert_allclose(picture.layers[0].contributions, famd.variables_.drop("Drift") / famd.eigenvalues_)
@@ -141,7 +150,7 @@ def test_the_ring_bounds_the_arrows_of_correlated_axes(geometry, X):
     model = SupervisedPCA(kind=5, geometry=geometry).fit(X, SPECIES)
     between = np.corrcoef(model.transform(X).T)
     assert abs(between[0, 1]) > 0.1
-    picture = model._map(show="variables")
+    picture = map_of(model, show="variables")
     assert_allclose(mahalanobis(curves(picture, "bound")[0], 0, between), 1)
     assert (mahalanobis(drawn(picture)["Variables"], 0, between) <= 1).all()
 
@@ -149,16 +158,16 @@ def test_the_ring_bounds_the_arrows_of_correlated_axes(geometry, X):
 def test_class_ellipses_are_at_95_percent_of_a_normal_group():
     model = SupervisedPCA().fit(FLOWERS, SPECIES)
     scores = model.transform(FLOWERS)[SPECIES == "versicolor"]
-    outline = curves(model._map(FLOWERS, SPECIES), "spread")[1]
+    outline = curves(map_of(model, FLOWERS, SPECIES), "spread")[1]
     assert_allclose(mahalanobis(outline, scores.mean(axis=0), np.cov(scores.T)) ** 2, 5.991465)
-    assert not curves(model._map(FLOWERS, SPECIES, shows_spread=False), "spread")
+    assert not curves(map_of(model, FLOWERS, SPECIES, shows_spread=False), "spread")
 
 
 def test_y_may_be_groups_or_numbers_with_gaps():
     model = FAMD().fit(FLOWERS)
 
     def colouring(y):
-        return model._map(FLOWERS, y).layers[0].colouring
+        return map_of(model, FLOWERS, y).layers[0].colouring
 
     gappy = colouring(SPECIES.where(SPECIES != "setosa"))
     assert (gappy.title, gappy.names, gappy.rest) == ("Species", ("versicolor", "virginica"), "(missing)")
@@ -172,12 +181,12 @@ def test_y_may_be_groups_or_numbers_with_gaps():
 
 def test_many_numbered_classes_stay_classes():
     y = np.arange(150) % 15
-    assert len(SupervisedPCA().fit(FLOWERS, y)._map(FLOWERS, y).layers[0].colouring.names) == 15
+    assert len(map_of(SupervisedPCA().fit(FLOWERS, y), FLOWERS, y).layers[0].colouring.names) == 15
 
 
 def test_categories_are_coloured_by_variable_and_named_clearly():
     survey = TEA[["Tea", "sex", "lunch"]].assign(a=["yes", "no"] * 150, b=["often", "never", "never"] * 100)
-    picture = MCA().fit(survey.assign(c=survey["b"].to_numpy()[::-1]))._map()
+    picture = map_of(MCA().fit(survey.assign(c=survey["b"].to_numpy()[::-1])))
     layer = picture.layers[0]
     assert [layer.colouring.names[code] for code in layer.codes] == [name for name, _ in layer.points.labels]
     assert {"Earl Grey", "sex: F", "Not.lunch", "a: yes", "b: often"} <= set(labelled(picture))
@@ -187,9 +196,9 @@ def test_ordered_categories_are_joined_in_order_without_the_gaps():
     levels = pd.CategoricalDtype(["low", "middle", "high"], ordered=True)
     survey = TEA[["Tea", "where"]].assign(level=pd.Series(["high", "low", "middle", None] * 75, dtype=levels))
     mca = MCA().fit(survey)
-    (path,) = curves(mca._map(join=True), "path")
+    (path,) = curves(map_of(mca, join=True), "path")
     assert_allclose(path, mca.columns_.principal.loc[[("level", level) for level in levels.categories]])
-    assert len(curves(mca._map(join=["Tea", "where"]), "path")) == 2
+    assert len(curves(map_of(mca, join=["Tea", "where"]), "path")) == 2
 
 
 def plane_share(model, points):
@@ -197,7 +206,7 @@ def plane_share(model, points):
 
 
 def test_a_crowded_map_labels_the_rows_and_columns_that_contribute_most(crowded):
-    picture = crowded._map()
+    picture = map_of(crowded)
     best = [plane_share(crowded, points).nlargest(25).index for points in (crowded.rows_, crowded.columns_)]
     assert set(labelled(picture)) == {*best[0], *best[1]}
     assert picture.notes[-1] == "Labelled: 50 of 240 points, those that contribute most."
@@ -205,7 +214,7 @@ def test_a_crowded_map_labels_the_rows_and_columns_that_contribute_most(crowded)
 
 def test_selection_by_count_name_contribution_and_cos2(crowded):
     def chosen(*args, **limits):
-        return set(labelled(crowded._map(selection=Selection(*args, **limits))))
+        return set(labelled(map_of(crowded, selection=Selection(*args, **limits))))
 
     shares = pd.concat([plane_share(crowded, crowded.rows_), plane_share(crowded, crowded.columns_)])
     cos2 = pd.concat([crowded.rows_.cos2, crowded.columns_.cos2]).sum(axis=1)
@@ -220,20 +229,20 @@ def test_selection_by_count_name_contribution_and_cos2(crowded):
     [("sex", {"sex: F", "sex: M"}), (("sex", "F"), {"sex: F"}), (["sex: M", "green"], {"sex: M", "green"})],
 )
 def test_a_category_answers_to_its_variable_and_its_own_name(select, expected):
-    assert set(labelled(MCA().fit(TEA[["Tea", "sex"]])._map(selection=Selection(select)))) == expected
+    assert set(labelled(map_of(MCA().fit(TEA[["Tea", "sex"]]), selection=Selection(select)))) == expected
 
 
 def test_individuals_are_labelled_only_on_request():
     X = FLOWERS.iloc[::10].rename(lambda row: f"plant {row}")
     model = FAMD().fit(X)
-    assert set(labelled(model._map(X))) == set(X.columns)
-    assert set(labelled(model._map(X, selection=Selection("plant 20")))) == {"plant 20", *X.columns}
-    assert set(labelled(model._map(X, row_labels=True))) == {*X.index, *X.columns}
+    assert set(labelled(map_of(model, X))) == set(X.columns)
+    assert set(labelled(map_of(model, X, selection=Selection("plant 20")))) == {"plant 20", *X.columns}
+    assert set(labelled(map_of(model, X, row_labels=True))) == {*X.index, *X.columns}
 
 
 def test_one_axis_gives_a_line():
     ca = CA(1).fit(CHORES)
-    assert_allclose(drawn(ca._map())["Rows"], np.column_stack([ca.rows_.principal, np.zeros(13)]))
+    assert_allclose(drawn(map_of(ca))["Rows"], np.column_stack([ca.rows_.principal, np.zeros(13)]))
 
 
 @pytest.mark.parametrize(("scaling", "signs"), [("symmetric", (1, 1)), ("column_principal", (1, -1))])
@@ -241,8 +250,8 @@ def test_regions_are_scaled_and_mirrored_as_their_points(scaling, signs):
     ca = CA().fit(CHORES)
     regions = ordinate.bootstrap(ca, CHORES, n_resamples=50, random_state=0).of(["Dinner"])
     found = regions.ellipses((1, 2))["rows"]
-    ca._flip(np.array(signs, dtype=float))
-    picture = ca._map(regions=regions, scaling=scaling, selection=Selection(0))
+    ca.ordination_ = ca.ordination_.flipped(np.array(signs, dtype=float))
+    picture = map_of(ca, regions=regions, scaling=scaling, selection=Selection(0))
     (outline,) = curves(picture, "region")
     principal = outline * signs * (1 if scaling == "symmetric" else np.sqrt(ca.eigenvalues_))
     assert_allclose(mahalanobis(principal, found.centres[0], found.covariances[0]), found.radius)
@@ -252,16 +261,16 @@ def test_regions_are_scaled_and_mirrored_as_their_points(scaling, signs):
 def test_regions_go_to_the_labelled_points_of_the_same_fit():
     mca = MCA().fit(WG93)
     regions = ordinate.bootstrap(mca, WG93, n_resamples=20, random_state=0)
-    assert len(curves(mca._map(regions=regions, selection=Selection("A")), "region")) == 5
+    assert len(curves(map_of(mca, regions=regions, selection=Selection("A")), "region")) == 5
     with pytest.raises(ValueError, match="not around this model's points"):
-        curves(MCA().fit(WG93[:400])._map(regions=regions), "region")
+        curves(map_of(MCA().fit(WG93[:400]), regions=regions), "region")
 
 
 def test_residuals_follow_the_first_axis_and_keep_the_largest(crowded):
     ca = CA().fit(CHORES)
     rows, columns = (points.principal["dim1"].sort_values().index for points in (ca.rows_, ca.columns_))
-    pd.testing.assert_frame_equal(ca._residuals(CHORES).table, ca.cells(CHORES).pearson_residuals.loc[rows, columns])
-    table = crowded._residuals(np.random.default_rng(0).poisson(4, (40, 200))).table
+    pd.testing.assert_frame_equal(residuals(ca, CHORES), ca.cells(CHORES).pearson_residuals.loc[rows, columns])
+    table = residuals(crowded, np.random.default_rng(0).poisson(4, (40, 200)))
     assert set(table.columns) == set(crowded.columns_.inertias.nlargest(40).index)
 
 
@@ -271,7 +280,7 @@ def test_residuals_follow_the_first_axis_and_keep_the_largest(crowded):
 )
 def test_a_loaded_model_gives_the_same_map(model, X, y, tmp_path):
     ordinate.save(model.fit(X, y), tmp_path / "model.npz")
-    before, after = (own._map(X, y) for own in (model, ordinate.load(tmp_path / "model.npz")))
+    before, after = (map_of(own, X, y) for own in (model, ordinate.load(tmp_path / "model.npz")))
     assert (labelled(before), before.notes, before.axes) == (labelled(after), after.notes, after.axes)
     assert_allclose(np.concatenate(before.positions), np.concatenate(after.positions))
 

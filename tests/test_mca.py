@@ -6,8 +6,8 @@ import textbook
 from textbook import GARDEN, S, assert_close, assert_digits, assert_same_model, survey
 
 from ordinate import CA, MCA, OrdinateWarning
-from ordinate.core import burt
-from ordinate.models import individuals
+from ordinate.linalg import burt
+from ordinate.methods import individuals
 
 S_EIGENVALUES = [0.670744, 0.391302]
 METHODS = ["indicator", "burt", "adjusted", "joint"]

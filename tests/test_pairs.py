@@ -13,8 +13,8 @@ from sklearn.pipeline import make_pipeline
 from textbook import assert_close, inverse_distances, labelled, pair_sum
 
 from ordinate import OrdinateWarning, SupervisedPCA, pairs
-from ordinate.core import tiles
-from ordinate.models import pair_axes
+from ordinate.ordination import criterion
+from ordinate.pairs import tiles
 
 
 class Product(pairs.PairWeights):
@@ -114,8 +114,8 @@ def test_iteration_on_a_table_that_is_large_both_ways(name, form, monkeypatch):
     x *= np.random.default_rng(0).random(x.shape) < 0.05
     s = np.random.default_rng(1).uniform(1, 2, len(x))
     direct = SupervisedPCA(kind=KINDS[name]).fit(x, y, s)
-    monkeypatch.setattr(pair_axes, "SQUARE_PREFERRED", 100)
-    monkeypatch.setattr(pair_axes, "_SQUARE_FOR_ATTRACTION", 100)
+    monkeypatch.setattr(criterion, "SQUARE_PREFERRED", 100)
+    monkeypatch.setattr(criterion, "_SQUARE_FOR_ATTRACTION", 100)
     model = SupervisedPCA(kind=KINDS[name]).fit(form(x), y, s)
     assert len(model.spectrum_) == 2
     textbook.assert_same_model(model, direct, x, 1e-8)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from ordinate import read_table
-from ordinate.files.formats import delimited
+from ordinate.reading.formats import delimited
 
 ROWS = 600
 COLUMNS = {

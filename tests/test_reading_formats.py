@@ -16,7 +16,7 @@ from scipy import sparse
 from test_reading import CLEAN, T, assert_clean
 
 from ordinate import OrdinateWarning, read_table
-from ordinate.files import limits
+from ordinate.reading import limits
 
 FRAME = pd.read_csv(io.StringIO(T), index_col=0)
 

@@ -13,9 +13,9 @@ from playwright.sync_api import expect, sync_playwright
 
 import ordinate
 from ordinate import CA, FAMD, MCA, OrdinateWarning, SupervisedPCA, datasets
-from ordinate.inference.assessment import HEADING
-from ordinate.results.summary import Section
+from ordinate.show.summary import Section
 
+HEADING = "How well the map tells the classes apart"
 CHORES = datasets.load("housetasks")
 FLOWERS = datasets.load("iris").rename(lambda row: f"Patient{row}")
 SPECIES = FLOWERS.pop("Species")
@@ -189,7 +189,9 @@ def test_every_notice_and_section_is_shown_once(written):
 def test_held_out_accuracy_is_shown_once_and_only_for_the_classes(written):
     model = SupervisedPCA().fit(FLOWERS, SPECIES)
     assert "Held-out accuracy is 9" in written(model, FLOWERS, SPECIES)
-    assert written(model, FLOWERS, SPECIES, sections=[Section(HEADING, ("Given.",))]).count(HEADING) == 1
+    assert (
+        written(model, FLOWERS, SPECIES, sections=[Section(HEADING, ("Given.",), is_verdict=True)]).count(HEADING) == 1
+    )
     assert HEADING not in written(model, FLOWERS, FLOWERS["Sepal.Width"])
 
 

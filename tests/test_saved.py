@@ -13,7 +13,8 @@ from textbook import GARDEN, M, S, T, assert_close, labelled
 
 import ordinate
 from ordinate import CA, FAMD, MCA, Points, SupervisedPCA, SupervisedPCACV, pairs
-from ordinate.files import saved
+from ordinate.saving import model_file
+from ordinate.show.pictures import map_of
 
 VERSION_1 = Path(__file__).parent / "models" / "version1"
 FITS = {
@@ -30,12 +31,27 @@ FITS = {
         S["crop"],
     ),
     "supervised_pca_cv": (SupervisedPCACV(alphas=[0, 2], cv=2), M[["mass", "pods"]], S["light"]),
+    "ca_subset": (CA(subset_rows=["north", "east", "west"], subset_columns=["tea", "juice"]), T, None),
+    "mca_joint": (MCA(1, method="joint", missing="passive"), S.mask(np.eye(*S.shape, dtype=bool)), None),
+    "ratio": (
+        SupervisedPCA(kind="usual", against=pairs.WithinClasses(), shrinkage=0.1),
+        M[["mass", "pods"]],
+        S["crop"],
+    ),
+    "chi2": (SupervisedPCA(geometry="chi2"), T.assign(water=0), pd.Series([*"aabb"])),
 }
+WEIGHTS = {"mca_joint": GARDEN["w"], "chi2": [1, 2, 3, 4]}
+RESULTS = """
+    n_features_in_ feature_names_in_ n_components_ eigenvalues_ explained_variance_ratio_ spectrum_ total_inertia_
+    rows_ columns_ supplementary_rows_ supplementary_columns_ grand_total_ chi_squared_ degrees_of_freedom_ p_value_
+    variables_ supplementary_variables_ correlations_ percentages_ joint_explained_ratio_ components_ mean_ scale_
+    classes_ eigenvalue_errors_ alpha_ best_score_ cv_results_
+""".split()  # noqa: SIM905
 
 
 def fitted(name):
     model, X, y = FITS[name]
-    return clone(model).fit(X, y), X
+    return clone(model).fit(X, y, **({"sample_weight": WEIGHTS[name]} if name in WEIGHTS else {})), X
 
 
 def reloaded(model, folder):
@@ -43,17 +59,41 @@ def reloaded(model, folder):
     return ordinate.load(folder / "model.npz")
 
 
+def flattened(name, value):
+    """A result as named lists of numbers or of text."""
+    if isinstance(value, Points):
+        parts = ("principal", "standard", "contributions", "cos2", "test_values", "masses", "distances")
+        value = {part: getattr(value, part) for part in parts if hasattr(value, part)}
+    elif isinstance(value, pd.DataFrame | pd.Series):
+        value = {"labels": list(map(repr, value.index)), "values": value.to_numpy()}
+    if not isinstance(value, dict):
+        return {name: np.ravel(value).tolist()}
+    return {key: flat for part, inner in value.items() for key, flat in flattened(f"{name}.{part}", inner).items()}
+
+
+def results_of(model, X):
+    results = {name: getattr(model, name) for name in RESULTS if hasattr(model, name)}
+    results |= {"transform": model.transform(X), "row_points": model.row_points(X), "notices": len(model.notices_)}
+    results["inverse_transform"] = (
+        pd.DataFrame(model.inverse_transform(results["transform"])).fillna("").to_dict("series")
+    )
+    if isinstance(model, CA):
+        results |= {"column_points": model.column_points(X), "cells": model.cells(X).fitted}
+    return flattened("model", results)
+
+
+def assert_results(model, X, expected):
+    found = results_of(model, X)
+    assert found.keys() >= expected.keys()
+    for name, values in expected.items():
+        are_numbers = all(isinstance(value, float) for value in values)
+        assert found[name] == (pytest.approx(values, 1e-10, 1e-12, nan_ok=True) if are_numbers else values), name
+
+
 def assert_same_results(loaded, model, X):
     assert repr(loaded) == repr(model)
     assert str(loaded.summary()) == str(model.summary())
-    assert_close(loaded.transform(X), model.transform(X))
-    for name, value in vars(model).items():
-        if isinstance(value, Points):
-            pd.testing.assert_frame_equal(getattr(loaded, name).cos2, value.cos2)
-        elif isinstance(value, pd.DataFrame):
-            pd.testing.assert_frame_equal(getattr(loaded, name), value)
-        else:
-            assert hasattr(loaded, name) or "_digest" in name
+    assert_results(loaded, X, results_of(model, X))
 
 
 @pytest.mark.parametrize("name", FITS)
@@ -62,10 +102,24 @@ def test_a_loaded_model_is_the_original(name, tmp_path):
     assert_same_results(reloaded(model, tmp_path), model, X)
 
 
-@pytest.mark.parametrize("name", FITS)
-def test_files_of_version_1_open(name):
-    """These files are never written again: a later format must still open them."""
-    assert_same_results(ordinate.load(VERSION_1 / f"{name}.npz"), *fitted(name))
+@pytest.mark.parametrize("path", sorted(VERSION_1.glob("*.npz")), ids=lambda path: path.stem)
+def test_files_of_version_1_give_the_numbers_of_the_release_that_wrote_them(path, tmp_path):
+    """Release 0.1.0 wrote these files and their results. They are never written again."""
+    model, expected = ordinate.load(path), json.loads(path.with_suffix(".json").read_text("utf-8"))
+    X = FITS[path.stem][1]
+    assert_results(model, X, expected)
+    assert f"{model.eigenvalues_[0]:.6f}" in model.summary()
+    assert len(map_of(model, X).layers) > 1
+    assert_same_results(reloaded(model, tmp_path), model, X)
+
+
+def test_a_file_names_its_fields_and_no_private_attribute(tmp_path):
+    reloaded(fitted("famd")[0], tmp_path)
+    with np.load(tmp_path / "model.npz") as file:
+        header = json.loads(file["header"].tobytes())
+    assert header["version"] == 2
+    assert {"spectrum", "projection", "points"} <= header["ordination"]["record"][1]["fields"].keys()
+    assert [key for _, key in places(header) if str(key).startswith("_")] == []
 
 
 @pytest.mark.parametrize(
@@ -130,8 +184,8 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path):
     assert len(list(tmp_path.iterdir())) == 1
 
 
-def rewritten(name, path, change):
-    with np.load(VERSION_1 / f"{name}.npz") as file:
+def rewritten(source, path, change):
+    with np.load(source) as file:
         arrays = dict(file)
     header = json.loads(arrays.pop("header").tobytes())
     change(header, arrays)
@@ -140,8 +194,8 @@ def rewritten(name, path, change):
 
 
 def test_a_newer_version_is_refused(tmp_path):
-    with pytest.raises(ValueError, match=r"version 2.*upgrade"):
-        ordinate.load(rewritten("ca", tmp_path / "new.npz", lambda header, _: header.update(version=2)))
+    with pytest.raises(ValueError, match=r"version 3.*upgrade"):
+        ordinate.load(rewritten(VERSION_1 / "ca.npz", tmp_path / "new.npz", lambda header, _: header.update(version=3)))
 
 
 def test_a_pickle_is_never_opened(tmp_path):
@@ -150,7 +204,11 @@ def test_a_pickle_is_never_opened(tmp_path):
             return Path.touch, (tmp_path / "ran",)
 
     with pytest.raises(ValueError, match="damaged"):
-        ordinate.load(rewritten("ca", tmp_path / "x.npz", lambda _, arrays: arrays.update(array0=np.array([Marks()]))))
+        ordinate.load(
+            rewritten(
+                VERSION_1 / "ca.npz", tmp_path / "x.npz", lambda _, arrays: arrays.update(array0=np.array([Marks()]))
+            )
+        )
     assert not (tmp_path / "ran").exists()
 
 
@@ -161,7 +219,7 @@ def test_a_size_past_the_limit_is_refused_before_it_is_unpacked(tmp_path, monkey
         archive.writestr("header.npy", claim.getvalue())
     with pytest.raises(ValueError, match="damaged"):
         ordinate.load(tmp_path / "huge.npz")
-    monkeypatch.setattr(saved, "MOST_BYTES", 1000)
+    monkeypatch.setattr(model_file, "MOST_BYTES", 1000)
     with pytest.raises(ValueError, match="limit for a model file"):
         ordinate.load(VERSION_1 / "ca.npz")
 
@@ -172,9 +230,12 @@ def places(node):
         yield from places(node[key])
 
 
-@pytest.mark.parametrize("name", FITS)
-def test_any_damage_gives_a_model_or_our_own_error(name, tmp_path):
-    random, sound, path = np.random.default_rng(0), (VERSION_1 / f"{name}.npz").read_bytes(), tmp_path / "damaged.npz"
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("name", ["ca", "mca", "famd", "supervised_pca", "supervised_pca_cv"])
+def test_any_damage_gives_a_model_or_our_own_error(name, version, tmp_path):
+    reloaded(fitted(name)[0], tmp_path)
+    source = VERSION_1 / f"{name}.npz" if version == 1 else tmp_path / "model.npz"
+    random, sound, path = np.random.default_rng(0), source.read_bytes(), tmp_path / "damaged.npz"
     strays = [None, -1, 10**30, "x", [], {}, {"array": ["array1"]}, {"range": [0, 10**12, 1, None]}]
 
     def garble(header, _):
@@ -188,7 +249,7 @@ def test_any_damage_gives_a_model_or_our_own_error(name, tmp_path):
         if trial % 3:
             path.write_bytes(sound[:at] + (random.bytes(3) + sound[at + 3 :] if trial % 3 == 1 else b""))
         else:
-            rewritten(name, path, garble)
+            rewritten(source, path, garble)
         try:
             assert str(ordinate.load(path).summary())
         except ValueError as error:

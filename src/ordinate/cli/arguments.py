@@ -10,8 +10,9 @@ from typing import Annotated, Any, TypeAlias
 from typer import Argument, Option
 
 
-def option(*names: str, metavar: str | None = None, help: str, **settings: Any) -> Any:
-    return Option(*names, metavar=metavar, help=help, **settings)
+def flag(value: str | None, help: str, *names: str, default: Any = None, **settings: Any) -> Any:
+    """An option, with how its value is shown in the help. By default it is named after its parameter."""
+    return Option(default, *names, metavar=value, help=help, **settings)
 
 
 Names: TypeAlias = list[str] | None
@@ -19,125 +20,88 @@ File: TypeAlias = Annotated[
     str, Argument(metavar="FILE", help="Text, workbook, Parquet, SPSS, Stata or Matrix Market; - for standard input.")
 ]
 Unseen: TypeAlias = Annotated[
-    str, option(metavar="warn|error", help="What `ordinate project` does with a category that is new to the model.")
+    str, Option(metavar="warn|error", help="What `ordinate project` does with a category that is new to the model.")
 ]
 Supplementary: TypeAlias = Annotated[
     Names,
-    option("--supplementary", "--supplementary-columns", metavar="COLUMNS", help="Shown, but not shaping the axes."),
+    Option("--supplementary", "--supplementary-columns", metavar="COLUMNS", help="Shown, but not shaping the axes."),
 ]
 Categorical: TypeAlias = Annotated[
-    Names, option(metavar="COLUMNS", help="Columns that hold answers or codes, though they look like numbers.")
+    Names, Option(metavar="COLUMNS", help="Columns that hold answers or codes, though they look like numbers.")
 ]
 
 
 @dataclass(frozen=True)
 class Output:
-    components: Annotated[
-        str, option("-n", "--components", "--n-components", metavar="N|all", help="The number of axes.")
-    ] = "2"
-    json: Annotated[bool, option("--json", help="Print one JSON object instead of the summary.")] = False
-    out: Annotated[
-        Path | None,
-        option(
-            "--out",
-            "-o",
-            metavar="DIR|FILE.xlsx",
-            help="Write tables, maps, a report and the model to a folder, or tables and a map to one workbook.",
-        ),
-    ] = None
-    row_labels: Annotated[bool, option("--row-labels", help="Name individuals in the report and on the map.")] = False
-    align_to: Annotated[
-        Path | None, option(metavar="MODEL", help="Flip the axes to agree with an earlier run's model.npz.")
-    ] = None
-    resamples: Annotated[
-        int | None, option(metavar="N", min=19, help="Test the axes and points with N resamples; 999 is usual.")
-    ] = None
-    scheduler: Annotated[str | None, option(metavar="ADDRESS", help="Do the work on this Dask cluster.")] = None
+    components: str = flag("N|all", "The number of axes.", "-n", "--components", "--n-components", default="2")
+    json: bool = flag(None, "Print one JSON object instead of the summary.", "--json", default=False)
+    out: Path | None = flag(
+        "DIR|FILE.xlsx",
+        "Write tables, maps, a report and the model to a folder, or tables and a map to one workbook.",
+        "--out",
+        "-o",
+    )
+    row_labels: bool = flag(None, "Name individuals in the report and on the map.", "--row-labels", default=False)
+    align_to: Path | None = flag("MODEL", "Flip the axes to agree with an earlier run's model.npz.")
+    resamples: int | None = flag("N", "Test the axes and points with N resamples; 999 is usual.", min=19)
+    scheduler: str | None = flag("ADDRESS", "Do the work on this Dask cluster.")
 
 
 @dataclass(frozen=True)
 class Choice:
-    use: Annotated[
-        Names, option(metavar="COLUMNS", help="Analyse only these: a,b,c or a range such as q1:q9, or 'q*'.")
-    ] = None
-    exclude: Annotated[Names, option("--exclude", "-x", metavar="COLUMNS", help="Leave these out.")] = None
+    use: Names = flag("COLUMNS", "Analyse only these: a,b,c or a range such as q1:q9, or 'q*'.")
+    exclude: Names = flag("COLUMNS", "Leave these out.", "--exclude", "-x")
 
 
 @dataclass(frozen=True)
 class Weighting:
-    weight: Annotated[
-        str | None, option("--weight", "--weights", metavar="COLUMN", help="The column of row weights.")
-    ] = None
-    weight_type: Annotated[str, option(metavar="sampling|frequency", help="Survey weights, or numbers of repeats.")] = (
-        "sampling"
-    )
+    weight: str | None = flag("COLUMN", "The column of row weights.", "--weight", "--weights")
+    weight_type: str = flag("sampling|frequency", "Survey weights, or numbers of repeats.", default="sampling")
 
 
 @dataclass(frozen=True)
-class Reading:
-    index: Annotated[
-        str | None, option("--index", "--id", metavar="COLUMN|none", help="The column that labels the rows.")
-    ] = None
-    sheet: Annotated[str | None, option(metavar="NAME", help="The workbook's sheet, by name or number.")] = None
-    separator: Annotated[str | None, option(metavar="CHARACTER|tab|space", help="What is between cells.")] = None
-    decimal: Annotated[str | None, option(metavar=".|,", help="The decimal mark.")] = None
-    encoding: Annotated[str | None, option(metavar="NAME", help="Such as utf-8, cp1250 or shift_jis.")] = None
-    header: Annotated[
-        bool | None, option("--header/--no-header", help="Whether the first row names the columns.", show_default=False)
-    ] = None
-    na: Annotated[Names, option(metavar="VALUE", help="A value that means missing, such as -99. Repeatable.")] = None
-    case: Annotated[
-        str | None, option(metavar="merge|keep", help="Whether answers that differ in letter case are one.")
-    ] = None
-    blank_as_zero: Annotated[bool, option("--blank-as-zero", help="Read a blank or a dash among numbers as 0.")] = False
+class FileOptions:
+    index: str | None = flag("COLUMN|none", "The column that labels the rows.", "--index", "--id")
+    sheet: str | None = flag("NAME", "The workbook's sheet, by name or number.")
+    separator: str | None = flag("CHARACTER|tab|space", "What is between cells.")
+    decimal: str | None = flag(".|,", "The decimal mark.")
+    encoding: str | None = flag("NAME", "Such as utf-8, cp1250 or shift_jis.")
+    header: bool | None = flag(
+        None, "Whether the first row names the columns.", "--header/--no-header", show_default=False
+    )
+    na: Names = flag("VALUE", "A value that means missing, such as -99. Repeatable.")
+    case: str | None = flag("merge|keep", "Whether answers that differ in letter case are one.")
+    blank_as_zero: bool = flag(None, "Read a blank or a dash among numbers as 0.", "--blank-as-zero", default=False)
 
 
 @dataclass(frozen=True)
 class Pairs:
-    kind: Annotated[
-        str | None,
-        option(
-            metavar="KIND",
-            help="The pair weights: usual, norm, super (the default), supernorm, a number (alpha), or auto "
-            "(alpha by cross-validation).",
-        ),
-    ] = None
-    power: Annotated[
-        float | None, option(metavar="X", help="Of the distance (norm, supernorm: 1) or of --target's difference (2).")
-    ] = None
-    within: Annotated[
-        float | None, option(metavar="X", help="The weight of a pair inside a class (super, norm, supernorm).")
-    ] = None
-    between: Annotated[
-        float | None, option(metavar="X", help="The weight of a pair across classes (norm, supernorm).")
-    ] = None
-    max_pairs: Annotated[
-        int | None, option(metavar="N", help="Estimate norm or supernorm from this many random pairs.")
-    ] = None
-    seed: Annotated[int, option(metavar="N", min=0, help="The seed of --max-pairs and of --kind auto's folds.")] = 0
-    attraction: Annotated[
-        Names, option(metavar="[CLASS=]X", help="Generalized weights: the attraction inside a class. Repeatable.")
-    ] = None
-    repulsion: Annotated[
-        Names, option(metavar="[A,B=]X", help="Generalized weights: the repulsion of two classes. Repeatable.")
-    ] = None
-    graph: Annotated[str | None, option(metavar="FILE", help="The pair weights as an n-by-n matrix.")] = None
-    laplacian: Annotated[str | None, option(metavar="FILE", help="The pair weights as a Laplacian.")] = None
-    against: Annotated[
-        str | None,
-        option(metavar="KIND|within", help="Maximise the ratio to these weights. usual against within is LDA."),
-    ] = None
-    shrinkage: Annotated[
-        float, option(metavar="X", help="From 0 to 1: how far --against's scatter is moved towards a sphere.")
-    ] = 0
+    kind: str | None = flag(
+        "KIND",
+        "The pair weights: usual, norm, super (the default), supernorm, a number (alpha), or auto "
+        "(alpha by cross-validation).",
+    )
+    power: float | None = flag("X", "Of the distance (norm, supernorm: 1) or of --target's difference (2).")
+    within: float | None = flag("X", "The weight of a pair inside a class (super, norm, supernorm).")
+    between: float | None = flag("X", "The weight of a pair across classes (norm, supernorm).")
+    max_pairs: int | None = flag("N", "Estimate norm or supernorm from this many random pairs.")
+    seed: int = flag("N", "The seed of --max-pairs and of --kind auto's folds.", default=0, min=0)
+    attraction: Names = flag("[CLASS=]X", "Generalized weights: the attraction inside a class. Repeatable.")
+    repulsion: Names = flag("[A,B=]X", "Generalized weights: the repulsion of two classes. Repeatable.")
+    graph: str | None = flag("FILE", "The pair weights as an n-by-n matrix.")
+    laplacian: str | None = flag("FILE", "The pair weights as a Laplacian.")
+    against: str | None = flag("KIND|within", "Maximise the ratio to these weights. usual against within is LDA.")
+    shrinkage: float = flag("X", "From 0 to 1: how far --against's scatter is moved towards a sphere.", default=0)
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show each field of a parameter that is a group as an option of its own, and call with the groups."""
-    own = inspect.signature(command).parameters
-    groups: dict[str, Any] = {name: own[name].annotation for name in own if is_dataclass(own[name].annotation)}
+    parameters = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: part.annotation for name, part in parameters.items() if is_dataclass(part.annotation)
+    }
     fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
-    flat = [part for name in own for part in (fields[name].values() if name in groups else [own[name]])]
+    flat = [part for name in parameters for part in (fields[name].values() if name in groups else [parameters[name]])]
 
     @functools.wraps(command)
     def call(**given: Any) -> None:

@@ -7,26 +7,26 @@ from typing import Literal
 
 from scipy import sparse
 
-from ordinate.cli.arguments import Choice, Names, Reading
+from ordinate.cli.arguments import Choice, FileOptions, Names
 from ordinate.cli.console import notices
-from ordinate.core.notices import counted, listed, quoted
-from ordinate.files import limits
-from ordinate.files.formats.matrix_market import read_matrix_market
-from ordinate.files.options import Options
-from ordinate.files.rules.cells import Kind
-from ordinate.files.rules.labels import is_identifier_by_name, label_column
-from ordinate.files.rules.names import matching
-from ordinate.files.rules.numbers import stray_word
-from ordinate.files.rules.tally import Type
-from ordinate.files.scan import Scan, scanned
-from ordinate.files.sources import opened
-from ordinate.inputs.categories import is_identifier
+from ordinate.data.categories import is_identifier
+from ordinate.messages import Notice, counted, listed, quoted
+from ordinate.reading import limits
+from ordinate.reading.cells import Kind
+from ordinate.reading.formats.matrix_market import read_matrix_market
+from ordinate.reading.matching import matching
+from ordinate.reading.numbers import stray_word
+from ordinate.reading.options import Options
+from ordinate.reading.row_labels import is_identifier_by_name, label_column
+from ordinate.reading.scan import Scan, scanned
+from ordinate.reading.sources import opened
+from ordinate.reading.tally import Type
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 @contextmanager
-def contents(file: str, reading: Reading, holds: Literal["counts", "records"]) -> Iterator[Scan | sparse.csr_array]:
+def contents(file: str, reading: FileOptions, holds: Literal["counts", "records"]) -> Iterator[Scan | sparse.csr_array]:
     separator = _SEPARATORS.get(reading.separator or "", reading.separator)
     options = Options(
         reading.sheet, separator, reading.encoding, reading.decimal, reading.header, tuple(reading.na or ()),
@@ -39,7 +39,8 @@ def contents(file: str, reading: Reading, holds: Literal["counts", "records"]) -
             return
         matrix = read_matrix_market(source)
         size = f"{counted(matrix.shape[0], 'row')} by {counted(matrix.shape[1], 'column')}, numbered from 1"
-        notices.get().announce(f"Read {source.name}: {size}; sparse, with {counted(matrix.nnz, 'entry', 'entries')}.")
+        entries = counted(matrix.nnz, "entry", "entries")
+        notices.get().announce(Notice(f"Read {source.name}: {size}; sparse, with {entries}."))
         yield matrix
 
 
@@ -62,7 +63,7 @@ def _expanded(text: str, known: Sequence[str], noun: str) -> list[str]:
         raise
 
 
-class Selection:
+class ColumnChoice:
     """Which columns to analyse, which labels the rows, and why any other is left out.
 
     The columns `reserved` have a part of their own, such as the weights, and those `wanted` are named in an option.
@@ -88,9 +89,8 @@ class Selection:
         self._leave_out([name for name in self.columns if tallies[name].type is Type.EMPTY and not zero], "empty")
         notes = [name for name in self.columns if name in scan.unnamed and 2 * tallies[name].filled < scan.rows]
         self._leave_out(self._unasked(notes), "no name, and mostly blank")
-        self._leave_out(
-            self._unasked([name for name in self.columns if is_identifier_by_name(scan, name)]), "identifier"
-        )
+        identifiers = [name for name in self.columns if is_identifier_by_name(scan, name)]
+        self._leave_out(self._unasked(identifiers), "identifier")
 
     def keep_numbers(self, remedy: str) -> None:
         texts = [name for name in self.columns if self.scan.tallies[name].type is Type.ANSWERS]

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from ordinate.core.notices import quoted
-from ordinate.files.sources import needing
+from ordinate.messages import quoted
+from ordinate.reading.sources import needing
 
 
 @contextmanager

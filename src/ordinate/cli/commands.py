@@ -5,20 +5,21 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Option
 
 from ordinate import __version__
 from ordinate.cli.arguments import (
     Categorical,
     Choice,
     File,
+    FileOptions,
     Names,
     Output,
     Pairs,
-    Reading,
     Supplementary,
     Unseen,
     Weighting,
-    option,
+    flag,
     with_groups,
 )
 from ordinate.cli.console import guarded
@@ -51,9 +52,8 @@ def main() -> None:
 
 
 def _command(*examples: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    return lambda function: app.command(epilog=_examples(*examples), no_args_is_help=True)(
-        with_groups(guarded(function))
-    )
+    register = app.command(epilog=_examples(*examples), no_args_is_help=True)
+    return lambda function: register(with_groups(guarded(function)))
 
 
 def _print_version(asked: bool) -> None:
@@ -64,7 +64,7 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
-    version: Annotated[bool, option("--version", callback=_print_version, is_eager=True, help="Show it.")] = False,
+    version: Annotated[bool, Option("--version", callback=_print_version, is_eager=True, help="Show it.")] = False,
 ) -> None:
     pass
 
@@ -77,22 +77,20 @@ def _options(
 def ca(
     file: File,
     *,
-    rows: Annotated[str | None, option(metavar="COLUMN", help="Cross-tabulate records: this gives the rows.")] = None,
-    columns: Annotated[str | None, option(metavar="COLUMN", help="With --rows: this gives the columns.")] = None,
-    counts: Annotated[
-        str | None, option("--counts", "--weight", metavar="COLUMN", help="With --rows: what each record counts for.")
-    ] = None,
+    rows: str | None = flag("COLUMN", "Cross-tabulate records: this gives the rows."),
+    columns: str | None = flag("COLUMN", "With --rows: this gives the columns."),
+    counts: str | None = flag("COLUMN", "With --rows: what each record counts for.", "--counts", "--weight"),
     choice: Choice,
     supplementary: Supplementary = None,
-    supplementary_rows: Annotated[Names, option(metavar="ROWS", help="Shown, but not shaping the axes.")] = None,
-    subset_rows: Annotated[Names, option(metavar="ROWS", help="Only these, with the whole table's masses.")] = None,
-    subset_columns: Annotated[Names, option(metavar="COLUMNS", help="Likewise.")] = None,
-    margins: Annotated[str, option(metavar="auto|keep", help="Whether totals are left out.")] = "auto",
+    supplementary_rows: Names = flag("ROWS", "Shown, but not shaping the axes."),
+    subset_rows: Names = flag("ROWS", "Only these, with the whole table's masses."),
+    subset_columns: Names = flag("COLUMNS", "Likewise."),
+    margins: str = flag("auto|keep", "Whether totals are left out.", default="auto"),
     output: Output,
-    reading: Reading,
+    reading: FileOptions,
 ) -> None:
     """Correspondence analysis of a table of counts."""
-    from ordinate.cli.counts import analyse_counts
+    from ordinate.cli.count_tables import analyse_counts
     from ordinate.cli.crossing import Crossing
 
     lines = {"supplementary_rows": supplementary_rows, "subset_rows": subset_rows}
@@ -110,27 +108,19 @@ def mca(
     *,
     choice: Choice,
     supplementary: Supplementary = None,
-    supplementary_numeric: Annotated[
-        Names, option(metavar="COLUMNS", help="Numbers to correlate with the axes.")
-    ] = None,
+    supplementary_numeric: Names = flag("COLUMNS", "Numbers to correlate with the axes."),
     categorical: Categorical = None,
-    method: Annotated[str, option(metavar="NAME", help="indicator, burt, adjusted or joint.")] = "indicator",
-    missing: Annotated[
-        str, option(metavar="category|passive", help="Whether missing answers shape the axes.")
-    ] = "category",
-    passive: Annotated[
-        Names, option(metavar="[COLUMN=]ANSWER", help="A category that does not shape the axes. Repeatable.")
-    ] = None,
-    min_frequency: Annotated[
-        str | None, option(metavar="N|SHARE", help="Rarer categories turn passive: 10 rows, or 0.05 or 5%.")
-    ] = None,
+    method: str = flag("NAME", "indicator, burt, adjusted or joint.", default="indicator"),
+    missing: str = flag("category|passive", "Whether missing answers shape the axes.", default="category"),
+    passive: Names = flag("[COLUMN=]ANSWER", "A category that does not shape the axes. Repeatable."),
+    min_frequency: str | None = flag("N|SHARE", "Rarer categories turn passive: 10 rows, or 0.05 or 5%."),
     unseen: Unseen = "warn",
     weighting: Weighting,
     output: Output,
-    reading: Reading,
+    reading: FileOptions,
 ) -> None:
     """Multiple correspondence analysis of a survey."""
-    from ordinate.cli.individuals import Job
+    from ordinate.cli.job import Job
     from ordinate.cli.surveys import analyse_survey
 
     job = Job(file, choice, categorical, weighting, unseen, reading, output)
@@ -147,10 +137,10 @@ def famd(
     unseen: Unseen = "warn",
     weighting: Weighting,
     output: Output,
-    reading: Reading,
+    reading: FileOptions,
 ) -> None:
     """Factor analysis of mixed numbers and categories."""
-    from ordinate.cli.individuals import Job
+    from ordinate.cli.job import Job
     from ordinate.cli.surveys import analyse_mixed
 
     analyse_mixed(Job(file, choice, categorical, weighting, unseen, reading, output), supplementary)
@@ -165,23 +155,21 @@ def famd(
 def spca(
     file: File,
     *,
-    label: Annotated[str | None, option(metavar="COLUMN", help="The column of classes.")] = None,
-    target: Annotated[
-        str | None, option(metavar="COLUMN", help="A column of numbers: rows that differ in it land far apart.")
-    ] = None,
+    label: str | None = flag("COLUMN", "The column of classes."),
+    target: str | None = flag("COLUMN", "A column of numbers: rows that differ in it land far apart."),
     pairs: Pairs,
-    geometry: Annotated[
-        str, option(metavar="NAME", help="euclidean, standardized, chi2 (counts) or mixed (with categories).")
-    ] = "euclidean",
+    geometry: str = flag(
+        "NAME", "euclidean, standardized, chi2 (counts) or mixed (with categories).", default="euclidean"
+    ),
     choice: Choice,
     categorical: Categorical = None,
     unseen: Unseen = "warn",
     weighting: Weighting,
     output: Output,
-    reading: Reading,
+    reading: FileOptions,
 ) -> None:
     """Supervised PCA: a map that keeps classes apart."""
-    from ordinate.cli.individuals import Job
+    from ordinate.cli.job import Job
     from ordinate.cli.supervised import analyse_supervised
 
     job = Job(file, choice, categorical, weighting, unseen, reading, output, (pairs.graph, pairs.laplacian))
@@ -193,7 +181,7 @@ def project(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model.npz, or the --out folder that holds it.")],
     file: File,
     *,
-    reading: Reading,
+    reading: FileOptions,
 ) -> None:
     """Print new rows' coordinates on a saved model's axes."""
     from ordinate.cli.projecting import project_file

@@ -6,12 +6,11 @@ import os
 import sys
 import warnings
 from collections.abc import Callable
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from typing import Any
 
-from ordinate.cli.wording import in_options
-from ordinate.core.notices import OrdinateWarning, printable
+from ordinate.messages import Notice, OrdinateWarning, in_command, printable
 
 BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 
@@ -20,29 +19,34 @@ BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 class Notices:
     """Each notice is shown once, after the line that says what was read."""
 
-    read: str = ""
-    shareable: dict[str, str] = field(default_factory=dict)  # For each notice, its form that names no individual.
+    read: Notice | None = None
+    given: dict[str, Notice] = field(default_factory=dict)
 
-    def add(self, message: str, shareable: str | None = None) -> None:
-        if message not in self.shareable:
-            self.shareable[message] = shareable or message
+    def add(self, notice: Notice) -> None:
+        if notice.text not in self.given:
+            self.given[notice.text] = notice
             if self.read:
-                say(f"Note: {message}")
+                say(f"Note: {notice}")
 
-    def announce(self, read: str) -> None:
+    def announce(self, read: Notice) -> None:
         self.read = read
-        say(read)
-        for message in self.shareable:
-            say(f"Note: {message}")
+        say(read.text)
+        for text in self.given:
+            say(f"Note: {text}")
+
+    def texts(self, with_names: bool) -> list[str]:
+        """What was read, and every notice so far."""
+        notices = filter(None, (self.read, *self.given.values()))
+        return [notice.text if with_names else notice.shareable for notice in notices]
 
 
 notices: ContextVar[Notices] = ContextVar("notices")
 
 
 def guarded(command: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(command)
-    def run(*arguments: Any, **options: Any) -> None:
+    def run(**options: Any) -> None:
         notices.set(Notices())
+        in_command.set(True)
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A file or a pipe gets UTF-8 on every system, and a terminal that lacks a letter gets its code.
             sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
@@ -50,7 +54,7 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
             with warnings.catch_warnings():
                 warnings.simplefilter("always", OrdinateWarning)
                 warnings.showwarning = functools.partial(_show, notices.get())
-                command(*arguments, **options)
+                command(**options)
             sys.stdout.flush()
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits.
@@ -61,12 +65,12 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
             say(f"Error: {_explained(error)}")
             sys.exit(BAD_INPUT)
 
-    return run
+    return functools.wraps(command)(lambda **options: copy_context().run(run, **options))
 
 
-def _show(collected: Notices, message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+def _show(collected: Notices, message: Warning, category: type[Warning], *_: Any, **__: Any) -> None:
     if issubclass(category, OrdinateWarning | RuntimeWarning):
-        collected.add(str(message))
+        collected.add(message.args[0] if isinstance(message.args[0], Notice) else Notice(str(message)))
 
 
 def _explained(error: BaseException) -> str:
@@ -78,4 +82,4 @@ def _explained(error: BaseException) -> str:
 
 
 def say(message: str) -> None:
-    print(printable(in_options(message)), file=sys.stderr)
+    print(printable(message), file=sys.stderr)

@@ -12,11 +12,11 @@ from ordinate.cli.arguments import Choice
 from ordinate.cli.cluster import connected
 from ordinate.cli.console import notices
 from ordinate.cli.matrices import sparse_frame
-from ordinate.core.notices import counted, quoted
-from ordinate.core.progress import progress
-from ordinate.files.rules.numbers import refuse_negative
-from ordinate.files.scan import Scan
-from ordinate.files.table import Table
+from ordinate.messages import counted, quoted
+from ordinate.progress import progress
+from ordinate.reading.file_table import FileTable
+from ordinate.reading.numbers import refuse_negative
+from ordinate.reading.scan import Scan
 
 _DENSE_CELLS = 5_000_000
 
@@ -46,7 +46,7 @@ def crossed(scan: Scan, crossing: Crossing, scheduler: str | None) -> pd.DataFra
     counts = [scan.column(crossing.counts)] if crossing.counts else []
     if len({*pair, *counts}) < len(pair + counts):
         raise ValueError("--rows, --columns and --counts must name different columns.")
-    table = Table(scan, pair + counts, coded=pair)
+    table = FileTable(scan, pair + counts, coded=pair)
     for name in counts:
         if fault := table.gap_among([name]):
             raise ValueError(fault)
@@ -61,7 +61,7 @@ def crossed(scan: Scan, crossing: Crossing, scheduler: str | None) -> pd.DataFra
         cells = _merged(map(count, frames))
     if (skipped := scan.rows - int(cells["records"].sum())) == scan.rows:
         raise ValueError(f"No record has an answer in both {quoted(pair[0])} and {quoted(pair[1])}.")
-    remarks = [f"left out {counted(skipped, 'record')} with a missing answer"] * bool(skipped)
+    remarks = [f"left out {counted(skipped, 'record')} with a missing answer"] if skipped else []
     notices.get().announce(table.description([f"crossed {quoted(pair[0])} by {quoted(pair[1])}", *remarks]))
     (row_codes, rows), (column_codes, columns) = (_levels(cells.index.get_level_values(side)) for side in (0, 1))
     matrix = sparse.coo_array((cells["count"].to_numpy(), (row_codes, column_codes)))

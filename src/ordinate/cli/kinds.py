@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from ordinate.cli.arguments import Names, Pairs
-from ordinate.core.notices import listed, quoted
-from ordinate.files.reading import read_table
-from ordinate.files.rules.names import matching
+from ordinate.messages import listed, quoted
 from ordinate.pairs import Generalized, Graph, Laplacian, PairWeights, TargetDifference, WithinClasses
 from ordinate.pairs.shorthands import NAMED, spelled_out
+from ordinate.reading.matching import matching
+from ordinate.reading.read_table import read_table
 
 AUTO = "auto"
 

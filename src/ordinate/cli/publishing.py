@@ -1,9 +1,8 @@
 """A fitted model goes out: as a summary or JSON, and to the files of --out."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,27 +12,22 @@ import pandas as pd
 
 from ordinate.cli.arguments import Output
 from ordinate.cli.console import notices, say
-from ordinate.cli.records import Records, Rows
-from ordinate.cli.wording import in_options
-from ordinate.core.notices import counted, quoted, warn
-from ordinate.files import limits
-from ordinate.files.destination import Destination
-from ordinate.files.result_tables import model_tables, points_table
-from ordinate.files.saved import load, save
-from ordinate.files.sheets import SHEET_ROWS, write_csv, write_workbook
-from ordinate.models.base import Model
-from ordinate.results.regions import Bootstrap
-from ordinate.results.summary import Section, Summary
+from ordinate.cli.records import Inputs, Records
+from ordinate.messages import counted, quoted, warn
+from ordinate.methods.method import Method
+from ordinate.reading import limits
+from ordinate.resample.trust import bootstrap, permutation_test
+from ordinate.saving.destination import Destination
+from ordinate.saving.model_file import load, save
+from ordinate.saving.result_tables import axes_table, exported_points, result_tables
+from ordinate.saving.sheets import SHEET_ROWS, write_csv, write_workbook
+from ordinate.show.regions import Bootstrap
+from ordinate.show.summary import Section, Summary
 
 _USUAL_FILES = ("eigenvalues.csv", "rows.csv", "columns.csv", "map.png", "map.svg", "report.html", "model.npz")
-_FIGURES = (
-    "n_components", "eigenvalues", "explained_variance_ratio", "total_inertia", "spectrum", "grand_total",
-    "chi_squared", "degrees_of_freedom", "p_value", "joint_explained_ratio", "eigenvalue_errors", "classes", "alpha",
-)  # fmt: skip
-_LEFT_OUT_CELLS = re.compile(r"(?<=the data) \(.*?\)(?=; |\.$)")
 
 
-def saved_model(path: Path) -> Model:
+def saved_model(path: Path) -> Method:
     return load(_model_file(path))
 
 
@@ -41,38 +35,39 @@ def saved_model(path: Path) -> Model:
 class Analysis:
     """A fitted model with its data: the `rows` if they are in memory, and the `records` that they are read from."""
 
-    model: Any
-    rows: Rows | None
+    model: Method
+    rows: Inputs | None
     records: Records | None = None
 
     @property
     def has_individuals(self) -> bool:
-        return not hasattr(self.model, "rows_")
+        return self.model.ordination_.has_individuals
 
     @cached_property
-    def everything(self) -> Rows:
+    def everything(self) -> Inputs:
         if self.rows:
             return self.rows
         assert self.records
         return self.records.whole()
 
     @cached_property
-    def shown(self) -> Rows:
+    def shown(self) -> Inputs:
         """The rows to draw, and to measure accuracy on."""
         if self.records is None or self.records.is_small:
-            return self.everything if self.has_individuals else Rows(None)
+            return self.everything if self.has_individuals else Inputs(None)
         rows = self.records.sample()
         warn(f"Maps and accuracies use a random {counted(len(rows.X), 'row')}. The axes are those of all rows.")
         return rows
 
     def tables(self) -> dict[str, Iterable[pd.DataFrame]]:
-        tables: dict[str, Iterable[pd.DataFrame]] = {name: [table] for name, table in model_tables(self.model).items()}
+        whole = {"eigenvalues": axes_table(self.model.ordination_), **result_tables(self.model.ordination_)}
+        tables: dict[str, Iterable[pd.DataFrame]] = {name: [table] for name, table in whole.items()}
         return tables | {"rows": self._individuals()} if self.has_individuals else tables
 
     def _individuals(self) -> Iterator[pd.DataFrame]:
         batches = map(self.records.split, self.records.frames("Writing rows")) if self.records else [self.everything]
         for rows in batches:
-            table = points_table(self.model.row_points(rows.X, rows.weights))
+            table = exported_points(self.model.row_points(rows.X, rows.weights))
             if rows.y is not None:
                 table.insert(0, rows.y.name, rows.y.array, allow_duplicates=True)
             yield table
@@ -97,10 +92,9 @@ class Publisher:
 
     def publish(self, analysis: Analysis) -> None:
         model = analysis.model
-        self.check_size(max(len(model.columns_), len(getattr(model, "rows_", ()))))
+        self.check_size(max(map(len, model.ordination_.points.values())))
         if self.reference:
             model.align_to(self.reference)
-        model.notices_ = tuple(map(in_options, model.notices_))
         sections, regions = self._assessment(analysis)
         summary = model.summary().extended(*sections)
         if self.destination:
@@ -113,24 +107,23 @@ class Publisher:
         print(_as_json(model, sections) if self.output.json else summary)
 
     def _assessment(self, analysis: Analysis) -> tuple[list[Section], Bootstrap | None]:
-        has_classes = getattr(analysis.model, "classes_", None) is not None
-        if not (has_classes or self.output.resamples):
-            return [], None
-        from ordinate.inference.assessment import accuracy_section, resampling_sections
-
-        sections, regions = [], None
-        if has_classes:
-            sections = accuracy_section(analysis.model, analysis.shown.X, analysis.shown.y, analysis.shown.weights)
-        if self.output.resamples:
-            rows = analysis.everything
-            more, regions = resampling_sections(analysis.model, rows.X, rows.y, self.output.resamples, rows.weights)
-            sections += more
-        return [replace(part, sentences=tuple(map(in_options, part.sentences))) for part in sections], regions
+        """The verdict, the permutation test and the bootstrap as sections, and the regions to draw."""
+        model, count, sections = analysis.model, self.output.resamples, []
+        if model.ordination_.figures.get("classes") is not None:
+            sections += model.verdict(analysis.shown.X, analysis.shown.y, analysis.shown.weights)
+        if not count:
+            return sections, None
+        rows = analysis.everything
+        sections += permutation_test(model, rows.X, rows.y, count, sample_weight=rows.weights).sections()
+        if not model.n_components_:
+            return sections, None
+        regions = bootstrap(model, rows.X, rows.y, count, sample_weight=rows.weights)
+        return sections + regions.sections(), regions if regions.spreads else None
 
     def _write_folder(
         self, folder: Path, analysis: Analysis, sections: list[Section], regions: Bootstrap | None
     ) -> None:
-        from ordinate.files.report import report
+        from ordinate.saving.report import report
 
         for name, parts in analysis.tables().items():
             # The byte-order mark is what tells Excel that the file is UTF-8.
@@ -139,7 +132,7 @@ class Publisher:
         save(analysis.model, folder / "model.npz")
         self._draw(analysis, regions, folder / "map.png", folder / "map.svg")
         rows, named = analysis.shown, self.output.row_labels
-        remarks = _remarks(named or not analysis.has_individuals)
+        remarks = notices.get().texts(named or not analysis.has_individuals)
         report(
             analysis.model, folder / "report.html", rows.X, rows.y,
             row_labels=named, notices=remarks, sections=sections, regions=regions,
@@ -148,9 +141,8 @@ class Publisher:
     def _write_workbook(self, path: Path, analysis: Analysis, summary: Summary, regions: Bootstrap | None) -> None:
         picture = path.with_name("map.png")
         self._draw(analysis, regions, picture)
-        text = "\n".join(
-            [*(remark for remark in _remarks(True) if remark not in analysis.model.notices_), "", str(summary)]
-        )
+        remarks = [text for text in notices.get().texts(True) if text not in analysis.model.notices_]
+        text = "\n".join([*remarks, "", str(summary)])
         write_workbook(path, text, analysis.tables(), picture if picture.exists() else None)
 
     def _draw(self, analysis: Analysis, regions: Bootstrap | None, *paths: Path) -> None:
@@ -163,7 +155,7 @@ class Publisher:
         from matplotlib import pyplot
 
         rows = analysis.shown
-        figure = analysis.model.plot(rows.X, rows.y, row_labels=self.output.row_labels, regions=regions).figure
+        figure: Any = analysis.model.plot(rows.X, rows.y, row_labels=self.output.row_labels, regions=regions).figure
         for path in paths:
             figure.savefig(path)
         pyplot.close(figure)
@@ -173,20 +165,16 @@ def _model_file(path: Path) -> Path:
     return path / "model.npz" if path.is_dir() else path
 
 
-def _remarks(with_names: bool) -> list[str]:
-    """What was read, and every notice so far."""
-    given = notices.get()
-    read = given.read if with_names else _LEFT_OUT_CELLS.sub("", given.read)
-    return [in_options(remark) for remark in (read, *(given.shareable if with_names else given.shareable.values()))]
-
-
-def _as_json(model: Model, sections: list[Section]) -> str:
-    figures = {name: value for name in _FIGURES if (value := getattr(model, f"{name}_", None)) is not None}
-    tables = {name: _records(table) for name, table in model_tables(model).items() if name != "eigenvalues"}
+def _as_json(model: Method, sections: list[Section]) -> str:
+    fit = model.ordination_
+    figures: dict[str, Any] = {"n_components": fit.count, "eigenvalues": fit.eigenvalues}
+    figures |= {"explained_variance_ratio": fit.ratios, "total_inertia": fit.total, "spectrum": fit.spectrum}
+    figures |= {name: value for name, value in fit.figures.items() if value is not None}
+    tables = {name: _records(table) for name, table in result_tables(fit).items()}
     checks = [
         {"heading": part.heading, "text": " ".join(part.sentences), "table": _records(part.table)} for part in sections
     ]
-    read, *given = _remarks(True)
+    read, *given = notices.get().texts(True)
     words = {"read": read, "notices": list(dict.fromkeys([*given, *model.notices_])), "assessment": checks}
     return json.dumps(_plain({"model": type(model).__name__, **figures, **tables, **words}), allow_nan=False)
 
@@ -194,11 +182,8 @@ def _as_json(model: Model, sections: list[Section]) -> str:
 def _records(table: pd.DataFrame | None) -> list[dict[str, Any]]:
     if table is None:
         return []
-    return list(
-        table.rename_axis([name or "label" for name in table.index.names])
-        .reset_index(allow_duplicates=True)
-        .to_dict("records")
-    )
+    named = table.rename_axis([name or "label" for name in table.index.names])
+    return list(named.reset_index(allow_duplicates=True).to_dict("records"))
 
 
 def _plain(value: Any) -> Any:

@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 
 from ordinate.cli.console import notices
-from ordinate.core.arrays import Codes
-from ordinate.core.notices import counted, listed, quoted
-from ordinate.core.progress import progress
-from ordinate.files.chunks import CHUNK_CELLS
-from ordinate.files.table import Table, joined
+from ordinate.linalg.arrays import Codes
+from ordinate.messages import Notice, counted, listed, quoted
+from ordinate.progress import progress
+from ordinate.reading.chunks import CHUNK_CELLS
+from ordinate.reading.file_table import FileTable, joined
 
 BATCH_CELLS = 500_000
 SAMPLE_ROWS = 50_000
 
 
 @dataclass(frozen=True)
-class Rows:
+class Inputs:
     X: Any
     y: Any = None
     weights: Any = None
@@ -29,7 +29,7 @@ class Rows:
 class Records:
     """`y` and `weight` are columns of the table. A row with a gap in them or among its numbers is left out."""
 
-    table: Table
+    table: FileTable
     y: str | None = None
     weight: str | None = None
 
@@ -37,9 +37,9 @@ class Records:
     def is_small(self) -> bool:
         return self.table.scan.rows <= max(SAMPLE_ROWS, CHUNK_CELLS // len(self.table.columns))
 
-    def split(self, frame: Any) -> Rows:
+    def split(self, frame: Any) -> Inputs:
         beside = [name for name in (self.y, self.weight) if name]
-        return Rows(frame.drop(columns=beside), *(frame[name] if name else None for name in (self.y, self.weight)))
+        return Inputs(frame.drop(columns=beside), *(frame[name] if name else None for name in (self.y, self.weight)))
 
     def frames(self, task: str, labelled: bool = True) -> Iterator[pd.DataFrame]:
         """Complete rows, in batches that are worth a call to the model."""
@@ -56,17 +56,17 @@ class Records:
         if size:
             yield joined(waiting)
 
-    def whole(self) -> Rows:
+    def whole(self) -> Inputs:
         return self.split(joined(list(self.frames("Loading"))))
 
-    def sample(self) -> Rows:
+    def sample(self) -> Inputs:
         """About as many rows as a map can show, drawn at random."""
         random, share = np.random.default_rng(0), SAMPLE_ROWS / self.table.scan.rows
         return self.split(joined([frame[random.random(len(frame)) < share] for frame in self.frames("Sampling")]))
 
 
 class _Gaps:
-    def __init__(self, table: Table, needed: list[str]) -> None:
+    def __init__(self, table: FileTable, needed: list[str]) -> None:
         self.table, self.count = table, 0
         self.columns = [name for name in dict.fromkeys(needed) if table.scan.tallies[name].gaps]
         self.places: list[str] = []
@@ -94,4 +94,4 @@ class _Gaps:
             share = f"{self.count:,} of {counted(self.table.scan.rows, 'row')}"
             summary = f"Left out {share} for a gap in {listed(self.culprits)}"
             more = f" and {self.count - len(self.places):,} more" if self.count > len(self.places) else ""
-            notices.get().add(f"{summary}: {', '.join(self.places)}{more}.", f"{summary}.")
+            notices.get().add(Notice(f"{summary}: {', '.join(self.places)}{more}.", anonymous=f"{summary}."))

@@ -4,21 +4,20 @@ from collections.abc import Hashable
 from typing import Any
 
 from ordinate.cli.arguments import Pairs
-from ordinate.cli.individuals import MANY_CODES, Job
+from ordinate.cli.job import MANY_CODES, Job
 from ordinate.cli.kinds import is_auto, named_weights, pair_weights
 from ordinate.cli.matrices import NO_NAMES
 from ordinate.cli.records import Records
-from ordinate.core.notices import listed, quoted, warn
-from ordinate.files.rules.tally import Tally, Type
-from ordinate.files.scan import Scan
-from ordinate.inputs.margins import says_total
-from ordinate.models.geometries import COLUMNS
-from ordinate.models.supervised_pca import SupervisedPCA
+from ordinate.data.margins import says_total
+from ordinate.messages import listed, quoted, require_choice, warn
+from ordinate.methods.supervised_pca import SupervisedPCA
+from ordinate.ordination.triplet import GEOMETRIES
+from ordinate.reading.scan import Scan
+from ordinate.reading.tally import Tally, Type
 
 
 def analyse_supervised(job: Job, label: str | None, target: str | None, pairs: Pairs, geometry: str) -> None:
-    if geometry not in COLUMNS:
-        raise ValueError(f"Unknown --geometry {quoted(geometry)}. Choose from {listed(COLUMNS)}.")
+    require_choice("geometry", geometry, GEOMETRIES)
     if label and target:
         raise ValueError("Give --label for classes or --target for a number, but not both.")
     if job.categorical and geometry != "mixed":
@@ -71,6 +70,6 @@ def _supervised(
         return SupervisedPCA(kind=kind, geometry=geometry, against=against, shrinkage=pairs.shrinkage, **job.parameters)
     if against or pairs.shrinkage:
         raise ValueError("--kind auto chooses alpha only, and takes no --against or --shrinkage.")
-    from ordinate.inference.cross_validation import SupervisedPCACV
+    from ordinate.methods.supervised_pca_cv import SupervisedPCACV
 
     return SupervisedPCACV(geometry=geometry, random_state=pairs.seed, **job.parameters)

@@ -5,15 +5,15 @@ from typing import Any
 
 from ordinate.cli.arguments import Names
 from ordinate.cli.choosing import named
-from ordinate.cli.individuals import MANY_CODES, Job
-from ordinate.core.notices import listed, quoted, warn
-from ordinate.files.rules.names import matching
-from ordinate.files.rules.tally import Type
-from ordinate.files.scan import Scan
-from ordinate.files.table import Table
-from ordinate.inputs.categories import MISSING
-from ordinate.models.famd import FAMD
-from ordinate.models.mca import MCA
+from ordinate.cli.job import MANY_CODES, Job
+from ordinate.data.categories import MISSING
+from ordinate.messages import listed, quoted, warn
+from ordinate.methods.famd import FAMD
+from ordinate.methods.mca import MCA
+from ordinate.reading.file_table import FileTable
+from ordinate.reading.matching import matching
+from ordinate.reading.scan import Scan
+from ordinate.reading.tally import Type
 
 
 def analyse_survey(
@@ -72,7 +72,7 @@ def _warn_of_measurements(scan: Scan, names: Collection[str]) -> None:
         )
 
 
-def _passive(text: str, table: Table, columns: list[str]) -> list[tuple[str, Hashable]]:
+def _passive(text: str, table: FileTable, columns: list[str]) -> list[tuple[str, Hashable]]:
     """The categories that COLUMN=ANSWER names. An answer alone is passive in every column that has it."""
     column, equals, answer = text.partition("=")
     levels = {

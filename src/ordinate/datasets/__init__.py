@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ordinate.core.notices import quoted, suggestion
+from ordinate.messages import quoted, suggestion
 
 NAMES = ("hair_eye", "housetasks", "tea", "wg93", "geomorphology", "decathlon", "iris")
 _COUNTS = ("hair_eye", "housetasks")

@@ -4,11 +4,11 @@ Pass one as `SupervisedPCA(kind=...)`. Its parameters can be searched, as in `ki
 To add your own, subclass `PairWeights`.
 """
 
-from ordinate.pairs.base import Blockwise, PairWeights
 from ordinate.pairs.classes import Advanced, BetweenClasses, Generalized, Uniform, WithinClasses
 from ordinate.pairs.distances import Normalized
 from ordinate.pairs.graphs import Graph, Laplacian
 from ordinate.pairs.targets import TargetDifference
+from ordinate.pairs.weights import Blockwise, PairWeights
 
 __all__ = [
     "Advanced",

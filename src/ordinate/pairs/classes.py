@@ -2,16 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ordinate.core.arrays import Matrix, Vector, ratio
-from ordinate.core.classes import ClassPairs
-from ordinate.core.cloud import Classes, Cloud
-from ordinate.core.eigen import require_square
-from ordinate.core.notices import quoted, suggestion
-from ordinate.pairs.base import PairWeights, Reads, require_number
+from ordinate.linalg.arrays import Matrix, Vector, ratio
+from ordinate.linalg.eigen import require_square
+from ordinate.messages import DegenerateError, phrase, quoted, suggestion
+from ordinate.pairs.class_scatter import ClassPairs
+from ordinate.pairs.cloud import Classes, Cloud
+from ordinate.pairs.weights import PairWeights, Reads, require_number
 
 
 class ClassWeights(PairWeights, ABC):
@@ -49,6 +50,7 @@ class Uniform(ClassWeights):
         return ClassPairs(classes.sizes, ones, ones)
 
 
+@dataclass(repr=False, eq=False)
 class BetweenClasses(ClassWeights):
     """A pair from two classes has weight 1: `kind="super"`.
 
@@ -58,8 +60,7 @@ class BetweenClasses(ClassWeights):
         The weight of a pair inside a class. At 1 this is the usual PCA.
     """
 
-    def __init__(self, within: float = 0) -> None:
-        self.within = within
+    within: float = 0
 
     @property
     def attracts(self) -> bool:
@@ -80,6 +81,7 @@ class WithinClasses(ClassWeights):
         return ClassPairs(classes.sizes, 1 / classes.sizes, np.zeros_like(classes.sizes))
 
 
+@dataclass(repr=False, eq=False)
 class Advanced(ClassWeights):
     """The mean squared distance between classes, less alpha times that within a class: `kind=alpha`.
 
@@ -89,15 +91,14 @@ class Advanced(ClassWeights):
         How strongly the rows of a class attract each other.
     """
 
-    def __init__(self, alpha: float = 1) -> None:
-        self.alpha = alpha
+    alpha: float = 1
 
     @property
     def attracts(self) -> bool:
         return self.alpha > 0
 
     def check(self) -> None:
-        self._require_number("alpha")
+        require_number(phrase("Advanced's alpha", "The alpha of --kind"), self.alpha)
 
     def of_classes(self, classes: Classes) -> ClassPairs:
         sizes = classes.sizes
@@ -106,6 +107,7 @@ class Advanced(ClassWeights):
         return ClassPairs(sizes, within, np.full(len(sizes), pairs_between**-0.5))
 
 
+@dataclass(repr=False, eq=False)
 class Generalized(ClassWeights):
     """An attraction for each class and a repulsion for each pair of classes, both on mean squared distances.
 
@@ -117,9 +119,8 @@ class Generalized(ClassWeights):
         A pair that is not listed has 1.
     """
 
-    def __init__(self, attraction: Any = 0, repulsion: Any = 1) -> None:
-        self.attraction = attraction
-        self.repulsion = repulsion
+    attraction: Any = 0
+    repulsion: Any = 1
 
     @property
     def attracts(self) -> bool:
@@ -175,5 +176,6 @@ def by_label(values: Any) -> dict[Any, Any]:
 
 def _position(label: Hashable, positions: Mapping[Hashable, int]) -> int:
     if label not in positions:
-        raise ValueError(f"Generalized names the class {quoted(label)}, which y lacks. {suggestion(label, positions)}")
+        hint = suggestion(label, positions)
+        raise DegenerateError(f"Generalized names the class {quoted(label)}, which y lacks. {hint}")
     return positions[label]

@@ -1,19 +1,21 @@
 """Pair weights that fall with distance, so that outliers cannot turn the axes."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from ordinate.core.arrays import Codes, Matrix
-from ordinate.core.cloud import Cloud
-from ordinate.core.edges import pair_count, sampled_scatters
-from ordinate.core.tiles import tiled_scatter
-from ordinate.pairs.base import PairWeights, Reads
+from ordinate.linalg.arrays import Codes, Matrix
+from ordinate.messages import phrase
+from ordinate.pairs.cloud import Cloud
+from ordinate.pairs.edges import pair_count, sampled_scatters
+from ordinate.pairs.tiles import tiled_scatter
+from ordinate.pairs.weights import PairWeights, Reads, require_number
 
 FEWEST_PAIRS = 100
-_REMEDY = "pairs.Normalized(max_pairs=5_000_000) estimates the same axes from random pairs in seconds."
 
 
+@dataclass(repr=False, eq=False)
 class Normalized(PairWeights):
     """A pair has weight 1 / distance^power: `kind="norm"`, and with `within=0`, `kind="supernorm"`.
 
@@ -29,19 +31,11 @@ class Normalized(PairWeights):
         The seed for `max_pairs`.
     """
 
-    def __init__(
-        self,
-        power: float = 1,
-        within: float = 1,
-        between: float = 1,
-        max_pairs: int | None = None,
-        random_state: int | np.random.Generator | None = 0,
-    ) -> None:
-        self.power = power
-        self.within = within
-        self.between = between
-        self.max_pairs = max_pairs
-        self.random_state = random_state
+    power: float = 1
+    within: float = 1
+    between: float = 1
+    max_pairs: int | None = None
+    random_state: int | np.random.Generator | None = 0
 
     @property
     def reads(self) -> Reads:
@@ -52,20 +46,21 @@ class Normalized(PairWeights):
         self._require_number("within", least=-np.inf)
         self._require_number("between")
         if self.max_pairs is not None:
-            self._require_number("max_pairs", least=FEWEST_PAIRS)
+            require_number(phrase("Normalized's max_pairs", "--max-pairs"), self.max_pairs, FEWEST_PAIRS)
 
     def scatter(self, cloud: Cloud) -> Matrix:
-        return tiled_scatter(cloud, partial(self._tile, cloud.codes), skip_within=self.within == 0, remedy=_REMEDY)
+        sampling = phrase("pairs.Normalized(max_pairs=5_000_000)", "--max-pairs 5000000")
+        remedy = f"{sampling} estimates the same axes from random pairs in seconds."
+        return tiled_scatter(cloud, partial(self._tile, cloud.codes), skip_within=self.within == 0, remedy=remedy)
 
     def estimates(self, cloud: Cloud) -> list[Matrix]:
         if self.max_pairs is None or self.max_pairs >= pair_count(cloud):
             return [self.scatter(cloud)]
-        return sampled_scatters(
-            cloud,
-            lambda i, j, squared: self._decayed(self._factors(cloud.codes[i], cloud.codes[j]), squared),
-            int(self.max_pairs),
-            np.random.default_rng(self.random_state),
-        )
+        random = np.random.default_rng(self.random_state)
+        return sampled_scatters(cloud, partial(self._listed, cloud.codes), int(self.max_pairs), random)
+
+    def _listed(self, codes: Codes, i: Codes, j: Codes, squared: Matrix) -> Matrix:
+        return self._decayed(self._factors(codes[i], codes[j]), squared)
 
     def _tile(self, codes: Codes, a: Codes, b: Codes, squared: Matrix) -> Matrix:
         if self.within == self.between or codes[a[-1]] < codes[b[0]]:

@@ -1,24 +1,26 @@
 """Pair weights given as a matrix, with one row and one column for each row of the data, by position."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
-from ordinate.core.arrays import Matrix, spans
-from ordinate.core.cloud import Cloud
-from ordinate.core.edges import edge_scatter
-from ordinate.core.tiles import HEIGHT, tiled_scatter
-from ordinate.pairs.base import PairWeights, Reads
+from ordinate.linalg.arrays import Mask, Matrix, spans
+from ordinate.messages import phrase
+from ordinate.pairs.cloud import Cloud
+from ordinate.pairs.edges import edge_scatter
+from ordinate.pairs.tiles import HEIGHT, tiled_scatter
+from ordinate.pairs.weights import PairWeights, Reads
 
 
+@dataclass(repr=False, eq=False)
 class MatrixWeights(PairWeights):
     """The base of `Graph` and `Laplacian`, whose weights are `sign` times the entries off the diagonal."""
 
-    sign: ClassVar[float]
+    matrix: Any
 
-    def __init__(self, matrix: Any) -> None:
-        self.matrix = matrix
+    sign: ClassVar[float]
 
     @property
     def reads(self) -> Reads:
@@ -34,9 +36,8 @@ class MatrixWeights(PairWeights):
             if not np.isfinite(strip.sum()):
                 raise ValueError(f"The {name} holds NaN or inf. Give every pair a finite weight, or 0.")
             if abs(strip - matrix[:, rows].T).max() > tolerance * abs(strip).max():
-                raise ValueError(
-                    f"The {name} is not symmetric. For a matrix W of directed weights, use pairs.Graph((W + W.T) / 2)."
-                )
+                remedy = phrase("use pairs.Graph((W + W.T) / 2)", "give --graph the mean of W and its transpose")
+                raise ValueError(f"The {name} is not symmetric. For a matrix W of directed weights, {remedy}.")
             self._check_rows(strip, rows.start, tolerance)
 
     def scatter(self, cloud: Cloud) -> Matrix:
@@ -46,9 +47,9 @@ class MatrixWeights(PairWeights):
             return edge_scatter(cloud, edges.row, edges.col, self.sign * edges.data.astype(np.float64))
         return tiled_scatter(cloud, lambda a, b, _: self.sign * matrix[np.ix_(a, b)].astype(np.float64))
 
-    def among(self, rows: int, kept: Matrix | None) -> "MatrixWeights":
-        """The weights among the rows that are kept, out of `rows`."""
-        matrix = self._entries()
+    def among(self, count: int, kept: Mask | None) -> "MatrixWeights":
+        """The weights among the `count` rows that are kept."""
+        matrix, rows = self._entries(), count if kept is None else len(kept)
         if matrix.shape[0] != rows:
             raise ValueError(
                 f"The {type(self).__name__} has {matrix.shape[0]:,} rows and the data have {rows:,}. "
@@ -80,5 +81,5 @@ class Laplacian(MatrixWeights):
         if len(wrong):
             raise ValueError(
                 f"The rows of a Laplacian sum to zero, but row {first + wrong[0]} sums to {sums[wrong[0]]:.4g}. "
-                "If the matrix holds the pairs' weights themselves, use pairs.Graph."
+                f"If the matrix holds the pairs' weights themselves, use {phrase('pairs.Graph', '--graph')}."
             )

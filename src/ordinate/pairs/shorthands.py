@@ -7,11 +7,11 @@ from numbers import Real
 import numpy as np
 from scipy import sparse
 
-from ordinate.core.notices import listed, quoted
-from ordinate.pairs.base import PairWeights
+from ordinate.messages import listed, quoted
 from ordinate.pairs.classes import Advanced, BetweenClasses, Uniform
 from ordinate.pairs.distances import Normalized
 from ordinate.pairs.graphs import Laplacian
+from ordinate.pairs.weights import PairWeights
 
 NAMED: dict[str, Callable[[], PairWeights]] = {
     "usual": Uniform,

@@ -1,0 +1,17 @@
+from . import datasets as datasets
+from . import pairs as pairs
+from .messages import OrdinateWarning as OrdinateWarning
+from .methods.ca import CA as CA
+from .methods.famd import FAMD as FAMD
+from .methods.mca import MCA as MCA
+from .methods.supervised_pca import SupervisedPCA as SupervisedPCA
+from .methods.supervised_pca_cv import SupervisedPCACV as SupervisedPCACV
+from .ordination.points import Points as Points
+from .reading.read_table import read_table as read_table
+from .resample.trust import bootstrap as bootstrap
+from .resample.trust import permutation_test as permutation_test
+from .saving.model_file import load as load
+from .saving.model_file import save as save
+from .saving.report import report as report
+
+__version__: str

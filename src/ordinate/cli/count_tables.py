@@ -1,0 +1,109 @@
+"""`ordinate ca`: a table of counts."""
+
+import re
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordinate.cli.arguments import Choice, FileOptions, Names, Output
+from ordinate.cli.choosing import ColumnChoice, contents, named
+from ordinate.cli.console import notices
+from ordinate.cli.crossing import Crossing, crossed
+from ordinate.cli.matrices import NO_NAMES, numbered
+from ordinate.cli.publishing import Analysis, Publisher
+from ordinate.cli.records import Inputs
+from ordinate.data.margins import says_total
+from ordinate.messages import listed, warn
+from ordinate.methods.ca import CA
+from ordinate.reading.file_table import FileTable
+from ordinate.reading.gaps import with_confirmed_zeros
+from ordinate.reading.scan import Scan
+from ordinate.reading.tally import Type
+
+_BASE = re.compile(r"((un)?weighted|effective) (base|total|n|sample( size)?)\b.*|base ?[:(].*|sample size", re.I)
+
+
+def analyse_counts(
+    file: str,
+    crossing: Crossing | None,
+    choice: Choice,
+    lines: dict[str, Names],
+    margins: str,
+    reading: FileOptions,
+    output: Output,
+) -> None:
+    """`lines` holds what the user typed for each parameter of CA that lists labels."""
+    publisher = Publisher(output, [file])
+    if output.scheduler and not crossing:
+        warn("A table of counts is analysed on this machine. Only cross-tabulating uses --scheduler.")
+    with contents(file, reading, "records" if crossing else "counts") as found:
+        if isinstance(found, Scan) and crossing:
+            table = crossed(found, crossing, output.scheduler)
+        elif isinstance(found, Scan):
+            table = _counts_in(found, choice, reading.index, lines, margins)
+        elif crossing or choice.use or choice.exclude:
+            raise ValueError(NO_NAMES)
+        else:
+            table = numbered(found)
+    sides = {name: table.index if name.endswith("rows") else table.columns for name in lines}
+    labels: dict[str, Any] = {
+        name: _labels(given, sides[name], name.split("_")[1][:-1]) for name, given in lines.items() if given
+    }
+    model = CA(publisher.components, margins=margins, **labels).fit(table)
+    publisher.publish(Analysis(model, Inputs(table)))
+
+
+def _labels(given: Names, index: pd.Index, noun: str) -> list[object]:
+    by_text = {str(label): label for label in index.tolist()}
+    return [by_text[text] for text in named(given, list(by_text), noun)]
+
+
+def _counts_in(scan: Scan, choice: Choice, index: str | None, lines: dict[str, Names], margins: str) -> pd.DataFrame:
+    extra = named(lines["supplementary_columns"], list(scan.tallies))
+    chosen = ColumnChoice(scan, choice, index, (), [*extra, *named(lines["subset_columns"], list(scan.tallies))])
+    finer = _finer_labels(scan, chosen)
+    chosen.columns = chosen.columns[len(finer) :]
+    chosen.keep_numbers("For records, name two columns with --rows and --columns; for a survey, use `ordinate mca`.")
+    table = FileTable(scan, chosen.columns, chosen.index)
+    frame, fault = with_confirmed_zeros(table)
+    if chosen.index and finer:
+        frame.index = _joined_labels(FileTable(scan, [chosen.index, *finer], categorical=[chosen.index]).frame())
+        chosen.remarks.append(f"joined {listed(finer)} to the labels")
+    if fault:
+        # Where supplementary rows meet supplementary columns, no count is needed.
+        extra_rows = _labels(lines["supplementary_rows"], frame.index, "row")
+        corner = np.outer(frame.index.isin(extra_rows), frame.columns.isin(extra))
+        if (frame.isna().to_numpy() & ~corner).any():
+            raise ValueError(fault)
+    if bases := [label for label in frame.index if margins == "auto" and _BASE.fullmatch(str(label))]:
+        frame = frame.drop(index=bases)
+        chosen.remarks.append(f"left out {listed(bases)} (sample sizes)")
+    if subtotals := [label for label in (*frame.index[1:-1], *frame.columns[1:-1]) if _says_subtotal(label)]:
+        warn(f"Named like totals, but inside the table and so kept: {listed(subtotals)}. Remove any that is a total.")
+    unlabelled = [] if chosen.index else ["numbered the rows (if a column labels them, use --index COLUMN)"]
+    notices.get().announce(table.description([*chosen.remarks, *unlabelled]))
+    return frame
+
+
+def _says_subtotal(label: object) -> bool:
+    text = label.lower() if isinstance(label, str) else ""
+    return "total" in text and says_total(text.replace("subtotal", "total"))
+
+
+def _finer_labels(scan: Scan, chosen: ColumnChoice) -> list[str]:
+    """The columns of text that follow labels which do not tell the rows apart, as age follows sex."""
+    first = next(iter(scan.tallies))
+    if chosen.index != first or scan.tallies[first].variety[0] >= scan.rows:
+        return []
+    words = {name for name, tally in scan.tallies.items() if tally.type is Type.ANSWERS and not tally.numbers}
+    finer = list(takewhile(words.__contains__, chosen.columns))
+    return finer if len(chosen.columns) - len(finer) > 1 else []
+
+
+def _joined_labels(parts: pd.DataFrame) -> pd.Index:
+    """A merged cell is blank below its first row, so an outer label carries down."""
+    outer = parts.iloc[:, :-1].astype(object).ffill()
+    rows = pd.concat([outer, parts.iloc[:, -1].astype(object)], axis=1).itertuples(index=False)
+    return pd.Index([" / ".join(map(str, filter(pd.notna, row))) for row in rows], name=" / ".join(parts.columns))

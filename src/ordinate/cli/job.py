@@ -1,0 +1,101 @@
+"""What the commands whose rows are individuals share: choose the columns, fit, publish."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from scipy import sparse
+
+from ordinate.cli.arguments import Choice, FileOptions, Names, Output, Weighting
+from ordinate.cli.choosing import ColumnChoice, contents, named
+from ordinate.cli.cluster import connected, spread
+from ordinate.cli.console import notices
+from ordinate.cli.matrices import NO_NAMES, numbered
+from ordinate.cli.publishing import Analysis, Publisher
+from ordinate.cli.records import Inputs, Records
+from ordinate.linalg.eigen import SQUARE_PREFERRED
+from ordinate.messages import listed
+from ordinate.methods.individuals import IndividualsMethod
+from ordinate.reading.file_table import FileTable
+from ordinate.reading.numbers import refuse_negative
+from ordinate.reading.scan import Scan
+
+MANY_CODES = 20  # More different numbers than this are seldom codes.
+
+
+@dataclass(frozen=True)
+class Job:
+    """What the three commands have in common."""
+
+    file: str
+    choice: Choice
+    categorical: Names
+    weighting: Weighting
+    unseen: str
+    reading: FileOptions
+    output: Output
+    other_inputs: tuple[str | None, ...] = ()
+
+    @cached_property
+    def publisher(self) -> Publisher:
+        return Publisher(self.output, [self.file, *self.other_inputs])
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        components = self.publisher.components
+        return {"n_components": components, "unseen": self.unseen, "weight_type": self.weighting.weight_type}
+
+    @contextmanager
+    def contents(self) -> Iterator[Scan | sparse.csr_array]:
+        self.publisher  # noqa: B018  A bad --out is refused before a long read.
+        with contents(self.file, self.reading, "records") as found:
+            yield found
+
+    def selection(self, scan: Scan, wanted: Collection[str], y: str | None = None) -> ColumnChoice:
+        reserved = [scan.column(name) for name in (y, self.weighting.weight) if name]
+        if len(set(reserved)) < len(reserved) or set(reserved) & set(wanted):
+            raise ValueError(f"A column cannot play two parts, but one of {listed(reserved)} is named twice.")
+        return ColumnChoice(scan, self.choice, self.reading.index, reserved, wanted)
+
+    def codes(self, scan: Scan) -> list[str]:
+        return named(self.categorical, list(scan.tallies))
+
+    def records(self, chosen: ColumnChoice, coded: Collection[str], y: str | None = None) -> Records:
+        scan = chosen.scan
+        weight = scan.column(self.weighting.weight) if self.weighting.weight else None
+        beside = [name for name in (y, weight) if name]
+        table = FileTable(scan, chosen.columns + beside, chosen.index, self.codes(scan), coded)
+        if weight:
+            table.require_numbers(weight, "The weights must be numbers.")
+            refuse_negative(scan, weight, table.decimal)
+        notices.get().announce(table.description(chosen.remarks))
+        return Records(table, y, weight)
+
+    def run(self, model: IndividualsMethod, records: Records) -> None:
+        self.publisher.check_size(records.table.scan.rows)
+        rows = self._fitted(model, records)
+        self.publisher.publish(Analysis(model, rows, records))
+
+    def run_sparse(self, model: IndividualsMethod, matrix: sparse.csr_array, *names: object) -> None:
+        if any((*names, self.choice.use, self.choice.exclude, self.categorical, self.weighting.weight)):
+            raise ValueError(NO_NAMES)
+        rows = Inputs(numbered(matrix))
+        self.publisher.publish(Analysis(model.fit(rows.X), rows))
+
+    def _fitted(self, model: IndividualsMethod, records: Records) -> Inputs | None:
+        """Fit the model, and give the rows if that needed them all at once."""
+        if self.output.scheduler:
+            with connected(self.output.scheduler) as client:
+                rows = records.split(spread(records.frames("Sending", labelled=False), client))
+                model.fit(rows.X, rows.y, sample_weight=rows.weights)
+            return None
+        # Chunks are summarised as a square matrix, which past some width costs more than the rows do.
+        if records.is_small or model.why_no_chunks() or records.table.width > SQUARE_PREFERRED:
+            rows = records.whole()
+            model.fit(rows.X, rows.y, sample_weight=rows.weights)
+            return rows
+        for rows in map(records.split, records.frames("Analysing", labelled=False)):
+            model.partial_fit(rows.X, rows.y, sample_weight=rows.weights)
+        return None

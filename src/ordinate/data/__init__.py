@@ -1,0 +1,1 @@
+"""From what users pass to coded rows and their sums, with every check on the data."""

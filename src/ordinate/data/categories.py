@@ -1,0 +1,113 @@
+"""Categorical variables: their levels, the order of these, and columns as integer codes."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordinate.data.frames import CellError
+from ordinate.linalg.arrays import Codes, compact
+from ordinate.linalg.coded import UNSEEN
+from ordinate.messages import quoted
+
+MISSING = "(missing)"
+"""The category of a missing answer."""
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: Hashable
+    levels: tuple[Hashable, ...]
+    """The categories that occur, in order."""
+    declared: tuple[Hashable, ...] = ()
+    """The categories of an ordered dtype, used or not."""
+
+    @classmethod
+    def learn(cls, name: Hashable, values: pd.Series) -> tuple["Variable", Codes]:
+        """The variable that a column holds, and the column as codes."""
+        codes, found = _factorized(name, values)
+        is_ordered = isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered
+        declared = tuple(_plain(values.dtype.categories)) if is_ordered else ()
+        variable = cls(name, _in_order(found, declared), declared)
+        return variable, variable._recoded(codes, found)
+
+    def encode(self, values: pd.Series) -> tuple[Codes, list[Hashable]]:
+        """A column as codes, and the categories in it that this variable lacks."""
+        codes, found = _factorized(self.name, values)
+        known = set(self.levels)
+        return self._recoded(codes, found), [level for level in found if level not in known]
+
+    def union(self, other: "Variable") -> "Variable":
+        longer, shorter = sorted([self.declared, other.declared], key=len, reverse=True)
+        declared = tuple(dict.fromkeys(longer + shorter))
+        return Variable(self.name, _in_order(self.levels + other.levels, declared), declared)
+
+    def positions(self, levels: Iterable[Hashable]) -> Codes:
+        where = {level: at for at, level in enumerate(self.levels)}
+        return np.array([where.get(level, UNSEEN) for level in levels], dtype=np.intp)
+
+    def _recoded(self, codes: Codes, found: list[Hashable]) -> Codes:
+        positions = self.positions(found)
+        if np.array_equal(positions, np.arange(len(found))):
+            return compact(codes, len(self.levels))
+        return compact(positions, len(self.levels)).take(codes)
+
+
+def is_identifier(distinct: int, rows: float) -> bool:
+    """Whether a categorical column names its rows, and does not group them."""
+    return rows >= 50 and distinct >= 0.95 * rows
+
+
+def category_index(variables: Sequence[Hashable], categories: Sequence[Hashable]) -> pd.MultiIndex:
+    """Pairs of a variable and a category. The levels stay in order of appearance, so lookups need no sorting."""
+    levels, codes = [], []
+    for labels in (variables, categories):
+        where: dict[Hashable, int] = {}
+        codes.append([where.setdefault(label, len(where)) for label in labels])
+        # One level cannot hold both True and 1. A boolean shown as 1 misleads less than a code shown as True.
+        has_bits = any(type(label) is int and label in (0, 1) for label in labels)
+        shown = [int(label) if has_bits and isinstance(label, bool) else label for label in where]
+        levels.append(pd.Index(shown, dtype=object, tupleize_cols=False))
+    return pd.MultiIndex(levels, codes, names=["variable", "category"], verify_integrity=False)
+
+
+def _factorized(name: Hashable, values: pd.Series) -> tuple[Codes, list[Hashable]]:
+    """Codes into the list of the values that occur, `MISSING` among them."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        codes, found = values.array.codes, values.dtype.categories
+        # Most columns show every level early on, which spares a count of the rest.
+        if np.count_nonzero(np.bincount(codes[:2048].astype(np.intp) + 1, minlength=1)[1:]) < len(found):
+            used = np.bincount(codes.astype(np.intp) + 1, minlength=len(found) + 1)[1:] > 0
+            codes, found = np.append(np.cumsum(used) - 1, -1).take(codes), found[used]
+    else:
+        try:
+            codes, found = pd.factorize(values)
+        except TypeError:
+            stray = next(value for value in values if not pd.api.types.is_hashable(value))
+            raise CellError(f"Column {quoted(name)}", stray) from None
+    levels = _plain(found)
+    if np.inf in levels or -np.inf in levels:
+        raise ValueError(f"Column {quoted(name)} holds inf, which is no category. Use NaN for a missing answer.")
+    if codes.min(initial=0) >= 0:
+        return codes, levels
+    return np.where(codes < 0, compact(np.array(len(levels)), len(levels)), codes), [*levels, MISSING]
+
+
+def _plain(values: pd.Index) -> list[Hashable]:
+    """Python's own types, and whole floats as integers: a gap in a column of codes must not rename them."""
+    plain = (value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value for value in values.tolist())
+    return [int(value) if isinstance(value, float) and value.is_integer() else value for value in plain]
+
+
+def _in_order(levels: Iterable[Hashable], declared: tuple[Hashable, ...]) -> tuple[Hashable, ...]:
+    """As declared, then sorted, with the missing answer last."""
+    present = dict.fromkeys(levels)
+    others: list[Any] = list(present.keys() - {*declared, MISSING})
+    try:
+        others.sort()
+    except TypeError:
+        others.sort(key=lambda level: ("", level) if isinstance(level, Real) else (type(level).__name__, str(level)))
+    return tuple(level for level in dict.fromkeys([*declared, *others, MISSING]) if level in present)

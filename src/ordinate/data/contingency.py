@@ -1,0 +1,129 @@
+"""A table of counts, sorted into the lines that make the axes and those that do not."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from ordinate.data.counts import Counts
+from ordinate.data.frames import Frame, Labels
+from ordinate.data.margins import edges, judge_margins
+from ordinate.linalg.arrays import Codes, Mask, Vector
+from ordinate.linalg.correspondence import Side
+from ordinate.messages import Notice, counted, listed, option, phrase
+
+
+@dataclass(frozen=True)
+class Lines:
+    """The part that each row, or each column, plays. All are positions in the table."""
+
+    labels: Labels
+    active: Codes
+    chosen: Mask
+    """Which of the active lines are in the subset."""
+    supplementary: Codes
+    empty: Codes
+
+
+@dataclass(frozen=True)
+class Contingency:
+    counts: Counts
+    """The active rows by the active columns."""
+    rows: Lines
+    columns: Lines
+    notices: list[Notice]
+
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        return Side(self.counts.row_totals, self.rows.chosen), Side(self.counts.column_totals, self.columns.chosen)
+
+    @property
+    def is_subset(self) -> bool:
+        return not (self.rows.chosen.all() and self.columns.chosen.all())
+
+    @property
+    def is_testable(self) -> bool:
+        return self.counts.are_whole and not self.is_subset
+
+    def blocks(self) -> list[tuple[list[Hashable], list[Hashable]]]:
+        """The groups of rows and columns that share no count with the rest."""
+        links = sparse.csr_array(self.counts.values > 0)
+        count, block = connected_components(sparse.block_array([[None, links], [links.T, None]]), directed=False)
+        labels = [*self.rows.labels.index[self.rows.active], *self.columns.labels.index[self.columns.active]]
+        blocks: list[tuple[list[Hashable], list[Hashable]]] = [([], []) for _ in range(count)]
+        for position, (label, number) in enumerate(zip(labels, block, strict=True)):
+            blocks[number][position >= links.shape[0]].append(label)
+        return blocks
+
+
+def read_contingency(
+    frame: Frame, supplementary: tuple[Any, Any], subset: tuple[Any, Any], margins: bool
+) -> Contingency:
+    """`supplementary` and `subset` hold labels of rows, then of columns. With `margins`, totals are dropped."""
+    extra_rows = frame.rows.mask(supplementary[0], "supplementary_rows")
+    extra_columns = frame.columns.mask(supplementary[1], "supplementary_columns")
+    rows, columns = np.flatnonzero(~extra_rows), np.flatnonzero(~extra_columns)
+    counts = Counts.read(frame.take(rows), columns)
+    _require_two(rows, columns)
+    notices: list[str] = []
+    if margins:
+        more_rows, more_columns = np.flatnonzero(extra_rows), np.flatnonzero(extra_columns)
+        beside = Counts.read(frame.take(rows), more_columns).row_totals if len(more_columns) else None
+        below = Counts.read(frame.take(more_rows), columns).column_totals if len(more_rows) else None
+        row_sums = _sums(counts.column_totals, len(rows), below, len(frame))
+        column_sums = _sums(counts.row_totals, len(columns), beside, len(frame.columns))
+        dropped, notices = judge_margins(
+            edges("row", counts.values, _ends(frame.rows, rows), row_sums),
+            edges("column", counts.values.T, _ends(frame.columns, columns), column_sums),
+        )
+        if dropped:
+            rows = np.delete(rows, [edge.position for edge in dropped if edge.noun == "row"])
+            columns = np.delete(columns, [edge.position for edge in dropped if edge.noun == "column"])
+            counts = Counts.read(frame.take(rows), columns)
+    row_lines = _lines("row", frame.rows, rows, counts.row_totals, extra_rows, subset[0])
+    column_lines = _lines("column", frame.columns, columns, counts.column_totals, extra_columns, subset[1])
+    _require_two(row_lines.active, column_lines.active)
+    empties = [
+        f"{counted(len(lines.empty), noun)} ({listed(lines.labels.index[lines.empty])})"
+        for noun, lines in (("row", row_lines), ("column", column_lines))
+        if len(lines.empty)
+    ]
+    if empties:
+        notices.append(f"Left out for having no counts: {' and '.join(empties)}.")
+        counts = Counts.read(frame.take(row_lines.active), column_lines.active)
+    return Contingency(counts, row_lines, column_lines, [Notice(text, warns=True) for text in notices])
+
+
+def _ends(labels: Labels, positions: Codes) -> list[Hashable]:
+    return [labels.index[positions[-1]], labels.index[positions[0]]]
+
+
+def _sums(active: Vector, count: int, extra: Vector | None, count_with_extra: int) -> list[tuple[Vector, int]]:
+    """A total may or may not cover the supplementary lines."""
+    return [(active, count)] if extra is None else [(active, count), (active + extra, count_with_extra)]
+
+
+def _lines(noun: str, labels: Labels, positions: Codes, totals: Vector, extra: Mask, subset: Any) -> Lines:
+    active = positions[totals > 0]
+    chosen = np.ones(len(labels), dtype=bool) if subset is None else labels.mask(subset, f"subset_{noun}s")
+    if subset is not None and (chosen & extra).any():
+        both = f"{option(f'subset_{noun}s')} and {option(f'supplementary_{noun}s')}"
+        raise ValueError(
+            f"{listed(labels.index[chosen & extra])} cannot be in both {both}. Keep each label in one of them."
+        )
+    if len(active) and not chosen[active].any():
+        remedy = f"Name some, or leave it {phrase('at None', 'out')}."
+        raise ValueError(f"{option(f'subset_{noun}s')} names no {noun} that has counts. {remedy}")
+    return Lines(labels, active, chosen[active], np.flatnonzero(extra), positions[totals == 0])
+
+
+def _require_two(rows: Codes, columns: Codes) -> None:
+    if len(rows) < 2 or len(columns) < 2:
+        raise ValueError(
+            "Correspondence analysis needs at least two rows and two columns with counts, but the table has "
+            f"{counted(len(rows), 'row')} and {counted(len(columns), 'column')}"
+            f"{phrase(f' (n_samples={len(rows)}, n_features={len(columns)})')}."
+        )

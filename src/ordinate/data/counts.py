@@ -1,0 +1,83 @@
+"""Checks on tables of numbers and of counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from ordinate.data.frames import Frame
+from ordinate.linalg.arrays import Codes, Matrix, Vector, spans
+from ordinate.linalg.tables import Dense
+from ordinate.linalg.threads import parallel_map
+from ordinate.messages import counted, phrase, quoted
+
+_COUNTS_REMEDY = "Counts must be numbers. If the column names the rows, make it the index; for answers use MCA."
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A table in which every cell is finite and not negative."""
+
+    values: Matrix | sparse.csr_array
+    row_totals: Vector
+    column_totals: Vector
+    are_whole: bool
+
+    @classmethod
+    def read(cls, frame: Frame, columns: Codes) -> "Counts":
+        values = frame.numbers(columns, _COUNTS_REMEDY)
+        with np.errstate(invalid="ignore", over="ignore"):
+            counts, least = _scanned(values)
+            total = counts.row_totals.sum()
+        if not np.isfinite(total):
+            refuse_gaps(frame, columns, "Where nothing was counted, write 0.")
+        if least < 0:
+            rows, positions = (values < 0).nonzero()
+            other = phrase('SupervisedPCA(kind="usual")', "`ordinate spca --kind usual`")
+            raise ValueError(
+                f"Negative values in data: {frame.place(rows[0], columns[positions[0]])} holds "
+                f"{values[rows[0], positions[0]]:g}. Correspondence analysis needs counts of zero or more; "
+                f"for signed measurements use {other}."
+            )
+        return counts
+
+
+def _scanned(values: Matrix | sparse.csr_array) -> tuple[Counts, float]:
+    """The totals and the smallest cell, in one pass, and in float64 since integer sums overflow."""
+    if not isinstance(values, np.ndarray):
+        by_row, by_column = values @ np.ones(values.shape[1]), np.ones(values.shape[0]) @ values
+        are_whole = all(_are_whole(values.data[span]) for span in spans(values.nnz, 2**16))
+        return Counts(values, by_row, by_column, are_whole), values.data.min(initial=0)
+    lines = values.T if values.flags.f_contiguous else values
+
+    def scan(rows: slice) -> tuple[Vector, Vector, bool, float]:
+        block = lines[rows].astype(np.float64, copy=False)
+        along, across = block @ np.ones(block.shape[1]), np.ones(len(block)) @ block
+        return along, across, _are_whole(lines[rows]), block.min(initial=0)
+
+    along, across, whole, least = zip(*parallel_map(scan, Dense(lines).blocks(least=8, cells=2**17)), strict=True)
+    totals = [np.concatenate(along), np.sum(across, axis=0)]
+    by_row, by_column = totals if lines is values else totals[::-1]
+    return Counts(values, by_row, by_column, all(whole)), min(least)
+
+
+def _are_whole(values: Matrix) -> bool:
+    return values.dtype.kind != "f" or bool((np.rint(values) == values).all())
+
+
+def refuse_gaps(frame: Frame, columns: Codes, remedy: str = "Drop such rows, or fill them in.") -> None:
+    """Name the cause of a sum that is not finite. Looking only then spares sound data a pass."""
+    values = frame.numbers(columns)
+    if isinstance(values, np.ndarray):
+        rows, positions = np.nonzero(~np.isfinite(values))
+    else:
+        entries = values.tocoo()
+        rows, positions = (coordinate[~np.isfinite(entries.data)] for coordinate in entries.coords)
+    if not len(rows):
+        raise ValueError("The values are too large to square and sum in 64 bits. Divide them by a constant.")
+    value, column = values[rows[0], positions[0]], columns[positions[0]]
+    raise ValueError(
+        f"Column {quoted(frame.columns.index[column])} has "
+        f"{counted((positions == positions[0]).sum(), 'missing or infinite value')}: "
+        f"{frame.place(rows[0], column)} holds {'NaN' if np.isnan(value) else value}. {remedy}"
+    )

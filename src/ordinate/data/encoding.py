@@ -1,0 +1,152 @@
+"""How a frame's columns become a core table: the same way at fit, and for every later batch."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordinate.data.categories import MISSING, Variable, category_index, is_identifier
+from ordinate.data.counts import Counts, refuse_gaps
+from ordinate.data.frames import Frame, Labels
+from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
+from ordinate.linalg.coded import Coded
+from ordinate.linalg.tables import Dense, Sparse, Table, profiles
+from ordinate.linalg.threads import parallel_map
+from ordinate.messages import counted, listed, option, phrase, quoted, warn
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """The table has the `numeric` columns of the frame, then one column for each level of its `categorical` ones."""
+
+    columns: Labels
+    numeric: Codes
+    categorical: Codes
+    variables: tuple[Variable, ...]
+    as_profiles: bool = False
+
+    @classmethod
+    def learn(cls, frame: Frame, is_categorical: Mask, as_profiles: bool) -> tuple["Encoding", Table, Vector | None]:
+        """The encoding, with what `encode` would give."""
+        categorical = np.flatnonzero(is_categorical)
+        columns = [(frame.columns.index[at], frame.column(at)) for at in categorical]
+        # Only hashing long columns of text takes long enough to repay threads.
+        has_text = any(not isinstance(values.dtype, pd.CategoricalDtype) for _, values in columns)
+        run: Any = parallel_map if has_text and len(frame) > 20_000 else map
+        learnt = list(run(lambda column: Variable.learn(*column), columns))
+        variables = tuple(variable for variable, _ in learnt)
+        encoding = cls(frame.columns, np.flatnonzero(~is_categorical), categorical, variables, as_profiles)
+        return encoding, *encoding._table(frame, encoding.numeric, [codes for _, codes in learnt])
+
+    def encode(self, frame: Frame, unseen: str = "warn", ignores_gaps: bool = False) -> tuple[Table, Vector | None]:
+        """The table and, for profiles, the rows' totals. With `ignores_gaps`, a gap is no unseen category."""
+        numeric, categorical = np.split(self.find(frame), [len(self.numeric)])
+        coded = [variable.encode(frame.column(at)) for variable, at in zip(self.variables, categorical, strict=True)]
+        strangers = [
+            f"{quoted(variable.name)} has {listed(levels)}"
+            for variable, (_, found) in zip(self.variables, coded, strict=True)
+            if (levels := [level for level in found if not (ignores_gaps and level == MISSING)])
+        ]
+        if strangers:
+            message = f"Categories that {phrase('fit', 'the model')} did not see: {'; '.join(strangers[:8])}."
+            if unseen == "error":
+                remedy = f"Recode them, or set {option('unseen', 'warn')} to count each as the average answer."
+                raise ValueError(f"{message} {remedy}")
+            warn(f"{message} Each counts as the average answer.")
+        return self._table(frame, numeric, [codes for codes, _ in coded])
+
+    def find(self, frame: Frame) -> Codes:
+        """Where the frame has the numeric columns, then the categorical ones."""
+        wanted = np.concatenate([self.numeric, self.categorical])
+        order = np.argsort(wanted, kind="stable")
+        found = np.empty_like(wanted)
+        found[order] = self.columns.find(wanted[order], frame.columns)
+        return found
+
+    def refuse_gaps(self, frame: Frame) -> None:
+        refuse_gaps(frame, self.find(frame)[: len(self.numeric)])
+
+    def refuse_identifiers(self, rows: float) -> None:
+        for variable in self.variables:
+            if is_identifier(len(variable.levels), rows):
+                remedy = phrase("or make it the index", "with --exclude")
+                raise ValueError(
+                    f"Column {quoted(variable.name)} looks like an identifier: it has {len(variable.levels):,} "
+                    f"different values in {counted(rows, 'row')}. Leave it out {remedy}; "
+                    "if it holds measurements, analyse it as numbers."
+                )
+
+    @cached_property
+    def sources(self) -> Codes:
+        """For each column of the table, the column of the frame that it comes from."""
+        return np.concatenate([self.numeric, np.repeat(self.categorical, self._sizes)])
+
+    @cached_property
+    def is_level(self) -> Mask:
+        return np.arange(len(self.sources)) >= len(self.numeric)
+
+    @cached_property
+    def is_share(self) -> Mask:
+        """The table's columns that are shares of a row: indicators and profiles."""
+        return self.is_level | self.as_profiles
+
+    @property
+    def types(self) -> str:
+        """For a summary: which columns are numbers, and which categories."""
+        types = (("Numeric", self.numeric), ("Categorical", self.categorical))
+        return " ".join(f"{name}: {listed(self.columns.index[at], most=100)}." for name, at in types if len(at))
+
+    @cached_property
+    def labels(self) -> pd.Index:
+        """Of the table's columns: names or, if there are categories, (variable, category) with "" for a number."""
+        names = self.columns.index[self.sources]
+        if not self.variables:
+            return names
+        levels = [level for variable in self.variables for level in variable.levels]
+        return category_index(list(names), [""] * len(self.numeric) + levels)
+
+    def only(self, kept: Mask) -> "Encoding":
+        """The encoding of some of the frame's columns."""
+        variables = tuple(variable for variable, at in zip(self.variables, self.categorical, strict=True) if kept[at])
+        numeric, categorical = (positions[kept[positions]] for positions in (self.numeric, self.categorical))
+        return replace(self, numeric=numeric, categorical=categorical, variables=variables)
+
+    def union(self, other: "Encoding") -> "Encoding":
+        return replace(self, variables=tuple(map(Variable.union, self.variables, other.variables)))
+
+    def positions(self, narrower: "Encoding") -> Codes:
+        """Where this encoding puts the table columns of one that has fewer levels."""
+        starts = len(self.numeric) + np.cumsum([0, *self._sizes])
+        pairs = zip(starts[:-1], self.variables, narrower.variables, strict=True)
+        levels = [start + wider.positions(other.levels) for start, wider, other in pairs]
+        return np.concatenate([np.arange(len(self.numeric)), *levels])
+
+    def decode(self, table: Matrix) -> Matrix | pd.DataFrame:
+        """Rows of the table as numbers and their likeliest categories, in the frame's order."""
+        if not self.variables:
+            return table
+        columns: dict[Hashable, Any] = dict(zip(self.numeric, table.T, strict=False))
+        for at, variable in zip(self.categorical, self.variables, strict=True):
+            answers = pd.Series([None if level == MISSING else level for level in variable.levels])
+            columns[at] = answers.take(table[:, self.sources == at].argmax(axis=1)).reset_index(drop=True)
+        frame = pd.DataFrame(columns).sort_index(axis=1)
+        return frame.set_axis(self.columns.index[frame.columns], axis=1) if self.columns.are_names else frame.to_numpy()
+
+    @property
+    def _sizes(self) -> Codes:
+        return np.array([len(variable.levels) for variable in self.variables], dtype=np.intp)
+
+    def _table(self, frame: Frame, numeric: Codes, codes: list[Codes]) -> tuple[Table, Vector | None]:
+        if self.as_profiles:
+            counts = Counts.read(frame, numeric)
+            return profiles(counts.values, counts.row_totals), counts.row_totals
+        methods = phrase('FAMD or geometry="mixed" at fit', "`ordinate famd` or --geometry mixed")
+        remedy = f"Correct it or leave the column out. For categories use {methods}."
+        numbers = frame.numbers(numeric, remedy) if len(numeric) else np.empty((len(frame), 0))
+        if codes:
+            dense = numbers if isinstance(numbers, np.ndarray) else numbers.toarray()
+            return Coded(Dense(dense), tuple(codes), tuple(self._sizes.tolist())), None
+        return Dense(numbers) if isinstance(numbers, np.ndarray) else Sparse(numbers), None

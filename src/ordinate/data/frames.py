@@ -1,0 +1,249 @@
+"""Any table that a user may pass, as values with row and column labels."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from numbers import Integral, Number
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ordinate.linalg.arrays import Codes, Mask, Matrix
+from ordinate.messages import listed, option, phrase, quoted, suggestion
+
+
+class CellError(ValueError, TypeError):
+    """A cell that is neither a number nor a label. It is a TypeError too, as scikit-learn expects."""
+
+    def __init__(self, place: str, value: object) -> None:
+        super().__init__(place, value)
+
+    def __str__(self) -> str:
+        place, value = self.args
+        return f"{place} holds a {type(value).__name__}, but each argument must be a string or a number. Replace it."
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The labels of a table's rows or columns. Those of a bare array are positions, and not `are_names`."""
+
+    index: pd.Index
+    are_names: bool
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def mask(self, chosen: Any, parameter: str) -> Mask:
+        """Where the labels that a parameter lists are."""
+        mask = np.zeros(len(self), dtype=bool)
+        for label in as_list(chosen):
+            if not isinstance(label, Hashable) or label not in self.index:
+                raise ValueError(
+                    f"{option(parameter)} names {quoted(label)}, which the table lacks. {suggestion(label, self.index)}"
+                )
+            mask[self.index.get_loc(label)] = True
+        return mask
+
+    def find(self, needed: Codes, among: "Labels", noun: str = "column") -> Codes:
+        """Where the `needed` ones of these labels are in another table: by name if both have names."""
+        if not (self.are_names and among.are_names):
+            if len(among) in (len(self), len(needed)):
+                return needed if len(among) == len(self) else np.arange(len(needed))
+            kind = "features" if noun == "column" else "rows"
+            raise ValueError(
+                f"X has {len(among)} {kind}, but ordinate is expecting {len(self)} {kind} as input, as in fit."
+            )
+        if among.index.equals(self.index):
+            return needed
+        wanted, repeated = self.index[needed], among.index.duplicated(keep=False)
+        if not wanted.is_unique or wanted.isin(among.index[repeated]).any():
+            raise ValueError(
+                f"Repeated {noun} labels cannot be matched by name. Keep the order of fit, or rename them."
+            )
+        found = among.index[~repeated].get_indexer(wanted)
+        if (found < 0).any():
+            absent = wanted[found < 0]
+            spare = among.index[~among.index.isin(self.index)]
+            unseen = f"It has {listed(spare)}, which {phrase('fit', 'the model')} did not see."
+            remedy = unseen if len(spare) else "Add it, or fit again without it."
+            raise ValueError(f"The table lacks the fitted {noun} {listed(absent)}. {remedy}")
+        return np.asarray(np.flatnonzero(~repeated)[found])
+
+
+@dataclass(frozen=True)
+class Frame:
+    data: Matrix | sparse.csr_array | pd.DataFrame
+    rows: Labels
+    columns: Labels
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether the table is one array of numbers."""
+        return not isinstance(self.data, pd.DataFrame) and (self.data.dtype.kind in "iuf")
+
+    def transposed(self) -> "Frame":
+        values = self.numbers(np.arange(len(self.columns))).T
+        return Frame(values if isinstance(values, np.ndarray) else values.tocsr(), self.columns, self.rows)
+
+    def take(self, rows: Codes) -> "Frame":
+        if len(rows) == len(self) and (np.diff(rows) == 1).all():
+            return self
+        data = self.data.iloc[rows] if isinstance(self.data, pd.DataFrame) else self.data[rows]
+        return Frame(data, Labels(self.rows.index[rows], self.rows.are_names), self.columns)
+
+    def in_order_of(self, columns: Labels) -> "Frame":
+        """Only the columns of an earlier table, under its labels."""
+        found = columns.find(np.arange(len(columns)), self.columns)
+        if np.array_equal(found, np.arange(len(self.columns))):
+            return Frame(self.data, self.rows, columns)
+        data = self.data.iloc[:, found] if isinstance(self.data, pd.DataFrame) else self.data[:, found]
+        return Frame(data, self.rows, columns)
+
+    def column(self, position: int | np.integer[Any]) -> pd.Series:
+        if isinstance(self.data, pd.DataFrame):
+            return self.data.iloc[:, position]
+        if not isinstance(self.data, np.ndarray):
+            remedy = f"Use {phrase('CA', '`ordinate ca`')} for a sparse table of counts or indicators."
+            raise ValueError(f"A sparse matrix cannot hold categories. {remedy}")
+        return pd.Series(self.data[:, position], copy=False)
+
+    def numbers(self, positions: Codes, remedy: str = "Leave it out.") -> Matrix | sparse.csr_array:
+        """These columns as an array, with no copy where none is needed. Missing values are NaN."""
+        is_all = len(positions) == len(self.columns) and bool((np.diff(positions) == 1).all())
+        if isinstance(self.data, pd.DataFrame):
+            chosen = self.data if is_all else self.data.iloc[:, positions]
+            dtypes = set(chosen.dtypes)
+            if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes):
+                return chosen.to_numpy(dtype=None if len(dtypes) == 1 else np.float64)
+            if all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in dtypes):
+                return _canonical(chosen.sparse.to_coo())
+        elif self.data.dtype.kind in "biuf":
+            return self.data if is_all else self.data[:, positions]
+        values = np.empty((len(self), len(positions)), order="F")
+        for at, position in enumerate(positions):
+            values[:, at] = self._as_numbers(position, remedy)
+        return values
+
+    def place(self, row: int, column: int) -> str:
+        return f"row {quoted(self.rows.index[row])}, column {quoted(self.columns.index[column])}"
+
+    def _as_numbers(self, position: int, remedy: str) -> Matrix:
+        values = self.column(position)
+        if values.dtype.kind in "biuf" or holds_numbers(values) or values.isna().all():
+            filled = values.astype(object).where(values.notna(), np.nan) if values.hasnans else values
+            return np.asarray(filled, dtype=float)
+        strays = values.notna() & ~values.astype(object).map(lambda value: isinstance(value, Number | np.bool_))
+        if isinstance(values.dtype, pd.CategoricalDtype) and not strays.any():
+            raise ValueError(f"Column {quoted(self.columns.index[position])} holds categories, not numbers. {remedy}")
+        if not strays.any():
+            return np.asarray(values.where(values.notna(), np.nan), dtype=float)
+        words = strays & pd.to_numeric(values.astype(str), errors="coerce").isna()
+        row = int(np.argmax(words if words.any() else strays))
+        if not isinstance(values.iloc[row], Hashable):
+            raise CellError(self.place(row, position), values.iloc[row])
+        raise ValueError(f"Not a number: {self.place(row, position)} holds {quoted(values.iloc[row])}. {remedy}")
+
+
+def holds_numbers(values: pd.Series) -> bool:
+    """Whether a column is numeric. Booleans and categoricals are not."""
+    if values.dtype == object:
+        return pd.api.types.infer_dtype(values) in ("integer", "floating", "mixed-integer-float", "decimal")
+    return bool(values.dtype.kind in "iuf")
+
+
+def is_whole(number: object) -> bool:
+    """Whether a parameter is an integer. True and False are not."""
+    return isinstance(number, Integral) and not isinstance(number, bool)
+
+
+def as_list(labels: Any) -> list[Any]:
+    """A parameter that lists labels, which may also be None or a single label."""
+    if labels is None:
+        return []
+    return list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str | bytes) else [labels]
+
+
+def as_frame(X: Any, *, leading_labels: bool = False) -> Frame:
+    """With `leading_labels`, a first column of text labels the rows of a frame that has no index of its own."""
+    if not isinstance(X, pd.DataFrame | np.ndarray) and nw.dependencies.is_into_dataframe(X):
+        X = _to_pandas(nw.from_native(X, eager_only=True), leading_labels)
+    if isinstance(X, pd.DataFrame):
+        frame = Frame(X, Labels(X.index, True), Labels(X.columns, True))
+        kinds = {dtype.kind for dtype in set(X.dtypes)}
+    else:
+        data = _as_array(X)
+        frame = Frame(data, *(Labels(pd.RangeIndex(length), False) for length in data.shape))
+        kinds = {data.dtype.kind}
+    if "c" in kinds:
+        raise ValueError("Complex data not supported. Use the real part or the modulus.")
+    if not len(frame.columns):
+        raise ValueError(f"The table has 0 feature(s) (shape=({len(frame)}, 0)) while a minimum of 1 is required.")
+    return frame
+
+
+def as_series(values: Any, name: str) -> pd.Series:
+    """One value a row, such as y or the weights."""
+    if nw.dependencies.is_into_series(values) and not isinstance(values, pd.Series):
+        return _series_to_pandas(nw.from_native(values, series_only=True))
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        return values.iloc[:, 0]
+    if isinstance(values, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        return pd.Series(values)
+    array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    if array.ndim != 1 and array.shape[1:] != (1,):
+        raise ValueError(f"{name} must hold one value for each row, but has shape {array.shape}.")
+    return pd.Series(array.ravel()).infer_objects()
+
+
+def _as_array(X: Any) -> Matrix | sparse.csr_array:
+    if isinstance(X, np.ma.MaskedArray):
+        X = np.where(np.ma.getmaskarray(X), np.array(None), X.data) if np.ma.is_masked(X) else X.data
+    array = X if sparse.issparse(X) else np.asarray(X)
+    if array.ndim != 2:
+        remedy = "Pass an array or a frame; read_table reads a file."
+        raise ValueError(
+            f"Expected a table of rows and columns, but got {type(X).__name__} of shape {array.shape}. "
+            f"{'Reshape your data: pass one row as [row].' if array.ndim else remedy}"
+        )
+    if sparse.issparse(array):
+        return array if array.dtype.kind == "c" else _canonical(array)
+    # NumPy turns the numbers in a list into text if any cell is text.
+    return np.array(X, dtype=object) if array.dtype.kind == "U" and not isinstance(X, np.ndarray) else array
+
+
+def _canonical(matrix: Any) -> sparse.csr_array:
+    """As float64 CSR with no repeated entries. SciPy's own conversions may sort the caller's arrays in place."""
+    if matrix.format != "csr":
+        entries = sparse.coo_array(matrix)
+        return sparse.csr_array((entries.data.astype(np.float64), entries.coords), shape=matrix.shape)
+    shared = sparse.csr_array((matrix.data.astype(np.float64, copy=False), matrix.indices, matrix.indptr), matrix.shape)
+    if shared.has_canonical_format:
+        return shared
+    summed = shared.copy()
+    summed.sum_duplicates()
+    return summed
+
+
+def _to_pandas(frame: nw.DataFrame[Any], leading_labels: bool) -> pd.DataFrame:
+    columns = {name: _series_to_pandas(frame[name]) for name in frame.columns}
+    table = pd.DataFrame(columns, copy=False)
+    if leading_labels and len(columns) > 1 and isinstance(table.dtypes.iloc[0], pd.CategoricalDtype):
+        return table.iloc[:, 1:].set_axis(pd.Index(table.iloc[:, 0].astype(object)))
+    return table
+
+
+def _series_to_pandas(series: nw.Series[Any]) -> pd.Series:
+    """By way of NumPy, so that pyarrow is not needed, and with text as codes, so that no strings are made."""
+    if series.dtype not in (nw.String, nw.Categorical, nw.Enum):
+        return pd.Series(series.to_numpy())
+    dtype, text = series.dtype, series.cast(nw.String)
+    levels = list(dtype.categories) if isinstance(dtype, nw.Enum) else text.drop_nulls().unique().to_list()
+    codes = np.full(len(text), -1)
+    if levels:
+        codes[~text.is_null().to_numpy()] = text.drop_nulls().replace_strict(levels, range(len(levels))).to_numpy()
+    return pd.Series(pd.Categorical.from_codes(codes, levels, ordered=dtype == nw.Enum))

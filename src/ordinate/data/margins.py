@@ -1,0 +1,96 @@
+"""Rows and columns of totals, which are no part of a table of counts."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from ordinate.linalg.arrays import Matrix, Vector
+from ordinate.messages import option, quoted
+
+_TOTAL = re.compile(
+    r"\W*(all|all (respondents|adults|cases)|base|ensemble|overall|σ|∑|margins?|合计|合計|总计|計|итого|всего)\W*"  # noqa: RUF001
+    r"|(.*[\W_])?((grand|row|col|column)?(totals?|sums?)|totaal|totale|totalt|totaux|summe|summa|somme|suma|soma"
+    r"|(ins)?gesamt\w*|razem|celkem|yhteensä|toplam)([\W_].*)?",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def says_total(label: Hashable) -> bool:
+    return _TOTAL.fullmatch(_text(label)) is not None
+
+
+def adds_up(line: Vector, others: Vector, count: int, *, closely: bool = False) -> bool:
+    """Whether `line` is `others`, the sum of `count` lines, within the rounding that their digits show.
+
+    Small counts are within rounding of almost anything, so `closely` allows no more than 2% either.
+    """
+    gaps = np.abs(line - others) - 1e-6 * np.abs(line)
+    if count < 2 or not line.any() or gaps.max() > (count + 1) / 2 or gaps.max() > line.max() / 4:
+        return False
+    allowed = (count + 1) / 2 * _last_digit(np.concatenate([line, others]))
+    return bool((gaps <= (np.minimum(allowed, 0.02 * line) if closely else allowed)).all())
+
+
+@dataclass(frozen=True)
+class Edge:
+    """A first or last row or column with a text label."""
+
+    noun: str
+    position: int
+    label: Hashable
+    is_named: bool
+    is_sum: bool
+
+
+def edges(
+    noun: str, lines: Matrix | sparse.sparray, labels: list[Hashable], sums: list[tuple[Vector, int]]
+) -> list[Edge]:
+    """The last and first of `lines`, with these `labels`. Each of `sums` is a total and its number of lines."""
+    found = []
+    for position, label in zip((lines.shape[0] - 1, 0), labels, strict=True):
+        if _text(label) and lines.shape[0] > 1:
+            line = lines[[position]]
+            line = (line if isinstance(line, np.ndarray) else line.toarray())[0].astype(np.float64)
+            named = says_total(label)
+            is_sum = any(adds_up(line, total - line, count - 1, closely=not named) for total, count in sums)
+            found.append(Edge(noun, position, label, named, is_sum))
+    return found
+
+
+def judge_margins(rows: list[Edge], columns: list[Edge]) -> tuple[list[Edge], list[str]]:
+    """The margins to drop, and a notice of each decision."""
+    both_add_up = any(edge.is_sum for edge in rows) and any(edge.is_sum for edge in columns)
+    dropped: list[Edge] = []
+    notices = []
+    for side in (rows, columns):
+        sums = [edge for edge in side if edge.is_sum and (edge.is_named or both_add_up)]
+        margin = max(sums, key=lambda edge: edge.is_named, default=None)
+        dropped += [margin] if margin else []
+        notices += [_doubt(edge) for edge in side if edge is not margin and (edge.is_named or edge.is_sum)]
+    if dropped:
+        names = " and ".join(f"{edge.noun} {quoted(edge.label)}" for edge in dropped)
+        notices.insert(0, f"Left out as totals: {names}. To analyse them too, set {option('margins', 'keep')}.")
+    return dropped, notices
+
+
+def _doubt(edge: Edge) -> str:
+    doubt = "is the sum of the others" if edge.is_sum else "is named like a total, but is not the sum of the others"
+    return f"The {edge.noun} {quoted(edge.label)} {doubt}. It was kept: remove it if it is a total."
+
+
+def _text(label: Hashable) -> str:
+    """What a label says. In a cross-tabulation by several variables, its first part names a total."""
+    first = label[0] if isinstance(label, tuple) and label else label
+    return first if isinstance(first, str) else ""
+
+
+def _last_digit(values: Vector) -> float:
+    """The unit to which the values were rounded, or zero."""
+    for decimals in range(7):
+        scaled = values * 10**decimals
+        if (np.abs(scaled - np.rint(scaled)) <= 1e-9 * np.abs(scaled)).all():
+            return 10.0**-decimals
+    return 0.0

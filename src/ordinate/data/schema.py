@@ -1,0 +1,163 @@
+"""What a method takes X, y and the weights to be, and the checks that turn them into rows."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from numbers import Number
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from ordinate.data.categories import Variable
+from ordinate.data.counts import Counts
+from ordinate.data.encoding import Encoding
+from ordinate.data.frames import Frame, as_frame, as_series, holds_numbers
+from ordinate.data.rows import UNLABELLED, Rows
+from ordinate.linalg.arrays import Codes, Mask, Vector
+from ordinate.linalg.tables import part
+from ordinate.messages import counted, listed, option, phrase, quoted
+
+NO_ROWS = "There are no rows to analyse: the table is empty, or every weight or count is zero."
+
+
+@dataclass(frozen=True)
+class Schema:
+    columns: Literal["numbers", "counts", "categories", "mixed"]
+    exceptions: tuple[Hashable, ...]
+    """Among categories the numeric columns, and in a mixed table those that are categorical whatever their dtype."""
+    weight_type: str
+    reads: frozenset[str] = frozenset()
+    """What pair weights need y to be."""
+
+    def rows(self, X: Any, y: Any, sample_weight: Any, like: Encoding | None = None) -> Rows | None:
+        """Those that have mass, if any. The columns are matched to those of `like`, and keep its types."""
+        frame = as_frame(X, leading_labels=self.columns == "counts")
+        if like is not None:
+            frame = frame.in_order_of(like.columns)
+        weights, labels = read_weights(sample_weight, frame), self._labels(y, frame)
+        passed, kept = len(frame), np.arange(len(frame)) if weights is None else np.flatnonzero(weights)
+        frame, weighted = frame.take(kept), len(kept)
+        if self.columns == "counts":
+            filled = np.flatnonzero(Counts.read(frame, np.arange(len(frame.columns))).row_totals)
+            frame, kept = frame.take(filled), kept[filled]
+        if not len(kept):
+            return None
+        mask = None if len(kept) == passed else np.isin(np.arange(passed), kept)
+        if mask is not None:
+            weights, labels = part(weights, kept), None if labels is None else labels.iloc[kept]
+        encoding, table, totals = Encoding.learn(frame, self._categorical(frame, like), self.columns == "counts")
+        classes, codes = self._classes(labels, frame)
+        if totals is not None:
+            _require_squarable(totals, "row total")
+        target, empty = self._target(labels, frame), weighted - len(kept)
+        return Rows(frame, encoding, table, totals, codes, classes, target, weights, self.weight_type, mask, empty)
+
+    def _categorical(self, frame: Frame, like: Encoding | None) -> Mask:
+        if like is not None:
+            return np.isin(np.arange(len(frame.columns)), like.categorical)
+        if self.columns in ("numbers", "counts"):
+            return np.zeros(len(frame.columns), dtype=bool)
+        if not frame.columns.index.is_unique:
+            repeated = frame.columns.index[frame.columns.index.duplicated()].unique()
+            raise ValueError(f"More than one column is named {listed(repeated)}. Rename them.")
+        if self.columns == "categories":
+            return ~frame.columns.mask(self.exceptions, "supplementary_numeric")
+        named = frame.columns.mask(self.exceptions, "categorical")
+        if frame.is_numeric:
+            return named
+        return np.array([is_named or _is_categorical(frame, at) for at, is_named in enumerate(named)])
+
+    def _labels(self, y: Any, frame: Frame) -> pd.Series | None:
+        if y is None and self.reads & {"classes", "numbers"}:
+            raise ValueError(
+                "This kind requires y to be passed, but the target y is None. "
+                'Pass a label for each row, or use kind="usual" or "norm", which need none.'
+            )
+        return None if y is None or self.reads <= {"nothing"} else _one_a_row(y, "y", frame)
+
+    def _classes(self, labels: pd.Series | None, frame: Frame) -> tuple[Variable, Codes]:
+        if labels is None or "classes" not in self.reads:
+            return UNLABELLED, np.zeros(len(frame), dtype=np.int8)
+        return _read_classes(labels, frame)
+
+    def _target(self, labels: pd.Series | None, frame: Frame) -> Vector | None:
+        if labels is None or not self.reads & {"numbers", "anything"}:
+            return None
+        if "numbers" not in self.reads:
+            return np.asarray(labels)
+        if not holds_numbers(labels) and labels.dtype.kind != "b":
+            raise ValueError('TargetDifference needs y to be numbers. For classes use kind="super".')
+        _refuse_missing(labels, frame)
+        return np.asarray(labels, dtype=np.float64)
+
+
+def _one_a_row(values: Any, name: str, frame: Frame) -> pd.Series:
+    series = as_series(values, name)
+    if len(series) != len(frame):
+        raise ValueError(
+            f"{name} has {counted(len(series), 'value')} and X has {counted(len(frame), 'row')}: "
+            "inconsistent numbers of samples. Pass one value for each row."
+        )
+    return series
+
+
+def _read_classes(labels: pd.Series, frame: Frame) -> tuple[Variable, Codes]:
+    _refuse_missing(labels, frame)
+    if is_continuous(labels):
+        raise ValueError(
+            "y is continuous, and this kind needs classes (Unknown label type: continuous). "
+            f"For a numeric target use {phrase('kind=pairs.TargetDifference()', '--target')}, or cut y into classes."
+        )
+    return Variable.learn("y", labels)
+
+
+def is_continuous(labels: pd.Series) -> bool:
+    """Whether y holds floats that are not whole numbers."""
+    if labels.dtype.kind in "iu" or not holds_numbers(labels):
+        return False
+    return bool((np.asarray(labels.dropna(), dtype=np.float64) % 1).any())
+
+
+def read_weights(sample_weight: Any, frame: Frame) -> Vector | None:
+    if sample_weight is None:
+        return None
+    given = np.full(len(frame), sample_weight) if isinstance(sample_weight, Number) else sample_weight
+    series = _one_a_row(given, "sample_weight", frame)
+    weights = np.asarray(pd.to_numeric(series, errors="coerce").to_numpy(dtype=np.float64, na_value=np.nan))
+    sound = (weights >= 0) & (weights < np.inf)
+    if not sound.all():
+        row = int(np.argmin(sound))
+        raise ValueError(
+            f"The weight of row {quoted(frame.rows.index[row])} is {quoted(series.iloc[row])}. "
+            f"{option('sample_weight')} must be a number of 0 or more on every row, with no NaN or inf."
+        )
+    _require_squarable(weights, option("sample_weight"))
+    return weights
+
+
+def _require_squarable(weights: Vector, name: str) -> None:
+    """Pair weights and the effective sample size multiply weights by each other."""
+    if weights.any() and not 1e-100 < weights.max() < 1e100:
+        raise ValueError(f"The largest {name} is {weights.max():g}, too far from 1 to square. Rescale them all.")
+
+
+def _refuse_missing(labels: pd.Series, frame: Frame) -> None:
+    gaps = labels.isna().to_numpy()
+    if labels.dtype.kind == "f":
+        gaps = gaps | np.isinf(labels.to_numpy(dtype=np.float64, na_value=np.nan))
+    if gaps.any():
+        raise ValueError(
+            f"y is missing (NaN) or inf on {counted(gaps.sum(), 'row')}: {listed(frame.rows.index[gaps])}. "
+            "Drop those rows, or give them a label."
+        )
+
+
+def _is_categorical(frame: Frame, position: int) -> bool:
+    values, name = frame.column(position), quoted(frame.columns.index[position])
+    if values.dtype.kind in "mM":
+        raise ValueError(f"Column {name} holds dates or times. Turn it into numbers, or name it in categorical.")
+    if values.dtype == object and pd.api.types.infer_dtype(values) in ("mixed", "mixed-integer"):
+        is_number = values.dropna().map(lambda value: isinstance(value, Number) and not isinstance(value, bool))
+        if is_number.any() and not is_number.all():
+            frame.numbers(np.array([position]), "The column holds numbers too. Correct it, or name it in categorical.")
+    return not holds_numbers(values)

@@ -1,1 +1,0 @@
-"""Reading tables, writing results, the model format and the report."""

@@ -1,0 +1,1 @@
+"""The numerics: tables, mergeable moments and eigensolvers. Arrays in, arrays out."""

@@ -1,0 +1,44 @@
+"""Names for the arrays that the package passes around."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+# NumPy's stubs lose the element type in most arithmetic, so these names inform the reader more than the checker.
+Vector: TypeAlias = NDArray[Any]
+Matrix: TypeAlias = NDArray[Any]
+Codes: TypeAlias = NDArray[Any]
+Mask: TypeAlias = NDArray[Any]
+Positions: TypeAlias = slice | Codes
+
+EPSILON = float(np.finfo(np.float64).eps)
+
+
+def ratio(numerator: Matrix | float, denominator: Matrix | float) -> Matrix:
+    """The quotient, with zero wherever the denominator is zero."""
+    result = np.zeros(np.broadcast_shapes(np.shape(numerator), np.shape(denominator)))
+    np.divide(numerator, denominator, out=result, where=np.not_equal(denominator, 0))
+    return result
+
+
+def rescaled(scatter: Matrix, scale: Vector) -> Matrix:
+    """A matrix of products of columns, as it is once each column is multiplied by its entry of `scale`."""
+    return np.asarray(scatter * scale * scale[:, None])
+
+
+def spans(length: int, step: int) -> list[slice]:
+    """Consecutive slices of at most `step` items and nearly equal length; one empty slice for no items."""
+    count = max(1, -(-length // max(1, step)))
+    return [slice(length * part // count, length * (part + 1) // count) for part in range(count)]
+
+
+def members(codes: Codes, count: int) -> list[Codes]:
+    """The positions that hold each of the codes 0 to count - 1, in order."""
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.cumsum(np.bincount(codes, minlength=count))[:-1])
+
+
+def compact(codes: Codes, count: int) -> Codes:
+    """The codes -1 to count in the smallest integer type, in which they sort and move fastest."""
+    return codes.astype(np.min_scalar_type(-count - 1), copy=False)

@@ -1,0 +1,167 @@
+"""The weighted covariance of a table's columns: a stored matrix, or for many columns its products alone."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from ordinate.linalg.arrays import Matrix, Vector, ratio, rescaled, spans
+from ordinate.linalg.eigen import SQUARE_PREFERRED, Operator, Spectrum, decompose, iterates, require_square
+from ordinate.linalg.moments import Moments
+from ordinate.linalg.tables import Table, part, scaled_rows, with_entries
+from ordinate.linalg.threads import parallel_map, parallel_sum
+
+_CELLS_PER_PRODUCT = 2**20
+
+
+class Covariance(ABC):
+    """The mean of (x - centre)(x - centre)' over weighted rows."""
+
+    centre: Vector
+
+    @property
+    @abstractmethod
+    def variances(self) -> Vector: ...
+
+    @abstractmethod
+    def times(self, matrix: Matrix) -> Matrix: ...
+
+    @abstractmethod
+    def squares_times(self, metric: Vector) -> Vector:
+        """The matrix, squared entry by entry, times `metric`."""
+
+    @abstractmethod
+    def spectrum(self, scale: Vector, count: int | None, plus: Vector | None = None) -> Spectrum:
+        """Of the covariance of the columns times `scale`, with the outer square of `plus` added."""
+
+
+@dataclass(frozen=True)
+class StoredCovariance(Covariance):
+    centre: Vector
+    matrix: Matrix
+
+    @classmethod
+    def of(cls, moments: Moments) -> "StoredCovariance":
+        return cls(moments.mean, moments.scatter / moments.weight)
+
+    @property
+    def variances(self) -> Vector:
+        return np.asarray(np.maximum(np.diag(self.matrix), 0.0))
+
+    def times(self, matrix: Matrix) -> Matrix:
+        return np.asarray(self.matrix @ matrix)
+
+    def squares_times(self, metric: Vector) -> Vector:
+        return np.asarray(self.matrix**2 @ metric)
+
+    def scaled(self, scale: Vector) -> Matrix:
+        return rescaled(self.matrix, scale)
+
+    def spectrum(self, scale: Vector, count: int | None, plus: Vector | None = None) -> Spectrum:
+        return decompose(self.scaled(scale) if plus is None else self.scaled(scale) + np.outer(plus, plus), count)
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Some rows minus the centre, as `rows - remaining_centre`."""
+
+    rows: Matrix | sparse.csr_array
+    remaining_centre: Vector
+    span: slice
+
+    @cached_property
+    def columns(self) -> Matrix | sparse.csc_array:
+        if isinstance(self.rows, np.ndarray):
+            return self.rows.T
+        # SciPy's own transpose copies a matrix that is a small view of a larger one.
+        view = sparse.csc_array(self.rows.shape[::-1])
+        view.data, view.indices, view.indptr = self.rows.data, self.rows.indices, self.rows.indptr
+        return view
+
+    def times(self, matrix: Matrix) -> Matrix:
+        return np.asarray(self.rows @ matrix - self.remaining_centre @ matrix)
+
+    def transposed_times(self, matrix: Matrix) -> Matrix:
+        return np.asarray(self.columns @ matrix - np.multiply.outer(self.remaining_centre, matrix.sum(axis=0)))
+
+    def column_squares(self, weights: Vector) -> Vector:
+        if isinstance(self.rows, np.ndarray):
+            return np.asarray(np.einsum("i,ij,ij->j", weights, self.rows, self.rows) + self._remaining_squares(weights))
+        return np.asarray(weights @ with_entries(self.rows, self.rows.data**2) + self._remaining_squares(weights))
+
+    def _remaining_squares(self, weights: Vector) -> Vector:
+        remaining = self.remaining_centre
+        return np.asarray(remaining * (remaining * weights.sum() - 2 * (self.columns @ weights)))
+
+
+class ImplicitCovariance(Covariance):
+    """Keeps the rows, as sparse as they came. With no `centre`, it is their weighted mean."""
+
+    def __init__(self, table: Table, shares: Vector, centre: Vector | None = None) -> None:
+        self._table, self.shares = table, shares
+        self.centre = table.anchor(shares) if centre is None else centre
+        row_blocks = table.blocks(cells=max(_CELLS_PER_PRODUCT, 16 * table.shape[1], table.stored // 64))
+        centred = parallel_map(lambda rows: table.take(rows).centred(self.centre, part(shares, rows)), row_blocks)
+        self._blocks = [_Block(*block, rows) for block, rows in zip(centred, row_blocks, strict=True)]
+        if centre is None:
+            drift = self.rows_transposed_times(shares)
+            self.centre = self.centre + drift
+            self._blocks = [_Block(block.rows, block.remaining_centre + drift, block.span) for block in self._blocks]
+
+    def rows_times(self, matrix: Matrix) -> Matrix:
+        """(X - centre) @ matrix."""
+        return np.concatenate(list(parallel_map(lambda block: block.times(matrix), self._blocks)))
+
+    def rows_transposed_times(self, matrix: Matrix) -> Matrix:
+        """(X - centre)' @ matrix."""
+        return parallel_sum(lambda block: block.transposed_times(matrix[block.span]), self._blocks)
+
+    @cached_property
+    def variances(self) -> Vector:
+        squares = parallel_sum(lambda block: block.column_squares(self.shares[block.span]), self._blocks)
+        return np.asarray(np.maximum(squares, 0.0))
+
+    def times(self, matrix: Matrix) -> Matrix:
+        return parallel_sum(
+            lambda block: block.transposed_times((block.times(matrix).T * self.shares[block.span]).T), self._blocks
+        )
+
+    def squares_times(self, metric: Vector) -> Vector:
+        # The matrix is the sparse A'WA minus the outer square of `remaining`.
+        rows, remaining = self._stacked()
+        columns, weighted = rows.T.tocsr(), scaled_rows(rows, self.shares)
+
+        def of_columns(span: slice) -> Vector:
+            products = columns[span] @ weighted
+            squares = with_entries(products, products.data**2) @ metric
+            cross = 2 * (products @ (remaining * metric)) - remaining[span] * (remaining**2 @ metric)
+            return np.asarray(squares - remaining[span] * cross)
+
+        column_blocks = spans(len(remaining), 4 * _CELLS_PER_PRODUCT // len(remaining))
+        return np.asarray(np.maximum(np.concatenate(list(parallel_map(of_columns, column_blocks))), 0.0))
+
+    def spectrum(self, scale: Vector, count: int | None, plus: Vector | None = None) -> Spectrum:
+        extra, rows, size = np.zeros_like(scale) if plus is None else plus, len(self.shares), len(scale)
+        if rows < size and (rows <= SQUARE_PREFERRED or not iterates(rows, count)):
+            return self._spectrum_of_rows(scale, count, extra)
+        if not iterates(size, count):
+            require_square(size)
+        return decompose(Operator(lambda v: scale * self.times(scale * v) + extra * (extra @ v), size), count)
+
+    def _spectrum_of_rows(self, scale: Vector, count: int | None, extra: Vector) -> Spectrum:
+        """From the products of the rows with each other, which are the fewer. `extra` is one row more."""
+        require_square(len(self.shares))
+        rows, remaining = self._stacked()
+        roots, remaining = np.append(np.sqrt(self.shares), 0.0), remaining * scale
+        points = sparse.vstack([scaled_rows(rows, roots[:-1]) * scale, sparse.csr_array(extra[None])], format="csr")
+        cross = np.outer(points @ remaining - roots * (remaining @ remaining) / 2, roots)
+        of_rows = decompose((points @ points.T).toarray() - cross - cross.T, count)
+        vectors = points.T @ of_rows.vectors - np.outer(remaining, roots @ of_rows.vectors)
+        return Spectrum(of_rows.values, ratio(vectors, np.linalg.norm(vectors, axis=0)), complete=True)
+
+    def _stacked(self) -> tuple[sparse.csr_array, Vector]:
+        """All rows as one block."""
+        rows, remaining = self._table.centred(self.centre, self.shares)
+        return sparse.csr_array(rows), remaining

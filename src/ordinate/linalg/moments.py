@@ -1,0 +1,72 @@
+"""The mergeable summary of a cloud of points."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
+
+
+def weighted_square(rows: Matrix, weights: Vector | None) -> Matrix:
+    """rows' diag(weights) rows. The rows may be overwritten."""
+    if weights is not None and (weights < 0).any():
+        return np.asarray((rows.T * weights) @ rows)
+    if weights is not None:
+        rows *= np.sqrt(weights)[:, None]  # The product of an array with itself takes half the time.
+    return rows.T @ rows
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Weighted sums of 1, of x - anchor and of its outer square.
+
+    The anchor lies among the points: sums about the origin lose every digit on data far from it.
+    """
+
+    anchor: Vector
+    weight: float
+    first: Vector
+    second: Matrix
+
+    @classmethod
+    def of(cls, offsets: Matrix, weights: Vector | None, anchor: Vector) -> "Moments":
+        """From rows that already have the anchor subtracted, and which may be overwritten."""
+        counts = np.ones(len(offsets)) if weights is None else weights
+        return cls(anchor, counts.sum(), counts @ offsets, weighted_square(offsets, weights))
+
+    @property
+    def drift(self) -> Vector:
+        """The mean less the anchor."""
+        return ratio(self.first, self.weight)
+
+    @property
+    def mean(self) -> Vector:
+        return self.anchor + self.drift
+
+    @cached_property
+    def scatter(self) -> Matrix:
+        """The weighted sum of squares and products about the mean."""
+        return np.asarray(self.second - np.outer(self.first, self.drift))
+
+    def about(self, anchor: Vector) -> "Moments":
+        if anchor is self.anchor or not (shift := self.anchor - anchor).any():
+            return self
+        cross = np.outer(self.first + self.weight * shift / 2, shift)
+        return Moments(anchor, self.weight, self.first + self.weight * shift, self.second + cross + cross.T)
+
+    def widened(self, positions: Codes, width: int) -> "Moments":
+        """With the columns moved to `positions`, among others in which every point has a zero."""
+        if np.array_equal(positions, np.arange(width)):
+            return self
+        anchor, first, second = np.zeros(width), np.zeros(width), np.zeros((width, width))
+        anchor[positions], first[positions], second[np.ix_(positions, positions)] = self.anchor, self.first, self.second
+        return Moments(anchor, self.weight, first, second)
+
+    def __add__(self, other: "Moments") -> "Moments":
+        anchor = max(self, other, key=lambda moments: abs(moments.weight)).anchor
+        a, b = self.about(anchor), other.about(anchor)
+        return Moments(anchor, a.weight + b.weight, a.first + b.first, a.second + b.second)
+
+    def __mul__(self, factor: float) -> "Moments":
+        return Moments(self.anchor, self.weight * factor, self.first * factor, self.second * factor)

@@ -1,0 +1,120 @@
+"""Warnings, notices, and the wording that messages share between Python and the command."""
+
+import difflib
+import shlex
+import sys
+import warnings
+from collections.abc import Collection, Iterable
+from contextvars import ContextVar
+from dataclasses import dataclass
+from itertools import islice
+from types import FrameType
+from typing import TypeAlias
+
+in_command = ContextVar("in_command", default=False)
+"""Whether messages are read by a user of the command, who knows flags and no parameters."""
+
+_FLAGS = {"n_components": "-n", "sample_weight": "--weight", "supplementary_columns": "--supplementary", "y": "--label"}
+
+
+class OrdinateWarning(UserWarning):
+    """The class of every warning that ordinate gives."""
+
+
+class DegenerateError(ValueError):
+    """Sound data that give no axes. A resample may be so by chance, and then no other error is forgiven."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A remark on the data."""
+
+    text: str
+    anonymous: str | None = None
+    """The same remark for a file that is passed on, if `text` may name an individual."""
+    warns: bool = False
+    """Whether a fit also gives it as a warning."""
+
+    @property
+    def shareable(self) -> str:
+        return self.text if self.anonymous is None else self.anonymous
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Remarks: TypeAlias = list[str | Notice]
+"""Plain text names no individual."""
+
+
+def warn(message: str | Notice) -> None:
+    """Warn at the first caller outside this package."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").startswith(("ordinate.", "sklearn.utils.")):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(OrdinateWarning(message), stacklevel=level)
+
+
+def phrase(python: str, command: str = "") -> str:
+    """Words that differ between the two, beyond the name of an option."""
+    return command if in_command.get() else python
+
+
+class Placeholder(str):
+    """An option's value that the user is to fill in, such as COLUMN."""
+
+
+def option(name: str, value: str | bool | None = None) -> str:
+    """A parameter, or its setting, as the reader would type it: margins="keep", or --margins keep."""
+    if not in_command.get():
+        shown = value if isinstance(value, bool | Placeholder) else f'"{printable(value)}"'
+        return name if value is None else f"{name}={shown}"
+    flag = _FLAGS.get(name, f"--{'no-' if value is False else ''}{name.replace('_', '-')}")
+    if value is None or isinstance(value, bool):
+        return flag
+    return f'{flag} "{value}"' if value in (".", ",") else f"{flag} {shlex.quote(printable(value))}"
+
+
+def require_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"Unknown {option(name)} {quoted(value)}. Choose from {listed(choices)}.")
+
+
+def quoted(label: object) -> str:
+    """A label or value as a message shows it: short, and with no control characters."""
+    if isinstance(label, tuple):
+        return f"({', '.join(map(quoted, label))})"
+    text = repr(str(label)) if isinstance(label, str) else printable(label)
+    return text if len(text) <= 80 else f"{text[:76]}...{text[-1]}"
+
+
+def printable(label: object) -> str:
+    """The label as text, with the characters that would steer a terminal spelled out."""
+    text = str(label)
+    if text.isprintable():
+        return text
+    return "".join(repr(letter)[1:-1] if _steers(letter) else letter for letter in text)
+
+
+def _steers(letter: str) -> bool:
+    controls = letter < " " or "\x7f" <= letter <= "\x9f" or "\ud800" <= letter <= "\udfff" or letter in "\ufffe\uffff"
+    return controls or "\u2028" <= letter <= "\u202e" or "\u2066" <= letter <= "\u2069"
+
+
+def listed(labels: Collection[object], most: int = 8) -> str:
+    """The first few labels, quoted, and how many more there are."""
+    shown = ", ".join(map(quoted, islice(labels, most)))
+    return shown if len(labels) <= most else f"{shown} and {len(labels) - most:,} more"
+
+
+def counted(count: float, noun: str, plural: str | None = None) -> str:
+    """Such as '1 row' or '2,500 rows'."""
+    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
+
+
+def suggestion(name: object, known: Iterable[object]) -> str:
+    """A sentence that offers the nearest known name, or else lists the known ones."""
+    by_text = {str(label).casefold(): label for label in known}
+    nearest = difflib.get_close_matches(str(name).casefold(), by_text, n=1)
+    return f"Did you mean {quoted(by_text[nearest[0]])}?" if nearest else f"Choose from {listed(by_text.values())}."

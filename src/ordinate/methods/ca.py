@@ -1,0 +1,207 @@
+"""Correspondence analysis of a table of counts."""
+
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+from sklearn.utils import Tags
+
+from ordinate.data.contingency import Contingency, Lines, read_contingency
+from ordinate.data.encoding import Encoding
+from ordinate.data.frames import Frame, as_frame
+from ordinate.data.partitions import gathered
+from ordinate.linalg.arrays import Matrix, Vector
+from ordinate.linalg.correspondence import Placement, Side, correspondence
+from ordinate.messages import Notice, counted, listed, require_choice
+from ordinate.methods.method import Method, view
+from ordinate.ordination.cell_tables import Cells
+from ordinate.ordination.points import Points
+from ordinate.ordination.projection import Projection
+from ordinate.ordination.result import Ordination, too_few_axes
+from ordinate.resample.table_resampler import TableResampler
+from ordinate.show.charts import Residuals
+from ordinate.show.description import Description
+from ordinate.show.pictures import drawable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_HEADINGS = {
+    "rows": "Rows",
+    "columns": "Columns",
+    "supplementary_rows": "Supplementary rows",
+    "supplementary_columns": "Supplementary columns",
+}
+
+
+@dataclass(repr=False, eq=False)
+class CA(Method):
+    """Correspondence analysis: a map of the rows and columns of a table of counts, dense or sparse.
+
+    Parameters
+    ----------
+    n_components : int or None, default 2
+        The axes to keep. None keeps all that exist.
+    supplementary_rows, supplementary_columns : list of labels, optional
+        Lines that are placed on the map, but do not shape it.
+    subset_rows, subset_columns : list of labels, optional
+        Analyse only these lines, with the masses and the average profile of the whole table.
+    margins : {"auto", "keep"}, default "auto"
+        Whether a first or last line of totals is dropped.
+
+    Attributes
+    ----------
+    rows_, columns_ : Points
+    supplementary_rows_, supplementary_columns_ : Points or None
+    grand_total_, chi_squared_, degrees_of_freedom_, p_value_ : number
+        Pearson's test of independence. The p-value is NaN for a subset, or for values that are not whole numbers.
+
+    Examples
+    --------
+    >>> import ordinate
+    >>> ordinate.CA().fit(ordinate.datasets.load("hair_eye")).eigenvalues_.round(4)
+    array([0.1992, 0.0301])
+    """
+
+    n_components: int | None = 2
+    _: KW_ONLY
+    supplementary_rows: Any = None
+    supplementary_columns: Any = None
+    subset_rows: Any = None
+    subset_columns: Any = None
+    margins: str = "auto"
+
+    rows_ = view(lambda fit: fit.points["rows"])
+    supplementary_rows_ = view(lambda fit: fit.points.get("supplementary_rows"))
+    supplementary_columns_ = view(lambda fit: fit.points.get("supplementary_columns"))
+    grand_total_ = view(lambda fit: fit.figures["grand_total"])
+    chi_squared_ = view(lambda fit: fit.figures["chi_squared"])
+    degrees_of_freedom_ = view(lambda fit: fit.figures["degrees_of_freedom"])
+    p_value_ = view(lambda fit: fit.figures["p_value"])
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the axes of the table X. y is ignored."""
+        frame = as_frame(gathered(X), leading_labels=True)
+        table = self._read(frame)
+        rows, columns = table.sides
+        spectrum, by_row, by_column = correspondence(table.counts.values, rows, columns, self.n_components)
+        deviations = np.sqrt(spectrum[: by_row.standard.shape[1]])
+        total = float(columns.masses[columns.chosen] @ by_column.squared_distances) if len(deviations) else 0.0
+        row_points, of_columns = _placed(table.rows, rows, by_row, deviations)
+        column_points, of_rows = _placed(table.columns, columns, by_column, deviations)
+        points = {"rows": row_points, "columns": column_points}
+        if len(extra := table.rows.supplementary):
+            points["supplementary_rows"] = _supplementary(of_rows, frame.take(extra))
+        if len(extra := table.columns.supplementary):
+            points["supplementary_columns"] = _supplementary(of_columns, frame.transposed().take(extra))
+        notices = (*table.notices, *too_few_axes(self.n_components, len(deviations)), *_doubts(table, spectrum))
+        figures = _test_of_independence(table, total)
+        self._keep(Ordination(spectrum, total, of_rows, of_columns, points=points, figures=figures, notices=notices))
+        return self
+
+    def transform_columns(self, X: Any) -> Matrix:
+        """The principal coordinates of any columns of counts over the fitted rows, one row for each."""
+        return self.column_points(X).coordinates
+
+    def column_points(self, X: Any) -> Points:
+        """Any columns of counts over the fitted rows."""
+        projection = self.ordination_.column_projection
+        assert projection is not None
+        frame = as_frame(X.to_frame() if isinstance(X, pd.Series) else X, leading_labels=True).transposed()
+        return projection.points(projection.rows(frame, noun="row"))
+
+    def cells(self, X: Any) -> Cells:
+        """The expected and fitted counts and the residuals of the fitted table X, or of other rows."""
+        return Cells.of(self.ordination_, as_frame(X, leading_labels=True))
+
+    def plot_residuals(self, X: Any, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw a heat map of the Pearson residuals, with rows and columns in the order of the first axis.
+
+        Parameters
+        ----------
+        X : table
+            The fitted table, or other rows of counts. Past 40 rows or columns, those with the largest residuals.
+        ax : matplotlib Axes, optional
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        from ordinate.show.draw.chart_figures import draw_residuals
+
+        places = drawable(self).points["columns"].coordinates[:, 0]
+        return draw_residuals(Residuals.of(self.cells(gathered(X)), places), ax)
+
+    def resampler(self, X: Any, y: Any, sample_weight: Any) -> TableResampler:
+        if sample_weight is not None:
+            raise ValueError("CA takes no sample_weight: a table's counts are its weights. Leave it at None.")
+        return TableResampler(self._refitted(X, y).ordination_, self._read(as_frame(X, leading_labels=True)))
+
+    def description(self) -> Description:
+        fit, total, p_value = self.ordination_, self.grand_total_, self.p_value_
+        rows, columns = (len(side.centre) for side in (fit.column_projection, fit.projection) if side)
+        shown = f"{total:,.0f}" if 100 <= total < 1e15 else f"{total:.6g}"
+        size = f"{counted(rows, 'row')} by {counted(columns, 'column')}, with a grand total of {shown}."
+        if (len(self.rows_), len(self.columns_)) != (rows, columns):
+            subset = f"{counted(len(self.rows_), 'row')} and {counted(len(self.columns_), 'column')}"
+            test = f"A subset of {subset} is analysed with the whole table's masses, so there is no test."
+        elif np.isnan(p_value):
+            test = "The values are not whole numbers, so there is no chi-squared test."
+        else:
+            freedom = counted(self.degrees_of_freedom_, "degree of freedom", "degrees of freedom")
+            chance = "p < 1e-300" if p_value < 1e-300 else f"p = {p_value:.3g}"
+            test = f"Chi-squared is {self.chi_squared_:.6g} on {freedom}, {chance}."
+        return Description("Correspondence analysis", [size, test], _HEADINGS)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        return tags
+
+    def _read(self, frame: Frame) -> Contingency:
+        self._check_parameters()
+        require_choice("margins", self.margins, ("auto", "keep"))
+        supplementary = self.supplementary_rows, self.supplementary_columns
+        return read_contingency(frame, supplementary, (self.subset_rows, self.subset_columns), self.margins == "auto")
+
+
+def _placed(lines: Lines, side: Side, placement: Placement, deviations: Vector) -> tuple[Points, Projection]:
+    """One side's points, and the projection that places lines of the other side among them."""
+    masses, shown = side.masses[side.chosen], lines.active[lines.chosen]
+    labels = lines.labels.index[shown] if len(shown) < len(lines.labels) else lines.labels.index
+    points = Points(labels, placement.standard * deviations, masses, placement.squared_distances, deviations)
+    vectors = np.zeros((len(side.chosen), len(deviations)))
+    vectors[side.chosen] = placement.standard * np.sqrt(masses)[:, None]
+    encoding = Encoding(lines.labels, lines.active, lines.active[:0], (), as_profiles=True)
+    metric, total = (side.masses, side.scale), float(side.totals.sum())
+    return points, Projection(encoding, *metric, vectors, deviations, total, 1.0, lines.empty, notes_new_counts=True)
+
+
+def _supplementary(projection: Projection, lines: Frame) -> Points:
+    return projection.points(replace(projection, notes_new_counts=False).rows(lines)).as_supplementary()
+
+
+def _test_of_independence(table: Contingency, inertia: float) -> dict[str, float]:
+    """Pearson's: chi-squared is the grand total times the inertia."""
+    (rows, columns), total = table.counts.values.shape, float(table.counts.row_totals.sum())
+    freedom = (rows - 1) * (columns - 1)
+    p_value = float(chdtrc(freedom, total * inertia)) if table.is_testable else np.nan
+    return {"grand_total": total, "chi_squared": total * inertia, "degrees_of_freedom": freedom, "p_value": p_value}
+
+
+def _doubts(table: Contingency, spectrum: Vector) -> Iterator[Notice]:
+    by_row, by_column = table.counts.row_totals, table.counts.column_totals
+    if table.is_testable and (small := np.searchsorted(np.sort(by_row / by_row.sum()), 5 / by_column).sum()):
+        cells = f"{small:,} of {len(by_row) * len(by_column):,} cells"
+        yield Notice(f"The expected count is below 5 in {cells}, so the p-value is approximate.")
+    if len(spectrum) and spectrum[0] > 1 - 1e-9 and len(blocks := table.blocks()) > 1:
+        named = "; ".join(f"rows {listed(rows, 4)} with columns {listed(columns, 4)}" for rows, columns in blocks[:5])
+        yield Notice(
+            f"The table falls into {len(blocks):,} disconnected blocks that share no counts: {named}"
+            f"{'; and more' if len(blocks) > 5 else ''}. Axes with eigenvalue 1 only tell them apart, "
+            "so analyse each block on its own.",
+            warns=True,
+        )

@@ -1,0 +1,78 @@
+"""Factor analysis of mixed data."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from sklearn.utils import Tags
+
+from ordinate.data.frames import as_list
+from ordinate.data.schema import Schema
+from ordinate.messages import counted
+from ordinate.methods.individuals import VariablesMethod
+from ordinate.ordination.associations import Associations
+from ordinate.ordination.result import Ordination
+from ordinate.ordination.triplet import Axes, Triplet
+from ordinate.show.description import MIXED_HEADINGS, Description
+
+
+@dataclass(repr=False, eq=False)
+class FAMD(VariablesMethod):
+    """Factor analysis of mixed data: a map of rows that have both numbers and categories.
+
+    Parameters
+    ----------
+    n_components : int or None, default 2
+        The axes to keep. None keeps all that exist.
+    categorical : list of labels, optional
+        Columns of numbers that are codes. Text, booleans and categoricals always are categories.
+    unseen : {"warn", "error"}, default "warn"
+        What `transform` does about a new category. With a warning, it counts as the average answer.
+    supplementary_columns : list of labels, optional
+        Columns of either type that are related to the axes, but do not shape them.
+    weight_type : {"sampling", "frequency"}, default "sampling"
+        Survey weights, whose scale never matters, or numbers of repeats.
+
+    Attributes
+    ----------
+    columns_ : Points
+        The categories, each at the mean of its rows.
+    supplementary_columns_ : Points or None
+    variables_, supplementary_variables_ : DataFrame
+        r squared for a numeric variable, eta squared for a categorical one.
+    correlations_ : DataFrame
+        Of the numeric columns, supplementary ones too, with the axes.
+
+    Examples
+    --------
+    >>> import ordinate
+    >>> ordinate.FAMD().fit(ordinate.datasets.load("iris")).eigenvalues_.round(3)
+    array([3.87 , 1.342])
+    """
+
+    n_components: int | None = 2
+    _: KW_ONLY
+    categorical: Any = None
+    unseen: str = "warn"
+    supplementary_columns: Any = None
+    weight_type: str = "sampling"
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _schema(self) -> Schema:
+        return Schema("mixed", tuple(as_list(self.categorical)), self.weight_type)
+
+    def _axes(self, triplet: Triplet) -> Axes:
+        encoding = triplet.sums.encoding
+        return triplet.in_geometry("mixed").only(self._active(encoding)[encoding.sources]).axes(self.n_components)
+
+    def _ordinate(self, triplet: Triplet) -> Ordination:
+        needed = self._active(triplet.sums.encoding)
+        return Associations(self._axes(triplet)).mixed_ordination(self.n_components, needed)
+
+    def description(self) -> Description:
+        fit = self.ordination_
+        sentences = [f"{fit.size} by {counted(len(self.variables_), 'active variable')}.", fit.details["types"]]
+        return Description("Factor analysis of mixed data", sentences, MIXED_HEADINGS)

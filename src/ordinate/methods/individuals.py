@@ -1,0 +1,176 @@
+"""What the methods whose rows are individuals share: weights, chunks, Dask and resampling."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from types import MethodType
+from typing import Any, Self
+
+from ordinate.data.encoding import Encoding
+from ordinate.data.partitions import Partitions, is_dask
+from ordinate.data.rows import Rows
+from ordinate.data.schema import NO_ROWS, Schema
+from ordinate.data.sums import Sums
+from ordinate.linalg.arrays import Mask
+from ordinate.linalg.eigen import SQUARE_PREFERRED, iterates
+from ordinate.linalg.threads import threads_for
+from ordinate.messages import Notice, counted, phrase, require_choice
+from ordinate.methods.method import Method, view
+from ordinate.ordination.result import Ordination
+from ordinate.ordination.triplet import Axes, Triplet
+from ordinate.resample.random_rows import Null, shuffled_variables
+from ordinate.resample.row_resampler import RowResampler
+
+
+class NoChunksError(AttributeError, ValueError):
+    """`partial_fit` cannot work. As an AttributeError, it tells scikit-learn that the method is absent."""
+
+
+class _WhereChunksWork:
+    """A method that exists only while the model's settings let rows come in chunks, and else says why not."""
+
+    def __init__(self, method: Callable[..., Any]) -> None:
+        self.method = method
+
+    def __get__(self, model: "IndividualsMethod | None", owner: type) -> Callable[..., Any]:
+        if model is None:
+            return self.method
+        if reason := model.why_no_chunks():
+            raise NoChunksError(reason)
+        return MethodType(self.method, model)
+
+
+class IndividualsMethod(Method):
+    """A subclass says what it reads, finds the axes of a triplet, and labels them. The model keeps no rows."""
+
+    correlations_ = view(lambda fit: fit.signed_tables["correlations"])
+
+    weight_type: str
+    _chunks: tuple[Schema, Sums] | None = None
+
+    @abstractmethod
+    def _schema(self) -> Schema: ...
+
+    @abstractmethod
+    def _axes(self, triplet: Triplet) -> Axes:
+        """The numerical part of a fit, which resampling repeats."""
+
+    @abstractmethod
+    def _ordinate(self, triplet: Triplet) -> Ordination: ...
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the axes of the rows of X, which may also be a Dask array or data frame."""
+        self._check_parameters()
+        if is_dask(X):
+            partitions = Partitions.of(X, y, sample_weight, self._schema())
+            triplet = Triplet.of(partitions.sums(self._chunk_sums()), partitions)
+            self._check_columns(triplet.sums.encoding, triplet.sums.size.individuals)
+        else:
+            triplet = self._triplet(self._rows(X, y, sample_weight))
+        self._solve(triplet, self._ordinate)
+        adds_up = triplet.sums.has_class_moments and not self.why_no_chunks()
+        self._chunks = (self._schema(), triplet.sums) if adds_up else None
+        return self
+
+    @_WhereChunksWork
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Add a chunk of rows. The result is that of one `fit` on all chunks, and is solved when it is asked for."""
+        self._check_parameters()
+        schema, earlier = self._schema(), self._earlier_sums()
+        rows = schema.rows(X, y, sample_weight, earlier.encoding if earlier else None)
+        if rows is None:
+            return self
+        seen = rows.encoding.union(earlier.encoding) if earlier else rows.encoding
+        self._check_columns(seen, rows.individuals + (earlier.size.individuals if earlier else 0))
+        sums = self._chunk_sums()(rows)
+        self._chunks, self._ordination = (schema, earlier + sums if earlier else sums), None
+        self._set_columns(seen.columns)
+        return self
+
+    def resampler(self, X: Any, y: Any, sample_weight: Any) -> RowResampler:
+        fitted = self._refitted(X, y, sample_weight=sample_weight)
+        rows = fitted._rows(X, y, sample_weight)
+        return RowResampler(fitted.ordination_, rows, lambda drawn: fitted._axes(fitted._triplet(drawn)), fitted._null)
+
+    def why_no_chunks(self) -> str:
+        """Empty if the rows may come in chunks."""
+        return ""
+
+    def _null(self, rows: Rows) -> Null:
+        return shuffled_variables(rows)
+
+    def _chunk_sums(self) -> Callable[[Rows], Sums]:
+        """What summarises a chunk. It is sent to workers, so it holds nothing of the model."""
+        return Sums.of
+
+    def _sums(self, rows: Rows) -> Sums:
+        """Of rows that stay at hand. A wide table is solved from them, with no square matrix of its columns."""
+        height, width = rows.table.shape
+        is_wide = width > SQUARE_PREFERRED and (height < width or iterates(width, self.n_components))
+        return Sums.counting(rows) if is_wide else Sums.of(rows)
+
+    def _triplet(self, rows: Rows) -> Triplet:
+        return Triplet.of(self._sums(rows), rows)
+
+    def _rows(self, X: Any, y: Any, sample_weight: Any) -> Rows:
+        rows = self._schema().rows(X, y, sample_weight)
+        if rows is None:
+            raise ValueError(NO_ROWS)
+        self._check_columns(rows.encoding, rows.individuals)
+        return rows
+
+    def _check_columns(self, encoding: Encoding, individuals: float) -> None:
+        """Refuse columns that cannot serve, before any long work."""
+        encoding.refuse_identifiers(individuals)
+
+    def _earlier_sums(self) -> Sums | None:
+        if not self.__sklearn_is_fitted__():
+            return None
+        if self._chunks is None:
+            raise ValueError(
+                "partial_fit cannot add rows to this model, which kept no summary of its earlier ones: it was loaded "
+                "from a file, or fitted at once on very many columns or classes. Give every chunk to a new model."
+            )
+        if self._chunks[0] != self._schema():
+            raise ValueError(
+                "The parameters that say how to read the data have changed since the last chunk. Start again with fit."
+            )
+        return self._chunks[1]
+
+    def _solve_chunks(self) -> Ordination:
+        assert self._chunks is not None
+        return self._solve(Triplet.of(self._chunks[1]), self._ordinate)
+
+    def _solve(self, triplet: Triplet, ordinate: Callable[[Triplet], Ordination]) -> Ordination:
+        size = triplet.sums.size
+        if size.individuals < 2 and size.rows < 2:
+            raise ValueError(f"At least two rows are needed, but there is 1 sample{phrase(' (n_samples=1)')}.")
+        with threads_for(len(triplet.scale)):
+            ordination = ordinate(triplet)
+        if size.empty:
+            empty = Notice(f"Left out for having no counts: {counted(size.empty, 'row')}.", warns=True)
+            ordination = ordination.adding([empty])
+        self._keep(ordination)
+        return ordination
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        require_choice("weight_type", self.weight_type, ("sampling", "frequency"))
+        require_choice("unseen", self.unseen, ("warn", "error"))
+
+
+class VariablesMethod(IndividualsMethod):
+    """A method of variables, numeric or categorical, of which some may be supplementary."""
+
+    supplementary_columns_ = view(lambda fit: fit.points.get("supplementary_columns"))
+    variables_ = view(lambda fit: fit.tables["variables"])
+    supplementary_variables_ = view(lambda fit: fit.tables["supplementary_variables"])
+
+    supplementary_columns: Any
+
+    def _active(self, encoding: Encoding) -> Mask:
+        """The columns of the frame that shape the axes."""
+        return ~encoding.columns.mask(self.supplementary_columns, "supplementary_columns")
+
+    def _check_columns(self, encoding: Encoding, individuals: float) -> None:
+        super()._check_columns(encoding, individuals)
+        self._active(encoding)

@@ -1,0 +1,266 @@
+"""Multiple correspondence analysis of a survey."""
+
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass, replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import Tags
+
+from ordinate.data.categories import MISSING
+from ordinate.data.encoding import Encoding
+from ordinate.data.frames import as_list
+from ordinate.data.schema import Schema
+from ordinate.linalg.arrays import Mask, Vector, ratio
+from ordinate.linalg.burt import JOINT_LIMIT, JOINT_STEPS, Burt, BurtAxes
+from ordinate.messages import (
+    DegenerateError,
+    Notice,
+    counted,
+    listed,
+    option,
+    phrase,
+    quoted,
+    require_choice,
+    suggestion,
+)
+from ordinate.methods.individuals import VariablesMethod
+from ordinate.methods.method import view
+from ordinate.ordination.associations import Associations
+from ordinate.ordination.points import Points, dims
+from ordinate.ordination.result import Ordination
+from ordinate.ordination.triplet import Axes, Triplet
+from ordinate.show.description import Description
+
+_HEADINGS = {
+    "variables": "Variables (eta squared)",
+    "columns": "Categories",
+    "supplementary_columns": "Supplementary categories",
+    "correlations": "Correlations of supplementary numbers with the axes",
+}
+
+
+@dataclass(repr=False, eq=False)
+class MCA(VariablesMethod):
+    """Multiple correspondence analysis: a map of a survey's answers and respondents.
+
+    Every column is categorical, whatever its dtype, unless `supplementary_numeric` names it.
+
+    Parameters
+    ----------
+    n_components : int or None, default 2
+        The axes to keep. None keeps all that exist.
+    method : {"indicator", "burt", "adjusted", "joint"}, default "indicator"
+        The table whose inertia is analysed. "adjusted" is Greenacre's, and gives the fairest percentages.
+    missing : {"category", "passive"}, default "category"
+        A missing answer is the category "(missing)", which shapes the axes or does not.
+    passive : list of (variable, category), optional
+        Categories that do not shape the axes, as in specific MCA.
+    min_frequency : int or float, optional
+        Categories with fewer rows (an integer) or a smaller weighted share (a float) turn passive.
+    unseen : {"warn", "error"}, default "warn"
+        What `transform` does about a new category. With a warning, it counts as the average answer.
+    supplementary_columns, supplementary_numeric : list of labels, optional
+        Categorical and numeric columns that are related to the axes, but do not shape them.
+    weight_type : {"sampling", "frequency"}, default "sampling"
+        Survey weights, whose scale never matters, or numbers of repeats.
+
+    Attributes
+    ----------
+    columns_ : Points
+        The active categories, by (variable, category).
+    supplementary_columns_ : Points or None
+    variables_, supplementary_variables_ : DataFrame
+        Eta squared: the share of an axis's variance that lies between a variable's categories.
+    correlations_ : DataFrame
+        Of the supplementary numeric columns with the axes.
+    percentages_ : DataFrame
+        Each axis's raw, Benzécri and Greenacre percentage.
+    joint_explained_ratio_ : float or None
+        Under "joint", the share of the association between variables that the kept axes explain together.
+
+    Examples
+    --------
+    >>> import ordinate
+    >>> mca = ordinate.MCA(method="adjusted", supplementary_columns=["sex", "edu"])
+    >>> mca.fit(ordinate.datasets.load("wg93")).explained_variance_ratio_.round(3)
+    array([0.449, 0.342])
+    """
+
+    n_components: int | None = 2
+    _: KW_ONLY
+    method: str = "indicator"
+    missing: str = "category"
+    passive: Any = None
+    min_frequency: float | None = None
+    unseen: str = "warn"
+    supplementary_columns: Any = None
+    supplementary_numeric: Any = None
+    weight_type: str = "sampling"
+
+    percentages_ = view(lambda fit: fit.axis_figures)
+    joint_explained_ratio_ = view(lambda fit: fit.figures["joint_explained_ratio"])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = tags.input_tags.allow_nan = True
+        return tags
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        require_choice("method", self.method, Burt.METHODS)
+        require_choice("missing", self.missing, ("category", "passive"))
+        if self.method == "joint" and self.n_components is None:
+            remedy = f"Give {option('n_components')} a number."
+            raise ValueError(f"The axes of {option('method', 'joint')} depend on how many there are. {remedy}")
+        least = self.min_frequency
+        is_number = isinstance(least, Real) and not isinstance(least, bool)
+        if least is not None and not (is_number and 0 <= least <= (np.inf if isinstance(least, Integral) else 1)):
+            raise ValueError(
+                f"{option('min_frequency')} is a whole number of rows or a share from 0 to 1, not {quoted(least)}."
+            )
+        for pair in as_list(self.passive):
+            if not isinstance(pair, tuple | list) or len(pair) != 2:
+                raise ValueError(f"passive is a list of (variable, category) pairs, but it holds {quoted(pair)}.")
+
+    def _schema(self) -> Schema:
+        return Schema("categories", tuple(as_list(self.supplementary_numeric)), self.weight_type)
+
+    def _active(self, encoding: Encoding) -> Mask:
+        return super()._active(encoding) & ~encoding.columns.mask(self.supplementary_numeric, "supplementary_numeric")
+
+    def _check_columns(self, encoding: Encoding, individuals: float) -> None:
+        super()._check_columns(encoding, individuals)
+        if self.method == "joint" and len(encoding.sources) > JOINT_LIMIT:
+            raise ValueError(
+                f"{option('method', 'joint')} takes up to {JOINT_LIMIT:,} categories, and there are "
+                f"{len(encoding.sources):,}. Use {option('method', 'adjusted')}, which is close to it."
+            )
+
+    def _burt(self, triplet: Triplet) -> Burt:
+        encoding = triplet.sums.encoding
+        sizes = triplet.sums.by_column if isinstance(self.min_frequency, Integral) else triplet.covariance.centre
+        included = triplet.varies & self._active(encoding)[encoding.sources]
+        active = included & ~self._named_passive(encoding) & (sizes >= (self.min_frequency or 0) * (1 - 1e-12))
+        burt = Burt(triplet.covariance, encoding.sources, included, active, self.n_components, triplet.error)
+        if burt.questions < 2:
+            raise DegenerateError(
+                f"MCA needs at least two active variables that vary, but has {burt.questions}"
+                f"{phrase(f' (n_features={burt.questions})')}. Add some, or make fewer supplementary."
+            )
+        if not active.any():
+            raise DegenerateError(
+                f"Every category is passive. Lower {option('min_frequency')}, or list fewer in passive."
+            )
+        return burt
+
+    def _named_passive(self, encoding: Encoding) -> Mask:
+        passive = np.zeros(len(encoding.sources), dtype=bool)
+        places = {variable.name: at for at, variable in enumerate(encoding.variables)}
+        gaps = [(name, MISSING) for name in places] if self.missing == "passive" else []
+        for name, level in [*as_list(self.passive), *gaps]:
+            if name not in places:
+                hint = suggestion(name, places)
+                raise ValueError(
+                    f"{option('passive')} names the variable {quoted(name)}, which the table lacks. {hint}"
+                )
+            source, variable = encoding.categorical[places[name]], encoding.variables[places[name]]
+            if level in variable.levels:
+                passive[np.flatnonzero(encoding.sources == source)[variable.levels.index(level)]] = True
+            elif level != MISSING and level not in variable.declared:
+                hint = suggestion(level, variable.levels)
+                raise ValueError(f"{option('passive')} names {quoted(level)}, which {quoted(name)} lacks. {hint}")
+        return passive
+
+    def _axes(self, triplet: Triplet) -> Axes:
+        return self._axes_of(triplet, self._burt(triplet))
+
+    def _axes_of(self, triplet: Triplet, burt: Burt) -> Axes:
+        solved = burt.by(self.method)
+        spectrum, scaled = solved.spectrum.oriented(self.n_components, burt.scale), triplet.rescaled(burt.scale)
+        return Axes(scaled, spectrum.values, spectrum.vectors, solved.inertias.sum(), is_symmetric=True)
+
+    def _ordinate(self, triplet: Triplet) -> Ordination:
+        burt, encoding = self._burt(triplet), triplet.sums.encoding
+        axes, solved, needed = self._axes_of(triplet, burt), burt.by(self.method), self._active(encoding)
+        found, extra, roots = Associations(axes), ~needed[encoding.sources], np.sqrt(axes.eigenvalues)
+        squared = ratio(solved.inertias, burt.masses)
+        principal = axes.column_coordinates
+        categories = Points(encoding.labels, principal, burt.masses, squared, roots, z_scores=found.test_values)
+        points, others = {"columns": categories.take(burt.active)}, extra & encoding.is_level
+        if others.any():
+            points["supplementary_columns"] = self._supplementary(burt, found).take(others).as_supplementary()
+        fit = found.ordination(self.n_components, needed).adding(
+            _notices(burt, solved, encoding),
+            points=points,
+            tables={"variables": found.by_variable(burt.counted), "supplementary_variables": found.by_variable(others)},
+            signed_tables={"correlations": found.correlations(extra)},
+            figures={"joint_explained_ratio": solved.joint_ratio},
+            details={"method": self.method},
+        )
+        has_all = self.method != "indicator" or bool(triplet.sums.moments) or burt.indicator.spectrum.complete
+        projection = replace(fit.projection, ignores_gaps=self.missing == "passive")
+        return replace(fit, projection=projection, axis_figures=_percentages(burt, fit.count, has_all))
+
+    def _supplementary(self, burt: Burt, found: Associations) -> Points:
+        shares, roots = found.shares, np.sqrt(found.axes.eigenvalues)
+        if self.method == "indicator":
+            principal, squared = found.means / roots, ratio(np.maximum(1 - shares, 0.0), shares)
+        else:
+            principal, squared = found.means, ratio(burt.squares, shares**2)
+        masses = shares / burt.questions
+        return Points(found.encoding.labels, principal, masses, squared, roots, z_scores=found.test_values)
+
+    def description(self) -> Description:
+        fit, percentages, joint = self.ordination_, self.percentages_, self.joint_explained_ratio_
+        method, variables = fit.details["method"], counted(len(self.variables_), "active variable")
+        categories = counted(len(self.columns_), "active category", "active categories")
+        sentences = [
+            f"The total inertia is {fit.total:.6g}. Raw percentages understate how much the map shows, "
+            "Benzécri's overstate it, and Greenacre's are a cautious estimate."
+        ]
+        not_nested = "Joint axes are not nested: together they explain {:.{}%} of the association."
+        if joint is not None:
+            sentences.append(not_nested.format(joint, 2))
+        if percentages.isna().any(axis=None):
+            sentences.append(
+                "A dash is a figure that needs every eigenvalue, and is not computed for so large a table."
+            )
+        is_raw = method == "indicator"
+        return Description(
+            "Multiple correspondence analysis",
+            [f"{fit.size} by {variables} with {categories}. The method is {method}."],
+            _HEADINGS,
+            whole="adjusted inertia" if method == "adjusted" else "inertia",
+            percent_heading="raw %" if is_raw else "%",
+            axis_sentences=sentences,
+            axis_columns=percentages.drop(columns=["raw %"] if is_raw else []),
+            adjusted_percentages=percentages["Greenacre %"].to_numpy() if is_raw else None,
+            remarks=[] if joint is None else [not_nested.format(joint, 1)],
+        )
+
+
+def _notices(burt: Burt, solved: BurtAxes, encoding: Encoding) -> Iterator[Notice]:
+    if (passive := burt.counted & ~burt.active).any():
+        yield Notice(f"Passive, and so not shaping the axes: {listed(encoding.labels[passive], most=20)}.")
+    if not solved.has_converged:
+        yield Notice(
+            f"Joint analysis did not converge in {JOINT_STEPS:,} steps, so its results are approximate. "
+            f"Ask for fewer axes, or use {option('method', 'adjusted')}.",
+            warns=True,
+        )
+
+
+def _percentages(burt: Burt, count: int, with_adjusted: bool) -> pd.DataFrame:
+    def percent(values: Vector, total: float) -> Vector:
+        return 100 * ratio(np.pad(values, (0, count))[:count], total)
+
+    raw = percent(burt.indicator.spectrum.values, burt.indicator.inertias.sum())
+    benzecri = greenacre = np.full(count, np.nan)
+    if with_adjusted:
+        adjusted = burt.adjusted.spectrum
+        greenacre = percent(adjusted.values, burt.adjusted.inertias.sum())
+        benzecri = percent(adjusted.values, adjusted.values.sum()) if adjusted.complete else benzecri
+    return pd.DataFrame({"raw %": raw, "Benzécri %": benzecri, "Greenacre %": greenacre}, index=dims(count))

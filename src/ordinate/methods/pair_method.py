@@ -1,0 +1,209 @@
+"""What supervised PCA shares with its cross-validated form."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import Tags
+
+from ordinate.data.categories import Variable
+from ordinate.data.frames import as_list
+from ordinate.data.rows import Rows
+from ordinate.data.schema import Schema
+from ordinate.data.sums import Sums
+from ordinate.linalg.arrays import Matrix, ratio
+from ordinate.messages import DegenerateError, Notice, counted, listed, option, phrase, quoted, require_choice
+from ordinate.methods.individuals import IndividualsMethod
+from ordinate.methods.method import view
+from ordinate.ordination.associations import FEW_ROWS, Associations, dominant_units
+from ordinate.ordination.criterion import Criterion
+from ordinate.ordination.points import by_axis, dims
+from ordinate.ordination.result import Ordination
+from ordinate.ordination.span import Span
+from ordinate.ordination.triplet import GEOMETRIES, Axes, Triplet
+from ordinate.pairs.graphs import MatrixWeights
+from ordinate.pairs.shorthands import described
+from ordinate.pairs.weights import Forgotten, PairWeights
+from ordinate.resample.draws import generator
+from ordinate.resample.random_rows import Null, independent_counts, shuffled_labels, shuffled_variables
+from ordinate.resample.row_resampler import RowResampler
+from ordinate.show.description import Description
+from ordinate.show.sections import NOT_COMPUTED, shown_percentages
+from ordinate.show.summary import Section
+
+_HEADINGS = {"components": "Components and contributions", "correlations": "Correlations with the axes"}
+_MOST_PAIRWISE_ROWS = 10_000
+"""For held-out accuracy, kinds that weigh every pair are refitted on no more rows than this."""
+
+
+class PairMethod(IndividualsMethod):
+    """A method whose axes come from pair weights. A subclass says which, in `_criterion`."""
+
+    components_ = view(lambda fit: np.ascontiguousarray(fit.signed_tables["components"].to_numpy().T))
+    mean_ = view(lambda fit: fit.details["mean"])
+    scale_ = view(lambda fit: fit.details["scale"])
+    classes_ = view(lambda fit: fit.figures["classes"])
+    eigenvalue_errors_ = view(lambda fit: fit.figures["eigenvalue_errors"])
+
+    geometry: str
+    categorical: Any
+
+    @abstractmethod
+    def _criterion(self) -> Criterion: ...
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.positive_only = self.geometry == "chi2"
+        tags.target_tags.required = any(weights.reads in ("classes", "numbers") for weights in self._valid_weights())
+        return tags
+
+    def _valid_weights(self) -> list[PairWeights]:
+        """For scikit-learn's questions, which must not fail before `fit` has had its say on a wrong kind."""
+        try:
+            return self._criterion().weights
+        except ValueError:
+            return []
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        require_choice("geometry", self.geometry, GEOMETRIES)
+        for weights in self._criterion().weights:
+            weights.check()
+        if as_list(self.categorical) and self.geometry != "mixed":
+            raise ValueError('categorical needs geometry="mixed". Set that too, or leave categorical at None.')
+
+    def _schema(self) -> Schema:
+        reads = frozenset(weights.reads for weights in self._criterion().weights)
+        return Schema(GEOMETRIES[self.geometry], tuple(as_list(self.categorical)), self.weight_type, reads)
+
+    def why_no_chunks(self) -> str:
+        names = [type(weights).__name__ for weights in self._valid_weights() if not weights.has_summary]
+        if not names:
+            return ""
+        return (
+            f"partial_fit cannot serve these pair weights ({names[0]}), which need all the rows at once. Use fit, or a "
+            'kind that has a summary: "usual", "super", a number, other class weights, or TargetDifference(power=2).'
+        )
+
+    def _chunk_sums(self) -> Callable[[Rows], Sums]:
+        return self._criterion().sums
+
+    def _sums(self, rows: Rows) -> Sums:
+        return self._route().sums_at_hand(rows)
+
+    def _route(self) -> Criterion:
+        """The criterion that says how rows are summarised."""
+        return self._criterion()
+
+    def _span(self, triplet: Triplet) -> Span:
+        self._require_classes(triplet.sums.classes)
+        return Span(triplet.in_geometry(self.geometry))
+
+    def _require_classes(self, classes: Variable) -> None:
+        if len(classes.levels) < 2 and "classes" in self._schema().reads:
+            others = option("kind", "usual") + phrase(' or "norm"', " or norm")
+            raise DegenerateError(
+                f"{option('y')} has one class, {quoted(classes.levels[0])}, and this kind needs at least two. "
+                f"Without classes, use {others}."
+            )
+
+    def _axes(self, triplet: Triplet) -> Axes:
+        return self._criterion().solve(self._span(triplet))
+
+    def _ordinate(self, triplet: Triplet, criterion: Criterion | None = None) -> Ordination:
+        criterion, sums, encoding = criterion or self._criterion(), triplet.sums, triplet.sums.encoding
+        axes, centre = criterion.solve(self._span(triplet)), triplet.covariance.centre
+        found, classes, notices = Associations(axes), None, []
+        if "classes" in self._schema().reads:
+            classes, notices = pd.Series(sums.classes.levels).to_numpy(copy=True), list(_small_classes(sums))
+        if self.geometry == "euclidean" and (criterion.against is None or criterion.shrinkage):
+            notices += dominant_units(axes, option("geometry", "standardized"))
+        needed = centre > 0 if encoding.as_profiles else np.ones(len(encoding.columns), dtype=bool)
+        correlations = found.correlations(np.ones(len(centre), dtype=bool))
+        return found.ordination(self.n_components, needed).adding(
+            notices,
+            points={"columns": found.columns},
+            signed_tables={"correlations": correlations, "components": by_axis(axes.vectors, encoding.labels)},
+            figures={"eigenvalue_errors": axes.errors, "classes": classes},
+            details={"mean": centre, "scale": axes.triplet.scale, "settings": self._settings(criterion, sums, classes)},
+        )
+
+    def _settings(self, criterion: Criterion, sums: Sums, classes: Any) -> tuple[str, ...]:
+        groups = "" if classes is None else f", in {counted(len(classes), 'class', 'classes')}"
+        against = "" if criterion.against is None else f", against {described(criterion.against)}"
+        against += f" with shrinkage {criterion.shrinkage:g}" if criterion.shrinkage else ""
+        return (
+            f"{sums.size} by {counted(len(sums.encoding.columns), 'column')}{groups}.",
+            f"The pair weights are {described(criterion.kind)}{against}, in the {self.geometry} geometry.",
+            *([sums.encoding.types] if self.geometry == "mixed" else []),
+        )
+
+    def description(self) -> Description:
+        fit, errors = self.ordination_, None
+        sentences = [f"Percentages are of the modified variance, {fit.total:.6g}: the sum of all absolute eigenvalues."]
+        if np.isnan(fit.total):
+            sentences = [NOT_COMPUTED]
+        elif np.isnan(shown_percentages(fit.eigenvalues, fit.ratios)).any():
+            sentences.append(
+                "An axis whose eigenvalue is not positive has no percentage: along it, attraction cancels or "
+                "outweighs repulsion. It is still the next best direction."
+            )
+        if self.eigenvalue_errors_ is not None:
+            sentences.append("The eigenvalues are estimated from random pairs.")
+            percentages = 100 * ratio(self.eigenvalue_errors_, np.abs(fit.eigenvalues))
+            errors = pd.DataFrame({"standard error %": percentages}, index=dims(fit.count))
+        return Description(
+            "Supervised PCA", fit.details["settings"], _HEADINGS, "modified variance",
+            axis_sentences=sentences, axis_columns=errors, axis_correlations=self._axis_correlations(),
+        )  # fmt: skip
+
+    def _axis_correlations(self) -> Matrix | None:
+        columns, encoding = self.columns_, self.ordination_.projection.encoding
+        if encoding.as_profiles:
+            return None
+        # Each scaled column's covariance with each axis, from its place on the map.
+        factors = np.where(encoding.is_level[:, None], np.sqrt(columns.weights)[:, None], columns.deviations)
+        covariances = self.components_ @ (columns.coordinates * factors)
+        return ratio(covariances, np.outer(columns.deviations, columns.deviations))
+
+    def resampler(self, X: Any, y: Any, sample_weight: Any) -> RowResampler:
+        for weights in self._criterion().weights:
+            if isinstance(weights, MatrixWeights):
+                raise ValueError(
+                    f"A {type(weights).__name__} addresses rows by position, so they cannot be resampled. "
+                    "Compute the weights from the rows with pairs.Blockwise."
+                )
+        return super().resampler(X, y, sample_weight)
+
+    def _null(self, rows: Rows) -> Null:
+        if len(rows.classes.levels) > 1 or rows.target is not None:
+            return shuffled_labels(rows)
+        return independent_counts(rows) if rows.encoding.as_profiles else shuffled_variables(rows)
+
+    def verdict(self, X: Any, y: Any, sample_weight: Any = None) -> list[Section]:
+        """Held-out accuracy, if the model has classes and can be refitted on part of these rows."""
+        criterion, random = self._criterion(), generator(0)
+        is_by_position = any(isinstance(weights, MatrixWeights | Forgotten) for weights in criterion.weights)
+        if self.classes_ is None or y is None or not self.n_components_ or is_by_position:
+            return []
+        # The classifier is slow to import, and most fits never need it.
+        from ordinate.resample.accuracy import accuracy_section, held_out_accuracy, training_accuracy
+        from ordinate.resample.folds import at_most, folds
+
+        rows = self._rows(X, y, sample_weight)
+        training = training_accuracy(self.ordination_.projection, rows, random)
+        if not criterion.has_summary:
+            rows = rows.take(at_most(_MOST_PAIRWISE_ROWS, np.arange(len(rows)), random))
+        try:
+            held_out = held_out_accuracy(rows, folds(rows, 5, random, self._route()), self._axes)
+        except DegenerateError:
+            return []  # The classes are too small to hold rows out.
+        return [accuracy_section(training, held_out, rows)]
+
+
+def _small_classes(sums: Sums) -> Iterator[Notice]:
+    if small := [label for label, size in zip(sums.classes.levels, sums.by_class[0], strict=True) if size < FEW_ROWS]:
+        yield Notice(f"Classes of fewer than {FEW_ROWS} rows can make an axis alone: {listed(small, 20)}.")

@@ -1,0 +1,1 @@
+"""From sums to axes, and the frozen result that every method gives."""

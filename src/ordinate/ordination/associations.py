@@ -1,0 +1,119 @@
+"""From axes to a labelled result: how every column relates to the rows' coordinates, by the covariance alone."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
+from ordinate.messages import Notice, listed, quoted
+from ordinate.ordination.points import Points, by_axis, dims
+from ordinate.ordination.projection import Projection
+from ordinate.ordination.result import Ordination, too_few_axes
+from ordinate.ordination.triplet import Axes
+
+FEW_ROWS = 5
+
+
+class Associations:
+    """A mask marks columns of the coded table, but `needed` marks those of the frame that `transform` reads."""
+
+    def __init__(self, axes: Axes) -> None:
+        self.axes, self.triplet, self.encoding = axes, axes.triplet, axes.triplet.sums.encoding
+        self.covariance = self.triplet.covariance
+        self.shares = np.where(self.encoding.is_level, self.covariance.centre, 0.0)
+        """Of the rows in each category, and zero for a numeric column."""
+        self.covariances = self.covariance.times(axes.coefficients)
+        """Of each column with each axis."""
+        self.deviations: Vector = np.sqrt(np.maximum((axes.coefficients * self.covariances).sum(axis=0), 0.0))
+        """Of the rows along each axis."""
+        self.means = ratio(self.covariances, self.shares[:, None])
+        """Where the rows of each category lie on average."""
+
+    @cached_property
+    def test_values(self) -> Matrix:
+        """mean / deviation * sqrt(share (n - 1) / (1 - share)), for the effective sample size n."""
+        size = self.triplet.sums.size.effective
+        precision = np.sqrt(ratio(self.shares * max(size - 1, 0), (1 - self.shares) * self.triplet.varies))
+        return ratio(self.means, self.deviations) * precision[:, None]
+
+    @cached_property
+    def signed_correlations(self) -> Matrix:
+        spreads = np.sqrt(self.covariance.variances) * self.triplet.varies
+        return np.asarray(np.clip(ratio(self.covariances, np.outer(spreads, self.deviations)), -1.0, 1.0))
+
+    def correlations(self, which: Mask) -> pd.DataFrame:
+        """Of the numeric columns among `which` with the axes."""
+        which = which & ~self.encoding.is_level
+        return by_axis(self.signed_correlations[which], self.encoding.columns.index[self.encoding.sources[which]])
+
+    def by_variable(self, which: Mask) -> pd.DataFrame:
+        """The share of each axis's variance that each variable accounts for: r squared, or eta squared."""
+        between = self.shares[:, None] * ratio(self.means, self.deviations) ** 2
+        parts = np.where(self.encoding.is_level[:, None], between, self.signed_correlations**2)
+        sources, variable = np.unique(self.encoding.sources[which], return_inverse=True)
+        sums = np.zeros((len(sources), parts.shape[1]))
+        np.add.at(sums, variable, parts[which])
+        return by_axis(sums, self.encoding.columns.index[sources])
+
+    @cached_property
+    def columns(self) -> Points:
+        """A category lies at the mean of its rows, and any other column at its covariance with the standard rows."""
+        is_level, is_share, scale = self.encoding.is_level, self.encoding.is_share, self.triplet.scale
+        masses = np.where(is_share, self.covariance.centre, 1.0)
+        stretch = np.where(is_share, ratio(scale > 0, masses), scale)
+        principal = ratio(self.covariances * stretch[:, None], self.deviations)
+        squared, test_values = self.covariance.variances * stretch**2, None
+        if self.encoding.variables:
+            principal, test_values = np.where(is_level[:, None], self.means, principal), self.test_values
+            squared = np.where(is_level, ratio(self.covariance.squares_times(scale**2), self.shares**2), squared)
+        contributions = self.axes.vectors**2
+        return Points(self.encoding.labels, principal, masses, squared, self.deviations, contributions, test_values)
+
+    def ordination(self, asked: int | None, needed: Mask) -> Ordination:
+        """What every method of individuals has: the projection, the eigenvalues, and notices on the columns."""
+        axes, sums, encoding, scale = self.axes, self.triplet.sums, self.encoding, self.triplet.scale
+        kept, notices = needed[encoding.sources], too_few_axes(asked, len(self.deviations))
+        if len(constant := np.unique(encoding.sources[kept & ~self.triplet.varies])):
+            notices.append(Notice(f"Constant, and so left out: {listed(encoding.columns.index[constant])}."))
+        if (rare := encoding.is_level & (scale > 0) & (sums.by_column < FEW_ROWS - 1e-9)).any():
+            names = listed(encoding.labels[rare], most=20)
+            notices.append(Notice(f"Categories of fewer than {FEW_ROWS} rows can make an axis alone: {names}."))
+        projection = Projection(
+            encoding.only(needed), self.covariance.centre[kept], scale[kept], axes.vectors[kept], self.deviations,
+            total_mass=float(sums.by_class[1].sum()),
+            mean_weight=sums.size.weight / sums.size.individuals,
+            empty=np.flatnonzero(~needed & encoding.as_profiles),
+        )  # fmt: skip
+        total = float(axes.total) if len(axes.values) else 0.0
+        return Ordination(axes.values, total, projection, size=sums.size, notices=tuple(notices))
+
+    def mixed_ordination(self, asked: int | None, needed: Mask) -> Ordination:
+        """With the categories, variables and correlations. The columns that are not needed are supplementary."""
+        active, extra, is_level = self.triplet.scale > 0, ~needed[self.encoding.sources], self.encoding.is_level
+        categories = replace(self.columns, z_scores=self.test_values)
+        points = {"columns": categories.take(active & is_level)}
+        if (extra & is_level).any():
+            points["supplementary_columns"] = categories.take(extra & is_level).as_supplementary()
+        return self.ordination(asked, needed).adding(
+            points=points,
+            tables={"variables": self.by_variable(active), "supplementary_variables": self.by_variable(extra)},
+            signed_tables={"correlations": self.correlations(active | extra)},
+            details={"types": self.encoding.types},
+        )
+
+
+def dominant_units(axes: Axes, remedy: str) -> Iterator[Notice]:
+    """For unscaled numbers: the axes that one column makes because its units are large."""
+    variances = axes.triplet.covariance.variances
+    for name, shares in zip(dims(len(axes.eigenvalues)), axes.vectors.T**2, strict=True):
+        column = int(shares.argmax())
+        others = np.delete(variances, column)[np.delete(axes.triplet.scale, column) > 0]
+        if len(others) and shares[column] > 0.6 and variances[column] > 25 * (typical := np.median(others)):
+            yield Notice(
+                f"The units of {quoted(axes.triplet.sums.encoding.labels[column])} dominate {name}: it makes "
+                f"{shares[column]:.0%} of it, with a deviation {np.sqrt(variances[column] / typical):,.0f} times the "
+                f"other columns' median. If the columns have different units, use {remedy}."
+            )

@@ -1,0 +1,111 @@
+"""The map from any rows to a model's axes, and back."""
+
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ordinate.data.encoding import Encoding
+from ordinate.data.frames import Frame, holds_numbers
+from ordinate.data.rows import Rows
+from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
+from ordinate.messages import counted, listed, phrase, warn
+from ordinate.ordination.points import Points, by_axis
+
+
+@dataclass(frozen=True)
+class Projection:
+    """A row lies at ((coded row - centre) * scale) @ vectors."""
+
+    encoding: Encoding
+    centre: Vector
+    scale: Vector
+    vectors: Matrix
+    deviations: Vector
+    """Of the fitted rows, along each axis."""
+    total_mass: float
+    mean_weight: float
+    """What a row that comes with no weight counts for."""
+    empty: Codes
+    """The columns in which the fit saw no counts. They are no part of a later row's profile."""
+    notes_new_counts: bool = False
+    """Whether counts outside the profile get a warning."""
+    ignores_gaps: bool = False
+
+    def rows(self, frame: Frame, unseen: str = "warn", noun: str = "column") -> Rows:
+        """Any rows, coded as the fitted ones were. `noun` is what messages call the frame's columns."""
+        if self.notes_new_counts:
+            self.encoding.columns.find(self.encoding.numeric, frame.columns, noun)
+            if len(new := self._new_counts(frame)):
+                place = f"{counted(len(new), noun)} that {phrase('fit', 'the model')} did not see"
+                warn(f"The counts in {place} ({listed(new)}) are ignored.")
+        table, totals = self.encoding.encode(frame, unseen, self.ignores_gaps)
+        return Rows(frame, self.encoding, table, totals, np.zeros(len(frame), dtype=np.int8))
+
+    def scores(self, rows: Rows) -> Matrix:
+        with np.errstate(invalid="ignore", over="ignore"):
+            return self._checked(rows.table.times(self.centre, self.vectors * self.scale[:, None]), rows)
+
+    def points(self, rows: Rows) -> Points:
+        with np.errstate(invalid="ignore", over="ignore"):
+            placed = rows.table.placed(self.centre, self.vectors * self.scale[:, None], self.scale**2)
+        scores, squared_distances = (self._checked(by_row, rows) for by_row in placed)
+        weights = np.full(len(rows), self.mean_weight) if rows.weights is None else rows.weights
+        masses = weights * (1.0 if rows.totals is None else rows.totals) / self.total_mass
+        return Points(rows.frame.rows.index, scores, masses, squared_distances, self.deviations)
+
+    def restored(self, scores: Matrix) -> Matrix:
+        """The coded rows that lie at `scores` and nearest the centre."""
+        offsets = ratio(scores @ np.linalg.pinv(self.vectors), self.scale)
+        passive = self.encoding.is_level & (self.scale == 0)
+        # A variable's indicators sum to one, so its passive categories share what the others leave.
+        for source in np.unique(self.encoding.sources[passive]):
+            levels = self.encoding.sources == source
+            shares = self.centre[levels & passive] / self.centre[levels & passive].sum()
+            offsets[:, levels & passive] = -np.outer(offsets[:, levels].sum(axis=1), shares)
+        return np.asarray(self.centre + offsets)
+
+    def decoded(self, table: Matrix) -> Matrix | pd.DataFrame:
+        """Coded rows as numbers, as the likeliest categories, or as profiles with their empty columns."""
+        if not len(self.empty):
+            return self.encoding.decode(table)
+        order = np.argsort(np.concatenate([self.encoding.numeric, self.empty]))
+        return np.pad(table, ((0, 0), (0, len(self.empty))))[:, order]
+
+    @property
+    def active(self) -> Codes:
+        """For each coded column that takes part, the column of the fitted frame that it comes from."""
+        return np.asarray(self.encoding.sources[self.scale > 0])
+
+    @property
+    def loadings(self) -> pd.DataFrame:
+        """The eigenvectors' entries, for the columns that take part."""
+        return by_axis(self.vectors[self.scale > 0], self.encoding.labels[self.scale > 0])
+
+    def check(self, axes: int) -> None:
+        width = len(self.encoding.labels)
+        shapes = [array.shape for array in (self.centre, self.scale, self.vectors, self.deviations)]
+        if shapes != [(width,), (width,), (width, axes), (axes,)] or not np.isfinite(self.vectors).all():
+            raise ValueError("The projection's arrays do not fit together.")
+
+    def flipped(self, signs: Vector) -> "Projection":
+        return replace(self, vectors=self.vectors * signs)
+
+    def _checked(self, by_row: Matrix, rows: Rows) -> Matrix:
+        """Refuse rows with gaps, and put those with no counts at the origin."""
+        if not np.isfinite(by_row).all():
+            self.encoding.refuse_gaps(rows.frame)
+        if self.encoding.as_profiles:
+            by_row[rows.totals == 0] = 0.0
+        return by_row
+
+    def _new_counts(self, frame: Frame) -> Collection[Hashable]:
+        """The columns of a later frame that hold counts, though the fit had none of that name."""
+        fitted, new = self.encoding.columns, self.empty
+        if len(frame.columns) == len(self.centre):
+            new = new[:0]
+        elif fitted.are_names and frame.columns.are_names:
+            unknown = np.flatnonzero(~frame.columns.index.isin(fitted.index.delete(self.empty)))
+            new = np.array([at for at in unknown if frame.is_numeric or holds_numbers(frame.column(at))], dtype=np.intp)
+        return frame.columns.index[new[(frame.numbers(new) > 0).sum(axis=0) > 0]] if len(new) else ()

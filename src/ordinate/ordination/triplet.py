@@ -1,0 +1,123 @@
+"""A table's covariance with its metric, from which every method of individuals takes its axes."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from ordinate.data.partitions import Partitions
+from ordinate.data.rows import Rows
+from ordinate.data.sums import Sums
+from ordinate.linalg.arrays import EPSILON, Mask, Matrix, Vector, ratio
+from ordinate.linalg.correspondence import chi2_scale, standard_coordinates
+from ordinate.linalg.covariance import Covariance, ImplicitCovariance, StoredCovariance
+from ordinate.linalg.eigen import rounding_error
+from ordinate.messages import DegenerateError
+
+GEOMETRIES: dict[str, Literal["numbers", "counts", "mixed"]] = {
+    "euclidean": "numbers",
+    "standardized": "numbers",
+    "chi2": "counts",
+    "mixed": "mixed",
+}
+"""What each geometry takes a table's columns to be."""
+
+
+@dataclass(frozen=True)
+class Triplet:
+    """Weighted rows as the points (row - centre) * scale. Masks and vectors run over the coded table's columns."""
+
+    sums: Sums
+    covariance: Covariance
+    rows: Rows | Partitions | None
+    """Unless they came in chunks."""
+    varies: Mask
+    """The columns of the variables that differ from row to row by more than rounding."""
+    scale: Vector
+    """The root of the metric. Zero for a column that takes no part."""
+
+    @classmethod
+    def of(cls, sums: Sums, rows: Rows | Partitions | None = None) -> "Triplet":
+        """With moments, the covariance is a matrix. Without, it works from the rows, as suits a wide table."""
+        covariance = StoredCovariance.of(sums.total) if sums.moments else _implicit(rows)
+        is_level, sources, centre = sums.encoding.is_level, sums.encoding.sources, covariance.centre
+        occurs = is_level & (centre > 0)
+        has_two_levels = np.bincount(sources, occurs)[sources] > 1
+        is_spread = np.sqrt(covariance.variances) > 2 * EPSILON * np.abs(centre)
+        varies = np.where(is_level, occurs & has_two_levels, is_spread)
+        return cls(sums, covariance, rows, varies, varies.astype(np.float64))
+
+    @property
+    def error(self) -> float:
+        """The relative rounding error of an eigenvalue."""
+        return rounding_error(self.sums.size.rows, len(self.scale))
+
+    @property
+    def masses(self) -> Vector:
+        """Of the columns as points: for a share c, (c * scale)², which is c in the chi-squared metric."""
+        shares = self.covariance.centre * self.sums.encoding.is_share
+        return np.where(self.sums.encoding.is_share, (shares * self.scale) ** 2, ratio(1.0, self.scale**2))
+
+    def in_geometry(self, geometry: str) -> "Triplet":
+        """Categories and counts in the chi-squared metric; numbers over their deviations, unless "euclidean"."""
+        if not self.varies.any():
+            raise DegenerateError(
+                "All rows are the same, so there is nothing to map. Check that the right columns were passed."
+            )
+        is_share = self.sums.encoding.is_share
+        of_numbers = 1.0 if geometry == "euclidean" else ratio(self.varies, np.sqrt(self.covariance.variances))
+        return self.rescaled(np.where(is_share, chi2_scale(self.covariance.centre * is_share), of_numbers))
+
+    def only(self, columns: Mask) -> "Triplet":
+        return self.rescaled(columns)
+
+    def rescaled(self, factors: Vector) -> "Triplet":
+        return replace(self, scale=self.scale * factors)
+
+    def axes(self, count: int | None) -> "Axes":
+        """The leading eigenvectors of diag(scale) C diag(scale)."""
+        if not self.scale.any():
+            raise DegenerateError("No active column varies. Make fewer columns supplementary.")
+        spectrum = self.covariance.spectrum(self.scale, count)
+        spectrum = spectrum.above(self.error * spectrum.values[0]).oriented(count)
+        return Axes(self, spectrum.values, spectrum.vectors, float(self.covariance.variances @ self.scale**2))
+
+
+@dataclass(frozen=True)
+class Axes:
+    """The numbers that a fit finds, before they are labelled. Resampling needs no more."""
+
+    triplet: Triplet
+    values: Vector
+    """Every eigenvalue that is known, kept or not."""
+    vectors: Matrix
+    total: float
+    is_symmetric: bool = False
+    """Whether columns have the variance of the eigenvalue, as in CA. Otherwise a category is its rows' mean."""
+    errors: Vector | None = None
+    """The standard errors of eigenvalues that come from random pairs."""
+
+    @property
+    def eigenvalues(self) -> Vector:
+        return self.values[: self.vectors.shape[1]]
+
+    @property
+    def coefficients(self) -> Matrix:
+        """A row lies at (row - centre) @ coefficients."""
+        return np.asarray(self.vectors * self.triplet.scale[:, None])
+
+    @property
+    def column_coordinates(self) -> Matrix:
+        """Principal ones, for the columns that take part."""
+        deviations = np.sqrt(self.eigenvalues) if self.is_symmetric else self.eigenvalues
+        return np.asarray(standard_coordinates(self.vectors, self.triplet.masses) * deviations)
+
+
+def _implicit(rows: Rows | Partitions | None) -> ImplicitCovariance:
+    assert isinstance(rows, Rows)
+    shares = np.full(len(rows), 1 / len(rows)) if rows.masses is None else rows.masses / rows.masses.sum()
+    with np.errstate(invalid="ignore", over="ignore"):
+        covariance = ImplicitCovariance(rows.table, shares)
+        if not np.isfinite(covariance.variances).all():
+            rows.encoding.refuse_gaps(rows.frame)
+    return covariance

@@ -1,0 +1,82 @@
+"""Rows as weighted, labelled points in a geometry: what pair weights act on."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.sparse.linalg import LinearOperator
+
+from ordinate.data.sums import Sums
+from ordinate.linalg.arrays import Codes, Matrix, Positions, Vector, spans
+from ordinate.linalg.tables import CELLS_PER_BLOCK, Table
+
+
+@dataclass(frozen=True)
+class Classes:
+    """The classes of the rows. Unlabelled rows form one class."""
+
+    labels: tuple[Hashable, ...]
+    sizes: Vector
+    """The summed weight of each."""
+    self_pairs: Vector
+    """The part of a size's square that pairs a row with itself."""
+
+    @classmethod
+    def of(cls, sums: Sums) -> "Classes":
+        return cls(sums.classes.levels, *sums.by_class[1:])
+
+    @property
+    def pairs(self) -> Vector:
+        """The summed weight of the pairs inside each."""
+        pairs = (self.sizes**2 - self.self_pairs) / 2
+        return np.where(pairs > 1e-14 * self.sizes**2, pairs, 0.0)
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """The points (row - centre) * scale."""
+
+    table: Table
+    weights: Vector | None
+    codes: Codes
+    target: Vector | None
+    classes: Classes
+    centre: Vector
+    scale: Vector
+    split: int | None = field(default=None, kw_only=True)
+    """If set, only the pairs with one row on each side of this position count."""
+
+    def points(self, rows: Positions) -> Matrix:
+        return self.table.take(rows).minus(self.centre) * self.scale
+
+    def encoded(self, rows: Positions) -> Matrix:
+        """The points as a user knows them: not centred."""
+        return self.table.take(rows).minus(0.0) * self.scale
+
+    def differences(self, i: Codes, j: Codes) -> Matrix:
+        """Taken before centring and scaling, which would round away the digits in which close rows differ."""
+        gaps = self.table.take(i).minus(0.0)
+        gaps -= self.table.take(j).minus(0.0)
+        gaps *= self.scale
+        return gaps
+
+    def pair_blocks(self, count: int) -> list[slice]:
+        """Parts of a list of pairs, each small enough to hold the differences of."""
+        return spans(count, max(64, CELLS_PER_BLOCK // 4 // len(self.scale)))
+
+
+@dataclass(frozen=True)
+class SpanCloud(Cloud):
+    """A cloud with more columns than rows, written in an orthonormal basis of the space that its rows span."""
+
+    source: Cloud
+    basis: Matrix | LinearOperator
+
+    def encoded(self, rows: Positions) -> Matrix:
+        return self.source.encoded(rows)
+
+    def differences(self, i: Codes, j: Codes) -> Matrix:
+        return np.asarray(self.basis.T @ self.source.differences(i, j).T).T
+
+    def pair_blocks(self, count: int) -> list[slice]:
+        return self.source.pair_blocks(count)

@@ -1,0 +1,26 @@
+"""Matrix Market files, which stay sparse."""
+
+import io
+
+import scipy.io
+from scipy import sparse
+
+from ordinate.reading import limits
+from ordinate.reading.sources import Source
+
+
+def read_matrix_market(source: Source) -> sparse.csr_array:
+    with source.open() as stream:
+        data = stream.read()
+    with source.read_as("Matrix Market", ValueError, OverflowError):
+        rows, columns, entries, layout, field, _ = scipy.io.mminfo(io.BytesIO(data))
+    remedy = "Check the line of sizes at the top of the file."
+    limits.within(rows, limits.SPARSE_ROWS, "The matrix has {} rows", remedy)
+    limits.within(columns, limits.SPARSE_COLUMNS, "The matrix has {} columns", remedy)
+    # The reader allocates what the header promises, so a false promise is caught first.
+    if entries > len(data) or (layout == "array" and rows * columns > len(data)):
+        raise ValueError(f"{source.name} is too short for the {entries:,} entries that it announces. {remedy}")
+    if field == "complex":
+        raise ValueError(f"{source.name} holds complex numbers, and only real ones can be analysed.")
+    with source.read_as("Matrix Market", ValueError, OverflowError):
+        return sparse.csr_array(scipy.io.mmread(io.BytesIO(data)))

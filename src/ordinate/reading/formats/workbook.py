@@ -1,0 +1,110 @@
+"""Excel and OpenDocument workbooks."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import IO
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+
+from ordinate.linalg.arrays import spans
+from ordinate.messages import Placeholder, Remarks, listed, option, quoted, suggestion
+from ordinate.reading import limits
+from ordinate.reading.cells import Cell
+from ordinate.reading.chunks import CHUNK_CELLS, Chunk, Contents, as_cell, chunk_of_rows
+from ordinate.reading.header import HEAD_ROWS, find_header
+from ordinate.reading.options import Options
+from ordinate.reading.sources import Source
+
+_SHEET_PART = re.compile(r"xl/worksheets/[^/]+\.xml")
+_DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+_VALUE_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
+_NOT_DATA = re.compile(r"notes?|read ?me|about|info\w*|cover|contents|index|meta ?data|code ?book|legend|key", re.I)
+
+
+def read_workbook(source: Source, options: Options, remarks: Remarks) -> Contents:
+    with source.read_as("a workbook", CalamineError, zipfile.BadZipFile, zlib.error), source.open() as stream:
+        _check_size(source)
+        with CalamineWorkbook.from_filelike(stream) as book:
+            sheet = _chosen_sheet(book, options.sheet, remarks)
+    rows = sheet.to_python(preserve_errors=True)
+    first_line = sheet.start[0] + 1 if sheet.start else 1
+    head = [list(map(_cell, row)) for row in rows[:HEAD_ROWS]]
+    header = find_header(head, [f"row {first_line + at}" for at in range(len(head))], options, remarks)
+    body, lines = rows[header.start :], range(first_line + header.start, first_line + len(rows))
+
+    def chunks() -> Iterator[Chunk]:
+        for span in spans(len(body), CHUNK_CELLS // sheet.width):
+            yield chunk_of_rows([list(map(_cell, row)) for row in body[span]], lines[span], sheet.width, options)
+
+    return Contents(header.names + [""] * (sheet.width - len(header.names)), chunks())
+
+
+def _cell(value: object) -> Cell:
+    return value.value if isinstance(value, CellError) else as_cell(value)
+
+
+def _check_size(source: Source) -> None:
+    if zipfile.is_zipfile(source.path):
+        with zipfile.ZipFile(source.path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+            limits.within(size, limits.WORKBOOK_BYTES, "The workbook unpacks to {} bytes", "Save the sheet as CSV.")
+            for name in filter(_SHEET_PART.fullmatch, archive.namelist()):
+                with archive.open(name) as part:
+                    remedy = "Delete what lies far outside the table, or save the sheet as CSV."
+                    limits.within(_span(part), limits.SHEET_CELLS, "A sheet's values span {} cells", remedy)
+
+
+def _span(part: IO[bytes]) -> int:
+    """A bound on the cells from A1 to the last value, all of which the reader would allocate."""
+    block = part.read(1 << 20)
+    if (declared := _DIMENSION.search(block)) and (cells := _area([declared.groups()])) <= limits.SHEET_CELLS:
+        return cells
+    # The declared size also counts cells that only have a format.
+    corners = [(b"A", b"1")]
+    while block:
+        if found := _VALUE_CELL.findall(block):
+            corners += [found[-1], max(found, key=lambda cell: (len(cell[0]), cell[0]))]
+        block = part.read(1 << 20)
+    return _area(corners)
+
+
+def _area(corners: Sequence[Sequence[bytes]]) -> int:
+    columns = (sum((letter - 64) * 26**place for place, letter in enumerate(name[::-1])) for name, _ in corners)
+    return int(max(columns)) * max(int(row) for _, row in corners)
+
+
+def _chosen_sheet(book: CalamineWorkbook, wanted: str | int | None, remarks: Remarks) -> CalamineSheet:
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
+    if wanted is not None:
+        return book.get_sheet_by_name(_sheet_name(wanted, names), load_merged_cells=False)
+    shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
+    if not shown:
+        raise ValueError("The workbook has no worksheet.")
+    candidates = (book.get_sheet_by_name(name, load_merged_cells=False) for name in shown)
+    best = next(candidates)
+    while _sheet_score(best) < (True, 3) and (other := next(candidates, None)) is not None:
+        best = max(best, other, key=_sheet_score)
+    if others := [name for name in shown if name != best.name]:
+        remedy = f"for {listed(others, 3)}, use {option('sheet', Placeholder('NAME'))}"
+        remarks.append(f"took the sheet {quoted(best.name)} ({remedy})")
+    return best
+
+
+def _sheet_name(wanted: str | int, names: list[str]) -> str:
+    by_position = {str(position): name for position, name in enumerate(names, 1)}
+    known = by_position | {name.casefold(): name for name in names}
+    if str(wanted).casefold() not in known:
+        raise ValueError(f"The workbook has no sheet {quoted(wanted)}. {suggestion(wanted, names)}")
+    return known[str(wanted).casefold()]
+
+
+def _sheet_score(sheet: CalamineSheet) -> tuple[bool, int]:
+    """Whether the sheet seems to hold a table, and how many columns, up to three, its rows fill."""
+    rows = islice(sheet.iter_rows(), HEAD_ROWS) if sheet.start else iter([])
+    widths = sorted(sum(cell != "" for cell in row) for row in rows)
+    width = min(3, widths[-3]) if len(widths) > 2 else 0
+    return width > 1 and not _NOT_DATA.fullmatch(sheet.name.strip()), width

@@ -1,0 +1,232 @@
+"""Find the table under its title: which row names the columns, and where the data start."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from ordinate.messages import Notice, Remarks, listed, option, quoted
+from ordinate.reading import limits
+from ordinate.reading.cells import NUMBERS, Cell, Kind, cleaned, meaning
+from ordinate.reading.chunks import name_of
+from ordinate.reading.options import Options
+
+HEAD_ROWS = 200
+_VOTERS = 200  # Enough columns to tell a heading from data, however wide the table.
+
+
+@dataclass(frozen=True)
+class Header:
+    """A name for each column, and the position of the first row of data."""
+
+    names: list[str]
+    start: int
+
+
+@dataclass(frozen=True)
+class _Row:
+    position: int
+    place: str
+    cells: list[Cell]
+    kinds: list[Kind]
+    filled: list[int]
+
+    @property
+    def reach(self) -> int:
+        return self.filled[-1] + 1
+
+    def kind(self, column: int) -> Kind:
+        return self.kinds[column] if column < len(self.kinds) else Kind.BLANK
+
+    def names(self, width: int) -> list[str]:
+        return [*map(name_of, self.cells[:width]), *[""] * (width - len(self.cells))]
+
+
+def find_header(head: Sequence[Sequence[Cell]], places: Sequence[str], options: Options, remarks: Remarks) -> Header:
+    """The header among the first rows of a file. `places` names each row for messages."""
+    limits.check_width(max(map(len, head), default=0))
+    rows = [row for at, cells in enumerate(head) if (row := _row(at, places[at], cells, options)).filled]
+    if not rows:
+        raise ValueError("The file holds no table: its first rows are all empty.")
+    top = _first_full_row(rows)
+    titles, headings, body = rows[:top], [rows[top]], rows[top + 1 :]
+    width = max(rows[top].reach, len(rows[top].cells))
+    if options.header is False or (options.header is None and _is_data(rows[top], body)):
+        remarks.append("found no column names, so numbered the columns")
+        _remark_on(titles, "above the table", remarks)
+        return Header([f"column {at + 1}" for at in range(max(row.reach for row in rows[top:]))], rows[top].position)
+    while len(headings) < 4 and len(body) > 1 and _is_heading(body[0], headings[-1], body[1:]):
+        headings.append(body.pop(0))
+        width = max(width, len(headings[-1].cells))
+    chosen = max(headings, key=lambda row: len({row.cells[at] for at in row.filled}))
+    above = [row for row in titles + headings if row.position == chosen.position - 1 and len(row.filled) > 1]
+    names = chosen.names(width)
+    if _lacks_corner(chosen, body):
+        names = ["", *chosen.names(chosen.reach)]
+    elif above and _repeats(names):
+        names, used = _grouped(above[0].names(width), names), above[0]
+        titles, headings = [row for row in titles if row is not used], [row for row in headings if row is not used]
+    if chosen.filled[0] == 0 and Kind.WORD not in chosen.kinds and options.header is None:
+        remedy = f"if they are data, use {option('header', False)}"
+        remarks.append(f"took the numbers on {chosen.place} for column names ({remedy})")
+    _remark_on(titles + [row for row in headings if row is not chosen], "above the data", remarks)
+    return Header(names, headings[-1].position + 1)
+
+
+def _row(position: int, place: str, raw: Sequence[Cell], options: Options) -> _Row:
+    cells = [cleaned(cell) if isinstance(cell, str) else cell for cell in raw]
+    kinds = [meaning(cell, options).kind for cell in cells]
+    return _Row(position, place, cells, kinds, [at for at, cell in enumerate(cells) if cell != ""])
+
+
+def _remark_on(rows: list[_Row], where: str, remarks: Remarks) -> None:
+    if rows:
+        places = rows[0].place if len(rows) == 1 else f"{len(rows)} rows"
+        remarks.append(left_out(f"{places} {where}", [row.cells[row.filled[0]] for row in rows]))
+
+
+def left_out(place: str, cells: Sequence[Cell]) -> Notice:
+    """A remark on lines that are no data. They may hold anything, people's names too."""
+    return Notice(f"left out {place} ({listed(cells, 2)})", anonymous=f"left out {place}")
+
+
+def _first_full_row(rows: list[_Row]) -> int:
+    """Titles and export details fill fewer cells than the table's rows do."""
+    sizes = [len(row.filled) for row in rows]
+    weights = np.square(sizes)
+    usual = _median(sizes, weights)
+    reach = _median([row.reach for row in rows], weights)
+    # A header may stop one short: R writes no cell above the row labels.
+    full = (at for at, row in enumerate(rows) if 2 * len(row.filled) > usual and row.reach >= reach - 1)
+    bare_corner = (at for at, row in enumerate(rows[:1]) if usual == 2 and row.filled == [1] and len(row.cells) == 2)
+    return next(bare_corner, next(full, 0))
+
+
+def _median(values: list[int], weights: Sequence[int] | np.ndarray) -> int:
+    # Capped, so that one overlong row does not outvote a short table.
+    capped = np.minimum(weights, np.sort(weights)[-2:][0])
+    return int(np.quantile(values, 0.5, weights=capped, method="inverted_cdf"))
+
+
+@dataclass(frozen=True)
+class _Votes:
+    """How the cells of one row compare with the columns below them."""
+
+    numbers: list[float]  # Numbers above numbers.
+    words: int  # Words above numbers.
+    familiar: int  # Answers that occur again.
+    strange: int  # Answers that do not, in a column whose answers repeat.
+    labels: int  # Other text above text.
+    numeric_columns: int
+
+
+def _votes(row: _Row, body: list[_Row]) -> _Votes:
+    numbers, counts = [], Counter[str]()
+    for column in range(min(_VOTERS, max(other.reach for other in [row, *body]))):
+        kinds = Counter(other.kind(column) for other in body)
+        kind = row.kind(column)
+        if sum(kinds[number] for number in NUMBERS) > kinds[Kind.WORD]:
+            counts["numeric"] += 1
+            counts["words"] += kind is Kind.WORD
+            if kind.is_number:
+                numbers.append(np.fmin(*meaning(row.cells[column], Options())[1:3]))
+        elif kind > Kind.DASH:
+            below = [other.cells[column] for other in body if other.kind(column) is not Kind.BLANK]
+            # Few rows say little, unless the cell is also longer than any answer, as a question is.
+            is_long = len(str(row.cells[column])) > 2 * max(map(len, map(str, below)), default=0)
+            repetitive = len(below) >= (4 if is_long else 20) and (2 if is_long else 4) * len(set(below)) <= len(below)
+            counts["familiar" if row.cells[column] in below else "strange" if repetitive else "labels"] += 1
+    return _Votes(numbers, *(counts[key] for key in ("words", "familiar", "strange", "labels", "numeric")))
+
+
+def _is_data(row: _Row, body: list[_Row]) -> bool:
+    """Whether the first row of the table is data like the rest."""
+    if not body:
+        return False
+    votes = _votes(row, body)
+    if not votes.numbers:
+        return votes.familiar == len(row.filled) and _repeats(row.names(row.reach))
+    bare_corner = row.filled[0] > min(other.filled[0] for other in body) or _lacks_corner(row, body)
+    if votes.words or votes.strange or (bare_corner and not votes.familiar) or _are_names(votes.numbers):
+        return False
+    if votes.labels and not votes.familiar:
+        raise ValueError(
+            f"Cannot tell whether {row.place} ({listed(row.cells, 4)}) names the columns or is data. "
+            f"Use {option('header', True)} if it names them, and {option('header', False)} if not."
+        )
+    return True
+
+
+def _are_names(numbers: list[float]) -> bool:
+    """Years, the points of a scale or wavelengths can head columns."""
+    steps = {round(second - first, 9) for first, second in pairwise(numbers)}
+    years = all(number % 1 == 0 and 1800 <= number <= 2100 for number in numbers)
+    ordered = all(step > 0 for step in steps) or all(step < 0 for step in steps)
+    evenly = len(steps) == 1 and (len(numbers) > 3 or (steps == {1} and numbers[0] in (0, 1) and len(numbers) > 2))
+    return ordered and (years or evenly or len(numbers) >= 10)
+
+
+def _is_heading(row: _Row, header: _Row, body: list[_Row]) -> bool:
+    """Whether a row under the header is more heading: units, the text of the questions or the real names."""
+    votes = _votes(row, body)
+    unfinished = row.reach > header.reach or len(header.filled) < len(row.filled) or _repeats(header.names(row.reach))
+    if votes.numbers:
+        return unfinished and len(votes.numbers) > 1 and not votes.familiar and _are_years(votes.numbers)
+    if votes.familiar:
+        return False
+    if votes.words + votes.strange >= 2 or (row.reach > header.reach and not _lacks_corner(header, [row, *body])):
+        return votes.words > 0 or votes.strange > 2 or (unfinished and not votes.numeric_columns)
+    only_units = not (votes.labels or votes.strange) and Kind.MARKER not in row.kinds
+    names_the_labels = row.filled == [0] and votes.labels == 1 and votes.numeric_columns == header.reach - 1 > 1
+    return (only_units and votes.numeric_columns > 0) or names_the_labels
+
+
+def _are_years(numbers: list[float]) -> bool:
+    return min(numbers) >= 1800 and max(numbers) <= 2100 and _are_names(numbers)
+
+
+def _lacks_corner(header: _Row, body: list[_Row]) -> bool:
+    """R's layout: every row has a label, and the header has no cell above the labels."""
+    rows = [row for row in body if len(row.filled) > 1]
+    longer = [row for row in rows if len(row.cells) > len(header.cells) and row.reach == header.reach + 1]
+    return bool(longer) and 2 * len(longer) > len(rows) and len({row.cells[0] for row in rows}) == len(rows)
+
+
+def _repeats(names: list[str]) -> bool:
+    named = [name for name in names if name]
+    return len(set(named)) < len(named)
+
+
+def _grouped(groups: list[str], names: list[str]) -> list[str]:
+    """Names that repeat, such as Yes, No, Yes, No, each after the group that spans it."""
+    spanning = pd.Series(groups).replace("", None).ffill().fillna("")
+    return [f"{group} {name}".strip() if name else "" for group, name in zip(spanning, names, strict=True)]
+
+
+def too_many_cells(place: str, cells: Sequence[Cell], named: int) -> ValueError:
+    extra = next(cell for cell in cells[named:] if name_of(cell))
+    return ValueError(
+        f"{place.capitalize()} has {len(cells):,} cells but the header has {named:,}, so {quoted(extra)} is in no "
+        "column. Put quotation marks around any cell that holds the separator, or name the extra column."
+    )
+
+
+def unique_names(names: list[str], remarks: Remarks) -> list[str]:
+    """A different name for each column."""
+    seen, result = set(names), []
+    uses = Counter[str]()
+    for position, name in enumerate(names):
+        unique = name or f"column {position + 1}"
+        uses[unique] += 1
+        if uses[unique] > 1 or (not name and unique in seen):
+            stem = unique
+            while (unique := f"{stem} ({max(2, uses[stem])})") in seen:
+                uses[stem] += 1
+        seen.add(unique)
+        result.append(unique)
+    if renamed := [new for old, new in zip(names, result, strict=True) if old and old != new]:
+        remarks.append(f"numbered the repeated column names ({listed(renamed, 3)})")
+    return result

@@ -1,0 +1,28 @@
+"""The choices that a user can make about how a file is read."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ordinate.messages import listed, option
+
+
+@dataclass(frozen=True)
+class Options:
+    """See `read_table` for their meaning. `holds` says what the caller expects, where it knows."""
+
+    sheet: str | int | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    na: tuple[str, ...] = ()
+    case: str | None = None
+    blank_as_zero: bool = False
+    holds: Literal["counts", "records"] | None = None
+
+    def __post_init__(self) -> None:
+        for name, known in (("decimal", (".", ",")), ("case", ("merge", "keep"))):
+            if (value := getattr(self, name)) not in (None, *known):
+                raise ValueError(f"{option(name, str(value))} is not known. Choose from {listed(known)}.")
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
+            raise ValueError(f"{option('separator', self.separator)} must be the one character that is between cells.")

@@ -1,0 +1,102 @@
+"""Read the table in a file, as people really save it."""
+
+from collections.abc import Collection
+from typing import Literal
+
+import pandas as pd
+from scipy import sparse
+
+from ordinate.data.frames import as_list
+from ordinate.messages import listed, warn
+from ordinate.reading.file_table import FileTable
+from ordinate.reading.formats.matrix_market import read_matrix_market
+from ordinate.reading.gaps import with_confirmed_zeros
+from ordinate.reading.options import Options
+from ordinate.reading.row_labels import label_column
+from ordinate.reading.scan import scanned
+from ordinate.reading.sources import Origin, opened
+from ordinate.reading.tally import Type
+
+
+def read_table(
+    source: Origin,
+    *,
+    sheet: str | int | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    header: bool | None = None,
+    index: str | Literal[False] | None = None,
+    exclude: str | Collection[str] = (),
+    categorical: str | Collection[str] = (),
+    na: str | float | Collection[str | float] = (),
+    case: Literal["merge", "keep"] | None = None,
+    blank_as_zero: bool = False,
+) -> pd.DataFrame | sparse.csr_array:
+    """Read CSV or other delimited text, a workbook, Parquet, SPSS, Stata or Matrix Market.
+
+    The table is found under its title and above its footnotes. What was guessed or left out is said in an
+    `OrdinateWarning`, and what could be read in two ways is a `ValueError` that names the cell and the option.
+
+    Parameters
+    ----------
+    source : path or open file
+        Text may be compressed with gzip, Parquet may be a folder, and "-" is standard input.
+    sheet : str or int, optional
+        The sheet's name, or its position from 1. By default the first that holds a table.
+    separator, encoding, decimal : str, optional
+        Found from the file by default.
+    header : bool, optional
+        Whether the table's first row names the columns. Found from the file by default.
+    index : str or False, optional
+        The column that labels the rows, or False for none. By default a column of names or identifiers.
+    exclude : list of str
+        Columns to leave out, whatever they hold.
+    categorical : list of str
+        Columns that hold answers, though they look like numbers.
+    na : list of str or numbers
+        Values that mean "missing" in any column, such as -99.
+    case : {"merge", "keep"}, optional
+        Whether answers that differ only in letter case are one category. By default words are, and where case may
+        carry meaning you are asked.
+    blank_as_zero : bool, default False
+        Read a blank or a dash among numbers as 0. Otherwise it is NaN, unless the table's totals confirm a 0.
+
+    Returns
+    -------
+    DataFrame
+        Row labels are the index, and answers are categoricals. Matrix Market gives a sparse array.
+
+    Examples
+    --------
+    >>> import io, ordinate
+    >>> ordinate.read_table(io.StringIO("site;pH;soil\\nnorth;6,5;clay\\nsouth;7,25;clay\\n"))["pH"].to_dict()
+    {'north': 6.5, 'south': 7.25}
+    """
+    options = Options(sheet, separator, encoding, decimal, header, tuple(map(str, as_list(na))), case, blank_as_zero)
+    with opened(source) as file:
+        if file.format == "matrix market":
+            return read_matrix_market(file)
+        with scanned(file, options) as scan:
+            excluded, answers = (set(map(scan.column, as_list(names))) for names in (exclude, categorical))
+            columns = [name for name in scan.tallies if name not in excluded]
+            candidates = [name for name in columns if name not in answers]
+            labels = label_column(scan, candidates) if index is None else scan.column(index) if index else None
+            table = FileTable(scan, [name for name in columns if name != labels], labels, answers)
+            frame = _frame(table)
+    if table.remarks or (index is None and labels and scan.tallies[labels].numbers and labels not in scan.unnamed):
+        warn(table.description())
+    return frame if labels else frame.reset_index(drop=True)
+
+
+def _frame(table: FileTable) -> pd.DataFrame:
+    """Gaps stay NaN, since only the caller knows whether these are counts."""
+    tallies = [table.scan.tallies[name] for name in table.numbers]
+    if empty := [name for name in table.numbers if table.scan.tallies[name].type is Type.EMPTY]:
+        table.remarks.append(f"found no values in {listed(empty)}")
+    if len(table.numbers) < len(table.columns) or not table.index or not tallies:
+        return table.frame()
+    frame, fault = with_confirmed_zeros(table)
+    if fault and all(tally.whole for tally in tallies):
+        warn(fault)
+    return frame

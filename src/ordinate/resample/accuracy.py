@@ -1,0 +1,52 @@
+"""How well a supervised map tells the classes apart, for the rows that made it and for others."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from ordinate.data.rows import Rows
+from ordinate.linalg.arrays import Codes, Vector
+from ordinate.linalg.tables import part
+from ordinate.ordination.projection import Projection
+from ordinate.ordination.triplet import Axes, Triplet
+from ordinate.resample.draws import Random
+from ordinate.resample.folds import NEIGHBOURS, Fold, classifier, reference_rows
+from ordinate.show.summary import Section
+
+
+def accuracy_section(training: float, held_out: float, rows: Rows) -> Section:
+    """Accuracy is the share of rows whose class is that of most of their nearest neighbours on the first two axes."""
+    sizes = np.bincount(rows.codes, rows.weights)
+    chance = sizes.max() / sizes.sum()
+    sentences = [
+        f"Held-out accuracy is {held_out:.1%}, training accuracy {training:.1%}, and chance {chance:.1%}. A row is "
+        f"classed by its {NEIGHBOURS} nearest neighbours on the first two axes; held-out rows played no part in "
+        "finding those axes."
+    ]
+    if training - held_out > 0.1:
+        sentences.append("The picture flatters: the classes look further apart than they would for new rows.")
+    if held_out <= chance + 0.02:
+        sentences.append("For new rows, the map does no better than guessing the largest class.")
+    return Section("How well the map tells the classes apart", tuple(sentences), is_verdict=True)
+
+
+def training_accuracy(projection: Projection, rows: Rows, random: Random) -> float:
+    """On the map as drawn. A row is not its own neighbour."""
+    judged = reference_rows(rows, np.arange(len(rows)), random)
+    scores = projection.scores(projection.rows(rows.frame.take(judged)))[:, :2]
+    neighbours = classifier(scores, rows.codes[judged]).set_params(n_neighbors=min(NEIGHBOURS, len(judged) - 1))
+    return _share_right(rows, judged, neighbours.predict(None))
+
+
+def held_out_accuracy(rows: Rows, folds: Iterable[Fold], solve: Callable[[Triplet], Axes]) -> float:
+    judged, guesses = [], []
+    for fold in folds:
+        fits = [solve(fold.triplet)]
+        reference, held = (fold.placed(positions, fits)[0][:, :2] for positions in (fold.reference, fold.judged))
+        judged.append(fold.judged)
+        guesses.append(classifier(reference, rows.codes[fold.reference]).predict(held))
+    return _share_right(rows, np.concatenate(judged), np.concatenate(guesses))
+
+
+def _share_right(rows: Rows, judged: Codes, guesses: Vector) -> float:
+    return float(np.average(guesses == rows.codes[judged], weights=part(rows.weights, judged)))

@@ -1,0 +1,40 @@
+"""Many random draws, spread over the cores, with a result that does not depend on their number."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ordinate.linalg.arrays import Vector, spans
+from ordinate.linalg.threads import parallel_map
+from ordinate.progress import progress
+
+Result = TypeVar("Result")
+Random = np.random.Generator
+
+
+@dataclass(frozen=True)
+class Plan:
+    count: int
+    level: float
+    """The confidence of a bootstrap, or the significance level of a test."""
+    random: Random
+
+    def batches(self, description: str, draw: Callable[[int, Random], Result], batch: int) -> Iterator[Result]:
+        """The results of `draw(size, stream)`, for sizes of at most `batch` that sum to `count`."""
+        sizes = [span.stop - span.start for span in spans(self.count, batch)]
+        tasks = list(zip(sizes, self.random.spawn(len(sizes)), strict=True))
+        yield from progress(description, parallel_map(lambda task: draw(*task), tasks), len(tasks))
+
+
+def generator(random_state: Any) -> Random:
+    """From a seed, a Generator or a RandomState, which cannot spawn streams itself."""
+    seeded = random_state.randint(2**31) if isinstance(random_state, np.random.RandomState) else random_state
+    return np.random.default_rng(seeded)
+
+
+def p_values(observed: Vector | float, null: Vector) -> Vector:
+    """The share of the null draws, the observed among them, that reach each observed value."""
+    bar = observed - 1e-10 * np.abs(observed)
+    return np.asarray((1 + len(null) - np.searchsorted(np.sort(null), bar)) / (1 + len(null)))

@@ -1,0 +1,83 @@
+"""Stratified folds of rows, and the classifier that judges a map."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from numbers import Integral
+from operator import add
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import check_cv
+from sklearn.neighbors import KNeighborsClassifier
+
+from ordinate.data.rows import Rows
+from ordinate.linalg.arrays import Codes, Matrix, Vector
+from ordinate.messages import DegenerateError, quoted
+from ordinate.ordination.criterion import Criterion
+from ordinate.ordination.triplet import Axes, Triplet
+from ordinate.resample.draws import Random
+
+NEIGHBOURS = 5
+MOST_REFERENCE_ROWS = 4_000
+MOST_JUDGED_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The triplet of the training rows, and the rows on which a map of them is judged."""
+
+    rows: Rows
+    triplet: Triplet
+    reference: Codes
+    judged: Codes
+
+    def placed(self, positions: Codes, fits: Sequence[Axes]) -> list[Matrix]:
+        """These rows on each set of axes."""
+        coefficients = [axes.coefficients for axes in fits]
+        scores = self.rows.table.take(positions).times(self.triplet.covariance.centre, np.hstack(coefficients))
+        return np.hsplit(scores, np.cumsum([matrix.shape[1] for matrix in coefficients])[:-1])
+
+
+def classifier(reference: Matrix, classes: Vector) -> KNeighborsClassifier:
+    return KNeighborsClassifier(min(NEIGHBOURS, len(reference))).fit(reference, classes)
+
+
+def folds(rows: Rows, cv: Any, random: Random, criterion: Criterion) -> Iterator[Fold]:
+    """If the sums are all that a fit needs and the held-out parts divide the rows, a fold merges the other parts'."""
+    splits = _splits(rows, cv, random)
+    divide = np.array_equal(np.sort(np.concatenate([held for _, held in splits])), np.arange(len(rows)))
+    merges = criterion.merges(rows) and divide and all(len(kept) + len(held) == len(rows) for kept, held in splits)
+    parts = [criterion.sums(rows.take(held)) for _, held in splits] if merges else []
+    for at, (kept, held) in enumerate(splits):
+        training = None if merges else rows.take(kept)
+        sums = reduce(add, parts[:at] + parts[at + 1 :]) if training is None else criterion.sums_at_hand(training)
+        reference, judged = reference_rows(rows, kept, random), at_most(MOST_JUDGED_ROWS, held, random)
+        yield Fold(rows, Triplet.of(sums, training), reference, judged)
+
+
+def reference_rows(rows: Rows, among: Codes, random: Random) -> Codes:
+    return at_most(max(MOST_REFERENCE_ROWS, 20 * len(rows.classes.levels)), among, random)
+
+
+def at_most(count: int, rows: Codes, random: Random) -> Codes:
+    return rows if len(rows) <= count else np.sort(random.choice(rows, count, replace=False))
+
+
+def _splits(rows: Rows, cv: Any, random: Random) -> list[tuple[Codes, Codes]]:
+    codes = rows.codes
+    if not isinstance(cv, Integral):
+        # A splitter speaks of the rows as they were passed, those without weight among them.
+        position = np.arange(len(rows)) if rows.kept is None else np.where(rows.kept, np.cumsum(rows.kept) - 1, -1)
+        splits = check_cv(cv).split(position[:, None], codes[position])
+        return [(position[kept][position[kept] >= 0], position[held][position[held] >= 0]) for kept, held in splits]
+    count = min(int(cv), np.bincount(codes).max())
+    if count < 2 or (np.bincount(codes) > 1).sum() < 2:
+        raise DegenerateError(
+            f"Cross-validation needs two folds or more (cv is {quoted(cv)}), and two classes that have more than "
+            "1 sample. Add rows, or give alpha yourself."
+        )
+    order = random.permutation(len(codes))
+    fold = np.empty(len(codes), dtype=np.intp)
+    fold[order[np.argsort(codes[order], kind="stable")]] = np.arange(len(codes)) % count
+    return [(np.flatnonzero(fold != at), np.flatnonzero(fold == at)) for at in range(count)]

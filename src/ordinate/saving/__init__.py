@@ -1,0 +1,1 @@
+"""Results and models out: tables, the report and the model file."""

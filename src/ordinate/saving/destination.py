@@ -1,0 +1,111 @@
+"""Put results in place all together, over nothing but ordinate's own earlier results."""
+
+import hashlib
+import json
+import os
+import signal
+import tempfile
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from ordinate.messages import listed
+from ordinate.saving.sheets import AUTHOR
+
+MANIFEST = ".ordinate.json"
+
+
+class Destination:
+    """A folder, or one workbook. `names` are the files that every run writes to a folder."""
+
+    def __init__(self, path: Path, inputs: Collection[Path], names: Collection[str]) -> None:
+        self.path, self._inputs = path, [path for path in inputs if path.exists()]
+        self.is_workbook = path.suffix.lower() == ".xlsx"
+        self._folder = path.parent if self.is_workbook else path
+        self._base = next(folder for folder in (self._folder, *self._folder.absolute().parents) if folder.exists())
+        looks_like_file = path.suffix.lower() in (".csv", ".xls", ".ods", ".json", ".html", ".png", ".pdf", ".txt")
+        if not self._base.is_dir() or (looks_like_file and not path.is_dir()):
+            raise ValueError(f"Results go to a folder or an .xlsx workbook, and {str(path)!r} can be neither.")
+        if any(self._folder.resolve().is_relative_to(path.resolve()) for path in self._inputs):
+            raise ValueError(f"{str(path)!r} is inside the input, which results would spoil. Choose another place.")
+        self._check([path.name] if self.is_workbook else names)
+
+    @contextmanager
+    def staging(self) -> Iterator[Path]:
+        """A scratch folder. If nothing goes wrong, what is written there then takes its place."""
+        with tempfile.TemporaryDirectory(prefix=".ordinate-", dir=self._base) as scratch:
+            yield Path(scratch)
+            names = [self.path.name] if self.is_workbook else sorted(os.listdir(scratch))
+            self._check(names)
+            new = {name: _digest(Path(scratch, name)) for name in names}
+            stale = [name for name in self._recorded() if name not in new and self._is_replaceable(name)]
+            with _uninterrupted():
+                self._folder.mkdir(parents=True, exist_ok=True)
+                # Old and new are both on record while files move, so a crash leaves none that passes for a user's.
+                self._record([*self._digests(), *new.items()], Path(scratch))
+                for name in names:
+                    os.replace(Path(scratch, name), self._folder / name)
+                for name in stale:
+                    (self._folder / name).unlink()
+                self._record(list(new.items()), Path(scratch))
+
+    def _check(self, names: Collection[str]) -> None:
+        present = [name for name in names if os.path.lexists(self._folder / name)]
+        if inputs := [name for name in present if self._is_input(name)]:
+            raise ValueError(f"The results would overwrite the input {listed(inputs)}. Choose another --out.")
+        if not self.is_workbook and os.path.lexists(self._folder / MANIFEST) and not self._digests():
+            present.append(MANIFEST)
+        if foreign := [name for name in present if not self._is_replaceable(name)]:
+            raise ValueError(
+                f"{str(self._folder)!r} has {listed(foreign)}, which ordinate did not write or which has been changed "
+                "since. Move it away, or choose another --out."
+            )
+
+    def _is_input(self, name: str) -> bool:
+        return (self._folder / name).exists() and any((self._folder / name).samefile(path) for path in self._inputs)
+
+    def _is_replaceable(self, name: str) -> bool:
+        path = self._folder / name
+        if not path.is_file() or path.is_symlink() or self._is_input(name):
+            return False
+        if not self.is_workbook:
+            return (name, _digest(path)) in self._digests()
+        with suppress(CalamineError), CalamineWorkbook.from_path(path) as book:
+            return book.workbook_properties.last_modified_by == AUTHOR
+        return False
+
+    def _recorded(self) -> set[str]:
+        return {name for name, _ in self._digests()} & set(os.listdir(self._folder) if self._folder.exists() else ())
+
+    def _digests(self) -> list[tuple[str, str]]:
+        with suppress(OSError, ValueError, TypeError, KeyError):
+            if not self.is_workbook:
+                files = json.loads((self._folder / MANIFEST).read_text("utf-8"))["sha256"]
+                return [(str(name), str(digest)) for name, digest in files]
+        return []
+
+    def _record(self, digests: list[tuple[str, str]], scratch: Path) -> None:
+        if not self.is_workbook:
+            (scratch / MANIFEST).write_text(json.dumps({"sha256": digests}, indent=1), "utf-8")
+            os.replace(scratch / MANIFEST, self._folder / MANIFEST)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ignore Ctrl-C for the instant in which old and new results are mixed."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)

@@ -1,0 +1,98 @@
+"""Write tables as CSV or as a workbook, in which a label is always text and a number always a number."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+import xlsxwriter
+
+from ordinate.messages import printable
+
+AUTHOR = "ordinate"
+SHEET_ROWS = 1_048_575
+_STARTS_FORMULA = re.compile(r"\s*[-+=@](?!\d+(?:\.\d+)?$)|\s*=")
+_NEEDS_QUOTES = re.compile(r'[",;]')  # Some spreadsheets split a line at semicolons.
+
+
+def _labelled(table: pd.DataFrame) -> tuple[list[str], list[pd.Index | pd.Series]]:
+    """The headings and columns of a table, its labels first."""
+    levels = [table.index.get_level_values(at) for at in range(table.index.nlevels)]
+    headings = ["row" if level.name is None else str(level.name) for level in levels]
+    return [*headings, *map(str, table.columns)], [*levels, *(column for _, column in table.items())]
+
+
+def write_csv(parts: Iterable[pd.DataFrame], stream: IO[str]) -> None:
+    """One table, which comes in consecutive parts."""
+    for position, part in enumerate(parts):
+        headings, columns = _labelled(part)
+        if position == 0:
+            stream.write(",".join(map(_field, headings)) + "\n")
+        # One format for the whole line is several times as fast as DataFrame.to_csv.
+        plain = [column.dtype.kind in "if" and not column.hasnans for column in columns]
+        line = ",".join(
+            "%.15g" if is_plain and column.dtype.kind == "f" else "%s"
+            for column, is_plain in zip(columns, plain, strict=True)
+        )
+        cells = [
+            column.tolist() if is_plain else _fields(column) for column, is_plain in zip(columns, plain, strict=True)
+        ]
+        stream.writelines(map(f"{line}\n".__mod__, zip(*cells, strict=True)))
+
+
+def _fields(column: pd.Index | pd.Series) -> list[str]:
+    return list(map(_field, column.tolist()))
+
+
+def _field(value: object) -> str:
+    if _is_number(value):
+        return "" if value != value else f"{value:.15g}" if isinstance(value, float) else str(value)
+    text = printable(value)
+    text = f"'{text}" if _STARTS_FORMULA.match(text) else text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _is_number(value: object) -> bool:
+    return not isinstance(value, str | bool) and isinstance(value, Real)
+
+
+def write_workbook(
+    path: Path, summary: str, tables: Mapping[str, Iterable[pd.DataFrame]], picture: Path | None
+) -> None:
+    with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": str(path.parent)}) as book:
+        book.set_properties({"author": AUTHOR})
+        sheet, typewriter = book.add_worksheet("summary"), book.add_format({"font_name": "Courier New"})
+        for row, line in enumerate(summary.splitlines()):
+            sheet.write_string(row, 0, line, typewriter)
+        if picture:
+            book.add_worksheet("map").insert_image(0, 0, str(picture))
+        bold = book.add_format({"bold": True})
+        for name, parts in tables.items():
+            _fill(book.add_worksheet(name), parts, bold)
+
+
+def _fill(sheet: Any, parts: Iterable[pd.DataFrame], bold: Any) -> None:
+    row = 0
+    for part in parts:
+        headings, columns = _labelled(part)
+        if row == 0:
+            sheet.freeze_panes(1, part.index.nlevels)
+            sheet.set_column(0, len(headings) - 1, 18)
+            for column, heading in enumerate(headings):
+                sheet.write_string(0, column, printable(heading), bold)
+        for values in zip(*(column.tolist() for column in columns), strict=True):
+            row += 1
+            for column, value in enumerate(values):
+                if not _is_number(value):
+                    _write_text(sheet, row, column, printable(value))
+                elif math.isfinite(value):
+                    sheet.write_number(row, column, value)
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str) -> None:
+    # XlsxWriter takes a string between these tags for markup that it made itself.
+    is_markup = text.startswith("<r>") and text.endswith("</r>")
+    sheet.write_string(row, column, f"{text} " if is_markup else text)

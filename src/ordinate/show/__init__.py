@@ -1,0 +1,1 @@
+"""What people read: summaries, and maps and charts as plain data."""

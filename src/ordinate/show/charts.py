@@ -1,0 +1,68 @@
+"""What the pictures other than the map show, as plain data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ordinate.linalg.arrays import Vector
+from ordinate.ordination.cell_tables import Cells
+
+_MOST_BARS = 15
+_MOST_LINES = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Scree:
+    eigenvalues: Vector
+    percentages: Vector
+    """NaN for an axis that has none."""
+    kept: int
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, spectrum: Vector, percentages: Vector, kept: int, notes: list[str]) -> "Scree":
+        """The first axes, and a few past the kept ones to judge them against."""
+        count = min(max(_MOST_BARS, kept + 3), 2 * _MOST_BARS)
+        cut = [f"The first {count} of {len(spectrum):,} axes."] if len(spectrum) > count else []
+        return cls(spectrum[:count], percentages[:count], kept, (*cut, *notes))
+
+
+@dataclass(frozen=True, eq=False)
+class Contributions:
+    """One set of points' leading shares of an axis, from its positive end to its negative one."""
+
+    name: str
+    signed: pd.Series
+    """Negative for a point on the negative side."""
+    count: int
+
+    @classmethod
+    def of(cls, name: str, signed: pd.Series, top: int) -> "Contributions":
+        leading = signed.iloc[np.argsort(-signed.abs().to_numpy().round(12), kind="stable")[:top]]
+        return cls(name, leading.sort_values(ascending=False, kind="stable"), len(signed))
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    table: pd.DataFrame
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, cells: Cells, column_places: Vector) -> "Residuals":
+        """The lines that depart most from independence, in the order of their places on an axis."""
+        if cells.observed.empty:
+            raise ValueError("X has no row with counts, so there are no residuals to draw. Pass the fitted table.")
+        pearson, expected = cells.pearson_residuals, cells.expected.to_numpy()
+        row_places = (cells.observed.to_numpy() - expected) @ column_places / expected.sum(axis=1)
+        squares = pearson.to_numpy() ** 2
+        kept, notes = [], ["Red: more than independence would give. Blue: less. The order is that of the first axis."]
+        for noun, sums, places in (
+            ("rows", squares.sum(axis=1), row_places),
+            ("columns", squares.sum(axis=0), column_places),
+        ):
+            largest = np.argsort(-sums, kind="stable")[:_MOST_LINES]
+            kept.append(largest[np.argsort(places[largest], kind="stable")])
+            if len(sums) > _MOST_LINES:
+                notes.append(f"Shown: the {_MOST_LINES} of {len(sums):,} {noun} that add most to chi-squared.")
+        return cls(pearson.iloc[kept[0], kept[1]], tuple(notes))

@@ -1,0 +1,83 @@
+"""What colours a map's points: the user's y for rows, and their variable for categories."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordinate.data.categories import MISSING, Variable
+from ordinate.data.frames import as_series, holds_numbers
+from ordinate.data.schema import is_continuous
+from ordinate.linalg.arrays import Codes, Mask, Vector
+from ordinate.messages import counted
+from ordinate.show.layers import REST, Gradient, Groups, Layer
+from ordinate.show.summary import label_text
+
+_MOST_GROUPS = 30
+_KEPT_OF_MANY = 10
+_MOST_CODES = 12
+"""Whole numbers with more different values than this are a quantity."""
+
+
+def read_colouring(y: Any, rows: int, classes: Vector | None = None, fewest: int = 1) -> Groups | Gradient:
+    """`classes` are those of a supervised model. A group of fewer than `fewest` rows goes unnamed."""
+    values, name = as_series(y, "y"), getattr(y, "name", None)
+    if len(values) != rows:
+        raise ValueError(
+            f"y has {counted(len(values), 'value')} for {counted(rows, 'row')}. Pass one value for each row."
+        )
+    title = "" if name is None else label_text(name)
+    if holds_numbers(values):
+        values = values.where(np.isfinite(values.to_numpy(dtype=np.float64, na_value=np.nan)))
+        are_classes = classes is not None and values.dropna().isin(classes).all()
+        if not are_classes and (is_continuous(values) or values.nunique() > _MOST_CODES):
+            return Gradient(title, values.to_numpy(dtype=np.float64, na_value=np.nan))
+    variable, codes = Variable.learn("y", values)
+    sizes = np.bincount(codes, minlength=len(variable.levels))
+    is_gap = np.array([level == MISSING for level in variable.levels], dtype=bool)
+    kept = _coloured(sizes, (sizes >= fewest) & ~is_gap)
+    others = [counted(pooled, "other group")] if (pooled := (~kept & ~is_gap).sum()) else []
+    return _groups(title, variable.levels, codes, kept, " or ".join([*others, MISSING] if is_gap.any() else others))
+
+
+def by_variable(layers: Sequence[Layer]) -> list[Layer]:
+    """Layers of categories, each variable in its own colour."""
+    labels = [label for layer in layers for label in layer.points.labels]
+    codes, variables = pd.factorize(pd.Series([variable for variable, _ in labels], dtype=object))
+    weights = np.bincount(codes, np.concatenate([layer.contributions.sum(axis=1) for layer in layers]))
+    kept = _coloured(weights, np.ones(len(variables), dtype=bool))
+    groups = _groups("", variables, codes, kept, "" if kept.all() else "other variables")
+    alone = _stand_alone([category for _, category in labels], codes) & kept[codes]
+    parts = np.split(np.arange(len(labels)), np.cumsum([len(layer) for layer in layers])[:-1])
+    return [
+        replace(layer, colouring=groups.take(part), stands_alone=alone[part])
+        for layer, part in zip(layers, parts, strict=True)
+    ]
+
+
+def _stand_alone(categories: list[Hashable], variables: Codes) -> Mask:
+    """The categories of the variables whose answers are all words that no other variable uses."""
+    uses = Counter(str(category).casefold() for category in categories)
+    is_gap = np.array([category == MISSING for category in categories])
+    is_clear = np.array([_is_word(category) and uses[str(category).casefold()] == 1 for category in categories])
+    return np.asarray((np.bincount(variables, ~is_clear & ~is_gap) == 0)[variables] & ~is_gap)
+
+
+def _is_word(category: Hashable) -> bool:
+    return isinstance(category, str) and sum(map(str.isalpha, category)) > 2 and category.lower() not in ("yes", "true")
+
+
+def _coloured(weights: Vector, allowed: Mask) -> Mask:
+    """All that are allowed, or only the weightiest where there are too many to tell apart."""
+    if allowed.sum() <= _MOST_GROUPS:
+        return allowed
+    weightiest = np.argsort(-weights * allowed, kind="stable")[:_KEPT_OF_MANY]
+    return np.isin(np.arange(len(weights)), weightiest)
+
+
+def _groups(title: str, levels: Sequence[Hashable], codes: Codes, kept: Mask, rest: str) -> Groups:
+    names = tuple(label_text(levels[at]) for at in np.flatnonzero(kept).tolist())
+    return Groups(title, names, np.where(kept, np.cumsum(kept) - 1, REST)[codes], rest)

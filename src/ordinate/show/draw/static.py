@@ -1,0 +1,262 @@
+"""A map as a matplotlib figure."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize, to_rgba
+from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyArrowPatch, Polygon
+
+from ordinate.linalg.arrays import Matrix
+from ordinate.show.draw.canvas import PLAIN, add_colour_bar, axes_for, dress
+from ordinate.show.draw.map_labels import MapLabels
+from ordinate.show.draw.placement import Label
+from ordinate.show.draw.styles import GRADIENT, GREY, INK, MUTED, Series, diameters, legend_of, opacity, series_of
+from ordinate.show.layers import Gradient
+from ordinate.show.maps import Curve, Map
+from ordinate.show.summary import shortened
+
+_MARKERS = {"circle": "o", "plus": "P", "star": "*", "triangle": "^", "square": "s", "diamond": "D"}
+_WIDTHS = {"o": 1.0, "P": 1.1, "*": 1.45, "^": 1.1, "s": 0.88, "D": 0.8}
+"""What makes the shapes look the same size."""
+_AS_IMAGE = 3_000
+"""More markers than this go into an SVG or PDF as one image."""
+_LEGEND_LINES = 26
+_MOST_AVOIDED = 300
+_LONGEST_LINE = 30
+AllSeries = dict[tuple[int, int], Series]
+
+
+def draw_map(picture: Map, ax: Axes | None = None) -> Axes:
+    series = series_of(picture)
+    legend, labels = _legend_entries(picture, series), _labels(picture, series)
+    extent = _extent(picture, labels)
+    ax = axes_for(ax, *_figure_size(picture, extent, len(labels), [text for _, text in legend]))
+    _frame(ax, picture, extent)
+    for curve in picture.curves:
+        _curve(ax, picture, curve, series.get((curve.layer, curve.group)))
+    for at, layer in enumerate(picture.layers):
+        if layer.kind != "variables":
+            _markers(ax, picture, at, [part for part in series.values() if part.layer == at])
+        if isinstance(layer.colouring, Gradient) and (at, 0) in series:
+            add_colour_bar(ax, _gradient(layer.colouring), shortened(layer.colouring.title), 0.45)
+    _legend(ax, legend)
+    MapLabels(ax, labels, *_obstacles(picture), picture.notes)
+    # The caption's length depends on what fits, and the next layout must know it.
+    ax.figure.canvas.figure.draw_without_rendering()
+    return ax
+
+
+def _extent(picture: Map, labels: list[Label]) -> Matrix:
+    """The corners of all that is drawn, the origin included, with room for the labels at the edge."""
+    parts = [xy for layer, xy in zip(picture.layers, picture.positions, strict=True) if layer.kind != "variables"]
+    everything = np.concatenate([np.zeros((1, 2)), *parts, *(curve.xy for curve in picture.curves)])
+    low, high = everything.min(axis=0), everything.max(axis=0)
+    if not (high - low).max() > 1e-28:
+        raise ValueError(
+            f"There is nothing to draw: all that is selected lies within {(high - low).max():.0e} of the origin. "
+            "Select more, or if the data's units are that small, multiply them by a constant."
+        )
+    if not picture.is_line:
+        room = np.array([0.07, 0.04]) * (high - low).max()
+        return np.array([low - room, high + room])
+    # Across a line, a unit is an inch.
+    below, above = (
+        max(
+            (0.5 + 0.009 * label.font.get_size() * len(label.text) for label in labels if label.side == side),
+            default=0.15,
+        )
+        for side in (-1, 1)
+    )
+    room = 0.08 * (high - low)[0]
+    return np.array([[low[0] - room, min(low[1] - 0.2, -below)], [high[0] + room, above]])
+
+
+def _figure_size(picture: Map, extent: Matrix, labels: int, legend: list[str]) -> tuple[float, float]:
+    """A frame of about the cloud's shape, larger for many labels, with room beside it for the legend."""
+    width, height = np.maximum(np.ptp(extent, axis=0), 1e-300)
+    columns = -(-len(legend) // _LEGEND_LINES)
+    beside = columns * (0.55 + 0.07 * max(map(len, legend), default=0))
+    if picture.is_line:
+        return 9 + beside, 1.5 + max(height, 0.19 * len(legend) / max(columns, 1))
+    shape, area = np.clip(width / height, 1.0 if labels < 40 else 0.8, 1.9), 26 + 0.35 * min(labels, 100)
+    return np.sqrt(area * shape) + 0.9 + beside, np.sqrt(area / shape) + 1.4
+
+
+def _frame(ax: Axes, picture: Map, extent: Matrix) -> None:
+    titles = [picture.axes[axis].title for axis in picture.shown_axes]
+    dashed: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "linestyle": (0, (4, 3)), "zorder": 0.5}
+    ax.update_datalim(extent)
+    ax.margins(0)
+    ax.axvline(0, **dashed)
+    if picture.is_line:
+        dress(ax, picture.title, titles[0], "", ["bottom"])
+        if any(layer.kind in ("rows", "columns") for layer in picture.layers):
+            ax.axhline(0, color=GREY, linewidth=1.2, zorder=0.5)
+        ax.set_yticks([])
+    else:
+        dress(ax, picture.title, titles[0], titles[1], list(ax.spines))
+        ax.axhline(0, **dashed)
+        # matplotlib cannot widen the limits of axes that are shared.
+        is_shared = len(ax.get_shared_x_axes().get_siblings(ax)) + len(ax.get_shared_y_axes().get_siblings(ax)) > 2
+        ax.set_aspect("equal", adjustable="box" if is_shared else "datalim")
+    ax.autoscale_view()
+
+
+def _curve(ax: Axes, picture: Map, curve: Curve, series: Series | None) -> None:
+    layer, colour = picture.layers[curve.layer], series.colour if series else MUTED
+    if curve.role in ("spread", "region"):
+        fill, width = (0.04, 1.1) if curve.role == "spread" else (0.14, 5.0 if picture.is_line else 0.6)
+        edge = to_rgba(colour, 0.3 if picture.is_line else 0.85)
+        ax.add_patch(Polygon(curve.xy, facecolor=to_rgba(colour, fill), edgecolor=edge, linewidth=width, zorder=1.2))
+    elif curve.role == "spoke" and layer.kind == "variables":
+        style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 9, "shrinkA": 0, "shrinkB": 0, "zorder": 3}
+        tail, tip = map(tuple, curve.xy)
+        ax.add_patch(FancyArrowPatch(tail, tip, color=colour, linewidth=0.8, linestyle=_dashes(series), **style))
+    elif curve.role == "bound":
+        ax.plot(*curve.xy.T, color=MUTED, linewidth=0.9, linestyle=(0, (1, 2.5)), zorder=0.9)
+    else:
+        width = 1.3 if curve.role == "path" else 0.4
+        ax.plot(*curve.xy.T, color=colour, linewidth=width, linestyle=_dashes(series), alpha=0.6, zorder=2)
+
+
+def _dashes(series: Series | None) -> Any:
+    return (0, (4, 2)) if series and series.is_hollow else "solid"
+
+
+def _markers(ax: Axes, picture: Map, at: int, series: list[Series]) -> None:
+    """One collection for each shape, shuffled, so that no group hides the others. Labelled points go on top."""
+    layer, labelled, sizes = picture.layers[at], picture.labelled[at], _diameters(picture, at)
+    colours = np.empty((len(layer), 4))
+    for part in series:
+        colours[part.members] = (
+            _gradient(part.gradient).to_rgba(part.gradient.values[part.members])
+            if part.gradient
+            else to_rgba(part.colour)
+        )
+    colours[:, 3] = np.where(labelled, 0.8 if picture.sizes_by_mass else 1.0, opacity(picture, at))
+    for shape in dict.fromkeys(part.shape for part in series):
+        alike = np.random.default_rng(0).permutation(np.concatenate([s.members for s in series if s.shape == shape]))
+        for is_labelled in (False, True):
+            if len(which := alike[labelled[alike] == is_labelled]):
+                edges = INK if layer.kind == "means" else "white" if is_labelled else "none"
+                ax.scatter(
+                    picture.positions[at][which, 0],
+                    picture.positions[at][which, 1],
+                    s=(sizes[which] * _WIDTHS[_MARKERS[shape]] * (0.85 if layer.is_supplementary else 1)) ** 2,
+                    marker=_MARKERS[shape],
+                    facecolors="white" if layer.is_supplementary else colours[which],
+                    edgecolors=colours[which] if layer.is_supplementary else edges,
+                    linewidths=1.0 if layer.is_supplementary or layer.kind == "means" else 0.4,
+                    zorder=4 if is_labelled else 1 if layer.kind == "individuals" else 1.5,
+                    rasterized=len(layer) > _AS_IMAGE and not is_labelled,
+                    label=f"_{layer.name}",
+                )
+
+
+def _diameters(picture: Map, at: int) -> Matrix:
+    """A point with a label stands out."""
+    sizes, layer = diameters(picture, at), picture.layers[at]
+    if picture.sizes_by_mass or layer.kind == "means":
+        return sizes
+    return np.where(picture.labelled[at], 6.5, sizes if layer.kind == "individuals" else 0.75 * sizes)
+
+
+def _gradient(gradient: Gradient) -> ScalarMappable:
+    known = gradient.values[~np.isnan(gradient.values)]
+    return ScalarMappable(Normalize(known.min(), known.max()), colormaps[GRADIENT])
+
+
+def _legend_entries(picture: Map, series: AllSeries) -> list[tuple[Series | None, str]]:
+    """A heading is an entry with no series. One entry alone says nothing, and makes no legend."""
+    entries: list[tuple[Series | None, str]] = []
+    for heading, listed in legend_of(picture, series).items():
+        if heading:
+            entries.append((None, heading))
+        entries += [(part, part.name) for part in listed]
+    return entries if len(entries) > 1 else []
+
+
+def _legend(ax: Axes, entries: list[tuple[Series | None, str]]) -> None:
+    if not entries:
+        return
+    columns, points = -(-len(entries) // _LEGEND_LINES), ax.bbox.height * 72 / ax.figure.dpi
+    legend = ax.legend(
+        [_handle(series) for series, _ in entries],
+        ["-"] * len(entries),
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        ncols=columns,
+        fontsize=np.clip(points * columns / len(entries) / 1.45, 6, 9),
+        frameon=False,
+        borderaxespad=0,
+        handlelength=1.5,
+        markerscale=min(1.0, points * columns / len(entries) / 13),
+        handletextpad=0.5,
+        columnspacing=1.0,
+        labelspacing=0.4,
+    )
+    # Set afterwards, since a legend drops an entry that starts with an underscore.
+    for text, (series, name) in zip(legend.get_texts(), entries, strict=True):
+        text.set(text=name, color=INK, fontweight="normal" if series else "bold", **PLAIN)
+
+
+def _handle(series: Series | None) -> Line2D:
+    if series is None:
+        return Line2D([], [], linestyle="none")
+    if series.shape == "arrow":
+        return Line2D([], [], color=series.colour, linewidth=1, linestyle=_dashes(series))
+    marker, face = _MARKERS[series.shape], "white" if series.is_hollow else series.colour
+    size = 6 * _WIDTHS[marker]
+    return Line2D([], [], linestyle="none", marker=marker, markersize=size, color=series.colour, markerfacecolor=face)
+
+
+def _labels(picture: Map, series: AllSeries) -> list[Label]:
+    places = picture.ranked(picture.labelled)
+    size = 10.0 if len(places) <= 20 and len(picture.layers) < 3 else 9.0 if len(places) <= 40 else 8.0
+    sizes, codes = (
+        [_diameters(picture, at) for at in range(len(picture.layers))],
+        [layer.codes for layer in picture.layers],
+    )
+    sides = {"rows": 1, "columns": -1 if picture.layers[0].kind == "rows" else 1} if picture.is_line else {}
+    labels = []
+    for at, position in places:
+        layer = picture.layers[at]
+        font = FontProperties(size=size, style="italic" if layer.is_supplementary else "normal", weight="normal")
+        labels.append(
+            Label(
+                layer.text(position) if picture.is_line else _folded(layer.text(position)),
+                picture.positions[at][position],
+                2.0 if layer.kind == "variables" else max(sizes[at][position] / 2, 2.0),
+                series[at, codes[at][position]].ink,
+                FontProperties(size=10.5, weight="bold") if layer.kind == "means" else font,
+                sides.get(layer.kind, 0),
+            )
+        )
+    return labels
+
+
+def _folded(text: str) -> str:
+    """A long label finds room more easily on two lines."""
+    spaces = [at for at, letter in enumerate(text) if letter == " "]
+    if len(text) <= _LONGEST_LINE or not spaces:
+        return text
+    middle = min(spaces, key=lambda at: abs(2 * at - len(text)))
+    return f"{text[:middle]}\n{text[middle + 1 :]}"
+
+
+def _obstacles(picture: Map) -> tuple[Matrix, list[Matrix]]:
+    """The unlabelled markers and the arrows. Individuals, and any crowd, are a background that labels may cover."""
+    markers = [
+        xy[~labelled]
+        for layer, xy, labelled in zip(picture.layers, picture.positions, picture.labelled, strict=True)
+        if layer.kind in ("rows", "columns") and len(layer) <= _MOST_AVOIDED
+    ]
+    arrows = [
+        line.xy for line in picture.curves if line.role == "spoke" and picture.layers[line.layer].kind == "variables"
+    ]
+    return np.concatenate([np.empty((0, 2)), *markers]), arrows

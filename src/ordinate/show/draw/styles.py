@@ -1,0 +1,103 @@
+"""The colour, shape and size of everything on a map, for the figure and the report alike."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.colors import to_hex, to_rgb
+
+from ordinate.linalg.arrays import Codes, Vector, members
+from ordinate.show.layers import REST, Gradient, Groups, Layer
+from ordinate.show.maps import Map
+from ordinate.show.summary import shortened
+
+# Okabe and Ito's colours without the yellow, then three of Paul Tol's: both sets are made for colour-blind readers.
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933", "#555555")
+INK, MUTED, GREY, FAINT = "#222222", "#666666", "#a3a9b0", "#d5d8dc"
+GRADIENT = "viridis"
+_SHAPES = {
+    "rows": ("circle", "plus", "star"),
+    "individuals": ("circle", "plus", "star"),
+    "means": ("circle", "plus", "star"),
+    "columns": ("triangle", "square", "diamond"),
+    "variables": ("arrow",),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """One group of one layer: the points behind one entry of the legend."""
+
+    layer: int
+    group: int
+    members: Codes
+    heading: str
+    name: str
+    colour: str
+    shape: str
+    is_hollow: bool
+    gradient: Gradient | None
+
+    @property
+    def ink(self) -> str:
+        """The colour, dark enough to read as text."""
+        rgb = np.array(to_rgb(self.colour))
+        return to_hex(tuple(rgb * min(1.0, 0.40 / max(rgb @ [0.2126, 0.7152, 0.0722], 0.01))))
+
+
+def series_of(picture: Map) -> dict[tuple[int, int], Series]:
+    """By layer and group."""
+    # Colour means one thing at a time: where it shows the rows' groups, all else is black.
+    is_taken = any(layer.colouring and layer.kind != "columns" for layer in picture.layers)
+    return {
+        (series.layer, series.group): series
+        for at, layer in enumerate(picture.layers)
+        for series in _split(at, layer, _plain_colour(layer, is_taken, len(picture.layers) == 1))
+    }
+
+
+def _plain_colour(layer: Layer, is_taken: bool, is_alone: bool) -> str:
+    if layer.kind == "individuals" or (is_taken and layer.kind == "rows"):
+        return PALETTE[0] if is_alone else GREY
+    return INK if is_taken or layer.kind == "variables" else PALETTE[layer.kind == "columns"]
+
+
+def _split(at: int, layer: Layer, plain: str) -> Iterator[Series]:
+    colouring, shapes = layer.colouring, _SHAPES[layer.kind]
+    names = colouring.names if isinstance(colouring, Groups) else (layer.name,)
+    rest = colouring.rest if isinstance(colouring, Groups) else "(missing)"
+    heading = (colouring.title or layer.name) if isinstance(colouring, Groups) else ""
+    parts = members(layer.codes - REST, len(names) + 1)
+    for group, name in (*enumerate(names), (REST, rest)):
+        if len(positions := parts[group - REST]):
+            turn, hue = divmod(max(group, 0), len(PALETTE))
+            colour = GREY if group == REST else PALETTE[hue] if heading else MUTED if colouring else plain
+            gradient = colouring if isinstance(colouring, Gradient) and group != REST else None
+            texts = shortened(heading), shortened(name)
+            yield Series(at, group, positions, *texts, colour, shapes[turn], layer.is_supplementary, gradient)
+
+
+def legend_of(picture: Map, series: dict[tuple[int, int], Series]) -> dict[str, list[Series]]:
+    """The entries under each heading, those with no heading first."""
+    sections: dict[str, list[Series]] = {"": []}
+    for entry in series.values():
+        if picture.layers[entry.layer].kind != "means":
+            sections.setdefault(entry.heading, []).append(entry)
+    return sections
+
+
+def diameters(picture: Map, at: int) -> Vector:
+    """Of a layer's markers, in points."""
+    layer = picture.layers[at]
+    if picture.sizes_by_mass and layer.kind in ("rows", "columns"):
+        heaviest = max(other.points.weights.max() for other in picture.layers if other.kind in ("rows", "columns"))
+        return np.asarray(np.maximum(20 * np.sqrt(layer.points.weights / heaviest), 2.0))
+    usual = 9.0 if layer.kind == "means" else 5.0 if layer.kind == "individuals" else 6.5
+    return np.full(len(layer), np.clip(usual * (150 / len(layer)) ** 0.2, 1.2, usual))
+
+
+def opacity(picture: Map, at: int) -> float:
+    """Of points with no label: the more there are, the fainter, so that density shows."""
+    layer = picture.layers[at]
+    most = 0.75 if layer.kind == "individuals" else 0.45
+    return float(np.clip(most * (300 / len(layer)) ** 0.25, 0.18, most))

@@ -1,0 +1,99 @@
+"""The sets of points on a map, and what colours them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Integral
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
+from ordinate.ordination.points import Points
+from ordinate.show.summary import label_text, shortened
+
+LayerKind = Literal["rows", "individuals", "means", "columns", "variables"]
+REST = -1
+"""The group of the points that have no colour of their own."""
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    title: str
+    names: tuple[str, ...]
+    codes: Codes
+    """Each point's position in `names`, or REST."""
+    rest: str = ""
+
+    def take(self, which: Codes) -> "Groups":
+        return replace(self, codes=self.codes[which])
+
+
+@dataclass(frozen=True, eq=False)
+class Gradient:
+    title: str
+    values: Vector
+    """NaN where a point has none."""
+
+    def take(self, which: Codes) -> "Gradient":
+        return replace(self, values=self.values[which])
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Points that are drawn alike. Numeric variables are points too, at their correlations with the axes."""
+
+    name: str
+    kind: LayerKind
+    points: Points
+    colouring: Groups | Gradient | None = None
+    stretch: Matrix | float = 1.0
+    """What a scaling multiplies the principal coordinates by."""
+    has_spokes: bool = False
+    is_named: bool = True
+    """Whether points are labelled without being asked for by name."""
+    stands_alone: Mask | None = None
+    """The categories that are clear without the name of their variable."""
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    @property
+    def is_supplementary(self) -> bool:
+        return self.points.is_supplementary
+
+    @cached_property
+    def coordinates(self) -> Matrix:
+        """As drawn, on every axis."""
+        return self.points.coordinates * self.stretch
+
+    @cached_property
+    def contributions(self) -> Matrix:
+        return np.asarray(self.points.contributions)
+
+    @cached_property
+    def cos2(self) -> Matrix:
+        return np.asarray(self.points.cos2)
+
+    @property
+    def codes(self) -> Codes:
+        """Each point's group."""
+        if isinstance(self.colouring, Gradient):
+            return np.where(np.isnan(self.colouring.values), REST, 0)
+        return self.colouring.codes if self.colouring else np.zeros(len(self), dtype=np.intp)
+
+    def text(self, position: int) -> str:
+        """The label as a map shows it."""
+        label = self.points.labels[position]
+        if self.kind == "variables" and isinstance(label, Integral):
+            return f"x{label}"  # As scikit-learn names an array's columns. A bare number would pass for a class.
+        if isinstance(label, tuple) and self.kind == "columns":
+            repeats = len(label) == 2 and len(str(label[0])) > 2 and str(label[0]) in str(label[1])
+            label = label[-1] if repeats or (self.stands_alone is not None and self.stands_alone[position]) else label
+        return shortened(label_text(label))
+
+    def anonymous(self) -> "Layer":
+        """Without the labels, and without the table's order, which would give them away."""
+        order = np.lexsort([self.codes, *self.coordinates.T])
+        points = replace(self.points.take(order), labels=pd.RangeIndex(len(self)))
+        return replace(self, points=points, colouring=self.colouring and self.colouring.take(order), is_named=False)

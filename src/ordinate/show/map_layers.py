@@ -1,0 +1,180 @@
+"""The layers of an ordination's map."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordinate.data.categories import MISSING
+from ordinate.data.encoding import Encoding
+from ordinate.data.frames import Labels, as_frame, as_list, as_series
+from ordinate.linalg.arrays import Codes, ratio
+from ordinate.messages import listed, quoted, require_choice, suggestion
+from ordinate.ordination.points import Points
+from ordinate.ordination.projection import Projection
+from ordinate.ordination.result import Ordination
+from ordinate.show.colourings import by_variable, read_colouring
+from ordinate.show.description import Fitted
+from ordinate.show.layers import REST, Groups, Layer, LayerKind
+
+SCALINGS = {
+    "symmetric": "Symmetric map: rows and columns in principal coordinates.",
+    "row_principal": "Row principal map: rows in principal coordinates, columns in standard coordinates.",
+    "column_principal": "Column principal map: columns in principal coordinates, rows in standard coordinates.",
+    "contribution": "Contribution biplot: rows in principal coordinates; a column lies as far out as it contributes.",
+}
+_SHOWN_AS = {"rows": "rows", "individuals": "rows", "means": "rows", "columns": "columns", "variables": "variables"}
+_PARTS = ("rows", "columns", "variables", "supplementary")
+
+
+def table_layers(model: Fitted, X: Any, y: Any, scaling: str) -> list[Layer]:
+    """The rows and columns of a table of counts. X adds its rows, unless it is the fitted table."""
+    require_choice("scaling", scaling, SCALINGS)
+    others = _present(model.ordination_, "rows", supplementary_rows="Supplementary rows")
+    others += _present(model.ordination_, "columns", columns="Columns", supplementary_columns="Supplementary columns")
+    return [_scaled(layer, scaling) for layer in (*_table_rows(model, X, y), *others)]
+
+
+def _present(ordination: Ordination, kind: LayerKind, **names: str) -> list[Layer]:
+    return [Layer(name, kind, ordination.points[key]) for key, name in names.items() if key in ordination.points]
+
+
+def _table_rows(model: Fitted, X: Any, y: Any) -> list[Layer]:
+    rows, side = Layer("Rows", "rows", model.ordination_.points["rows"]), model.ordination_.column_projection
+    assert side is not None
+    if X is None and y is None:
+        return [rows]
+    if X is None:
+        count = len(rows) if len(as_series(y, "y")) == len(rows) else len(side.encoding.columns)
+        fitted: Codes | None = np.arange(count) if count == len(rows) else side.active
+    else:
+        given = model.row_points(X)
+        count, fitted = len(given), _fitted_rows(rows.points, side, given, as_frame(X, leading_labels=True).rows)
+    colouring = None if y is None else read_colouring(y, count)
+    if fitted is None:
+        return [rows, Layer("Other rows", "rows", given.as_supplementary(), colouring)]
+    return [replace(rows, colouring=colouring and colouring.take(fitted))]
+
+
+def _fitted_rows(rows: Points, side: Projection, given: Points, labels: Labels) -> Codes | None:
+    """Where the fitted rows are among the given ones, if these are the fitted table and not one like it."""
+    try:
+        found = side.encoding.columns.find(side.active, labels, "row")
+    except ValueError:
+        return None
+    is_same = np.allclose(given.coordinates[found], rows.coordinates, rtol=1e-6, atol=1e-9)
+    return found if is_same and len(given) <= len(side.encoding.columns) else None
+
+
+def _scaled(layer: Layer, scaling: str) -> Layer:
+    to_standard = 1 / layer.points.deviations
+    if (layer.kind, scaling) in (("columns", "row_principal"), ("rows", "column_principal")):
+        return replace(layer, stretch=to_standard)
+    if (layer.kind, scaling) == ("columns", "contribution"):
+        return replace(layer, stretch=np.outer(np.sqrt(layer.points.weights), to_standard), has_spokes=True)
+    return layer
+
+
+def individual_layers(model: Fitted, X: Any, y: Any, *, named: bool, anonymous: bool) -> list[Layer]:
+    """The rows of X if it is given, the categories or columns of counts, and the numeric variables."""
+    if X is None and y is not None:
+        raise ValueError("y colours the rows of X, and the model keeps no rows. Pass X too.")
+    ordination, rows = model.ordination_, []
+    if X is not None:
+        points, classes = model.row_points(X), ordination.figures.get("classes")
+        # A group of one is a name.
+        colouring = None if y is None else read_colouring(y, len(points), classes, 2 if anonymous else 1)
+        layer = Layer("Individuals", "individuals", points, colouring, is_named=named)
+        rows = [layer.anonymous() if anonymous else layer]
+    if ordination.projection.encoding.as_profiles:
+        return _with_means([*rows, _profile_columns(ordination)])
+    categories = _categories(ordination)
+    categories = by_variable(categories) if categories and y is None else categories
+    return _with_means([*rows, *categories, *_variables(ordination)])
+
+
+def _profile_columns(ordination: Ordination) -> Layer:
+    """At their entries in the axes. In principal coordinates, rare columns would squeeze the rows into a corner."""
+    columns, entries = ordination.points["columns"].take(ordination.projection.active), ordination.projection.loadings
+    return Layer("Columns", "columns", columns, stretch=ratio(entries.to_numpy(), columns.coordinates), has_spokes=True)
+
+
+def _categories(ordination: Ordination) -> list[Layer]:
+    columns, projection = ordination.points["columns"], ordination.projection
+    active = set(projection.encoding.labels[projection.encoding.is_level & (projection.scale > 0)])
+    categories = columns.take(np.array([label in active for label in columns.labels], dtype=bool))
+    layers = [Layer("Categories", "columns", categories)] if len(categories) else []
+    return layers + _present(ordination, "columns", supplementary_columns="Supplementary categories")
+
+
+def _variables(ordination: Ordination) -> list[Layer]:
+    correlations, projection = ordination.signed_tables["correlations"], ordination.projection
+    numeric = projection.encoding.numeric
+    is_active = correlations.index.isin(projection.encoding.columns.index[numeric])
+    shares, squares = np.zeros(correlations.shape), projection.vectors[: len(numeric)] ** 2
+    # A constant column has a correlation of zero, or none.
+    shares[is_active] = squares if len(squares) == is_active.sum() else squares[projection.scale[: len(numeric)] > 0]
+    ones, varies = np.ones(len(correlations)), correlations.to_numpy().any(axis=1)
+    points = Points(correlations.index, correlations.to_numpy(), ones, ones, projection.deviations, shares)
+    sets = {
+        "Variables": points.take(is_active & varies),
+        "Supplementary variables": points.take(~is_active & varies).as_supplementary(),
+    }
+    return [Layer(name, "variables", arrows, has_spokes=True) for name, arrows in sets.items() if len(arrows)]
+
+
+def _with_means(layers: list[Layer]) -> list[Layer]:
+    """Name each group of individuals where it lies, so that no reader depends on the colours."""
+    means = []
+    for layer in layers:
+        groups = layer.colouring
+        if layer.kind == "individuals" and isinstance(groups, Groups) and groups.names:
+            centres = pd.DataFrame(layer.coordinates).groupby(groups.codes).mean().drop(REST, errors="ignore")
+            zeros, codes = np.zeros(len(centres)), centres.index.to_numpy()
+            points = Points(pd.Index(groups.names)[codes], centres.to_numpy(), zeros, zeros, layer.points.deviations)
+            means.append(Layer("Group means", "means", points, colouring=replace(groups, codes=codes)))
+    return [*layers, *means]
+
+
+def shown(layers: list[Layer], show: Any) -> list[Layer]:
+    """The layers that `show` asks for. Supplementary points alone are those of every kind."""
+    parts = _PARTS if show is None else as_list(show)
+    for part in parts:
+        if part not in _PARTS:
+            raise ValueError(f"show names {quoted(part)}, which is no part of a map. {suggestion(part, _PARTS)}")
+    kinds = set(parts) - {"supplementary"} or _PARTS
+    names = ["supplementary" if layer.is_supplementary else _SHOWN_AS[layer.kind] for layer in layers]
+    named = (layer for layer, name in zip(layers, names, strict=True) if name in parts)
+    kept = [layer for layer in named if len(layer) and _SHOWN_AS[layer.kind] in kinds]
+    if not kept:
+        present = dict.fromkeys(names)
+        raise ValueError(
+            f"show={listed(parts)} leaves nothing to draw. This map has {listed(present)}; individuals need X."
+        )
+    return kept
+
+
+def paths(encoding: Encoding, layers: list[Layer], join: Any) -> tuple[tuple[int, Codes], ...]:
+    """The categories of the variables that `join` names, or with True of those that have an order."""
+    if join is False or join is None:
+        return ()
+    found: dict[Any, tuple[int, list[int]]] = {}
+    for at, layer in enumerate(layers):
+        if layer.kind == "columns" and not encoding.as_profiles:
+            for position, (variable, category) in enumerate(layer.points.labels):
+                if category != MISSING:
+                    found.setdefault(variable, (at, []))[1].append(position)
+    declared = {variable.name for variable in encoding.variables if variable.declared}
+    ordered = [
+        name
+        for name, (at, levels) in found.items()
+        if name in declared or all(type(category) in (int, float) for _, category in layers[at].points.labels[levels])
+    ]
+    if not found or (join is True and not ordered):
+        raise ValueError("join finds no ordered categories on the map. Give a variable an ordered dtype, or name it.")
+    names = ordered if join is True else as_list(join)
+    for name in names:
+        if name not in found:
+            raise ValueError(f"join names {quoted(name)}, which has no categories here. {suggestion(name, found)}")
+    return tuple((found[name][0], np.array(found[name][1])) for name in names)

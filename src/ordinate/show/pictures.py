@@ -1,0 +1,227 @@
+"""The plotting methods of the models. They import matplotlib only when they are called."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ordinate.data.frames import as_list, is_whole
+from ordinate.data.partitions import gathered
+from ordinate.messages import counted, option, quoted
+from ordinate.ordination.result import Ordination
+from ordinate.show.charts import Contributions, Scree
+from ordinate.show.description import Description, Fitted
+from ordinate.show.map_layers import SCALINGS, individual_layers, paths, shown, table_layers
+from ordinate.show.maps import Axis, Map
+from ordinate.show.regions import Bootstrap
+from ordinate.show.sections import NOT_COMPUTED, shown_percentages
+from ordinate.show.selection import Selection
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_NOT_POSITIVE = "its eigenvalue is not positive, as attraction cancels or outweighs repulsion along it"
+
+
+class Pictures(Fitted):
+    """`plot`, `plot_scree` and `plot_contributions`."""
+
+    def plot(
+        self,
+        X: Any = None,
+        y: Any = None,
+        *,
+        dims: Any = (1, 2),
+        ax: "Axes | None" = None,
+        show: Any = None,
+        select: Any = None,
+        min_contribution: float | None = None,
+        min_cos2: float | None = None,
+        row_labels: bool = False,
+        scaling: str = "symmetric",
+        size_by_mass: bool = False,
+        join: Any = False,
+        ellipses: bool = True,
+        regions: Bootstrap | None = None,
+        title: str | None = None,
+    ) -> "Axes":
+        """Draw the map.
+
+        Parameters
+        ----------
+        X : table, optional
+            Rows to draw. Only CA keeps its own, so other models show individuals only if they are passed.
+        y : array-like, optional
+            A group or a number for each row, to colour it by. Gaps are grey.
+        dims : pair of int, or int, default (1, 2)
+            The axes, counted from 1. One axis, or a model that has only one, gives a labelled line.
+        ax : matplotlib Axes, optional
+            By default a new figure.
+        show : list of {"rows", "columns", "variables", "supplementary"}, optional
+            The parts to draw. "columns" covers categories, and "variables" alone gives the correlation circle.
+        select : int or list of labels, optional
+            What to label: this many of the points that contribute most, or these points and variables.
+            By default all of up to 60 points, and else 50.
+        min_contribution, min_cos2 : float, optional
+            Label only the points with at least this share of the drawn axes, or this cos2 on them.
+        row_labels : bool, default False
+            Whether individuals are labelled like other points. CA's rows always are.
+        scaling : {"symmetric", "row_principal", "column_principal", "contribution"}, default "symmetric"
+            For CA. The last is Greenacre's contribution biplot.
+        size_by_mass : bool, default False
+        join : bool or list of labels, default False
+            Join the categories of these variables in order; with True, of those that are ordered or coded as numbers.
+        ellipses : bool, default True
+            Whether each group in y gets the ellipse that holds about 95% of it.
+        regions : result of `ordinate.bootstrap`, optional
+            Draw the confidence regions of the labelled points, or with `result.of(labels)` of these only.
+        title : str, optional
+            By default the name of the method.
+
+        Returns
+        -------
+        matplotlib Axes
+
+        Examples
+        --------
+        >>> import ordinate
+        >>> ordinate.CA().fit(ordinate.datasets.load("housetasks")).plot().get_xlabel()
+        'Dimension 1 (48.7% of inertia)'
+        """
+        from ordinate.show.draw.static import draw_map
+
+        selection = Selection(select, min_contribution, min_cos2)
+        picture = map_of(
+            self, X, y, dims=dims, show=show, row_labels=row_labels, scaling=scaling, join=join, regions=regions,
+            title=title, selection=selection, shows_spread=ellipses, sizes_by_mass=size_by_mass,
+        )  # fmt: skip
+        return draw_map(picture, ax)
+
+    def plot_scree(self, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw the eigenvalues of the first axes, kept or not, each with its percentage.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        from ordinate.show.draw.chart_figures import draw_scree
+
+        return draw_scree(scree_of(self), ax)
+
+    def plot_contributions(self, dim: int = 1, *, top: int = 15, ax: "Axes | None" = None) -> "Axes":
+        """Draw the points that make one axis, on each side of it.
+
+        Parameters
+        ----------
+        dim : int, default 1
+            The axis, counted from 1.
+        top : int, default 15
+            The most bars: in CA, for the rows and for the columns.
+        ax : matplotlib Axes, optional
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        from ordinate.show.draw.chart_figures import draw_contributions
+
+        axis = _checked_dims(self, [dim], "dim")[0] - 1
+        if not is_whole(top) or top < 1:
+            raise ValueError(f"top must be a whole number of 1 or more, not {quoted(top)}.")
+        sides = self.ordination_.signed_contributions()
+        sets = [Contributions.of(name, table.iloc[:, axis], top) for name, table in sides.items()]
+        return draw_contributions(sets, _titled_axes(self.ordination_, self.description())[axis].title, ax)
+
+
+def map_of(
+    model: Fitted,
+    X: Any = None,
+    y: Any = None,
+    *,
+    dims: Any = (1, 2),
+    show: Any = None,
+    row_labels: bool = False,
+    anonymous: bool = False,
+    scaling: str = "symmetric",
+    join: Any = False,
+    regions: Bootstrap | None = None,
+    title: str | None = None,
+    **looks: Any,
+) -> Map:
+    """What `plot` and the report draw. An `anonymous` map holds nothing that names an individual."""
+    ordination, description, X, y = drawable(model), model.description(), gathered(X), gathered(y)
+    dims = _checked_dims(model, 1 if ordination.count == 1 and as_list(dims) == [1, 2] else dims)
+    remarks = list(description.remarks)
+    if not ordination.has_individuals:
+        layers = table_layers(model, X, y, scaling)
+    elif scaling == "symmetric":
+        layers = individual_layers(model, X, y, named=row_labels, anonymous=anonymous)
+    else:
+        raise ValueError(f"Only CA has a choice of scaling, and {quoted(scaling)} is no use here. Leave it out.")
+    if ordination.projection.encoding.as_profiles:
+        remarks.append(SCALINGS["contribution" if ordination.has_individuals else scaling])
+    if np.isnan(ordination.total):
+        remarks.append(NOT_COMPUTED)
+    layers = shown(layers, show)
+    if regions is not None and not isinstance(regions, Bootstrap):
+        raise ValueError(f"regions must be a result of ordinate.bootstrap, not a {type(regions).__name__}.")
+    return Map(
+        description.title if title is None else title,
+        _titled_axes(ordination, description),
+        tuple(layers),
+        dims,
+        remarks=tuple(remarks),
+        paths=paths(ordination.projection.encoding, layers, join),
+        axis_correlations=description.axis_correlations,
+        regions=regions,
+        **looks,
+    )
+
+
+def scree_of(model: Fitted) -> Scree:
+    ordination = drawable(model)
+    percentages = shown_percentages(ordination.spectrum, ordination.spectrum / ordination.total)
+    notes = [f"Percentages are of the total {model.description().whole}."]
+    if np.isnan(ordination.total):
+        notes = [NOT_COMPUTED]
+    elif np.isnan(percentages).any():
+        notes.append(f"An axis has none if {_NOT_POSITIVE}.")
+    return Scree.of(ordination.spectrum, percentages, ordination.count, notes)
+
+
+def drawable(model: Fitted) -> Ordination:
+    if not model.ordination_.count:
+        raise ValueError(
+            "There is nothing to draw: the table shows no association at all, so the model has no axes and "
+            "every point lies at the origin."
+        )
+    return model.ordination_
+
+
+def _titled_axes(ordination: Ordination, description: Description) -> tuple[Axis, ...]:
+    axes, adjusted = [], description.adjusted_percentages
+    for at, share in enumerate(shown_percentages(ordination.eigenvalues, ordination.ratios)):
+        name = f"Dimension {at + 1}"
+        if np.isnan(share):
+            axes.append(Axis(name, "" if np.isnan(ordination.total) else f"{name} has no percentage: {_NOT_POSITIVE}."))
+        else:
+            beside = f", {adjusted[at]:.1f}% adjusted" if adjusted is not None and adjusted[at] > 0 else ""
+            axes.append(Axis(f"{name} ({share:.1f}% of {description.whole}{beside})"))
+    return tuple(axes)
+
+
+def _checked_dims(model: Fitted, dims: Any, parameter: str = "dims") -> tuple[int, ...]:
+    count, chosen = drawable(model).count, as_list(dims)
+    if not all(is_whole(dim) and dim >= 1 for dim in chosen) or not 1 <= len(chosen) == len(set(chosen)) <= 2:
+        raise ValueError(
+            f"{parameter} takes {'one or two different axes' if parameter == 'dims' else 'one axis'}, "
+            f"counted from 1, not {quoted(tuple(chosen))}."
+        )
+    if max(chosen) > count:
+        remedy = f"Fit with a larger {option('n_components')}." if count == model.n_components else "No more exist."
+        has = counted(count, "axis", "axes")
+        raise ValueError(f"{parameter} asks for axis {max(chosen)}, but the model has {has}. {remedy}")
+    return tuple(map(int, chosen))

@@ -1,0 +1,120 @@
+"""What resampling says about a map: confidence regions, intervals and the stability of the axes."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtri
+
+from ordinate.linalg.arrays import Matrix
+from ordinate.messages import listed, quoted, suggestion
+from ordinate.show.sections import table_section
+from ordinate.show.summary import Finding, Section
+
+
+@dataclass(frozen=True)
+class Ellipses:
+    """Each region holds what lies within `radius` of its centre, in the Mahalanobis distance of its covariance."""
+
+    labels: pd.Index
+    centres: Matrix
+    covariances: Matrix
+    radius: float
+
+    def contain(self, points: Matrix) -> pd.Series:
+        """Whether each region holds the point in the same row."""
+        gaps = points - self.centres
+        squared = np.einsum("pa,pab,pb->p", gaps, np.linalg.pinv(self.covariances), gaps)
+        return pd.Series(squared <= self.radius**2, self.labels)
+
+
+@dataclass(frozen=True)
+class Spread:
+    """How the points of one side of a map moved from resample to resample."""
+
+    table: pd.DataFrame
+    centres: Matrix
+    covariances: Matrix
+    """For each point, the mean square of its moves, axis by axis."""
+
+
+@dataclass(frozen=True, repr=False)
+class Bootstrap(Finding):
+    """The result of `bootstrap`.
+
+    Attributes
+    ----------
+    rows, columns : DataFrame or None
+        For each point its `base` size, its `cos2` on the kept axes together, and whether it is `distinct` from the
+        average profile, with the `p_value` of that, corrected for the number of points.
+    components : DataFrame or None
+        For supervised PCA, each entry of each axis with its interval: `dim1`, `dim1 low`, `dim1 high`, ...
+    stability : Series
+        For each axis, its mean absolute cosine with the same axis of a resample. At 1 it never moves.
+    """
+
+    title = "Bootstrap"
+
+    spreads: dict[str, Spread]
+    components: pd.DataFrame | None
+    stability: pd.Series
+    confidence: float
+    n_resamples: int
+    chosen: tuple[Hashable, ...] | None = None
+
+    @property
+    def rows(self) -> pd.DataFrame | None:
+        return self.spreads["rows"].table if "rows" in self.spreads else None
+
+    @property
+    def columns(self) -> pd.DataFrame | None:
+        return self.spreads["columns"].table if "columns" in self.spreads else None
+
+    def of(self, labels: Iterable[Hashable]) -> "Bootstrap":
+        """The same result, with regions for these points alone. A variable's name stands for its categories."""
+        chosen = (labels,) if isinstance(labels, str) else tuple(labels)
+        known = dict.fromkeys(name for side in self.spreads.values() for at in side.table.index for name in _names(at))
+        for label in chosen:
+            if label not in known:
+                raise ValueError(f"No point with a region is named {quoted(label)}. {suggestion(label, known)}")
+        return replace(self, chosen=chosen)
+
+    def ellipses(self, dims: tuple[int, ...] = (1, 2), labels: Iterable[Hashable] | None = None) -> dict[str, Ellipses]:
+        """The confidence regions of the "rows" and the "columns" on these axes, in principal coordinates."""
+        axes, wanted = [dim - 1 for dim in dims], self.chosen if labels is None else tuple(labels)
+        radius = float(np.sqrt(chdtri(len(axes), 1 - self.confidence)))
+        regions = {}
+        for side, spread in self.spreads.items():
+            if not all(0 <= axis < spread.centres.shape[1] for axis in axes):
+                raise ValueError(f"There are regions on axes 1 to {spread.centres.shape[1]}, but not on {dims}.")
+            index = spread.table.index
+            kept = np.ones(len(index), dtype=bool) if wanted is None else _are_named(index, set(wanted))
+            covariances = spread.covariances[kept][:, axes][:, :, axes]
+            regions[side] = Ellipses(index[kept], spread.centres[kept][:, axes], covariances, radius)
+        return regions
+
+    def sections(self) -> list[Section]:
+        sentence = (
+            f"From {self.n_resamples:,} resamples. Stability is the mean cosine between an axis and the same axis of "
+            "a resample. Below about 0.9 an axis wanders or swaps with another, and should not be read alone."
+        )
+        sections = [Section("Stability of the axes", (sentence,), self.stability.to_frame())]
+        for side, spread in self.spreads.items():
+            plain = spread.table.index[~spread.table["distinct"]]
+            verdict = f"Not shown to differ, so do not read much into: {listed(plain, 20)}." if len(plain) else ""
+            sentence = f"{len(spread.table) - len(plain):,} of {len(spread.table):,} differ from the average profile."
+            weight = spread.table["cos2"].to_numpy()
+            for section in table_section(f"Which {side} can be trusted", spread.table, weight, "are shown best"):
+                sections.append(replace(section, sentences=(f"{sentence} {verdict}".strip(), *section.sentences)))
+        if self.components is not None:
+            sections += table_section(f"Components, with {self.confidence:.0%} intervals", self.components.iloc[:, :9])
+        return sections
+
+
+def _names(label: Hashable) -> tuple[Hashable, ...]:
+    return (label, label[0]) if isinstance(label, tuple) else (label,)
+
+
+def _are_named(index: pd.Index, wanted: set[Hashable]) -> Matrix:
+    return np.array([not wanted.isdisjoint(_names(label)) for label in index])

@@ -17,10 +17,12 @@ from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
+import ordinate
 from benchmarks import data, peers
 from benchmarks.measure import Peer, Workload
-from ordinate import CA, FAMD, MCA, SupervisedPCA, SupervisedPCACV, bootstrap, pairs
+from ordinate import CA, FAMD, MCA, MFA, SupervisedPCA, SupervisedPCACV, bootstrap, pairs
 
 
 def fit(model, *arguments):
@@ -114,6 +116,25 @@ def famd(share):
     """FAMD, 200,000 x (10 + 10)"""
     table = data.survey(int(200_000 * share), 10, 5, numbers=10)
     return Workload(fit(FAMD(5), table), in_python("FAMD", table) | in_r(table, "R FactoMineR FAMD"))
+
+
+def mfa(share):
+    """MFA, 200,000 x 40 numbers in 4 groups"""
+    table = data.survey(int(200_000 * share), 0, 5, numbers=40)
+    groups = {f"group {at}": list(table.columns[10 * at : 10 * at + 10]) for at in range(4)}
+
+    def theirs(engine="sklearn"):
+        return prince.MFA(n_components=5, random_state=0, engine=engine).fit(table, groups=groups).eigenvalues_
+
+    return Workload(fit(MFA(5, groups=groups), table), {"prince": Peer(theirs, exactly=partial(theirs, "scipy"))})
+
+
+def pca(share):
+    """PCA, 500,000 x 100 (400 MB), standardized"""
+    X, _ = data.classes(int(500_000 * share), 100, 10)
+    pipeline = make_pipeline(StandardScaler(), PCA(5, random_state=0))
+    peer = Peer(lambda: pipeline.fit(X)[-1].explained_variance_, in_proportion=True)
+    return Workload(fit(ordinate.PCA(5), X), {"scikit-learn": peer})
 
 
 def against_pca(kind, X, y, weights=None):
@@ -308,7 +329,8 @@ def command_help():
 
 
 SCALED = [
-    ca_dense, ca_sparse, mca, mca_text, mca_wide, famd, super_, alpha, super_float32, super_columns, super_weighted,
+    ca_dense, ca_sparse, mca, mca_text, mca_wide, famd, mfa, pca,
+    super_, alpha, super_float32, super_columns, super_weighted,
     super_classes, super_wide, norm, supernorm, random_pairs, random_pairs_error, target_1, target_2, cross_validation,
     chunks,
 ]  # fmt: skip

@@ -278,3 +278,12 @@ def test_the_callers_sparse_matrix_is_not_sorted_or_summed():
 def test_a_point_at_the_origin_has_no_cosine():
     counts = np.vstack([T, T.sum() / 7])
     np.testing.assert_array_equal(CA().fit(counts).rows_.cos2.iloc[-1], [0, 0])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ten_axes_of_twelve_sparse_blocks_all_have_eigenvalue_1(seed):
+    """SciPy's eigsh misses some of them."""
+    random = np.random.default_rng(seed)
+    blocks = [random.poisson(0.5, (70, 60)) + np.eye(70, 60) + np.eye(70, 60, -10) for _ in range(12)]
+    with pytest.warns(OrdinateWarning, match="12 disconnected blocks"):
+        assert_close(CA(10).fit(sparse.block_diag(blocks, format="csr")).eigenvalues_, np.ones(10))

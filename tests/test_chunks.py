@@ -15,7 +15,7 @@ from scipy import sparse
 from sklearn.base import clone
 from textbook import T, assert_close, assert_same_model, labelled, mixed, survey
 
-from ordinate import CA, FAMD, MCA, SupervisedPCA, pairs
+from ordinate import CA, FAMD, MCA, MFA, PCA, SupervisedPCA, pairs
 
 TABLE = mixed(300).sort_values(["q0", "q1"], ascending=False).reset_index(drop=True)
 ANSWERS, NUMBERS = TABLE.iloc[:, :3], TABLE.iloc[:, 3:]
@@ -25,6 +25,9 @@ CASES = [
     (MCA(), ANSWERS),
     (MCA(1, method="adjusted", min_frequency=70, supplementary_numeric=[*"uvw"]), TABLE),
     (FAMD(weight_type="frequency"), TABLE),
+    (PCA(supplementary_columns=["q0", "q1", "q2"]), TABLE),
+    (MFA(groups={"a": ["q0", "u"], "b": ["q1", "v"], "c": ["q2", "w"]}, supplementary_groups=["c"]), TABLE),
+    (MFA(groups={"a": ["q0", "q1"], "b": [*"uvw"]}, frequencies=["b"]), ANSWERS.join(NUMBERS.abs().round())),
     (SupervisedPCA(kind="usual"), (NUMBERS * 64).round() + 1e9),
     (SupervisedPCA(geometry="mixed"), TABLE),
     (SupervisedPCA(kind=3, geometry="standardized"), NUMBERS),

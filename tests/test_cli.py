@@ -134,6 +134,23 @@ def test_surveys_and_mixed_tables(arguments, expected):
     assert expected == eigenvalues(*arguments.split(), "-", text=SOILS)
 
 
+def test_pca_and_mfa_give_the_librarys_results(tmp_path):
+    table = pd.read_csv(io.StringIO(SOILS))
+    pca = ordinate.PCA(standardize=False).fit(table[["mass", "pods", "w"]])
+    assert pca.eigenvalues_ == eigenvalues("pca", "-", "--no-standardize", "--supplementary", "soil", text=SOILS)
+    mfa = ordinate.MFA(groups={"place": ["soil", "light"], "yield": ["mass", "pods"]}, unscaled=["yield"])
+    options = ["--group", "place=soil:light", "--group", "yield=mass,pods", "--unscaled", "yield", "--weight", "w"]
+    assert mfa.fit(table, None, table["w"]).eigenvalues_ == eigenvalues(
+        "mfa", "-", *options, "-o", tmp_path, text=SOILS
+    )
+    rows = pd.read_csv(tmp_path / "rows.csv")
+    np.testing.assert_allclose(rows[["dim1_yield", "dim2_yield"]], mfa.partial_rows(table)["yield"])
+    assert {"groups.png", "partial_points.png", "groups.csv", "rv.csv"} <= {path.name for path in tmp_path.iterdir()}
+    np.testing.assert_allclose(
+        pd.read_csv(io.StringIO(run("project", tmp_path, "-", text=SOILS).stdout))["dim1"], rows["dim1"]
+    )
+
+
 def test_every_option_of_mca_reaches_the_model():
     model = MCA(3, method="adjusted", passive=[("A", 5)], min_frequency=0.06, supplementary_columns=["sex", "edu"])
     options = [
@@ -230,6 +247,12 @@ def test_what_can_be_trusted():
         ("mca --method best", SOILS, "Choose from 'indicator'"),
         ("mca --weight soil", SOILS, "line 2, column 'soil' holds 'clay'"),
         ("mca --passive crop=leak", SOILS, "Did you mean 'leek'?"),
+        ("pca --use soil,mass", SOILS, "name them in --supplementary"),
+        ("pca --categorical pods", SOILS, "cannot shape a PCA"),
+        ("mfa", SOILS, "--group taste=sweet,sour"),
+        ("mfa --group soil", SOILS, "NAME=COLUMNS"),
+        ("mfa --group a=soil --group b=soil:mass", SOILS, "'soil' twice"),
+        ("mfa --group a=soil --group b=mass --unscaled c", SOILS, "no group 'c'"),
         ("spca", SOILS, "--label (there is text in 'soil', 'light', 'crop')"),
         ("spca --label soil --kind best", SOILS, "'supernorm', 'auto' or a number"),
         ("spca --label soil --power 2", SOILS, "--power does not apply"),
@@ -330,7 +353,7 @@ def test_project_onto_counts_and_onto_a_model_without_names(tmp_path):
 
 
 def test_help_has_examples_and_loads_nothing_heavy():
-    for command in ("ca", "mca", "famd", "spca", "project"):
+    for command in ("ca", "mca", "famd", "pca", "mfa", "spca", "project"):
         assert f"Examples:\n    ordinate {command} " in run(command, "--help").stdout
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "ordinate", "--help"], capture_output=True, text=True

@@ -18,7 +18,7 @@ from sklearn.utils import estimator_checks
 from textbook import GARDEN, M, S, T, assert_close, labelled, mixed, survey
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from ordinate import CA, FAMD, MCA, SupervisedPCA, SupervisedPCACV, pairs
+from ordinate import CA, FAMD, MCA, MFA, PCA, SupervisedPCA, SupervisedPCACV, pairs
 from ordinate.linalg.threads import own_threads
 
 MODELS = [
@@ -26,6 +26,8 @@ MODELS = [
     MCA(),
     FAMD(),
     SupervisedPCA(),
+    PCA(),
+    PCA(standardize=False, weight_type="frequency"),
     SupervisedPCA(kind="norm"),
     SupervisedPCA(kind=0.5),
     SupervisedPCA(kind=0.5, weight_type="frequency", geometry="standardized"),
@@ -33,6 +35,10 @@ MODELS = [
     SupervisedPCACV(alphas=[0, 2], cv=2),
 ]
 FITS = [(CA(), T, None), (MCA(), S, None), (FAMD(), M, None), (SupervisedPCA(geometry="mixed"), M, GARDEN["crop"])]
+FITS += [
+    (PCA(supplementary_columns=["soil", "light"]), M, None),
+    (MFA(groups={"a": ["soil", "mass"], "b": ["light", "pods"]}), M, None),
+]
 quiet = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
 
 
@@ -53,7 +59,7 @@ def test_scikit_learns_checks(estimator, check):
 
 
 @quiet
-@pytest.mark.parametrize("model", MODELS[:4], ids=repr)
+@pytest.mark.parametrize("model", MODELS[:5], ids=repr)
 @pytest.mark.parametrize(
     "check",
     [

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from textbook import GARDEN, M, S, T, assert_close, labelled
 
 import ordinate
-from ordinate import CA, FAMD, MCA, Points, SupervisedPCA, SupervisedPCACV, pairs
+from ordinate import CA, FAMD, MCA, MFA, PCA, Points, SupervisedPCA, SupervisedPCACV, pairs
 from ordinate.saving import model_file
 from ordinate.show.pictures import map_of
 
@@ -39,13 +39,15 @@ FITS = {
         S["crop"],
     ),
     "chi2": (SupervisedPCA(geometry="chi2"), T.assign(water=0), pd.Series([*"aabb"])),
+    "pca": (PCA(supplementary_columns=["soil", "light"]), M, None),
+    "mfa": (MFA(groups={"place": list(S), 2: ["pods", "w"]}, frequencies=[2]), GARDEN, None),
 }
 WEIGHTS = {"mca_joint": GARDEN["w"], "chi2": [1, 2, 3, 4]}
 RESULTS = """
     n_features_in_ feature_names_in_ n_components_ eigenvalues_ explained_variance_ratio_ spectrum_ total_inertia_
     rows_ columns_ supplementary_rows_ supplementary_columns_ grand_total_ chi_squared_ degrees_of_freedom_ p_value_
     variables_ supplementary_variables_ correlations_ percentages_ joint_explained_ratio_ components_ mean_ scale_
-    classes_ eigenvalue_errors_ alpha_ best_score_ cv_results_
+    classes_ eigenvalue_errors_ alpha_ best_score_ cv_results_ groups_ rv_ frequencies_
 """.split()  # noqa: SIM905
 
 

@@ -4,6 +4,8 @@ from .messages import OrdinateWarning as OrdinateWarning
 from .methods.ca import CA as CA
 from .methods.famd import FAMD as FAMD
 from .methods.mca import MCA as MCA
+from .methods.mfa import MFA as MFA
+from .methods.pca import PCA as PCA
 from .methods.supervised_pca import SupervisedPCA as SupervisedPCA
 from .methods.supervised_pca_cv import SupervisedPCACV as SupervisedPCACV
 from .ordination.points import Points as Points

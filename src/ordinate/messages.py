@@ -14,7 +14,13 @@ from typing import TypeAlias
 in_command = ContextVar("in_command", default=False)
 """Whether messages are read by a user of the command, who knows flags and no parameters."""
 
-_FLAGS = {"n_components": "-n", "sample_weight": "--weight", "supplementary_columns": "--supplementary", "y": "--label"}
+_FLAGS = {
+    "groups": "--group",
+    "n_components": "-n",
+    "sample_weight": "--weight",
+    "supplementary_columns": "--supplementary",
+    "y": "--label",
+}
 
 
 class OrdinateWarning(UserWarning):

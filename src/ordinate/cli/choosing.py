@@ -92,8 +92,8 @@ class ColumnChoice:
         identifiers = [name for name in self.columns if is_identifier_by_name(scan, name)]
         self._leave_out(self._unasked(identifiers), "identifier")
 
-    def keep_numbers(self, remedy: str) -> None:
-        texts = [name for name in self.columns if self.scan.tallies[name].type is Type.ANSWERS]
+    def keep_numbers(self, remedy: str, besides: Collection[str] = ()) -> None:
+        texts = [name for name in self.columns if self.scan.tallies[name].type is Type.ANSWERS and name not in besides]
         for name in texts:
             tally = self.scan.tallies[name]
             if tally.numbers and Kind.WORD in tally.first and tally.order is None:

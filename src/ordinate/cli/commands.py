@@ -35,6 +35,7 @@ app = typer.Typer(
         "ca counts.csv --out results",
         "mca survey.xlsx --supplementary sex,age --weight w",
         "famd soils.csv --out soils.xlsx",
+        "pca measurements.csv --supplementary species",
         "spca iris.csv --label Species --kind supernorm",
         "project results/model.npz new.csv",
         "ca --help",
@@ -144,6 +145,52 @@ def famd(
     from ordinate.cli.surveys import analyse_mixed
 
     analyse_mixed(Job(file, choice, categorical, weighting, unseen, reading, output), supplementary)
+
+
+@_command("pca decathlon.csv --supplementary Points --out results", "pca spectra.csv --no-standardize")
+def pca(
+    file: File,
+    *,
+    choice: Choice,
+    supplementary: Supplementary = None,
+    categorical: Categorical = None,
+    standardize: bool = flag(None, "Whether each column is divided by its deviation.", default=True),
+    weighting: Weighting,
+    output: Output,
+    reading: FileOptions,
+) -> None:
+    """Principal component analysis of measurements."""
+    from ordinate.cli.job import Job
+    from ordinate.cli.measurements import analyse_numbers
+
+    analyse_numbers(Job(file, choice, categorical, weighting, None, reading, output), supplementary, standardize)
+
+
+@_command(
+    "mfa wine.csv --group smell=odour1:odour5 --group taste='taste*' --out results",
+    "mfa sites.csv --group plants=Achillea:Vicia --group soil=pH,moisture --frequencies plants",
+)
+def mfa(
+    file: File,
+    *,
+    group: Names = flag("NAME=COLUMNS", "A group of columns. Give two or more."),
+    unscaled: Names = flag("GROUPS", "Groups whose numbers are only centred."),
+    frequencies: Names = flag("GROUPS", "Groups that hold counts."),
+    supplementary_groups: Names = flag(
+        "GROUPS", "Shown, but not shaping the axes.", "--supplementary-groups", "--supplementary"
+    ),
+    categorical: Categorical = None,
+    unseen: Unseen = "warn",
+    weighting: Weighting,
+    output: Output,
+    reading: FileOptions,
+) -> None:
+    """Multiple factor analysis of groups of columns."""
+    from ordinate.cli.job import Job
+    from ordinate.cli.measurements import analyse_groups
+
+    job = Job(file, Choice(None, None), categorical, weighting, unseen, reading, output)
+    analyse_groups(job, group, unscaled=unscaled, frequencies=frequencies, supplementary_groups=supplementary_groups)
 
 
 @_command(

@@ -33,7 +33,7 @@ class Job:
     choice: Choice
     categorical: Names
     weighting: Weighting
-    unseen: str
+    unseen: str | None
     reading: FileOptions
     output: Output
     other_inputs: tuple[str | None, ...] = ()
@@ -44,8 +44,8 @@ class Job:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        components = self.publisher.components
-        return {"n_components": components, "unseen": self.unseen, "weight_type": self.weighting.weight_type}
+        shared = {"n_components": self.publisher.components, "weight_type": self.weighting.weight_type}
+        return shared | ({"unseen": self.unseen} if self.unseen else {})
 
     @contextmanager
     def contents(self) -> Iterator[Scan | sparse.csr_array]:

@@ -15,12 +15,15 @@ from ordinate.cli.console import notices, say
 from ordinate.cli.records import Inputs, Records
 from ordinate.messages import counted, quoted, warn
 from ordinate.methods.method import Method
+from ordinate.ordination.points import dims
 from ordinate.reading import limits
 from ordinate.resample.trust import bootstrap, permutation_test
 from ordinate.saving.destination import Destination
 from ordinate.saving.model_file import load, save
 from ordinate.saving.result_tables import axes_table, exported_points, result_tables
 from ordinate.saving.sheets import SHEET_ROWS, write_csv, write_workbook
+from ordinate.show.group_maps import side_maps
+from ordinate.show.pictures import map_of
 from ordinate.show.regions import Bootstrap
 from ordinate.show.summary import Section, Summary
 
@@ -68,6 +71,9 @@ class Analysis:
         batches = map(self.records.split, self.records.frames("Writing rows")) if self.records else [self.everything]
         for rows in batches:
             table = exported_points(self.model.row_points(rows.X, rows.weights))
+            if (projection := self.model.ordination_.projection).groups:
+                for name, scores in projection.partial_scores(self.model.coded(rows.X)).items():
+                    table[[f"{axis}_{name}" for axis in dims(scores.shape[1])]] = scores
             if rows.y is not None:
                 table.insert(0, rows.y.name, rows.y.array, allow_duplicates=True)
             yield table
@@ -130,7 +136,7 @@ class Publisher:
             with (folder / f"{name}.csv").open("w", encoding="utf-8-sig", newline="") as stream:
                 write_csv(parts, stream)
         save(analysis.model, folder / "model.npz")
-        self._draw(analysis, regions, folder / "map.png", folder / "map.svg")
+        self._draw(analysis, regions, folder, "png", "svg")
         rows, named = analysis.shown, self.output.row_labels
         remarks = notices.get().texts(named or not analysis.has_individuals)
         report(
@@ -139,13 +145,14 @@ class Publisher:
         )  # fmt: skip
 
     def _write_workbook(self, path: Path, analysis: Analysis, summary: Summary, regions: Bootstrap | None) -> None:
-        picture = path.with_name("map.png")
-        self._draw(analysis, regions, picture)
+        self._draw(analysis, regions, path.parent, "png")
         remarks = [text for text in notices.get().texts(True) if text not in analysis.model.notices_]
         text = "\n".join([*remarks, "", str(summary)])
-        write_workbook(path, text, analysis.tables(), picture if picture.exists() else None)
+        write_workbook(
+            path, text, analysis.tables(), sorted(path.parent.glob("*.png"), key=lambda png: (png.stem != "map", png))
+        )
 
-    def _draw(self, analysis: Analysis, regions: Bootstrap | None, *paths: Path) -> None:
+    def _draw(self, analysis: Analysis, regions: Bootstrap | None, folder: Path, *suffixes: str) -> None:
         if not analysis.model.n_components_:
             warn("No map was drawn, since the table shows no association and has no axes.")
             return
@@ -154,11 +161,13 @@ class Publisher:
         matplotlib.use("agg")
         from matplotlib import pyplot
 
-        rows = analysis.shown
-        figure: Any = analysis.model.plot(rows.X, rows.y, row_labels=self.output.row_labels, regions=regions).figure
-        for path in paths:
-            figure.savefig(path)
-        pyplot.close(figure)
+        model, rows, named = analysis.model, analysis.shown, self.output.row_labels
+        pictures = {"map": map_of(model, rows.X, rows.y, row_labels=named, regions=regions)}
+        for name, picture in (pictures | side_maps(model, rows.X, named)).items():
+            figure: Any = model.draw(picture).figure
+            for suffix in suffixes:
+                figure.savefig(folder / f"{name}.{suffix}")
+            pyplot.close(figure)
 
 
 def _model_file(path: Path) -> Path:

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ordinate.data.categories import MISSING, Variable, category_index, is_identifier
 from ordinate.data.counts import Counts, refuse_gaps
 from ordinate.data.frames import Frame, Labels
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
 from ordinate.linalg.coded import Coded
-from ordinate.linalg.tables import Dense, Sparse, Table, profiles
+from ordinate.linalg.tables import Dense, Sparse, Table, profiles, scaled_rows, with_entries
 from ordinate.linalg.threads import parallel_map
 from ordinate.messages import counted, listed, option, phrase, quoted, warn
 
@@ -27,18 +28,19 @@ class Encoding:
     categorical: Codes
     variables: tuple[Variable, ...]
     as_profiles: bool = False
+    counts: tuple[int, ...] = ()
+    """Among numbers and categories, the columns that hold counts. Each is divided by the row's total."""
+    totalled: tuple[int, ...] = ()
+    """Those of them that make that total."""
 
-    @classmethod
-    def learn(cls, frame: Frame, is_categorical: Mask, as_profiles: bool) -> tuple["Encoding", Table, Vector | None]:
-        """The encoding, with what `encode` would give."""
-        categorical = np.flatnonzero(is_categorical)
-        columns = [(frame.columns.index[at], frame.column(at)) for at in categorical]
+    def learn(self, frame: Frame) -> tuple["Encoding", Table, Vector | None]:
+        """With the variables that the frame holds, and what `encode` would then give."""
+        columns = [(frame.columns.index[at], frame.column(at)) for at in self.categorical]
         # Only hashing long columns of text takes long enough to repay threads.
         has_text = any(not isinstance(values.dtype, pd.CategoricalDtype) for _, values in columns)
         run: Any = parallel_map if has_text and len(frame) > 20_000 else map
         learnt = list(run(lambda column: Variable.learn(*column), columns))
-        variables = tuple(variable for variable, _ in learnt)
-        encoding = cls(frame.columns, np.flatnonzero(~is_categorical), categorical, variables, as_profiles)
+        encoding = replace(self, variables=tuple(variable for variable, _ in learnt))
         return encoding, *encoding._table(frame, encoding.numeric, [codes for _, codes in learnt])
 
     def encode(self, frame: Frame, unseen: str = "warn", ignores_gaps: bool = False) -> tuple[Table, Vector | None]:
@@ -91,7 +93,11 @@ class Encoding:
     @cached_property
     def is_share(self) -> Mask:
         """The table's columns that are shares of a row: indicators and profiles."""
-        return self.is_level | self.as_profiles
+        return np.asarray(self.is_level | self.is_count)
+
+    @cached_property
+    def is_count(self) -> Mask:
+        return np.isin(self.sources, self.counts) if self.counts else np.full(len(self.sources), self.as_profiles)
 
     @property
     def types(self) -> str:
@@ -143,10 +149,30 @@ class Encoding:
         if self.as_profiles:
             counts = Counts.read(frame, numeric)
             return profiles(counts.values, counts.row_totals), counts.row_totals
-        methods = phrase('FAMD or geometry="mixed" at fit', "`ordinate famd` or --geometry mixed")
+        methods = phrase(
+            'FAMD, geometry="mixed" or supplementary_columns at fit', "`ordinate famd` or --geometry mixed"
+        )
         remedy = f"Correct it or leave the column out. For categories use {methods}."
         numbers = frame.numbers(numeric, remedy) if len(numeric) else np.empty((len(frame), 0))
+        totals = None
+        if self.counts:
+            is_count = self.is_count[: len(numeric)]
+            Counts.read(frame, numeric[is_count])
+            totals = (
+                Counts.read(frame, numeric[np.isin(self.numeric, self.totalled)]).row_totals if self.totalled else None
+            )
+            numbers = numbers if totals is None else _divided(numbers, totals, is_count)
         if codes:
             dense = numbers if isinstance(numbers, np.ndarray) else numbers.toarray()
-            return Coded(Dense(dense), tuple(codes), tuple(self._sizes.tolist())), None
-        return Dense(numbers) if isinstance(numbers, np.ndarray) else Sparse(numbers), None
+            return Coded(Dense(dense), tuple(codes), tuple(self._sizes.tolist())), totals
+        return Dense(numbers) if isinstance(numbers, np.ndarray) else Sparse(numbers), totals
+
+
+def _divided(numbers: Matrix | sparse.csr_array, totals: Vector, columns: Mask) -> Matrix | sparse.csr_array:
+    """Some columns over the rows' totals."""
+    totals = np.where(totals > 0, totals, 1.0)
+    if isinstance(numbers, np.ndarray):
+        return np.where(columns, numbers / totals[:, None], numbers)
+    return with_entries(
+        numbers, np.where(columns[numbers.indices], scaled_rows(numbers, 1 / totals).data, numbers.data)
+    )

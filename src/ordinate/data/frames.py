@@ -161,6 +161,11 @@ def is_whole(number: object) -> bool:
     return isinstance(number, Integral) and not isinstance(number, bool)
 
 
+def require_count(name: str, count: Any) -> None:
+    if not (is_whole(count) and count >= 1):
+        raise ValueError(f"{name} must be a whole number of 1 or more, not {quoted(count)}.")
+
+
 def as_list(labels: Any) -> list[Any]:
     """A parameter that lists labels, which may also be None or a single label."""
     if labels is None:

@@ -12,6 +12,7 @@ from ordinate.data.categories import Variable
 from ordinate.data.counts import Counts
 from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Frame, as_frame, as_series, holds_numbers
+from ordinate.data.groups import ColumnGroups
 from ordinate.data.rows import UNLABELLED, Rows
 from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.linalg.tables import part
@@ -24,10 +25,12 @@ NO_ROWS = "There are no rows to analyse: the table is empty, or every weight or 
 class Schema:
     columns: Literal["numbers", "counts", "categories", "mixed"]
     exceptions: tuple[Hashable, ...]
-    """Among categories the numeric columns, and in a mixed table those that are categorical whatever their dtype."""
+    """Among categories, the numeric columns. Among numbers, the supplementary ones, which may be of either type.
+    In a mixed table, those that are categorical whatever their dtype."""
     weight_type: str
     reads: frozenset[str] = frozenset()
     """What pair weights need y to be."""
+    groups: ColumnGroups | None = None
 
     def rows(self, X: Any, y: Any, sample_weight: Any, like: Encoding | None = None) -> Rows | None:
         """Those that have mass, if any. The columns are matched to those of `like`, and keep its types."""
@@ -37,35 +40,53 @@ class Schema:
         weights, labels = read_weights(sample_weight, frame), self._labels(y, frame)
         passed, kept = len(frame), np.arange(len(frame)) if weights is None else np.flatnonzero(weights)
         frame, weighted = frame.take(kept), len(kept)
-        if self.columns == "counts":
-            filled = np.flatnonzero(Counts.read(frame, np.arange(len(frame.columns))).row_totals)
+        if not weighted:
+            return None
+        encoding = like or self._encoding(frame)
+        if encoding.as_profiles or encoding.totalled:
+            filled = np.flatnonzero(Counts.read(frame, np.array(encoding.totalled or encoding.numeric)).row_totals)
             frame, kept = frame.take(filled), kept[filled]
         if not len(kept):
             return None
         mask = None if len(kept) == passed else np.isin(np.arange(passed), kept)
         if mask is not None:
             weights, labels = part(weights, kept), None if labels is None else labels.iloc[kept]
-        encoding, table, totals = Encoding.learn(frame, self._categorical(frame, like), self.columns == "counts")
+        encoding, table, totals = encoding.learn(frame)
         classes, codes = self._classes(labels, frame)
         if totals is not None:
             _require_squarable(totals, "row total")
         target, empty = self._target(labels, frame), weighted - len(kept)
         return Rows(frame, encoding, table, totals, codes, classes, target, weights, self.weight_type, mask, empty)
 
-    def _categorical(self, frame: Frame, like: Encoding | None) -> Mask:
-        if like is not None:
-            return np.isin(np.arange(len(frame.columns)), like.categorical)
-        if self.columns in ("numbers", "counts"):
+    def _encoding(self, frame: Frame) -> Encoding:
+        """The part that each column plays, before any variable is learnt."""
+        columns, groups = frame.columns, self.groups
+        used, counts, totalled = np.ones(len(columns), dtype=bool), tuple[int, ...](), tuple[int, ...]()
+        if groups:
+            active = [name for name in groups.frequencies if name in groups.active]
+            used = groups.mask(groups.columns, columns)
+            counts, totalled = (
+                tuple(np.flatnonzero(groups.mask(names, columns)).tolist()) for names in (groups.frequencies, active)
+            )
+        categorical = self._categorical(frame, used & ~np.isin(np.arange(len(columns)), counts) if counts else used)
+        numeric = np.flatnonzero(used & ~categorical)
+        return Encoding(columns, numeric, np.flatnonzero(categorical), (), self.columns == "counts", counts, totalled)
+
+    def _categorical(self, frame: Frame, among: Mask) -> Mask:
+        if self.columns in ("numbers", "counts") and not self.exceptions:
             return np.zeros(len(frame.columns), dtype=bool)
         if not frame.columns.index.is_unique:
             repeated = frame.columns.index[frame.columns.index.duplicated()].unique()
             raise ValueError(f"More than one column is named {listed(repeated)}. Rename them.")
         if self.columns == "categories":
             return ~frame.columns.mask(self.exceptions, "supplementary_numeric")
-        named = frame.columns.mask(self.exceptions, "categorical")
-        if frame.is_numeric:
-            return named
-        return np.array([is_named or _is_categorical(frame, at) for at, is_named in enumerate(named)])
+        if self.columns == "numbers":
+            among, named = frame.columns.mask(self.exceptions, "supplementary_columns"), ~among
+        else:
+            named = frame.columns.mask(self.exceptions, "categorical") & among
+        if not frame.is_numeric:
+            named[among & ~named] = [_is_categorical(frame, at) for at in np.flatnonzero(among & ~named).tolist()]
+        return named
 
     def _labels(self, y: Any, frame: Frame) -> pd.Series | None:
         if y is None and self.reads & {"classes", "numbers"}:

@@ -36,6 +36,9 @@ class Covariance(ABC):
     def spectrum(self, scale: Vector, count: int | None, plus: Vector | None = None) -> Spectrum:
         """Of the covariance of the columns times `scale`, with the outer square of `plus` added."""
 
+    def largest_eigenvalue(self, scale: Vector) -> float:
+        return float(self.spectrum(scale, 1).values[0])
+
 
 @dataclass(frozen=True)
 class StoredCovariance(Covariance):
@@ -55,6 +58,10 @@ class StoredCovariance(Covariance):
 
     def squares_times(self, metric: Vector) -> Vector:
         return np.asarray(self.matrix**2 @ metric)
+
+    def largest_eigenvalue(self, scale: Vector) -> float:
+        live = np.flatnonzero(scale)
+        return float(decompose(rescaled(self.matrix[np.ix_(live, live)], scale[live]), 1).values[0])
 
     def scaled(self, scale: Vector) -> Matrix:
         return rescaled(self.matrix, scale)
@@ -129,6 +136,8 @@ class ImplicitCovariance(Covariance):
         )
 
     def squares_times(self, metric: Vector) -> Vector:
+        if len(self.shares) < min(len(metric), SQUARE_PREFERRED):
+            return self._squares_by_rows(metric)
         # The matrix is the sparse A'WA minus the outer square of `remaining`.
         rows, remaining = self._stacked()
         columns, weighted = rows.T.tocsr(), scaled_rows(rows, self.shares)
@@ -150,18 +159,47 @@ class ImplicitCovariance(Covariance):
             require_square(size)
         return decompose(Operator(lambda v: scale * self.times(scale * v) + extra * (extra @ v), size), count)
 
+    def _squares_by_rows(self, metric: Vector) -> Vector:
+        """With the rows' products G under the metric, a weighted column x gives x'Gx."""
+        rows, remaining = self._weighted_rows()
+        roots, products = np.sqrt(self.shares), self._row_products(np.sqrt(metric))
+
+        def of_columns(span: slice) -> Vector:
+            columns = _dense(rows[:, span]) - np.outer(roots, remaining[span])
+            return np.asarray(np.einsum("ij,ij->j", columns, products @ columns))
+
+        column_blocks = spans(len(metric), _CELLS_PER_PRODUCT // len(roots))
+        return np.asarray(np.maximum(np.concatenate(list(parallel_map(of_columns, column_blocks))), 0.0))
+
     def _spectrum_of_rows(self, scale: Vector, count: int | None, extra: Vector) -> Spectrum:
         """From the products of the rows with each other, which are the fewer. `extra` is one row more."""
         require_square(len(self.shares))
-        rows, remaining = self._stacked()
-        roots, remaining = np.append(np.sqrt(self.shares), 0.0), remaining * scale
-        points = sparse.vstack([scaled_rows(rows, roots[:-1]) * scale, sparse.csr_array(extra[None])], format="csr")
-        cross = np.outer(points @ remaining - roots * (remaining @ remaining) / 2, roots)
-        of_rows = decompose((points @ points.T).toarray() - cross - cross.T, count)
-        vectors = points.T @ of_rows.vectors - np.outer(remaining, roots @ of_rows.vectors)
+        roots = np.sqrt(self.shares)
+        beside = roots * self.rows_times(scale * extra)
+        of_rows = decompose(np.block([[self._row_products(scale), beside[:, None]], [beside, extra @ extra]]), count)
+        mixes, last = of_rows.vectors[:-1] * roots[:, None], of_rows.vectors[-1]
+        vectors = self.rows_transposed_times(mixes) * scale[:, None] + np.outer(extra, last)
         return Spectrum(of_rows.values, ratio(vectors, np.linalg.norm(vectors, axis=0)), complete=True)
+
+    def _row_products(self, scale: Vector) -> Matrix:
+        """Of the centred, scaled rows, each times the root of its share."""
+        rows, remaining = self._weighted_rows()
+        live, roots = np.flatnonzero(scale), np.sqrt(self.shares)
+        points, remaining = rows[:, live] * scale[live], (remaining * scale)[live]
+        cross = np.outer(points @ remaining - roots * (remaining @ remaining) / 2, roots)
+        return np.asarray(_dense(points @ points.T) - cross - cross.T)
+
+    def _weighted_rows(self) -> tuple[Matrix | sparse.csr_array, Vector]:
+        rows, remaining = self._table.centred(self.centre, self.shares)
+        if isinstance(rows, np.ndarray) or rows.nnz > 0.1 * np.prod(rows.shape):
+            return _dense(rows) * np.sqrt(self.shares)[:, None], remaining
+        return scaled_rows(rows, np.sqrt(self.shares)), remaining
 
     def _stacked(self) -> tuple[sparse.csr_array, Vector]:
         """All rows as one block."""
         rows, remaining = self._table.centred(self.centre, self.shares)
         return sparse.csr_array(rows), remaining
+
+
+def _dense(matrix: Matrix | sparse.sparray) -> Matrix:
+    return matrix if isinstance(matrix, np.ndarray) else np.asarray(matrix.toarray())

@@ -158,7 +158,7 @@ class CA(Method):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        tags.input_tags.positive_only = True
         return tags
 
     def _read(self, frame: Frame) -> Contingency:

@@ -3,8 +3,6 @@
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from sklearn.utils import Tags
-
 from ordinate.data.frames import as_list
 from ordinate.data.schema import Schema
 from ordinate.messages import counted
@@ -55,11 +53,6 @@ class FAMD(VariablesMethod):
     unseen: str = "warn"
     supplementary_columns: Any = None
     weight_type: str = "sampling"
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
 
     def _schema(self) -> Schema:
         return Schema("mixed", tuple(as_list(self.categorical)), self.weight_type)

@@ -106,6 +106,7 @@ class MCA(VariablesMethod):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = False
         return tags
 
     def _check_parameters(self) -> None:

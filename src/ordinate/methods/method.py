@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ordinate.data.frames import Labels, as_frame, is_whole
@@ -66,9 +67,12 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def row_points(self, X: Any, sample_weight: Any = None) -> Points:
         """Any rows. Given the rows and weights of the fit, their contributions sum to 1 on each axis."""
-        projection = self.ordination_.projection
-        rows = _coded(projection, self.unseen, X)
-        return projection.points(replace(rows, weights=read_weights(sample_weight, rows.frame)))
+        rows = self.coded(X)
+        return self.ordination_.projection.points(replace(rows, weights=read_weights(sample_weight, rows.frame)))
+
+    def coded(self, X: Any) -> Rows:
+        """Any rows, coded as the fitted ones were."""
+        return _coded(self.ordination_.projection, self.unseen, X)
 
     def inverse_transform(self, Z: Any) -> Matrix | pd.DataFrame:
         """The rows that lie at these coordinates: numbers, profiles, or the likeliest categories."""
@@ -107,6 +111,11 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """dim1, dim2, ..."""
         OneToOneFeatureMixin.get_feature_names_out(self, input_features)  # For its checks alone.
         return np.array(dims(self.n_components_), dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return "n_features_in_" in vars(self)

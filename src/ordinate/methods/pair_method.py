@@ -55,7 +55,6 @@ class PairMethod(IndividualsMethod):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
         tags.input_tags.positive_only = self.geometry == "chi2"
         tags.target_tags.required = any(weights.reads in ("classes", "numbers") for weights in self._valid_weights())
         return tags

@@ -72,6 +72,11 @@ class Associations:
         contributions = self.axes.vectors**2
         return Points(self.encoding.labels, principal, masses, squared, self.deviations, contributions, test_values)
 
+    def plain_columns(self, which: Mask) -> Points:
+        """Columns that are not categories, under their names."""
+        names = self.encoding.columns.index[self.encoding.sources[which]]
+        return replace(self.columns.take(which), labels=names, z_scores=None)
+
     def ordination(self, asked: int | None, needed: Mask) -> Ordination:
         """What every method of individuals has: the projection, the eigenvalues, and notices on the columns."""
         axes, sums, encoding, scale = self.axes, self.triplet.sums, self.encoding, self.triplet.scale

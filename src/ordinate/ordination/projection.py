@@ -1,7 +1,7 @@
 """The map from any rows to a model's axes, and back."""
 
-from collections.abc import Collection, Hashable
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ import pandas as pd
 from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Frame, holds_numbers
 from ordinate.data.rows import Rows
-from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
+from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, ratio
 from ordinate.messages import counted, listed, phrase, warn
 from ordinate.ordination.points import Points, by_axis
 
@@ -32,6 +32,8 @@ class Projection:
     notes_new_counts: bool = False
     """Whether counts outside the profile get a warning."""
     ignores_gaps: bool = False
+    groups: Mapping[Hashable, Mask] = field(default_factory=dict)
+    """The coded columns of each group, where each has its own view of a row."""
 
     def rows(self, frame: Frame, unseen: str = "warn", noun: str = "column") -> Rows:
         """Any rows, coded as the fitted ones were. `noun` is what messages call the frame's columns."""
@@ -47,10 +49,21 @@ class Projection:
         with np.errstate(invalid="ignore", over="ignore"):
             return self._checked(rows.table.times(self.centre, self.vectors * self.scale[:, None]), rows)
 
+    def partial_scores(self, rows: Rows) -> dict[Hashable, Matrix]:
+        """For G groups, G times each one's part of the scores."""
+        parts = np.hstack([self.vectors * columns[:, None] for columns in self.groups.values()])
+        scores = replace(self, vectors=len(self.groups) * parts).scores(rows)
+        return dict(zip(self.groups, np.hsplit(scores, len(self.groups)), strict=True))
+
     def points(self, rows: Rows) -> Points:
         with np.errstate(invalid="ignore", over="ignore"):
             placed = rows.table.placed(self.centre, self.vectors * self.scale[:, None], self.scale**2)
         scores, squared_distances = (self._checked(by_row, rows) for by_row in placed)
+        for counts in (columns * self.encoding.is_count for columns in self.groups.values()):
+            if counts.any():  # How much of a row's total a group holds is no part of its distance.
+                roots = np.sqrt(self.centre * counts)[:, None]
+                share = replace(self, vectors=roots / np.linalg.norm(roots)).scores(rows)
+                squared_distances = np.maximum(squared_distances - share[:, 0] ** 2, 0.0)
         weights = np.full(len(rows), self.mean_weight) if rows.weights is None else rows.weights
         masses = weights * (1.0 if rows.totals is None else rows.totals) / self.total_mass
         return Points(rows.frame.rows.index, scores, masses, squared_distances, self.deviations)

@@ -1,5 +1,6 @@
 """A table's covariance with its metric, from which every method of individuals takes its axes."""
 
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -12,7 +13,7 @@ from ordinate.linalg.arrays import EPSILON, Mask, Matrix, Vector, ratio
 from ordinate.linalg.correspondence import chi2_scale, standard_coordinates
 from ordinate.linalg.covariance import Covariance, ImplicitCovariance, StoredCovariance
 from ordinate.linalg.eigen import rounding_error
-from ordinate.messages import DegenerateError
+from ordinate.messages import DegenerateError, quoted
 
 GEOMETRIES: dict[str, Literal["numbers", "counts", "mixed"]] = {
     "euclidean": "numbers",
@@ -58,14 +59,14 @@ class Triplet:
         shares = self.covariance.centre * self.sums.encoding.is_share
         return np.where(self.sums.encoding.is_share, (shares * self.scale) ** 2, ratio(1.0, self.scale**2))
 
-    def in_geometry(self, geometry: str) -> "Triplet":
-        """Categories and counts in the chi-squared metric; numbers over their deviations, unless "euclidean"."""
+    def in_geometry(self, geometry: str, unscaled: Mask | bool = False) -> "Triplet":
+        """Categories and counts in the chi-squared metric; numbers over their deviations, unless they are unscaled."""
         if not self.varies.any():
             raise DegenerateError(
                 "All rows are the same, so there is nothing to map. Check that the right columns were passed."
             )
         is_share = self.sums.encoding.is_share
-        of_numbers = 1.0 if geometry == "euclidean" else ratio(self.varies, np.sqrt(self.covariance.variances))
+        of_numbers = np.where(unscaled | (geometry == "euclidean"), 1.0, ratio(1.0, np.sqrt(self.covariance.variances)))
         return self.rescaled(np.where(is_share, chi2_scale(self.covariance.centre * is_share), of_numbers))
 
     def only(self, columns: Mask) -> "Triplet":
@@ -73,6 +74,28 @@ class Triplet:
 
     def rescaled(self, factors: Vector) -> "Triplet":
         return replace(self, scale=self.scale * factors)
+
+    def within(self, tables: Sequence[Mask]) -> "Triplet":
+        """With each table of counts measured from its own margins: p_j - c_j sum(p) / sum(c), over its columns."""
+        if not tables:
+            return self
+        assert isinstance(self.covariance, StoredCovariance)
+        members, centre = np.array(tables, dtype=np.float64), self.covariance.centre
+        shares = ratio(members * centre, (members @ centre)[:, None])
+        half = self.covariance.matrix - (self.covariance.matrix @ members.T) @ shares
+        covariance = StoredCovariance(centre, half - shares.T @ (members @ half))
+        is_left = covariance.variances > self.error * (self.covariance.variances + EPSILON * centre**2)
+        varies = np.where(members.any(axis=0), (members @ is_left > 0) @ members * centre > 0, self.varies)
+        return replace(self, covariance=covariance, varies=varies, scale=varies.astype(np.float64))
+
+    def balanced(self, groups: Mapping[Hashable, Mask]) -> "Triplet":
+        """Only these groups of columns, each over the root of its own first eigenvalue."""
+        factors = np.zeros(len(self.scale))
+        for name, columns in groups.items():
+            if not self.scale[columns].any():
+                raise DegenerateError(f"No column of the group {quoted(name)} varies. Leave the group out.")
+            factors[columns] = self.covariance.largest_eigenvalue(self.scale * columns) ** -0.5
+        return self.rescaled(factors)
 
     def axes(self, count: int | None) -> "Axes":
         """The leading eigenvectors of diag(scale) C diag(scale)."""

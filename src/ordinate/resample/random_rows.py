@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ordinate.data.counts import Counts
 from ordinate.data.rows import Rows
-from ordinate.linalg.arrays import members
+from ordinate.linalg.arrays import Codes, Mask, members
 from ordinate.linalg.coded import Coded
 from ordinate.linalg.tables import Dense, Sparse, Table, part, profiles
 from ordinate.messages import option
@@ -16,6 +16,7 @@ from ordinate.resample.draws import Random
 from ordinate.resample.random_tables import SAME_MARGINS, require_counts, with_same_margins
 
 MOST_REPEATED_VALUES = 500_000_000
+_ROWS_OF_LIKE_SIZE = 5
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,23 @@ def shuffled_labels(rows: Rows) -> Null:
 
 def shuffled_variables(rows: Rows) -> Null:
     return Null("shuffles of each variable", lambda random: replace(rows, table=_shuffled(rows.table, random)))
+
+
+def shuffled_groups(rows: Rows, groups: list[Mask]) -> Null:
+    """Each group keeps its own structure, and loses only its link with the others."""
+    # A profile's noise depends on its total, so rows with counts trade places only with rows of like size.
+    strata = np.zeros(len(rows)) if rows.totals is None else np.argsort(np.argsort(rows.totals)) // _ROWS_OF_LIKE_SIZE
+    places = np.argsort(strata, kind="stable")
+
+    def draw(random: Random) -> Rows:
+        table = rows.table
+        for columns in groups[1:]:
+            order = np.empty_like(places)
+            order[places] = np.argsort(strata + random.random(len(rows)))
+            table = _reordered(table, columns, order)
+        return replace(rows, table=table)
+
+    return Null("shuffles of whole groups", draw)
 
 
 def independent_counts(rows: Rows) -> Null:
@@ -96,3 +114,16 @@ def _shuffled(table: Table, random: Random) -> Table:
         rows = np.concatenate([random.choice(len(table), filled, replace=False) for filled in np.diff(columns.indptr)])
         return Sparse(sparse.csc_array((columns.data, rows, columns.indptr), shape=table.shape).tocsr())
     return Dense(random.permuted(table.minus(0.0), axis=0))
+
+
+def _reordered(table: Table, columns: Mask, order: Codes) -> Table:
+    """With the rows of some columns in another order."""
+    if isinstance(table, Coded):
+        width, starts = table.numbers.shape[1], np.cumsum([table.numbers.shape[1], *table.sizes[:-1]])
+        codes = tuple(codes[order] if columns[at] else codes for codes, at in zip(table.codes, starts, strict=True))
+        return Coded(Dense(_reordered(table.numbers, columns[:width], order).minus(0.0)), codes, table.sizes)
+    if isinstance(table, Sparse):
+        return Sparse(sparse.csr_array(table.values * ~columns + table.values[order] * columns))
+    values = table.minus(0.0)
+    values[:, columns] = values[np.ix_(order, columns)]
+    return Dense(values)

@@ -93,9 +93,13 @@ class RowResampler:
 
     def _intervals(self, components: pd.DataFrame, plan: Plan) -> Bootstrap:
         original = components.to_numpy()
+        is_whole_table = len(original) == self.rows.table.shape[1]
+        shown = (
+            slice(None) if is_whole_table else np.isin(self.rows.encoding.sources, self.ordination.projection.active)
+        )
 
         def vectors(size: int, stream: Random) -> list[Matrix]:
-            return [padded(fit.vectors, self.ordination.count) for fit in self._refits(size, stream)]
+            return [padded(fit.vectors[shown], self.ordination.count) for fit in self._refits(size, stream)]
 
         drawn = [one for part in plan.batches("Resampling", vectors, 4) for one in part]
         _require_most(len(drawn), plan)

@@ -3,7 +3,7 @@
 from numbers import Real
 from typing import Any, Protocol, runtime_checkable
 
-from ordinate.data.frames import is_whole
+from ordinate.data.frames import require_count
 from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import Vector
 from ordinate.messages import quoted
@@ -112,7 +112,6 @@ def bootstrap(
 def _check_request(model: object, name: str, count: Any, share_name: str, share: object) -> None:
     if not isinstance(model, Resamplable):
         raise ValueError(f"The first argument must be an ordinate model, such as CA(), not a {type(model).__name__}.")
-    if not (is_whole(count) and count >= 1):
-        raise ValueError(f"{name} must be a whole number of 1 or more, not {quoted(count)}.")
+    require_count(name, count)
     if not isinstance(share, Real) or not 0 < float(share) < 1:
         raise ValueError(f"{share_name} must lie between 0 and 1, not {quoted(share)}.")

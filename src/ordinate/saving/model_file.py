@@ -4,6 +4,7 @@ import json
 import math
 import os
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 import ordinate
 from ordinate import pairs
+from ordinate.data.frames import as_list
 from ordinate.linalg.arrays import Matrix
 from ordinate.messages import quoted
 from ordinate.methods.method import Method
@@ -133,6 +135,8 @@ def _packed_parameters(owner: Method | PairWeights, arrays: dict[str, Matrix]) -
             parameters[name] = None
         elif hasattr(value, "items") and name in ("attraction", "repulsion"):
             parameters[name] = packed(by_label(value), arrays)
+        elif isinstance(value, Mapping):
+            parameters[name] = packed({key: as_list(labels) for key, labels in value.items()}, arrays)
         else:
             is_collection = hasattr(value, "__len__") and not isinstance(value, str | bytes | tuple)
             parameters[name] = packed(list(value) if is_collection else value, arrays)

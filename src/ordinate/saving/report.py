@@ -13,6 +13,7 @@ from ordinate.messages import quoted
 from ordinate.methods.method import Method
 from ordinate.saving.replacing import replacing
 from ordinate.show.draw.page import page
+from ordinate.show.group_maps import side_maps
 from ordinate.show.layers import Layer
 from ordinate.show.pictures import map_of, scree_of
 from ordinate.show.regions import Bootstrap
@@ -77,7 +78,9 @@ def report(
         rest = [axes, *oppositions(ordination, slice(2, None), "What makes the later axes")]
         rest += [section for section in extra if not section.is_verdict]
         rest += _in_full(table_sections(ordination, description), picture.layers)
-        html = page(description.title, opening, picture, scree_of(model), rest)
+        html = page(
+            description.title, opening, picture, scree_of(model), rest, side_maps(model, X, row_labels).values()
+        )
     else:
         html = page(description.title, opening, None, None, [axes, *extra])
     with replacing(Path(path)) as draft:

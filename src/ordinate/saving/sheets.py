@@ -14,6 +14,7 @@ from ordinate.messages import printable
 
 AUTHOR = "ordinate"
 SHEET_ROWS = 1_048_575
+_ROWS_PER_PICTURE = 50
 _STARTS_FORMULA = re.compile(r"\s*[-+=@](?!\d+(?:\.\d+)?$)|\s*=")
 _NEEDS_QUOTES = re.compile(r'[",;]')  # Some spreadsheets split a line at semicolons.
 
@@ -60,15 +61,16 @@ def _is_number(value: object) -> bool:
 
 
 def write_workbook(
-    path: Path, summary: str, tables: Mapping[str, Iterable[pd.DataFrame]], picture: Path | None
+    path: Path, summary: str, tables: Mapping[str, Iterable[pd.DataFrame]], pictures: Iterable[Path]
 ) -> None:
     with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": str(path.parent)}) as book:
         book.set_properties({"author": AUTHOR})
         sheet, typewriter = book.add_worksheet("summary"), book.add_format({"font_name": "Courier New"})
         for row, line in enumerate(summary.splitlines()):
             sheet.write_string(row, 0, line, typewriter)
-        if picture:
-            book.add_worksheet("map").insert_image(0, 0, str(picture))
+        for at, picture in enumerate(pictures):
+            sheet = sheet if at else book.add_worksheet("map")
+            sheet.insert_image(at * _ROWS_PER_PICTURE, 0, str(picture))
         bold = book.add_format({"bold": True})
         for name, parts in tables.items():
             _fill(book.add_worksheet(name), parts, bold)

@@ -1,7 +1,7 @@
 """What colours a map's points: the user's y for rows, and their variable for categories."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -56,6 +56,17 @@ def by_variable(layers: Sequence[Layer]) -> list[Layer]:
         replace(layer, colouring=groups.take(part), stands_alone=alone[part])
         for layer, part in zip(layers, parts, strict=True)
     ]
+
+
+def by_group(layers: Sequence[Layer], group_of: Mapping[Hashable, Hashable]) -> list[Layer]:
+    """Layers of categories and of other columns, each group of variables in its own colour."""
+    numbers = {name: at for at, name in enumerate(dict.fromkeys(group_of.values()))}
+    kept, coloured = np.arange(len(numbers)) < _MOST_GROUPS, []
+    for layer in layers:
+        names = layer.points.labels if layer.points.z_scores is None else layer.points.labels.get_level_values(0)
+        codes = np.array([numbers[group_of[name]] for name in names])
+        coloured.append(replace(layer, colouring=_groups("", list(numbers), codes, kept, "other groups")))
+    return coloured
 
 
 def _stand_alone(categories: list[Hashable], variables: Codes) -> Mask:

@@ -1,12 +1,13 @@
 """All that summaries and pictures know of a model: its ordination, and its words for it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
@@ -38,6 +39,8 @@ class Description:
     """Under the map."""
     axis_correlations: Matrix | None = None
     """Between the rows' coordinates, where the axes are not uncorrelated."""
+    column_groups: Mapping[Hashable, Hashable] | None = None
+    """The group of each variable, to colour it by."""
 
 
 class Fitted(ABC):
@@ -49,6 +52,9 @@ class Fitted(ABC):
 
     @abstractmethod
     def description(self) -> Description: ...
+
+    @abstractmethod
+    def coded(self, X: Any) -> Rows: ...
 
     @abstractmethod
     def row_points(self, X: Any) -> Points: ...

@@ -54,6 +54,8 @@ class Layer:
     """Whether points are labelled without being asked for by name."""
     stands_alone: Mask | None = None
     """The categories that are clear without the name of their variable."""
+    origins: Matrix | None = None
+    """For each point, another that it is joined to."""
 
     def __len__(self) -> int:
         return len(self.points)

@@ -14,7 +14,7 @@ from ordinate.messages import listed, quoted, require_choice, suggestion
 from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
-from ordinate.show.colourings import by_variable, read_colouring
+from ordinate.show.colourings import by_group, by_variable, read_colouring
 from ordinate.show.description import Fitted
 from ordinate.show.layers import REST, Groups, Layer, LayerKind
 
@@ -91,7 +91,9 @@ def individual_layers(model: Fitted, X: Any, y: Any, *, named: bool, anonymous: 
         return _with_means([*rows, _profile_columns(ordination)])
     categories = _categories(ordination)
     categories = by_variable(categories) if categories and y is None else categories
-    return _with_means([*rows, *categories, *_variables(ordination)])
+    columns = [*categories, *_present(ordination, "columns", frequencies="Counts"), *_variables(ordination)]
+    groups = model.description().column_groups
+    return _with_means([*rows, *(by_group(columns, groups) if groups and y is None else columns)])
 
 
 def _profile_columns(ordination: Ordination) -> Layer:
@@ -115,7 +117,8 @@ def _variables(ordination: Ordination) -> list[Layer]:
     shares, squares = np.zeros(correlations.shape), projection.vectors[: len(numeric)] ** 2
     # A constant column has a correlation of zero, or none.
     shares[is_active] = squares if len(squares) == is_active.sum() else squares[projection.scale[: len(numeric)] > 0]
-    ones, varies = np.ones(len(correlations)), correlations.to_numpy().any(axis=1)
+    counts = projection.encoding.columns.index[list(projection.encoding.counts)]  # They are points, and no arrows.
+    ones, varies = np.ones(len(correlations)), correlations.to_numpy().any(axis=1) & ~correlations.index.isin(counts)
     points = Points(correlations.index, correlations.to_numpy(), ones, ones, projection.deviations, shares)
     sets = {
         "Variables": points.take(is_active & varies),
@@ -161,7 +164,7 @@ def paths(encoding: Encoding, layers: list[Layer], join: Any) -> tuple[tuple[int
         return ()
     found: dict[Any, tuple[int, list[int]]] = {}
     for at, layer in enumerate(layers):
-        if layer.kind == "columns" and not encoding.as_profiles:
+        if layer.kind == "columns" and layer.points.z_scores is not None:
             for position, (variable, category) in enumerate(layer.points.labels):
                 if category != MISSING:
                     found.setdefault(variable, (at, []))[1].append(position)

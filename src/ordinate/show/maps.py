@@ -165,8 +165,8 @@ class Map:
 
     def _has_region(self, layer: Layer) -> Mask:
         regions = self.regions.ellipses(self.dims) if self.regions and not layer.is_supplementary else {}
-        found = regions.get(layer.kind)
-        return np.zeros(len(layer), dtype=bool) if found is None else np.asarray(layer.points.labels.isin(found.labels))
+        labels = set(regions[layer.kind].labels) if layer.kind in regions else set()
+        return np.array([label in labels for label in layer.points.labels]) if labels else np.zeros(len(layer), bool)
 
     def _regions(self) -> Iterator[Curve]:
         for at, layer in enumerate(self.layers):
@@ -181,9 +181,16 @@ class Map:
 
     def _spokes(self) -> Iterator[Curve]:
         for at, layer in enumerate(self.layers):
-            for position in np.flatnonzero(self.labelled[at] & layer.has_spokes):
+            for position in np.flatnonzero(self.labelled[at] & layer.has_spokes).tolist():
                 tip = self.positions[at][position]
-                yield self._curve("spoke", at, int(position), np.array([[0, tip[1] * self.is_line], tip]))
+                yield self._curve("spoke", at, position, np.array([[0, tip[1] * self.is_line], tip]))
+            for position, start in enumerate(() if layer.origins is None else layer.origins[:, self.shown_axes]):
+                yield self._curve(
+                    "path",
+                    at,
+                    position,
+                    np.array([np.pad(start, (0, int(self.is_line))), self.positions[at][position]]),
+                )
 
     def _bound(self) -> Iterator[Curve]:
         """How far an arrow can reach: a circle, or an ellipse between axes that are correlated."""

@@ -1,10 +1,11 @@
 """The plotting methods of the models. They import matplotlib only when they are called."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ordinate.data.frames import as_list, is_whole
+from ordinate.data.frames import as_list, is_whole, require_count
 from ordinate.data.partitions import gathered
 from ordinate.messages import counted, option, quoted
 from ordinate.ordination.result import Ordination
@@ -87,13 +88,17 @@ class Pictures(Fitted):
         >>> ordinate.CA().fit(ordinate.datasets.load("housetasks")).plot().get_xlabel()
         'Dimension 1 (48.7% of inertia)'
         """
-        from ordinate.show.draw.static import draw_map
-
         selection = Selection(select, min_contribution, min_cos2)
         picture = map_of(
             self, X, y, dims=dims, show=show, row_labels=row_labels, scaling=scaling, join=join, regions=regions,
             title=title, selection=selection, shows_spread=ellipses, sizes_by_mass=size_by_mass,
         )  # fmt: skip
+        return self.draw(picture, ax)
+
+    @staticmethod
+    def draw(picture: Map, ax: "Axes | None" = None) -> "Axes":
+        from ordinate.show.draw.static import draw_map
+
         return draw_map(picture, ax)
 
     def plot_scree(self, *, ax: "Axes | None" = None) -> "Axes":
@@ -129,8 +134,7 @@ class Pictures(Fitted):
         from ordinate.show.draw.chart_figures import draw_contributions
 
         axis = _checked_dims(self, [dim], "dim")[0] - 1
-        if not is_whole(top) or top < 1:
-            raise ValueError(f"top must be a whole number of 1 or more, not {quoted(top)}.")
+        require_count("top", top)
         sides = self.ordination_.signed_contributions()
         sets = [Contributions.of(name, table.iloc[:, axis], top) for name, table in sides.items()]
         return draw_contributions(sets, _titled_axes(self.ordination_, self.description())[axis].title, ax)
@@ -152,8 +156,8 @@ def map_of(
     **looks: Any,
 ) -> Map:
     """What `plot` and the report draw. An `anonymous` map holds nothing that names an individual."""
-    ordination, description, X, y = drawable(model), model.description(), gathered(X), gathered(y)
-    dims = _checked_dims(model, 1 if ordination.count == 1 and as_list(dims) == [1, 2] else dims)
+    picture, ordination, description = empty_map(model, dims), model.ordination_, model.description()
+    X, y = gathered(X), gathered(y)
     remarks = list(description.remarks)
     if not ordination.has_individuals:
         layers = table_layers(model, X, y, scaling)
@@ -168,17 +172,22 @@ def map_of(
     layers = shown(layers, show)
     if regions is not None and not isinstance(regions, Bootstrap):
         raise ValueError(f"regions must be a result of ordinate.bootstrap, not a {type(regions).__name__}.")
-    return Map(
-        description.title if title is None else title,
-        _titled_axes(ordination, description),
-        tuple(layers),
-        dims,
+    return replace(
+        picture,
+        title=description.title if title is None else title,
+        layers=tuple(layers),
         remarks=tuple(remarks),
         paths=paths(ordination.projection.encoding, layers, join),
         axis_correlations=description.axis_correlations,
         regions=regions,
         **looks,
     )
+
+
+def empty_map(model: Fitted, dims: Any) -> Map:
+    """The frame of a map on these axes."""
+    dims = _checked_dims(model, 1 if drawable(model).count == 1 and as_list(dims) == [1, 2] else dims)
+    return Map("", _titled_axes(model.ordination_, model.description()), (), dims)
 
 
 def scree_of(model: Fitted) -> Scree:

@@ -44,7 +44,7 @@ def axes_section(ordination: Ordination, description: Description) -> Section:
     percentages = shown_percentages(ordination.eigenvalues, ordination.ratios)
     columns = {"eigenvalue": ordination.eigenvalues, description.percent_heading: percentages}
     table = pd.DataFrame(columns | {"cumulative %": np.cumsum(percentages)}, index=dims(ordination.count))
-    sentences = description.axis_sentences or [f"The total inertia is {ordination.total:.6g}."]
+    sentences = description.axis_sentences or [f"The total {description.whole} is {ordination.total:.6g}."]
     more = description.axis_columns
     return Section("Axes", tuple(sentences), table if more is None else table.join(more))
 

@@ -2,16 +2,18 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.resources import files
 
 import jinja2
 from bokeh.resources import Resources
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ordinate.show.charts import Scree
 from ordinate.show.draw.chart_figures import draw_scree, scree_size
 from ordinate.show.draw.interactive import MOST_AXES, interactive_map, stacked_series
+from ordinate.show.draw.static import draw_map
 from ordinate.show.draw.styles import Series, legend_of, series_of
 from ordinate.show.maps import Map
 from ordinate.show.summary import Section
@@ -29,7 +31,12 @@ _SYMBOLS = {
 
 
 def page(
-    title: str, opening: Sequence[Section], picture: Map | None, scree: Scree | None, rest: Sequence[Section]
+    title: str,
+    opening: Sequence[Section],
+    picture: Map | None,
+    scree: Scree | None,
+    rest: Sequence[Section],
+    beside: Iterable[Map] = (),
 ) -> str:
     """The map follows the `opening` sections, and the scree plot goes in the first of the `rest`."""
     folder = files("ordinate.show.draw")
@@ -45,6 +52,10 @@ def page(
         legend=picture and _legend(picture, series),
         most_axes=MOST_AXES if picture and len(picture.axes) > MOST_AXES else None,
         scree=scree and _scree_image(scree),
+        beside=[
+            (side.title, _image(draw_map(side, Figure(figsize=(7.5, 6), layout="constrained").add_subplot())))
+            for side in beside
+        ],
         bokeh=Resources("inline", components=["bokeh"], log_level="warn").render_js(),
         script=(folder / "page.js").read_text("utf-8"),
     )
@@ -66,7 +77,10 @@ def _legend(picture: Map, series: list[Series]) -> dict[str, list[dict[str, str]
 
 
 def _scree_image(scree: Scree) -> str:
-    figure, image = Figure(figsize=scree_size(scree), layout="constrained"), io.BytesIO()
-    draw_scree(scree, figure.add_subplot())
-    figure.savefig(image, format="svg", metadata={"Date": None})
+    return _image(draw_scree(scree, Figure(figsize=scree_size(scree), layout="constrained").add_subplot()))
+
+
+def _image(ax: Axes) -> str:
+    image = io.BytesIO()
+    ax.figure.canvas.figure.savefig(image, format="svg", metadata={"Date": None})
     return base64.b64encode(image.getvalue()).decode()

@@ -1,0 +1,88 @@
+"""Principal component analysis."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from ordinate.data.frames import as_list
+from ordinate.data.schema import Schema
+from ordinate.messages import counted, phrase, quoted
+from ordinate.methods.individuals import VariablesMethod
+from ordinate.methods.method import view
+from ordinate.ordination.associations import Associations, dominant_units
+from ordinate.ordination.points import by_axis
+from ordinate.ordination.result import Ordination
+from ordinate.ordination.triplet import Axes, Triplet
+from ordinate.show.description import MIXED_HEADINGS, Description
+
+
+@dataclass(repr=False, eq=False)
+class PCA(VariablesMethod):
+    """Principal component analysis: a map of rows of measurements. Variances have the divisor n.
+
+    Parameters
+    ----------
+    n_components : int or None, default 2
+        The axes to keep. None keeps all that exist.
+    standardize : bool, default True
+        Whether each column is divided by its deviation. Without that, the columns need a common unit.
+    supplementary_columns : list of labels, optional
+        Numbers or categories that are related to the axes, but do not shape them.
+    weight_type : {"sampling", "frequency"}, default "sampling"
+        Survey weights, whose scale never matters, or numbers of repeats.
+
+    Attributes
+    ----------
+    columns_ : Points
+        The active columns, each at its covariance with the standard rows: if standardized, its correlation.
+    components_ : ndarray
+        One axis a row, of unit length, over the columns of `columns_`.
+    variables_, supplementary_variables_, supplementary_columns_, correlations_
+        As in `FAMD`.
+
+    Examples
+    --------
+    >>> import ordinate
+    >>> ordinate.PCA(supplementary_columns=["Species"]).fit(ordinate.datasets.load("iris")).eigenvalues_.round(3)
+    array([2.918, 0.914])
+    """
+
+    n_components: int | None = 2
+    _: KW_ONLY
+    standardize: bool = True
+    supplementary_columns: Any = None
+    weight_type: str = "sampling"
+
+    components_ = view(lambda fit: np.ascontiguousarray(fit.signed_tables["components"].to_numpy().T))
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if not isinstance(self.standardize, bool | np.bool_):
+            raise ValueError(f"standardize must be True or False, not {quoted(self.standardize)}.")
+
+    def _schema(self) -> Schema:
+        return Schema("numbers", tuple(as_list(self.supplementary_columns)), self.weight_type)
+
+    def _axes(self, triplet: Triplet) -> Axes:
+        geometry, encoding = "standardized" if self.standardize else "euclidean", triplet.sums.encoding
+        return triplet.in_geometry(geometry).only(self._active(encoding)[encoding.sources]).axes(self.n_components)
+
+    def _ordinate(self, triplet: Triplet) -> Ordination:
+        axes, encoding = self._axes(triplet), triplet.sums.encoding
+        found, active = Associations(axes), axes.triplet.scale > 0
+        columns, remedy = found.plain_columns(active), phrase("standardize=True", "--standardize")
+        return found.mixed_ordination(self.n_components, self._active(encoding)).adding(
+            () if self.standardize else dominant_units(axes, remedy),
+            points={"columns": columns},
+            signed_tables={"components": by_axis(axes.vectors[active], columns.labels)},
+            details={"scaling": "standardized" if self.standardize else "centred"},
+        )
+
+    def description(self) -> Description:
+        fit = self.ordination_
+        size = f"{fit.size} by {counted(len(self.columns_), 'active column')}, {fit.details['scaling']}."
+        headings = {"components": "Components and contributions", **MIXED_HEADINGS}
+        del headings["columns"], headings["variables"]
+        headings["supplementary_variables"] = "Supplementary variables (r squared or eta squared)"
+        return Description("Principal component analysis", [size], headings, "variance")

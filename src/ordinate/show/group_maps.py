@@ -1,0 +1,70 @@
+"""The maps of a result whose columns come in groups."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ordinate.data.frames import require_count
+from ordinate.data.partitions import gathered
+from ordinate.linalg.arrays import Matrix
+from ordinate.ordination.points import Points
+from ordinate.show.description import Fitted
+from ordinate.show.layers import Groups, Layer
+from ordinate.show.maps import Map
+from ordinate.show.pictures import empty_map
+from ordinate.show.summary import label_text
+
+
+def side_maps(model: Fitted, X: Any, row_labels: bool) -> dict[str, Map]:
+    """What goes beside the main map in a folder or a report, by name."""
+    fit, maps = model.ordination_, {}
+    if fit.projection.groups:
+        maps["groups"] = groups_map(model, (1, 2))
+        if (has_categories := "partial_categories" in fit.signed_tables) or X is not None:
+            maps["partial_points"] = partial_map(model, None if has_categories else X, (1, 2), 8, row_labels)
+    return maps
+
+
+def groups_map(model: Fitted, dims: Any) -> Map:
+    fit = model.ordination_
+    table, ones = fit.tables["groups"], np.ones(len(fit.tables["groups"]))
+    points = Points(table.index, table.to_numpy(), ones, ones, fit.projection.deviations)
+    is_active = table.index.isin(list(fit.projection.groups))
+    sets = {"Groups": points.take(is_active), "Supplementary groups": points.take(~is_active).as_supplementary()}
+    layers = tuple(Layer(name, "columns", groups) for name, groups in sets.items() if len(groups))
+    remark = "A group lies at 1 on an axis that is its own first axis, and at 0 on one that it has no link with."
+    return replace(empty_map(model, dims), title="Groups", layers=layers, remarks=(remark,))
+
+
+def partial_map(model: Fitted, X: Any, dims: Any, top: int, row_labels: bool = True) -> Map:
+    require_count("top", top)
+    fit, picture = model.ordination_, empty_map(model, dims)
+    layer, partial = _categories(model) if X is None else _rows(model, gathered(X))
+    farthest = np.argsort(-np.linalg.norm(layer.coordinates[:, picture.shown_axes], axis=1), kind="stable")[:top]
+    remark = "Lines lead from a point to where each group alone would put it: the longer, the more they disagree."
+    cut = [f"Drawn: the {top} of {len(layer):,} that lie farthest out."] if len(layer) > top else []
+    layer = replace(layer, points=layer.points.take(farthest), is_named=row_labels or X is None)
+    names, xy = tuple(map(label_text, fit.projection.groups)), np.concatenate(partial[:, farthest])
+    ends = replace(layer.points.take(np.tile(np.arange(len(layer)), len(names))), coordinates=xy)
+    colouring = Groups("Groups", names, np.repeat(np.arange(len(names)), len(layer)))
+    origins = np.tile(layer.coordinates, (len(names), 1))
+    layers = Layer("Partial points", "individuals", ends, colouring, is_named=False, origins=origins), layer
+    return replace(picture, title="Partial points", layers=layers, remarks=(remark, *cut), shows_spread=False)
+
+
+def _rows(model: Fitted, X: Any) -> tuple[Layer, Matrix]:
+    projection, rows = model.ordination_.projection, model.coded(X)
+    return Layer("Individuals", "rows", projection.points(rows)), np.array(
+        list(projection.partial_scores(rows).values())
+    )
+
+
+def _categories(model: Fitted) -> tuple[Layer, Matrix]:
+    fit = model.ordination_
+    if (table := fit.signed_tables.get("partial_categories")) is None:
+        raise ValueError("The model has no categories, and keeps no rows. Pass X to draw the partial points of rows.")
+    partial = table.to_numpy().reshape(len(fit.projection.groups), -1, fit.count)
+    labels, ones = table.index[: partial.shape[1]].droplevel(0), np.ones(partial.shape[1])
+    points = Points(labels, partial.mean(axis=0), ones, ones, fit.projection.deviations)
+    return Layer("Categories", "columns", points), partial

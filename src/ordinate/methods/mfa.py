@@ -64,8 +64,8 @@ class MFA(VariablesMethod):
     --------
     >>> import ordinate
     >>> groups = {"runs": ["100m", "400m", "1500m"], "throws": ["Shot.put", "Discus", "Javeline"]}
-    >>> ordinate.MFA(groups=groups).fit(ordinate.datasets.load("decathlon")).groups_["dim1"].round(2).to_dict()
-    {'runs': 0.58, 'throws': 0.67}
+    >>> ordinate.MFA(groups=groups).fit(ordinate.datasets.load("decathlon")).eigenvalues_.round(3)
+    array([1.227, 0.92])
     """
 
     n_components: int | None = 2

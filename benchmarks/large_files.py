@@ -1,12 +1,14 @@
-"""Time and peak memory of the commands on large files, against `pandas.read_csv`.
+"""The speed of `read_table` against its goals, and the time and peak memory of the commands on large files.
 
 Run `python -m benchmarks.large_files` on a quiet Linux or macOS machine. The files take about 4 GB in the temporary
-folder, and pandas needs about 6 GB of memory for the largest. `--rows 400000 2000000` is a quicker run.
+folder, and pandas needs about 6 GB of memory for the largest. `--rows 400000 2000000` is a quicker run, and
+`--part reading` gives the first table alone.
 """
 
 import argparse
 import multiprocessing
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -28,6 +30,60 @@ import sys, pandas
 table = (pandas.read_csv if sys.argv[1].endswith("csv") else pandas.read_parquet)(sys.argv[1])
 print("Read", file=sys.stderr, flush=True)
 """
+GOAL = 0.5
+READINGS = {
+    "records.csv": ("2M rows of 20 text answers and an identifier", 2_000_000, "polars.read_csv"),
+    "measurements.csv": ("1M x 20 numbers", 1_000_000, "polars.read_csv"),
+    "counts.csv": ("1,500 x 20,000 counts", 1_500, "polars.read_csv"),
+    "records.parquet": ("The first, as Parquet", 2_000_000, "pandas.read_parquet"),
+}
+READER = """
+import sys, time, ordinate, pandas, polars, pyarrow.dataset, pyarrow.parquet
+library, function = sys.argv[1].split(".")
+read = getattr(sys.modules[library], function)
+started = time.perf_counter()
+table = read(sys.argv[2])
+print(time.perf_counter() - started, len(table), len(set(table[table.columns[-1]].to_list())))
+"""
+
+
+def write_whole(path: Path, rows: int) -> None:
+    """A file for `read_table`, in which no block of rows repeats."""
+    import numpy as np
+    import polars as pl
+
+    random = np.random.default_rng(0)
+    labels = pl.Series("id", [f"R{at}" for at in range(rows)])
+    if path.stem == "records":
+        answers = (pl.Series(f"q{at}", ANSWERS).gather(random.integers(5, size=rows)) for at in range(20))
+        table = pl.DataFrame([labels, *answers])
+    elif path.stem == "counts":
+        table = pl.DataFrame(random.poisson(2, (rows, 20_000))).insert_column(0, labels)
+    else:
+        table = pl.DataFrame(random.normal(size=(rows, 20)).round(4))
+    table.write_csv(path) if path.suffix == ".csv" else table.to_pandas().to_parquet(path)
+
+
+def race_readers() -> None:
+    """Each reads once in a new process, as a user's program does. They take turns, and imports are not timed."""
+    print("| File | Peer | `read_table`, s | Peer, s | Speed | Goal |\n|---|---|--:|--:|--:|---|")
+    for name, (title, rows, peer) in READINGS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            apart(write_whole, path := Path(folder, name), rows)
+            commands = [[sys.executable, "-c", READER, reader, path] for reader in ("ordinate.read_table", peer)]
+            runs = [subprocess.check_output(command, text=True).split() for _ in range(5) for command in commands]
+        if len({tuple(run[1:]) for run in runs}) > 1:
+            sys.exit(f"The readers of {name} differ in their rows or in the last column: {runs}")
+        ours, theirs = (statistics.median(float(run[0]) for run in runs[at::2]) for at in range(2))
+        verdict = f"{GOAL}x: {'met' if theirs / ours >= GOAL else 'missed'}"
+        print(f"| {title} | `{peer}` | {ours:.2f} | {theirs:.2f} | {theirs / ours:.2f}x | {verdict} |", flush=True)
+
+
+def apart(writer, *arguments) -> None:
+    """A child's peak memory starts from its parent's, so this process stays small."""
+    process = multiprocessing.get_context("spawn").Process(target=writer, args=arguments)
+    process.start()
+    process.join()
 
 
 def write(path: Path, rows: int) -> None:
@@ -81,17 +137,19 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs="+", default=[400_000, 10_000_000])
     parser.add_argument("--only", nargs="+", choices=WORK, default=list(WORK))
     parser.add_argument("--out", action="store_true", help="also write every result, row coordinates included")
+    parser.add_argument("--part", choices=["reading", "commands"], help="only one of the two tables")
     options = parser.parse_args()
-    print("| File | Command | Rows | Read, s | In all, s | Peak MB | pandas, s | pandas, MB | Reading speed |")
+    if options.part != "commands":
+        race_readers()
+    if options.part == "reading":
+        return
+    print("\n| File | Command | Rows | Read, s | In all, s | Peak MB | pandas, s | pandas, MB | Reading speed |")
     print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
     for name in options.only:
         for rows in options.rows:
             with tempfile.TemporaryDirectory() as folder:
                 path, command = Path(folder, name), WORK[name]
-                # A child's peak memory starts from its parent's, so this process stays small.
-                writer = multiprocessing.get_context("spawn").Process(target=write, args=(path, rows))
-                writer.start()
-                writer.join()
+                apart(write, path, rows)
                 out = ["--out", Path(folder, "results")] if options.out else []
                 read, total, peak = measure("-m", "ordinate", *command, path, *out)
                 theirs, _, their_peak = measure("-c", PANDAS, path)

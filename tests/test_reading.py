@@ -141,11 +141,12 @@ def test_blank_counts():
     assert np.isnan(read_noting(T.replace("10", "NA"), "holds 'NA'", blank_as_zero=True).loc["south", "coffee"])
 
 
-def test_none_and_na_are_answers_among_words_and_gaps_among_numbers():
-    table = read("sport,hours\nNone,NA\nsome,2\nNA,None\nsome,-99\n,4\n", na=-99)
-    assert table["sport"].tolist()[:4] == ["None", "some", "NA", "some"]
+def test_none_is_an_answer_among_words_and_na_a_gap():
+    table = read_noting("sport,hours\nNone,NA\nsome,2\nNA,None\nsome,-99\n,4\n", "NA as missing in 'sport'", na=-99)
+    assert table["sport"].dropna().tolist() == ["None", "some", "some"]
+    assert read("born,n\nEU,1\nNA,1\nAS,2\nNA,5\n")["born"].tolist() == ["EU", "NA", "AS", "NA"]
     assert table.isna().to_dict("list") == {
-        "sport": [False, False, False, False, True],
+        "sport": [False, False, True, False, True],
         "hours": [True, False, True, True, False],
     }
 

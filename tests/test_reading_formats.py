@@ -111,7 +111,7 @@ def test_a_damaged_file_of_any_format(start):
 
 def test_a_missing_library_is_named(tmp_path, monkeypatch):
     FRAME.to_parquet(tmp_path / "t.parquet")
-    monkeypatch.setitem(sys.modules, "pyarrow.dataset", None)
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     with pytest.raises(ImportError, match="pip install pyarrow"):
         read_table(tmp_path / "t.parquet")
 

@@ -72,6 +72,9 @@ class FileOptions:
     na: Names = flag("VALUE", "A value that means missing, such as -99. Repeatable.")
     case: str | None = flag("merge|keep", "Whether answers that differ in letter case are one.")
     blank_as_zero: bool = flag(None, "Read a blank or a dash among numbers as 0.", "--blank-as-zero", default=False)
+    numeric: Names = flag("COLUMNS", "Columns that hold numbers, though they look like answers, codes or labels.")
+    transpose: bool = flag(None, "Make the file's columns the rows.", "--transpose", default=False)
+    metadata: str | None = flag("FILE", "A table joined by row label. Other options may name its columns.")
 
 
 @dataclass(frozen=True)

@@ -2,46 +2,71 @@
 
 import fnmatch
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Literal
 
+import pandas as pd
 from scipy import sparse
 
 from ordinate.cli.arguments import Choice, FileOptions, Names
 from ordinate.cli.console import notices
-from ordinate.data.categories import is_identifier
-from ordinate.messages import Notice, counted, listed, quoted
+from ordinate.cli.matrices import numbered
+from ordinate.data.categories import names_individuals
+from ordinate.messages import Notice, counted, listed, option, quoted
 from ordinate.reading import limits
 from ordinate.reading.cells import Kind
 from ordinate.reading.formats.matrix_market import read_matrix_market
 from ordinate.reading.matching import matching
 from ordinate.reading.numbers import stray_word
+from ordinate.reading.opening import read_metadata, scanned, with_metadata
 from ordinate.reading.options import Options
 from ordinate.reading.row_labels import is_identifier_by_name, label_column
-from ordinate.reading.scan import Scan, scanned
+from ordinate.reading.scan import Scan
 from ordinate.reading.sources import opened
-from ordinate.reading.tally import Type
+from ordinate.reading.tally import Tally, Type
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 @contextmanager
 def contents(file: str, reading: FileOptions, holds: Literal["counts", "records"]) -> Iterator[Scan | sparse.csr_array]:
-    separator = _SEPARATORS.get(reading.separator or "", reading.separator)
-    options = Options(
-        reading.sheet, separator, reading.encoding, reading.decimal, reading.header, tuple(reading.na or ()),
-        reading.case, reading.blank_as_zero, holds,
-    )  # fmt: skip
-    with opened(file) as source:
-        if source.format != "matrix market":
-            with scanned(source, options) as scan:
-                yield scan
+    options = _options(reading, holds)
+    with opened(file) as source, ExitStack() as stack:
+        if source.format == "matrix market":
+            matrix = read_matrix_market(source, reading.transpose)
+            size = f"{counted(matrix.shape[0], 'row')} by {counted(matrix.shape[1], 'column')}, numbered from 1"
+            entries = counted(matrix.nnz, "entry", "entries")
+            notices.get().announce(Notice(f"Read {source.name}: {size}; sparse, with {entries}."))
+            yield matrix
             return
-        matrix = read_matrix_market(source)
-        size = f"{counted(matrix.shape[0], 'row')} by {counted(matrix.shape[1], 'column')}, numbered from 1"
-        entries = counted(matrix.nnz, "entry", "entries")
-        notices.get().announce(Notice(f"Read {source.name}: {size}; sparse, with {entries}."))
-        yield matrix
+        scan = stack.enter_context(scanned(source, options))
+        if reading.metadata:
+            index = index_column(scan, reading.index, list(scan.tallies))
+            scan = stack.enter_context(with_metadata(scan, reading.metadata, index))
+        scan.declare_numeric(named(reading.numeric, list(scan.tallies)))
+        yield scan
+
+
+def _options(reading: FileOptions, holds: Literal["counts", "records"] | None) -> Options:
+    separator = _SEPARATORS.get(reading.separator or "", reading.separator)
+    return Options(
+        reading.sheet, separator, reading.encoding, reading.decimal, reading.header, tuple(reading.na or ()),
+        reading.case, reading.blank_as_zero, holds, reading.transpose,
+    )  # fmt: skip
+
+
+def described(matrix: sparse.csr_array, reading: FileOptions) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A matrix as a frame, and its metadata. With no labels to match, their rows go together in order."""
+    table = numbered(matrix)
+    if not reading.metadata:
+        return table, pd.DataFrame(index=table.index)
+    metadata = read_metadata(reading.metadata, _options(reading, None), reading.index, len(table))
+    if len(metadata) != len(table):
+        remedy = (
+            f"Use {option('transpose', True)}" if len(metadata) == table.shape[1] else "Give one for each, in order"
+        )
+        raise ValueError(f"The matrix has {counted(len(table), 'row')}, and the metadata {len(metadata):,}. {remedy}.")
+    return table.set_axis(metadata.index), metadata
 
 
 def named(given: Names, known: Sequence[str], noun: str = "column") -> list[str]:
@@ -81,36 +106,52 @@ class ColumnChoice:
         used, excluded = (set(named(given, names)) for given in (choice.use, choice.exclude))
         if clash := excluded & {*reserved, *wanted}:
             raise ValueError(f"{listed(clash)} is both excluded and named in another option. Drop one of the two.")
-        self.scan, self._asked, self.remarks = scan, (used - excluded) | set(wanted), list[str]()
-        free = [name for name in names if name not in excluded and name not in reserved]
-        self.index = index_column(scan, index, [name for name in free if name not in self._asked])
-        self.columns = [name for name in free if name != self.index and (not used or name in self._asked)]
+        self.scan, self.asked, self.remarks = scan, {*(used - excluded), *wanted, *scan.numeric}, list[str]()
+        unused = {*excluded, *reserved, *(set(scan.joined) - self.asked)}
+        free = [name for name in names if name not in unused]
+        self.index = index_column(scan, index, [name for name in free if name not in self.asked])
+        self.columns = [name for name in free if name != self.index and (not used or name in self.asked)]
         tallies, zero = scan.tallies, scan.options.blank_as_zero
-        self._leave_out([name for name in self.columns if tallies[name].type is Type.EMPTY and not zero], "empty")
+        self.leave_out([name for name in self.columns if tallies[name].type is Type.EMPTY and not zero], "empty")
         notes = [name for name in self.columns if name in scan.unnamed and 2 * tallies[name].filled < scan.rows]
-        self._leave_out(self._unasked(notes), "no name, and mostly blank")
+        self.leave_out(self._unasked(notes), "no name, and mostly blank")
         identifiers = [name for name in self.columns if is_identifier_by_name(scan, name)]
-        self._leave_out(self._unasked(identifiers), "identifier")
+        self.leave_out(self._unasked(identifiers), "identifier")
 
     def keep_numbers(self, remedy: str, besides: Collection[str] = ()) -> None:
         texts = [name for name in self.columns if self.scan.tallies[name].type is Type.ANSWERS and name not in besides]
         for name in texts:
             tally = self.scan.tallies[name]
-            if tally.numbers and Kind.WORD in tally.first and tally.order is None:
+            if tally.numbers and tally.counts[Kind.WORD] and not tally.entry.type:
                 raise stray_word(self.scan, name, may_be_answers=False)
-            if name in self._asked:
-                raise ValueError(f"Column {quoted(name)} holds text, such as {listed(tally.answers, 1)}. {remedy}")
+            if name in self.asked:
+                raise ValueError(
+                    f"Column {quoted(name)} holds text or labelled codes. {_or_numeric(tally, name)}{remedy}"
+                )
         if texts and len(self.columns) - len(texts) < 2:
             count = counted(len(self.columns) - len(texts), "column")
             raise ValueError(f"The file has {count} of numbers, and text in {listed(texts)}. {remedy}")
-        self._leave_out(texts, "text")
+        self.leave_out(texts, "text")
 
-    def keep_categories(self, coded: Collection[str]) -> None:
-        """Of the columns used as categories, keep those that group the rows."""
+    def keep_categories(self, coded: Collection[str], meant: Collection[str] = (), repeats: float = 1) -> None:
+        """Of the columns used as categories, keep those that group the rows.
+
+        Those in `meant` are taken on the user's word, and each row stands for so many `repeats`.
+        """
         tallies, coded = self.scan.tallies, set(coded)
         variables = [name for name in self.columns if name in coded or tallies[name].type is Type.ANSWERS]
         variety = {name: tallies[name].variety for name in variables if tallies[name].type is not Type.MIXED}
-        self._leave_out([name for name in variety if is_identifier(*variety[name])], "another value in each row")
+        doubtful = {name: (count, cells * repeats) for name, (count, cells) in variety.items() if name not in meant}
+        names = [name for name, (count, cells) in doubtful.items() if _names_rows(tallies[name], count, cells)]
+        self.leave_out(names, f"mostly different values, like names; {option('categorical')} keeps such a column")
+        for name, (count, cells) in doubtful.items():
+            if count >= 20 and cells < 5 * count and name not in names and name not in self.asked:
+                as_numbers = f"{option('numeric', name)} if it holds numbers, " if tallies[name].numbers else ""
+                raise ValueError(
+                    f"Column {quoted(name)} has {count:,} categories in {counted(cells, 'row')}, and categories so "
+                    f"rare would make the axes. Use {as_numbers}{option('exclude', name)} to leave it out, "
+                    f"or {option('categorical', name)} to analyse it as it is."
+                )
         for name in self.columns:
             what = f"Column {quoted(name)} has at least {{}} categories"
             limits.within(variety.get(name, (0,))[0], limits.CATEGORIES, what, "Leave it out with --exclude.")
@@ -120,14 +161,24 @@ class ColumnChoice:
         return [name for name in names if name in self.columns] or None
 
     def _unasked(self, names: list[str]) -> list[str]:
-        return [name for name in names if name not in self._asked]
+        return [name for name in names if name not in self.asked]
 
-    def _leave_out(self, names: list[str], reason: str) -> None:
+    def leave_out(self, names: list[str], reason: str) -> None:
         if gone := set(names):
             self.columns = [name for name in self.columns if name not in gone]
             self.remarks.append(f"left out {listed(names, 5)} ({reason})")
         if not self.columns:
             raise ValueError(f"No column is left to analyse{': ' if self.remarks else ''}{'; '.join(self.remarks)}.")
+
+
+def _names_rows(tally: Tally, distinct: int, cells: float) -> bool:
+    if tally.type is Type.NUMBERS:
+        return tally.whole and cells >= 50 and distinct >= 0.95 * cells
+    return names_individuals(distinct, cells)
+
+
+def _or_numeric(tally: Tally, name: str) -> str:
+    return f"To take its numbers, use {option('numeric', name)}. " if tally.numbers == tally.filled else ""
 
 
 def index_column(scan: Scan, index: str | None, candidates: list[str]) -> str | None:

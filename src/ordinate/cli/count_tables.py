@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ordinate.cli.arguments import Choice, FileOptions, Names, Output
-from ordinate.cli.choosing import ColumnChoice, contents, named
+from ordinate.cli.choosing import ColumnChoice, contents, described, named
 from ordinate.cli.console import notices
 from ordinate.cli.crossing import Crossing, crossed
-from ordinate.cli.matrices import NO_NAMES, numbered
+from ordinate.cli.matrices import NO_NAMES
 from ordinate.cli.publishing import Analysis, Publisher
+from ordinate.cli.questions import ask_if_records, ask_if_unlabelled, constants_among_counts
 from ordinate.cli.records import Inputs
 from ordinate.data.margins import says_total
 from ordinate.messages import listed, warn
@@ -35,7 +36,7 @@ def analyse_counts(
     output: Output,
 ) -> None:
     """`lines` holds what the user typed for each parameter of CA that lists labels."""
-    publisher = Publisher(output, [file])
+    publisher = Publisher(output, [file, reading.metadata])
     if output.scheduler and not crossing:
         warn("A table of counts is analysed on this machine. Only cross-tabulating uses --scheduler.")
     with contents(file, reading, "records" if crossing else "counts") as found:
@@ -46,7 +47,7 @@ def analyse_counts(
         elif crossing or choice.use or choice.exclude:
             raise ValueError(NO_NAMES)
         else:
-            table = numbered(found)
+            table, _ = described(found, reading)
     sides = {name: table.index if name.endswith("rows") else table.columns for name in lines}
     labels: dict[str, Any] = {
         name: _labels(given, sides[name], name.split("_")[1][:-1]) for name, given in lines.items() if given
@@ -68,6 +69,13 @@ def _counts_in(scan: Scan, choice: Choice, index: str | None, lines: dict[str, N
     chosen.keep_numbers("For records, name two columns with --rows and --columns; for a survey, use `ordinate mca`.")
     table = FileTable(scan, chosen.columns, chosen.index)
     frame, fault = with_confirmed_zeros(table)
+    chosen.leave_out(constants_among_counts(frame, chosen.asked), "the same in every row")
+    if len(chosen.columns) < frame.shape[1]:
+        frame, fault = with_confirmed_zeros(table := FileTable(scan, chosen.columns, chosen.index))
+    if not scan.numeric:
+        ask_if_records(frame)
+    if chosen.index and not finer:
+        ask_if_unlabelled(scan, chosen.index)
     if chosen.index and finer:
         frame.index = _joined_labels(FileTable(scan, [chosen.index, *finer], categorical=[chosen.index]).frame())
         chosen.remarks.append(f"joined {listed(finer)} to the labels")

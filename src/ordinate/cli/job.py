@@ -6,19 +6,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from ordinate.cli.arguments import Choice, FileOptions, Names, Output, Weighting
-from ordinate.cli.choosing import ColumnChoice, contents, named
+from ordinate.cli.choosing import ColumnChoice, contents, described, named
 from ordinate.cli.cluster import connected, spread
 from ordinate.cli.console import notices
-from ordinate.cli.matrices import NO_NAMES, numbered
+from ordinate.cli.matrices import NO_NAMES
 from ordinate.cli.publishing import Analysis, Publisher
 from ordinate.cli.records import Inputs, Records
 from ordinate.linalg.eigen import SQUARE_PREFERRED
-from ordinate.messages import listed
+from ordinate.messages import listed, option
 from ordinate.methods.individuals import IndividualsMethod
 from ordinate.reading.file_table import FileTable
+from ordinate.reading.matching import matching
 from ordinate.reading.numbers import refuse_negative
 from ordinate.reading.scan import Scan
 
@@ -40,7 +43,7 @@ class Job:
 
     @cached_property
     def publisher(self) -> Publisher:
-        return Publisher(self.output, [self.file, *self.other_inputs])
+        return Publisher(self.output, [self.file, self.reading.metadata, *self.other_inputs])
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -60,7 +63,18 @@ class Job:
         return ColumnChoice(scan, self.choice, self.reading.index, reserved, wanted)
 
     def codes(self, scan: Scan) -> list[str]:
-        return named(self.categorical, list(scan.tallies))
+        codes = named(self.categorical, list(scan.tallies))
+        if both := [name for name in codes if name in scan.numeric]:
+            raise ValueError(f"{listed(both)} cannot be both {option('numeric')} and {option('categorical')}.")
+        return codes
+
+    def keep_categories(self, chosen: ColumnChoice, coded: Collection[str] = ()) -> None:
+        """Leave out or ask about the columns whose categories are too many for their rows."""
+        scan, repeats = chosen.scan, 1.0
+        if self.weighting.weight and self.weighting.weight_type == "frequency":
+            position = scan.positions([scan.column(self.weighting.weight)])
+            repeats = sum(np.nansum(chunk.numbers(position)) for chunk in scan.chunks()) / scan.rows or 1.0
+        chosen.keep_categories([*coded, *self.codes(scan)], self.codes(scan), repeats)
 
     def records(self, chosen: ColumnChoice, coded: Collection[str], y: str | None = None) -> Records:
         scan = chosen.scan
@@ -78,11 +92,17 @@ class Job:
         rows = self._fitted(model, records)
         self.publisher.publish(Analysis(model, rows, records))
 
-    def run_sparse(self, model: IndividualsMethod, matrix: sparse.csr_array, *names: object) -> None:
-        if any((*names, self.choice.use, self.choice.exclude, self.categorical, self.weighting.weight)):
+    def sparse_rows(self, matrix: sparse.csr_array, y: str | None = None, *names: object) -> Inputs:
+        """`y` and the weights are columns of the metadata. Nothing else, such as `names`, can name a column."""
+        table, metadata = described(matrix, self.reading)
+        beside = (y, self.weighting.weight)
+        if any((*names, self.choice.use, self.choice.exclude, self.categorical)) or (any(beside) and metadata.empty):
             raise ValueError(NO_NAMES)
-        rows = Inputs(numbered(matrix))
-        self.publisher.publish(Analysis(model.fit(rows.X), rows))
+        columns: list[pd.Series | None] = [metadata[matching(name, metadata)] if name else None for name in beside]
+        return Inputs(table, *columns)
+
+    def run_sparse(self, model: IndividualsMethod, rows: Inputs) -> None:
+        self.publisher.publish(Analysis(model.fit(rows.X, rows.y, sample_weight=rows.weights), rows))
 
     def _fitted(self, model: IndividualsMethod, records: Records) -> Inputs | None:
         """Fit the model, and give the rows if that needed them all at once."""

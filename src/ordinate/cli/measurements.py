@@ -16,7 +16,7 @@ def analyse_numbers(job: Job, supplementary: Names, standardize: bool) -> None:
     model = PCA(standardize=standardize, **job.parameters)
     with job.contents() as scan:
         if not isinstance(scan, Scan):
-            return job.run_sparse(model, scan, supplementary)
+            return job.run_sparse(model, job.sparse_rows(scan, None, supplementary))
         extra = named(supplementary, list(scan.tallies))
         if active := [name for name in job.codes(scan) if name not in extra]:
             raise ValueError(
@@ -26,7 +26,7 @@ def analyse_numbers(job: Job, supplementary: Names, standardize: bool) -> None:
         chosen.keep_numbers(
             "To show categories, name them in --supplementary; to analyse them, use `ordinate famd`.", extra
         )
-        chosen.keep_categories(job.codes(scan))
+        job.keep_categories(chosen)
         return job.run(replace(model, supplementary_columns=chosen.among(extra)), job.records(chosen, ()))
 
 
@@ -45,7 +45,7 @@ def analyse_groups(job: Job, given: Names, **roles: Names) -> None:
             groups.setdefault(name.strip(), []).extend(named([columns], list(scan.tallies)))
         columns_used = [label for labels in groups.values() for label in labels]
         chosen = replace(job, choice=Choice(columns_used, None)).selection(scan, columns_used)
-        chosen.keep_categories(job.codes(scan))
+        job.keep_categories(chosen)
         kept = {name: chosen.among(labels) for name, labels in groups.items()}
         model = MFA(groups=kept, **job.parameters).set_params(
             **{role: named(names, list(groups), "group") or None for role, names in roles.items()}

@@ -12,7 +12,7 @@ from ordinate.linalg.arrays import Codes
 from ordinate.messages import Notice, counted, listed, quoted
 from ordinate.progress import progress
 from ordinate.reading.chunks import CHUNK_CELLS
-from ordinate.reading.file_table import FileTable, joined
+from ordinate.reading.file_table import FileTable
 
 BATCH_CELLS = 500_000
 SAMPLE_ROWS = 50_000
@@ -50,25 +50,25 @@ class Records:
                 size += waiting[-1].size
                 bar.update(len(frame))
                 if size >= BATCH_CELLS:
-                    yield joined(waiting)
+                    yield pd.concat(waiting)
                     waiting, size = [], 0
         gaps.report()
         if size:
-            yield joined(waiting)
+            yield pd.concat(waiting)
 
     def whole(self) -> Inputs:
-        return self.split(joined(list(self.frames("Loading"))))
+        return self.split(pd.concat(list(self.frames("Loading"))))
 
     def sample(self) -> Inputs:
         """About as many rows as a map can show, drawn at random."""
         random, share = np.random.default_rng(0), SAMPLE_ROWS / self.table.scan.rows
-        return self.split(joined([frame[random.random(len(frame)) < share] for frame in self.frames("Sampling")]))
+        return self.split(pd.concat([frame[random.random(len(frame)) < share] for frame in self.frames("Sampling")]))
 
 
 class _Gaps:
     def __init__(self, table: FileTable, needed: list[str]) -> None:
         self.table, self.count = table, 0
-        self.columns = [name for name in dict.fromkeys(needed) if table.scan.tallies[name].gaps]
+        self.columns = [name for name in dict.fromkeys(needed) if table.has_gaps(name)]
         self.places: list[str] = []
         self.culprits: dict[str, None] = {}
 

@@ -6,7 +6,6 @@ from typing import Any
 from ordinate.cli.arguments import Pairs
 from ordinate.cli.job import MANY_CODES, Job
 from ordinate.cli.kinds import is_auto, named_weights, pair_weights
-from ordinate.cli.matrices import NO_NAMES
 from ordinate.cli.records import Records
 from ordinate.data.margins import says_total
 from ordinate.messages import listed, quoted, require_choice, warn
@@ -24,8 +23,10 @@ def analyse_supervised(job: Job, label: str | None, target: str | None, pairs: P
         raise ValueError("--categorical needs --geometry mixed.")
     with job.contents() as scan:
         if not isinstance(scan, Scan):
-            model = _supervised(job, pairs, geometry, {}, bool(target), NO_NAMES)
-            return job.run_sparse(model, scan, label, target)
+            rows = job.sparse_rows(scan, label or target)
+            classes = {str(level): level for level in rows.y.dropna().unique().tolist()} if label else {}
+            hint = "Give them in a file with --metadata, and name their column with --label"
+            return job.run_sparse(_supervised(job, pairs, geometry, classes, bool(target), hint), rows)
         records = _labelled_records(job, scan, label, target, geometry)
         classes = records.table.categories(records.y) if label and records.y else {}
         texts = [name for name, tally in scan.tallies.items() if tally.type is Type.ANSWERS]
@@ -37,7 +38,7 @@ def _labelled_records(job: Job, scan: Scan, label: str | None, target: str | Non
     y = scan.column(name) if (name := label or target) else None
     chosen = job.selection(scan, job.codes(scan), y)
     if geometry == "mixed":
-        chosen.keep_categories(job.codes(scan))
+        job.keep_categories(chosen)
     else:
         chosen.keep_numbers("To analyse categories too, use --geometry mixed.")
     if y and not scan.tallies[y].filled:

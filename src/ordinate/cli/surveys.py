@@ -6,6 +6,7 @@ from typing import Any
 from ordinate.cli.arguments import Names
 from ordinate.cli.choosing import named
 from ordinate.cli.job import MANY_CODES, Job
+from ordinate.cli.questions import ask_if_no_survey
 from ordinate.data.categories import MISSING
 from ordinate.messages import listed, quoted, warn
 from ordinate.methods.famd import FAMD
@@ -24,9 +25,12 @@ def analyse_survey(
         if not isinstance(scan, Scan):
             raise ValueError("A Matrix Market file holds no answers. For counts or indicators, use `ordinate ca`.")
         extra, numbers = (named(given, list(scan.tallies)) for given in (supplementary, numeric))
+        numbers = list(dict.fromkeys([*numbers, *scan.numeric]))
+        extra = [name for name in extra if name not in scan.numeric]
         chosen = job.selection(scan, [*extra, *numbers, *job.codes(scan)])
         coded = [name for name in chosen.columns if name not in numbers]
-        chosen.keep_categories(coded)
+        ask_if_no_survey(scan, [name for name in coded if name not in {*extra, *job.codes(scan)}])
+        job.keep_categories(chosen, coded)
         records = job.records(chosen, coded)
         for name in set(numbers) & set(chosen.columns):
             records.table.require_numbers(name, "For answers, use --supplementary.")
@@ -45,11 +49,17 @@ def analyse_survey(
 def analyse_mixed(job: Job, supplementary: Names) -> None:
     with job.contents() as scan:
         if not isinstance(scan, Scan):
-            return job.run_sparse(FAMD(**job.parameters), scan, supplementary)
+            return job.run_sparse(FAMD(**job.parameters), job.sparse_rows(scan, None, supplementary))
         extra = named(supplementary, list(scan.tallies))
         chosen = job.selection(scan, [*extra, *job.codes(scan)])
-        chosen.keep_categories(job.codes(scan))
-        return job.run(FAMD(supplementary_columns=chosen.among(extra), **job.parameters), job.records(chosen, ()))
+        job.keep_categories(chosen)
+        ticks = [name for name in chosen.columns if _is_ticked_with_ones(scan, name)]
+        return job.run(FAMD(supplementary_columns=chosen.among(extra), **job.parameters), job.records(chosen, ticks))
+
+
+def _is_ticked_with_ones(scan: Scan, name: str) -> bool:
+    tally = scan.tallies[name]
+    return not (scan.options.blank_as_zero or name in scan.numeric) and tally.is_tick and "1" in tally.answers
 
 
 def _frequency(text: str | None) -> float | None:

@@ -1,5 +1,6 @@
 """Categorical variables: their levels, the order of these, and columns as integer codes."""
 
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -15,6 +16,12 @@ from ordinate.messages import quoted
 
 MISSING = "(missing)"
 """The category of a missing answer."""
+_NUMBER = re.compile(r"((?:^-)?[0-9]+(?:,[0-9]{3})*(?:[.,][0-9]+)?)")
+_BAND = re.compile(
+    r"(?:(?P<below>[<\u2264]=?|under|below|less than|fewer than|up to)|(?P<above>[>\u2265+]=?|over|above|more than))?"
+    r"[ (\[$€£¥]*(?=-?[0-9])",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,11 @@ def is_identifier(distinct: int, rows: float) -> bool:
     return rows >= 50 and distinct >= 0.95 * rows
 
 
+def names_individuals(distinct: int, filled: float) -> bool:
+    """Whether a column of text with so many different values in so many cells may hold names or addresses."""
+    return distinct >= 10 and 2 * distinct > filled
+
+
 def category_index(variables: Sequence[Hashable], categories: Sequence[Hashable]) -> pd.MultiIndex:
     """Pairs of a variable and a category. The levels stay in order of appearance, so lookups need no sorting."""
     levels, codes = [], []
@@ -102,12 +114,22 @@ def _plain(values: pd.Index) -> list[Hashable]:
     return [int(value) if isinstance(value, float) and value.is_integer() else value for value in plain]
 
 
+def natural_order(text: str) -> tuple[list[Any], int, str]:
+    """A key that sorts numbers in text by their value: "under 18", "18-24", "100+", and "site 2" before "site 10"."""
+    band = _BAND.match(text)
+    parts: list[Any] = _NUMBER.split(text[band.end() :] if band else text)
+    parts[1::2] = (float(re.sub(r",(?=\d{3})", "", number).replace(",", ".")) for number in parts[1::2])
+    if band and band["below"]:
+        return parts[:2], 0, text
+    return [*parts[:2], "\U0010ffff"] if band and band["above"] else parts, 1, text
+
+
 def _in_order(levels: Iterable[Hashable], declared: tuple[Hashable, ...]) -> tuple[Hashable, ...]:
     """As declared, then sorted, with the missing answer last."""
     present = dict.fromkeys(levels)
     others: list[Any] = list(present.keys() - {*declared, MISSING})
     try:
-        others.sort()
+        others.sort(key=natural_order if all(isinstance(level, str) for level in others) else None)
     except TypeError:
         others.sort(key=lambda level: ("", level) if isinstance(level, Real) else (type(level).__name__, str(level)))
     return tuple(level for level in dict.fromkeys([*declared, *others, MISSING]) if level in present)

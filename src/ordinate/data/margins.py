@@ -30,7 +30,7 @@ def adds_up(line: Vector, others: Vector, count: int, *, closely: bool = False) 
     gaps = np.abs(line - others) - 1e-6 * np.abs(line)
     if count < 2 or not line.any() or gaps.max() > (count + 1) / 2 or gaps.max() > line.max() / 4:
         return False
-    allowed = (count + 1) / 2 * _last_digit(np.concatenate([line, others]))
+    allowed = (count + 1) / 2 * last_digit(np.concatenate([line, others]))
     return bool((gaps <= (np.minimum(allowed, 0.02 * line) if closely else allowed)).all())
 
 
@@ -87,7 +87,7 @@ def _text(label: Hashable) -> str:
     return first if isinstance(first, str) else ""
 
 
-def _last_digit(values: Vector) -> float:
+def last_digit(values: Vector) -> float:
     """The unit to which the values were rounded, or zero."""
     for decimals in range(7):
         scaled = values * 10**decimals

@@ -5,7 +5,7 @@ import operator
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache, reduce
@@ -67,9 +67,11 @@ def threads_for(columns: int) -> AbstractContextManager[object]:
     return own_threads() if columns < 1000 else nullcontext()
 
 
-def parallel_map(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
-    """The results in order. Only a few tasks run ahead, so memory stays flat and an interruption is prompt."""
-    if len(tasks) < 2 or _in_worker.get():
+def parallel_map(
+    work: Callable[[Task], Result], tasks: Iterable[Task], ahead: int = 2
+) -> Generator[Result, None, None]:
+    """The results in order. Only `ahead` tasks a core run ahead, so memory stays flat and Ctrl-C is prompt."""
+    if (isinstance(tasks, Sized) and len(tasks) < 2) or _in_worker.get():
         yield from map(work, tasks)
         return
     with own_threads() as cores:
@@ -80,7 +82,7 @@ def parallel_map(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Itera
         try:
             for task in tasks:
                 running.append(_hold.pool.submit(contextvars.copy_context().run, _as_worker, work, task))
-                if len(running) > 2 * cores:
+                if len(running) > ahead * cores:
                     yield running.popleft().result()
             while running:
                 yield running.popleft().result()
@@ -92,19 +94,6 @@ def parallel_map(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Itera
 def parallel_sum(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Result:
     """The sum of the results, added in order so that it does not depend on the number of threads."""
     return reduce(operator.add, parallel_map(work, tasks))
-
-
-def one_ahead(items: Iterator[Result]) -> Generator[Result, None, None]:
-    """The items, each made in another thread while the caller uses the one before. None ends them."""
-    with own_threads() as cores, ThreadPoolExecutor(1) as maker:
-        if cores == 1:
-            yield from items
-            return
-        context = contextvars.copy_context()
-        coming = maker.submit(context.run, lambda: next(items, None))
-        while (item := coming.result()) is not None:
-            coming = maker.submit(context.run, lambda: next(items, None))
-            yield item
 
 
 def _as_worker(work: Callable[[Task], Result], task: Task) -> Result:

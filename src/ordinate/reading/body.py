@@ -1,124 +1,140 @@
-"""Take out of the rows what is not data: spacing, repeated headers, footnotes and a line of totals."""
+"""Take out of the rows what is not data: spacing, repeated headers, footnotes, and lines that sum up the others."""
 
 import re
 from collections.abc import Iterator
+from itertools import islice, takewhile
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from ordinate.data.margins import says_total
-from ordinate.linalg.arrays import Mask, Vector, ratio
-from ordinate.messages import Remarks, counted, listed, quoted
-from ordinate.reading.cells import Cell, Kind, meaning
-from ordinate.reading.chunks import Chunk, Contents, Numbers, Piece, Texts, name_of
+from ordinate.data.margins import last_digit, says_total
+from ordinate.linalg.arrays import Codes, Vector
+from ordinate.messages import Notice, counted, listed
+from ordinate.reading.cells import Kind
+from ordinate.reading.chunks import Chunk
 from ordinate.reading.header import left_out
-from ordinate.reading.options import Options
+from ordinate.reading.scan import Scan
 
 _NOTE = re.compile(r"(?:sources?|notes?|base|quelle|fuente|n ?=|copyright)\b|[*#†©]|[^:]{1,30}:( |$)", re.I)
-_LONGEST_FOOTER = 100
+_STATISTIC = re.compile(
+    r"(?P<mean>mean|average|avg|mittelwert|moyenne)|(?P<std>s\.?d|st(andar)?d?\.? ?dev\w*|std)|(?P<median>median)"
+    r"|(?P<min>min(imum)?)|(?P<max>max(imum)?)|(?P<count>n|count)|(?P<sem>s\.?e\.?m?)|(?P<var>variance)",
+    re.I,
+)
+_CELLS_SUMMED = 4_000_000
 
 
-def data_chunks(contents: Contents, options: Options, remarks: Remarks) -> Iterator[Chunk]:
-    """The chunks with only their data."""
-    if contents.typed:
-        yield from filter(len, contents.chunks)
-        return
-    held: list[Chunk] = []  # The footer may straddle two chunks.
-    repeats: list[int] = []
-    for chunk in contents.chunks:
-        headers = _repeated_headers(chunk, contents.names)
-        repeats += chunk.lines[headers].tolist()
-        skipped = headers | _rows_equal_to(chunk, [""] * len(chunk.pieces))
-        if not skipped.all():
-            held.append(chunk.take(np.flatnonzero(~skipped)) if skipped.any() else chunk)
-        if len(held) > 2:
-            yield held.pop(0)
-    if repeats:
-        remarks.append(f"left out the header repeated on {contents.line} {listed(repeats, 3)}")
-    yield from _without_footer(held, contents, options, remarks)
+class _EdgeRow(NamedTuple):
+    line: int
+    texts: list[str]
+    kinds: list[Kind]
+    chunk: Chunk
+
+    @property
+    def label(self) -> str:
+        """The first cell that is filled, if it is a word."""
+        return next(text if kind is Kind.WORD else "" for text, kind in zip(*self[1:3], strict=True) if text)
 
 
-def _holds(piece: Piece, text: str) -> Mask:
-    if isinstance(piece, Numbers):
-        return np.isnan(piece.values) & (piece.gap == text)
-    if text not in piece.distinct:
-        return np.zeros(len(piece.codes), bool)
-    return np.array([cell == text for cell in piece.distinct])[piece.codes]
-
-
-def _rows_equal_to(chunk: Chunk, cells: list[str]) -> Mask:
-    equal = np.ones(len(chunk), bool)
-    for piece, cell in zip(chunk.pieces, cells, strict=True):
-        equal &= _holds(piece, cell)
-        if not equal.any():
-            break
-    return equal
-
-
-def _repeated_headers(chunk: Chunk, names: list[str]) -> Mask:
-    rows = _rows_equal_to(chunk, names)
+def drop_what_is_no_data(scan: Scan) -> None:
+    names, none = scan.contents.names, np.empty(0, int)
+    found = [(chunk.lines_like([""] * len(names)), chunk.lines_like(names)) for chunk in scan.chunks()]
+    blanks, headers = map(np.concatenate, zip(*found, strict=True))
     # Where each answer is its question's name or blank, a row like the header is a respondent who ticked everything.
-    if rows.any() and all(_holds(*pair).sum() > rows.sum() for pair in zip(chunk.pieces, names, strict=True)):
-        rows[:] = False
-    return rows
+    if len(headers) and all(tally.answers.get(name, 0) > len(headers) for name, tally in scan.tallies.items()):
+        headers = none
+    if len(headers):
+        scan.remarks.append(f"left out the header repeated on {scan.line} {listed(headers.tolist(), 3)}")
+    scan.drop(np.concatenate([blanks, headers]))
+    if notes := list(takewhile(lambda row: _is_note(row, scan), islice(_rows(scan, True), 100)))[::-1]:
+        scan.remarks.append(left_out(f"{counted(len(notes), scan.line)} below the data", [row.label for row in notes]))
+    others = np.array([*headers, *(row.line for row in notes)], int)
+    scan.drop(np.concatenate([blanks, others]))
+    if summaries := _summaries(scan):
+        labels, place = listed([row.label or "totals" for row in summaries]), listed([row.line for row in summaries])
+        scan.remarks.append(Notice(f"left out {labels} on {scan.line} {place}"))
+        others = np.append(others, [row.line for row in summaries])
+    scan.drop(np.concatenate([blanks, others]))
+    if len(blanks):
+        scan.drop(np.concatenate([_spacing(scan, blanks), others]))
 
 
-def _without_footer(held: list[Chunk], contents: Contents, options: Options, remarks: Remarks) -> list[Chunk]:
-    notes: list[Cell] = []
-    while held and len(notes) < _LONGEST_FOOTER:
-        line, row = held[-1].lines[-1], held[-1].row(-1)
-        column = next(at for at, cell in enumerate(row) if cell != "")
-        text = name_of(row[column])
-        if meaning(row[column], options).kind is not Kind.WORD or _occurrences(held, column, text) > 1:
-            break
-        if _is_total(text, held, contents.names, options):
-            remarks.append(f"left out {quoted(text)} on {contents.line} {line}")
-        elif _is_note(text, row, contents.names, options) and not _has_answers(held, row):
-            notes.insert(0, text)
-        else:
-            break
-        held[-1] = held[-1].take(slice(-1))
-        held = list(filter(len, held))
-    if notes:
-        remarks.append(left_out(f"{counted(len(notes), contents.line)} below the data", notes))
-    return held
+def _spacing(scan: Scan, blanks: Codes) -> Codes:
+    """Between rows of tick boxes, a row of blanks is a respondent who ticked nothing."""
+    filled = (tally for tally in scan.tallies.values() if tally.filled)
+    if scan.options.holds == "counts" or any(tally.variety[0] > 1 for tally in filled):
+        return blanks
+    return blanks[blanks > next(_rows(scan, True)).line]
 
 
-def _occurrences(held: list[Chunk], column: int, text: str) -> int:
-    return sum(int(_holds(piece, text).sum()) for chunk in held if isinstance(piece := chunk.pieces[column], Texts))
+def _rows(scan: Scan, backwards: bool) -> Iterator[_EdgeRow]:
+    for chunk in scan.chunks(backwards):
+        for at in range(len(chunk))[:: -1 if backwards else 1]:
+            yield _EdgeRow(int(chunk.lines[at]), *chunk.row(at), chunk.take(slice(at, at + 1)))
 
 
-def _has_answers(held: list[Chunk], row: list[Cell]) -> bool:
-    return any(
-        isinstance(cell, str) and cell[:1].isalpha() and _occurrences(held, at, cell) > 1 for at, cell in enumerate(row)
-    )
+def _has_answers(row: _EdgeRow, scan: Scan) -> bool:
+    """Whether one of the row's words occurs again in its column."""
+    cells = zip(scan.names, row.texts, row.kinds, strict=True)
+    words = ((name, text) for name, text, kind in cells if kind is Kind.WORD or text[:1].isalpha())
+    return any((scan.tallies[name].cells.filter(text=text)["count"] > 1).any() for name, text in words)
 
 
-def _is_total(label: str, held: list[Chunk], names: list[str], options: Options) -> bool:
-    """Whether the last row sums up the others. "Total Recall" is a film, so the label alone does not say."""
-    found = {at: meaning(cell, options) for at, cell in enumerate(held[-1].row(-1)) if names[at]}
-    kinds = [cell.kind for cell in found.values()]
+def _is_note(row: _EdgeRow, scan: Scan) -> bool:
+    names = scan.contents.names
+    filled, width = sum(map(bool, row.texts)), sum(map(bool, names))
+    numbers = any(kind.is_number for kind in row.kinds)
+    is_sparse = 2 * filled <= width if numbers else filled < width
+    is_alone = filled == 1 and (width > 1 or not names[0])
+    is_note = is_alone or row.label == "```" or (is_sparse and _NOTE.match(row.label) and not _statistic(row))
+    return bool(row.label and is_note) and not _has_answers(row, scan)
+
+
+def _statistic(row: _EdgeRow) -> str | None:
+    named = _STATISTIC.fullmatch(row.label.strip(" .:"))
+    return named.lastgroup if named else "sum" if says_total(row.label) or not row.label else None
+
+
+def _summaries(scan: Scan) -> list[_EdgeRow]:
+    """The first and last rows whose numbers bear out their label. "Total Recall" is a film."""
+    tallies = scan.tallies.values()
+    numeric = [tally for tally in tallies if tally.numbers > tally.counts[Kind.WORD]]
+    positions = [tally.position for tally in numeric[: max(1, min(50, _CELLS_SUMMED // scan.rows))]]
     # The totals of a table of counts stay: correspondence analysis checks them, and they can vouch for blanks.
-    if kinds.count(Kind.WORD) > 1 or not (options.holds == "records" or Kind.BLANK in kinds):
-        return False
-    last = np.array([np.fmin(cell.with_point, cell.with_comma) for cell in found.values() if cell.kind.is_number])
-    above = [_values(held, at)[:-1] for at, cell in found.items() if cell.kind.is_number]
-    sums = np.array([np.nansum(values) for values in above])
-    if label.lower() in ("mean", "average"):
-        means = ratio(sums, np.array([np.isfinite(values).sum() for values in above]))
-        return len(last) > 0 and np.allclose(last, means, rtol=0.05, atol=0.05)
-    # In a large file, only the last rows are at hand to add up.
-    return says_total(label) and bool((np.abs(last) >= 0.99 * np.abs(sums)).any())
+    are_counts = len(tallies) <= len(numeric) + 1 and all(tally.whole for tally in numeric)
+    are_counts = scan.options.holds == "counts" or (scan.options.holds is None and are_counts)
+
+    def is_suspect(row: _EdgeRow) -> bool:
+        is_full = all(row.texts[tally.position] for tally in tallies)
+        if not _statistic(row) or (are_counts and is_full and _statistic(row) == "sum") or _has_answers(row, scan):
+            return False
+        others = next(scan.chunks()).take(slice(1, 6)).numbers(positions)
+        return bool(row.label) or (scan.rows > 5 and (row.chunk.numbers(positions) > others).all(axis=1).sum() > 1)
+
+    last, first = (list(takewhile(is_suspect, islice(_rows(scan, end), 8))) if numeric else [] for end in (True, False))
+    if not (first or last):
+        return []
+    table = pd.concat(pd.DataFrame(chunk.numbers(positions).T, chunk.lines) for chunk in scan.chunks())
+    trials = (first[:top] + last[:end][::-1] for top in range(len(first) + 1) for end in range(len(last) + 1))
+    for rows in sorted(filter(None, trials), key=len, reverse=True):
+        data = table.drop(index=[row.line for row in rows])
+        # One record may well hold the largest values and be called Max.
+        is_telling = len(rows) > 1 or _statistic(rows[0]) in ("sum", "mean", "std")
+        if len(data) > 1 and is_telling and all(_bears_out(data, row, table.loc[row.line].to_numpy()) for row in rows):
+            return rows
+    return []
 
 
-def _values(held: list[Chunk], column: int) -> Vector:
-    pieces = (chunk.pieces[column] for chunk in held)
-    parts = [piece.values if isinstance(piece, Numbers) else np.fmin(*piece.readings)[piece.codes] for piece in pieces]
-    return np.concatenate(parts, dtype=float)
+def _bears_out(data: pd.DataFrame, row: _EdgeRow, given: Vector) -> bool:
+    statistic, filled = _statistic(row), ~np.isnan(given)
+    rounding = 0.51 * last_digit(given[filled]) if row.label else 0
 
+    def agrees(expected: pd.Series) -> Vector:
+        return np.asarray(np.isclose(given, expected, 0.005 if row.label else 1e-4, rounding)[filled])
 
-def _is_note(text: str, row: list[Cell], names: list[str], options: Options) -> bool:
-    filled, width = sum(cell != "" for cell in row), sum(name != "" for name in names)
-    if filled == 1 and (width > 1 or names[0] == ""):
-        return True
-    numbers = any(meaning(cell, options).kind.is_number for cell in row)
-    return text == "```" or (bool(_NOTE.match(text)) and (filled < width if not numbers else 2 * filled <= width))
+    agreeing = agrees(data.agg(statistic))
+    if row.label and agreeing.any() and statistic in ("sum", "std"):
+        # Rates are averaged in a line of totals, and a deviation may have the divisor n.
+        agreeing |= agrees(data.mean() if statistic == "sum" else data.std(ddof=0))
+    return bool(2 * agreeing.sum() > filled.sum())

@@ -5,11 +5,9 @@ import re
 import unicodedata
 from enum import IntEnum
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, TypeAlias
 
 from ordinate.reading.options import Options
-
-Cell: TypeAlias = str | float  # A float is a number that the file itself stores as one.
 
 
 class Kind(IntEnum):
@@ -38,6 +36,10 @@ class Meaning(NamedTuple):
     unit: str = ""
 
 
+Cell: TypeAlias = str | float | Meaning
+"""Text, or a number that the file itself stores as one: bare, or shown with a unit."""
+
+
 def _digits(decimal: str, group: str) -> re.Pattern[str]:
     whole = rf"\d+|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}"
     return re.compile(rf"(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
@@ -51,16 +53,14 @@ _FIGURE = re.compile(
 )
 _TYPOGRAPHY = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: 0x2D, 0x2013: 0x2D, 0x2019: 0x27}
 _INVISIBLE = dict.fromkeys([0, 0x200B, 0xFEFF])
-_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
+_ERROR = re.compile(r"#N/A|#NAME\?|#GETTING_DATA|#[A-Z]{3,}(?:/0)?!")
 _MARKERS = {"na", "n/a", "n.a.", "<na>", "nan", "null", "none", "missing", "\\n", "?", ".", "..", "...", "…"}
 _DASHES = re.compile(r":?[-\u2013\u2014]+:?")
 _MAYBE_NUMBER = frozenset("0123456789+-.,$€£¥₹")
 _WORD = Meaning(Kind.WORD)
-_NO_PLAIN_WORD = re.compile(
-    r"\n(?![A-LO-Za-lo-z])"  # Only a marker starts with a letter, m or n, so most words are passed over at once.
-    rf"({_FIGURE.pattern}|{_DASHES.pattern}|#.*|(?i:{'|'.join(map(re.escape, sorted(_MARKERS)))})|)(?=\n)",
-    re.ASCII,
-)
+PLAIN_WORDS = r"^([A-LO-Za-lo-z]|[MNmn][!-~]{0,6}\d|[MNmn][!-~]{7})[!-~]*( [!-~]+)*$"
+"""Text that is surely clean, and neither a number nor a marker, each of which is short and starts with m or n."""
+OPEN_ENDED = re.compile(r"(\d+) ?(?:\+|(?:years? )?(?:or|and) (?:more|over|above|older|less|under|younger))", re.I)
 
 
 def cleaned(text: str) -> str:
@@ -70,27 +70,27 @@ def cleaned(text: str) -> str:
     return " ".join(text.split())
 
 
-def beyond_plain_words(cells: list[Cell], options: Options) -> list[int]:
-    """The positions of the cells that may be more than clean words. A column of identifiers is cleared in bulk."""
-    if len(cells) > 100 and set(map(type, cells)) == {str}:
-        text = "\n".join(["", *cast("list[str]", cells), ""])
-        is_padded = " " in text and ("  " in text or " \n" in text or "\n " in text)
-        if text.isascii() and not is_padded and "".join(cast("list[str]", cells)).isprintable():
-            special = {*(found[1] for found in _NO_PLAIN_WORD.finditer(text)), *options.na}
-            return [at for at, cell in enumerate(cells) if cell in special] if special else []
-    return list(range(len(cells)))
-
-
 def spelled(cell: Cell) -> str:
-    return cell if isinstance(cell, str) else repr(cell).removesuffix(".0")
+    """A cell as clean text."""
+    if isinstance(cell, Meaning):
+        return spelled(cell.with_point) + cell.unit
+    return cleaned(cell) if isinstance(cell, str) else repr(cell).removesuffix(".0")
+
+
+def as_cell(value: object) -> Cell:
+    """A value of any type that a workbook or a data frame can hold."""
+    if isinstance(value, str | float | Meaning):
+        return value
+    if isinstance(value, int) and not isinstance(value, bool) and abs(value) <= 2**53:
+        return float(value)
+    return str(value).removesuffix(" 00:00:00")
 
 
 def meaning(cell: Cell, options: Options) -> Meaning:
     """The meaning of a cleaned cell."""
-    if not isinstance(cell, str):
-        found = Meaning(Kind.PLAIN, cell, cell) if math.isfinite(cell) else _WORD
-    else:
-        found = _meaning_of_text(cell, options.decimal)
+    if isinstance(cell, float):
+        cell = Meaning(Kind.PLAIN, cell, cell) if math.isfinite(cell) else _WORD
+    found = cell if isinstance(cell, Meaning) else _meaning_of_text(cell, options.decimal)
     if options.na and (cell in options.na or found.with_point in missing_codes(options.na)):
         return Meaning(Kind.UNKNOWN)
     return found
@@ -106,7 +106,7 @@ def missing_codes(na: tuple[str, ...]) -> tuple[float, ...]:
 def _meaning_of_text(text: str, decimal: str | None) -> Meaning:
     if not text:
         return Meaning(Kind.BLANK)
-    if text in _ERRORS:
+    if _ERROR.fullmatch(text):
         return Meaning(Kind.UNKNOWN)
     if text.lower() in _MARKERS:
         return Meaning(Kind.MARKER)

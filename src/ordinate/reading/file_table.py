@@ -1,19 +1,26 @@
 """The chosen columns of a scanned file, interpreted: as one frame, or as many small ones."""
 
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import polars as pl
 
-from ordinate.linalg.arrays import Codes, Vector
+from ordinate.data.codebook import Codebook
+from ordinate.linalg.arrays import Codes, Matrix, Vector, compact
+from ordinate.linalg.threads import parallel_map
 from ordinate.messages import Notice, counted, listed, option, quoted, warn
-from ordinate.reading.answers import categories_of
-from ordinate.reading.cells import Kind, spelled
-from ordinate.reading.chunks import Chunk, Piece, as_texts
-from ordinate.reading.numbers import ZERO_LIKE, decimal_mark, shared_units, stray_word, values_of
+from ordinate.reading.answers import categories_of, fitted_categories
+from ordinate.reading.cells import OPEN_ENDED, Kind, spelled
+from ordinate.reading.chunks import Chunk, Piece, Vocabulary, stacked
+from ordinate.reading.numbers import check_labels, decimal_mark, stray_word, unit_of
 from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Tally, Type
+
+_ZERO_LIKE = (Kind.BLANK, Kind.DASH)
 
 
 class FileTable:
@@ -29,8 +36,8 @@ class FileTable:
         Columns that hold answers, whatever they look like.
     coded
         Columns that will be used as categories, in which a word among numbers is still a mistake.
-    known
-        The categories of a fitted model, for the columns in which it takes text.
+    known, fitted
+        A model's categories by their spelling, and its codebook, both by this file's names for the columns.
     """
 
     def __init__(
@@ -40,143 +47,193 @@ class FileTable:
         index: str | None = None,
         categorical: Collection[str] = (),
         coded: Collection[str] = (),
-        known: Mapping[str, Collection[str]] | None = None,
+        known: Mapping[str, Mapping[str, Hashable]] | None = None,
+        fitted: Codebook | None = None,
     ) -> None:
         self.scan, self.columns, self.index = scan, list(columns), index
-        self._known = known or {}
-        self._categorical, self._coded = {*categorical, *self._known}, {*categorical, *coded}
-        labels = [index] if index and not _are_integers(scan.tallies[index]) else []
-        scan.spell_out([*filter(self._holds_text, columns), *labels])
-        self.texts = [name for name in columns if self._holds_text(name)]
-        figures = [name for name in columns if not self._holds_text(name)]
-        self.numbers = [name for name in figures if name not in self._coded]
-        for name in figures:
-            if scan.tallies[name].type is Type.MIXED:
+        self._known, self._fitted = known or {}, fitted or Codebook()
+        self._categorical = {*categorical, *self._known}
+        grouping = {*self._categorical, *coded}
+        self.numbers = [name for name in columns if name not in grouping and scan.tallies[name].type != Type.ANSWERS]
+        numeric = set(self.numbers)
+        self.texts = [name for name in columns if name not in numeric]
+        for name in columns:
+            if (
+                scan.tallies[name].type is Type.MIXED
+                and name not in self._categorical
+                and (name in grouping or not self._has_bounds(name))
+            ):
                 raise stray_word(scan, name)
-        self.decimal = decimal_mark(scan, figures)
-        self.remarks = [*scan.remarks, *shared_units(scan, figures)]
-        self._dtypes: dict[str, pd.CategoricalDtype] = {}
-        self._answers = {name: self._answer_reader(name) for name in self.texts}
+        self._are_bounded = any(scan.tallies[name].type is Type.MIXED for name in self.numbers)
+        scan.spell_out([*self.texts, *([index] if index and not _are_integers(scan.tallies[index]) else [])])
+        self.decimal = decimal_mark(scan, self.numbers, self._fitted.settings.get("decimal"))
+        self.remarks = list(scan.remarks)
+        self._categories = {name: self._categories_of(name) for name in self.texts if not scan.tallies[name].crowded}
+        self._dtypes = {
+            name: pd.CategoricalDtype(list(dict.fromkeys(found.values())), bool(scan.tallies[name].entry.labels))
+            for name, found in self._categories.items()
+        }
+        self._attrs = self._codebook().as_attrs()
 
-    def _holds_text(self, name: str) -> bool:
+    def _has_bounds(self, name: str) -> bool:
+        """Whether the column is declared numeric, and its words are all like "65 or older"."""
         tally = self.scan.tallies[name]
-        if tally.type is Type.MIXED or name in self._known:
-            return name in self._categorical
-        # As answers, "1,2" is two boxes ticked and "5%" is a label.
-        spelling_matters = any(tally.units) or Kind.COMMA in tally.first or Kind.EITHER in tally.first
-        return tally.type is Type.ANSWERS or (name in self._coded and spelling_matters)
+        return tally.entry.type == "numbers" and all(map(OPEN_ENDED.fullmatch, tally.words))
 
-    def _answer_reader(self, name: str) -> Callable[[Piece], Any]:
-        tally = self.scan.tallies[name]
-        if tally.crowded:
-            return self._plain_text
-        if tally.numbers >= tally.counts[Kind.WORD] > 0 and name not in self._categorical and tally.order is None:
+    def _categories_of(self, name: str) -> dict[str, Hashable]:
+        tally, options = self.scan.tallies[name], self.scan.options
+        if tally.numbers >= tally.counts[Kind.WORD] > 0 and name not in self._categorical and not tally.entry.type:
             warn(f"Read column {quoted(name)} as answers, not numbers: {self.scan.cell(name, Kind.WORD)}.")
-        if tally.counts[Kind.UNKNOWN] and not tally.options.na:
+        if tally.counts[Kind.UNKNOWN] and not options.na:
             warn(f"Read spreadsheet errors as missing answers: {self.scan.cell(name, Kind.UNKNOWN)}.")
-        categories = categories_of(name, tally, self._known.get(name, ()))
-        in_order = [categories[answer] for answer in tally.order or () if answer in categories]
-        names = list(dict.fromkeys([*in_order, *sorted(set(categories.values()))]))
-        self._dtypes[name] = dtype = pd.CategoricalDtype(names, ordered=bool(tally.order))
-        positions = {category: code for code, category in enumerate(names)}
-        codes = {answer: positions[category] for answer, category in categories.items()}
+        if name in self._known:
+            return fitted_categories(name, tally, options.case, self._known[name], self._fitted[name])
+        return categories_of(name, tally, options.case)
 
-        def read(piece: Piece) -> pd.Categorical:
-            texts = as_texts(piece, self.scan.options)
-            lookup = np.array([codes.get(spelled(cell), -1) for cell in texts.distinct], np.int32)
-            return pd.Categorical.from_codes(lookup[texts.codes], dtype=dtype, validate=False)
+    def _codebook(self) -> Codebook:
+        """What the file says of the columns. The remarks learn of it too."""
+        scan, options = self.scan, self.scan.options
+        units = {name: unit for name in self.numbers if (unit := unit_of(scan, name))}
+        if units:
+            self.remarks.append(f"dropped the units {listed(sorted(set(units.values())), 3)} from {listed(units, 3)}")
+        if coded := [name for name in self.numbers if scan.tallies[name].entry.labels and check_labels(scan, name)]:
+            self.remarks.append(f"read the labelled codes of {listed(coded, 3)} as numbers")
+        words = [name for name in self._categories if scan.tallies[name].type is Type.ANSWERS]
+        if gaps := [name for name in words if "NA" in scan.tallies[name].answers.keys() - self._categories[name]]:
+            self.remarks.append(f"read NA as missing in {listed(gaps, 3)}")
+        entries = {name: scan.tallies[name].entry for name in self.columns}
+        entries |= {name: replace(entries[name], unit=unit) for name, unit in units.items()}
+        settings = {"na": list(options.na), "case": options.case, "blank_as_zero": options.blank_as_zero}
+        settings["decimal"] = options.decimal or (self.decimal if self.decimal == "," else None)
+        return Codebook(
+            {name: entry for name, entry in entries.items() if any(vars(entry).values())},
+            {name: value for name, value in settings.items() if value},
+        )
 
-        return read
-
-    def _plain_text(self, piece: Piece) -> Vector:
-        texts = as_texts(piece, self.scan.options)
-        spellings = np.array(list(map(spelled, texts.distinct)), dtype=object)
-        spellings[texts.kinds <= Kind.UNKNOWN] = None
-        return spellings[texts.codes]
-
-    def _column(self, name: str, chunk: Chunk, blank_as_zero: bool) -> Any:
-        piece, tally = chunk.pieces[self.scan.positions[name]], self.scan.tallies[name]
-        if name in self._answers:
-            return self._answers[name](piece)
-        values = values_of(piece, self.decimal, self.scan.options, blank_as_zero and name not in self._coded)
-        if name in self._coded:
-            return _categorical(values, tally.whole)
-        exact = tally.whole and not tally.gaps and Kind.EITHER not in tally.first
-        return values.astype(np.int64 if exact else float, copy=False)
-
-    def _labels(self, chunk: Chunk, done: int) -> pd.Index:
-        if self.index is None:
-            return pd.RangeIndex(done + 1, done + 1 + len(chunk))
-        piece, name = chunk.pieces[self.scan.positions[self.index]], self.index
-        title = None if name in self.scan.unnamed else name
-        if _are_integers(self.scan.tallies[name]):
-            return pd.Index(values_of(piece, ".", self.scan.options, False).astype(np.int64), name=title)
-        labels = self._plain_text(piece)
-        for row in np.flatnonzero(pd.isna(labels)):
-            labels[row] = f"({self.scan.line} {chunk.lines[row]})"
-        return pd.Index(labels, dtype=object, name=title)
+    def has_gaps(self, name: str) -> bool:
+        tally = self.scan.tallies[name]
+        return bool(tally.gaps or self._fitted[name].missing or (tally.type is Type.ANSWERS and "NA" in tally.answers))
 
     def frames(self, blank_as_zero: bool = False, labelled: bool = True) -> Iterator[tuple[pd.DataFrame, Codes]]:
         """Each chunk as a frame, with the lines that its rows are on. A gap among numbers is NaN."""
-        done, zero = 0, blank_as_zero or self.scan.options.blank_as_zero
+        done = 0
         for chunk in self.scan.chunks():
-            columns = {name: self._column(name, chunk, zero) for name in self.columns}
-            index = self._labels(chunk, done) if labelled else pd.RangeIndex(len(chunk))
-            yield pd.DataFrame(columns, index=pd.RangeIndex(len(chunk))).set_axis(index), chunk.lines
+            index = self._labels([chunk], done) if labelled else pd.RangeIndex(len(chunk))
+            yield self._frame([chunk], index, blank_as_zero), chunk.lines
             done += len(chunk)
 
     def frame(self, blank_as_zero: bool = False) -> pd.DataFrame:
-        return joined([frame for frame, _ in self.frames(blank_as_zero)])
+        chunks = list(self.scan.chunks())
+        return self._frame(chunks, self._labels(chunks, 0), blank_as_zero)
+
+    def _frame(self, chunks: list[Chunk], index: pd.Index, blank_as_zero: bool) -> pd.DataFrame:
+        groups: dict[type, list[str]] = {np.int64: [], float: []}
+        for name in self.numbers:
+            tally = self.scan.tallies[name]
+            groups[np.int64 if tally.whole and not (self.has_gaps(name) or tally.counts[Kind.EITHER]) else float] += [
+                name
+            ]
+        zero = blank_as_zero or self.scan.options.blank_as_zero
+        parts = [
+            pd.DataFrame(self._numbers(chunks, names, dtype, zero).T, columns=names, copy=False)
+            for dtype, names in groups.items()
+            if names
+        ]
+        answers = parallel_map(lambda name: self._answers(chunks, name), self.texts if len(chunks) > 1 else ())
+        columns = list(answers) or [self._answers(chunks, name) for name in self.texts]
+        parts.append(pd.DataFrame(dict(zip(self.texts, columns, strict=True)), pd.RangeIndex(len(index)), copy=False))
+        frame = pd.concat(parts, axis=1)[self.columns]
+        frame.index, frame.attrs = index, self._attrs
+        return frame
+
+    def _numbers(self, chunks: list[Chunk], names: list[str], dtype: type, blank_as_zero: bool) -> Matrix:
+        positions, ends = self.scan.positions(names), np.cumsum([len(chunk) for chunk in chunks])
+        numbers: Matrix = np.empty((len(names), ends[-1]), dtype)
+
+        @cache
+        def by_code(words: Vocabulary) -> Vector:
+            values = words.numbers(self.decimal)
+            if self._are_bounded:
+                bounds = words.texts.str.extract(r"^([0-9]+)").cast(pl.Float64).to_numpy()
+                values = np.where(words.kinds == Kind.WORD, bounds, values)
+            values = np.where(np.isin(words.kinds, _ZERO_LIKE), 0, values) if blank_as_zero else values
+            return values if dtype is float else np.where(np.abs(values) < 2**53, values, 0).astype(dtype)
+
+        def fill(at: int) -> None:
+            for places, piece in chunks[at].among(positions):
+                numbers[places, ends[at] - len(chunks[at]) : ends[at]] = piece.numbers(by_code(piece.vocabulary))
+
+        list(parallel_map(fill, range(len(chunks))))
+        for line, name in zip(numbers, names, strict=True) if self._fitted.entries else ():
+            for low, high in self._fitted[name].missing:
+                line[(low <= line) & (line <= high)] = np.nan
+        return numbers
+
+    def _answers(self, chunks: list[Chunk], name: str) -> Any:
+        tally = self.scan.tallies[name]
+        pieces = [chunk.column(tally.position) for chunk in chunks]
+        if name not in self._categories:
+            return _as_pandas(stacked(map(_texts, pieces)))
+        categories, dtype = self._categories[name], self._dtypes[name]
+        places = {category: code for code, category in enumerate(dtype.categories.tolist())}
+        codes = {text: places[category] for text, category in categories.items()}
+        lookups = (np.array([codes.get(text, -1) for text in piece.vocabulary.texts.to_list()]) for piece in pieces)
+        parts = [compact(lookup, len(places)).take(one.codes[0]) for lookup, one in zip(lookups, pieces, strict=True)]
+        return pd.Categorical.from_codes(np.concatenate(parts), dtype=dtype, validate=False)
+
+    def _labels(self, chunks: list[Chunk], done: int) -> pd.Index:
+        if self.index is None:
+            return pd.RangeIndex(done + 1, done + 1 + sum(map(len, chunks)))
+        tally, title = self.scan.tallies[self.index], None if self.index in self.scan.unnamed else self.index
+        if _are_integers(tally):
+            return pd.Index(self._numbers(chunks, [self.index], np.int64, False)[0], name=title)
+        labels = stacked(_texts(chunk.column(tally.position)) for chunk in chunks)
+        if tally.entry.labels:
+            labels = labels.replace(dict(tally.entry.labels))
+        if labels.has_nulls():
+            lines = pl.Series(np.concatenate([chunk.lines for chunk in chunks])).cast(pl.String)
+            labels = labels.zip_with(labels.is_not_null(), f"({self.scan.line} " + lines + ")")
+        return pd.Index(_as_pandas(labels), name=title)
 
     def categories(self, name: str) -> dict[str, Hashable]:
         """The categories of a column that is not read as numbers, by their spelling."""
-        if name in self._answers:
-            return {text: text for text in self._dtypes[name].categories} if name in self._dtypes else {}
-        tally = self.scan.tallies[name]
-        return {spelled(value): int(value) if tally.whole else value for value in tally.values.tolist()}
+        found = self._categories.get(name, {}).values()
+        return {category if isinstance(category, str) else spelled(float(category)): category for category in found}  # type: ignore[arg-type]
 
     @property
     def width(self) -> int:
         """How many columns there are once each category has its own."""
-        numbers = set(self.numbers)
-        return sum(1 if name in numbers else self.scan.tallies[name].variety[0] for name in self.columns)
+        return len(self.numbers) + sum(self.scan.tallies[name].variety[0] for name in self.texts)
 
     def require_numbers(self, name: str, remedy: str) -> None:
-        if name in self._answers:
-            kind = Kind.WORD if Kind.WORD in self.scan.tallies[name].first else max(self.scan.tallies[name].first)
-            raise ValueError(f"Not a number: {self.scan.cell(name, kind)}. {remedy}")
+        if name in self.texts:
+            cell = self.scan.cell(name, Kind.WORD) or self.scan.cell(name, *list(Kind)[Kind.DASH :])
+            if self.scan.tallies[name].numbers == self.scan.tallies[name].filled:
+                remedy = f"The file marks it as text or answers: to take its numbers, use {option('numeric', name)}."
+            raise ValueError(f"Not a number: {cell}. {remedy}")
 
     def gap_among(self, names: Collection[str]) -> str:
         """What is wrong, if these columns of counts have a gap."""
-        gaps = [
-            (kind in ZERO_LIKE, spot.line, name, kind)
-            for name in names
-            for kind, spot in self.scan.tallies[name].gaps.items()
-            if not (kind in ZERO_LIKE and self.scan.options.blank_as_zero)
-        ]
-        if not gaps:
+        counts = np.sum([self.scan.tallies[name].counts for name in names] or [[0] * len(Kind)], axis=0)
+        unknown = [kind for kind in (Kind.UNKNOWN, Kind.MARKER) if counts[kind]]
+        blank = [kind for kind in _ZERO_LIKE if counts[kind] and not self.scan.options.blank_as_zero]
+        if not (count := counts[unknown + blank].sum()):
             return ""
-        may_be_zero, _, name, kind = min(gaps, key=lambda gap: gap[:2])
-        count = sum(self.scan.tallies[name].counts[kind] for *_, name, kind in gaps)
-        cell = self.scan.cell(name, kind) + (f" ({count:,} gaps in all)" if count > 1 else "")
+        cell = self.scan.cell(list(names), *unknown or blank) + (f" ({count:,} gaps in all)" if count > 1 else "")
         as_zero = f"use {option('blank_as_zero', True)} if such cells mean 0"
-        return (
-            f"A count is missing: {cell}. Fill it in, or {as_zero if may_be_zero else 'leave out its row or column'}."
-        )
+        return f"A count is missing: {cell}. Fill it in, or {'leave out its row or column' if unknown else as_zero}."
 
-    def description(self, remarks: Sequence[str] = ()) -> Notice:
+    def description(self, remarks: Sequence[str | Notice] = ()) -> Notice:
         """One line that says what was read, guessed and left out."""
         place = "the first column" if self.index in self.scan.unnamed else quoted(self.index)
         labels = [f"row labels from {place}"] if self.index else []
         parts = [f"{counted(self.scan.rows, 'row')} by {self._column_types()}", *labels, *self.remarks, *remarks]
         shareable = [part.shareable if isinstance(part, Notice) else part for part in parts]
-        text, anonymous = (f"Read {self.scan.source.name}: {'; '.join(map(str, form))}." for form in (parts, shareable))
+        text, anonymous = (f"Read {self.scan.name}: {'; '.join(map(str, form))}." for form in (parts, shareable))
         return Notice(text, anonymous)
 
     def _column_types(self) -> str:
-        numeric = set(self.numbers)
-        types = {"numeric": self.numbers, "categorical": [name for name in self.columns if name not in numeric]}
-        present = {kind: names for kind, names in types.items() if names}
+        present = {kind: names for kind, names in (("numeric", self.numbers), ("categorical", self.texts)) if names}
         fewer = min(present.values(), key=len) if len(present) > 1 else None
         parts = [
             counted(len(names), f"{kind} column") + (f" ({listed(names, 4)})" if names is fewer else "")
@@ -185,21 +242,19 @@ class FileTable:
         return (" and ".join(parts) or "no other column") + (", with decimal commas" if self.decimal == "," else "")
 
 
-def joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    """One frame of consecutive ones, in which coded columns stay categorical though each saw only some codes."""
-    whole = pd.concat(frames) if len(frames) > 1 else frames[0]
-    for name, dtype in frames[0].dtypes.items():
-        if isinstance(dtype, pd.CategoricalDtype) and whole[name].dtype != dtype:
-            parts = [frame[name].array for frame in frames]
-            whole[name] = pd.api.types.union_categoricals(parts, sort_categories=True)
-    return whole
+def _texts(piece: Piece) -> pl.Series:
+    """With null for a gap."""
+    gaps = (piece.vocabulary.kinds <= Kind.UNKNOWN)[piece.codes[0]]
+    return piece.texts().set(pl.Series(gaps), None) if gaps.any() else piece.texts()
+
+
+def _as_pandas(texts: pl.Series) -> Any:
+    """In pandas's own type for text. Where Arrow holds that, no Python string need be made."""
+    dtype = pd.Index([""]).dtype
+    return pd.array(texts.to_arrow(), dtype) if getattr(dtype, "storage", "") == "pyarrow" else texts.to_numpy()
 
 
 def _are_integers(tally: Tally) -> bool:
-    padded = any(isinstance(cell, str) and len(cell) > 1 and cell[0] == "0" for cell in tally.cells)
-    return set(tally.first) == {Kind.PLAIN} and tally.whole and not (padded or any(tally.units))
-
-
-def _categorical(values: Vector, whole: bool) -> pd.Categorical:
-    codes, distinct = pd.factorize(values, sort=True)
-    return pd.Categorical.from_codes(codes, distinct.astype(np.int64 if whole else float), validate=False)
+    if tally.type is not Type.NUMBERS or tally.gaps or tally.counts[Kind.PLAIN] < tally.numbers or tally.entry.labels:
+        return False
+    return tally.whole and not (tally.units or tally.cells["text"].str.contains(r"^0\d").any())

@@ -1,5 +1,6 @@
 """Find the table under its title: which row names the columns, and where the data start."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,12 +11,12 @@ import pandas as pd
 
 from ordinate.messages import Notice, Remarks, listed, option, quoted
 from ordinate.reading import limits
-from ordinate.reading.cells import NUMBERS, Cell, Kind, cleaned, meaning
-from ordinate.reading.chunks import name_of
+from ordinate.reading.cells import NUMBERS, Cell, Kind, cleaned, meaning, spelled
 from ordinate.reading.options import Options
 
 HEAD_ROWS = 200
 _VOTERS = 200  # Enough columns to tell a heading from data, however wide the table.
+_NO_VALUE = re.compile(r"[<>\u2264\u2265]=? ?\d|\*|(don.?t know|refus|no answer|not |prefer not|n\.d\.?$|trace$)", re.I)
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Header:
 
     names: list[str]
     start: int
+    wording: list[str]
+    """The questions, where a row under the names holds them."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class _Row:
         return self.kinds[column] if column < len(self.kinds) else Kind.BLANK
 
     def names(self, width: int) -> list[str]:
-        return [*map(name_of, self.cells[:width]), *[""] * (width - len(self.cells))]
+        return [*map(spelled, self.cells[:width]), *[""] * (width - len(self.cells))]
 
 
 def find_header(head: Sequence[Sequence[Cell]], places: Sequence[str], options: Options, remarks: Remarks) -> Header:
@@ -57,7 +60,8 @@ def find_header(head: Sequence[Sequence[Cell]], places: Sequence[str], options: 
     if options.header is False or (options.header is None and _is_data(rows[top], body)):
         remarks.append("found no column names, so numbered the columns")
         _remark_on(titles, "above the table", remarks)
-        return Header([f"column {at + 1}" for at in range(max(row.reach for row in rows[top:]))], rows[top].position)
+        names = [f"column {at + 1}" for at in range(max(row.reach for row in rows[top:]))]
+        return Header(names, rows[top].position, [])
     while len(headings) < 4 and len(body) > 1 and _is_heading(body[0], headings[-1], body[1:]):
         headings.append(body.pop(0))
         width = max(width, len(headings[-1].cells))
@@ -73,12 +77,14 @@ def find_header(head: Sequence[Sequence[Cell]], places: Sequence[str], options: 
         remedy = f"if they are data, use {option('header', False)}"
         remarks.append(f"took the numbers on {chosen.place} for column names ({remedy})")
     _remark_on(titles + [row for row in headings if row is not chosen], "above the data", remarks)
-    return Header(names, headings[-1].position + 1)
+    below = (row.names(width) for row in headings if row.position > chosen.position)
+    wording = next((texts for texts in below if 2 * sum(" " in text for text in set(texts)) > width), [])
+    return Header(names, headings[-1].position + 1, wording)
 
 
 def _row(position: int, place: str, raw: Sequence[Cell], options: Options) -> _Row:
-    cells = [cleaned(cell) if isinstance(cell, str) else cell for cell in raw]
-    kinds = [meaning(cell, options).kind for cell in cells]
+    cells = [*(cleaned(cell) if isinstance(cell, str) else cell for cell in raw[:_VOTERS]), *raw[_VOTERS:]]
+    kinds = [meaning(cell, options).kind for cell in cells[:_VOTERS]]
     return _Row(position, place, cells, kinds, [at for at, cell in enumerate(cells) if cell != ""])
 
 
@@ -175,13 +181,21 @@ def _is_heading(row: _Row, header: _Row, body: list[_Row]) -> bool:
     unfinished = row.reach > header.reach or len(header.filled) < len(row.filled) or _repeats(header.names(row.reach))
     if votes.numbers:
         return unfinished and len(votes.numbers) > 1 and not votes.familiar and _are_years(votes.numbers)
-    if votes.familiar:
+    words = [str(cell) for cell, kind in zip(row.cells, row.kinds, strict=False) if kind is Kind.WORD]
+    withheld = sum(bool(_NO_VALUE.match(word)) for word in words)
+    # Questions differ from each other, and units have no row label of their own.
+    is_same_answer = 1 < 2 * len(set(words)) - votes.labels * 2 <= len(words) and bool(votes.labels or votes.strange)
+    if votes.familiar or 0 < len(words) <= 2 * withheld or (is_same_answer and not (unfinished or _says_units(row))):
         return False
     if votes.words + votes.strange >= 2 or (row.reach > header.reach and not _lacks_corner(header, [row, *body])):
         return votes.words > 0 or votes.strange > 2 or (unfinished and not votes.numeric_columns)
     only_units = not (votes.labels or votes.strange) and Kind.MARKER not in row.kinds
     names_the_labels = row.filled == [0] and votes.labels == 1 and votes.numeric_columns == header.reach - 1 > 1
     return (only_units and votes.numeric_columns > 0) or names_the_labels
+
+
+def _says_units(row: _Row) -> bool:
+    return re.match(r"\W*(unit|einheit)", str(row.cells[0]), re.I) is not None
 
 
 def _are_years(numbers: list[float]) -> bool:
@@ -207,7 +221,7 @@ def _grouped(groups: list[str], names: list[str]) -> list[str]:
 
 
 def too_many_cells(place: str, cells: Sequence[Cell], named: int) -> ValueError:
-    extra = next(cell for cell in cells[named:] if name_of(cell))
+    extra = next(cell for cell in cells[named:] if spelled(cell))
     return ValueError(
         f"{place.capitalize()} has {len(cells):,} cells but the header has {named:,}, so {quoted(extra)} is in no "
         "column. Put quotation marks around any cell that holds the separator, or name the extra column."

@@ -1,61 +1,62 @@
-"""Columns of numbers: the file's decimal mark, units, stray words, and the values themselves."""
+"""Columns of numbers: the file's decimal mark, units, and words that stray among them."""
 
 from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from ordinate.linalg.arrays import Vector
-from ordinate.messages import Placeholder, counted, listed, option
-from ordinate.reading.cells import Kind, meaning, spelled
-from ordinate.reading.chunks import Numbers, Piece
+from ordinate.messages import Placeholder, counted, listed, option, quoted
+from ordinate.reading.cells import OPEN_ENDED, Kind, meaning
+from ordinate.reading.chunks import Piece
 from ordinate.reading.options import Options
 from ordinate.reading.scan import Scan
-from ordinate.reading.tally import Spot, Type
-
-ZERO_LIKE = (Kind.BLANK, Kind.DASH)
+from ordinate.reading.tally import Type
 
 
-def decimal_mark(scan: Scan, names: Collection[str]) -> str:
-    """The mark that these columns' numbers prove, or else the one that the rest of the file does."""
+def decimal_mark(scan: Scan, names: Collection[str], usual: str | None = None) -> str:
+    """The mark that these columns' numbers prove, or else the one that the rest of the file does, or the `usual`."""
     if scan.options.decimal:
         return scan.options.decimal
-    proofs = _examples(scan, names, Kind.POINT, Kind.COMMA)
-    if len(proofs) == 2:
+    point, comma, either = (_having(scan, names, kind) for kind in (Kind.POINT, Kind.COMMA, Kind.EITHER))
+    if point and comma:
         raise ValueError(
-            f"The numbers follow two conventions: {proofs[Kind.POINT]}, but {proofs[Kind.COMMA]}. Correct one of them, "
+            f"The numbers follow two conventions: {scan.cell(point[0], Kind.POINT)}, but "
+            f"{scan.cell(comma[0], Kind.COMMA)}. Correct one of them, "
             f"or use {option('categorical', Placeholder('COLUMN'))} if its column holds answers."
         )
-    if not proofs and (doubts := _examples(scan, names, Kind.EITHER)):
+    if either and not (point or comma):
         numeric = [name for name, tally in scan.tallies.items() if tally.type is Type.NUMBERS]
-        if len(proofs := _examples(scan, numeric, Kind.POINT, Kind.COMMA)) != 1:
+        point, comma = (_having(scan, numeric, kind) for kind in (Kind.POINT, Kind.COMMA))
+        if bool(point) == bool(comma) and not usual:
             raise ValueError(
-                f"Cannot tell a decimal mark from a thousands mark: {doubts[Kind.EITHER]}, and either reading fits the "
-                f"whole file. Use {option('decimal', '.')} if a point marks decimals, and {option('decimal', ',')} "
-                "if a comma does."
+                f"Cannot tell a decimal mark from a thousands mark: {scan.cell(either[0], Kind.EITHER)}, and either "
+                f"reading fits the whole file. Use {option('decimal', '.')} if a point marks decimals, and "
+                f"{option('decimal', ',')} if a comma does."
             )
-    return "," if Kind.COMMA in proofs else "."
+    return usual or "." if bool(point) == bool(comma) else "," if comma else "."
 
 
-def _examples(scan: Scan, names: Iterable[str], *kinds: Kind) -> dict[Kind, str]:
-    columns = {kind: name for name in reversed(list(names)) for kind in kinds if kind in scan.tallies[name].first}
-    return {kind: scan.cell(name, kind) for kind, name in columns.items()}
+def _having(scan: Scan, names: Iterable[str], kind: Kind) -> list[str]:
+    return [name for name in names if scan.tallies[name].counts[kind]]
 
 
 def stray_word(scan: Scan, name: str, may_be_answers: bool = True) -> ValueError:
     tally = scan.tallies[name]
-    others = tally.counts[Kind.WORD] - 1
-    word = tally.first[Kind.WORD].text
+    mixed = [other for other, found in scan.tallies.items() if found.type is Type.MIXED and other != name]
+    line, cell = scan.find([name], _is_word)
+    word = next((word for word in tally.words if cell.endswith(quoted(word))), "")
     if scan.options.decimal and meaning(word, Options()).kind.is_number:
-        return ValueError(f"Not a number with {option('decimal', scan.options.decimal)}: {scan.cell(name, Kind.WORD)}.")
-    line = tally.first[Kind.WORD].line
-    mixed = [other for other in scan.tallies.values() if other.type is Type.MIXED]
-    if sum(other.first[Kind.WORD].line == line for other in mixed) > 1:
+        return ValueError(f"Not a number with {option('decimal', scan.options.decimal)}: {cell}.")
+    if bound := OPEN_ENDED.fullmatch(word):
         return ValueError(
-            f"Text among numbers: {scan.cell(name, Kind.WORD)}, and other columns have text there too. "
-            "If a heading or a second table starts there, remove it. "
-            f"For a missing value, use {option('na', Placeholder('TEXT'))}."
+            f"An open-ended value among numbers: {cell}. Use {option('numeric', name)} to read it as {bound[1]}, or "
+            f"{option('categorical', name)} to make each value a category."
         )
-    more = f" ({counted(others + 1, 'cell')} of text in all)" if others else ""
+    if any(scan.find([other], _is_word)[0] == line for other in mixed[:5]):
+        return ValueError(
+            f"Text among numbers: {cell}, and other columns have text there too. If a heading or a second table "
+            f"starts there, remove it. For a missing value, use {option('na', Placeholder('TEXT'))}."
+        )
+    more = f" ({counted(count, 'cell')} of text in all)" if (count := tally.counts[Kind.WORD]) > 1 else ""
     if name == next(iter(scan.tallies)) and tally.variety[0] > 0.9 * tally.variety[1]:
         otherwise = f"{option('index', name)} if the column labels the rows"
     elif may_be_answers and scan.options.holds != "counts":
@@ -63,35 +64,44 @@ def stray_word(scan: Scan, name: str, may_be_answers: bool = True) -> ValueError
     else:
         otherwise = f"{option('exclude', name)} to leave the column out"
     return ValueError(
-        f"Text among numbers: {scan.cell(name, Kind.WORD)}{more}. Correct it, or use {option('na', word)} if it "
-        f"stands for a missing value, or {otherwise}."
+        f"Text among numbers: {cell}{more}. Correct it, or use {option('na', word)} if it stands for a missing value, "
+        f"or {otherwise}."
     )
 
 
+def _is_word(piece: Piece) -> np.ndarray:
+    return np.asarray(piece.vocabulary.kinds[piece.codes] == Kind.WORD)
+
+
 def refuse_negative(scan: Scan, name: str, decimal: str) -> None:
-    for chunk in scan.chunks():
-        piece = chunk.pieces[scan.positions[name]]
-        if len(rows := np.flatnonzero(values_of(piece, decimal, scan.options, False) < 0)):
-            cell = scan.cell(name, Spot(chunk.lines[rows[0]], spelled(piece.cell(rows[0]))))
-            raise ValueError(f"A weight or count cannot be negative: {cell}. Correct it, or remove the row.")
+    if cell := scan.find([name], lambda piece: piece.numbers(piece.vocabulary.numbers(decimal)) < 0)[1]:
+        raise ValueError(f"A weight or count cannot be negative: {cell}. Correct it, or remove the row.")
 
 
-def shared_units(scan: Scan, names: Iterable[str]) -> list[str]:
-    """A remark on the units typed beside numbers, which must agree within a column."""
-    found = {}
-    for name in names:
-        units = scan.tallies[name].units
-        if len(units) > 1:
-            one, other, *_ = (scan.cell(name, spot) for spot in sorted(units.values()))
-            raise ValueError(f"The units of a column differ: {one}, but {other}. Write every value in one unit.")
-        if unit := next(iter(units), ""):
-            found[name] = unit
-    return [f"dropped the units {listed(set(found.values()), 3)} from {listed(found, 3)}"] if found else []
+def unit_of(scan: Scan, name: str) -> str:
+    """The unit typed beside a column's numbers, which must be the same for all."""
+    if len(units := scan.tallies[name].units) < 2:
+        return next(iter(units), scan.tallies[name].entry.unit)
+
+    def example(unit: str) -> tuple[int, str]:
+        def has_it(piece: Piece) -> np.ndarray:
+            words = piece.vocabulary
+            return np.isin(piece.codes, words.figures[(np.array(words.units) == unit) & words.readings.any(axis=0)])
+
+        return scan.find([name], has_it)
+
+    (_, one), (_, other), *_ = sorted(map(example, units))
+    raise ValueError(f"The units of a column differ: {one}, but {other}. Write every value in one unit.")
 
 
-def values_of(piece: Piece, decimal: str, options: Options, blank_as_zero: bool) -> Vector:
-    if isinstance(piece, Numbers):
-        zero = blank_as_zero and meaning(piece.gap, options).kind in ZERO_LIKE
-        return np.nan_to_num(piece.values) if zero else piece.values
-    readings = piece.readings[int(decimal == ",")]
-    return (np.where(np.isin(piece.kinds, ZERO_LIKE), 0, readings) if blank_as_zero else readings)[piece.codes]
+def check_labels(scan: Scan, name: str) -> list[str]:
+    """A label on one of many numbers may mark a code for "refused". Unless they are declared numbers, that is asked."""
+    entry, codes = scan.tallies[name].entry, [float(code) for code in scan.tallies[name].entry.labels]
+    labelled = {code: label for code, label in entry.labels.items() if label != code}
+    cell = scan.find([name], lambda piece: np.isin(piece.numbers(piece.vocabulary.numbers()), codes))[1]
+    if cell and not entry.type:
+        raise ValueError(
+            f"A labelled value among numbers: {cell} (the labels are {listed(labelled.values(), 3)}). Use "
+            f"{option('na', Placeholder('LABEL'))} if it stands for a missing value, or {option('numeric', name)}."
+        )
+    return [name] if cell else []

@@ -1,9 +1,10 @@
 """The choices that a user can make about how a file is read."""
 
+import io
 from dataclasses import dataclass
 from typing import Literal
 
-from ordinate.messages import listed, option
+from ordinate.messages import listed, option, quoted
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Options:
     case: str | None = None
     blank_as_zero: bool = False
     holds: Literal["counts", "records"] | None = None
+    transpose: bool = False
 
     def __post_init__(self) -> None:
         for name, known in (("decimal", (".", ",")), ("case", ("merge", "keep"))):
@@ -26,3 +28,7 @@ class Options:
                 raise ValueError(f"{option(name, str(value))} is not known. Choose from {listed(known)}.")
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise ValueError(f"{option('separator', self.separator)} must be the one character that is between cells.")
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f"The encoding {quoted(self.encoding)} is not known. Try utf-8 or cp1252.") from None

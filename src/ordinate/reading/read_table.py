@@ -1,6 +1,7 @@
 """Read the table in a file, as people really save it."""
 
 from collections.abc import Collection
+from contextlib import ExitStack
 from typing import Literal
 
 import pandas as pd
@@ -11,9 +12,9 @@ from ordinate.messages import listed, warn
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.formats.matrix_market import read_matrix_market
 from ordinate.reading.gaps import with_confirmed_zeros
+from ordinate.reading.opening import scanned, with_metadata
 from ordinate.reading.options import Options
 from ordinate.reading.row_labels import label_column
-from ordinate.reading.scan import scanned
 from ordinate.reading.sources import Origin, opened
 from ordinate.reading.tally import Type
 
@@ -27,11 +28,15 @@ def read_table(
     decimal: Literal[".", ","] | None = None,
     header: bool | None = None,
     index: str | Literal[False] | None = None,
+    use: str | Collection[str] = (),
     exclude: str | Collection[str] = (),
     categorical: str | Collection[str] = (),
+    numeric: str | Collection[str] = (),
     na: str | float | Collection[str | float] = (),
     case: Literal["merge", "keep"] | None = None,
     blank_as_zero: bool = False,
+    transpose: bool = False,
+    metadata: Origin | None = None,
 ) -> pd.DataFrame | sparse.csr_array:
     """Read CSV or other delimited text, a workbook, Parquet, SPSS, Stata or Matrix Market.
 
@@ -50,10 +55,12 @@ def read_table(
         Whether the table's first row names the columns. Found from the file by default.
     index : str or False, optional
         The column that labels the rows, or False for none. By default a column of names or identifiers.
-    exclude : list of str
-        Columns to leave out, whatever they hold.
+    use, exclude : list of str
+        The only columns to give, and columns to leave out, whatever they hold.
     categorical : list of str
         Columns that hold answers, though they look like numbers.
+    numeric : list of str
+        Columns that hold numbers, though they look like answers, codes or labels.
     na : list of str or numbers
         Values that mean "missing" in any column, such as -99.
     case : {"merge", "keep"}, optional
@@ -61,11 +68,16 @@ def read_table(
         carry meaning you are asked.
     blank_as_zero : bool, default False
         Read a blank or a dash among numbers as 0. Otherwise it is NaN, unless the table's totals confirm a 0.
+    transpose : bool, default False
+        Make the file's columns the rows. The options that name columns then mean the new ones.
+    metadata : path or open file, optional
+        A second table, whose columns are joined on by row label.
 
     Returns
     -------
     DataFrame
-        Row labels are the index, and answers are categoricals. Matrix Market gives a sparse array.
+        Row labels are the index, and answers are categoricals. The wording of questions, units and codes travel in
+        its `attrs`, and from there into a model. Matrix Market gives a sparse array.
 
     Examples
     --------
@@ -73,17 +85,29 @@ def read_table(
     >>> ordinate.read_table(io.StringIO("site;pH;soil\\nnorth;6,5;clay\\nsouth;7,25;clay\\n"))["pH"].to_dict()
     {'north': 6.5, 'south': 7.25}
     """
-    options = Options(sheet, separator, encoding, decimal, header, tuple(map(str, as_list(na))), case, blank_as_zero)
-    with opened(source) as file:
+    gaps = tuple(map(str, as_list(na)))
+    options = Options(sheet, separator, encoding, decimal, header, gaps, case, blank_as_zero, transpose=transpose)
+    with ExitStack() as stack:
+        file = stack.enter_context(opened(source))
         if file.format == "matrix market":
-            return read_matrix_market(file)
-        with scanned(file, options) as scan:
-            excluded, answers = (set(map(scan.column, as_list(names))) for names in (exclude, categorical))
-            columns = [name for name in scan.tallies if name not in excluded]
-            candidates = [name for name in columns if name not in answers]
-            labels = label_column(scan, candidates) if index is None else scan.column(index) if index else None
-            table = FileTable(scan, [name for name in columns if name != labels], labels, answers)
-            frame = _frame(table)
+            if metadata is not None:
+                raise ValueError("A Matrix Market table has no labels to join by. Read the metadata on its own.")
+            return read_matrix_market(file, transpose)
+        scan = stack.enter_context(scanned(file, options, in_memory=True))
+        if metadata is not None:
+            key = scan.column(index) if index else label_column(scan, list(scan.tallies))
+            scan = stack.enter_context(with_metadata(scan, metadata, key))
+        used, excluded, answers, numbers = (
+            set(map(scan.column, as_list(names))) for names in (use, exclude, categorical, numeric)
+        )
+        scan.declare_numeric(numbers - answers)
+        candidates = [name for name in scan.tallies if not (name in used or name in excluded or name in answers)]
+        labels = label_column(scan, candidates) if index is None else scan.column(index) if index else None
+        columns = [
+            name for name in scan.tallies if name != labels and name not in excluded and (name in used or not used)
+        ]
+        table = FileTable(scan, columns, labels, answers)
+        frame = _frame(table)
     if table.remarks or (index is None and labels and scan.tallies[labels].numbers and labels not in scan.unnamed):
         warn(table.description())
     return frame if labels else frame.reset_index(drop=True)

@@ -6,11 +6,12 @@ from collections.abc import Collection
 import numpy as np
 
 from ordinate.data.margins import says_total
-from ordinate.reading.numbers import values_of
 from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Type
 
-_IDENTIFIER = re.compile(r"(?i:(?:.*[\W_])?(?:id|uuid|identifier)|id[\W_].*|(?:case|resp|user|row)id)|.*[a-z](?:Id|ID)")
+_IDENTIFIER = re.compile(
+    r"(?i:(?:.*[\W_])?(?:id|uuid|identifier)|id[\W_].*|(?:case|resp|user|row|otu|asv|tax|gene|sample|site|plot)id)|.*[a-z](?:Id|ID)"
+)
 _SERIAL = re.compile(
     r"(?:#|n[or]\.?|index|row|obs|record|case|respondent|participant|subject|patient|serial|sample|site|plot|station"
     r"|relev[eé]|quadrat|doc|document|code|year|unnamed: 0)(?:[ _.]?(?:n[or]\.?|num|number))?",
@@ -21,6 +22,9 @@ _GROUPING = re.compile(r"age|month|week|day|hour|wave|grade|class|group|cluster|
 
 def label_column(scan: Scan, candidates: Collection[str]) -> str | None:
     """The column of names or identifiers among the candidates, if there is one."""
+    candidates = dict.fromkeys(name for name in candidates if name not in scan.numeric and name not in scan.joined)
+    if scan.contents.index is not None and scan.names[scan.contents.index] in candidates:
+        return scan.names[scan.contents.index]
     first = next(iter(scan.tallies), "")
     if first in candidates and len(scan.tallies) > 1 and _leads(scan, first):
         return first
@@ -35,7 +39,22 @@ def label_column(scan: Scan, candidates: Collection[str]) -> str | None:
 
 
 def is_identifier_by_name(scan: Scan, name: str) -> bool:
-    return bool(_IDENTIFIER.fullmatch(name)) and _all_differ(scan, name)
+    return bool(_IDENTIFIER.fullmatch(name)) and _all_differ(scan, name) and not _is_like_the_counts(scan, name)
+
+
+def _is_like_the_counts(scan: Scan, name: str) -> bool:
+    """Idaho is "ID" and an answer is "No". Identifiers count upwards, or are far larger than the counts beside them."""
+    tally, first = scan.tallies[name], next(iter(scan.tallies.values()))
+    if scan.options.holds == "records" or tally.type is not Type.NUMBERS:
+        return False
+    others = [other for other in scan.tallies.values() if other.type is Type.NUMBERS and other is not tally][:50]
+    is_table = len(others) + 2 >= min(52, len(scan.tallies)) and all(other.whole for other in others)
+    if not others or not (scan.options.holds == "counts" or (is_table and first.type is Type.ANSWERS)):
+        return False
+    opening = next(scan.chunks()).numbers([tally.position, *(other.position for other in others)])
+    steps = np.diff(opening[0])
+    rises = (steps > 0).all() and (len(steps) > 5 or (steps == 1).all() or tally is first)
+    return not rises and bool(np.nanmedian(opening[0]) <= 2 * np.nanmax(opening[1:], initial=0))
 
 
 def _leads(scan: Scan, name: str) -> bool:
@@ -46,11 +65,11 @@ def _leads(scan: Scan, name: str) -> bool:
         return counts or _all_differ(scan, name)
     if tally.type is Type.EMPTY or not all(says_total(word) for word in tally.words if tally.type is Type.MIXED):
         return False
-    if not _all_differ(scan, name):
+    if not _all_differ(scan, name) or (name.lower() == "no" and _is_like_the_counts(scan, name)):
         return False
     if tally.type is Type.MIXED or _SERIAL.fullmatch(name) or (counts and _GROUPING.fullmatch(name)):
         return True
-    values = _opening_numbers(scan, name)
+    values = tally.opening(tally.position)[:200]
     steps = set(np.diff(values).tolist())
     years = len(values) > 2 and values.min() >= 1800 and values.max() <= 2100 and min(steps) > 0
     running = len(values) >= (4 if counts else 10) and (steps == {1} or (counts and len(steps) == 1 and min(steps) > 1))
@@ -62,9 +81,4 @@ def _all_differ(scan: Scan, name: str) -> bool:
     tally = scan.tallies[name]
     if tally.type is Type.EMPTY or tally.filled < 0.95 * scan.rows or scan.rows < 2:
         return False
-    distinct, cells = tally.variety
-    return distinct >= 0.95 * cells and (tally.whole or tally.type is not Type.NUMBERS)
-
-
-def _opening_numbers(scan: Scan, name: str) -> np.ndarray:
-    return values_of(scan.opening.pieces[scan.positions[name]], ".", scan.options, False).astype(float)
+    return (tally.whole or tally.type is not Type.NUMBERS) and tally.variety[0] >= 0.95 * tally.variety[1]

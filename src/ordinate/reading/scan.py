@@ -1,103 +1,148 @@
 """One pass over a file: tally every column, and keep the parsed chunks for the passes that follow."""
 
 import pickle
-import tempfile
-from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import IO
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import IO, TypeAlias
 
+import numpy as np
+
+from ordinate.data.codebook import Entry
+from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.messages import Remarks, listed, quoted
-from ordinate.reading.body import data_chunks
+from ordinate.reading import limits
 from ordinate.reading.cells import Kind
-from ordinate.reading.chunks import Chunk, Contents
-from ordinate.reading.formats.delimited import read_delimited
-from ordinate.reading.formats.labelled import read_labelled
-from ordinate.reading.formats.parquet import read_parquet
-from ordinate.reading.formats.workbook import read_workbook
-from ordinate.reading.header import HEAD_ROWS, unique_names
+from ordinate.reading.chunks import Chunk, Contents, Piece
+from ordinate.reading.header import unique_names
 from ordinate.reading.matching import matching
 from ordinate.reading.options import Options
-from ordinate.reading.sources import Source
-from ordinate.reading.tally import Spot, Tally
+from ordinate.reading.tally import Census, Tally
 
-_IN_MEMORY = 8_000_000
+Reader: TypeAlias = Callable[[Remarks, Collection[int]], AbstractContextManager[Contents]]
+"""Opens a table, given a place for remarks and the columns whose numbers must keep their text."""
+
+_CELLS_IN_MEMORY = 1_000_000
 
 
 class Scan:
-    """The columns of a file, by name, with all that is known of them before any is interpreted."""
+    """The columns of a file, by name, with all that is known of them before any is interpreted.
 
-    def __init__(self, source: Source, options: Options, store: IO[bytes]) -> None:
-        self.source, self.options, self._store = source, options, store
-        self._as_text: set[int] = set()
-        self._read()
+    Chunks wait in the `store`, or in memory if there is none.
+    """
 
-    def _read(self) -> None:
+    def __init__(self, name: str, options: Options, reader: Reader, store: IO[bytes] | None) -> None:
+        self.name, self.options, self._reader, self._store = name, options, reader, store
         self.remarks: Remarks = []
-        self.rows = self.chunk_count = 0
-        self._store.seek(0)
-        with self._contents() as contents:
-            tallies = [Tally(self.options, (contents.orders or {}).get(at)) for at in range(len(contents.names))]
-            for chunk in data_chunks(contents, self.options, self.remarks):
-                self._keep(chunk, tallies)
-        if not self.rows:
-            header = listed([name for name in contents.names if name])
-            raise ValueError(f"{self.source.name} has no rows of data under its header ({header}).")
-        self.line = contents.line
-        names = unique_names(contents.names, self.remarks)
-        used = [at for at, name in enumerate(contents.names) if name or tallies[at].filled]
-        self.positions = {names[at]: at for at in used}
-        self.tallies = {names[at]: tallies[at] for at in used}
-        self.unnamed = {names[at] for at in used if not contents.names[at]}
+        self.joined: list[str] = []  # The columns that come from a file of metadata.
+        self.numeric: Collection[str] = ()  # Those that the user calls numbers.
+        self.tallies: dict[str, Tally] = {}
+        self._as_text: set[int] = set()
+        self._dropped: Codes = np.empty(0, int)
+        self._read(self.remarks)
 
-    def _contents(self) -> AbstractContextManager[Contents]:
-        if self.options.sheet is not None and self.source.format != "workbook":
-            raise ValueError(f"There is no sheet to choose, since {self.source.name} is no workbook.")
-        match self.source.format:
-            case "text":
-                return read_delimited(self.source, self.options, self.remarks, self._as_text)
-            case "workbook":
-                return nullcontext(read_workbook(self.source, self.options, self.remarks))
-            case "parquet":
-                return nullcontext(read_parquet(self.source, self.options, self.remarks))
-            case "spss" | "stata":
-                return nullcontext(read_labelled(self.source, self.options))
-        raise ValueError(f"{self.source.name} is a Matrix Market file: it has counts, but no named columns.")
+    def _read(self, remarks: Remarks) -> None:
+        self._kept: list[Chunk | int] = []
+        with self._reader(remarks, self._as_text) as contents:
+            self.contents, self.line, self.names = contents, contents.line, unique_names(contents.names, remarks)
+            self._tally(self._without_dropped(self._keeping(contents.chunks)))
 
-    def _keep(self, chunk: Chunk, tallies: list[Tally]) -> None:
-        if not self.rows:
-            self.opening = chunk.take(slice(HEAD_ROWS))
-        for tally, piece in zip(tallies, chunk.pieces, strict=True):
-            tally.add(piece, chunk.lines)
-        # Only this process can reach the store, which has no name: nothing foreign is ever unpickled.
-        pickle.dump(chunk, self._store, pickle.HIGHEST_PROTOCOL)
-        self.rows += len(chunk)
-        self.chunk_count += 1
-
-    def chunks(self) -> Iterator[Chunk]:
-        offset = 0
-        for _ in range(self.chunk_count):
-            self._store.seek(offset)
-            chunk, offset = pickle.load(self._store), self._store.tell()
+    def _keeping(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+        cells = 0
+        for chunk in chunks:
+            cells += len(chunk) * len(self.names)
+            if self._store is None or cells <= _CELLS_IN_MEMORY:
+                self._kept.append(chunk)
+            else:
+                # Only this process can reach the store, which has no name: nothing foreign is ever unpickled.
+                self._kept.append(self._store.seek(0, 2))
+                pickle.dump(chunk, self._store, pickle.HIGHEST_PROTOCOL)
             yield chunk
 
+    def _tally(self, chunks: Iterator[Chunk]) -> None:
+        census, given, self.rows = Census(len(self.names)), self.contents.names, 0
+        for chunk in chunks:
+            self.rows += len(chunk)
+            for piece in chunk.pieces:
+                census.add(piece)
+        if not self.rows:
+            raise ValueError(f"{self.name} has no rows of data under its header ({listed([*filter(None, given)])}).")
+        entries, nothing = self.contents.entries | {one.position: one.entry for one in self.tallies.values()}, Entry()
+        self.tallies = {
+            self.names[at]: Tally(census, at, counts, entries.get(at, nothing), self._opening)
+            for at, counts in enumerate(census.kinds.tolist())
+            if given[at] or any(counts[Kind.DASH :])
+        }
+        self.unnamed = {name for name, tally in self.tallies.items() if not given[tally.position]}
+
+    def chunks(self, backwards: bool = False) -> Iterator[Chunk]:
+        return self._without_dropped(map(self._loaded, self._kept[:: -1 if backwards else 1]))
+
+    @property
+    def chunk_count(self) -> int:
+        return len(self._kept)
+
+    def _loaded(self, kept: Chunk | int) -> Chunk:
+        if isinstance(kept, int) and self._store:
+            self._store.seek(kept)
+            kept = pickle.load(self._store)
+        assert isinstance(kept, Chunk)
+        return kept
+
+    def _without_dropped(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+        for chunk in chunks:
+            gone = np.isin(chunk.lines, self._dropped)
+            if not gone.all():
+                yield chunk.take(np.flatnonzero(~gone)) if gone.any() else chunk
+
+    def drop(self, lines: Codes) -> None:
+        """Go on as if the file had all its lines but these."""
+        if not np.array_equal(lines, self._dropped):
+            self._dropped = lines
+            self._tally(self.chunks())
+
+    def declare_numeric(self, names: Collection[str]) -> None:
+        self.numeric = dict.fromkeys(names)
+        for name in names:
+            self.tallies[name] = replace(self.tallies[name], entry=replace(self.tallies[name].entry, type="numbers"))
+
     def spell_out(self, names: Collection[str]) -> None:
-        """Read the file again if some of these columns' cells were taken for numbers: "1.10" is not "1.1"."""
-        lost = {self.positions[name] for name in names if self.tallies[name].parsed} - self._as_text
-        if lost and self.source.format == "text":
+        """Read the file again if some of these columns' cells were kept as numbers: "1.10" is not "1.1"."""
+        tallies = (self.tallies[name] for name in names)
+        if lost := {tally.position for tally in tallies if tally.census.measured[tally.position]}:
             self._as_text |= lost
-            self._read()
+            self._read([])
+
+    def _opening(self, position: int) -> Vector:
+        parts: list[Vector] = []
+        for chunk in self.chunks():
+            parts.append(chunk.numbers([position])[0])
+            if sum(map(len, parts)) > limits.CATEGORIES:
+                break
+        return np.concatenate(parts)[: limits.CATEGORIES + 1]
 
     def column(self, name: str) -> str:
         """The column that a user means by this name, which may be in another letter case."""
         return matching(str(name), self.tallies)
 
-    def cell(self, name: str, spot: Spot | Kind) -> str:
-        """A cell, or the first of a kind, in the words of a message."""
-        line, text = spot if isinstance(spot, Spot) else self.tallies[name].first[spot]
-        return f"{self.line} {line}, column {quoted(name)} " + (f"holds {quoted(text)}" if text else "is blank")
+    def positions(self, names: Collection[str]) -> list[int]:
+        return [self.tallies[name].position for name in names]
 
+    def find(self, names: Sequence[str], test: Callable[[Piece], Mask]) -> tuple[int, str]:
+        """The first cell of these columns that passes a test: its line, and the words of a message for it."""
+        for chunk in self.chunks():
+            found = np.zeros((len(names), len(chunk)), bool)
+            for places, piece in chunk.among(self.positions(names)):
+                found[places] = test(piece)
+            if found.any():
+                row, at = divmod(int(found.T.argmax()), len(names))
+                line, name = int(chunk.lines[row]), names[at]
+                text = chunk.row(row)[0][self.tallies[name].position]
+                place = f"{self.line} {line}, {'joined ' if name in self.joined else ''}column {quoted(name)}"
+                return line, f"{place} holds {quoted(text)}" if text else f"{place} is blank"
+        return 0, ""
 
-@contextmanager
-def scanned(source: Source, options: Options) -> Iterator[Scan]:
-    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as store:
-        yield Scan(source, options, store)
+    def cell(self, names: str | Sequence[str], *kinds: Kind) -> str:
+        """The first cell of one of these kinds, in the words of a message."""
+        columns = [names] if isinstance(names, str) else names
+        return self.find(columns, lambda piece: np.isin(piece.vocabulary.kinds, kinds)[piece.codes])[1]

@@ -34,11 +34,16 @@ class Source:
 
     path: Path
     name: str
+    encoding: str | None = None
+    """Of the copy of a text stream, which has been decoded already."""
+
+    def starts_with(self, signature: bytes) -> bool:
+        with self.path.open("rb") as stream:
+            return stream.read(len(signature)) == signature
 
     @property
     def zipped(self) -> bool:
-        with self.path.open("rb") as stream:
-            return stream.read(2) == b"\x1f\x8b"
+        return self.starts_with(b"\x1f\x8b")
 
     @property
     def suffix(self) -> str:
@@ -95,10 +100,10 @@ def opened(origin: Origin) -> Iterator[Source]:
 
 def _copied(stream: IO[Any], name: str) -> Iterator[Source]:
     with tempfile.TemporaryDirectory(prefix="ordinate-") as folder:
-        path = Path(folder, "input")
-        with path.open("w", encoding="utf-8", newline="") if stream.read(0) == "" else path.open("wb") as copy:
+        path, encoding = Path(folder, "input"), "utf-8" if stream.read(0) == "" else None
+        with path.open("w", encoding=encoding, newline="") if encoding else path.open("wb") as copy:
             shutil.copyfileobj(stream, copy)
-        yield Source(path, name)
+        yield Source(path, name, encoding)
 
 
 @contextmanager

@@ -1,23 +1,22 @@
-"""What a whole column holds, gathered a chunk at a time, so that no decision depends on the size of the file."""
+"""What each whole column holds, gathered a chunk at a time, so that no decision depends on the size of the file."""
 
-import re
-from collections import Counter
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+import polars as pl
 
-from ordinate.linalg.arrays import Codes, Vector
+from ordinate.data.codebook import Entry
+from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, spans
 from ordinate.reading import limits
-from ordinate.reading.cells import NUMBERS, Cell, Kind, meaning, spelled
-from ordinate.reading.chunks import Numbers, Piece, Texts
-from ordinate.reading.options import Options
+from ordinate.reading.cells import OPEN_ENDED, Kind
+from ordinate.reading.chunks import Piece
 
-_MOST_CODES = 15
-_OPEN_ENDED = re.compile(r"\d+ ?(?:\+|(?:or|and) (?:more|over|above|older))")
+MOST_CODES = 15
+_CELLS = {"column": pl.Int64, "text": pl.String, "kind": pl.Int8, "number": pl.Float64, "count": pl.Int64}
 
 
 class Type(StrEnum):
@@ -27,138 +26,172 @@ class Type(StrEnum):
     EMPTY = "empty"
 
 
-class Spot(NamedTuple):
-    line: int
-    text: str
+class Census:
+    """Counts for all columns at once."""
+
+    def __init__(self, width: int) -> None:
+        self.kinds = np.zeros((width, len(Kind)), np.int64)
+        self.whole = np.ones(width, bool)  # All numbers are integers that a float holds exactly.
+        self.measured = np.zeros(width, bool)  # Some numbers were kept without their text.
+        self.crowded = np.zeros(width, bool)  # Past the limit on categories, where texts are counted no further.
+        self.units: dict[int, set[str]] = defaultdict(set)
+        self.bare = np.zeros(width, bool)  # Some number but zero has no unit.
+        self.serials = np.zeros(width, bool)  # Some number has a leading zero, or more digits than a float.
+        self._cells = [pl.DataFrame(schema=_CELLS)]
+
+    def add(self, piece: Piece) -> None:
+        if self.crowded[piece.columns].all() and (piece.vocabulary.kinds == Kind.WORD).all():
+            self.kinds[piece.columns, Kind.WORD] += piece.codes.shape[1]
+            return
+        words, (at, codes, counts) = piece.vocabulary, _counted(piece.codes, len(piece.vocabulary.kinds))
+        columns, numbers = piece.columns[at], words.numbers()[codes]
+        np.add.at(self.kinds.reshape(-1), columns * len(Kind) + words.kinds[codes], counts)
+        if len(words.figures):
+            self.whole[columns[_is_fraction(numbers)]] = False
+            self.serials[columns[words.texts.str.contains(r"^(0\d{3,}|\d{16,})$").to_numpy()[codes]]] = True
+            figures = np.abs(numbers) > 0
+            units = np.array(words.units)[np.searchsorted(words.figures, codes[figures])]
+            self.bare[columns[figures][units == ""]] = True
+            for column, unit in zip(columns[figures][units != ""].tolist(), units[units != ""].tolist(), strict=True):
+                self.units[column].add(unit)
+        kept = ~self.crowded[columns]
+        if piece.values is not None:
+            whole = self.whole[piece.columns]
+            self.whole[piece.columns[whole]] = ~(_is_fraction(piece.values[whole]) & (piece.codes[whole] == 0)).any(1)
+            self.measured[columns[codes == 0]], kept = True, kept & (codes > 0)
+        if kept.any():
+            found = {"column": columns[kept], "text": words.texts[codes[kept]], "kind": words.kinds[codes[kept]]}
+            self._cells.append(pl.DataFrame(found | {"number": numbers[kept], "count": counts[kept]}))
+            if sum(map(len, self._cells)) > 2 * len(self._cells[0]) + limits.CATEGORIES + 100 * len(self.whole):
+                self._merge()
+
+    def _merge(self) -> None:
+        self._cells = [_summed(pl.concat(self._cells))]
+        self.crowded |= np.bincount(self._cells[0]["column"], minlength=len(self.whole)) > limits.CATEGORIES
+
+    @cached_property
+    def _by_column(self) -> pl.DataFrame:
+        return (
+            pl.concat(self._cells).filter(pl.col("kind") > Kind.UNKNOWN).sort("column", maintain_order=True).rechunk()
+        )
+
+    def cells(self, column: int) -> pl.DataFrame:
+        """Each text of a column with its kind, its number and its count, gaps aside. For when all chunks are in."""
+        start, stop = np.searchsorted(self._by_column["column"].to_numpy(), [column, column + 1])
+        return _summed(self._by_column[start:stop]) if len(self._cells) > 1 else self._by_column[start:stop]
+
+
+def _summed(cells: pl.DataFrame) -> pl.DataFrame:
+    return cells.group_by("column", "text", maintain_order=True).agg(pl.first("kind", "number"), pl.sum("count"))
+
+
+def _counted(codes: Codes, size: int) -> tuple[Codes, Codes, Codes]:
+    """Each pair of a line and a code that occurs in it, and how often."""
+    if size > 4 * codes.shape[1]:
+        pairs, counts = np.unique(codes + size * np.arange(len(codes))[:, None], return_counts=True)
+        return *np.divmod(pairs, size), counts
+    blocks = (codes[span] for span in spans(len(codes), 50_000 // codes.shape[1]))
+    keys = (block + size * np.arange(len(block))[:, None] if len(block) > 1 else block for block in blocks)
+    counts = np.concatenate([np.bincount(block.ravel(), minlength=size * len(block)) for block in keys])
+    pairs = np.flatnonzero(counts)
+    return *np.divmod(pairs, size), counts[pairs]
+
+
+def _is_fraction(values: Matrix) -> Mask:
+    return np.asarray((np.floor(values) < values) | (np.abs(values) >= 2**53))
 
 
 @dataclass
 class Tally:
-    options: Options
-    order: list[str] | None = None  # Not None where the file declares the column categorical.
-    counts: Counter[Kind] = field(default_factory=Counter)
-    first: dict[Kind, Spot] = field(default_factory=dict)
-    units: dict[str, Spot] = field(default_factory=dict)
-    cells: Counter[Cell] = field(default_factory=Counter)  # Stops growing past the limit on categories.
-    values: Vector = field(default_factory=lambda: np.empty(0))  # The different numbers, likewise.
-    valued: int = 0  # The cells that `values` comes from.
-    parsed: bool = False  # Some numbers were read without their spelling.
-    whole: bool = True  # All numbers are integers that a float holds exactly.
+    """Of one column."""
 
-    def add(self, piece: Piece, lines: Codes) -> None:
-        if isinstance(piece, Numbers):
-            self._add_numbers(piece, lines)
-        else:
-            self._add_texts(piece, lines)
+    census: Census
+    position: int
+    counts: list[int]
+    """By kind."""
+    entry: Entry
+    opening: Callable[[int], Vector]
+    """Gives a column's first numbers."""
 
-    def _count(self, kind: Kind, count: int, line: int, cell: Cell) -> None:
-        self.counts[kind] += count
-        self.first.setdefault(kind, Spot(int(line), spelled(cell)))
-
-    def _add_numbers(self, piece: Numbers, lines: Codes) -> None:
-        values, gaps, start = piece.values, 0, 0
-        if values.dtype.kind == "f":
-            missing = np.isnan(values)
-            gaps, start = int(missing.sum()), int(missing.argmin())
-            self.whole = self.whole and _are_whole(values[~missing])
-            if gaps:
-                self._count(meaning(piece.gap, self.options).kind, gaps, lines[missing.argmax()], piece.gap)
-        if gaps < len(values):
-            self.parsed = True
-            self._add_values(values[~missing] if gaps else values, len(values) - gaps)
-            self._count(Kind.PLAIN, len(values) - gaps, lines[start], piece.cell(start))
-            self.units.setdefault("", self.first[Kind.PLAIN])
-
-    def _add_texts(self, piece: Texts, lines: Codes) -> None:
-        counts = np.bincount(piece.codes, minlength=len(piece.distinct))
-        for kind, count in enumerate(np.bincount(piece.kinds, counts).tolist()):
-            if count:
-                row = 0 if kind in self.first else int(np.argmax(piece.kinds[piece.codes] == kind))
-                self._count(Kind(kind), int(count), lines[row], piece.cell(row))
-        readings = np.fmin(*piece.readings)
-        if (numbers := (counts > 0) & ~np.isnan(readings)).any():
-            self.whole = self.whole and _are_whole(readings[numbers])
-            self._add_values(readings[numbers], int(counts[numbers].sum()))
-            self._add_units(piece, np.flatnonzero(numbers & (readings != 0)), lines)  # Zero needs no unit.
-        if not self.crowded:
-            for cell, count in zip(piece.distinct, counts.tolist(), strict=True):
-                if count:
-                    self.cells[cell] += count
-
-    def _add_values(self, values: Vector, cells: int) -> None:
-        # Whole numbers may be codes, and are counted in full. Of measurements it is enough to know that they vary.
-        if len(self.values) <= (limits.CATEGORIES if self.whole else 1000):
-            self.values, self.valued = pd.unique(np.concatenate([self.values, pd.unique(values)])), self.valued + cells
-
-    def _add_units(self, piece: Texts, codes: Codes, lines: Codes) -> None:
-        examples = {piece.units.get(code, ""): code for code in (codes[::-1] if piece.units else codes[:1]).tolist()}
-        for unit in examples.keys() - self.units.keys():
-            row = int(np.argmax(piece.codes == examples[unit]))
-            self.units[unit] = Spot(int(lines[row]), spelled(piece.cell(row)))
+    @property
+    def whole(self) -> bool:
+        return bool(self.census.whole[self.position])
 
     @property
     def crowded(self) -> bool:
-        return len(self.cells) > limits.CATEGORIES
+        return bool(self.census.crowded[self.position]) or len(self.cells) > limits.CATEGORIES
+
+    @property
+    def units(self) -> set[str]:
+        """With "" among them, if only some numbers have one."""
+        units = self.census.units.get(self.position, set())
+        return units | {""} if units and self.census.bare[self.position] else units
 
     @property
     def numbers(self) -> int:
-        return sum(self.counts[kind] for kind in NUMBERS)
+        return sum(self.counts[Kind.PLAIN : Kind.WORD])
 
     @property
     def filled(self) -> int:
-        return self.counts.total() - self.counts[Kind.BLANK] - self.counts[Kind.UNKNOWN]
+        return sum(self.counts[Kind.DASH :])
 
     @property
-    def variety(self) -> tuple[int, int]:
-        """How many different values there are, and among how many cells, as far as they were counted."""
-        return (
-            (len(self.values), self.valued) if self.type is Type.NUMBERS else (len(self.answers), self.answers.total())
-        )
-
-    @property
-    def gaps(self) -> dict[Kind, Spot]:
-        return {kind: spot for kind, spot in self.first.items() if kind < Kind.PLAIN}
+    def gaps(self) -> int:
+        return sum(self.counts[: Kind.PLAIN])
 
     @cached_property
-    def answers(self) -> Counter[str]:
+    def cells(self) -> pl.DataFrame:
+        return self.census.cells(self.position)
+
+    @cached_property
+    def answers(self) -> dict[str, int]:
         """How often each text occurs, gaps aside."""
-        found = Counter[str]()
-        for cell, count in self.cells.items():
-            if meaning(cell, self.options).kind > Kind.UNKNOWN:
-                found[spelled(cell)] += count
-        return found
+        return dict(zip(self.cells["text"], self.cells["count"], strict=True))
 
     @cached_property
     def words(self) -> dict[str, int]:
-        return {text: count for text, count in self.answers.items() if meaning(text, self.options).kind is Kind.WORD}
+        return dict(self.cells.filter(kind=Kind.WORD).select("text", "count").iter_rows())
+
+    @cached_property
+    def variety(self) -> tuple[int, int]:
+        """How many different values there are, and among how many cells, as far as they were counted."""
+        return self._numeric_variety if self.type is Type.NUMBERS else (len(self.cells), int(self.cells["count"].sum()))
+
+    @cached_property
+    def _numeric_variety(self) -> tuple[int, int]:
+        if not self.census.measured[self.position]:
+            return self.cells["number"].drop_nans().n_unique(), self.numbers
+        numbers = pl.Series(self.opening(self.position)).drop_nans()
+        return numbers.n_unique(), len(numbers)
+
+    @property
+    def is_tick(self) -> bool:
+        """Whether the column holds one value, and blanks."""
+        return self.counts[Kind.BLANK] > 0 and self.variety[0] == 1 and len(self.entry.labels) < 2
+
+    @property
+    def are_codes(self) -> bool:
+        return self.whole and self._numeric_variety[0] <= MOST_CODES
 
     @cached_property
     def type(self) -> Type:
-        if self.order is not None and self.filled:
-            return Type.ANSWERS
-        if not self.counts[Kind.WORD]:
-            if not self.numbers:
+        words, numbers = self.counts[Kind.WORD], self.numbers
+        if self.entry.type and self.filled:
+            return Type.MIXED if self.entry.type == "numbers" and words else Type(self.entry.type)
+        if not words:
+            if not numbers:
                 return Type.ANSWERS if len(self.answers) > 1 or "None" in self.answers else Type.EMPTY
-            return Type.ANSWERS if self._are_serial_numbers() else Type.NUMBERS
-        if not self.numbers:
+            return Type.ANSWERS if self.census.serials[self.position] and self._are_serials() else Type.NUMBERS
+        if not numbers:
             return Type.ANSWERS
-        few_numbers = len(self.values) <= _MOST_CODES
-        if self.numbers < self.counts[Kind.WORD]:
+        if numbers < words:
             # Measurements of which most are "n.d." are still measurements.
-            return Type.MIXED if len(self.words) <= 2 and not few_numbers else Type.ANSWERS
+            return Type.MIXED if len(self.words) <= 2 and self._numeric_variety[0] > MOST_CODES else Type.ANSWERS
         # Codes with "Don't know" or "5+" are answers. A slip of the hand does not recur.
-        meant = all(count >= 3 or _OPEN_ENDED.fullmatch(word) for word, count in self.words.items())
-        return Type.ANSWERS if meant and few_numbers and self.whole and not self.crowded else Type.MIXED
+        meant = all(count >= 3 or OPEN_ENDED.fullmatch(word) for word, count in self.words.items())
+        return Type.ANSWERS if meant and self.are_codes and not self.crowded else Type.MIXED
 
-    def _are_serial_numbers(self) -> bool:
+    def _are_serials(self) -> bool:
         """Postal codes with leading zeros, and identifiers too long for a float."""
-        digits = [cell for cell in self.cells if isinstance(cell, str) and cell.isdigit()]
-        if self.counts[Kind.PLAIN] < self.numbers:
-            return False
-        lengths = set(map(len, digits))
-        padded = len(lengths) == 1 and min(lengths) >= 4 and any(text[0] == "0" for text in digits)
-        return padded or (bool(lengths) and min(lengths) >= 16)
-
-
-def _are_whole(values: Vector) -> bool:
-    return bool((values == np.rint(values)).all() and np.abs(values).max(initial=0) < 2**53)
+        lengths = self.cells["text"].filter(self.cells["text"].str.contains(r"^\d+$")).str.len_bytes().unique()
+        return self.counts[Kind.PLAIN] == self.numbers and (len(lengths) == 1 or min(lengths) >= 16)

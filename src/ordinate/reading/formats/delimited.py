@@ -1,54 +1,71 @@
-"""CSV, TSV and other delimited text."""
+"""CSV, TSV and other delimited text.
 
+polars splits each block of lines into cells. It cannot say on which line a row is uneven or a cell runs over several,
+so such a block, like the head of the file, goes to the csv module.
+"""
+
+import codecs
 import csv
 import io
 import os
-from collections.abc import Collection, Generator, Iterable, Iterator
+import re
+import shutil
+import tempfile
+from collections import deque
+from collections.abc import Collection, Generator, Iterator
 from contextlib import closing, contextmanager
-from itertools import accumulate, chain, islice
-from typing import IO, TypeGuard
+from itertools import chain, islice
+from typing import IO, Any
 
 import chardet
 import clevercsv
 import numpy as np
+import polars as pl
 
-from ordinate.linalg.threads import one_ahead, parallel_map
-from ordinate.messages import Remarks, counted, listed, option, quoted
+from ordinate.data.codebook import Entry
+from ordinate.linalg.threads import parallel_map
+from ordinate.messages import Remarks, counted, listed, option
 from ordinate.progress import progress
 from ordinate.reading import limits
-from ordinate.reading.chunks import CHUNK_CELLS, Chunk, Contents, chunk_of_rows
-from ordinate.reading.formats.blocks import BlockParser
+from ordinate.reading.chunks import CHUNK_CELLS, Chunk, Contents, Grid, Piece, stacked
 from ordinate.reading.header import HEAD_ROWS, find_header, too_many_cells
 from ordinate.reading.options import Options
 from ordinate.reading.sources import Source
 
-BLOCK_CHARACTERS = 3_000_000
-_BLOCKS_AT_ONCE = 2
+BLOCK_CHARACTERS = 12_000_000
 _HEAD_CHARACTERS = 400_000
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_WIDE = 500
+_ENCODINGS = [
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp932", "gb18030", "big5", "cp949",
+]  # fmt: skip
 
 
 @contextmanager
 def read_delimited(source: Source, options: Options, remarks: Remarks, as_text: Collection[int]) -> Iterator[Contents]:
-    """The table in a text file. The columns `as_text` keep the spelling of their numbers."""
-    encoding = options.encoding or _encoding(source, remarks)
-    with source.open() as raw, _decoded(raw, encoding, source) as stream:
-        opening = _opening(stream)
+    encoding = source.encoding or options.encoding or _encoding(source, remarks)
+    with _as_utf8(source, encoding) as (stream, size):
+        lines = iter(lambda: _line(stream).decode(), "")
+        opening = [line.removeprefix("\ufeff") for line in islice(lines, 20)]
+        opening += islice(lines, 40 if sum(map(len, opening)) < _HEAD_CHARACTERS else 0)
         separator = options.separator or _separator(opening, source)
-        lines, rows, done = _records(opening, _lines(stream), separator, 0)
-        header = find_header(rows, [f"line {line}" for line in lines], options, remarks)
-        body = _Body(stream, separator, len(header.names), rows[header.start :], options)
+        wanted = max(20, min(HEAD_ROWS, _HEAD_CHARACTERS // max(map(len, opening), default=1)), len(opening))
+        records = _Records(separator, chain(opening, lines))
+        numbers, rows = records.take(wanted)
+        header = find_header(rows, [f"line {number}" for number in numbers], options, remarks)
+        body = _Body(separator, len(header.names), rows[header.start :], options, as_text)
 
         def chunks() -> Generator[Chunk, None, None]:
-            first = body.chunk(rows[header.start :], lines[header.start :])
-            rest = one_ahead(body.rest(BlockParser(first, separator, options, as_text), done))
-            with closing(rest), progress(f"Reading {source.name}", total=source.path.stat().st_size) as bar:
-                for chunk in chain([first], chain.from_iterable(rest)):
-                    bar.update(os.lseek(raw.fileno(), 0, os.SEEK_CUR) - bar.n)
+            yield from body.checked(numbers[header.start :], rows[header.start :])
+            blocks = iter(lambda: stream.read(body.block_size) + _line(stream), b"")
+            parsed = parallel_map(lambda block: (block, body.split(block)), blocks, ahead=1)
+            with closing(parsed), progress(f"Reading {source.name}", total=size) as bar:
+                for chunk in body.numbered(parsed, records.done):
+                    bar.update(os.lseek(stream.fileno(), 0, os.SEEK_CUR) - bar.n)
                     yield chunk
 
         with closing(chunks()) as all_chunks:
-            yield Contents(header.names + [""] * (body.width - body.named), all_chunks, "line")
+            entries = {at: Entry(wording=text) for at, text in enumerate(header.wording)}
+            yield Contents(header.names + [""] * (body.width - body.named), all_chunks, "line", entries=entries)
         if body.short_count:
             short = f"{counted(body.short_count, 'line')} with too few cells (line {listed(body.short_lines)})"
             remarks.append(f"took the ends of {short} to be blank")
@@ -73,45 +90,44 @@ def _encoding(source: Source, remarks: Remarks) -> str:
 
 
 @contextmanager
-def _decoded(raw: IO[bytes], encoding: str, source: Source) -> Iterator[IO[str]]:
+def _as_utf8(source: Source, encoding: str) -> Iterator[tuple[IO[bytes], int]]:
+    """The text as polars takes it, in UTF-8 and with line feeds, and its size on the disk."""
     try:
-        stream = io.TextIOWrapper(raw, encoding)
-    except LookupError:
-        raise ValueError(f"The encoding {quoted(encoding)} is not known. Try utf-8, cp1252 or shift_jis.") from None
-    try:
-        yield stream
+        with source.open() as raw, tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as copy:
+            is_ready = codecs.lookup(encoding).name in ("ascii", "utf-8", "utf-8-sig")
+            if not is_ready or re.search(rb"\r[^\n]", raw.read(1 << 16)):
+                raw.seek(0)
+                shutil.copyfileobj(text := io.TextIOWrapper(raw, encoding), copy)
+                text.detach()
+                copy.flush()
+            stream: Any = copy.buffer if copy.tell() else raw
+            stream.seek(0)
+            yield stream, os.fstat(stream.fileno()).st_size
     except UnicodeError as error:
         raise ValueError(
-            f"{source.name} is not all {encoding} text. Save it as UTF-8, or name its encoding: "
-            f"{option('encoding', 'cp1252')}."
+            f"{source.name} is not all {encoding} text. Save it as UTF-8, or name the encoding that it has with "
+            f"{option('encoding')}."
         ) from error
 
 
-def _lines(stream: IO[str]) -> Iterator[str]:
-    while line := stream.readline(limits.LINE_LENGTH + 1):
-        if len(line) > limits.LINE_LENGTH:
-            raise ValueError(f"A line is longer than the limit of {limits.LINE_LENGTH:,} characters.")
-        yield line
+def _line(stream: IO[bytes]) -> bytes:
+    if len(line := stream.readline(limits.LINE_LENGTH + 1)) > limits.LINE_LENGTH:
+        raise ValueError(f"A line is longer than the limit of {limits.LINE_LENGTH:,} characters.")
+    return line
 
 
-def _line_count(text: str) -> int:
-    # Three times as fast as `str.count`, and other threads may run meanwhile.
-    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n"))) + (not text.endswith("\n"))
-
-
-def _opening(stream: IO[str]) -> list[str]:
-    opening, size = [], 0
-    for line in islice(_lines(stream), HEAD_ROWS):
-        opening.append(line.removeprefix("\ufeff"))
-        size += len(line)
-        if size > _HEAD_CHARACTERS and len(opening) >= 20:
-            break
-    return opening
+def _lines(block: bytes) -> Iterator[str]:
+    return io.StringIO(block.decode(), newline=None)
 
 
 def _separator(opening: list[str], source: Source) -> str:
-    candidates = [",", ";", "\t", "|", *([" "] if source.suffix in (".txt", ".dat") else [])]
-    sample = "".join(line if len(line) < 2000 else line[:2000].replace('"', "") + "\n" for line in opening[:60])
+    candidates = [";", "\t", "|", ",", *([" "] if source.suffix in (".txt", ".dat") else [])]
+    # Commas also occur in names and numbers, so another mark that every line has equally often comes first.
+    for mark in candidates[:2]:
+        if len(counts := {line.count(mark) for line in opening if line.strip()}) == 1 and counts != {0}:
+            return mark
+    sample = "".join(line if len(line) < 2000 else line[:2000].replace('"', "") + "\n" for line in opening)
+    sample += '"' * (sample.count('"') % 2)  # It may end inside a cell of several lines.
     dialect = clevercsv.Detector().detect(sample.replace("\0", ""), delimiters=candidates)
     if dialect is None and any(candidate in sample for candidate in candidates):
         raise ValueError(
@@ -120,82 +136,126 @@ def _separator(opening: list[str], source: Source) -> str:
     return str(dialect.delimiter) if dialect and dialect.delimiter else "\t"
 
 
-def _records(
-    block: list[str], more: Iterable[str], separator: str, done: int
-) -> tuple[list[int], list[list[str]], int]:
-    """The rows that start in the block, each with its line, and the number of lines read by then."""
-    reader = csv.reader(chain(block, more), delimiter=separator, skipinitialspace=True)
-    lines, rows = [], []
-    while reader.line_num < len(block):
-        lines.append(done + reader.line_num + 1)
+class _Records:
+    """Rows one by one, each with the line on which it starts."""
+
+    def __init__(self, separator: str, lines: Iterator[str], done: int = 0) -> None:
+        self._reader, self._before = csv.reader(lines, delimiter=separator, skipinitialspace=True), done
+
+    @property
+    def done(self) -> int:
+        return self._before + self._reader.line_num
+
+    def take(self, count: int, waiting: Collection[str] = "x") -> tuple[list[int], list[list[str]]]:
+        """So many rows, or as many as start while lines are `waiting`."""
+        starts, rows = [self.done + 1], list[list[str]]()
         try:
-            rows.append(next(reader))
+            while waiting and len(rows) < count and (row := next(self._reader, None)) is not None:
+                rows.append(row)
+                starts.append(self.done + 1)
         except csv.Error:
-            raise limits.long_cell(f"line {lines[-1]}") from None
-    return lines, rows, done + reader.line_num
+            raise limits.long_cell(f"line {starts[-1]}") from None
+        return starts[:-1], rows
 
 
 class _Body:
     """The rows under the header, a block of lines at a time."""
 
-    def __init__(self, stream: IO[str], separator: str, named: int, first: list[list[str]], options: Options) -> None:
-        self.stream, self.separator, self.named, self.options = stream, separator, named, options
+    def __init__(self, separator: str, named: int, first: list[list[str]], options: Options, as_text: Collection[int]):
+        self.separator, self.named, self.options, self.as_text = separator, named, options, as_text
         self.width = max(named, *map(len, first), 0)  # Wider than the header if rows end in a separator.
-        self.short_count = 0
         # A chunk's memory goes with its cells, and its overhead with its columns.
-        cell_length = 1 + sum(len(cell) for row in first for cell in row) / max(1, len(first) * self.width)
-        self.block_size = max(min(BLOCK_CHARACTERS, int(cell_length * CHUNK_CELLS)), 1000 * (self.width - 100))
-        self.short_lines: list[int] = []
+        cell_length = 1 + len("".join(chain.from_iterable(first))) / max(1, len(first) * self.width)
+        self.block_size = max(min(BLOCK_CHARACTERS, int(2 * cell_length * CHUNK_CELLS)), 400 * (self.width - 100))
+        self.short_count, self.short_lines = 0, list[int]()
 
-    def rest(self, parser: BlockParser, done: int) -> Iterator[list[Chunk]]:
-        while blocks := list(islice(iter(self._block, ""), _BLOCKS_AT_ONCE)):
-            counts = [_line_count(text) for text in blocks]
-            jobs = list(zip(blocks, accumulate(counts, initial=done), counts, strict=False))
-            chunks = [chunk for chunk in parallel_map(lambda job: parser.parse(*job), jobs) if self._is_regular(chunk)]
-            if len(chunks) == len(blocks):
-                done += sum(counts)
-                for text, chunk in zip(blocks, chunks, strict=True):
-                    self._note_short(parser.short_lines(text, chunk, self.named))
-                    parser.learn(chunk)
-                yield chunks
+    def split(self, data: bytes) -> list[Piece] | None:
+        """The pieces of a block in which each line is one whole row."""
+        has_quotes, separator = b'"' in data, self.separator
+        has_odd_quotes = has_quotes and (f'{separator} "'.encode() in data or _count(data, '"') % 2)
+        if separator == " " or not separator.isascii() or has_odd_quotes:
+            return None
+        try:
+            grid = self._grid(data) if self.width < _WIDE else self._wide_grid(data)
+        except pl.exceptions.PolarsError:
+            return None
+        if not grid.rows or (has_quotes and grid.rows != _count(data, "\n") + (not data.endswith(b"\n"))):
+            return None
+        if self.width > self.named and grid.only(np.arange(self.width) >= self.named).cells.count():
+            return None
+        if not grid.by_row and grid.cells[-grid.rows :].has_nulls():  # They may stand for cells that a line lacks.
+            quoted_marks = grid.cells.str.count_matches(separator, literal=True).sum() if has_quotes else 0
+            if _count(data, separator) - quoted_marks != grid.rows * (self.width - 1):
+                return None
+        pieces = grid.pieces(self.options, self.as_text)
+        is_long = any((piece.vocabulary.texts.str.len_bytes() > limits.CELL_LENGTH).any() for piece in pieces)
+        return None if is_long else pieces
+
+    def _grid(self, data: bytes) -> Grid:
+        schema = dict.fromkeys(map(str, range(self.width)), pl.String)
+        return Grid(stacked(pl.read_csv(data, has_header=False, separator=self.separator, schema=schema)), self.width)
+
+    def _wide_grid(self, data: bytes) -> Grid:
+        """The parser takes longer to set up thousands of columns than to fill them, so each cell gets a line."""
+        counts = [_count(line, self.separator) + 1 for line in data.splitlines()]
+        data = data.translate(bytes.maketrans(self.separator.encode(), b"\n"))
+        cells = pl.read_csv(data, has_header=False, separator=self.separator, schema={"": pl.String}).to_series()
+        is_even = set(counts) == {self.width} and len(cells) == sum(counts)
+        return Grid(cells if is_even else cells.clear(), self.width, by_row=True)
+
+    def numbered(self, blocks: Iterator[tuple[bytes, list[Piece] | None]], done: int) -> Iterator[Chunk]:
+        waiting: deque[str] = deque()
+
+        def lines() -> Iterator[str]:
+            """A cell that is still open at the end of a block draws in the next."""
+            while True:
+                if not waiting:
+                    waiting.extend(_lines(next(blocks, (b"", None))[0]))
+                if not waiting:
+                    return
+                yield waiting.popleft()
+
+        for block, pieces in blocks:
+            if pieces:
+                yield Chunk(done + 1 + np.arange(count := pieces[0].codes.shape[1]), pieces)
+                done += count
                 continue
-            # Line by line is slow and takes much memory, so it goes in small steps.
-            waiting = io.StringIO("".join(blocks))
-            while step := waiting.readlines(self.block_size // 8 + 1):
-                lines, rows, done = _records(step, chain(waiting, _lines(self.stream)), self.separator, done)
-                parser.learn(chunk := self.chunk(rows, lines))
-                yield [chunk]
+            waiting.extend(_lines(block))
+            records = _Records(self.separator, lines(), done)
+            while waiting:
+                yield from self.checked(*records.take(max(100, CHUNK_CELLS // 4 // self.width), waiting))
+            done = records.done
 
-    def _block(self) -> str:
-        return self.stream.read(self.block_size) + next(_lines(self.stream), "")
-
-    def chunk(self, rows: list[list[str]], lines: list[int]) -> Chunk:
+    def checked(self, lines: list[int], rows: list[list[str]]) -> Iterator[Chunk]:
+        kept, cells = [], []
         for line, row in zip(lines, rows, strict=True):
-            if any(cell.strip() for cell in row[self.named :]):
-                raise too_many_cells(f"line {line}", row, self.named)
             text = "".join(row)
+            if len(row) > self.named and "".join(row[self.named :]).strip():
+                raise too_many_cells(f"line {line}", row, self.named)
             if len(text) > limits.CELL_LENGTH and max(map(len, row)) > limits.CELL_LENGTH:
                 raise limits.long_cell(f"line {line}")
-            if "\n" in text:
-                self._check_quotes(line, row)
-        self._note_short(
-            line
-            for line, row in zip(lines, rows, strict=True)
-            if 1 < len(row) < self.named and any(cell.strip() for cell in row)
-        )
-        return chunk_of_rows(rows, lines, self.width, self.options)
+            if "\n" in text and any(map(self._swallows_rows, row)):
+                raise ValueError(
+                    f"A quotation mark on line {line} is not closed there, and would swallow the rows after it. "
+                    'Close it, or write the cell with the mark doubled, as in """big".'
+                )
+            if 1 < len(row) < self.named and text.strip():
+                self.short_count, self.short_lines = self.short_count + 1, [*self.short_lines, line][:3]
+            if len(row) > 1 or text.strip():
+                kept.append(line)
+                cells += row[: self.width] + [""] * (self.width - len(row))
+        if kept:
+            grid = Grid(pl.Series(cells), self.width, by_row=True)
+            yield Chunk(np.array(kept), grid.pieces(self.options, self.as_text))
 
-    def _check_quotes(self, line: int, row: list[str]) -> None:
-        if any(BlockParser.swallows_rows(cell, self.separator, self.named) for cell in row):
-            raise ValueError(
-                f"A quotation mark on line {line} is not closed there, and would swallow the rows after it. "
-                'Close it, or write the cell with the mark doubled, as in """big".'
-            )
+    def _swallows_rows(self, cell: str) -> bool:
+        """Whether a quoted cell runs over whole rows of the table."""
+        breaks, separator = cell.rstrip("\n").count("\n"), self.separator
+        # In prose and addresses, a space or a line break follows each comma.
+        bare = cell.count(separator) - cell.count(f"{separator} ") - cell.count(f"{separator}\n")
+        return breaks > 0 and separator != " " and bare >= max(1, self.named - 1) * breaks
 
-    def _is_regular(self, chunk: Chunk | None) -> TypeGuard[Chunk]:
-        return chunk is not None and not BlockParser.has_values(chunk.pieces[self.named :])
 
-    def _note_short(self, lines: Iterable[int]) -> None:
-        short = list(lines)
-        self.short_count += len(short)
-        self.short_lines = (self.short_lines + short)[:3]
+def _count(data: bytes, mark: str) -> int:
+    # Three times as fast as `bytes.count`, and other threads may run meanwhile.
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(mark)))

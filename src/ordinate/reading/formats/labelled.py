@@ -1,35 +1,71 @@
-"""SPSS and Stata files, with their value labels."""
+"""SPSS and Stata files. A value's code is its identity, and its label only the wording."""
 
+from collections import Counter
+from collections.abc import Collection, Mapping
+from typing import Any, Literal
+
+import numpy as np
 import pandas as pd
 
+from ordinate.data.codebook import Entry
 from ordinate.linalg.arrays import spans
 from ordinate.reading import limits
-from ordinate.reading.chunks import CHUNK_CELLS, Contents, as_cell, chunks_of_frames, name_of
+from ordinate.reading.cells import as_cell, spelled
+from ordinate.reading.chunks import CHUNK_CELLS, Chunk, Contents, pieces_of_arrays
 from ordinate.reading.options import Options
 from ordinate.reading.sources import Source, needing
 
 _LONGEST_SCALE = 11  # From 0 to 10.
 
 
-def read_labelled(source: Source, options: Options) -> Contents:
+def read_labelled(source: Source, options: Options, as_text: Collection[int]) -> Contents:
     program = "SPSS" if source.format == "spss" else "Stata"
     with needing("pyreadstat", f"Reading {program} files"):
         import pyreadstat
 
-    read = pyreadstat.read_sav if program == "SPSS" else pyreadstat.read_dta
+    read: Any = pyreadstat.read_sav if program == "SPSS" else pyreadstat.read_dta
+    path, settings = str(source.path), {"encoding": options.encoding}
     with source.read_as(f"a file from {program}", pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError):
-        frame, about = read(str(source.path), encoding=options.encoding)
-    limits.check_width(frame.shape[1])
-    orders = {}
-    for name, labels in about.variable_value_labels.items():
-        codes = sorted(frame[name].dropna().unique().tolist())
-        unlabelled = [code for code in codes if code not in labels]
-        if len(unlabelled) == len(codes):
-            continue
-        frame[name] = frame[name].map({code: labels.get(code, code) for code in codes})
-        # A scale may label only its ends. Among many plain numbers, a label is judged like any word in any file.
-        if len(unlabelled) <= _LONGEST_SCALE:
-            order = (name_of(as_cell(labels.get(code, code))) for code in codes)
-            orders[frame.columns.get_loc(name)] = list(dict.fromkeys(order))
-    frames: list[pd.DataFrame] = [frame.iloc[span] for span in spans(len(frame), CHUNK_CELLS // max(1, frame.shape[1]))]
-    return Contents(list(frame.columns), chunks_of_frames(frames, options), "case", typed=True, orders=orders)
+        _, about = read(path, metadataonly=True, user_missing=True, **settings)
+        limits.check_width(about.number_columns)
+        try:
+            frame, _ = read(path, **settings)
+        except (OverflowError, ValueError):  # A date that Python cannot hold. Dates then stay the numbers they are.
+            frame, _ = read(path, disable_datetime_conversion=True, **settings)
+    entries = {}
+    for at, name in enumerate(frame):
+        labels = {code: spelled(text) for code, text in about.variable_value_labels.get(name, {}).items()}
+        if unknown := [code for code, text in labels.items() if text in options.na]:
+            frame[name] = frame[name].mask(frame[name].isin(unknown))
+        ranges = [[span["lo"], span["hi"]] for span in about.missing_ranges.get(name, ())]
+        missing = [span for span in ranges if not isinstance(span[0], str)] + [[code] * 2 for code in unknown]
+        type_, categories = _coding(frame[name], labels, about.variable_measure.get(name) == "scale")
+        entries[at] = Entry(type_, spelled(about.column_labels[at] or ""), labels=categories, missing=missing)
+    arrays, lines = [column.array for _, column in frame.items()], np.arange(len(frame)) + 1
+    chunks = (
+        Chunk(lines[span], pieces_of_arrays([array[span] for array in arrays], options, as_text))
+        for span in spans(len(frame), CHUNK_CELLS // max(1, len(arrays)))
+        if len(frame)
+    )
+    return Contents(list(frame.columns), chunks, "case", typed=True, entries=entries)
+
+
+def _coding(
+    values: pd.Series, labels: Mapping[Any, str], is_scale: bool
+) -> tuple[Literal["numbers", "answers", ""], dict[str, str]]:
+    """A variable's type, and a category of its own for each code."""
+    found = set(values.dropna().unique().tolist()) - {""} if labels else set()
+    if found.isdisjoint(labels):
+        return "", {}
+    # A scale may label only its ends. Among many plain numbers, labels mark special values.
+    is_coded = len(found - labels.keys()) <= _LONGEST_SCALE
+    # Stata also labels its missing values, which are letters.
+    codes = sorted(code for code in labels.keys() | (found if is_coded else ()) if _is_like(code, values))
+    texts = {spelled(as_cell(code)): labels.get(code, "") for code in codes}
+    uses = Counter(text or code for code, text in texts.items())
+    categories = {code: text if text and uses[text] == 1 else f"{code} {text}".strip() for code, text in texts.items()}
+    return "numbers" if is_scale else "answers" if is_coded else "", categories
+
+
+def _is_like(code: object, values: pd.Series) -> bool:
+    return not isinstance(code, str) or values.dtype.kind not in "iuf"

@@ -9,7 +9,7 @@ from ordinate.reading import limits
 from ordinate.reading.sources import Source
 
 
-def read_matrix_market(source: Source) -> sparse.csr_array:
+def read_matrix_market(source: Source, transpose: bool = False) -> sparse.csr_array:
     with source.open() as stream:
         data = stream.read()
     with source.read_as("Matrix Market", ValueError, OverflowError):
@@ -23,4 +23,5 @@ def read_matrix_market(source: Source) -> sparse.csr_array:
     if field == "complex":
         raise ValueError(f"{source.name} holds complex numbers, and only real ones can be analysed.")
     with source.read_as("Matrix Market", ValueError, OverflowError):
-        return sparse.csr_array(scipy.io.mmread(io.BytesIO(data)))
+        matrix = scipy.io.mmread(io.BytesIO(data))
+    return sparse.csr_array(matrix.T if transpose else matrix)

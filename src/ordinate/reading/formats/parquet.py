@@ -1,73 +1,103 @@
-"""A Parquet file, or a folder of them."""
+"""A Parquet file, or a folder of them. The types of its columns are believed."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
-import pandas as pd
+import numpy as np
+import polars as pl
 
+from ordinate.data.categories import natural_order
+from ordinate.data.codebook import Entry
+from ordinate.linalg.threads import parallel_map
 from ordinate.messages import Remarks, listed
 from ordinate.progress import progress
 from ordinate.reading import limits
-from ordinate.reading.chunks import CHUNK_CELLS, Contents, chunks_of_frames, name_of
+from ordinate.reading.cells import spelled
+from ordinate.reading.chunks import CHUNK_CELLS, Chunk, Contents, Piece, pieces_of_arrays
 from ordinate.reading.options import Options
 from ordinate.reading.sources import Source, needing
 
+_UNNAMED = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
-def read_parquet(source: Source, options: Options, remarks: Remarks) -> Contents:
+
+def read_parquet(source: Source, options: Options, remarks: Remarks, as_text: Collection[int]) -> Contents:
     with needing("pyarrow", "Reading Parquet"):
         import pyarrow as pa
-        import pyarrow.dataset
+        import pyarrow.parquet as pq
 
-    failures = (pa.ArrowException, OSError)
+    files, failures = _files(source), (pa.ArrowException, OSError)
     with source.read_as("a folder of Parquet files" if source.path.is_dir() else "Parquet", *failures):
-        dataset = pyarrow.dataset.dataset(source.path, format="parquet", partitioning="hive")
-        if not dataset.files:
-            raise ValueError(f"The folder {source.name} holds no Parquet file.")
         # A column may be absent, or whole numbers, in the first file only.
-        schemas = [dataset.schema, *(part.physical_schema for part in dataset.get_fragments())]
-        schema = pa.unify_schemas(schemas, promote_options="permissive")
-        dataset = pyarrow.dataset.dataset(source.path, schema, format="parquet", partitioning="hive")
+        schema = pa.unify_schemas(list(map(pq.read_schema, files)), promote_options="permissive")
+        total = sum(pq.read_metadata(path).num_rows for path in files)
     limits.check_width(len(schema))
     if nested := [field.name for field in schema if pa.types.is_nested(field.type)]:
         remarks.append(f"left out the nested columns {listed(nested)}")
-    labels = [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if name in schema.names]
-    columns = labels + [name for name in schema.names if name not in labels + nested]
-    orders: dict[int, list[str]] = {
-        at: [] for at, name in enumerate(columns) if pa.types.is_dictionary(schema.field(name).type)
-    }
+    index = [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if name in schema.names]
+    keys = [key for partition in files.values() for key in partition]
+    names = [name for name in dict.fromkeys([*index, *schema.names, *keys]) if name not in nested]
+    texts = {field.name for field in schema if re.match("(large_)?string|dictionary", str(field.type))}
+    orders: dict[int, dict[str, str]] = {at: {} for at, name in enumerate(names) if name in texts}
 
-    def frames() -> Iterator[pd.DataFrame]:
-        with (
-            source.read_as("Parquet", *failures),
-            progress(f"Reading {source.name}", total=dataset.count_rows()) as bar,
-        ):
-            for batch in _batches(dataset, columns):
-                frame = batch.to_pandas(ignore_metadata=True, use_threads=False)
-                _note_orders(frame, orders)
-                bar.update(len(frame))
-                yield frame
+    def pieces(batch: list[Any]) -> list[Piece]:
+        arrays = list(map(_as_array, batch))
+        for at, order in orders.items():
+            if getattr(arrays[at], "ordered", False):
+                order |= {text: text for text in map(spelled, map(str, arrays[at].categories))}
+        return pieces_of_arrays(arrays, options, as_text)
 
-    names = ["" if name.startswith("__index_level_") else name_of(name) for name in columns]
-    return Contents(names, chunks_of_frames(frames(), options), typed=True, orders=orders)
+    def chunks() -> Iterator[Chunk]:
+        done, batches = 0, (batch for path in files for batch in _batches(path, files[path], names, texts))
+        with source.read_as("Parquet", *failures), progress(f"Reading {source.name}", total=total) as bar:
+            for found in parallel_map(pieces, batches, ahead=1):
+                yield Chunk(done + 1 + np.arange(count := found[0].codes.shape[1]), found)
+                done += count
+                bar.update(count)
+
+    entries = {at: Entry("answers", labels=order) for at, order in orders.items()}
+    shown = ["" if _UNNAMED.fullmatch(name) else spelled(name) for name in names]
+    return Contents(shown, chunks(), typed=True, entries=entries, index=0 if index else None)
 
 
-def _batches(dataset: Any, columns: list[str]) -> Iterator[Any]:
-    """Batches read on demand. The dataset's own scanner reads ahead, and its memory grows with the file."""
+def _files(source: Source) -> dict[Path, dict[str, str]]:
+    """Each file in natural order, with the values that its folders, named key=value, give its rows."""
+    if not source.path.is_dir():
+        return {source.path: {}}
+    files = {}
+    for path in sorted(source.path.rglob("*"), key=lambda path: natural_order(str(path))):
+        parts = path.relative_to(source.path).parts
+        is_shown = path.is_file() and path.stat().st_size and not any(re.match(r"[._][^=]*$", part) for part in parts)
+        if is_shown and (".parq" in path.name or Source(path, "").starts_with(b"PAR1")):
+            pairs = (map(unquote, part.split("=", 1)) for part in parts[:-1] if "=" in part)
+            files[path] = {key: value.replace("__HIVE_DEFAULT_PARTITION__", "") for key, value in pairs}
+    if not files:
+        raise ValueError(f"The folder {source.name} holds no Parquet file.")
+    return files
+
+
+def _batches(path: Path, keys: dict[str, str], names: list[str], texts: set[str]) -> Iterator[list[Any]]:
+    """Batches read on demand. pyarrow's scanner of folders reads ahead, and its memory grows with the files."""
     import pyarrow as pa
-    import pyarrow.dataset
-    import pyarrow.parquet
+    import pyarrow.parquet as pq
 
-    for part in dataset.get_fragments():
-        keys = pyarrow.dataset.get_partition_keys(part.partition_expression)
-        with pyarrow.parquet.ParquetFile(part.path, buffer_size=1 << 16, pre_buffer=False) as file:
-            stored = [name for name in columns if name in file.schema_arrow.names]
-            for batch in file.iter_batches(max(100, CHUNK_CELLS // max(1, len(columns))), columns=stored):
-                found = (batch[name] if name in stored else pa.repeat(keys.get(name), len(batch)) for name in columns)
-                yield pa.table(list(found), columns)
+    about = pq.read_metadata(path)
+    first: Any = about.row_group(0) if about.num_rows else None
+    sizes = {(part := first.column(at)).path_in_schema: part for at in range(about.num_columns if first else 0)}
+    # Text that takes little room is stored as codes, and is quickest to read as such.
+    coded = [name for name in texts & sizes.keys() if sizes[name].total_uncompressed_size < 4 * first.num_rows]
+    with pq.ParquetFile(path, read_dictionary=coded, buffer_size=1 << 16, pre_buffer=False) as file:
+        stored = set(file.schema_arrow.names)
+        for batch in file.iter_batches(max(100, 3 * CHUNK_CELLS // max(1, len(names))), columns=[*stored & {*names}]):
+            yield [
+                batch[name] if name in stored else pa.repeat(keys.get(name), len(batch)).dictionary_encode()
+                for name in names
+            ]
 
 
-def _note_orders(frame: pd.DataFrame, orders: dict[int, list[str]]) -> None:
-    for column, order in orders.items():
-        dtype = frame.dtypes.iloc[column]
-        if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
-            order[:] = dict.fromkeys([*order, *map(name_of, map(str, dtype.categories))])
+def _as_array(array: Any) -> Any:
+    if "string" in str(array.type).split("<")[0]:
+        return pl.Series(array)
+    return (array.cast("float64") if str(array.type).startswith("decimal") else array).to_pandas().array

@@ -1,19 +1,31 @@
 """Excel and OpenDocument workbooks."""
 
 import re
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from contextlib import suppress
+from itertools import chain, islice
 from typing import IO
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+import numpy as np
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
+from ordinate.data.codebook import Entry
 from ordinate.linalg.arrays import spans
 from ordinate.messages import Placeholder, Remarks, listed, option, quoted, suggestion
 from ordinate.reading import limits
-from ordinate.reading.cells import Cell
-from ordinate.reading.chunks import CHUNK_CELLS, Chunk, Contents, as_cell, chunk_of_rows
+from ordinate.reading.cells import Cell, Kind, Meaning, as_cell
+from ordinate.reading.chunks import CHUNK_CELLS, Chunk, Contents, Piece
 from ordinate.reading.header import HEAD_ROWS, find_header
 from ordinate.reading.options import Options
 from ordinate.reading.sources import Source
@@ -21,29 +33,63 @@ from ordinate.reading.sources import Source
 _SHEET_PART = re.compile(r"xl/worksheets/[^/]+\.xml")
 _DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 _VALUE_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
+_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
+_MAY_SHOW_UNITS = re.compile(r'<xf [^>]*numFmtId="([5-9]|10|42|44)"|formatCode="[^"]*[%$€£¥₹]')
+# A % in quotation marks or after a backslash is only a letter, and [$-409] is only a language.
+_UNIT = re.compile(r'(?:[^"\\%]|"[^"]*"|\\.)*(%)|.*?([€£¥₹]|(?<!\[)\$)')
 _NOT_DATA = re.compile(r"notes?|read ?me|about|info\w*|cover|contents|index|meta ?data|code ?book|legend|key", re.I)
 
 
 def read_workbook(source: Source, options: Options, remarks: Remarks) -> Contents:
     with source.read_as("a workbook", CalamineError, zipfile.BadZipFile, zlib.error), source.open() as stream:
         _check_size(source)
-        with CalamineWorkbook.from_filelike(stream) as book:
-            sheet = _chosen_sheet(book, options.sheet, remarks)
-    rows = sheet.to_python(preserve_errors=True)
-    first_line = sheet.start[0] + 1 if sheet.start else 1
-    head = [list(map(_cell, row)) for row in rows[:HEAD_ROWS]]
-    header = find_header(head, [f"row {first_line + at}" for at in range(len(head))], options, remarks)
-    body, lines = rows[header.start :], range(first_line + header.start, first_line + len(rows))
-
-    def chunks() -> Iterator[Chunk]:
-        for span in spans(len(body), CHUNK_CELLS // sheet.width):
-            yield chunk_of_rows([list(map(_cell, row)) for row in body[span]], lines[span], sheet.width, options)
-
-    return Contents(header.names + [""] * (sheet.width - len(header.names)), chunks())
+        has_merges = not _part(source, "mimetype")  # Those of OpenDocument cannot be read.
+        try:
+            with CalamineWorkbook.from_filelike(stream) as book:
+                sheet = _chosen_sheet(book, options.sheet, remarks, has_merges)
+        except CalamineError as error:
+            if isinstance(error, PasswordError) or _ENCRYPTED in source.path.read_bytes():
+                raise ValueError(f"{source.name} is protected by a password. Save a copy without one.") from None
+            raise
+    cells = np.array(sheet.to_python(preserve_errors=True), object).reshape(sheet.height, sheet.width)
+    cells, (top, left) = np.frompyfunc(_cell, 1, 1)(cells), sheet.start or (0, 0)
+    for row, column, unit in _units(source, sheet.name):
+        if isinstance(number := cells[row - top, column - left], float):
+            number = float(f"{number * 100:.15g}") if unit == "%" else number
+            cells[row - top, column - left] = Meaning(Kind.PLAIN, number, number, unit)
+    head = cells[:HEAD_ROWS].tolist()
+    header = find_header(head, [f"row {top + 1 + at}" for at in range(len(head))], options, remarks)
+    for (first, column), (last, end) in sheet.merged_cell_ranges if has_merges else ():
+        if header.start <= first - top < sheet.height and left <= column == end < left + sheet.width:
+            cells[first - top : last - top + 1, column - left].fill(cells[first - top, column - left])
+    body, lines = cells[header.start :], np.arange(header.start, len(cells)) + top + 1
+    parts = spans(len(body), CHUNK_CELLS // sheet.width)
+    chunks = (Chunk(lines[span], [Piece.of(range(sheet.width), body[span].T, options)]) for span in parts)
+    entries = {at: Entry(wording=text) for at, text in enumerate(header.wording)}
+    return Contents(header.names + [""] * (sheet.width - len(header.names)), chunks, entries=entries)
 
 
 def _cell(value: object) -> Cell:
     return value.value if isinstance(value, CellError) else as_cell(value)
+
+
+def _part(source: Source, name: str) -> bytes:
+    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(source.path) as archive:
+        return archive.read(name)
+    return b""
+
+
+def _units(source: Source, sheet: str) -> Iterator[tuple[int, int, str]]:
+    """The cells that are shown as percentages or money. Only openpyxl tells, and it is slow, so it is seldom asked."""
+    if _MAY_SHOW_UNITS.search(_part(source, "xl/styles.xml").decode(errors="replace")):
+        import openpyxl
+
+        with source.open() as stream, warnings.catch_warnings(action="ignore"):
+            cells = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)[sheet]
+            cells.reset_dimensions()
+            for cell in chain.from_iterable(cells.iter_rows()):
+                if isinstance(cell.value, int | float) and (unit := _UNIT.match(cell.number_format)):
+                    yield cell.row - 1, cell.column - 1, unit[unit.lastindex or 0]
 
 
 def _check_size(source: Source) -> None:
@@ -76,15 +122,15 @@ def _area(corners: Sequence[Sequence[bytes]]) -> int:
     return int(max(columns)) * max(int(row) for _, row in corners)
 
 
-def _chosen_sheet(book: CalamineWorkbook, wanted: str | int | None, remarks: Remarks) -> CalamineSheet:
+def _chosen_sheet(book: CalamineWorkbook, wanted: str | int | None, remarks: Remarks, merges: bool) -> CalamineSheet:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     if wanted is not None:
-        return book.get_sheet_by_name(_sheet_name(wanted, names), load_merged_cells=False)
+        return book.get_sheet_by_name(_sheet_name(wanted, names), load_merged_cells=merges)
     shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
     if not shown:
         raise ValueError("The workbook has no worksheet.")
-    candidates = (book.get_sheet_by_name(name, load_merged_cells=False) for name in shown)
+    candidates = (book.get_sheet_by_name(name, load_merged_cells=merges) for name in shown)
     best = next(candidates)
     while _sheet_score(best) < (True, 3) and (other := next(candidates, None)) is not None:
         best = max(best, other, key=_sheet_score)

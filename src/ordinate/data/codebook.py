@@ -1,0 +1,82 @@
+"""What a file says of its columns, beyond their values. It travels with a frame, and a model keeps it."""
+
+import json
+import re
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
+from itertools import takewhile
+from typing import Any, Literal
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Of one column."""
+
+    type: Literal["numbers", "answers", ""] = ""
+    """As the file declares it, if it does."""
+    wording: str = ""
+    """The question, or the variable's label."""
+    unit: str = ""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """The category of each code, in their order."""
+    missing: list[list[float]] = field(default_factory=list)
+    """The least and the greatest of each range of codes that stand for a missing value."""
+
+
+@dataclass(frozen=True)
+class Codebook:
+    entries: Mapping[str, Entry] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """The options of `read_table` by which the cells were interpreted, such as `na`."""
+
+    @classmethod
+    def of(cls, table: object) -> "Codebook":
+        """That of a frame from `read_table`, or of a part of one. Any other table has an empty one."""
+        text = table.attrs.get("ordinate") if isinstance(table, pd.DataFrame | pd.Series) else None
+        return _parsed(text) if isinstance(text, str) else cls()
+
+    def as_attrs(self) -> dict[str, str]:
+        """For `DataFrame.attrs`, which pandas copies at every step and writes to Parquet as JSON: so, one string."""
+        return {"ordinate": json.dumps(asdict(self))} if self.entries or self.settings else {}
+
+    def __getitem__(self, name: Hashable) -> Entry:
+        return self.entries.get(str(name), _NOTHING)
+
+    def only(self, names: Iterable[Hashable]) -> "Codebook":
+        if not self.entries:
+            return self
+        return replace(self, entries={name: self[name] for name in map(str, names) if name in self.entries})
+
+    @property
+    def units(self) -> list[str]:
+        return sorted({entry.unit for entry in self.entries.values()} - {""})
+
+    def titles(self) -> dict[str, str]:
+        """What to show in place of names: each wording, without the opening that its battery shares."""
+        worded = {name: entry.wording for name, entry in self.entries.items() if entry.wording}
+        texts = sorted(set(worded.values()))
+        short = {text: _without_stem(text, texts[max(0, at - 1) : at + 2]) for at, text in enumerate(texts)}
+        titles = pd.Series(worded, dtype=object).map(short)
+        repeated = titles.duplicated(keep=False)
+        return {name: f"{title} ({name})" if repeated[name] else title for name, title in titles.items()}
+
+
+_NOTHING = Entry()
+_STEM = re.compile(r".*(?:[?:\u2026]|\.\.\.| [-\u2013\u2014]) +|(?:\S+ +){4,}")
+
+
+def _without_stem(text: str, neighbours: list[str]) -> str:
+    """A stem ends at a mark, as in "How often do you: swim", or else is at least four words long."""
+    pairs = (zip(text, other, strict=False) for other in neighbours if other != text)
+    shared = (sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], letters)) for letters in pairs)
+    stem = _STEM.match(text[: max(shared, default=0)])
+    return text[stem.end() :] or text if stem else text
+
+
+@lru_cache(maxsize=8)
+def _parsed(text: str) -> Codebook:
+    parts = json.loads(text)
+    return Codebook({name: Entry(**entry) for name, entry in parts["entries"].items()}, parts["settings"])

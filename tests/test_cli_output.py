@@ -1,7 +1,12 @@
 """What --out writes, and what it leaves alone."""
 
 import csv
+import errno
 import io
+import os
+import platform
+import sys
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -12,7 +17,10 @@ from test_reading import T
 from textbook import SOILS
 
 import ordinate
+from ordinate.cli import commands
 from ordinate.cli.publishing import Publisher
+from ordinate.saving.replacing import scratch_in
+from ordinate.saving.sheets import write_workbook
 
 LABELS = ["=1+1", "</script>", "<b>x</b>", "$5-$10", "[red]", "@SUM(A1)", "-2+3", "a;=1", "<r>x</r>"]
 
@@ -93,6 +101,72 @@ def test_a_failed_or_interrupted_run_leaves_earlier_results_whole(tmp_path, monk
     result = invoke("famd", "-", "--out", tmp_path, text=SOILS)
     assert (result.exit_code, files_in(tmp_path)) == (status, before)
     assert result.stderr.splitlines()[1:] == ([] if status == 130 else ["Error: No space left."])
+
+
+@pytest.mark.usefixtures("quick")
+def test_a_workbook_that_was_edited_is_not_replaced(tmp_path):
+    run("ca", "-", "--out", tmp_path / "r.xlsx", text=T)
+    book = openpyxl.load_workbook(tmp_path / "r.xlsx")
+    book["rows"]["A2"] = "mine"
+    book.save(tmp_path / "r.xlsx")
+    assert "has been changed" in refusal("ca", "-", "--out", tmp_path / "r.xlsx", text=T)
+
+
+def test_a_table_too_wide_for_a_sheet_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="16,385 columns"):
+        write_workbook(tmp_path / "r.xlsx", "", {"rows": [pd.DataFrame(np.zeros((1, 16_384)))]}, [])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+@pytest.mark.usefixtures("quick")
+def test_a_rerun_keeps_permissions_and_clears_only_dead_scratch_folders(tmp_path):
+    run("ca", "-", "--out", tmp_path, text=T)
+    (tmp_path / "rows.csv").chmod(0o600)
+    (tmp_path / ".ordinate-0badf00d" / "drafts").mkdir(parents=True)
+    with scratch_in(tmp_path) as in_use:
+        run("ca", "-", "--out", tmp_path, text=T)
+        assert list(tmp_path.glob(".ordinate-*")) == [in_use.parent]
+    assert (tmp_path / "rows.csv").stat().st_mode & 0o777 == 0o600
+
+
+def test_on_windows_the_scratch_folder_has_no_permissions_of_its_own(tmp_path, monkeypatch):
+    modes, mkdir = set(), os.mkdir
+    monkeypatch.setattr(platform, "system", lambda: "Windows")
+    monkeypatch.setattr(os, "mkdir", lambda path, mode=0o777: modes.add(mode) or mkdir(path, mode))
+    with scratch_in(tmp_path):
+        assert modes == {0o777}
+
+
+@pytest.mark.usefixtures("quick")
+def test_one_result_that_another_program_holds_leaves_all_the_old_ones(tmp_path, monkeypatch):
+    def replace(origin, place, move=os.replace):
+        if tmp_path / "rows.csv" in (Path(origin), Path(place)):
+            raise PermissionError(errno.EACCES, "Access is denied")
+        move(origin, place)
+
+    run("famd", "-", "--out", tmp_path, text=SOILS)
+    before = files_in(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", replace)
+        assert "rows.csv' (Access is denied)" in refusal("ca", "-", "--out", tmp_path, text=T)
+    assert files_in(tmp_path) | {".ordinate.json": b""} == before | {".ordinate.json": b""}
+    run("ca", "-", "--out", tmp_path, text=T)
+
+
+def test_on_windows_patterns_are_not_expanded_and_a_closed_pipe_is_quiet(monkeypatch):
+    settings = {}
+    with monkeypatch.context() as patch:
+        patch.setattr(commands, "app", lambda **given: settings.update(given))
+        commands.main()
+    assert settings["windows_expand_args"] is False
+
+    def closed(*_):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(platform, "system", lambda: "Windows")
+    monkeypatch.setattr(Publisher, "publish", closed)
+    monkeypatch.setattr("ordinate.cli.console._discard_output", lambda: None)
+    assert invoke("ca", "-", text=T).exit_code == 141
 
 
 def test_the_report_names_individuals_only_on_request(tmp_path):

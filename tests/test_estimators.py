@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -16,10 +17,11 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 from textbook import GARDEN, M, S, T, assert_close, labelled, mixed, survey
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
 from ordinate import CA, FAMD, MCA, MFA, PCA, SupervisedPCA, SupervisedPCACV, pairs
-from ordinate.linalg.threads import own_threads
+from ordinate.linalg import threads
+from ordinate.linalg.threads import own_threads, parallel_map
 
 MODELS = [
     CA(),
@@ -163,6 +165,35 @@ def test_concurrent_fits_agree_and_leave_blas_as_they_found_it():
     with threadpool_limits(1), own_threads() as cores:
         assert cores == 1
         np.testing.assert_array_equal(results, [SupervisedPCA(kind="supernorm").fit(x, y).eigenvalues_] * 8)
+
+
+def test_blas_has_its_threads_back_when_the_first_fit_to_start_is_not_the_last_to_end():
+    before = [library["num_threads"] for library in threadpool_info()]
+    with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+        holds = {first: own_threads(), second: own_threads()}
+        for pool, hold in holds.items():
+            pool.submit(hold.__enter__).result()
+        for pool, hold in holds.items():
+            assert {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"} == {1}
+            pool.submit(hold.__exit__, None, None, None).result()
+        assert [library["num_threads"] for library in threadpool_info()] == before
+
+
+def test_a_limit_that_is_by_thread_reaches_the_workers(monkeypatch):
+    class ByThread(threading.local):
+        num_threads, internal_api, user_api, filepath, prefix = 2, "mkl", "blas", "", ""
+
+        def set_num_threads(self, count):
+            self.num_threads = count
+
+        def info(self, **_):
+            return {"num_threads": self.num_threads, "internal_api": "mkl", "user_api": "blas"}
+
+    controller = ThreadpoolController()
+    controller.lib_controllers = [library := ByThread()]
+    monkeypatch.setattr(threads, "_blas", lambda: controller)
+    assert {(count, library.num_threads) for count in parallel_map(lambda _: library.num_threads, range(9))} == {(1, 1)}
+    assert library.num_threads == 2
 
 
 def test_importing_is_light_and_fitting_draws_nothing():

@@ -1,7 +1,9 @@
 """Files as people save them give the clean file's table, or a message that names the cause."""
 
+import bz2
 import gzip
 import io
+import lzma
 import warnings
 
 import numpy as np
@@ -52,6 +54,8 @@ def assert_clean(table):
         T.encode("utf-16"),
         T.encode("utf-16-le"),
         gzip.compress(T.encode(), mtime=0),
+        bz2.compress(T.encode()),
+        lzma.compress(T.encode()),
     ],
 )
 def test_the_same_table_saved_in_other_ways(text):
@@ -66,6 +70,7 @@ def test_the_same_table_saved_in_other_ways(text):
         "Drinks, 2024\n" + T,
         "Drinks, by region, 2024\n" + T,
         "sep=,\n" + T,
+        "Notes that,,,spread\nover,several,,cells\nof,,the,\n" + T + ",and,below,\n",
         "".join(f"key {at},value {at}\n" for at in range(9)) + T,
         "Details,Values,,\n" + T,
         T.replace("north", ",cups,cups,cups\nnorth"),

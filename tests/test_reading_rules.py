@@ -236,6 +236,9 @@ def test_bookkeeping_columns_among_counts():
     assert eigenvalues("ca", "-", text=csv(shared)) == OF_TRIPS
     taxa = TRIPS.set_axis(pd.Index([4479946, 145205, 4436710, 244331, 851704, 1110763], name="OTUID"))
     assert eigenvalues("ca", "-", text=taxa.to_csv()) == OF_TRIPS
+    assert eigenvalues("ca", "-", text=(taxa * 10**6).rename_axis("#OTU ID").to_csv()) == OF_TRIPS
+    assert "several tables" in refusal("ca", "-", text=csv(shared.assign(numOtus=[4, 4, 4, 3, 3, 3])))
+    assert "--counts" in refusal("ca", "-", text=csv(TRIPS.assign(n=[7, 3, 9, 1, 4, 2]).melt("n")))
 
 
 @pytest.mark.parametrize("values", [[60.1, 60.4, 61, 61.5, 62.2, 62.9], [2020, 2021] * 3])

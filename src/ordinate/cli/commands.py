@@ -49,7 +49,7 @@ app = typer.Typer(
 
 
 def main() -> None:
-    app(prog_name="ordinate")
+    app(prog_name="ordinate", windows_expand_args=False)  # A pattern such as q* is for columns, not files.
 
 
 def _command(*examples: str) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -1,8 +1,10 @@
 """What the user sees besides results: notices, one clear error, and the exit status."""
 
+import errno
 import functools
 import io
 import os
+import platform
 import sys
 import warnings
 from collections.abc import Callable
@@ -56,12 +58,12 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
                 warnings.showwarning = functools.partial(_show, notices.get())
                 command(**options)
             sys.stdout.flush()
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits.
-            sys.exit(CLOSED_PIPE)
         except KeyboardInterrupt:
             sys.exit(INTERRUPTED)
         except (ValueError, OSError, ImportError, MemoryError) as error:
+            if _is_closed_pipe(error):
+                _discard_output()
+                sys.exit(CLOSED_PIPE)
             say(f"Error: {_explained(error)}")
             sys.exit(BAD_INPUT)
 
@@ -71,6 +73,16 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
 def _show(collected: Notices, message: Warning, category: type[Warning], *_: Any, **__: Any) -> None:
     if issubclass(category, OrdinateWarning | RuntimeWarning):
         collected.add(message.args[0] if isinstance(message.args[0], Notice) else Notice(str(message)))
+
+
+def _is_closed_pipe(error: BaseException) -> bool:
+    is_invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (is_invalid and platform.system() == "Windows")
+
+
+def _discard_output() -> None:
+    """Python flushes again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _explained(error: BaseException) -> str:

@@ -13,7 +13,7 @@ from ordinate.cli.console import notices
 from ordinate.cli.crossing import Crossing, crossed
 from ordinate.cli.matrices import NO_NAMES
 from ordinate.cli.publishing import Analysis, Publisher
-from ordinate.cli.questions import ask_if_records, ask_if_unlabelled, constants_among_counts
+from ordinate.cli.questions import ask_if_records, ask_if_stacked, ask_if_unlabelled, constants_among_counts
 from ordinate.cli.records import Inputs
 from ordinate.data.margins import says_total
 from ordinate.messages import listed, warn
@@ -64,6 +64,7 @@ def _labels(given: Names, index: pd.Index, noun: str) -> list[object]:
 def _counts_in(scan: Scan, choice: Choice, index: str | None, lines: dict[str, Names], margins: str) -> pd.DataFrame:
     extra = named(lines["supplementary_columns"], list(scan.tallies))
     chosen = ColumnChoice(scan, choice, index, (), [*extra, *named(lines["subset_columns"], list(scan.tallies))])
+    ask_if_stacked(scan, chosen.columns, chosen.asked)
     finer = _finer_labels(scan, chosen)
     chosen.columns = chosen.columns[len(finer) :]
     chosen.keep_numbers("For records, name two columns with --rows and --columns; for a survey, use `ordinate mca`.")

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ordinate.cli.arguments import Names, Pairs
 from ordinate.messages import listed, quoted
-from ordinate.pairs import Generalized, Graph, Laplacian, PairWeights, TargetDifference, WithinClasses
+from ordinate.pairs import Generalized, Graph, Laplacian, PairWeights, TargetDifference
 from ordinate.pairs.shorthands import NAMED, spelled_out
 from ordinate.reading.matching import matching
 from ordinate.reading.read_table import read_table
@@ -50,12 +50,10 @@ def _untuned(pairs: Pairs, classes: Mapping[str, Hashable]) -> PairWeights:
 
 
 def named_weights(text: str, option: str) -> PairWeights:
-    if text.lower() == "within":
-        return WithinClasses()
     try:
         return spelled_out(text if text.lower() in NAMED else float(text))
     except ValueError:
-        known = [*NAMED, AUTO if option == "--kind" else "within"]
+        known = [*(name for name in NAMED if name != "within"), AUTO if option == "--kind" else "within"]
         raise ValueError(f"Unknown {option} {quoted(text)}. Choose from {listed(known)} or a number (alpha).") from None
 
 

@@ -36,6 +36,18 @@ def constants_among_counts(table: pd.DataFrame, meant: set[str]) -> list[str]:
     return list(table.columns[odd])
 
 
+def ask_if_stacked(scan: Scan, names: Sequence[str], meant: set[str]) -> None:
+    """Whether the file holds several tables, or one count a line."""
+    if "numOtus" in names and "numOtus" not in meant and scan.tallies["numOtus"].variety[0] > 1:
+        raise ValueError("'numOtus' varies, so the file stacks several tables. Keep the rows of one 'label'.")
+    words = [name for name in names if scan.tallies[name].type is Type.ANSWERS]
+    if len(names) == 3 == len(scan.tallies) and len(words) == 1 and 2 * scan.tallies[words[0]].variety[0] < scan.rows:
+        raise ValueError(
+            f"The columns {listed(names)} look like records with one count a line. Name them with --rows, --columns "
+            f"and --counts, or use {option('index', words[0])} if that labels the rows."
+        )
+
+
 def ask_if_records(table: pd.DataFrame) -> None:
     values = table.to_numpy()
     if len(table) >= 30 and values.min() >= 1 and values.max() <= 10 and not (values % 1).any():

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from ordinate.linalg.arrays import Matrix, Vector
@@ -16,6 +17,9 @@ _TOTAL = re.compile(
     r"|(ins)?gesamt\w*|razem|celkem|yhteensä|toplam)([\W_].*)?",
     re.IGNORECASE | re.DOTALL,
 )
+_NET = re.compile(r"\bNET\b|(?i:^\W*net\W*$|^net ?:|\(net\))")
+_COVERS = re.compile("tot|net|sum|gesamt", re.IGNORECASE)
+_MOST_SUSPECTS = 200
 
 
 def says_total(label: Hashable) -> bool:
@@ -74,6 +78,41 @@ def judge_margins(rows: list[Edge], columns: list[Edge]) -> tuple[list[Edge], li
         names = " and ".join(f"{edge.noun} {quoted(edge.label)}" for edge in dropped)
         notices.insert(0, f"Left out as totals: {names}. To analyse them too, set {option('margins', 'keep')}.")
     return dropped, notices
+
+
+def subtotals(lines: Matrix | sparse.sparray, totals: Vector, labels: pd.Index) -> list[int]:
+    """The labelled lines that cover others, wherever they are.
+
+    Such a line is the sum of those just before or after it, and has too many large counts to be so by chance. Or it is
+    named as a total or a net, and is nowhere smaller than any other.
+    """
+    if labels.inferred_type not in ("string", "mixed") or len(labels) < 3:
+        return []
+    texts = labels.tolist() if labels.inferred_type == "string" else map(_text, labels.tolist())
+    is_named = np.array([bool(_COVERS.search(text)) and _says_cover(text) for text in texts])
+    ends, found = np.append(0, np.cumsum(totals)), set()
+    before = np.searchsorted(ends, ends[:-1] - totals * (1 + 1e-9)), np.arange(len(totals))
+    after = np.arange(len(totals)) + 1, np.searchsorted(ends, ends[1:] + totals * (1 + 1e-9), "right") - 1
+    for starts, stops in (before, after):
+        suspects = (stops - starts > 1) & (totals >= 20) & np.isclose(ends[stops] - ends[starts], totals, 1e-9, 0)
+        for at in np.flatnonzero(suspects)[np.argsort(-totals[suspects])[:_MOST_SUSPECTS]]:
+            line, run = lines[at : at + 1].sum(axis=0), slice(starts[at], stops[at])
+            # Chance matches a count of n about once in 2 sqrt(n) times.
+            is_telling = is_named[at] or (1 + np.log2(line[line >= 5]) / 2).sum() > 12 + np.log2(len(totals))
+            if is_telling and np.count_nonzero(totals[run]) > 1 and np.allclose(lines[run].sum(axis=0), line, 1e-9, 0):
+                found.add(int(at))
+    if is_named.any() and (~is_named).sum() > 1:
+        largest = _flat(lines[np.flatnonzero(~is_named)].max(axis=0))
+        found |= {int(at) for at in np.flatnonzero(is_named) if (_flat(lines[[at]]) >= largest).all()}
+    return sorted(at for at in found if _text(labels[at]))
+
+
+def _says_cover(text: str) -> bool:
+    return says_total(re.sub("(?i)sub-?total", "total", text)) or _NET.search(text) is not None
+
+
+def _flat(line: Matrix | sparse.sparray) -> Vector:
+    return np.ravel(line if isinstance(line, np.ndarray) else line.toarray())
 
 
 def _doubt(edge: Edge) -> str:

@@ -69,6 +69,9 @@ class Partitions:
 
 
 def _pieces(collection: Any) -> list[Any]:
+    if _is_frame(collection):
+        # Dask's last optimisation fuses the partitions of narrow selections, so that X and y would differ in theirs.
+        return list(collection.simplify().to_delayed(optimize_graph=False))
     return list(np.ravel(collection.to_delayed()))
 
 
@@ -78,7 +81,9 @@ def _is_frame(collection: Any) -> bool:
 
 def _lengths(X: Any) -> tuple[int, ...]:
     if _is_frame(X):
-        return tuple(X.map_partitions(len).compute())
+        import dask
+
+        return tuple(dask.compute(*map(dask.delayed(len), _pieces(X))))
     return tuple((X.copy().compute_chunk_sizes() if np.isnan(X.shape[0]) else X).chunks[0])
 
 

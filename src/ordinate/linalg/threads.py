@@ -7,9 +7,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cache, reduce
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import scipy.linalg  # noqa: F401  SciPy has its own BLAS, and the controller only sees what is loaded.
 from threadpoolctl import ThreadpoolController
@@ -25,8 +25,15 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _is_limited() -> bool:
+    return all(library.num_threads == 1 for library in _blas().lib_controllers)
+
+
 class _Hold:
-    """BLAS's thread count is global, so concurrent fits share one hold, and the last to leave restores it."""
+    """OpenBLAS's thread count is global, so concurrent fits share one hold, and the last to leave restores it.
+
+    Only the thread that set such a limit can lift it, so the hold has a thread of its own for both.
+    """
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
@@ -37,16 +44,25 @@ class _Hold:
             if self.holders == 0:
                 counts = [library.num_threads for library in _blas().lib_controllers]
                 self.cores: int = min(counts, default=os.cpu_count() or 1)
-                self.pool = ThreadPoolExecutor(self.cores, thread_name_prefix="ordinate")
-                self.limit: Any = _blas().limit(limits=1)
+                self.pool = ThreadPoolExecutor(self.cores, "ordinate", initializer=self._limit_worker)
+                self.keeper, self.limit = ThreadPoolExecutor(1, "ordinate-limit"), ExitStack()
+                self.keeper.submit(lambda: self.limit.enter_context(_blas().limit(limits=1))).result()
             self.holders += 1
 
     def leave(self) -> None:
         with self.lock:
             self.holders -= 1
             if self.holders == 0:
-                self.limit.restore_original_limits()
+                self.keeper.submit(self.limit.close)
+                self.keeper.shutdown()
                 self.pool.shutdown(wait=False)
+
+    def _limit_worker(self) -> None:
+        """A limit that is by thread, as MKL's is, ends with the thread. Any other is the hold's already."""
+        with self.lock:
+            if self.holders and not _is_limited():
+                _blas().select(internal_api="mkl").limit(limits=1)
+                _blas().select(threading_layer="openmp").limit(limits=1)
 
 
 _hold = _Hold()
@@ -57,7 +73,9 @@ def own_threads() -> Iterator[int]:
     """Hold BLAS to one thread, and give the number of cores that it was allowed."""
     _hold.enter()
     try:
-        yield 1 if _in_worker.get() else _hold.cores
+        # The hold does not reach a limit that is by thread, or one that this thread controls.
+        with nullcontext() if _is_limited() else _blas().limit(limits=1):
+            yield 1 if _in_worker.get() else _hold.cores
     finally:
         _hold.leave()
 

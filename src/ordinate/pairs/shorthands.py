@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ordinate.messages import listed, quoted
-from ordinate.pairs.classes import Advanced, BetweenClasses, Uniform
+from ordinate.pairs.classes import Advanced, BetweenClasses, Uniform, WithinClasses
 from ordinate.pairs.distances import Normalized
 from ordinate.pairs.graphs import Laplacian
 from ordinate.pairs.weights import PairWeights
@@ -18,6 +18,7 @@ NAMED: dict[str, Callable[[], PairWeights]] = {
     "norm": Normalized,
     "super": BetweenClasses,
     "supernorm": partial(Normalized, within=0),
+    "within": WithinClasses,
 }
 
 
@@ -27,6 +28,8 @@ def spelled_out(kind: object, parameter: str = "kind") -> PairWeights:
         return kind
     if isinstance(kind, str) and kind.lower() in NAMED:
         return NAMED[kind.lower()]()
+    if isinstance(kind, str) and kind.lower() == "auto":
+        raise ValueError(f'{parameter}="auto" is for the command. To choose alpha from the data, use SupervisedPCACV.')
     if isinstance(kind, Real) and not isinstance(kind, bool):
         return Advanced(float(kind))
     if sparse.issparse(kind) or np.ndim(np.asarray(kind)) == 2:

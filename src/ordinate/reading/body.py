@@ -86,7 +86,9 @@ def _is_note(row: _EdgeRow, scan: Scan) -> bool:
     filled, width = sum(map(bool, row.texts)), sum(map(bool, names))
     numbers = any(kind.is_number for kind in row.kinds)
     is_sparse = 2 * filled <= width if numbers else filled < width
-    is_alone = filled == 1 and (width > 1 or not names[0])
+    cells = (scan.tallies[name] for name, kind in zip(scan.names, row.kinds, strict=True) if kind is Kind.WORD)
+    is_astray = 2 * filled <= width and not numbers and any(one.numbers > 2 * one.counts[Kind.WORD] for one in cells)
+    is_alone = is_astray or (filled == 1 and (width > 1 or not names[0]))
     is_note = is_alone or row.label == "```" or (is_sparse and _NOTE.match(row.label) and not _statistic(row))
     return bool(row.label and is_note) and not _has_answers(row, scan)
 

@@ -79,9 +79,9 @@ def spelled(cell: Cell) -> str:
 
 def as_cell(value: object) -> Cell:
     """A value of any type that a workbook or a data frame can hold."""
-    if isinstance(value, str | float | Meaning):
+    if isinstance(value, str | Meaning):
         return value
-    if isinstance(value, int) and not isinstance(value, bool) and abs(value) <= 2**53:
+    if isinstance(value, float) or (type(value) is int and abs(value) <= 2**53):
         return float(value)
     return str(value).removesuffix(" 00:00:00")
 

@@ -108,7 +108,12 @@ def _first_full_row(rows: list[_Row]) -> int:
     # A header may stop one short: R writes no cell above the row labels.
     full = (at for at, row in enumerate(rows) if 2 * len(row.filled) > usual and row.reach >= reach - 1)
     bare_corner = (at for at, row in enumerate(rows[:1]) if usual == 2 and row.filled == [1] and len(row.cells) == 2)
-    return next(bare_corner, next(full, 0))
+    top = next(bare_corner, next(full, 0))
+    # Notes may spread over several cells, but stop short of the first full row. Words there, over numbers, are names.
+    later = next((at for at in range(top, min(top + 10, len(rows) - 1)) if sizes[at] == max(sizes)), top)
+    if later > top + 1 and all(kind in (Kind.WORD, Kind.BLANK) for row in rows[: later + 1] for kind in row.kinds):
+        return later if _votes(rows[later], rows[later + 1 :]).words and not _repeats(rows[later].names(reach)) else top
+    return top
 
 
 def _median(values: list[int], weights: Sequence[int] | np.ndarray) -> int:

@@ -39,7 +39,9 @@ def label_column(scan: Scan, candidates: Collection[str]) -> str | None:
 
 
 def is_identifier_by_name(scan: Scan, name: str) -> bool:
-    return bool(_IDENTIFIER.fullmatch(name)) and _all_differ(scan, name) and not _is_like_the_counts(scan, name)
+    if not (_IDENTIFIER.fullmatch(name) and _all_differ(scan, name)):
+        return False
+    return name == next(iter(scan.tallies)) or not _is_like_the_counts(scan, name)
 
 
 def _is_like_the_counts(scan: Scan, name: str) -> bool:
@@ -54,7 +56,8 @@ def _is_like_the_counts(scan: Scan, name: str) -> bool:
     opening = next(scan.chunks()).numbers([tally.position, *(other.position for other in others)])
     steps = np.diff(opening[0])
     rises = (steps > 0).all() and (len(steps) > 5 or (steps == 1).all() or tally is first)
-    return not rises and bool(np.nanmedian(opening[0]) <= 2 * np.nanmax(opening[1:], initial=0))
+    typical = np.median(np.nan_to_num(opening), axis=1)
+    return not rises and bool(typical[0] <= 20 * max(1, *typical[1:]))
 
 
 def _leads(scan: Scan, name: str) -> bool:

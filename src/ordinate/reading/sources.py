@@ -1,6 +1,8 @@
 """Where the bytes come from, and which format they are in."""
 
+import bz2
 import gzip
+import lzma
 import os
 import shutil
 import sys
@@ -26,6 +28,7 @@ _SIGNATURES = {
     b"<stata_dta>": "stata",
     b"%%MatrixMarket": "matrix market",
 }
+_PACKINGS = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}
 
 
 @dataclass(frozen=True)
@@ -42,12 +45,13 @@ class Source:
             return stream.read(len(signature)) == signature
 
     @property
-    def zipped(self) -> bool:
-        return self.starts_with(b"\x1f\x8b")
+    def _packing(self) -> Any:
+        """The module that unpacks the file, if it is compressed."""
+        return next((module for signature, module in _PACKINGS.items() if self.starts_with(signature)), None)
 
     @property
     def suffix(self) -> str:
-        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+        return Path((self.path.stem if self._packing else self.path.name).lower()).suffix
 
     @property
     def format(self) -> str:
@@ -59,17 +63,17 @@ class Source:
             raise ValueError(f"{self.name} is empty.")
         by_name = "stata" if self.suffix == ".dta" else "text"  # Old Stata files have no signature.
         found = next((name for signature, name in _SIGNATURES.items() if start.startswith(signature)), by_name)
-        if found not in ("text", "matrix market") and self.zipped:
-            raise ValueError(f"{self.name} is compressed with gzip, which suits only text. Unpack it first.")
+        if found not in ("text", "matrix market") and self._packing:
+            raise ValueError(f"{self.name} is compressed, which suits only text. Unpack it first.")
         return found
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         try:
-            with gzip.open(self.path) if self.zipped else self.path.open("rb") as stream:
+            with self._packing.open(self.path) if self._packing else self.path.open("rb") as stream:
                 yield cast("IO[bytes]", stream)
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise ValueError(f"{self.name} is a damaged or incomplete gzip file ({error}).") from None
+        except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
+            raise ValueError(f"{self.name} is a damaged or incomplete archive ({error}).") from None
 
     @contextmanager
     def read_as(self, kind: str, *failures: type[BaseException]) -> Iterator[None]:

@@ -90,6 +90,11 @@ def _counted(codes: Codes, size: int) -> tuple[Codes, Codes, Codes]:
     if size > 4 * codes.shape[1]:
         pairs, counts = np.unique(codes + size * np.arange(len(codes))[:, None], return_counts=True)
         return *np.divmod(pairs, size), counts
+    if 4 * np.count_nonzero(codes) < codes.size:  # As among measurements, or sparse counts.
+        lines, others = np.divmod(np.flatnonzero(codes), codes.shape[1])
+        table = np.bincount(lines * size + codes[lines, others], minlength=size * len(codes)).reshape(-1, size)
+        table[:, 0] = codes.shape[1] - table.sum(axis=1)
+        return *np.divmod(pairs := np.flatnonzero(table), size), table.ravel()[pairs]
     blocks = (codes[span] for span in spans(len(codes), 50_000 // codes.shape[1]))
     keys = (block + size * np.arange(len(block))[:, None] if len(block) > 1 else block for block in blocks)
     counts = np.concatenate([np.bincount(block.ravel(), minlength=size * len(block)) for block in keys])

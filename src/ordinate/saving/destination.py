@@ -4,16 +4,14 @@ import hashlib
 import json
 import os
 import signal
-import tempfile
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook
-
 from ordinate.messages import listed
-from ordinate.saving.sheets import AUTHOR
+from ordinate.saving.replacing import put_in_place, scratch_in
+from ordinate.saving.sheets import is_as_written
 
 MANIFEST = ".ordinate.json"
 
@@ -36,21 +34,18 @@ class Destination:
     @contextmanager
     def staging(self) -> Iterator[Path]:
         """A scratch folder. If nothing goes wrong, what is written there then takes its place."""
-        with tempfile.TemporaryDirectory(prefix=".ordinate-", dir=self._base) as scratch:
-            yield Path(scratch)
+        with scratch_in(self._base) as scratch:
+            yield scratch
             names = [self.path.name] if self.is_workbook else sorted(os.listdir(scratch))
             self._check(names)
-            new = {name: _digest(Path(scratch, name)) for name in names}
+            new = {name: _digest(scratch / name) for name in names}
             stale = [name for name in self._recorded() if name not in new and self._is_replaceable(name)]
             with _uninterrupted():
                 self._folder.mkdir(parents=True, exist_ok=True)
                 # Old and new are both on record while files move, so a crash leaves none that passes for a user's.
-                self._record([*self._digests(), *new.items()], Path(scratch))
-                for name in names:
-                    os.replace(Path(scratch, name), self._folder / name)
-                for name in stale:
-                    (self._folder / name).unlink()
-                self._record(list(new.items()), Path(scratch))
+                self._record([*self._digests(), *new.items()], scratch)
+                put_in_place(scratch, self._folder, names, stale)
+                self._record(list(new.items()), scratch)
 
     def _check(self, names: Collection[str]) -> None:
         present = [name for name in names if os.path.lexists(self._folder / name)]
@@ -71,11 +66,7 @@ class Destination:
         path = self._folder / name
         if not path.is_file() or path.is_symlink() or self._is_input(name):
             return False
-        if not self.is_workbook:
-            return (name, _digest(path)) in self._digests()
-        with suppress(CalamineError), CalamineWorkbook.from_path(path) as book:
-            return book.workbook_properties.last_modified_by == AUTHOR
-        return False
+        return is_as_written(path) if self.is_workbook else (name, _digest(path)) in self._digests()
 
     def _recorded(self) -> set[str]:
         return {name for name, _ in self._digests()} & set(os.listdir(self._folder) if self._folder.exists() else ())
@@ -90,7 +81,7 @@ class Destination:
     def _record(self, digests: list[tuple[str, str]], scratch: Path) -> None:
         if not self.is_workbook:
             (scratch / MANIFEST).write_text(json.dumps({"sha256": digests}, indent=1), "utf-8")
-            os.replace(scratch / MANIFEST, self._folder / MANIFEST)
+            put_in_place(scratch, self._folder, [MANIFEST])
 
 
 def _digest(path: Path) -> str:

@@ -1,10 +1,70 @@
-"""Writing a file so that a failure leaves the earlier one whole."""
+"""Writing files so that a failure leaves the earlier ones whole."""
 
+import os
+import platform
+import secrets
 import shutil
-import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock
+
+_UNCLAIMED_SECONDS = 60
+
+
+@contextmanager
+def scratch_in(folder: Path) -> Iterator[Path]:
+    """An empty folder for drafts, which is locked while in use. Those that killed runs left are removed."""
+    for earlier in folder.glob(".ordinate-" + "[a-z0-9_]" * 8):
+        with suppress(OSError):
+            if (earlier / "drafts").exists() or time.time() - earlier.stat().st_mtime > _UNCLAIMED_SECONDS:
+                _remove_unless_locked(earlier)
+    scratch = folder / f".ordinate-{secrets.token_hex(4)}"
+    # On Windows a private folder passes its own permissions to the drafts, and they keep these when they are moved.
+    scratch.mkdir(0o777 if platform.system() == "Windows" else 0o700)
+    try:
+        with FileLock(scratch / "lock"):
+            (scratch / "drafts").mkdir()
+            yield scratch / "drafts"
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _remove_unless_locked(scratch: Path) -> None:
+    if not scratch.is_symlink() and scratch.is_dir():
+        FileLock(scratch / "lock").acquire(blocking=False).lock.release()
+        shutil.rmtree(scratch)
+
+
+def put_in_place(drafts: Path, folder: Path, names: Collection[str], stale: Collection[str] = ()) -> None:
+    """Move these drafts into the folder, and the `stale` files out of it: all of them, or none."""
+    aside, moves = drafts.with_name("earlier"), list[tuple[Path, Path]]()
+    aside.mkdir(exist_ok=True)
+    try:
+        for name in [*names, *stale]:
+            steps = [(folder / name, aside / name)] if (folder / name).exists() else []
+            if name in names:
+                _keep_permissions(folder / name, drafts / name)
+                steps.append((drafts / name, folder / name))
+            for step in steps:
+                os.replace(*step)
+                moves.append(step)
+    except OSError as error:
+        for origin, place in reversed(moves):
+            os.replace(place, origin)
+        raise OSError(
+            f"Cannot replace {str(folder / name)!r} ({error.strerror}). If a program has it open, close it there. "
+            "The earlier results are as they were."
+        ) from error
+
+
+def _keep_permissions(earlier: Path, draft: Path) -> None:
+    with suppress(FileNotFoundError):
+        with suppress(PermissionError, AttributeError):  # Only members may give a group, and Windows has none.
+            os.chown(draft, -1, earlier.stat().st_gid)
+        shutil.copymode(earlier, draft)
 
 
 @contextmanager
@@ -13,9 +73,7 @@ def replacing(path: Path) -> Iterator[Path]:
     path = path.resolve()
     if not path.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: its folder does not exist.")
-    with tempfile.TemporaryDirectory(prefix=".ordinate-", dir=path.parent) as folder:
-        draft = Path(folder) / path.name
-        yield draft
-        with suppress(FileNotFoundError):
-            shutil.copymode(path, draft)
-        draft.replace(path)
+    with scratch_in(path.parent) as drafts:
+        yield drafts / path.name
+        _keep_permissions(path, drafts / path.name)
+        os.replace(drafts / path.name, path)

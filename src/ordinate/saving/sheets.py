@@ -1,8 +1,12 @@
 """Write tables as CSV or as a workbook, in which a label is always text and a number always a number."""
 
+import hashlib
 import math
 import re
+import zipfile
+import zlib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from numbers import Real
 from pathlib import Path
 from typing import IO, Any
@@ -12,8 +16,7 @@ import xlsxwriter
 
 from ordinate.messages import printable
 
-AUTHOR = "ordinate"
-SHEET_ROWS = 1_048_575
+SHEET_ROWS, SHEET_COLUMNS = 1_048_575, 16_384
 _ROWS_PER_PICTURE = 50
 _STARTS_FORMULA = re.compile(r"\s*[-+=@](?!\d+(?:\.\d+)?$)|\s*=")
 _NEEDS_QUOTES = re.compile(r'[",;]')  # Some spreadsheets split a line at semicolons.
@@ -64,7 +67,7 @@ def write_workbook(
     path: Path, summary: str, tables: Mapping[str, Iterable[pd.DataFrame]], pictures: Iterable[Path]
 ) -> None:
     with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": str(path.parent)}) as book:
-        book.set_properties({"author": AUTHOR})
+        book.set_properties({"author": "ordinate"})
         sheet, typewriter = book.add_worksheet("summary"), book.add_format({"font_name": "Courier New"})
         for row, line in enumerate(summary.splitlines()):
             sheet.write_string(row, 0, line, typewriter)
@@ -74,12 +77,34 @@ def write_workbook(
         bold = book.add_format({"bold": True})
         for name, parts in tables.items():
             _fill(book.add_worksheet(name), parts, bold)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.comment = _seal(archive)
+
+
+def is_as_written(path: Path) -> bool:
+    """Whether a workbook is ours, and no program has changed it."""
+    with suppress(zipfile.BadZipFile, zlib.error), zipfile.ZipFile(path) as archive:
+        return archive.comment.startswith(b"ordinate") and archive.comment == _seal(archive)
+    return False
+
+
+def _seal(archive: zipfile.ZipFile) -> bytes:
+    digest = hashlib.sha256()
+    for name in sorted(archive.namelist()):
+        with archive.open(name) as part:
+            hashlib.file_digest(part, lambda: digest)  # type: ignore[arg-type]
+    return f"ordinate {digest.hexdigest()}".encode()
 
 
 def _fill(sheet: Any, parts: Iterable[pd.DataFrame], bold: Any) -> None:
     row = 0
     for part in parts:
         headings, columns = _labelled(part)
+        if len(headings) > SHEET_COLUMNS:
+            raise ValueError(
+                f"The sheet {sheet.name!r} would need {len(headings):,} columns, and the limit is {SHEET_COLUMNS:,}. "
+                "Give --out a folder instead, or keep fewer axes."
+            )
         if row == 0:
             sheet.freeze_panes(1, part.index.nlevels)
             sheet.set_column(0, len(headings) - 1, 18)

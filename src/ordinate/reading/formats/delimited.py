@@ -77,6 +77,8 @@ def _encoding(source: Source, remarks: Remarks) -> str:
         first = next(blocks)
         # Only bytes outside ASCII tell the encodings apart, and the first of them may come late.
         sample = next((block + stream.read(4) for block in chain([first], blocks) if not block.isascii()), first)
+    if sample.isascii() and b"\0" not in sample:
+        return "ascii"  # Loading chardet's models takes as long as parsing 30 MB.
     found = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="cp1252")["encoding"]
     if found is None:
         raise ValueError(

@@ -77,7 +77,7 @@ def test_identifiers_are_judged_on_all_rows_seen():
     MCA().partial_fit(answers[:340]).partial_fit(answers[340:])
     answers["town"] = np.arange(400)
     with pytest.raises(ValueError, match="'town' looks like an identifier"):
-        MCA().partial_fit(answers[:30]).partial_fit(answers[30:60])
+        MCA().partial_fit(answers[:30]).partial_fit(answers[30:60]).summary()
 
 
 @pytest.mark.parametrize("kind", ["norm", "supernorm", pairs.TargetDifference(1), np.zeros((3, 3))])

@@ -83,7 +83,8 @@ def test_labels_in_two_columns_with_merged_cells():
 
 
 def test_a_subtotal_is_pointed_out():
-    assert "kept: 'Subtotal'" in run("ca", "-", text=T.replace("east", "Subtotal,16,13,11\neast")).stderr
+    assert "totals: row 'Subtotal'" in run("ca", "-", text=T.replace("east", "Subtotal,16,13,11\neast")).stderr
+    assert "It was kept" in run("ca", "-", text=T.replace("east", "Subtotal,6,1,1\neast")).stderr
 
 
 def test_json_is_valid_where_a_figure_does_not_exist():

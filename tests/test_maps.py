@@ -175,8 +175,9 @@ def test_y_may_be_groups_or_numbers_with_gaps():
     assert colouring([1.0, 2.0, np.nan] * 50).names == ("1", "2")
     assert isinstance(colouring(np.arange(150)), Gradient)
     assert np.isnan(colouring([0.5, np.inf, None] * 50).values).sum() == 100
-    many = colouring(["common"] * 50 + [f"g{at}" for at in range(100)])
-    assert (len(many.names), many.names[0], many.rest) == (10, "common", "91 other groups")
+    many = colouring(["common"] * 50 + [f"g{at // 2}" for at in range(100)])
+    assert (len(many.names), many.names[0], many.rest) == (10, "common", "41 other groups")
+    assert colouring(["a"] * 149 + ["Ann"]).names == ("a",)
 
 
 def test_many_numbered_classes_stay_classes():

@@ -15,7 +15,6 @@ from ordinate.cli.matrices import NO_NAMES
 from ordinate.cli.publishing import Analysis, Publisher
 from ordinate.cli.questions import ask_if_records, ask_if_stacked, ask_if_unlabelled, constants_among_counts
 from ordinate.cli.records import Inputs
-from ordinate.data.margins import says_total
 from ordinate.messages import listed, warn
 from ordinate.methods.ca import CA
 from ordinate.reading.file_table import FileTable
@@ -89,16 +88,9 @@ def _counts_in(scan: Scan, choice: Choice, index: str | None, lines: dict[str, N
     if bases := [label for label in frame.index if margins == "auto" and _BASE.fullmatch(str(label))]:
         frame = frame.drop(index=bases)
         chosen.remarks.append(f"left out {listed(bases)} (sample sizes)")
-    if subtotals := [label for label in (*frame.index[1:-1], *frame.columns[1:-1]) if _says_subtotal(label)]:
-        warn(f"Named like totals, but inside the table and so kept: {listed(subtotals)}. Remove any that is a total.")
     unlabelled = [] if chosen.index else ["numbered the rows (if a column labels them, use --index COLUMN)"]
     notices.get().announce(table.description([*chosen.remarks, *unlabelled]))
     return frame
-
-
-def _says_subtotal(label: object) -> bool:
-    text = label.lower() if isinstance(label, str) else ""
-    return "total" in text and says_total(text.replace("subtotal", "total"))
 
 
 def _finer_labels(scan: Scan, chosen: ColumnChoice) -> list[str]:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +13,7 @@ from ordinate.cli.console import notices
 from ordinate.cli.publishing import saved_model
 from ordinate.cli.records import Records
 from ordinate.data.categories import Variable
+from ordinate.data.codebook import Codebook
 from ordinate.data.encoding import Encoding
 from ordinate.messages import listed
 from ordinate.ordination.points import by_axis
@@ -27,6 +29,13 @@ from ordinate.saving.sheets import write_csv
 def project_file(path: Path, file: str, reading: FileOptions) -> None:
     model = saved_model(path)
     projection = model.ordination_.projection
+    fitted = projection.encoding.codebook.settings
+    reading = replace(
+        reading,
+        na=[*(reading.na or ()), *fitted.get("na", ())],
+        case=reading.case or fitted.get("case"),
+        blank_as_zero=reading.blank_as_zero or fitted.get("blank_as_zero", False),
+    )
     with contents(file, reading, "records" if model.ordination_.has_individuals else "counts") as found:
         frames = _frames(found, projection, reading.index) if isinstance(found, Scan) else described(found, reading)[:1]
         by_name = projection.encoding.columns.are_names  # A model fitted on a bare array knows columns by position.
@@ -48,13 +57,19 @@ def _frames(scan: Scan, projection: Projection, index: str | None) -> Iterator[p
     # To warn of counts in columns that it does not know, a model has to see them.
     others = [name for name, tally in scan.tallies.items() if tally.type is Type.NUMBERS and not tally.gaps]
     extra = [name for name in others if notes_new_counts and name not in (*scan.joined, labels) and name not in fitted]
-    table = FileTable(scan, [*fitted, *extra], labels, known=known)
+    entries = {name: encoding.codebook[label] for name, label in fitted.items()}
+    table = FileTable(scan, [*fitted, *extra], labels, known=known, fitted=replace(encoding.codebook, entries=entries))
     for name in fitted.keys() - known.keys():
         table.require_numbers(name, "The model was fitted on numbers there.")
     frames = _counts(table) if encoding.as_profiles else Records(table).frames("Projecting")
     notices.get().announce(table.description())
     names = {str(label): label for label in encoding.columns.index} if notes_new_counts else {}
+    # The model compares units by its own names for the columns.
+    attrs = Codebook(
+        {str(fitted[name]): entry for name, entry in table.codebook.only(fitted).entries.items()}
+    ).as_attrs()
     for frame in frames:
+        frame.attrs = attrs
         yield frame.rename(columns=names | fitted)
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from typing import Any, Literal
 
@@ -24,6 +24,8 @@ class Entry:
     """The category of each code, in their order."""
     missing: list[list[float]] = field(default_factory=list)
     """The least and the greatest of each range of codes that stand for a missing value."""
+    is_meant: bool = False
+    """Whether the user named the column as categorical, and so wants its values shown."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Codebook:
     def units(self) -> list[str]:
         return sorted({entry.unit for entry in self.entries.values()} - {""})
 
+    @cached_property
     def titles(self) -> dict[str, str]:
         """What to show in place of names: each wording, without the opening that its battery shares."""
         worded = {name: entry.wording for name, entry in self.entries.items() if entry.wording}
@@ -62,6 +65,18 @@ class Codebook:
         titles = pd.Series(worded, dtype=object).map(short)
         repeated = titles.duplicated(keep=False)
         return {name: f"{title} ({name})" if repeated[name] else title for name, title in titles.items()}
+
+    def title(self, label: Hashable) -> Hashable:
+        """A column's name, or a pair of it and a category, in the column's wording."""
+        if isinstance(label, tuple) and label:
+            return (self.title(label[0]), *label[1:])
+        return self.titles.get(label, label) if isinstance(label, str) else label
+
+    def worded(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table with a line for each column or category, as people read it."""
+        if not self.titles:
+            return table
+        return table.set_axis(pd.Index(list(map(self.title, table.index)), tupleize_cols=False))
 
 
 _NOTHING = Entry()

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ordinate.data.counts import Counts
 from ordinate.data.frames import Frame, Labels
-from ordinate.data.margins import edges, judge_margins
+from ordinate.data.margins import edges, judge_margins, subtotals
 from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.linalg.correspondence import Side
 from ordinate.messages import Notice, counted, listed, option, phrase
@@ -76,8 +76,10 @@ def read_contingency(
         row_sums = _sums(counts.column_totals, len(rows), below, len(frame))
         column_sums = _sums(counts.row_totals, len(columns), beside, len(frame.columns))
         dropped, notices = judge_margins(
-            edges("row", counts.values, _ends(frame.rows, rows), row_sums),
-            edges("column", counts.values.T, _ends(frame.columns, columns), column_sums),
+            edges("row", counts.values, frame.rows.index[rows], row_sums),
+            edges("column", counts.values.T, frame.columns.index[columns], column_sums),
+            subtotals("row", counts.values, counts.row_totals, frame.rows.index[rows])
+            + subtotals("column", counts.values.T, counts.column_totals, frame.columns.index[columns]),
         )
         if dropped:
             rows = np.delete(rows, [edge.position for edge in dropped if edge.noun == "row"])
@@ -95,10 +97,6 @@ def read_contingency(
         notices.append(f"Left out for having no counts: {' and '.join(empties)}.")
         counts = Counts.read(frame.take(row_lines.active), column_lines.active)
     return Contingency(counts, row_lines, column_lines, [Notice(text, warns=True) for text in notices])
-
-
-def _ends(labels: Labels, positions: Codes) -> list[Hashable]:
-    return [labels.index[positions[-1]], labels.index[positions[0]]]
 
 
 def _sums(active: Vector, count: int, extra: Vector | None, count_with_extra: int) -> list[tuple[Vector, int]]:

@@ -1,6 +1,6 @@
 """Checks on tables of numbers and of counts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -22,6 +22,8 @@ class Counts:
     row_totals: Vector
     column_totals: Vector
     are_whole: bool
+    unit: str = ""
+    """Such as %, if their file marks the values so. They are then no counts, however whole."""
 
     @classmethod
     def read(cls, frame: Frame, columns: Codes) -> "Counts":
@@ -39,7 +41,14 @@ class Counts:
                 f"{values[rows[0], positions[0]]:g}. Correspondence analysis needs counts of zero or more; "
                 f"for signed measurements use {other}."
             )
-        return counts
+        codebook = frame.columns.codebook
+        units = codebook.only(frame.columns.index[columns]).units if codebook.entries else ()
+        return replace(counts, are_whole=False, unit=units[0]) if units else counts
+
+    @property
+    def fault(self) -> str:
+        """Why values that are not whole counts are none."""
+        return f"are in {quoted(self.unit)}, and so are no counts" if self.unit else "are not whole numbers"
 
 
 def _scanned(values: Matrix | sparse.csr_array) -> tuple[Counts, float]:

@@ -1,6 +1,6 @@
 """How a frame's columns become a core table: the same way at fit, and for every later batch."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ordinate.data.categories import MISSING, Variable, category_index, is_identifier
+from ordinate.data.categories import MISSING, Variable, category_index, is_identifier, names_individuals
+from ordinate.data.codebook import Codebook
 from ordinate.data.counts import Counts, refuse_gaps
 from ordinate.data.frames import Frame, Labels
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
-from ordinate.linalg.coded import Coded
+from ordinate.linalg.coded import UNSEEN, Coded
 from ordinate.linalg.tables import Dense, Sparse, Table, profiles, scaled_rows, with_entries
 from ordinate.linalg.threads import parallel_map
 from ordinate.messages import counted, listed, option, phrase, quoted, warn
@@ -47,6 +48,7 @@ class Encoding:
         """The table and, for profiles, the rows' totals. With `ignores_gaps`, a gap is no unseen category."""
         numeric, categorical = np.split(self.find(frame), [len(self.numeric)])
         coded = [variable.encode(frame.column(at)) for variable, at in zip(self.variables, categorical, strict=True)]
+        self._refuse_foreign(frame, coded)
         strangers = [
             f"{quoted(variable.name)} has {listed(levels)}"
             for variable, (_, found) in zip(self.variables, coded, strict=True)
@@ -60,6 +62,28 @@ class Encoding:
             warn(f"{message} Each counts as the average answer.")
         return self._table(frame, numeric, [codes for codes, _ in coded])
 
+    @property
+    def codebook(self) -> Codebook:
+        return self.columns.codebook
+
+    def _refuse_foreign(self, frame: Frame, coded: list[tuple[Codes, list[Hashable]]]) -> None:
+        """Numbers in another unit, and answers in another language or coding, would land anywhere."""
+        for name in self.columns.index[self.numeric] if frame.columns.codebook.units else ():
+            fitted, unit = self.codebook[name].unit, frame.columns.codebook[name].unit
+            # Beside a percentage, a bare 0.3 and a bare 30 are equally likely.
+            if unit and unit != fitted and (fitted or unit == "%"):
+                raise ValueError(
+                    f"Column {quoted(name)} is in {quoted(unit)}, but the model was fitted on "
+                    f"{quoted(fitted) if fitted else 'bare numbers'}. Write its values as they were written then."
+                )
+        for variable, (codes, unknown) in zip(self.variables, coded, strict=True):
+            answers = [level for level in unknown if level != MISSING]
+            if answers and len(frame) >= 10 and np.isin(codes, [UNSEEN, *variable.positions([MISSING])]).all():
+                raise ValueError(
+                    f"The model knows none of the answers in column {quoted(variable.name)}: it has "
+                    f"{listed(answers, 3)}, where the model has {listed(variable.levels, 3)}. Recode them."
+                )
+
     def find(self, frame: Frame) -> Codes:
         """Where the frame has the numeric columns, then the categorical ones."""
         wanted = np.concatenate([self.numeric, self.categorical])
@@ -71,14 +95,20 @@ class Encoding:
     def refuse_gaps(self, frame: Frame) -> None:
         refuse_gaps(frame, self.find(frame)[: len(self.numeric)])
 
-    def refuse_identifiers(self, rows: float) -> None:
-        for variable in self.variables:
-            if is_identifier(len(variable.levels), rows):
+    def refuse_identifiers(self, rows: float, meant: Collection[Hashable], by_level: Vector | None = None) -> None:
+        """Columns that name their rows, unless they are `meant`. The counts `by_level` show more of them."""
+        gaps = np.zeros(len(self.sources)) if by_level is None else by_level
+        for variable, end in zip(self.variables, len(self.numeric) + np.cumsum(self._sizes), strict=True):
+            has_gap = variable.levels[-1] == MISSING
+            distinct, filled = len(variable.levels) - has_gap, rows - has_gap * gaps[end - 1]
+            is_text = isinstance(variable.levels[0], str)
+            is_wanted = variable.name in meant or self.codebook[variable.name].is_meant
+            if not is_wanted and (names_individuals if is_text else is_identifier)(distinct, filled):
                 remedy = phrase("or make it the index", "with --exclude")
                 raise ValueError(
-                    f"Column {quoted(variable.name)} looks like an identifier: it has {len(variable.levels):,} "
-                    f"different values in {counted(rows, 'row')}. Leave it out {remedy}; "
-                    "if it holds measurements, analyse it as numbers."
+                    f"Column {quoted(variable.name)} looks like an identifier: it has {distinct:,} different values "
+                    f"in {counted(filled, 'row')}. Leave it out {remedy}; if it holds measurements, analyse it as "
+                    f"numbers. If its values may be shown, name it in {option('categorical')}."
                 )
 
     @cached_property

@@ -1,7 +1,8 @@
 """Any table that a user may pass, as values with row and column labels."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from decimal import Decimal
 from numbers import Integral, Number
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ordinate.data.codebook import Codebook, Entry
 from ordinate.linalg.arrays import Codes, Mask, Matrix
 from ordinate.messages import listed, option, phrase, quoted, suggestion
 
@@ -31,6 +33,8 @@ class Labels:
 
     index: pd.Index
     are_names: bool
+    codebook: Codebook = field(default_factory=Codebook)
+    """What their file said of these columns."""
 
     def __len__(self) -> int:
         return len(self.index)
@@ -153,7 +157,7 @@ def holds_numbers(values: pd.Series) -> bool:
     """Whether a column is numeric. Booleans and categoricals are not."""
     if values.dtype == object:
         return pd.api.types.infer_dtype(values) in ("integer", "floating", "mixed-integer-float", "decimal")
-    return bool(values.dtype.kind in "iuf")
+    return bool(values.dtype.kind in "iuf" or values.dtype.type is Decimal)
 
 
 def is_whole(number: object) -> bool:
@@ -178,7 +182,7 @@ def as_frame(X: Any, *, leading_labels: bool = False) -> Frame:
     if not isinstance(X, pd.DataFrame | np.ndarray) and nw.dependencies.is_into_dataframe(X):
         X = _to_pandas(nw.from_native(X, eager_only=True), leading_labels)
     if isinstance(X, pd.DataFrame):
-        frame = Frame(X, Labels(X.index, True), Labels(X.columns, True))
+        frame = Frame(X, Labels(X.index, True), Labels(X.columns, True, _codebook(X)))
         kinds = {dtype.kind for dtype in set(X.dtypes)}
     else:
         data = _as_array(X)
@@ -189,6 +193,15 @@ def as_frame(X: Any, *, leading_labels: bool = False) -> Frame:
     if not len(frame.columns):
         raise ValueError(f"The table has 0 feature(s) (shape=({len(frame)}, 0)) while a minimum of 1 is required.")
     return frame
+
+
+def _codebook(table: pd.DataFrame) -> Codebook:
+    """With nothing of the columns that were left out. In a transposed table, only their units still hold."""
+    whole = Codebook.of(table)
+    kept = whole.only(table.columns)
+    if whole.units and not kept.entries and (units := whole.only(table.index).units):
+        return Codebook({str(name): Entry(unit=units[0]) for name in table.columns})
+    return kept
 
 
 def as_series(values: Any, name: str) -> pd.Series:
@@ -237,6 +250,11 @@ def _canonical(matrix: Any) -> sparse.csr_array:
 def _to_pandas(frame: nw.DataFrame[Any], leading_labels: bool) -> pd.DataFrame:
     columns = {name: _series_to_pandas(frame[name]) for name in frame.columns}
     table = pd.DataFrame(columns, copy=False)
+    # An Arrow table that came from pandas holds its index among the columns.
+    about = getattr(getattr(frame.to_native(), "schema", None), "pandas_metadata", None) or {}
+    if index := [name for name in about.get("index_columns", ()) if isinstance(name, str) and name in columns]:
+        table = table.astype({name: object for name in index if table[name].dtype == "category"}).set_index(index)
+        return table.rename_axis([None if name.startswith("__") else name for name in index])
     if leading_labels and len(columns) > 1 and isinstance(table.dtypes.iloc[0], pd.CategoricalDtype):
         return table.iloc[:, 1:].set_axis(pd.Index(table.iloc[:, 0].astype(object)))
     return table
@@ -244,6 +262,7 @@ def _to_pandas(frame: nw.DataFrame[Any], leading_labels: bool) -> pd.DataFrame:
 
 def _series_to_pandas(series: nw.Series[Any]) -> pd.Series:
     """By way of NumPy, so that pyarrow is not needed, and with text as codes, so that no strings are made."""
+    series = series.cast(nw.Float64) if series.dtype == nw.Decimal else series
     if series.dtype not in (nw.String, nw.Categorical, nw.Enum):
         return pd.Series(series.to_numpy())
     dtype, text = series.dtype, series.cast(nw.String)

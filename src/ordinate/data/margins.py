@@ -40,7 +40,7 @@ def adds_up(line: Vector, others: Vector, count: int, *, closely: bool = False) 
 
 @dataclass(frozen=True)
 class Edge:
-    """A first or last row or column with a text label."""
+    """A row or column with a text label, which may be a total."""
 
     noun: str
     position: int
@@ -49,39 +49,37 @@ class Edge:
     is_sum: bool
 
 
-def edges(
-    noun: str, lines: Matrix | sparse.sparray, labels: list[Hashable], sums: list[tuple[Vector, int]]
-) -> list[Edge]:
-    """The last and first of `lines`, with these `labels`. Each of `sums` is a total and its number of lines."""
+def edges(noun: str, lines: Matrix | sparse.sparray, labels: pd.Index, sums: list[tuple[Vector, int]]) -> list[Edge]:
+    """The last and first of `lines`, which have these `labels`. Each of `sums` is a total and its number of lines."""
     found = []
-    for position, label in zip((lines.shape[0] - 1, 0), labels, strict=True):
+    for position, label in ((len(labels) - 1, labels[-1]), (0, labels[0])):
         if _text(label) and lines.shape[0] > 1:
-            line = lines[[position]]
-            line = (line if isinstance(line, np.ndarray) else line.toarray())[0].astype(np.float64)
+            line = _flat(lines[[position]]).astype(np.float64)
             named = says_total(label)
             is_sum = any(adds_up(line, total - line, count - 1, closely=not named) for total, count in sums)
             found.append(Edge(noun, position, label, named, is_sum))
     return found
 
 
-def judge_margins(rows: list[Edge], columns: list[Edge]) -> tuple[list[Edge], list[str]]:
-    """The margins to drop, and a notice of each decision."""
+def judge_margins(rows: list[Edge], columns: list[Edge], inner: list[Edge]) -> tuple[list[Edge], list[str]]:
+    """The lines to drop, first, last or `inner`, and a notice of each decision."""
     both_add_up = any(edge.is_sum for edge in rows) and any(edge.is_sum for edge in columns)
     dropped: list[Edge] = []
-    notices = []
     for side in (rows, columns):
         sums = [edge for edge in side if edge.is_sum and (edge.is_named or both_add_up)]
-        margin = max(sums, key=lambda edge: edge.is_named, default=None)
-        dropped += [margin] if margin else []
-        notices += [_doubt(edge) for edge in side if edge is not margin and (edge.is_named or edge.is_sum)]
-    if dropped:
+        if sums:
+            dropped.append(max(sums, key=lambda edge: edge.is_named))
+    by_place = {(edge.noun, edge.position): edge for edge in dropped + [edge for edge in inner if edge.is_sum]}
+    kept = [edge for edge in rows + columns + inner if (edge.noun, edge.position) not in by_place]
+    notices = [_doubt(edge) for edge in kept if edge.is_named or edge.is_sum]
+    if dropped := list(by_place.values()):
         names = " and ".join(f"{edge.noun} {quoted(edge.label)}" for edge in dropped)
         notices.insert(0, f"Left out as totals: {names}. To analyse them too, set {option('margins', 'keep')}.")
     return dropped, notices
 
 
-def subtotals(lines: Matrix | sparse.sparray, totals: Vector, labels: pd.Index) -> list[int]:
-    """The labelled lines that cover others, wherever they are.
+def subtotals(noun: str, lines: Matrix | sparse.sparray, totals: Vector, labels: pd.Index) -> list[Edge]:
+    """The labelled lines that cover others, wherever they are, and the inner ones that are only named so.
 
     Such a line is the sum of those just before or after it, and has too many large counts to be so by chance. Or it is
     named as a total or a net, and is nowhere smaller than any other.
@@ -94,9 +92,11 @@ def subtotals(lines: Matrix | sparse.sparray, totals: Vector, labels: pd.Index) 
     before = np.searchsorted(ends, ends[:-1] - totals * (1 + 1e-9)), np.arange(len(totals))
     after = np.arange(len(totals)) + 1, np.searchsorted(ends, ends[1:] + totals * (1 + 1e-9), "right") - 1
     for starts, stops in (before, after):
-        suspects = (stops - starts > 1) & (totals >= 20) & np.isclose(ends[stops] - ends[starts], totals, 1e-9, 0)
+        suspects = (
+            (stops - starts > 1) & ((totals >= 20) | is_named) & np.isclose(ends[stops] - ends[starts], totals, 1e-9, 0)
+        )
         for at in np.flatnonzero(suspects)[np.argsort(-totals[suspects])[:_MOST_SUSPECTS]]:
-            line, run = lines[at : at + 1].sum(axis=0), slice(starts[at], stops[at])
+            line, run = _flat(lines[[at]]), slice(starts[at], stops[at])
             # Chance matches a count of n about once in 2 sqrt(n) times.
             is_telling = is_named[at] or (1 + np.log2(line[line >= 5]) / 2).sum() > 12 + np.log2(len(totals))
             if is_telling and np.count_nonzero(totals[run]) > 1 and np.allclose(lines[run].sum(axis=0), line, 1e-9, 0):
@@ -104,7 +104,8 @@ def subtotals(lines: Matrix | sparse.sparray, totals: Vector, labels: pd.Index) 
     if is_named.any() and (~is_named).sum() > 1:
         largest = _flat(lines[np.flatnonzero(~is_named)].max(axis=0))
         found |= {int(at) for at in np.flatnonzero(is_named) if (_flat(lines[[at]]) >= largest).all()}
-    return sorted(at for at in found if _text(labels[at]))
+    places = sorted({*found, *np.flatnonzero(is_named[1:-1]) + 1})
+    return [Edge(noun, int(at), labels[at], bool(is_named[at]), at in found) for at in places if _text(labels[at])]
 
 
 def _says_cover(text: str) -> bool:

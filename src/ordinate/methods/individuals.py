@@ -1,11 +1,13 @@
 """What the methods whose rows are individuals share: weights, chunks, Dask and resampling."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable
 from types import MethodType
 from typing import Any, Self
 
 from ordinate.data.encoding import Encoding
+from ordinate.data.frames import as_list
 from ordinate.data.partitions import Partitions, is_dask
 from ordinate.data.rows import Rows
 from ordinate.data.schema import NO_ROWS, Schema
@@ -45,6 +47,7 @@ class IndividualsMethod(Method):
     correlations_ = view(lambda fit: fit.signed_tables["correlations"])
 
     weight_type: str
+    categorical: Any = None
     _chunks: tuple[Schema, Sums] | None = None
 
     @abstractmethod
@@ -80,7 +83,7 @@ class IndividualsMethod(Method):
         if rows is None:
             return self
         seen = rows.encoding.union(earlier.encoding) if earlier else rows.encoding
-        self._check_columns(seen, rows.individuals + (earlier.size.individuals if earlier else 0))
+        self._check_columns(seen, math.inf)  # Identifiers show only once all chunks are in.
         sums = self._chunk_sums()(rows)
         self._chunks, self._ordination = (schema, earlier + sums if earlier else sums), None
         self._set_columns(seen.columns)
@@ -120,7 +123,7 @@ class IndividualsMethod(Method):
 
     def _check_columns(self, encoding: Encoding, individuals: float) -> None:
         """Refuse columns that cannot serve, before any long work."""
-        encoding.refuse_identifiers(individuals)
+        encoding.refuse_identifiers(individuals, as_list(self.categorical))
 
     def _earlier_sums(self) -> Sums | None:
         if not self.__sklearn_is_fitted__():
@@ -144,6 +147,7 @@ class IndividualsMethod(Method):
         size = triplet.sums.size
         if size.individuals < 2 and size.rows < 2:
             raise ValueError(f"At least two rows are needed, but there is 1 sample{phrase(' (n_samples=1)')}.")
+        triplet.sums.encoding.refuse_identifiers(size.individuals, as_list(self.categorical), triplet.sums.by_column)
         with threads_for(len(triplet.scale)):
             ordination = ordinate(triplet)
         if size.empty:

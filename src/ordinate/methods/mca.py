@@ -64,6 +64,8 @@ class MCA(VariablesMethod):
         What `transform` does about a new category. With a warning, it counts as the average answer.
     supplementary_columns, supplementary_numeric : list of labels, optional
         Categorical and numeric columns that are related to the axes, but do not shape them.
+    categorical : list of labels, optional
+        Columns to analyse though most of their values differ. Others like that are refused, as they may hold names.
     weight_type : {"sampling", "frequency"}, default "sampling"
         Survey weights, whose scale never matters, or numbers of repeats.
 
@@ -98,6 +100,7 @@ class MCA(VariablesMethod):
     unseen: str = "warn"
     supplementary_columns: Any = None
     supplementary_numeric: Any = None
+    categorical: Any = None
     weight_type: str = "sampling"
 
     percentages_ = view(lambda fit: fit.axis_figures)
@@ -134,6 +137,7 @@ class MCA(VariablesMethod):
 
     def _check_columns(self, encoding: Encoding, individuals: float) -> None:
         super()._check_columns(encoding, individuals)
+        encoding.columns.mask(self.categorical, "categorical")
         if self.method == "joint" and len(encoding.sources) > JOINT_LIMIT:
             raise ValueError(
                 f"{option('method', 'joint')} takes up to {JOINT_LIMIT:,} categories, and there are "

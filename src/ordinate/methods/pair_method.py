@@ -205,4 +205,6 @@ class PairMethod(IndividualsMethod):
 
 def _small_classes(sums: Sums) -> Iterator[Notice]:
     if small := [label for label, size in zip(sums.classes.levels, sums.by_class[0], strict=True) if size < FEW_ROWS]:
-        yield Notice(f"Classes of fewer than {FEW_ROWS} rows can make an axis alone: {listed(small, 20)}.")
+        text = f"Classes of fewer than {FEW_ROWS} rows can make an axis alone"
+        is_name = (sums.by_class[0] <= 1).any()  # A class of one row is that row.
+        yield Notice(f"{text}: {listed(small, 20)}.", f"{text}, and the data have {len(small):,}." if is_name else None)

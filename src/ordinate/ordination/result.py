@@ -56,9 +56,13 @@ class Ordination:
         return self.column_projection is None
 
     def signed_contributions(self) -> dict[str, pd.DataFrame]:
-        """For each set of points that makes the axes, its shares, negative on the negative side."""
+        """For each set of points that makes the axes, its worded shares, negative on the negative side."""
         sides = {"rows": self.column_projection, "columns": self.projection}
-        return {name: (loadings := side.loadings) * loadings.abs() for name, side in sides.items() if side}
+        return {
+            name: side.encoding.codebook.worded((loadings := side.loadings) * loadings.abs())
+            for name, side in sides.items()
+            if side
+        }
 
     def adding(self, notices: Iterable[Notice] = (), **parts: Mapping[str, Any]) -> "Ordination":
         """With more notices, and more entries in the named fields."""

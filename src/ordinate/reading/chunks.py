@@ -83,8 +83,8 @@ class Piece:
     def numbers(self, by_code: Vector) -> Matrix:
         if self.values is None:
             return by_code.take(self.codes)
-        numbers, others = self.values.copy(), self.codes > 0
-        numbers[others] = by_code[self.codes[others]]
+        numbers, others = self.values.copy(), np.flatnonzero(self.codes > 0)
+        numbers.flat[others] = by_code[self.codes.flat[others]]
         return numbers
 
     def texts(self) -> pl.Series:
@@ -125,11 +125,11 @@ class Chunk:
         places = np.full(len(self._places[0]), -1)
         places[positions] = np.arange(len(positions))
         for piece in self.pieces:
-            used = np.flatnonzero(places[piece.columns] >= 0)
-            for span in (
-                spans(len(used), 100_000 // (len(self) + 1)) if len(used) else ()
-            ):  # They then stay in the cache.
-                yield places[piece.columns[used[span]]], piece.take(columns=used[span])
+            used = places[piece.columns] >= 0
+            part = piece if used.all() else piece.take(columns=used)
+            # A few columns at a time stay in the cache.
+            for span in spans(len(part.columns), 100_000 // (len(self) + 1)) if used.any() else ():
+                yield places[part.columns[span]], part.take(columns=span)
 
     def numbers(self, positions: Sequence[int], decimal: str | None = None) -> Matrix:
         numbers = np.empty((len(positions), len(self)))
@@ -171,11 +171,12 @@ def _factorized(cells: Vector) -> tuple[Codes, list[Cell]]:
     return compact(codes, len(distinct) + 2) + 1, ["", *map(as_cell, distinct.tolist())]
 
 
-def _coded(cells: pl.Series) -> tuple[Codes, pl.Series]:
-    """Codes into the distinct texts."""
-    categories = pl.Categories.random()
-    codes = cells.fill_null("").cast(pl.Categorical(categories))
-    distinct = categories.to_series()
+def _coded(cells: pl.Series, likely: pl.Series | None = None) -> tuple[Codes, pl.Series]:
+    """Codes into the distinct texts. It is quicker if they are all among the `likely` ones."""
+    cells = cells.fill_null("")
+    if (distinct := likely) is None or (codes := cells.cast(pl.Enum(distinct), strict=False)).has_nulls():
+        codes = cells.cast(pl.Categorical(categories := pl.Categories.random()))
+        distinct = categories.to_series()
     return compact(codes.to_physical().to_numpy(), len(distinct) + 1), distinct
 
 
@@ -222,7 +223,8 @@ class Grid:
         names = varied & words  # Looking for repeats among names and identifiers would be wasted.
         pieces += [_uncoded(one, self.at(one, np.arange(self.rows)), options) for one in columns[names]]
         if (rest := ~np.any([names, *marks.values()], axis=0)).any():
-            codes, distinct = _coded((part := self.only(rest)).cells)
+            likely = distinct[np.unique(codes[rest])]
+            codes, distinct = _coded((part := self.only(rest)).cells, likely if len(likely) < 8 else None)
             pieces.append(Piece(columns[rest], part.shaped(codes), Vocabulary.of(distinct, options)))
         return pieces
 

@@ -73,7 +73,8 @@ class FileTable:
             name: pd.CategoricalDtype(list(dict.fromkeys(found.values())), bool(scan.tallies[name].entry.labels))
             for name, found in self._categories.items()
         }
-        self._attrs = self._codebook().as_attrs()
+        self.codebook = self._codebook()
+        self._attrs = self.codebook.as_attrs()
 
     def _has_bounds(self, name: str) -> bool:
         """Whether the column is declared numeric, and its words are all like "65 or older"."""
@@ -102,6 +103,8 @@ class FileTable:
         if gaps := [name for name in words if "NA" in scan.tallies[name].answers.keys() - self._categories[name]]:
             self.remarks.append(f"read NA as missing in {listed(gaps, 3)}")
         entries = {name: scan.tallies[name].entry for name in self.columns}
+        meant = (name for name in self.texts if name in self._categorical and name not in self._known)
+        entries |= {name: replace(entries[name], is_meant=True) for name in meant}
         entries |= {name: replace(entries[name], unit=unit) for name, unit in units.items()}
         settings = {"na": list(options.na), "case": options.case, "blank_as_zero": options.blank_as_zero}
         settings["decimal"] = options.decimal or (self.decimal if self.decimal == "," else None)

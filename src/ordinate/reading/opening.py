@@ -110,7 +110,7 @@ def with_metadata(scan: Scan, origin: Origin, index: str | None) -> Iterator[Sca
     if table.columns.empty:
         raise ValueError("The metadata have no column but the labels.")
     table.index, codebook, start = table.index.astype(str), Codebook.of(table), len(scan.names)
-    entries = {start + at: codebook[name] for at, name in enumerate(table)}
+    entries = {start + at: replace(codebook[name], is_meant=False) for at, name in enumerate(table)}
     for at, dtype in enumerate(table.dtypes, start):
         if getattr(dtype, "ordered", False):
             entries[at] = replace(entries[at], type="answers", labels={str(one): str(one) for one in dtype.categories})

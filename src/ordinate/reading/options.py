@@ -21,6 +21,7 @@ class Options:
     blank_as_zero: bool = False
     holds: Literal["counts", "records"] | None = None
     transpose: bool = False
+    chunk_cells: int = 700_000  # Larger chunks are quicker, and take more memory.
 
     def __post_init__(self) -> None:
         for name, known in (("decimal", (".", ",")), ("case", ("merge", "keep"))):

@@ -86,7 +86,9 @@ def read_table(
     {'north': 6.5, 'south': 7.25}
     """
     gaps = tuple(map(str, as_list(na)))
-    options = Options(sheet, separator, encoding, decimal, header, gaps, case, blank_as_zero, transpose=transpose)
+    options = Options(
+        sheet, separator, encoding, decimal, header, gaps, case, blank_as_zero, None, transpose, 2_000_000
+    )
     with ExitStack() as stack:
         file = stack.enter_context(opened(source))
         if file.format == "matrix market":

@@ -90,16 +90,22 @@ def _counted(codes: Codes, size: int) -> tuple[Codes, Codes, Codes]:
     if size > 4 * codes.shape[1]:
         pairs, counts = np.unique(codes + size * np.arange(len(codes))[:, None], return_counts=True)
         return *np.divmod(pairs, size), counts
-    if 4 * np.count_nonzero(codes) < codes.size:  # As among measurements, or sparse counts.
-        lines, others = np.divmod(np.flatnonzero(codes), codes.shape[1])
-        table = np.bincount(lines * size + codes[lines, others], minlength=size * len(codes)).reshape(-1, size)
-        table[:, 0] = codes.shape[1] - table.sum(axis=1)
-        return *np.divmod(pairs := np.flatnonzero(table), size), table.ravel()[pairs]
-    blocks = (codes[span] for span in spans(len(codes), 50_000 // codes.shape[1]))
-    keys = (block + size * np.arange(len(block))[:, None] if len(block) > 1 else block for block in blocks)
-    counts = np.concatenate([np.bincount(block.ravel(), minlength=size * len(block)) for block in keys])
-    pairs = np.flatnonzero(counts)
-    return *np.divmod(pairs, size), counts[pairs]
+    if 1000 * size < codes.shape[1] and size < 20:  # Comparing bytes is twenty times as fast as counting them.
+        table = np.array([[np.count_nonzero(line == code) for code in range(size)] for line in codes])
+    else:
+        table = np.vstack([_table(codes[span], size) for span in spans(len(codes), 100_000 // codes.shape[1])])
+    return *np.divmod(pairs := np.flatnonzero(table), size), table.ravel()[pairs]
+
+
+def _table(codes: Codes, size: int) -> Matrix:
+    keys = codes + size * np.arange(len(codes))[:, None] if len(codes) > 1 else codes
+    # Among measurements, nearly every code is 0.
+    table = np.bincount(
+        keys[codes > 0] if 4 * np.count_nonzero(codes) < codes.size else keys.ravel(), None, size * len(codes)
+    )
+    table = table.reshape(-1, size)
+    table[:, 0] = codes.shape[1] - table[:, 1:].sum(axis=1)
+    return table
 
 
 def _is_fraction(values: Matrix) -> Mask:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ordinate.data.categories import Variable
+from ordinate.data.codebook import Codebook, Entry
 from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Labels
 from ordinate.data.sums import SampleSize
@@ -22,7 +23,7 @@ from ordinate.ordination.result import Ordination
 
 RECORDS: dict[str, Callable[..., Any]] = {
     record.__name__: record
-    for record in (Encoding, Labels, Notice, Ordination, Points, Projection, SampleSize, Variable)
+    for record in (Codebook, Encoding, Entry, Labels, Notice, Ordination, Points, Projection, SampleSize, Variable)
 }
 _ARRAY_KINDS = "biufMm"
 _INDEX_DTYPES = {None: None, "object": object, "str": str, "string": "string"}

@@ -17,7 +17,7 @@ from ordinate.show.group_maps import side_maps
 from ordinate.show.layers import Layer
 from ordinate.show.pictures import map_of, scree_of
 from ordinate.show.regions import Bootstrap
-from ordinate.show.sections import axes_section, opening_sections, oppositions, points_section, table_sections
+from ordinate.show.sections import axes_section, opening_sections, oppositions, points_section, table_sections, worded
 from ordinate.show.summary import Section
 
 _TABLE_ROWS = 1_000
@@ -70,14 +70,17 @@ def report(
     if remarks and X is not None and ordination.has_individuals and not row_labels:
         frame = as_frame(X, leading_labels=ordination.projection.encoding.as_profiles)
         remarks = _without_names(remarks, frame.rows.index)
-    opening, axes = opening_sections(description, [*remarks, *model.notices_]), axes_section(ordination, description)
+    opening, axes = (
+        opening_sections(description, [*remarks, *_notices(model, row_labels)]),
+        axes_section(ordination, description),
+    )
     if ordination.count:
         picture = map_of(model, X, y, row_labels=row_labels, anonymous=not row_labels, regions=regions)
         opening += oppositions(ordination, slice(2))
         opening += [section for section in extra if section.is_verdict] or _verdict(model, X, y)
         rest = [axes, *oppositions(ordination, slice(2, None), "What makes the later axes")]
         rest += [section for section in extra if not section.is_verdict]
-        rest += _in_full(table_sections(ordination, description), picture.layers)
+        rest += worded(_in_full(table_sections(ordination, description), picture.layers), ordination)
         html = page(
             description.title, opening, picture, scree_of(model), rest, side_maps(model, X, row_labels).values()
         )
@@ -85,6 +88,10 @@ def report(
         html = page(description.title, opening, None, None, [axes, *extra])
     with replacing(Path(path)) as draft:
         draft.write_text(html, encoding="utf-8")
+
+
+def _notices(model: Method, with_names: bool) -> list[str]:
+    return [notice.text if with_names else notice.shareable for notice in model.ordination_.notices]
 
 
 def _without_names(notices: list[str], labels: pd.Index) -> list[str]:

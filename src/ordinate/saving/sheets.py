@@ -92,7 +92,8 @@ def _seal(archive: zipfile.ZipFile) -> bytes:
     digest = hashlib.sha256()
     for name in sorted(archive.namelist()):
         with archive.open(name) as part:
-            hashlib.file_digest(part, lambda: digest)  # type: ignore[arg-type]
+            while block := part.read(1 << 20):
+                digest.update(block)
     return f"ordinate {digest.hexdigest()}".encode()
 
 

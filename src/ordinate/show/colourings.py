@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ordinate.data.categories import MISSING, Variable
+from ordinate.data.codebook import Codebook
 from ordinate.data.frames import as_series, holds_numbers
 from ordinate.data.schema import is_continuous
 from ordinate.linalg.arrays import Codes, Mask, Vector
@@ -29,7 +30,7 @@ def read_colouring(y: Any, rows: int, classes: Vector | None = None, fewest: int
         raise ValueError(
             f"y has {counted(len(values), 'value')} for {counted(rows, 'row')}. Pass one value for each row."
         )
-    title = "" if name is None else label_text(name)
+    title = "" if name is None else label_text(Codebook.of(y).title(name))
     if holds_numbers(values):
         values = values.where(np.isfinite(values.to_numpy(dtype=np.float64, na_value=np.nan)))
         are_classes = classes is not None and values.dropna().isin(classes).all()
@@ -43,13 +44,13 @@ def read_colouring(y: Any, rows: int, classes: Vector | None = None, fewest: int
     return _groups(title, variable.levels, codes, kept, " or ".join([*others, MISSING] if is_gap.any() else others))
 
 
-def by_variable(layers: Sequence[Layer]) -> list[Layer]:
+def by_variable(layers: Sequence[Layer], codebook: Codebook) -> list[Layer]:
     """Layers of categories, each variable in its own colour."""
     labels = [label for layer in layers for label in layer.points.labels]
     codes, variables = pd.factorize(pd.Series([variable for variable, _ in labels], dtype=object))
     weights = np.bincount(codes, np.concatenate([layer.contributions.sum(axis=1) for layer in layers]))
     kept = _coloured(weights, np.ones(len(variables), dtype=bool))
-    groups = _groups("", variables, codes, kept, "" if kept.all() else "other variables")
+    groups = _groups("", list(map(codebook.title, variables)), codes, kept, "" if kept.all() else "other variables")
     alone = _stand_alone([category for _, category in labels], codes) & kept[codes]
     parts = np.split(np.arange(len(labels)), np.cumsum([len(layer) for layer in layers])[:-1])
     return [

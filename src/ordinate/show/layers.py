@@ -1,6 +1,6 @@
 """The sets of points on a map, and what colours them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Literal
@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from ordinate.data.codebook import Codebook
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
 from ordinate.ordination.points import Points
 from ordinate.show.summary import label_text, shortened
@@ -49,6 +50,8 @@ class Layer:
     colouring: Groups | Gradient | None = None
     stretch: Matrix | float = 1.0
     """What a scaling multiplies the principal coordinates by."""
+    codebook: Codebook = field(default_factory=Codebook)
+    """For the wording of columns."""
     has_spokes: bool = False
     is_named: bool = True
     """Whether points are labelled without being asked for by name."""
@@ -86,7 +89,7 @@ class Layer:
 
     def text(self, position: int) -> str:
         """The label as a map shows it."""
-        label = self.points.labels[position]
+        label = self.codebook.title(self.points.labels[position])
         if self.kind == "variables" and isinstance(label, Integral):
             return f"x{label}"  # As scikit-learn names an array's columns. A bare number would pass for a class.
         if isinstance(label, tuple) and self.kind == "columns":

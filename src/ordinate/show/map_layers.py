@@ -84,13 +84,15 @@ def individual_layers(model: Fitted, X: Any, y: Any, *, named: bool, anonymous: 
     if X is not None:
         points, classes = model.row_points(X), ordination.figures.get("classes")
         # A group of one is a name.
-        colouring = None if y is None else read_colouring(y, len(points), classes, 2 if anonymous else 1)
+        colouring = None if y is None else read_colouring(y, len(points), classes, 1 if named else 2)
         layer = Layer("Individuals", "individuals", points, colouring, is_named=named)
         rows = [layer.anonymous() if anonymous else layer]
     if ordination.projection.encoding.as_profiles:
         return _with_means([*rows, _profile_columns(ordination)])
     categories = _categories(ordination)
-    categories = by_variable(categories) if categories and y is None else categories
+    categories = (
+        by_variable(categories, ordination.projection.encoding.codebook) if categories and y is None else categories
+    )
     columns = [*categories, *_present(ordination, "columns", frequencies="Counts"), *_variables(ordination)]
     groups = model.description().column_groups
     return _with_means([*rows, *(by_group(columns, groups) if groups and y is None else columns)])

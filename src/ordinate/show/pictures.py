@@ -169,6 +169,8 @@ def map_of(
         remarks.append(SCALINGS["contribution" if ordination.has_individuals else scaling])
     if np.isnan(ordination.total):
         remarks.append(NOT_COMPUTED)
+    codebook = ordination.projection.encoding.codebook
+    layers = [replace(one, codebook=codebook) if one.kind in ("columns", "variables") else one for one in layers]
     layers = shown(layers, show)
     if regions is not None and not isinstance(regions, Bootstrap):
         raise ValueError(f"regions must be a result of ordinate.bootstrap, not a {type(regions).__name__}.")

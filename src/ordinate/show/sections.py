@@ -1,6 +1,7 @@
 """The summary of any ordination, section by section."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -73,7 +74,13 @@ def table_sections(ordination: Ordination, description: Description) -> list[Sec
         elif name in tables:
             later_axes = dims(ordination.count)[LISTED_AXES:]
             sections += table_section(heading, tables[name].drop(columns=later_axes, errors="ignore"))
-    return sections
+    return worded(sections, ordination)
+
+
+def worded(sections: list[Section], ordination: Ordination) -> list[Section]:
+    """With the columns' wording in place of their names."""
+    codebook = ordination.projection.encoding.codebook
+    return [part if part.table is None else replace(part, table=codebook.worded(part.table)) for part in sections]
 
 
 def _components_section(heading: str, components: pd.DataFrame) -> list[Section]:

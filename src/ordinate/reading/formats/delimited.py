@@ -168,7 +168,7 @@ class _Body:
         self.width = max(named, *map(len, first), 0)  # Wider than the header if rows end in a separator.
         # A chunk's memory goes with its cells, and its overhead with its columns.
         cell_length = 1 + len("".join(chain.from_iterable(first))) / max(1, len(first) * self.width)
-        self.block_size = max(min(BLOCK_CHARACTERS, int(2 * cell_length * CHUNK_CELLS)), 400 * (self.width - 100))
+        self.block_size = max(min(BLOCK_CHARACTERS, int(cell_length * options.chunk_cells)), 400 * (self.width - 100))
         self.short_count, self.short_lines = 0, list[int]()
 
     def split(self, data: bytes) -> list[Piece] | None:

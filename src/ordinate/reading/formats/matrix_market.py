@@ -8,6 +8,8 @@ from scipy import sparse
 from ordinate.reading import limits
 from ordinate.reading.sources import Source
 
+_EMPTY = "Leave out the empty ones."
+
 
 def read_matrix_market(source: Source, transpose: bool = False) -> sparse.csr_array:
     with source.open() as stream:
@@ -17,6 +19,9 @@ def read_matrix_market(source: Source, transpose: bool = False) -> sparse.csr_ar
     remedy = "Check the line of sizes at the top of the file."
     limits.within(rows, limits.SPARSE_ROWS, "The matrix has {} rows", remedy)
     limits.within(columns, limits.SPARSE_COLUMNS, "The matrix has {} columns", remedy)
+    # Each row and column takes memory, even if it is empty.
+    limits.within(rows, max(entries, 5_000_000), f"The matrix has {{}} rows for {entries:,} entries", _EMPTY)
+    limits.within(columns, max(entries, 200_000), f"The matrix has {{}} columns for {entries:,} entries", _EMPTY)
     # The reader allocates what the header promises, so a false promise is caught first.
     if entries > len(data) or (layout == "array" and rows * columns > len(data)):
         raise ValueError(f"{source.name} is too short for the {entries:,} entries that it announces. {remedy}")

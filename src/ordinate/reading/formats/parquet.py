@@ -16,7 +16,7 @@ from ordinate.messages import Remarks, listed
 from ordinate.progress import progress
 from ordinate.reading import limits
 from ordinate.reading.cells import spelled
-from ordinate.reading.chunks import CHUNK_CELLS, Chunk, Contents, Piece, pieces_of_arrays
+from ordinate.reading.chunks import Chunk, Contents, Piece, pieces_of_arrays
 from ordinate.reading.options import Options
 from ordinate.reading.sources import Source, needing
 
@@ -50,7 +50,7 @@ def read_parquet(source: Source, options: Options, remarks: Remarks, as_text: Co
         return pieces_of_arrays(arrays, options, as_text)
 
     def chunks() -> Iterator[Chunk]:
-        done, batches = 0, (batch for path in files for batch in _batches(path, files[path], names, texts))
+        done, batches = 0, (batch for path in files for batch in _batches(path, files[path], names, texts, options))
         with source.read_as("Parquet", *failures), progress(f"Reading {source.name}", total=total) as bar:
             for found in parallel_map(pieces, batches, ahead=1):
                 yield Chunk(done + 1 + np.arange(count := found[0].codes.shape[1]), found)
@@ -78,7 +78,9 @@ def _files(source: Source) -> dict[Path, dict[str, str]]:
     return files
 
 
-def _batches(path: Path, keys: dict[str, str], names: list[str], texts: set[str]) -> Iterator[list[Any]]:
+def _batches(
+    path: Path, keys: dict[str, str], names: list[str], texts: set[str], options: Options
+) -> Iterator[list[Any]]:
     """Batches read on demand. pyarrow's scanner of folders reads ahead, and its memory grows with the files."""
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -90,7 +92,9 @@ def _batches(path: Path, keys: dict[str, str], names: list[str], texts: set[str]
     coded = [name for name in texts & sizes.keys() if sizes[name].total_uncompressed_size < 4 * first.num_rows]
     with pq.ParquetFile(path, read_dictionary=coded, buffer_size=1 << 16, pre_buffer=False) as file:
         stored = set(file.schema_arrow.names)
-        for batch in file.iter_batches(max(100, 3 * CHUNK_CELLS // max(1, len(names))), columns=[*stored & {*names}]):
+        for batch in file.iter_batches(
+            max(100, options.chunk_cells // max(1, len(names))), columns=[*stored & {*names}]
+        ):
             yield [
                 batch[name] if name in stored else pa.repeat(keys.get(name), len(batch)).dictionary_encode()
                 for name in names

@@ -182,7 +182,10 @@ def _columns(picture: Map, series: Series) -> dict[str, Any]:
     if series.gradient:
         columns["value"] = series.gradient.values[rows]
     if layer.is_named:
-        columns |= {"label": list(map(label_text, layer.points.labels[rows])), "text": list(map(layer.text, rows))}
+        columns |= {
+            "label": [label_text(layer.codebook.title(label)) for label in layer.points.labels[rows]],
+            "text": list(map(layer.text, rows)),
+        }
     return columns
 
 

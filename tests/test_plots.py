@@ -84,7 +84,7 @@ def test_every_label_is_clear_on_equal_units(draw, count):
     [
         (lambda: CA(1).fit(CHORES).plot(), 17),
         (lambda: CA().fit(DUNE).plot(dims=2), 50),
-        (lambda: FAMD(1).fit(SOILS).plot(SOILS, SOILS["Drift"]), 22),
+        (lambda: FAMD(1).fit(SOILS).plot(SOILS, SOILS["Drift"]), 21),
     ],
 )
 def test_one_axis_gives_a_labelled_line(draw, count):

@@ -51,7 +51,7 @@ class Vocabulary:
         if not isinstance(texts, pl.Series):
             texts = pl.Series(spellings, dtype=pl.String)
         elif spellings != cells:
-            texts = texts.scatter(doubtful, spellings)
+            texts = texts.clone().scatter(doubtful, spellings)
         return cls(texts, kinds, figures, [cell.unit for cell in numbers], readings)
 
     def numbers(self, decimal: str | None = None) -> Vector:

@@ -20,7 +20,7 @@ _STACKED_CELLS = 10_000
 def require_counts(counts: Counts) -> None:
     if not counts.are_whole:
         raise ValueError(
-            "Resampling draws from counts, but the table holds values that are not whole numbers. Pass the counts "
+            f"Resampling draws from counts, but the table holds values that {counts.fault}. Pass the counts "
             "that the percentages or weighted figures came from: they say how large the sample was."
         )
     if counts.row_totals.sum() > MOST_COUNTS:

@@ -1,177 +1,185 @@
-"""Measure the error rates of `permutation_test` and `bootstrap` on simulated data, as Markdown tables.
+"""Measure the error rates and the power of `permutation_test` and `bootstrap` on simulated data, as Markdown tables.
 
-python scripts/error_rates.py [TABLES]
+python scripts/error_rates.py [DATA SETS] [PART OF A ROW'S NAME]
 """
 
 import sys
 import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 import pandas as pd
+from simulated import (
+    Study,
+    clumped,
+    clustered,
+    crossed,
+    labelled,
+    population,
+    simple,
+    stratified,
+    table,
+    two_classes,
+    two_tables,
+    weighted,
+)
+from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
-from ordinate import CA, FAMD, MCA, OrdinateWarning, SupervisedPCA, bootstrap, permutation_test
+from ordinate import CA, FAMD, MCA, MFA, PCA, OrdinateWarning, SupervisedPCA, bootstrap, permutation_test
 from ordinate.resample.spreads import aligned
 
-DRAWS = 199
-"""For each table. A Monte Carlo test holds its level at any number; more draws only add power."""
+SHUFFLES, RESAMPLES = 39, 99
+"""For each data set. A Monte Carlo test holds its level at any number; more draws only add power."""
+CLEAR = (1.5, 1.1)
 
 
-def population(rows, columns, singular_values, unevenness=1.0):
-    """Cell probabilities whose axes are cosine waves of about these strengths."""
-    masses = [np.exp(-unevenness * np.random.default_rng(size).random(size)) for size in (rows, columns)]
-    link = np.ones((rows, columns))
-    for axis, strength in enumerate(singular_values, start=1):
-        waves = [np.cos(np.pi * axis * (np.arange(size) + 0.5) / size) for size in (rows, columns)]
-        link += 2 * strength * np.outer(*waves)
-    cells = np.outer(*masses) * link
-    return cells / cells.sum()
+@dataclass
+class Case:
+    """`null` and `effect` each give a `Study` from a random generator. `truth` gives one of its population."""
+
+    model: object
+    null: Callable
+    effect: Callable
+    truth: Callable | None = None
+    axis: int = 0
+    """The first that `null` lacks."""
+    has_points: bool = True
+    options: dict = field(default_factory=dict)
+
+    def is_real(self, study, random):
+        test = permutation_test(
+            self.model, study.X, study.y, SHUFFLES, random_state=random, **study.options, **self.options
+        )
+        return test.n_significant > self.axis if np.isfinite(test.p_values).any() else np.nan
+
+    def resampled(self, model, study, random):
+        return bootstrap(model, study.X, study.y, RESAMPLES, random_state=random, **study.options, **self.options)
+
+    def alarms(self, make, random):
+        """Whether the axis is called real, and whether any active point is called distinct."""
+        study = make(random)
+        if not self.has_points:
+            return self.is_real(study, random), np.nan
+        result = self.resampled(self.model, study, random)
+        sides = [
+            side["distinct"].any() for side in (result.rows, result.columns) if side is not None and "distinct" in side
+        ]
+        return self.is_real(study, random), any(sides) if sides else np.nan
+
+    def fitted(self, study):
+        return clone(self.model).fit(
+            study.X, study.y, **({} if study.weights is None else {"sample_weight": study.weights})
+        )
+
+    def coverage(self, population, random):
+        """The shares of active points, and of supplementary ones, whose regions hold the population's."""
+        model = self.fitted(study := self.effect(random))
+        result, points = self.resampled(model, study, random), model.ordination_.points
+        regions, shares = result.ellipses(), [[], []]
+        if not regions:
+            found, truth = result.components.to_numpy(), population.signed_tables["components"].to_numpy()
+            target = truth * np.sign((truth * found[:, 0::3]).sum(axis=0))
+            return ((found[:, 1::3] <= target) & (target <= found[:, 2::3])).mean(), np.nan
+        truth = np.vstack([population.points[name].principal.loc[regions[name].labels] for name in regions])
+        masses = np.concatenate([points[name].weights * (not points[name].is_supplementary) for name in regions])
+        moved = aligned(truth, np.vstack([region.centres for region in regions.values()]), masses)
+        for name, part in zip(
+            regions, np.split(moved, np.cumsum([len(points[name]) for name in regions])), strict=False
+        ):
+            shares[points[name].is_supplementary] += list(regions[name].contain(part))
+        return [np.mean(covered) if covered else np.nan for covered in shares]
 
 
-def table(cells, total, random):
-    counts = random.multinomial(total, cells.ravel()).reshape(cells.shape)
-    return counts[counts.any(axis=1)][:, counts.any(axis=0)]
+def of_table(shape, total, real=(), unevenness=1.0, effect=(0.3, 0.18)):
+    null, clear = population(*shape, real, unevenness), population(*shape, effect, unevenness)
+    draws = [partial(table, cells, total) for cells in (null, clear)]
+    return Case(CA(), *draws, None if real else lambda _: Study(clear), len(real), not real, {"units": "counts"})
 
 
-def answers(rows, random, traits=(0.0, 0.0)):
-    """Six questions with three uneven answers. The first three share one trait, and the others another."""
-    latent = np.repeat(random.normal(size=(rows, 2)) * traits, 3, axis=1) + random.normal(size=(rows, 6))
-    return pd.DataFrame(np.digitize(latent, [-0.3, 1.0]))
+def of_survey(model, design, kind="answers", tabulated=None, **options):
+    def make(traits, scale, random):
+        study = design(kind, traits, scale, random)
+        return study if tabulated is None else crossed(study, tabulated)
+
+    return Case(model, partial(make, (0, 0), 1), partial(make, CLEAR, 1), partial(make, CLEAR, 500), **options)
 
 
-def mixed(rows, random, traits=(0.0, 0.0)):
-    codes = answers(rows, random, traits)
-    return codes.astype(str).assign(x=codes[0] * traits[0] + random.normal(size=rows), y=random.exponential(size=rows))
-
-
-def null_table(cells, total, axis, random):
-    counts = table(cells, total, random)
-    real = permutation_test(CA(), counts, None, DRAWS, random_state=random).n_significant > axis
-    if axis:
-        return real, np.nan
-    result = bootstrap(CA(), counts, None, DRAWS, random_state=random)
-    return real, result.rows["distinct"].any() or result.columns["distinct"].any()
-
-
-def null_individuals(model, make, weighted, random):
-    X = make(200, random)
-    options = {"sample_weight": random.lognormal(0, 0.5, len(X)) if weighted else None, "random_state": random}
-    real = permutation_test(model, X, None, 19, **options).n_significant > 0
-    return real, bootstrap(model, X, None, 99, **options).columns["distinct"].any()
-
-
-def null_labels(kind, balanced, random):
-    X, y = random.normal(size=(40, 30)), np.repeat([0, 1, 2], [24, 10, 6])
-    weights = 1 / np.bincount(y)[y] if balanced else None
-    test = permutation_test(SupervisedPCA(kind=kind), X, y, 19, sample_weight=weights, random_state=random)
-    return test.n_significant > 0, np.nan
-
-
-def table_coverage(cells, total, random, cluster=1):
-    counts = cluster * random.multinomial(total // cluster, cells.ravel()).reshape(cells.shape)
-    model, truth = CA().fit(counts), CA().fit(cells)
-    regions = bootstrap(model, counts, None, DRAWS, random_state=random).ellipses()
-    target, masses = (
-        np.concatenate([getattr(model.rows_, name), getattr(model.columns_, name)])
-        for name in ("coordinates", "weights")
+def second_axis(model, kind):
+    return Case(
+        model, partial(two_classes, kind, (1.5, 0)), partial(two_classes, kind, CLEAR), axis=1, has_points=False
     )
-    points = np.vstack(
-        [truth.rows_.principal.loc[model.rows_.labels], truth.columns_.principal.loc[model.columns_.labels]]
-    )
-    rows, columns = np.split(aligned(points, target, masses), [len(model.rows_)])
-    return np.concatenate([regions["rows"].contain(rows), regions["columns"].contain(columns)]).mean()
 
 
-def category_coverage(model, make, truth, rows, random, largest_base=np.inf):
-    X = make(rows, random)
-    result = bootstrap(model.fit(X), X, None, DRAWS, random_state=random)
-    regions = result.ellipses()["columns"]
-    points = truth.columns_.principal.loc[regions.labels].to_numpy()
-    covered = regions.contain(aligned(points, regions.centres, model.columns_.weights))
-    return covered[result.columns["base"] <= largest_base].mean()
+def of_labels(kind, columns, **options):
+    draws = [partial(labelled, columns, shift, **options) for shift in (0, 1)]
+    return Case(SupervisedPCA(kind=kind), *draws, has_points=False)
 
 
-def with_rare_answers(rows, random):
-    """One more question, of whose answers all but one are given by 0.3% each."""
-    survey = answers(rows, random, (1.5, 1.1))
-    return survey.assign(rare=np.minimum(random.integers(333, size=rows), 8))
-
-
-def classes(rows, random):
-    y = np.arange(rows) % 3
-    return random.normal(size=(rows, 4)) * [1, 1, 0.7, 0.5] + np.array([[4, 1, 1, 0], [-4, 1, 0, 0], [0, -2, 0, 1]])[
-        y
-    ], y
-
-
-def component_coverage(truth, rows, random):
-    found = bootstrap(SupervisedPCA(), *classes(rows, random), DRAWS, random_state=random).components.to_numpy()
-    estimate, low, high = found[:, 0::3], found[:, 1::3], found[:, 2::3]
-    target = truth.components_.T * np.sign((truth.components_.T * estimate).sum(axis=0))
-    return ((low <= target) & (target <= high)).mean()
-
-
-def false_alarms():
-    return {
-        "CA, 8 x 5, 1,000 counts": partial(null_table, population(8, 5, []), 1000, 0),
-        "CA, 20 x 10, 300 counts, uneven margins": partial(null_table, population(20, 10, [], 3), 300, 0),
-        "MCA, 200 rows": partial(null_individuals, MCA(), answers, False),
-        "MCA, 200 rows, sampling weights": partial(null_individuals, MCA(), answers, True),
-        "FAMD, 200 rows": partial(null_individuals, FAMD(), mixed, False),
-        "`super`, 40 x 30, random labels": partial(null_labels, "super", False),
-        "alpha 2, 40 x 30, weights that balance the classes": partial(null_labels, 2, True),
-        "CA, second axis, 8 x 5 with one strong axis": partial(null_table, population(8, 5, [0.4]), 1000, 1),
-        "CA, second axis, 20 x 10 with one weak axis": partial(null_table, population(20, 10, [0.15]), 2000, 1),
+def cases():
+    survey, both = MCA(supplementary_columns=["extra"]), FAMD(supplementary_columns=["extra"])
+    found = {
+        "CA, 8 x 5, 1,000 counts": of_table((8, 5), 1000),
+        "CA, 20 x 10, 500 counts, uneven margins": of_table((20, 10), 500, unevenness=3),
+        "CA, second axis, 8 x 5 with one strong axis": of_table((8, 5), 1000, [0.3]),
+        "CA, second axis, 20 x 10 with one weak axis": of_table((20, 10), 2000, [0.15]),
+        'CA, negative binomial, uneven rows, `units="rows"`': Case(
+            CA(), partial(clumped, 0, 1), partial(clumped, 1, 1), partial(clumped, 1, 2000), options={"units": "rows"}
+        ),
+        "FAMD": of_survey(both, simple, "mixed"),
+        "FAMD, clusters": of_survey(both, clustered, "mixed"),
     }
-
-
-def coverages():
-    random = np.random.default_rng(0)
-    survey, both = partial(answers, traits=(1.5, 1.1)), partial(mixed, traits=(1.5, 1.1))
-    return {
-        "CA, 8 x 5, 2,000 counts, clear axes": partial(table_coverage, population(8, 5, [0.3, 0.18]), 2000),
-        "CA, 20 x 10, 5,000 counts, clear axes": partial(table_coverage, population(20, 10, [0.3, 0.18]), 5000),
-        "CA, 8 x 5, 2,000 counts, two equal axes": partial(table_coverage, population(8, 5, [0.2, 0.2]), 2000),
-        "MCA, 1,000 rows": partial(category_coverage, MCA(), survey, MCA().fit(survey(10**6, random)), 1000),
-        "FAMD, 1,000 rows": partial(category_coverage, FAMD(), both, FAMD().fit(both(10**6, random)), 1000),
-        "`super`, 300 rows (intervals)": partial(component_coverage, SupervisedPCA().fit(*classes(10**6, random)), 300),
-        "CA, 8 x 5, 2,000 counts, no second axis": partial(table_coverage, population(8, 5, [0.3, 0.005]), 2000),
-        "CA, 20 x 10, 500 counts, uneven margins": partial(table_coverage, population(20, 10, [0.3, 0.18], 3), 500),
-        "MCA, 1,000 rows: only categories of under 5 rows": partial(
-            category_coverage,
-            MCA(),
-            with_rare_answers,
-            MCA().fit(with_rare_answers(10**6, random)),
-            1000,
-            largest_base=4,
+    for name, design in {"": simple, ", weights": weighted, ", clusters": clustered, ", strata": stratified}.items():
+        found[f"MCA{name}"] = of_survey(survey, design)
+        found[f"Crosstab{name}"] = of_survey(CA(), design, tabulated=["both"])
+    groups = {"first": [0, 1, 2], "second": [3, 4, 5]}
+    return dict(sorted(found.items())) | {
+        "Crosstab, stacked columns": of_survey(CA(), simple, tabulated=[0, 1, 3, 4]),
+        "Crosstab, stacked columns, clusters": of_survey(CA(), clustered, tabulated=[0, 1, 3, 4]),
+        "MCA, second axis": second_axis(survey, "answers"),
+        "FAMD, second axis": second_axis(both, "mixed"),
+        "PCA, second axis": second_axis(PCA(), "numbers"),
+        "PCA unscaled, second axis": second_axis(PCA(standardize=False), "numbers"),
+        "MFA of two unrelated groups": Case(
+            MFA(groups=groups), *(partial(two_tables, link, False) for link in (0, 1)), has_points=False
         ),
-        "CA, 8 x 5, 2,000 counts that come in clusters of 4": partial(
-            table_coverage, population(8, 5, [0.3, 0.18]), 2000, cluster=4
+        "MFA of two unrelated tables of counts": Case(
+            MFA(groups=groups, frequencies=list(groups)),
+            *(partial(two_tables, link, True) for link in (0, 1)),
+            has_points=False,
         ),
+        "`super`, random labels, 40 x 4": of_labels("super", 4),
+        "`super`, random labels, 40 x 200": of_labels("super", 200),
+        "alpha 2, 40 x 30, weights that balance the classes": of_labels(2, 30, balanced=True),
+        "`super`, labels by cluster, 160 x 4": of_labels("super", 4, visits=4),
     }
 
 
 def rate(trial, count):
-    """The mean outcome of `count` seeded trials."""
+    """The mean outcomes of `count` seeded trials, without those that are NaN."""
 
     def run(seeds):
         warnings.simplefilter("ignore", OrdinateWarning)
         return [trial(np.random.default_rng(seed)) for seed in seeds]
 
-    parts = Parallel(n_jobs=-1)(delayed(run)(seeds) for seeds in np.array_split(np.arange(count), 20) if len(seeds))
-    return np.concatenate(parts, dtype=float).mean(axis=0)
+    parts = Parallel(n_jobs=-1)(delayed(run)(seeds) for seeds in np.array_split(np.arange(count), 8) if len(seeds))
+    return pd.DataFrame(np.concatenate(parts, dtype=float)).mean().tolist()
 
 
-def main(count):
-    print("| Data with no such structure | Axis called real | Any point `distinct` |\n|---|---|---|")
-    for name, trial in false_alarms().items():
-        axis, point = rate(trial, count)
-        print(f"| {name} | {axis:.1%} | {'' if np.isnan(point) else f'{point:.1%}'} |", flush=True)
-    print("\n| Data | 95% regions that cover the population's point |\n|---|---|")
-    for name, trial in coverages().items():
-        print(f"| {name} | {rate(trial, count // 10):.1%} |", flush=True)
+def main(count, part):
+    print("| Data | False axis | False `distinct` | Power | Power of `distinct` | Coverage | Of supplementary points |")
+    print("|---" * 7 + "|")
+    for name, case in cases().items():
+        if part in name:
+            rates = rate(partial(case.alarms, case.null), count) + rate(partial(case.alarms, case.effect), count // 10)
+            truth = case.truth and case.fitted(case.truth(np.random.default_rng(10**6))).ordination_
+            rates += rate(partial(case.coverage, truth), count // 5) if truth else [np.nan] * 2
+            print(
+                f"| {name} | {' | '.join('' if np.isnan(share) else f'{share:.1%}' for share in rates)} |", flush=True
+            )
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 5000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 1000, sys.argv[2] if sys.argv[2:] else "")

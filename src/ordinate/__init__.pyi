@@ -1,5 +1,6 @@
 from . import datasets as datasets
 from . import pairs as pairs
+from .data.crosstab import Crosstab as Crosstab
 from .messages import OrdinateWarning as OrdinateWarning
 from .methods.ca import CA as CA
 from .methods.famd import FAMD as FAMD

@@ -16,6 +16,7 @@ in_command = ContextVar("in_command", default=False)
 
 _FLAGS = {
     "groups": "--group",
+    "clusters": "--cluster",
     "n_components": "-n",
     "sample_weight": "--weight",
     "supplementary_columns": "--supplementary",

@@ -11,7 +11,7 @@ from scipy import sparse
 from ordinate.cli.arguments import Choice
 from ordinate.cli.cluster import connected
 from ordinate.cli.console import notices
-from ordinate.cli.matrices import sparse_frame
+from ordinate.data.frames import sparse_frame
 from ordinate.messages import counted, quoted
 from ordinate.progress import progress
 from ordinate.reading.file_table import FileTable

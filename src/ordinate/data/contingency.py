@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from ordinate.data.counts import Counts
+from ordinate.data.crosstab import Respondents
 from ordinate.data.frames import Frame, Labels
 from ordinate.data.margins import edges, judge_margins, subtotals
 from ordinate.linalg.arrays import Codes, Mask, Vector
@@ -35,6 +36,7 @@ class Contingency:
     rows: Lines
     columns: Lines
     notices: list[Notice]
+    respondents: Respondents | None = None
 
     @property
     def sides(self) -> tuple[Side, Side]:
@@ -46,7 +48,8 @@ class Contingency:
 
     @property
     def is_testable(self) -> bool:
-        return self.counts.are_whole and not self.is_subset
+        is_plain = self.respondents is None or self.respondents.are_independent_counts
+        return is_plain and self.counts.are_whole and not self.is_subset
 
     def blocks(self) -> list[tuple[list[Hashable], list[Hashable]]]:
         """The groups of rows and columns that share no count with the rest."""

@@ -129,6 +129,15 @@ class Encoding:
     def is_count(self) -> Mask:
         return np.isin(self.sources, self.counts) if self.counts else np.full(len(self.sources), self.as_profiles)
 
+    def gaps(self, ticks_too: bool = False) -> Mask:
+        """The table's columns of missing answers. Beside a single answer, a blank is a box that was not ticked."""
+        levels = [
+            level == MISSING and (ticks_too or len(variable.levels) > 2)
+            for variable in self.variables
+            for level in variable.levels
+        ]
+        return np.array([False] * len(self.numeric) + levels, dtype=bool)
+
     @property
     def types(self) -> str:
         """For a summary: which columns are numbers, and which categories."""

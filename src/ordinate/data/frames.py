@@ -1,5 +1,6 @@
 """Any table that a user may pass, as values with row and column labels."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -13,7 +14,7 @@ from scipy import sparse
 
 from ordinate.data.codebook import Codebook, Entry
 from ordinate.linalg.arrays import Codes, Mask, Matrix
-from ordinate.messages import listed, option, phrase, quoted, suggestion
+from ordinate.messages import counted, listed, option, phrase, quoted, suggestion
 
 
 class CellError(ValueError, TypeError):
@@ -153,6 +154,13 @@ class Frame:
         raise ValueError(f"Not a number: {self.place(row, position)} holds {quoted(values.iloc[row])}. {remedy}")
 
 
+class Labelled(ABC):
+    """An input of ours that stands for a table."""
+
+    @abstractmethod
+    def as_frame(self) -> Frame: ...
+
+
 def holds_numbers(values: pd.Series) -> bool:
     """Whether a column is numeric. Booleans and categoricals are not."""
     if values.dtype == object:
@@ -179,6 +187,8 @@ def as_list(labels: Any) -> list[Any]:
 
 def as_frame(X: Any, *, leading_labels: bool = False) -> Frame:
     """With `leading_labels`, a first column of text labels the rows of a frame that has no index of its own."""
+    if isinstance(X, Labelled):
+        return X.as_frame()
     if not isinstance(X, pd.DataFrame | np.ndarray) and nw.dependencies.is_into_dataframe(X):
         X = _to_pandas(nw.from_native(X, eager_only=True), leading_labels)
     if isinstance(X, pd.DataFrame):
@@ -216,6 +226,32 @@ def as_series(values: Any, name: str) -> pd.Series:
     if array.ndim != 1 and array.shape[1:] != (1,):
         raise ValueError(f"{name} must hold one value for each row, but has shape {array.shape}.")
     return pd.Series(array.ravel()).infer_objects()
+
+
+def one_a_row(values: Any, name: str, rows: Labels) -> pd.Series:
+    """Values for these rows: by position, unless they have the rows' own labels in another order."""
+    series = as_series(values, name)
+    if len(series) != len(rows):
+        raise ValueError(
+            f"{name} has {counted(len(series), 'value')} and X has {counted(len(rows), 'row')}: "
+            "inconsistent numbers of samples. Pass one value for each row."
+        )
+    return series.iloc[order_of(series.index, rows, name)] if isinstance(values, pd.Series | pd.DataFrame) else series
+
+
+def order_of(labels: pd.Index, rows: Labels, name: str) -> Codes | slice:
+    """What puts something with as many labels as X in the order of X."""
+    if not rows.are_names or labels.equals(rows.index) or labels.nlevels != rows.index.nlevels:
+        return slice(None)
+    if not (labels.isin(rows.index).all() and rows.index.isin(labels).all()):
+        return slice(None)
+    # Numbers may be positions that were reset on one side alone.
+    if not labels.is_unique or labels.inferred_type in ("integer", "floating"):
+        raise ValueError(
+            f"{name} has the labels of X in another order. To match them by label, pass {name}.loc[X.index]; "
+            f"to match by position, pass {name}.to_numpy()."
+        )
+    return np.asarray(labels.get_indexer(rows.index))
 
 
 def _as_array(X: Any) -> Matrix | sparse.csr_array:
@@ -271,3 +307,11 @@ def _series_to_pandas(series: nw.Series[Any]) -> pd.Series:
     if levels:
         codes[~text.is_null().to_numpy()] = text.drop_nulls().replace_strict(levels, range(len(levels))).to_numpy()
     return pd.Series(pd.Categorical.from_codes(codes, levels, ordered=dtype == nw.Enum))
+
+
+def sparse_frame(matrix: sparse.sparray, rows: pd.Index, columns: pd.Index) -> pd.DataFrame:
+    # pandas fills a frame of sparse floats with NaN, so each column is rebuilt around zeros.
+    frame = pd.DataFrame.sparse.from_spmatrix(sparse.csc_array(matrix, dtype=float))
+    arrays = (column.array for _, column in frame.items())
+    zeroed = (pd.arrays.SparseArray(array.sp_values, array.sp_index, 0.0) for array in arrays)
+    return pd.DataFrame(dict(enumerate(zeroed)), copy=False).set_axis(rows).set_axis(columns, axis=1)

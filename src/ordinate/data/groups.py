@@ -48,6 +48,11 @@ class ColumnGroups:
             raise ValueError(f"The groups name {listed(shared)} twice. Keep each column in one group.")
         return cls(columns, as_list(unscaled), as_list(frequencies), active)
 
+    @property
+    def supplementary(self) -> tuple[Hashable, ...]:
+        """The columns of the groups that are not active."""
+        return tuple(label for name, labels in self.columns.items() if name not in self.active for label in labels)
+
     def mask(self, names: Iterable[Hashable], columns: Labels) -> Mask:
         """The columns of a frame that are in these groups."""
         return columns.mask([label for name in names for label in self.columns[name]], "groups")

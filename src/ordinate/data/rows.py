@@ -1,12 +1,14 @@
 """The coded rows of a table, with all that is known of each."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
 import numpy as np
 
+from ordinate.caching import cached_property
 from ordinate.data.categories import Variable
+from ordinate.data.design import Design
 from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Frame
 from ordinate.linalg.arrays import Codes, Mask, Vector, compact
@@ -35,6 +37,9 @@ class Rows:
     """Which of the rows that were passed these are, if not all."""
     empty: int = 0
     """How many rows were left out for having no counts."""
+    observed: Mapping[int, Mask] = field(default_factory=dict)
+    """For each supplementary number with gaps, the rows that have it."""
+    design: Design | None = None
 
     def __len__(self) -> int:
         return len(self.table)
@@ -55,6 +60,16 @@ class Rows:
     def individuals(self) -> float:
         return len(self) if self.repeats is None else float(self.repeats.sum())
 
+    @property
+    def sampling(self) -> Design:
+        """The design, or that of independent rows."""
+        return self.design or Design.simple(len(self))
+
+    @property
+    def units(self) -> str:
+        """What is taken to be independent."""
+        return str(self.design or "the rows")
+
     def take(self, rows: Codes) -> "Rows":
         """Some of the rows, with the same encoding and the classes that occur among them."""
         present = np.bincount(self.codes[rows], minlength=len(self.classes.levels)) > 0
@@ -66,7 +81,13 @@ class Rows:
             classes=replace(self.classes, levels=tuple(compress(self.classes.levels, present))),
             target=part(self.target, rows),
             weights=part(self.weights, rows),
+            observed={column: has[rows] for column, has in self.observed.items()},
+            design=self.design and self.design.take(rows),
         )
+
+    def sampled_by(self, design: Design | None) -> "Rows":
+        """With the design of the rows as they were passed."""
+        return replace(self, design=design if design is None or self.kept is None else design.take(self.kept))
 
     def reweighted(self, factors: Vector) -> "Rows":
         """With each row's weight multiplied by a positive factor."""

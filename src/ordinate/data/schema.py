@@ -1,7 +1,7 @@
 """What a method takes X, y and the weights to be, and the checks that turn them into rows."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Number
 from typing import Any, Literal
 
@@ -11,11 +11,12 @@ import pandas as pd
 from ordinate.data.categories import Variable
 from ordinate.data.counts import Counts
 from ordinate.data.encoding import Encoding
-from ordinate.data.frames import Frame, as_frame, as_series, holds_numbers
+from ordinate.data.frames import Frame, as_frame, holds_numbers, one_a_row
 from ordinate.data.groups import ColumnGroups
 from ordinate.data.rows import UNLABELLED, Rows
 from ordinate.linalg.arrays import Codes, Mask, Vector
-from ordinate.linalg.tables import part
+from ordinate.linalg.coded import Coded
+from ordinate.linalg.tables import Dense, Table, part
 from ordinate.messages import counted, listed, option, phrase, quoted
 
 NO_ROWS = "There are no rows to analyse: the table is empty, or every weight or count is zero."
@@ -31,6 +32,8 @@ class Schema:
     reads: frozenset[str] = frozenset()
     """What pair weights need y to be."""
     groups: ColumnGroups | None = None
+    supplementary: tuple[Hashable, ...] = ()
+    """The columns in which a number may be missing."""
 
     def rows(self, X: Any, y: Any, sample_weight: Any, like: Encoding | None = None) -> Rows | None:
         """Those that have mass, if any. The columns are matched to those of `like`, and keep its types."""
@@ -56,7 +59,11 @@ class Schema:
         if totals is not None:
             _require_squarable(totals, "row total")
         target, empty = self._target(labels, frame), weighted - len(kept)
-        return Rows(frame, encoding, table, totals, codes, classes, target, weights, self.weight_type, mask, empty)
+        extra = frame.columns.mask(self.supplementary, "supplementary_columns")[encoding.numeric]
+        table, observed = _without_gaps(table, np.flatnonzero(extra))
+        return Rows(
+            frame, encoding, table, totals, codes, classes, target, weights, self.weight_type, mask, empty, observed
+        )
 
     def _encoding(self, frame: Frame) -> Encoding:
         """The part that each column plays, before any variable is learnt."""
@@ -94,7 +101,7 @@ class Schema:
                 "This kind requires y to be passed, but the target y is None. "
                 'Pass a label for each row, or use kind="usual" or "norm", which need none.'
             )
-        return None if y is None or self.reads <= {"nothing"} else _one_a_row(y, "y", frame)
+        return None if y is None or self.reads <= {"nothing"} else one_a_row(y, "y", frame.rows)
 
     def _classes(self, labels: pd.Series | None, frame: Frame) -> tuple[Variable, Codes]:
         if labels is None or "classes" not in self.reads:
@@ -112,14 +119,16 @@ class Schema:
         return np.asarray(labels, dtype=np.float64)
 
 
-def _one_a_row(values: Any, name: str, frame: Frame) -> pd.Series:
-    series = as_series(values, name)
-    if len(series) != len(frame):
-        raise ValueError(
-            f"{name} has {counted(len(series), 'value')} and X has {counted(len(frame), 'row')}: "
-            "inconsistent numbers of samples. Pass one value for each row."
-        )
-    return series
+def _without_gaps(table: Table, columns: Codes) -> tuple[Table, dict[int, Mask]]:
+    """With a stand-in for each gap in these columns of numbers, and the rows that have a value where any lack one."""
+    numbers = table.numbers if isinstance(table, Coded) else table
+    if not len(columns) or not isinstance(numbers, Dense) or numbers.values.dtype.kind != "f":
+        return table, {}
+    observed = {column: has for column in columns.tolist() if not (has := ~np.isnan(numbers.values[:, column])).all()}
+    values = numbers.values.copy() if observed else numbers.values
+    for column, has in observed.items():
+        values[~has, column] = values[has, column].mean() if has.any() else 0.0
+    return replace(table, numbers=Dense(values)) if isinstance(table, Coded) else Dense(values), observed
 
 
 def _read_classes(labels: pd.Series, frame: Frame) -> tuple[Variable, Codes]:
@@ -143,7 +152,7 @@ def read_weights(sample_weight: Any, frame: Frame) -> Vector | None:
     if sample_weight is None:
         return None
     given = np.full(len(frame), sample_weight) if isinstance(sample_weight, Number) else sample_weight
-    series = _one_a_row(given, "sample_weight", frame)
+    series = one_a_row(given, "sample_weight", frame.rows)
     weights = np.asarray(pd.to_numeric(series, errors="coerce").to_numpy(dtype=np.float64, na_value=np.nan))
     sound = (weights >= 0) & (weights < np.inf)
     if not sound.all():

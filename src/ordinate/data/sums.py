@@ -1,11 +1,14 @@
 """Counts and moments of rows. Two add up to those of all their rows, whatever categories each has seen."""
 
-from dataclasses import dataclass
-from functools import cached_property, reduce
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import reduce
 from operator import add
+from typing import Any
 
 import numpy as np
 
+from ordinate.caching import cached_property
 from ordinate.data.categories import Variable
 from ordinate.data.encoding import Encoding
 from ordinate.data.rows import Rows
@@ -65,10 +68,12 @@ class Sums:
     by_class: Vector
     """One column a class: its individuals, its mass, and the mass of its rows' pairs with themselves."""
     by_column: Vector
-    """The individuals in each category, and zero for a numeric column."""
+    """One column a category, with zeros for a number: its individuals, and the mass of their pairs with themselves."""
     moments: tuple[Moments, ...]
     """Of each class; of all rows as one, where the classes are too many; or none, where the columns are."""
     target: TargetMoments | None
+    observed: Mapping[int, Moments] = field(default_factory=dict)
+    """For each supplementary number with gaps, of the rows that have it."""
 
     @classmethod
     def of(cls, rows: Rows, by_class: bool = True, with_target: bool = False) -> "Sums":
@@ -79,23 +84,29 @@ class Sums:
         if not all(np.isfinite(of_class.second.diagonal()).all() for of_class in moments):
             rows.encoding.refuse_gaps(rows.frame)
         target = TargetMoments.of(rows.table, rows.masses, rows.target, reduce(add, moments)) if with_target else None
-        return cls.counting(rows, moments, target)
+        anchor, masses = moments[0].anchor, 1.0 if rows.masses is None else rows.masses
+        observed = {column: rows.table.moments(anchor, masses * has) for column, has in rows.observed.items()}
+        return cls.counting(rows, moments, target, observed)
 
     @classmethod
-    def counting(cls, rows: Rows, moments: tuple[Moments, ...] = (), target: TargetMoments | None = None) -> "Sums":
+    def counting(
+        cls, rows: Rows, moments: tuple[Moments, ...] = (), target: TargetMoments | None = None, observed: Any = ()
+    ) -> "Sums":
         """The counts of rows, classes and categories, beside any moments that are known."""
         masses, count, is_level = rows.masses, len(rows.classes.levels), rows.encoding.is_level
         by_class = np.empty((3, count))
         by_class[:] = rows.individuals if count == 1 else np.bincount(rows.codes, rows.repeats, count)
+        self_pairs = None if masses is None else masses**2 / (1.0 if rows.repeats is None else rows.repeats)
         if masses is not None:
-            self_pairs = masses**2 / (1.0 if rows.repeats is None else rows.repeats)
             by_class[1:] = [np.bincount(rows.codes, by_row, count) for by_row in (masses, self_pairs)]
-        by_column = np.zeros(len(is_level))
+        by_column = np.zeros((2, len(is_level)))
         if moments and masses is rows.repeats:  # The moments have counted the categories already.
-            by_column = sum(of_class.first for of_class in moments) * is_level
+            by_column[:] = sum(of_class.first for of_class in moments) * is_level
         elif isinstance(rows.table, Coded):
-            by_column[is_level] = rows.table.level_weights(rows.repeats)
-        return cls(rows.encoding, rows.classes, SampleSize.of(rows), by_class, by_column, moments, target)
+            by_column[:, is_level] = [rows.table.level_weights(by_row) for by_row in (rows.repeats, self_pairs)]
+        return cls(
+            rows.encoding, rows.classes, SampleSize.of(rows), by_class, by_column, moments, target, dict(observed)
+        )
 
     @cached_property
     def total(self) -> Moments:
@@ -110,18 +121,22 @@ class Sums:
         count, width = len(classes.levels), len(encoding.sources)
         kept = count if self.has_class_moments and other.has_class_moments else 1
         _require_room(encoding, kept)
-        by_class, by_column, targets = np.zeros((3, count)), np.zeros(width), []
+        by_class, by_column, targets = np.zeros((3, count)), np.zeros((2, width)), []
         moments: list[list[Moments]] = [[] for _ in range(kept)]
+        observed: dict[int, list[Moments]] = {column: [] for column in (*self.observed, *other.observed)}
         for part in (self, other):
             columns, codes = encoding.positions(part.encoding), classes.positions(part.classes.levels)
             by_class[:, codes] += part.by_class
-            by_column[columns] += part.by_column
+            by_column[:, columns] += part.by_column
             for code, of_class in zip(codes, part.moments, strict=False):
                 moments[code if kept > 1 else 0].append(of_class.widened(columns, width))
+            for column, parts in observed.items():
+                parts.append(part.observed.get(column, part.total).widened(columns, width))
             if part.target:
                 targets.append(part.target.widened(columns, width))
         merged, target = tuple(reduce(add, parts) for parts in moments), reduce(add, targets) if targets else None
-        return Sums(encoding, classes, self.size + other.size, by_class, by_column, merged, target)
+        of_observed = {column: reduce(add, parts) for column, parts in observed.items()}
+        return Sums(encoding, classes, self.size + other.size, by_class, by_column, merged, target, of_observed)
 
 
 def _require_room(encoding: Encoding, classes: int) -> None:

@@ -1,10 +1,10 @@
 """The four ways to read the residuals of a Burt table."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from ordinate.caching import cached_property
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, ratio
 from ordinate.linalg.correspondence import chi2_scale
 from ordinate.linalg.covariance import Covariance, StoredCovariance

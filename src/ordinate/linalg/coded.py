@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate, chain, pairwise
 from math import isqrt
 
 import numpy as np
 from scipy import linalg, sparse
 
+from ordinate.caching import cached_property
 from ordinate.linalg.arrays import Codes, Matrix, Positions, Vector
 from ordinate.linalg.moments import Moments
 from ordinate.linalg.tables import CELLS_PER_BLOCK, Dense, Table

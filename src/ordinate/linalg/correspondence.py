@@ -1,12 +1,12 @@
 """The singular value decomposition of a table's residuals, by the route that suits its shape."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
+from ordinate.caching import cached_property
 from ordinate.linalg.arrays import EPSILON, Mask, Matrix, Vector, ratio
 from ordinate.linalg.covariance import Covariance, ImplicitCovariance, StoredCovariance
 from ordinate.linalg.eigen import (

@@ -2,15 +2,15 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from ordinate.caching import cached_property
 from ordinate.linalg.arrays import Matrix, Vector, ratio, rescaled, spans
 from ordinate.linalg.eigen import SQUARE_PREFERRED, Operator, Spectrum, decompose, iterates, require_square
 from ordinate.linalg.moments import Moments
-from ordinate.linalg.tables import Table, part, scaled_rows, with_entries
+from ordinate.linalg.tables import Table, dense, part, scaled_rows, with_entries
 from ordinate.linalg.threads import parallel_map, parallel_sum
 
 _CELLS_PER_PRODUCT = 2**20
@@ -165,7 +165,7 @@ class ImplicitCovariance(Covariance):
         roots, products = np.sqrt(self.shares), self._row_products(np.sqrt(metric))
 
         def of_columns(span: slice) -> Vector:
-            columns = _dense(rows[:, span]) - np.outer(roots, remaining[span])
+            columns = dense(rows[:, span]) - np.outer(roots, remaining[span])
             return np.asarray(np.einsum("ij,ij->j", columns, products @ columns))
 
         column_blocks = spans(len(metric), _CELLS_PER_PRODUCT // len(roots))
@@ -187,19 +187,15 @@ class ImplicitCovariance(Covariance):
         live, roots = np.flatnonzero(scale), np.sqrt(self.shares)
         points, remaining = rows[:, live] * scale[live], (remaining * scale)[live]
         cross = np.outer(points @ remaining - roots * (remaining @ remaining) / 2, roots)
-        return np.asarray(_dense(points @ points.T) - cross - cross.T)
+        return np.asarray(dense(points @ points.T) - cross - cross.T)
 
     def _weighted_rows(self) -> tuple[Matrix | sparse.csr_array, Vector]:
         rows, remaining = self._table.centred(self.centre, self.shares)
         if isinstance(rows, np.ndarray) or rows.nnz > 0.1 * np.prod(rows.shape):
-            return _dense(rows) * np.sqrt(self.shares)[:, None], remaining
+            return dense(rows) * np.sqrt(self.shares)[:, None], remaining
         return scaled_rows(rows, np.sqrt(self.shares)), remaining
 
     def _stacked(self) -> tuple[sparse.csr_array, Vector]:
         """All rows as one block."""
         rows, remaining = self._table.centred(self.centre, self.shares)
         return sparse.csr_array(rows), remaining
-
-
-def _dense(matrix: Matrix | sparse.sparray) -> Matrix:
-    return matrix if isinstance(matrix, np.ndarray) else np.asarray(matrix.toarray())

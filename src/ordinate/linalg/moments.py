@@ -1,10 +1,10 @@
 """The mergeable summary of a cloud of points."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from ordinate.caching import cached_property
 from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
 
 

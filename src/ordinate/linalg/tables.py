@@ -196,6 +196,10 @@ def class_moments(table: Table, weights: Vector | None, codes: Codes, count: int
     return tuple(reduce(lambda sums, more: list(map(add, sums, more)), parallel_map(of_block, blocks)))
 
 
+def dense(matrix: Matrix | sparse.sparray) -> Matrix:
+    return matrix if isinstance(matrix, np.ndarray) else np.asarray(matrix.toarray())
+
+
 def with_entries(matrix: sparse.csr_array, entries: Vector) -> sparse.csr_array:
     """Other values in the same places."""
     return sparse.csr_array((entries, matrix.indices, matrix.indptr), shape=matrix.shape)

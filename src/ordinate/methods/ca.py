@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 from sklearn.utils import Tags
 
 from ordinate.data.contingency import Contingency, Lines, read_contingency
+from ordinate.data.crosstab import Crosstab
 from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Frame, as_frame
 from ordinate.data.partitions import gathered
@@ -18,10 +18,14 @@ from ordinate.linalg.correspondence import Placement, Side, correspondence
 from ordinate.messages import Notice, counted, listed, require_choice
 from ordinate.methods.method import Method, view
 from ordinate.ordination.cell_tables import Cells
+from ordinate.ordination.independence import independence
+from ordinate.ordination.outliers import lone_points
 from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination, too_few_axes
-from ordinate.resample.table_resampler import TableResampler
+from ordinate.resample.draws import Sampling
+from ordinate.resample.table_samples import table_resampler
+from ordinate.resample.trust import Resampler
 from ordinate.show.charts import Residuals
 from ordinate.show.description import Description
 from ordinate.show.pictures import drawable
@@ -85,7 +89,7 @@ class CA(Method):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the axes of the table X. y is ignored."""
         frame = as_frame(gathered(X), leading_labels=True)
-        table = self._read(frame)
+        table = self._read(X, frame)
         rows, columns = table.sides
         spectrum, by_row, by_column = correspondence(table.counts.values, rows, columns, self.n_components)
         deviations = np.sqrt(spectrum[: by_row.standard.shape[1]])
@@ -98,8 +102,9 @@ class CA(Method):
         if len(extra := table.columns.supplementary):
             points["supplementary_columns"] = _supplementary(of_columns, frame.transposed().take(extra))
         notices = (*table.notices, *too_few_axes(self.n_components, len(deviations)), *_doubts(table, spectrum))
-        figures = _test_of_independence(table, total)
-        self._keep(Ordination(spectrum, total, of_rows, of_columns, points=points, figures=figures, notices=notices))
+        figures, test = independence(table, total)
+        fit = Ordination(spectrum, total, of_rows, of_columns, points=points, figures=figures, details={"test": test})
+        self._keep(fit.adding((*notices, *lone_points(by_row.standard, row_points.weights, labels=row_points.labels))))
         return self
 
     def transform_columns(self, X: Any) -> Matrix:
@@ -135,37 +140,34 @@ class CA(Method):
         places = drawable(self).points["columns"].coordinates[:, 0]
         return draw_residuals(Residuals.of(self.cells(gathered(X)), places), ax)
 
-    def resampler(self, X: Any, y: Any, sample_weight: Any) -> TableResampler:
+    def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> Resampler:
         if sample_weight is not None:
-            raise ValueError("CA takes no sample_weight: a table's counts are its weights. Leave it at None.")
-        return TableResampler(self._refitted(X, y).ordination_, self._read(as_frame(X, leading_labels=True)))
+            raise ValueError(
+                "CA takes no sample_weight: a table's counts are its weights. Use a Crosstab of the records."
+            )
+        frame = as_frame(X, leading_labels=True)
+        return table_resampler(self._refitted(X, y).ordination_, self._read(X, frame), frame, sampling)
 
     def description(self) -> Description:
-        fit, total, p_value = self.ordination_, self.grand_total_, self.p_value_
+        fit, total = self.ordination_, self.grand_total_
         rows, columns = (len(side.centre) for side in (fit.column_projection, fit.projection) if side)
         shown = f"{total:,.0f}" if 100 <= total < 1e15 else f"{total:.6g}"
         size = f"{counted(rows, 'row')} by {counted(columns, 'column')}, with a grand total of {shown}."
-        if (len(self.rows_), len(self.columns_)) != (rows, columns):
-            subset = f"{counted(len(self.rows_), 'row')} and {counted(len(self.columns_), 'column')}"
-            test = f"A subset of {subset} is analysed with the whole table's masses, so there is no test."
-        elif np.isnan(p_value):
-            test = "The values are not whole numbers, so there is no chi-squared test."
-        else:
-            freedom = counted(self.degrees_of_freedom_, "degree of freedom", "degrees of freedom")
-            chance = "p < 1e-300" if p_value < 1e-300 else f"p = {p_value:.3g}"
-            test = f"Chi-squared is {self.chi_squared_:.6g} on {freedom}, {chance}."
-        return Description("Correspondence analysis", [size, test], _HEADINGS)
+        return Description("Correspondence analysis", [size, fit.details["test"]], _HEADINGS)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.positive_only = True
         return tags
 
-    def _read(self, frame: Frame) -> Contingency:
+    def _read(self, X: Any, frame: Frame) -> Contingency:
         self._check_parameters()
         require_choice("margins", self.margins, ("auto", "keep"))
         supplementary = self.supplementary_rows, self.supplementary_columns
-        return read_contingency(frame, supplementary, (self.subset_rows, self.subset_columns), self.margins == "auto")
+        respondents = X.respondents if isinstance(X, Crosstab) else None
+        has_margins = self.margins == "auto" and respondents is None
+        table = read_contingency(frame, supplementary, (self.subset_rows, self.subset_columns), has_margins)
+        return replace(table, respondents=respondents)
 
 
 def _placed(lines: Lines, side: Side, placement: Placement, deviations: Vector) -> tuple[Points, Projection]:
@@ -182,14 +184,6 @@ def _placed(lines: Lines, side: Side, placement: Placement, deviations: Vector) 
 
 def _supplementary(projection: Projection, lines: Frame) -> Points:
     return projection.points(replace(projection, notes_new_counts=False).rows(lines)).as_supplementary()
-
-
-def _test_of_independence(table: Contingency, inertia: float) -> dict[str, float]:
-    """Pearson's: chi-squared is the grand total times the inertia."""
-    (rows, columns), total = table.counts.values.shape, float(table.counts.row_totals.sum())
-    freedom = (rows - 1) * (columns - 1)
-    p_value = float(chdtrc(freedom, total * inertia)) if table.is_testable else np.nan
-    return {"grand_total": total, "chi_squared": total * inertia, "degrees_of_freedom": freedom, "p_value": p_value}
 
 
 def _doubts(table: Contingency, spectrum: Vector) -> Iterator[Notice]:

@@ -55,7 +55,12 @@ class FAMD(VariablesMethod):
     weight_type: str = "sampling"
 
     def _schema(self) -> Schema:
-        return Schema("mixed", tuple(as_list(self.categorical)), self.weight_type)
+        return Schema(
+            "mixed",
+            tuple(as_list(self.categorical)),
+            self.weight_type,
+            supplementary=tuple(as_list(self.supplementary_columns)),
+        )
 
     def _axes(self, triplet: Triplet) -> Axes:
         encoding = triplet.sums.encoding

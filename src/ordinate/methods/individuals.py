@@ -3,11 +3,14 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from types import MethodType
 from typing import Any, Self
 
+from ordinate.data.design import Design
 from ordinate.data.encoding import Encoding
-from ordinate.data.frames import as_list
+from ordinate.data.frames import as_frame, as_list
 from ordinate.data.partitions import Partitions, is_dask
 from ordinate.data.rows import Rows
 from ordinate.data.schema import NO_ROWS, Schema
@@ -15,12 +18,14 @@ from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Mask
 from ordinate.linalg.eigen import SQUARE_PREFERRED, iterates
 from ordinate.linalg.threads import threads_for
-from ordinate.messages import Notice, counted, phrase, require_choice
+from ordinate.messages import Notice, counted, option, phrase, require_choice
 from ordinate.methods.method import Method, view
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes, Triplet
-from ordinate.resample.random_rows import Null, shuffled_variables
+from ordinate.resample.draws import Sampling
+from ordinate.resample.nulls import IndependentColumns, Null
 from ordinate.resample.row_resampler import RowResampler
+from ordinate.resample.steps import Steps
 
 
 class NoChunksError(AttributeError, ValueError):
@@ -89,17 +94,27 @@ class IndividualsMethod(Method):
         self._set_columns(seen.columns)
         return self
 
-    def resampler(self, X: Any, y: Any, sample_weight: Any) -> RowResampler:
-        fitted = self._refitted(X, y, sample_weight=sample_weight)
+    def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> RowResampler:
+        fitted = self._refitted(X, y, sample_weight=sample_weight, **self._grouping(sampling.clusters))
         rows = fitted._rows(X, y, sample_weight)
-        return RowResampler(fitted.ordination_, rows, lambda drawn: fitted._axes(fitted._triplet(drawn)), fitted._null)
+        if sampling.units == "counts" and not rows.encoding.as_profiles:
+            raise ValueError(f"{option('units', 'counts')} is for a table of counts. Leave it out.")
+        rows = rows.sampled_by(Design.of(as_frame(X).rows, sampling.clusters, sampling.strata))
+        steps = Steps(fitted._triplet, fitted._axes, needs_rows=bool(self.why_no_chunks()))
+        return RowResampler(
+            fitted.ordination_, replace(rows, observed={}), steps, partial(fitted._null, units=sampling.units)
+        )
 
     def why_no_chunks(self) -> str:
         """Empty if the rows may come in chunks."""
         return ""
 
-    def _null(self, rows: Rows) -> Null:
-        return shuffled_variables(rows)
+    def _grouping(self, clusters: Any) -> dict[str, Any]:
+        """What `fit` must be told of clusters."""
+        return {}
+
+    def _null(self, rows: Rows, units: str) -> Null:
+        return IndependentColumns(rows)
 
     def _chunk_sums(self) -> Callable[[Rows], Sums]:
         """What summarises a chunk. It is sent to workers, so it holds nothing of the model."""

@@ -29,6 +29,7 @@ from ordinate.messages import (
 from ordinate.methods.individuals import VariablesMethod
 from ordinate.methods.method import view
 from ordinate.ordination.associations import Associations
+from ordinate.ordination.outliers import dominant_gaps
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes, Triplet
@@ -54,8 +55,9 @@ class MCA(VariablesMethod):
         The axes to keep. None keeps all that exist.
     method : {"indicator", "burt", "adjusted", "joint"}, default "indicator"
         The table whose inertia is analysed. "adjusted" is Greenacre's, and gives the fairest percentages.
-    missing : {"category", "passive"}, default "category"
-        A missing answer is the category "(missing)", which shapes the axes or does not.
+    missing : {"auto", "category", "passive"}, default "auto"
+        A missing answer is the category "(missing)", which shapes the axes or does not. Under "auto" it does, unless
+        such categories would make over half of the first or second axis, as respondents who broke off can.
     passive : list of (variable, category), optional
         Categories that do not shape the axes, as in specific MCA.
     min_frequency : int or float, optional
@@ -94,7 +96,7 @@ class MCA(VariablesMethod):
     n_components: int | None = 2
     _: KW_ONLY
     method: str = "indicator"
-    missing: str = "category"
+    missing: str = "auto"
     passive: Any = None
     min_frequency: float | None = None
     unseen: str = "warn"
@@ -115,7 +117,7 @@ class MCA(VariablesMethod):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         require_choice("method", self.method, Burt.METHODS)
-        require_choice("missing", self.missing, ("category", "passive"))
+        require_choice("missing", self.missing, ("auto", "category", "passive"))
         if self.method == "joint" and self.n_components is None:
             remedy = f"Give {option('n_components')} a number."
             raise ValueError(f"The axes of {option('method', 'joint')} depend on how many there are. {remedy}")
@@ -130,7 +132,8 @@ class MCA(VariablesMethod):
                 raise ValueError(f"passive is a list of (variable, category) pairs, but it holds {quoted(pair)}.")
 
     def _schema(self) -> Schema:
-        return Schema("categories", tuple(as_list(self.supplementary_numeric)), self.weight_type)
+        numbers = tuple(as_list(self.supplementary_numeric))
+        return Schema("categories", numbers, self.weight_type, supplementary=numbers)
 
     def _active(self, encoding: Encoding) -> Mask:
         return super()._active(encoding) & ~encoding.columns.mask(self.supplementary_numeric, "supplementary_numeric")
@@ -144,11 +147,13 @@ class MCA(VariablesMethod):
                 f"{len(encoding.sources):,}. Use {option('method', 'adjusted')}, which is close to it."
             )
 
-    def _burt(self, triplet: Triplet) -> Burt:
+    def _burt(self, triplet: Triplet, passive_gaps: bool) -> Burt:
         encoding = triplet.sums.encoding
-        sizes = triplet.sums.by_column if isinstance(self.min_frequency, Integral) else triplet.covariance.centre
+        sizes = triplet.sums.by_column[0] if isinstance(self.min_frequency, Integral) else triplet.covariance.centre
         included = triplet.varies & self._active(encoding)[encoding.sources]
         active = included & ~self._named_passive(encoding) & (sizes >= (self.min_frequency or 0) * (1 - 1e-12))
+        if passive_gaps:
+            active &= ~encoding.gaps(ticks_too=self.missing == "passive")
         burt = Burt(triplet.covariance, encoding.sources, included, active, self.n_components, triplet.error)
         if burt.questions < 2:
             raise DegenerateError(
@@ -164,8 +169,7 @@ class MCA(VariablesMethod):
     def _named_passive(self, encoding: Encoding) -> Mask:
         passive = np.zeros(len(encoding.sources), dtype=bool)
         places = {variable.name: at for at, variable in enumerate(encoding.variables)}
-        gaps = [(name, MISSING) for name in places] if self.missing == "passive" else []
-        for name, level in [*as_list(self.passive), *gaps]:
+        for name, level in as_list(self.passive):
             if name not in places:
                 hint = suggestion(name, places)
                 raise ValueError(
@@ -180,15 +184,20 @@ class MCA(VariablesMethod):
         return passive
 
     def _axes(self, triplet: Triplet) -> Axes:
-        return self._axes_of(triplet, self._burt(triplet))
+        return self._axes_of(triplet, self._burt(triplet, self.ordination_.projection.ignores_gaps))
 
     def _axes_of(self, triplet: Triplet, burt: Burt) -> Axes:
         solved = burt.by(self.method)
         spectrum, scaled = solved.spectrum.oriented(self.n_components, burt.scale), triplet.rescaled(burt.scale)
-        return Axes(scaled, spectrum.values, spectrum.vectors, solved.inertias.sum(), is_symmetric=True)
+        stretch = 1 / np.sqrt(spectrum.leading) if self.method == "indicator" else 1.0
+        return Axes(scaled, spectrum.values, spectrum.vectors, solved.inertias.sum(), True, stretch)
 
     def _ordinate(self, triplet: Triplet) -> Ordination:
-        burt, encoding = self._burt(triplet), triplet.sums.encoding
+        burt, encoding, notices = self._burt(triplet, self.missing == "passive"), triplet.sums.encoding, []
+        if self.missing == "auto" and (gaps := encoding.gaps() & burt.active).any():
+            spectrum = replace(burt, count=2).indicator.spectrum
+            if notices := dominant_gaps(spectrum.vectors[gaps, :2], "are passive"):
+                burt = self._burt(triplet, passive_gaps=True)
         axes, solved, needed = self._axes_of(triplet, burt), burt.by(self.method), self._active(encoding)
         found, extra, roots = Associations(axes), ~needed[encoding.sources], np.sqrt(axes.eigenvalues)
         squared = ratio(solved.inertias, burt.masses)
@@ -198,7 +207,7 @@ class MCA(VariablesMethod):
         if others.any():
             points["supplementary_columns"] = self._supplementary(burt, found).take(others).as_supplementary()
         fit = found.ordination(self.n_components, needed).adding(
-            _notices(burt, solved, encoding),
+            [*notices, *_notices(burt, solved, encoding)],
             points=points,
             tables={"variables": found.by_variable(burt.counted), "supplementary_variables": found.by_variable(others)},
             signed_tables={"correlations": found.correlations(extra)},
@@ -206,16 +215,15 @@ class MCA(VariablesMethod):
             details={"method": self.method},
         )
         has_all = self.method != "indicator" or bool(triplet.sums.moments) or burt.indicator.spectrum.complete
-        projection = replace(fit.projection, ignores_gaps=self.missing == "passive")
+        projection = replace(fit.projection, ignores_gaps=self.missing == "passive" or bool(notices))
         return replace(fit, projection=projection, axis_figures=_percentages(burt, fit.count, has_all))
 
     def _supplementary(self, burt: Burt, found: Associations) -> Points:
         shares, roots = found.shares, np.sqrt(found.axes.eigenvalues)
-        if self.method == "indicator":
-            principal, squared = found.means / roots, ratio(np.maximum(1 - shares, 0.0), shares)
-        else:
-            principal, squared = found.means, ratio(burt.squares, shares**2)
-        masses = shares / burt.questions
+        squared = (
+            ratio(np.maximum(1 - shares, 0.0), shares) if self.method == "indicator" else ratio(burt.squares, shares**2)
+        )
+        principal, masses = found.means * found.axes.supplementary_stretch, shares / burt.questions
         return Points(found.encoding.labels, principal, masses, squared, roots, z_scores=found.test_values)
 
     def description(self) -> Description:
@@ -242,9 +250,13 @@ class MCA(VariablesMethod):
             percent_heading="raw %" if is_raw else "%",
             axis_sentences=sentences,
             axis_columns=percentages.drop(columns=["raw %"] if is_raw else []),
-            adjusted_percentages=percentages["Greenacre %"].to_numpy() if is_raw else None,
+            axis_titles=list(map(_title, 100 * fit.ratios, percentages["Greenacre %"])) if is_raw else (),
             remarks=[] if joint is None else [not_nested.format(joint, 1)],
         )
+
+
+def _title(raw: float, adjusted: float) -> str:
+    return f"{raw:.1f}% of inertia, {adjusted:.1f}% adjusted" if adjusted > 0 else f"{raw:.1f}% of inertia"
 
 
 def _notices(burt: Burt, solved: BurtAxes, encoding: Encoding) -> Iterator[Notice]:

@@ -22,6 +22,7 @@ from ordinate.messages import counted, quoted, warn
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
+from ordinate.resample.draws import Sampling
 from ordinate.resample.trust import Resampler
 from ordinate.show.pictures import Pictures
 from ordinate.show.sections import summary_of
@@ -99,12 +100,12 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """A readable report: what was analysed, the axes and what makes them, and every notice."""
         return summary_of(self.ordination_, self.description())
 
-    def verdict(self, X: Any, y: Any, sample_weight: Any = None) -> list[Section]:
+    def verdict(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> list[Section]:
         """What a reader must know of the map, beyond the summary, that takes the data to find out."""
         return []
 
     @abstractmethod
-    def resampler(self, X: Any, y: Any, sample_weight: Any) -> Resampler:
+    def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> Resampler:
         """A fresh fit with its data, for `bootstrap` and `permutation_test`."""
 
     def get_feature_names_out(self, input_features: Any = None) -> Vector:

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from ordinate.data.encoding import Encoding
@@ -21,7 +22,7 @@ from ordinate.ordination.group_results import with_groups
 from ordinate.ordination.points import by_axis
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes, Triplet
-from ordinate.resample.random_rows import Null, shuffled_groups
+from ordinate.resample.nulls import IndependentColumns, Null
 from ordinate.show.description import MIXED_HEADINGS, Description
 from ordinate.show.group_maps import groups_map, partial_map
 
@@ -65,7 +66,7 @@ class MFA(VariablesMethod):
     >>> import ordinate
     >>> groups = {"runs": ["100m", "400m", "1500m"], "throws": ["Shot.put", "Discus", "Javeline"]}
     >>> ordinate.MFA(groups=groups).fit(ordinate.datasets.load("decathlon")).eigenvalues_.round(3)
-    array([1.227, 0.92])
+    array([1.227, 0.92 ])
     """
 
     n_components: int | None = 2
@@ -103,7 +104,8 @@ class MFA(VariablesMethod):
         return ColumnGroups.of(self.groups, self.unscaled, self.frequencies, self.supplementary_groups)
 
     def _schema(self) -> Schema:
-        return Schema("mixed", tuple(as_list(self.categorical)), self.weight_type, groups=self._groups)
+        groups, codes = self._groups, tuple(as_list(self.categorical))
+        return Schema("mixed", codes, self.weight_type, groups=groups, supplementary=groups.supplementary)
 
     def _active(self, encoding: Encoding) -> Mask:
         return self._groups.mask(self._groups.active, encoding.columns)
@@ -129,8 +131,9 @@ class MFA(VariablesMethod):
         fit = found.mixed_ordination(self.n_components, needed).adding(groups.unused(encoding.columns))
         return with_groups(fit, found, everything.scale, groups)
 
-    def _null(self, rows: Rows) -> Null:
-        return shuffled_groups(rows, list(self._groups.coded(self._groups.active, rows.encoding).values()))
+    def _null(self, rows: Rows, units: str) -> Null:
+        masks = self._groups.coded(self._groups.active, rows.encoding)
+        return IndependentColumns(rows, np.argmax(list(masks.values()), axis=0))
 
     def description(self) -> Description:
         fit, variables = self.ordination_, counted(len(self.variables_), "active variable")

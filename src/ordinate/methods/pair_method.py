@@ -2,6 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,8 @@ import pandas as pd
 from sklearn.utils import Tags
 
 from ordinate.data.categories import Variable
-from ordinate.data.frames import as_list
+from ordinate.data.design import Design
+from ordinate.data.frames import as_frame, as_list, as_series
 from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
 from ordinate.data.sums import Sums
@@ -17,8 +20,9 @@ from ordinate.linalg.arrays import Matrix, ratio
 from ordinate.messages import DegenerateError, Notice, counted, listed, option, phrase, quoted, require_choice
 from ordinate.methods.individuals import IndividualsMethod
 from ordinate.methods.method import view
-from ordinate.ordination.associations import FEW_ROWS, Associations, dominant_units
+from ordinate.ordination.associations import FEW_ROWS, Associations
 from ordinate.ordination.criterion import Criterion
+from ordinate.ordination.outliers import dominant_units
 from ordinate.ordination.points import by_axis, dims
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.span import Span
@@ -26,14 +30,15 @@ from ordinate.ordination.triplet import GEOMETRIES, Axes, Triplet
 from ordinate.pairs.graphs import MatrixWeights
 from ordinate.pairs.shorthands import described
 from ordinate.pairs.weights import Forgotten, PairWeights
-from ordinate.resample.draws import generator
-from ordinate.resample.random_rows import Null, independent_counts, shuffled_labels, shuffled_variables
+from ordinate.resample.draws import Sampling, generator
+from ordinate.resample.nulls import IndependentColumns, IndependentLabels, IndependentProfiles, Null, Uncorrelated
 from ordinate.resample.row_resampler import RowResampler
 from ordinate.show.description import Description
 from ordinate.show.sections import NOT_COMPUTED, shown_percentages
 from ordinate.show.summary import Section
 
 _HEADINGS = {"components": "Components and contributions", "correlations": "Correlations with the axes"}
+_BETWEEN = "between classes %"
 _MOST_PAIRWISE_ROWS = 10_000
 """For held-out accuracy, kinds that weigh every pair are refitted on no more rows than this."""
 
@@ -114,7 +119,9 @@ class PairMethod(IndividualsMethod):
 
     def _ordinate(self, triplet: Triplet, criterion: Criterion | None = None) -> Ordination:
         criterion, sums, encoding = criterion or self._criterion(), triplet.sums, triplet.sums.encoding
-        axes, centre = criterion.solve(self._span(triplet)), triplet.covariance.centre
+        refuse_quantity(sums.classes, sums.size.individuals)
+        span, centre = self._span(triplet), triplet.covariance.centre
+        axes = criterion.solve(span)
         found, classes, notices = Associations(axes), None, []
         if "classes" in self._schema().reads:
             classes, notices = pd.Series(sums.classes.levels).to_numpy(copy=True), list(_small_classes(sums))
@@ -122,13 +129,18 @@ class PairMethod(IndividualsMethod):
             notices += dominant_units(axes, option("geometry", "standardized"))
         needed = centre > 0 if encoding.as_profiles else np.ones(len(encoding.columns), dtype=bool)
         correlations = found.correlations(np.ones(len(centre), dtype=bool))
-        return found.ordination(self.n_components, needed).adding(
+        fit = found.ordination(self.n_components, needed).adding(
             notices,
             points={"columns": found.columns},
             signed_tables={"correlations": correlations, "components": by_axis(axes.vectors, encoding.labels)},
             figures={"eigenvalue_errors": axes.errors, "classes": classes},
             details={"mean": centre, "scale": axes.triplet.scale, "settings": self._settings(criterion, sums, classes)},
         )
+        if classes is None or (means := span.class_means(axes)) is None:
+            return fit
+        between = ratio(np.average(means**2, axis=0, weights=sums.by_class[1]), found.deviations**2)
+        fit = replace(fit, axis_figures=pd.DataFrame({_BETWEEN: 100 * np.minimum(between, 1.0)}, index=dims(fit.count)))
+        return fit.adding(details={"fisher_shares": criterion.fisher_shares(axes)})
 
     def _settings(self, criterion: Criterion, sums: Sums, classes: Any) -> tuple[str, ...]:
         groups = "" if classes is None else f", in {counted(len(classes), 'class', 'classes')}"
@@ -141,22 +153,31 @@ class PairMethod(IndividualsMethod):
         )
 
     def description(self) -> Description:
-        fit, errors = self.ordination_, None
+        fit, shares, columns = (
+            self.ordination_,
+            self.ordination_.details.get("fisher_shares"),
+            self.ordination_.axis_figures,
+        )
         sentences = [f"Percentages are of the modified variance, {fit.total:.6g}: the sum of all absolute eigenvalues."]
-        if np.isnan(fit.total):
+        if shares is not None:
+            sentences = ["Percentages are of the separation: the sum of all ratios of between to within variance."]
+        elif np.isnan(fit.total):
             sentences = [NOT_COMPUTED]
-        elif np.isnan(shown_percentages(fit.eigenvalues, fit.ratios)).any():
+        elif np.isnan(shown_percentages(fit)[: fit.count]).any():
             sentences.append(
                 "An axis whose eigenvalue is not positive has no percentage: along it, attraction cancels or "
                 "outweighs repulsion. It is still the next best direction."
             )
+        titles = [] if columns is None else [f"{share:.1f}% between classes" for share in columns[_BETWEEN]]
         if self.eigenvalue_errors_ is not None:
             sentences.append("The eigenvalues are estimated from random pairs.")
-            percentages = 100 * ratio(self.eigenvalue_errors_, np.abs(fit.eigenvalues))
-            errors = pd.DataFrame({"standard error %": percentages}, index=dims(fit.count))
+            errors = 100 * ratio(self.eigenvalue_errors_, np.abs(fit.eigenvalues))
+            columns = pd.DataFrame(columns, index=dims(fit.count)).assign(**{"standard error %": errors})
+        whole = "modified variance" if shares is None else "separation"
         return Description(
-            "Supervised PCA", fit.details["settings"], _HEADINGS, "modified variance",
-            axis_sentences=sentences, axis_columns=errors, axis_correlations=self._axis_correlations(),
+            "Supervised PCA", fit.details["settings"], _HEADINGS, whole,
+            axis_sentences=sentences, axis_columns=columns, shares=shares, axis_titles=titles,
+            axis_correlations=self._axis_correlations(),
         )  # fmt: skip
 
     def _axis_correlations(self) -> Matrix | None:
@@ -168,31 +189,35 @@ class PairMethod(IndividualsMethod):
         covariances = self.components_ @ (columns.coordinates * factors)
         return ratio(covariances, np.outer(columns.deviations, columns.deviations))
 
-    def resampler(self, X: Any, y: Any, sample_weight: Any) -> RowResampler:
+    def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> RowResampler:
         for weights in self._criterion().weights:
             if isinstance(weights, MatrixWeights):
                 raise ValueError(
                     f"A {type(weights).__name__} addresses rows by position, so they cannot be resampled. "
                     "Compute the weights from the rows with pairs.Blockwise."
                 )
-        return super().resampler(X, y, sample_weight)
+        return super().resampler(X, y, sample_weight, sampling)
 
-    def _null(self, rows: Rows) -> Null:
+    def _null(self, rows: Rows, units: str) -> Null:
         if len(rows.classes.levels) > 1 or rows.target is not None:
-            return shuffled_labels(rows)
-        return independent_counts(rows) if rows.encoding.as_profiles else shuffled_variables(rows)
+            return IndependentLabels(rows)
+        if rows.encoding.as_profiles:
+            return IndependentProfiles(rows, units)
+        return Uncorrelated(rows) if self.geometry == "euclidean" else IndependentColumns(rows)
 
-    def verdict(self, X: Any, y: Any, sample_weight: Any = None) -> list[Section]:
-        """Held-out accuracy, if the model has classes and can be refitted on part of these rows."""
+    def verdict(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> list[Section]:
+        """Held-out accuracy, if y is the model's classes and it can be refitted on part of these rows."""
         criterion, random = self._criterion(), generator(0)
         is_by_position = any(isinstance(weights, MatrixWeights | Forgotten) for weights in criterion.weights)
-        if self.classes_ is None or y is None or not self.n_components_ or is_by_position:
+        if self.classes_ is None or X is None or y is None or not self.n_components_ or is_by_position:
+            return []
+        if not as_series(y, "y").isin(self.classes_).all():
             return []
         # The classifier is slow to import, and most fits never need it.
         from ordinate.resample.accuracy import accuracy_section, held_out_accuracy, training_accuracy
         from ordinate.resample.folds import at_most, folds
 
-        rows = self._rows(X, y, sample_weight)
+        rows = self._rows(X, y, sample_weight).sampled_by(Design.of(as_frame(X).rows, groups, None, "groups"))
         training = training_accuracy(self.ordination_.projection, rows, random)
         if not criterion.has_summary:
             rows = rows.take(at_most(_MOST_PAIRWISE_ROWS, np.arange(len(rows)), random))
@@ -201,6 +226,23 @@ class PairMethod(IndividualsMethod):
         except DegenerateError:
             return []  # The classes are too small to hold rows out.
         return [accuracy_section(training, held_out, rows)]
+
+    def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> list[str]:
+        """With so many columns, even random labels land apart."""
+        fit = self.ordination_
+        is_wide = fit.size is not None and 2 * len(fit.projection.centre) > fit.size.rows
+        return [section.sentences[0] for section in self.verdict(X, y, sample_weight, groups)] if is_wide else []
+
+
+def refuse_quantity(classes: Variable, individuals: float) -> None:
+    if len(classes.levels) > max(50, individuals / FEW_ROWS) and all(
+        isinstance(level, Real) for level in classes.levels
+    ):
+        raise ValueError(
+            f"{option('y')} has {len(classes.levels):,} different numbers in {counted(individuals, 'row')}, so it "
+            f"looks like a quantity. Use {phrase('kind=pairs.TargetDifference()', '--target')}, or if they are "
+            "classes, write them as text."
+        )
 
 
 def _small_classes(sums: Sums) -> Iterator[Notice]:

@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 
 from ordinate.data.frames import as_list
+from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
 from ordinate.messages import counted, phrase, quoted
 from ordinate.methods.individuals import VariablesMethod
 from ordinate.methods.method import view
-from ordinate.ordination.associations import Associations, dominant_units
+from ordinate.ordination.associations import Associations
+from ordinate.ordination.outliers import dominant_units
 from ordinate.ordination.points import by_axis
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes, Triplet
+from ordinate.resample.nulls import IndependentColumns, Null, Uncorrelated
 from ordinate.show.description import MIXED_HEADINGS, Description
 
 
@@ -62,7 +65,8 @@ class PCA(VariablesMethod):
             raise ValueError(f"standardize must be True or False, not {quoted(self.standardize)}.")
 
     def _schema(self) -> Schema:
-        return Schema("numbers", tuple(as_list(self.supplementary_columns)), self.weight_type)
+        extra = tuple(as_list(self.supplementary_columns))
+        return Schema("numbers", extra, self.weight_type, supplementary=extra)
 
     def _axes(self, triplet: Triplet) -> Axes:
         geometry, encoding = "standardized" if self.standardize else "euclidean", triplet.sums.encoding
@@ -78,6 +82,9 @@ class PCA(VariablesMethod):
             signed_tables={"components": by_axis(axes.vectors[active], columns.labels)},
             details={"scaling": "standardized" if self.standardize else "centred"},
         )
+
+    def _null(self, rows: Rows, units: str) -> Null:
+        return IndependentColumns(rows) if self.standardize else Uncorrelated(rows)
 
     def description(self) -> Description:
         fit = self.ordination_

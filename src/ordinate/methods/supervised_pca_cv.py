@@ -10,13 +10,15 @@ import pandas as pd
 from scipy.stats import rankdata
 from sklearn.metrics import get_scorer
 
+from ordinate.data.design import Design
+from ordinate.data.frames import as_frame
 from ordinate.data.partitions import gathered
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.linalg.tables import part
 from ordinate.linalg.threads import own_threads, parallel_map
 from ordinate.methods.method import view
-from ordinate.methods.pair_method import PairMethod
+from ordinate.methods.pair_method import PairMethod, refuse_quantity
 from ordinate.ordination.criterion import Criterion
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes, Triplet
@@ -81,10 +83,12 @@ class SupervisedPCACV(PairMethod):
     best_score_ = view(lambda fit: fit.details["best_score"])
     cv_results_ = view(lambda fit: fit.details["cv_results"])
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Choose alpha, and find the axes of all rows with it."""
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Choose alpha, and find the axes of all rows with it. Rows with one label in `groups` share a fold."""
         self._check_parameters()
-        rows = self._rows(gathered(X), gathered(y), gathered(sample_weight))
+        X, y, sample_weight, groups = map(gathered, (X, y, sample_weight, groups))
+        rows = self._rows(X, y, sample_weight).sampled_by(Design.of(as_frame(X).rows, groups, None, "groups"))
+        refuse_quantity(rows.classes, rows.individuals)
         self._require_classes(rows.classes)
         results = self._search(rows)
         best = int(results["rank_test_score"].argmin())
@@ -99,6 +103,9 @@ class SupervisedPCACV(PairMethod):
 
     def _criterion(self) -> Criterion:
         return self._with_alpha(self.alpha_) if self.__sklearn_is_fitted__() else self._route()
+
+    def _grouping(self, clusters: Any) -> dict[str, Any]:
+        return {"groups": clusters}
 
     def _route(self) -> Criterion:
         # Every alpha shares the route, so it is that of one with attraction.
@@ -157,6 +164,8 @@ class SupervisedPCACV(PairMethod):
         choice = f"Cross-validation chose alpha {self.alpha_:g} from {count} values, with a mean score of"
         return replace(usual, sentences=[*usual.sentences, f"{choice} {self.best_score_:.3f}."])
 
-    def verdict(self, X: Any, y: Any, sample_weight: Any = None) -> list[Section]:
+    def verdict(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> list[Section]:
         remark = "The same rows chose alpha, so the held-out figure is a little hopeful."
-        return [replace(part, sentences=(*part.sentences, remark)) for part in super().verdict(X, y, sample_weight)]
+        return [
+            replace(part, sentences=(*part.sentences, remark)) for part in super().verdict(X, y, sample_weight, groups)
+        ]

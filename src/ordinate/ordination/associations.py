@@ -1,15 +1,15 @@
 """From axes to a labelled result: how every column relates to the rows' coordinates, by the covariance alone."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from ordinate.caching import cached_property
 from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
-from ordinate.messages import Notice, listed, quoted
-from ordinate.ordination.points import Points, by_axis, dims
+from ordinate.messages import Notice, listed
+from ordinate.ordination.outliers import lone_rows
+from ordinate.ordination.points import Points, by_axis
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination, too_few_axes
 from ordinate.ordination.triplet import Axes
@@ -34,15 +34,26 @@ class Associations:
 
     @cached_property
     def test_values(self) -> Matrix:
-        """mean / deviation * sqrt(share (n - 1) / (1 - share)), for the effective sample size n."""
-        size = self.triplet.sums.size.effective
-        precision = np.sqrt(ratio(self.shares * max(size - 1, 0), (1 - self.shares) * self.triplet.varies))
+        """A category's mean over its standard error, were its rows a random set with the weights that they have.
+
+        With W and S the sums of w and w², n = W² / S, and c for the category, the variance of a standard mean is
+        n / (n - 1) (S_c (1 / W_c - 1 / W)² + (S - S_c) / W²).
+        """
+        _, total, squares = self.triplet.sums.by_class.sum(axis=1)
+        inside, size = self.triplet.sums.by_column[1] / total**2, total**2 / squares
+        variances = inside * (ratio(1.0, self.shares) - 1) ** 2 + 1 / size - inside
+        precision = np.sqrt(ratio(max(1 - 1 / size, 0) * (self.shares > 0), np.abs(variances) * self.triplet.varies))
         return ratio(self.means, self.deviations) * precision[:, None]
 
     @cached_property
     def signed_correlations(self) -> Matrix:
         spreads = np.sqrt(self.covariance.variances) * self.triplet.varies
-        return np.asarray(np.clip(ratio(self.covariances, np.outer(spreads, self.deviations)), -1.0, 1.0))
+        correlations = ratio(self.covariances, np.outer(spreads, self.deviations))
+        for at, covariance in self.triplet.observed.items():
+            covariances = covariance.times(self.axes.coefficients)
+            variances = np.abs((self.axes.coefficients * covariances).sum(axis=0)) * covariance.variances[at]
+            correlations[at] = ratio(covariances[at], np.sqrt(variances) * self.triplet.varies[at])
+        return np.asarray(np.clip(correlations, -1.0, 1.0))
 
     def correlations(self, which: Mask) -> pd.DataFrame:
         """Of the numeric columns among `which` with the axes."""
@@ -83,9 +94,10 @@ class Associations:
         kept, notices = needed[encoding.sources], too_few_axes(asked, len(self.deviations))
         if len(constant := np.unique(encoding.sources[kept & ~self.triplet.varies])):
             notices.append(Notice(f"Constant, and so left out: {listed(encoding.columns.index[constant])}."))
-        if (rare := encoding.is_level & (scale > 0) & (sums.by_column < FEW_ROWS - 1e-9)).any():
+        if (rare := encoding.is_level & (scale > 0) & (sums.by_column[0] < FEW_ROWS - 1e-9)).any():
             names = listed(encoding.labels[rare], most=20)
             notices.append(Notice(f"Categories of fewer than {FEW_ROWS} rows can make an axis alone: {names}."))
+        notices += lone_rows(axes, self.deviations)
         projection = Projection(
             encoding.only(needed), self.covariance.centre[kept], scale[kept], axes.vectors[kept], self.deviations,
             total_mass=float(sums.by_class[1].sum()),
@@ -108,17 +120,3 @@ class Associations:
             signed_tables={"correlations": self.correlations(active | extra)},
             details={"types": self.encoding.types},
         )
-
-
-def dominant_units(axes: Axes, remedy: str) -> Iterator[Notice]:
-    """For unscaled numbers: the axes that one column makes because its units are large."""
-    variances = axes.triplet.covariance.variances
-    for name, shares in zip(dims(len(axes.eigenvalues)), axes.vectors.T**2, strict=True):
-        column = int(shares.argmax())
-        others = np.delete(variances, column)[np.delete(axes.triplet.scale, column) > 0]
-        if len(others) and shares[column] > 0.6 and variances[column] > 25 * (typical := np.median(others)):
-            yield Notice(
-                f"The units of {quoted(axes.triplet.sums.encoding.labels[column])} dominate {name}: it makes "
-                f"{shares[column]:.0%} of it, with a deviation {np.sqrt(variances[column] / typical):,.0f} times the "
-                f"other columns' median. If the columns have different units, use {remedy}."
-            )

@@ -6,14 +6,14 @@ import numpy as np
 
 from ordinate.data.rows import Rows
 from ordinate.data.sums import Sums
-from ordinate.linalg.arrays import Matrix, Vector
+from ordinate.linalg.arrays import Matrix, Vector, ratio
 from ordinate.linalg.covariance import ImplicitCovariance
 from ordinate.linalg.eigen import SQUARE_PREFERRED, WHOLE_SPECTRUM, decompose, iterates, orientation
 from ordinate.linalg.ratios import ratio_axes
 from ordinate.messages import DegenerateError, option
 from ordinate.ordination.span import Span
 from ordinate.ordination.triplet import Axes
-from ordinate.pairs.classes import ClassWeights
+from ordinate.pairs.classes import ClassWeights, Uniform, WithinClasses
 from ordinate.pairs.weights import PairWeights
 
 _SQUARE_FOR_ATTRACTION = 4_000
@@ -40,7 +40,8 @@ class Criterion:
     def sums(self, rows: Rows, by_class: bool = True) -> Sums:
         """Those that the weights can use."""
         reads = {weights.reads for weights in self.weights if weights.has_summary}
-        return Sums.of(rows, by_class and bool(reads - {"numbers"}), with_target="numbers" in reads)
+        has_classes = bool(reads - {"numbers"}) or _has_few_classes(rows)  # Their means say how far apart they land.
+        return Sums.of(rows, by_class and has_classes, with_target="numbers" in reads)
 
     def sums_at_hand(self, rows: Rows) -> Sums:
         """Of rows that the fit can go back to: only the sums that pay."""
@@ -63,6 +64,14 @@ class Criterion:
         ranks = values if self.against is None else -np.arange(len(values), dtype=np.float64)
         turn = orientation(ranks, axes.coefficients if span.triplet.sums.encoding.as_profiles else vectors, self.count)
         return replace(axes, vectors=vectors @ turn)
+
+    def fisher_shares(self, axes: Axes) -> Vector | None:
+        """In Fisher's case, each axis's ratio of between to within variance, over the sum of all."""
+        if type(self.kind) is not Uniform or type(self.against) is not WithinClasses or self.shrinkage:
+            return None
+        ratios = axes.values / axes.triplet.sums.by_class[1].sum() - 1
+        ratios[len(axes.triplet.sums.classes.levels) - 1 :] = 0.0
+        return ratio(np.maximum(ratios, 0.0), np.maximum(ratios, 0.0).sum())
 
     def _iterates(self, rows: Rows) -> bool:
         size = min(rows.table.shape)

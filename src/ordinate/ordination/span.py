@@ -1,17 +1,17 @@
 """The space in which rows vary, and their scatter in it under any pair weights."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator
 
+from ordinate.caching import cached_property
 from ordinate.data.partitions import Partitions
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Matrix, Vector, rescaled
 from ordinate.linalg.covariance import StoredCovariance
 from ordinate.linalg.eigen import require_square
-from ordinate.ordination.triplet import Triplet
+from ordinate.ordination.triplet import Axes, Triplet
 from ordinate.pairs.basis import column_basis, in_row_basis
 from ordinate.pairs.classes import ClassWeights
 from ordinate.pairs.cloud import Classes, Cloud, SpanCloud
@@ -46,6 +46,16 @@ class Span:
         if isinstance(self.triplet.covariance, StoredCovariance):
             return np.diag(self._in_basis(self.triplet.covariance.scaled(self.triplet.scale)))
         return np.asarray(self._reduced.points(slice(None)).var(axis=0))
+
+    def class_means(self, axes: Axes) -> Matrix | None:
+        """Of each class's coordinates, unless neither its sums nor the rows are at hand."""
+        sums, centre = self.triplet.sums, self.triplet.covariance.centre
+        if sums.has_class_moments:
+            offsets = [of_class.anchor - centre + of_class.drift for of_class in sums.moments]
+            return np.asarray(offsets @ axes.coefficients)
+        if not isinstance(self.triplet.rows, Rows):
+            return None
+        return np.asarray(self.cloud.class_sums @ axes.coefficients / self.cloud.classes.sizes[:, None])
 
     def estimates(self, weights: PairWeights) -> list[Matrix]:
         """The scatter in the basis, or independent estimates of it."""

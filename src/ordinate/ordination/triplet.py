@@ -40,7 +40,7 @@ class Triplet:
     @classmethod
     def of(cls, sums: Sums, rows: Rows | Partitions | None = None) -> "Triplet":
         """With moments, the covariance is a matrix. Without, it works from the rows, as suits a wide table."""
-        covariance = StoredCovariance.of(sums.total) if sums.moments else _implicit(rows)
+        covariance = _stored(sums) if sums.moments else _implicit(rows)
         is_level, sources, centre = sums.encoding.is_level, sums.encoding.sources, covariance.centre
         occurs = is_level & (centre > 0)
         has_two_levels = np.bincount(sources, occurs)[sources] > 1
@@ -58,6 +58,17 @@ class Triplet:
         """Of the columns as points: for a share c, (c * scale)², which is c in the chi-squared metric."""
         shares = self.covariance.centre * self.sums.encoding.is_share
         return np.where(self.sums.encoding.is_share, (shares * self.scale) ** 2, ratio(1.0, self.scale**2))
+
+    @property
+    def observed(self) -> dict[int, Covariance]:
+        """For each supplementary number with gaps, the covariance of the rows that have it."""
+        if isinstance(self.rows, Rows) and not self.sums.moments:
+            return {
+                at: _implicit(self.rows.take(np.flatnonzero(has)))
+                for at, has in self.rows.observed.items()
+                if has.any()
+            }
+        return {at: StoredCovariance.of(moments) for at, moments in self.sums.observed.items() if moments.weight}
 
     def in_geometry(self, geometry: str, unscaled: Mask | bool = False) -> "Triplet":
         """Categories and counts in the chi-squared metric; numbers over their deviations, unless they are unscaled."""
@@ -117,6 +128,8 @@ class Axes:
     total: float
     is_symmetric: bool = False
     """Whether columns have the variance of the eigenvalue, as in CA. Otherwise a category is its rows' mean."""
+    supplementary_stretch: Vector | float = 1.0
+    """What takes a supplementary category from its rows' mean to its place."""
     errors: Vector | None = None
     """The standard errors of eigenvalues that come from random pairs."""
 
@@ -134,6 +147,15 @@ class Axes:
         """Principal ones, for the columns that take part."""
         deviations = np.sqrt(self.eigenvalues) if self.is_symmetric else self.eigenvalues
         return np.asarray(standard_coordinates(self.vectors, self.triplet.masses) * deviations)
+
+
+def _stored(sums: Sums) -> StoredCovariance:
+    covariance = StoredCovariance.of(sums.total)
+    # As if each gap held its column's mean, whatever stood in for it in its chunk.
+    for at, moments in sums.observed.items():
+        covariance.centre[at] = moments.mean[at]
+        covariance.matrix[at] = covariance.matrix[:, at] = moments.scatter[at] / sums.total.weight
+    return covariance
 
 
 def _implicit(rows: Rows | Partitions | None) -> ImplicitCovariance:

@@ -3,15 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from ordinate.linalg.arrays import Matrix, Vector, rescaled
 from ordinate.linalg.covariance import ImplicitCovariance
 from ordinate.linalg.eigen import Operator
 from ordinate.linalg.moments import Moments
-from ordinate.linalg.tables import part
-from ordinate.linalg.threads import parallel_map
-from ordinate.pairs.cloud import Cloud
+from ordinate.pairs.cloud import Cloud, membership
 
 
 @dataclass(frozen=True)
@@ -36,25 +33,25 @@ class ClassPairs:
 
     def scatter_of_rows(self, cloud: Cloud) -> Matrix:
         """With no square matrix for each class: every row is weighted by its degree, and all go through one product."""
-        means = _class_sums(cloud) / self.sizes[:, None]
+        means = cloud.class_sums / self.sizes[:, None]
         about_centre = cloud.table.moments(cloud.centre, self._row_degrees(cloud)).second
         within = about_centre - (means.T * (self.degrees * self.sizes)) @ means
         return rescaled(within + self._between_scatter(means), cloud.scale)
 
     def operator(self, cloud: Cloud, rows: ImplicitCovariance) -> Operator:
         """The scatter by its products, for a table that is large both ways."""
-        degrees, membership = self._row_degrees(cloud), _membership(cloud.codes, cloud.weights, len(self.sizes))
+        degrees, members = self._row_degrees(cloud), membership(cloud.codes, cloud.weights, len(self.sizes))
 
         def times(vector: Vector) -> Vector:
             scores = rows.rows_times(cloud.scale * vector)
-            sums = membership @ scores
-            pulls = membership.T @ (self._across(sums) + self.within * sums)
+            sums = members @ scores
+            pulls = members.T @ (self._across(sums) + self.within * sums)
             return cloud.scale * rows.rows_transposed_times(degrees * scores - pulls)
 
         return Operator(times, len(cloud.scale))
 
     def trace(self, cloud: Cloud) -> float:
-        sums = _class_sums(cloud) * cloud.scale
+        sums = cloud.class_sums * cloud.scale
         _, squared = cloud.table.placed(cloud.centre, np.empty((len(cloud.scale), 0)), cloud.scale**2)
         squares = self._row_degrees(cloud) @ squared
         return float(squares - np.vdot(sums, self._across(sums) + self.within[:, None] * sums))
@@ -73,26 +70,3 @@ class ClassPairs:
         offsets = means - np.average(means, axis=0, weights=self.sizes)
         sums = offsets * self.sizes[:, None]
         return np.asarray(sums.T @ (offsets * self._across(self.sizes)[:, None] - self._across(sums)))
-
-
-def _membership(codes: Vector, weights: Vector | None, count: int) -> sparse.csc_array:
-    """One row a class and one column a row of the table, holding that row's weight."""
-    entries = np.ones(len(codes)) if weights is None else weights
-    return sparse.csc_array((entries, codes, np.arange(len(codes) + 1)), shape=(count, len(codes)))
-
-
-def _class_sums(cloud: Cloud) -> Matrix:
-    """The weighted sum of row - centre in each class."""
-
-    order = np.argsort(cloud.codes, kind="stable")
-
-    def of_block(span: slice) -> tuple[int, Matrix]:
-        codes = cloud.codes[order[span]]
-        membership = _membership(codes - codes[0], part(cloud.weights, order[span]), int(codes[-1] - codes[0]) + 1)
-        rows, remaining = cloud.table.take(order[span]).centred(cloud.centre)
-        return int(codes[0]), membership @ rows - np.outer(membership.sum(axis=1), remaining)
-
-    total = np.zeros((len(cloud.classes.sizes), len(cloud.centre)))
-    for first, sums in parallel_map(of_block, cloud.table.blocks()):
-        total[first : first + len(sums)] += sums
-    return total

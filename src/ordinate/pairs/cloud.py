@@ -4,11 +4,14 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse.linalg import LinearOperator
 
+from ordinate.caching import cached_property
 from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Codes, Matrix, Positions, Vector, spans
-from ordinate.linalg.tables import CELLS_PER_BLOCK, Table
+from ordinate.linalg.tables import CELLS_PER_BLOCK, Table, part
+from ordinate.linalg.threads import parallel_map
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,22 @@ class Cloud:
         gaps *= self.scale
         return gaps
 
+    @cached_property
+    def class_sums(self) -> Matrix:
+        """The weighted sum of row - centre in each class."""
+        order = np.argsort(self.codes, kind="stable")
+
+        def of_block(span: slice) -> tuple[int, Matrix]:
+            codes = self.codes[order[span]]
+            members = membership(codes - codes[0], part(self.weights, order[span]), int(codes[-1] - codes[0]) + 1)
+            rows, remaining = self.table.take(order[span]).centred(self.centre)
+            return int(codes[0]), members @ rows - np.outer(members.sum(axis=1), remaining)
+
+        total = np.zeros((len(self.classes.sizes), len(self.centre)))
+        for first, sums in parallel_map(of_block, self.table.blocks()):
+            total[first : first + len(sums)] += sums
+        return total
+
     def pair_blocks(self, count: int) -> list[slice]:
         """Parts of a list of pairs, each small enough to hold the differences of."""
         return spans(count, max(64, CELLS_PER_BLOCK // 4 // len(self.scale)))
@@ -80,3 +99,9 @@ class SpanCloud(Cloud):
 
     def pair_blocks(self, count: int) -> list[slice]:
         return self.source.pair_blocks(count)
+
+
+def membership(codes: Vector, weights: Vector | None, count: int) -> sparse.csc_array:
+    """One row a class and one column a row of the table, holding that row's weight."""
+    entries = np.ones(len(codes)) if weights is None else weights
+    return sparse.csc_array((entries, codes, np.arange(len(codes) + 1)), shape=(count, len(codes)))

@@ -4,14 +4,19 @@ Each point's statistic is put on a common scale and compared with the largest ov
 differs. That holds the chance of any false alarm, however the points depend on each other.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
+from scipy import sparse
 
 from ordinate.data.contingency import Contingency
+from ordinate.data.counts import Counts
 from ordinate.linalg.arrays import Matrix, Vector, ratio
 from ordinate.linalg.covariance import StoredCovariance
 from ordinate.ordination.triplet import Triplet
 from ordinate.resample import random_tables as tables
 from ordinate.resample.draws import Plan, Random, p_values
+from ordinate.resample.spreads import widening
 
 
 def of_lines(table: Contingency, plan: Plan) -> Vector:
@@ -19,15 +24,25 @@ def of_lines(table: Contingency, plan: Plan) -> Vector:
     chosen = np.concatenate([table.rows.chosen, table.columns.chosen])
 
     def scores(drawn: Matrix) -> Matrix:
-        lines = tables.departures(drawn, table.counts)
-        sides = [_normal_scores(squares / freedom, freedom) for squares, freedom in lines]
+        sides = [_normal_scores(squares / freedom, freedom) for squares, freedom in _departures(drawn, table.counts)]
         return np.hstack(sides)[:, chosen]
 
     def largest(size: int, stream: Random) -> Vector:
         return np.asarray(scores(tables.with_same_margins(table.counts, size, stream)).max(axis=1))
 
-    null = plan.batches("Testing points", largest, tables.batch_size(table.counts))
-    return p_values(scores(table.counts.values)[0], np.concatenate(list(null)))
+    null = plan.drawn("Testing points", largest, tables.batch_size(table.counts.values.shape))
+    return p_values(scores(table.counts.values)[0], null)
+
+
+def _departures(drawn: tables.Tables, counts: Counts) -> Iterator[tuple[Matrix, int]]:
+    """For the rows, then the columns: each line's chi-squared against the rest, and its degrees of freedom."""
+    squares = drawn**2 if sparse.issparse(drawn) else np.square(drawn, dtype=np.float64)
+    total = counts.row_totals.sum()
+    for sums, totals, others in (
+        (squares @ (1 / counts.column_totals), counts.row_totals, counts.column_totals),
+        ((1 / counts.row_totals) @ squares, counts.column_totals, counts.row_totals),
+    ):
+        yield np.atleast_2d(np.maximum(total * sums / totals - totals, 0.0) / (1 - totals / total)), len(others) - 1
 
 
 def category_departures(triplet: Triplet, resample: Triplet | None = None) -> Vector:
@@ -37,12 +52,24 @@ def category_departures(triplet: Triplet, resample: Triplet | None = None) -> Ve
     return np.asarray(np.where(sources == sources[:, None], 0.0, covariances) ** 2 @ triplet.scale**2)
 
 
-def of_categories(observed: Vector, changes: Matrix) -> Vector:
-    """The p-values of categories. Resamples change each covariance as chance would change one of zero."""
-    means = changes.mean(axis=0)
-    freedom = np.maximum(ratio(2 * means**2, changes.var(axis=0)), 0.5)
-    null = _normal_scores(ratio(changes, means), freedom).max(axis=1, initial=-np.inf)
-    return p_values(_normal_scores(ratio(observed, means), freedom), null)
+def against_changes(observed: Vector, changes: Matrix, freedom: Vector | float) -> Vector:
+    """The p-values of sums of squares. Resamples change each term as chance would change one of zero.
+
+    With little `freedom`, as from few clusters, resamples show the size of those changes only roughly.
+    """
+    means, observed = changes.mean(axis=0), observed / widening(freedom, 2, 0.995)
+    terms = np.maximum(ratio(2 * means**2, changes.var(axis=0)), 0.5)
+    null = _normal_scores(ratio(changes, means), terms).max(axis=1, initial=-np.inf)
+    return p_values(_normal_scores(ratio(observed, means), terms), null)
+
+
+def against_largest(observed: Vector, null: Matrix) -> Vector:
+    """The p-values of statistics that are standardised over the sample and its shuffles. NaN beats any value."""
+    values = np.vstack([observed, null])
+    deviations = np.nanstd(values, axis=0)
+    varies = deviations > 1e-12 * np.nanmax(np.abs(values), axis=0)
+    scores = ratio(values - np.nanmean(values, axis=0), deviations * varies)
+    return p_values(scores[0], np.nan_to_num(scores[1:], nan=np.inf).max(axis=1))
 
 
 def _matrix(triplet: Triplet) -> Matrix:

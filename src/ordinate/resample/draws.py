@@ -6,12 +6,21 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ordinate.linalg.arrays import Vector, spans
+from ordinate.linalg.arrays import Codes, Matrix, Vector, spans
 from ordinate.linalg.threads import parallel_map
 from ordinate.progress import progress
 
 Result = TypeVar("Result")
 Random = np.random.Generator
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """What the user says of how the data were gathered."""
+
+    units: str = "auto"
+    clusters: Any = None
+    strata: Any = None
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,23 @@ class Plan:
         sizes = [span.stop - span.start for span in spans(self.count, batch)]
         tasks = list(zip(sizes, self.random.spawn(len(sizes)), strict=True))
         yield from progress(description, parallel_map(lambda task: draw(*task), tasks), len(tasks))
+
+    def drawn(self, description: str, draw: Callable[[int, Random], Matrix], batch: int) -> Matrix:
+        """The same as one array, with a row for each draw."""
+        return np.concatenate(list(self.batches(description, draw, batch)))
+
+
+def shuffled_codes(codes: Codes, size: int, random: Random) -> Codes:
+    """Codes below `size` in a random order. Sorting them under random high bits is quicker than swapping them."""
+    low = 2 ** size.bit_length() - 1
+    if len(codes) * low > 2**28:  # Too many keys would tie.
+        return random.permutation(codes)
+    keys = random.integers(2**64, size=-(-len(codes) // 2), dtype=np.uint64).view(np.uint32)[: len(codes)]
+    keys &= 2**32 - 1 - low
+    np.bitwise_or(keys, codes, out=keys, casting="unsafe")
+    keys.sort()
+    keys &= low
+    return keys.astype(codes.dtype)
 
 
 def generator(random_state: Any) -> Random:

@@ -8,6 +8,7 @@ from operator import add
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.model_selection import check_cv
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -69,15 +70,20 @@ def _splits(rows: Rows, cv: Any, random: Random) -> list[tuple[Codes, Codes]]:
     if not isinstance(cv, Integral):
         # A splitter speaks of the rows as they were passed, those without weight among them.
         position = np.arange(len(rows)) if rows.kept is None else np.where(rows.kept, np.cumsum(rows.kept) - 1, -1)
-        splits = check_cv(cv).split(position[:, None], codes[position])
+        splits = check_cv(cv).split(
+            position[:, None], codes[position], *([rows.design.units[position]] if rows.design else [])
+        )
         return [(position[kept][position[kept] >= 0], position[held][position[held] >= 0]) for kept, held in splits]
-    count = min(int(cv), np.bincount(codes).max())
+    units = rows.design.units if rows.design else np.arange(len(rows))
+    # A cluster is dealt out with the others that have the same commonest class.
+    classes = sparse.csr_array((np.ones(len(rows)), (units, codes))).argmax(axis=1) if rows.design else codes
+    count = min(int(cv), len(classes) if rows.design else np.bincount(codes).max())
     if count < 2 or (np.bincount(codes) > 1).sum() < 2:
         raise DegenerateError(
             f"Cross-validation needs two folds or more (cv is {quoted(cv)}), and two classes that have more than "
             "1 sample. Add rows, or give alpha yourself."
         )
-    order = random.permutation(len(codes))
-    fold = np.empty(len(codes), dtype=np.intp)
-    fold[order[np.argsort(codes[order], kind="stable")]] = np.arange(len(codes)) % count
+    order, fold = random.permutation(len(classes)), np.empty(len(classes), dtype=np.intp)
+    fold[order[np.argsort(classes[order], kind="stable")]] = np.arange(len(classes)) % count
+    fold = fold[units]
     return [(np.flatnonzero(fold != at), np.flatnonzero(fold == at)) for at in range(count)]

@@ -1,78 +1,22 @@
 """Individuals, shuffled or resampled without being read or coded again."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
-from ordinate.data.counts import Counts
+from ordinate.data.design import redrawn, shuffled_within
 from ordinate.data.rows import Rows
-from ordinate.linalg.arrays import Codes, Mask, members
+from ordinate.linalg.arrays import Codes, Mask
 from ordinate.linalg.coded import Coded
 from ordinate.linalg.tables import Dense, Sparse, Table, part, profiles
 from ordinate.messages import option
-from ordinate.resample.draws import Random
-from ordinate.resample.random_tables import SAME_MARGINS, require_counts, with_same_margins
+from ordinate.resample.draws import Random, shuffled_codes
+from ordinate.resample.random_tables import Tables, with_shuffled_columns
 
 MOST_REPEATED_VALUES = 500_000_000
 _ROWS_OF_LIKE_SIZE = 5
-
-
-@dataclass(frozen=True)
-class Null:
-    """Data with no structure."""
-
-    name: str
-    draw: Callable[[Random], Rows]
-
-
-def shuffled_labels(rows: Rows) -> Null:
-    def draw(random: Random) -> Rows:
-        order = random.permutation(len(rows))
-        shuffled = replace(rows, codes=rows.codes[order], target=part(rows.target, order))
-        if rows.weights is None:
-            return shuffled
-        # Weights often follow the class, as when they balance it. That part moves with the label, and the rest stays.
-        sizes = np.bincount(rows.codes, rows.weights)
-        staying = rows.weights * (np.bincount(rows.codes) / sizes)[rows.codes]
-        return replace(shuffled, weights=staying * (sizes / np.bincount(shuffled.codes, staying))[shuffled.codes])
-
-    return Null("shuffles of the labels", draw)
-
-
-def shuffled_variables(rows: Rows) -> Null:
-    return Null("shuffles of each variable", lambda random: replace(rows, table=_shuffled(rows.table, random)))
-
-
-def shuffled_groups(rows: Rows, groups: list[Mask]) -> Null:
-    """Each group keeps its own structure, and loses only its link with the others."""
-    # A profile's noise depends on its total, so rows with counts trade places only with rows of like size.
-    strata = np.zeros(len(rows)) if rows.totals is None else np.argsort(np.argsort(rows.totals)) // _ROWS_OF_LIKE_SIZE
-    places = np.argsort(strata, kind="stable")
-
-    def draw(random: Random) -> Rows:
-        table = rows.table
-        for columns in groups[1:]:
-            order = np.empty_like(places)
-            order[places] = np.argsort(strata + random.random(len(rows)))
-            table = _reordered(table, columns, order)
-        return replace(rows, table=table)
-
-    return Null("shuffles of whole groups", draw)
-
-
-def independent_counts(rows: Rows) -> Null:
-    counts = Counts.read(rows.frame, rows.encoding.numeric)
-    require_counts(counts)
-    if rows.repeats is not None:
-        raise ValueError("Tables with the same totals cannot be drawn under frequency weights. Repeat the rows.")
-
-    def draw(random: Random) -> Rows:
-        table = with_same_margins(counts, 1, random)
-        return replace(rows, table=profiles(table[0] if isinstance(table, np.ndarray) else table, counts.row_totals))
-
-    return Null(SAME_MARGINS, draw)
 
 
 def require_whole_repeats(rows: Rows) -> None:
@@ -83,7 +27,6 @@ def require_whole_repeats(rows: Rows) -> None:
 
 def one_row_each(rows: Rows) -> Rows:
     """Frequencies written out, since each of a row's individuals is shuffled on its own."""
-    require_whole_repeats(rows)
     if rows.repeats is None:
         return rows
     if rows.individuals * rows.table.stored / len(rows) > MOST_REPEATED_VALUES:
@@ -91,28 +34,78 @@ def one_row_each(rows: Rows) -> Rows:
             f"Shuffling writes out every repeat of a row, and is limited to {MOST_REPEATED_VALUES:,} values in all. "
             "Test a random part of the individuals."
         )
-    repeated = np.repeat(np.arange(len(rows)), rows.repeats.astype(np.intp))
-    return replace(rows.take(repeated), weights=np.ones(len(repeated)))
+    return replace(rows.take(np.repeat(np.arange(len(rows)), rows.repeats.astype(np.intp))), weights=None)
 
 
 def resampled(rows: Rows, random: Random) -> Rows:
-    """As many individuals of each class, drawn with replacement. A row drawn twice has twice its weight."""
-    each = np.ones(len(rows)) if rows.repeats is None else rows.repeats
-    drawn = np.empty(len(rows))
-    for alike in members(rows.codes, len(rows.classes.levels)):
-        drawn[alike] = random.multinomial(round(each[alike].sum()), each[alike] / each[alike].sum())
-    present = np.flatnonzero(drawn)
-    return rows.take(present).reweighted(drawn[present] / each[present])
+    """By the design or, with none, as many individuals of each class. A row drawn twice has twice its weight."""
+    if rows.design:
+        factors = rows.design.multipliers(rows.repeats, random)
+    elif rows.weights is None and len(rows.classes.levels) == 1 and not len(rows.encoding.numeric):
+        return rows.take(random.integers(len(rows), size=len(rows)))  # Answers are counted fastest with no weights.
+    else:
+        factors = redrawn(rows.codes, np.ones(len(rows)) if rows.repeats is None else rows.repeats, random)
+    present = np.flatnonzero(factors)
+    return rows.take(present).reweighted(factors[present])
+
+
+def with_counts(rows: Rows, tables: Tables) -> Rows:
+    """With the profiles of another table, or of the first of a stack."""
+    table = tables[0] if isinstance(tables, np.ndarray) else tables
+    totals = table.sum(axis=1)
+    return replace(rows, table=profiles(table, totals), totals=totals).take(np.flatnonzero(totals))
+
+
+def label_shuffler(rows: Rows) -> Callable[[Random], Rows]:
+    """Labels move between clusters if each cluster has one, and else inside clusters; never across strata."""
+    design, y = rows.sampling, rows.codes if rows.target is None else rows.target
+    first = np.unique(design.units, return_index=True)[1]
+    moves_units = bool((y == y[first][design.units]).all())
+
+    def shuffled(random: Random) -> Rows:
+        order = (
+            first[shuffled_within(design.unit_strata, random)][design.units]
+            if moves_units
+            else shuffled_within(design.units, random)
+        )
+        drawn = replace(rows, codes=rows.codes[order], target=part(rows.target, order))
+        if rows.weights is None:
+            return drawn
+        # Weights often follow the class, as when they balance it. That part moves with the label, and the rest stays.
+        sizes = np.bincount(rows.codes, rows.weights)
+        staying = rows.weights * (np.bincount(rows.codes) / sizes)[rows.codes]
+        return replace(drawn, weights=staying * (sizes / np.bincount(drawn.codes, staying))[drawn.codes])
+
+    return shuffled
+
+
+def column_shuffler(rows: Rows, groups: Codes | None) -> Callable[[Random], Rows]:
+    """Each variable alone or, if `groups` gives one for each coded column, each group as a whole."""
+    rows = replace(rows, observed={})
+    if groups is None:
+        return lambda random: replace(rows, table=_shuffled(rows.table, random))
+    # A profile's noise depends on its total, so rows with counts trade places only with rows of like size.
+    alike = (
+        np.zeros(len(rows), np.intp)
+        if rows.totals is None
+        else np.argsort(np.argsort(rows.totals)) // _ROWS_OF_LIKE_SIZE
+    )
+
+    def shuffled(random: Random) -> Rows:
+        table = rows.table
+        for group in range(1, groups.max() + 1):
+            table = _reordered(table, groups == group, shuffled_within(alike, random))
+        return replace(rows, table=table)
+
+    return shuffled
 
 
 def _shuffled(table: Table, random: Random) -> Table:
     if isinstance(table, Coded):
-        numbers = Dense(random.permuted(table.numbers.values, axis=0))
-        return Coded(numbers, tuple(random.permutation(codes) for codes in table.codes), table.sizes)
+        codes = tuple(shuffled_codes(codes, size, random) for codes, size in zip(table.codes, table.sizes, strict=True))
+        return Coded(Dense(random.permuted(table.numbers.values, axis=0)), codes, table.sizes)
     if isinstance(table, Sparse):
-        columns = table.values.tocsc()
-        rows = np.concatenate([random.choice(len(table), filled, replace=False) for filled in np.diff(columns.indptr)])
-        return Sparse(sparse.csc_array((columns.data, rows, columns.indptr), shape=table.shape).tocsr())
+        return Sparse(with_shuffled_columns(table.values, None, 1, random))
     return Dense(random.permuted(table.minus(0.0), axis=0))
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
+from ordinate.caching import cached_property
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
 from ordinate.linalg.eigen import SQUARE_PREFERRED
@@ -15,112 +16,148 @@ from ordinate.messages import DegenerateError
 from ordinate.ordination.associations import Associations
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes
-from ordinate.resample.distinct import category_departures, of_categories
-from ordinate.resample.draws import Plan, Random, p_values
-from ordinate.resample.random_rows import Null, one_row_each, require_whole_repeats, resampled
-from ordinate.resample.random_tables import padded
-from ordinate.resample.spreads import Moves, outcome, pooled, spread
+from ordinate.resample.distinct import against_changes, category_departures
+from ordinate.resample.draws import Plan, Random
+from ordinate.resample.nulls import Null
+from ordinate.resample.random_rows import require_whole_repeats, resampled
+from ordinate.resample.significance import PermutationTest
+from ordinate.resample.spreads import Base, Moves, Spreads, pooled, widening
+from ordinate.resample.steps import Steps
+from ordinate.resample.table_axes import padded
 from ordinate.show.regions import Bootstrap
+
+
+@dataclass(frozen=True)
+class _Refits:
+    """What is kept of some resamples."""
+
+    moves: Moves
+    vectors: list[Matrix]
+    departures: list[Vector]
 
 
 @dataclass(frozen=True)
 class RowResampler:
     ordination: Ordination
     rows: Rows
-    solve: Callable[[Rows], Axes]
+    steps: Steps
     null: Callable[[Rows], Null]
 
-    def test(self, plan: Plan) -> tuple[Vector, str]:
-        null, found = self.null(one_row_each(self.rows)), np.full(self.ordination.count, np.nan)
-
-        def eigenvalues(size: int, stream: Random) -> list[float]:
-            return [self._first_eigenvalue(null.draw(stream)) for _ in range(size)]
-
-        if len(found):
-            drawn = np.concatenate(list(plan.batches("Shuffling", eigenvalues, 4)))
-            found[0] = p_values(self.ordination.eigenvalues[0], drawn)
-        return found, null.name
+    def test(self, plan: Plan) -> PermutationTest:
+        require_whole_repeats(self.rows)
+        return self.null(self.rows).test(self.ordination, self.steps, plan)
 
     def bootstrap(self, plan: Plan) -> Bootstrap:
-        """Intervals for the components, if the result has them, and else regions for its categories."""
+        """Regions for the categories, and intervals for the components if the result has them."""
         require_whole_repeats(self.rows)
-        components = self.ordination.signed_tables.get("components")
-        return self._regions(plan) if components is None else self._intervals(components, plan)
+        if self._shown.any() and not self._original.triplet.sums.moments:
+            raise ValueError(f"Regions are computed for up to {SQUARE_PREFERRED:,} categories. Merge or drop some.")
+        parts = list(plan.batches("Resampling", self._refits, 8))
+        covariances, cosines = pooled(part.moves for part in parts)
+        if len(cosines) < 0.9 * plan.count:
+            raise ValueError(
+                f"Only {len(cosines):,} of {plan.count:,} resamples could be fitted: the rows are too few for this "
+                "model. Add rows or, for a ratio, raise shrinkage."
+            )
+        found, points, spreads = Associations(self._original), self.ordination.points, Spreads(plan, self.rows.units)
+        if (shown := self._shown).any():
+            changes = np.array([change for part in parts for change in part.departures])
+            distinct = against_changes(category_departures(found.triplet)[shown], changes, self._freedom)
+            units = _spread_of_one_row(found, shown)
+            spreads.add(
+                "columns", points["columns"], self._base(shown), covariances[shown[self._placed]], units, distinct
+            )
+        if (extra := self._supplementary).any():
+            name, units = "supplementary_columns", (found.deviations * found.axes.supplementary_stretch) ** 2
+            spreads.add(name, points[name], self._base(extra), covariances[extra[self._placed]], units, None)
+        drawn = [vectors for part in parts for vectors in part.vectors]
+        return spreads.result(cosines, self._intervals(drawn, plan) if drawn else None)
 
-    def _first_eigenvalue(self, rows: Rows) -> float:
-        try:
-            values = self.solve(rows).values
-        except DegenerateError:
-            return np.inf  # A ratio without a maximum beats any observed one.
-        return float(values[0]) if len(values) else 0.0
+    @cached_property
+    def _original(self) -> Axes:
+        """With the signs of the ordination."""
+        axes = self.steps.solve(self.rows)
+        agreement = (axes.vectors[axes.triplet.scale > 0] * self.ordination.projection.loadings.to_numpy()).sum(axis=0)
+        return replace(axes, vectors=axes.vectors * np.sign(agreement))
 
-    def _refits(self, size: int, random: Random) -> list[Axes]:
-        fits = []
+    @cached_property
+    def _components(self) -> pd.DataFrame | None:
+        return self.ordination.signed_tables.get("components")
+
+    @cached_property
+    def _shown(self) -> Mask:
+        """The active categories that get regions."""
+        return np.asarray((self._original.triplet.scale > 0) & self.rows.encoding.is_level & (self._components is None))
+
+    @cached_property
+    def _supplementary(self) -> Mask:
+        encoding = self.rows.encoding
+        return encoding.is_level & ~np.isin(encoding.sources, self.ordination.projection.encoding.sources)
+
+    @cached_property
+    def _placed(self) -> Mask:
+        """A numeric column has no region, but it has a say in the alignment."""
+        has_regions = self._shown.any() or self._supplementary.any()
+        return np.asarray(((self._original.triplet.scale > 0) | self._supplementary) & has_regions)
+
+    def _map(self, axes: Axes) -> Matrix:
+        """Of the placed columns, with NaN for those that a resample lacks."""
+        coordinates, is_present = axes.column_coordinates, axes.triplet.scale > 0
+        if (extra := self._supplementary).any():
+            found = Associations(axes)
+            coordinates[extra], is_present[extra] = (
+                (found.means * axes.supplementary_stretch)[extra],
+                found.shares[extra] > 0,
+            )
+        return np.where(is_present[:, None], padded(coordinates, self.ordination.count), np.nan)[self._placed]
+
+    @cached_property
+    def _target(self) -> Matrix:
+        return self._map(self._original)
+
+    def _refits(self, size: int, random: Random) -> _Refits:
+        fits, original, count = [], self._original, self.ordination.count
         for _ in range(size):
             with suppress(DegenerateError):  # A resample of few rows may have nothing that varies.
-                fits.append(self.solve(resampled(self.rows, random)))
-        return fits
-
-    def _regions(self, plan: Plan) -> Bootstrap:
-        original, count = self.solve(self.rows), self.ordination.count
-        triplet, vectors = original.triplet, self.ordination.projection.loadings.to_numpy()
-        if not triplet.sums.moments:
-            raise ValueError(f"Regions are computed for up to {SQUARE_PREFERRED:,} categories. Merge or drop some.")
-        # A numeric column has no region, but it has a say in the alignment.
-        active, shown = triplet.scale > 0, (triplet.scale > 0) & self.rows.encoding.is_level
-        target = original.column_coordinates[active] * np.sign((original.vectors[active] * vectors).sum(axis=0))
-
-        def moves(size: int, stream: Random) -> tuple[Moves, list[Vector]]:
-            fits = self._refits(size, stream)
-            maps = [
-                np.where(fit.triplet.scale[:, None] > 0, padded(fit.column_coordinates, count), np.nan) for fit in fits
-            ]
-            cosines = [(padded(fit.vectors, count)[active] * vectors).sum(axis=0) for fit in fits]
-            stack = np.reshape(maps, (len(fits), len(active), count))[:, active]
-            changes = [category_departures(triplet, fit.triplet)[shown] for fit in fits]
-            return Moves.of(stack, target, triplet.masses[active], np.reshape(cosines, (-1, count))), changes
-
-        parts = list(plan.batches("Resampling", moves, 8))
-        departures = [change for _, changes in parts for change in changes]
-        _require_most(len(departures), plan)
-        covariances, cosines = pooled(part for part, _ in parts)
-        if not shown.any():
-            return outcome(plan, {}, None, cosines)
-        found = of_categories(category_departures(triplet)[shown], np.array(departures))
-        base, units = triplet.sums.by_column[shown], _spread_of_one_row(original, shown)
-        regions = spread(plan, self.ordination.points["columns"], base, found, covariances[shown[active]], units)
-        return outcome(plan, {"columns": regions}, None, cosines)
-
-    def _intervals(self, components: pd.DataFrame, plan: Plan) -> Bootstrap:
-        original = components.to_numpy()
-        is_whole_table = len(original) == self.rows.table.shape[1]
-        shown = (
-            slice(None) if is_whole_table else np.isin(self.rows.encoding.sources, self.ordination.projection.active)
+                fits.append(self.steps.solve(resampled(self.rows, random)))
+        vectors = [padded(fit.vectors, count) for fit in fits]
+        cosines = np.reshape([(drawn * original.vectors).sum(axis=0) for drawn in vectors], (-1, count))
+        maps = np.reshape([self._map(fit) for fit in fits], (len(fits), *self._target.shape))
+        return _Refits(
+            Moves.of(maps, self._target, original.triplet.masses[self._placed], cosines),
+            [] if self._components is None else vectors,
+            [category_departures(original.triplet, fit.triplet)[self._shown] for fit in fits if self._shown.any()],
         )
 
-        def vectors(size: int, stream: Random) -> list[Matrix]:
-            return [padded(fit.vectors[shown], self.ordination.count) for fit in self._refits(size, stream)]
+    def _base(self, categories: Mask) -> Base:
+        triplet = self._original.triplet
+        counts, self_pairs = triplet.sums.by_column[:, categories]
+        masses = triplet.covariance.centre[categories] * triplet.sums.by_class[1].sum()
+        return Base(counts, masses**2 / self_pairs, self._freedom)
 
-        drawn = [one for part in plan.batches("Resampling", vectors, 4) for one in part]
-        _require_most(len(drawn), plan)
+    @property
+    def _freedom(self) -> float:
+        is_simple = self.rows.design is None and self.rows.weights is self.rows.repeats
+        return np.inf if is_simple else self.rows.sampling.freedom(self.rows.masses, self.rows.repeats)
+
+    def _intervals(self, drawn: list[Matrix], plan: Plan) -> pd.DataFrame:
+        assert self._components is not None
+        original, is_whole_table = self._original.vectors, len(self._components) == len(self._original.vectors)
+        shown = slice(None) if is_whole_table else self._original.triplet.scale > 0
         # An entry near 1 can only fall in a resample, so percentile intervals would miss a truth that lies above it.
-        reach = np.quantile([np.abs(_matched(one, original) - original) for one in drawn], plan.level, axis=0)
-        low, high = np.maximum(original - reach, -1.0), np.minimum(original + reach, 1.0)
-        columns = {
-            name + suffix: table[:, axis]
-            for axis, name in enumerate(components.columns)
-            for suffix, table in (("", original), (" low", low), (" high", high))
-        }
-        cosines = np.array([(one * original).sum(axis=0) for one in drawn])
-        return outcome(plan, {}, pd.DataFrame(columns, components.index), cosines)
+        reach = np.quantile([np.abs(_matched(one, original) - original) for one in drawn], plan.level, axis=0)[shown]
+        reach *= np.sqrt(widening(self._freedom, 1, plan.level))
+        entries = self._components.to_numpy()
+        ends = {"": entries, " low": np.maximum(entries - reach, -1.0), " high": np.minimum(entries + reach, 1.0)}
+        columns = {name + end: ends[end][:, axis] for axis, name in enumerate(self._components.columns) for end in ends}
+        return pd.DataFrame(columns, self._components.index)
 
 
-def _spread_of_one_row(axes: Axes, shown: Mask) -> Vector:
+def _spread_of_one_row(found: Associations, shown: Mask) -> Vector:
     """The variance, on each axis, of a category that one random row holds."""
-    found = Associations(axes)
-    principal, standard_means = axes.column_coordinates[shown], found.means[shown] / found.deviations
+    principal, standard_means = found.axes.column_coordinates[shown], found.means[shown] / found.deviations
     # The category pulls its own row further out, and the more so the nearer the axis is to one that it makes alone.
-    alone = (found.shares * axes.triplet.scale**2)[shown].max()
+    alone = (found.shares * found.triplet.scale**2)[shown].max()
     leverage = 1 / np.maximum(1 - alone / found.deviations**2, 0.2)
     return np.asarray(ratio((principal**2).sum(axis=0), (standard_means**2).sum(axis=0)) * leverage**2)
 
@@ -130,11 +167,3 @@ def _matched(vectors: Matrix, target: Matrix) -> Matrix:
     cosines = target.T @ vectors
     places, order = linear_sum_assignment(np.abs(cosines), maximize=True)
     return np.asarray(vectors[:, order] * np.where(cosines[places, order] < 0, -1.0, 1.0))
-
-
-def _require_most(solved: int, plan: Plan) -> None:
-    if solved < 0.9 * plan.count:
-        raise ValueError(
-            f"Only {solved:,} of {plan.count:,} resamples could be fitted: the rows are too few for this model. "
-            "Add rows or, for a ratio, raise shrinkage."
-        )

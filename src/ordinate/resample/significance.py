@@ -1,14 +1,20 @@
 """What a permutation test says about the axes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ordinate.linalg.arrays import Vector
-from ordinate.messages import counted
+from ordinate.messages import counted, option
 from ordinate.ordination.points import dims
+from ordinate.ordination.result import Ordination
+from ordinate.resample.draws import Plan
 from ordinate.show.summary import Finding, Section
+
+CAUTIOUS = "A later axis is compared with their first, which is cautious."
+UNEVEN_ROWS = "It can miss real axes where rows differ hugely in size."
 
 
 @dataclass(frozen=True, repr=False)
@@ -21,6 +27,8 @@ class PermutationTest(Finding):
         One for each kept axis, and NaN for one that was not tested.
     n_significant : int
         How many axes stand out from chance.
+    table : DataFrame
+        Each axis's eigenvalue, p-value and verdict.
     """
 
     title = "Permutation test"
@@ -29,22 +37,55 @@ class PermutationTest(Finding):
     p_values: Vector
     level: float
     n_permutations: int
-    null: str
-    """What the first axis was compared with."""
+    sentences: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls, fit: Ordination, plan: Plan, p_values: Vector, null: str, independent: str, *remarks: str
+    ) -> "PermutationTest":
+        """`null` is what the axes were compared with."""
+        found, tested = int((p_values <= plan.level).sum()), int(np.isfinite(p_values).sum())
+        verdict = f"{counted(found, 'axis stands', 'axes stand')} out" if found else "No axis stands out"
+        sentences = [
+            f"{verdict} from chance at the {100 * plan.level:g}% level, of {tested:,} tested against {plan.count:,} "
+            f"{null}.",
+            f"The test takes {independent} to be independent.",
+            *(remark for remark in remarks if remark != CAUTIOUS or tested > 1),
+        ]
+        if tested < fit.count:
+            sentences.append("Testing stops at the first failure, so later axes were not tested.")
+        elif len(fit.spectrum) > fit.count and tested and p_values[-1] <= plan.level:
+            sentences.append(
+                f"The axes that were not kept were not tested, and may be real too: raise {option('n_components')}."
+            )
+        return cls(fit.eigenvalues, p_values, plan.level, plan.count, tuple(sentences))
+
+    @classmethod
+    def none(cls, fit: Ordination, plan: Plan, reason: str) -> "PermutationTest":
+        sentence = f"The axes were not tested: {reason}. Judge them by their stability under the bootstrap."
+        return cls(fit.eigenvalues, np.full(fit.count, np.nan), plan.level, plan.count, (sentence,))
 
     @property
     def n_significant(self) -> int:
         return int((self.p_values <= self.level).sum())
 
+    @property
+    def table(self) -> pd.DataFrame:
+        verdicts = np.select(
+            [self.p_values <= self.level, self.p_values > self.level], ["real", "not shown"], "not tested"
+        )
+        columns = {"eigenvalue": self.eigenvalues, "p_value": self.p_values, "verdict": verdicts}
+        return pd.DataFrame(columns, dims(len(self.p_values)))
+
     def sections(self) -> list[Section]:
-        found, tested = self.n_significant, int(np.isfinite(self.p_values).sum())
-        verdict = f"{counted(found, 'axis stands', 'axes stand')} out" if found else "No axis stands out"
-        sentences = [
-            f"{verdict} from chance at the {100 * self.level:g}% level, against {self.n_permutations:,} {self.null}."
-        ]
-        if tested < len(self.p_values):
-            no_null = "there is no valid null that holds the earlier ones"
-            reason = "testing stops at the first failure" if found < tested else no_null
-            sentences.append(f"Later axes have no p-value (NaN): {reason}.")
-        table = pd.DataFrame({"eigenvalue": self.eigenvalues, "p_value": self.p_values}, dims(len(self.p_values)))
-        return [Section("Which axes are real", tuple(sentences), table if len(table) else None)]
+        return [Section("Which axes are real", self.sentences, self.table if len(self.p_values) else None)]
+
+
+def in_turn(fit: Ordination, plan: Plan, p_value: Callable[[int], float]) -> Vector:
+    """Each kept axis's p-value, until one fails."""
+    found = np.full(fit.count, np.nan)
+    for axis in range(fit.count):
+        found[axis] = p_value(axis)
+        if found[axis] > plan.level:
+            break
+    return found

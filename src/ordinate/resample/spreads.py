@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc, chdtri, fdtri
 
 from ordinate.linalg.arrays import Matrix, Vector, ratio
 from ordinate.ordination.points import Points, dims
@@ -47,17 +48,46 @@ def pooled(parts: Iterable[Moves]) -> tuple[Matrix, Matrix]:
     return ratio(squares, present[:, None, None]), np.concatenate(cosines)
 
 
-def spread(plan: Plan, points: Points, base: Vector, p_values: Vector, covariances: Matrix, units: Vector) -> Spread:
-    """`units` is the variance, on each axis, of a point with a base of one."""
-    # A few rows cannot show their own spread, and one has none, so each point borrows some of the usual spread.
-    size = base[:, None, None]
-    borrowed = _BORROWED_ROWS * np.diag(units[:REGION_AXES]) / size
-    covariances = (size * covariances + borrowed) / (size + _BORROWED_ROWS - 1)
-    columns = {"base": np.rint(base).astype(np.int64), "cos2": points.cos2.sum(axis=1).to_numpy()}
-    columns |= {"distinct": p_values <= 1 - plan.level + 1e-12, "p_value": p_values}
-    return Spread(pd.DataFrame(columns, points.labels), points.coordinates[:, :REGION_AXES], covariances)
+@dataclass(frozen=True)
+class Base:
+    """What each of some points rests on."""
+
+    counts: Vector
+    sizes: Vector
+    """The number of equal, independent observations that would be as good."""
+    freedom: float = np.inf
+    """Of the design, whose few clusters show their own spread only roughly."""
 
 
-def outcome(plan: Plan, spreads: dict[str, Spread], components: pd.DataFrame | None, cosines: Matrix) -> Bootstrap:
-    stability = pd.Series(np.abs(cosines).mean(axis=0), dims(cosines.shape[1]), name="stability")
-    return Bootstrap(spreads, components, stability, plan.level, len(cosines))
+def widening(freedom: Vector | float, axes: int, level: float) -> Vector:
+    """Hotelling's squared radius over that of a spread that is known."""
+    below = np.clip(freedom - axes + 1, 2.0, 1e9)
+    return np.asarray(axes * (below + axes - 1) / below * fdtri(axes, below, level) / chdtri(axes, 1 - level))
+
+
+class Spreads:
+    """Gathers each set of points' regions and verdicts."""
+
+    def __init__(self, plan: Plan, independent: str) -> None:
+        self.plan, self.independent, self.spreads = plan, independent, dict[str, Spread]()
+
+    def add(self, name: str, points: Points, base: Base, moves: Matrix, units: Vector, p_values: Vector | None) -> None:
+        """`units` is the variance of a point with a base of one. With no `p_values`, they come from the regions."""
+        # A few rows cannot show their own spread, and one has none, so each point borrows some of the usual spread.
+        size, centres = np.maximum(base.sizes, 1e-9)[:, None, None], points.coordinates[:, :REGION_AXES]
+        covariances = (size * moves + _BORROWED_ROWS * np.diag(units[:REGION_AXES]) / size) / (
+            size + _BORROWED_ROWS - 1
+        )
+        covariances *= widening(base.freedom, 2, self.plan.level)
+        if p_values is None:
+            # A supplementary point did not shape the axes, so its distance from the origin is a fair test.
+            squared = np.einsum("pa,pab,pb->p", centres, np.linalg.pinv(covariances), centres)
+            p_values = np.minimum(len(points) * chdtrc(centres.shape[1], squared), 1.0)
+        distinct = p_values <= 1 - self.plan.level + 1e-12
+        columns = {"base": np.rint(base.counts).astype(np.int64), "cos2": points.cos2.sum(axis=1).to_numpy()}
+        table = pd.DataFrame(columns | {"distinct": distinct, "p_value": p_values}, points.labels)
+        self.spreads[name] = Spread(table.iloc[:, :2] if np.isnan(p_values).all() else table, centres, covariances)
+
+    def result(self, cosines: Matrix, components: pd.DataFrame | None = None) -> Bootstrap:
+        stability = pd.Series(np.abs(cosines).mean(axis=0), dims(cosines.shape[1]), name="stability")
+        return Bootstrap(self.spreads, components, stability, self.plan.level, len(cosines), self.independent)

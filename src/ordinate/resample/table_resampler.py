@@ -1,77 +1,101 @@
-"""The test and the bootstrap of a table of independent counts."""
+"""The bootstrap of a table's map, however the table is drawn again."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 import numpy as np
 
+from ordinate.caching import cached_property
 from ordinate.data.contingency import Contingency
-from ordinate.linalg.arrays import Vector, ratio
+from ordinate.data.frames import Frame
+from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
+from ordinate.linalg.tables import dense
 from ordinate.ordination.result import Ordination
-from ordinate.resample import random_tables as tables
-from ordinate.resample.distinct import of_lines
-from ordinate.resample.draws import Plan, Random, p_values
-from ordinate.resample.spreads import Moves, outcome, pooled, spread
+from ordinate.resample.draws import Plan, Random
+from ordinate.resample.random_tables import Tables, batch_size, dense_if_small
+from ordinate.resample.significance import PermutationTest
+from ordinate.resample.spreads import Base, Moves, Spreads, pooled
+from ordinate.resample.table_axes import Solved, solved
 from ordinate.show.regions import Bootstrap
 
-_MOST_FITTED_CELLS = 10_000_000
-"""The null of a later axis is a dense table."""
+SIDES = ("rows", "columns", "supplementary_rows", "supplementary_columns")
 
 
 @dataclass(frozen=True)
-class TableResampler:
+class TableResampler(ABC):
     ordination: Ordination
     table: Contingency
+    frame: Frame
 
-    def test(self, plan: Plan) -> tuple[Vector, str]:
-        tables.require_counts(self.table.counts)
-        found = np.full(self.ordination.count, np.nan)
-        for axis in range(len(found)):
-            found[axis] = self._p_value(axis, plan)
-            if not found[axis] <= plan.level:
-                break
-        return found, tables.SAME_MARGINS
+    @property
+    @abstractmethod
+    def independent(self) -> str:
+        """What is taken to be independent."""
+
+    @abstractmethod
+    def test(self, plan: Plan) -> PermutationTest: ...
+
+    @abstractmethod
+    def _draw(self, size: int, random: Random) -> tuple[Tables, Matrix, Matrix]:
+        """Resamples of the active table, and of both parts of `_supplementary`."""
+
+    @abstractmethod
+    def _bases(self) -> dict[str, Base]:
+        """Of each set of points that gets regions."""
+
+    @abstractmethod
+    def _distinct(self, plan: Plan) -> Vector:
+        """The p-values of the active rows, then of the active columns."""
+
+    @property
+    def chosen(self) -> tuple[Mask, Mask]:
+        return self.table.rows.chosen, self.table.columns.chosen
+
+    @cached_property
+    def _values(self) -> Tables:
+        return dense_if_small(self.table.counts.values)
+
+    @property
+    def _batch(self) -> int:
+        return batch_size(self._values.shape)
+
+    @cached_property
+    def _supplementary(self) -> tuple[Matrix, Matrix]:
+        """The supplementary rows, then columns: one row for each, over the other side's active lines."""
+        rows, columns = self.table.rows, self.table.columns
+        below = self.frame.take(rows.supplementary).numbers(columns.active)
+        beside = self.frame.take(rows.active).numbers(columns.supplementary).T
+        return dense(below).astype(np.float64), dense(beside).astype(np.float64)
 
     def bootstrap(self, plan: Plan) -> Bootstrap:
-        table, count, total = self.table, self.ordination.count, self.ordination.projection.total_mass
-        tables.require_counts(table.counts)
-        sides = {name: self.ordination.points[name] for name in ("rows", "columns")}
+        bases, fit = self._bases(), self.ordination
+        sides = {name: fit.points[name] for name in SIDES if name in bases and name in fit.points}
         target = np.vstack([side.coordinates for side in sides.values()])
-        masses = np.concatenate([side.weights for side in sides.values()])
-        vectors = self.ordination.projection.vectors[table.columns.chosen]
+        masses = np.concatenate([side.weights * (not side.is_supplementary) for side in sides.values()])
+        vectors = fit.projection.vectors[self.chosen[1]]
 
         def moves(size: int, stream: Random) -> Moves:
-            drawn = tables.drawn_from(table.counts.values, total, size, stream)
-            solved = tables.solved(drawn, table.rows.chosen, table.columns.chosen, count)
-            scaled = np.nan_to_num(solved.columns) * np.sqrt(solved.column_masses)
-            cosines = (ratio(scaled, np.sqrt(solved.eigenvalues)[:, None]) * vectors).sum(axis=1)
-            return Moves.of(np.hstack([solved.rows, solved.columns]), target, masses, cosines)
+            active, *supplementary = self._draw(size, stream)
+            found = solved(active, *self.chosen, fit.count)
+            maps = dict(zip(SIDES, self._maps(found, supplementary), strict=True))
+            cosines = (found.standard[1] * np.sqrt(found.masses[1][:, self.chosen[1], None]) * vectors).sum(axis=1)
+            return Moves.of(np.hstack([maps[name] for name in sides]), target, masses, cosines)
 
-        covariances, cosines = pooled(plan.batches("Resampling", moves, tables.batch_size(table.counts)))
-        found, parts = of_lines(table, plan), (slice(len(sides["rows"])), slice(len(sides["rows"]), None))
-        units = np.ones(count)  # One count lies at a standard coordinate of the other side.
-        spreads = {
-            name: spread(plan, side, side.weights * total, found[part], covariances[part], units)
-            for (name, side), part in zip(sides.items(), parts, strict=True)
-        }
-        return outcome(plan, spreads, None, cosines)
+        covariances, cosines = pooled(plan.batches("Resampling", moves, self._batch))
+        distinct = dict(zip(SIDES, np.split(self._distinct(plan), [self.chosen[0].sum()]), strict=False))
+        spreads = Spreads(plan, self.independent)
+        parts = np.split(covariances, np.cumsum([len(side) for side in sides.values()]))
+        for (name, side), part in zip(sides.items(), parts, strict=False):
+            # One count lies at a standard coordinate of the other side, whose variance is 1.
+            spreads.add(name, side, bases[name], part, np.ones(fit.count), distinct.get(name))
+        return spreads.result(cosines)
 
-    def _p_value(self, axis: int, plan: Plan) -> float:
-        """Against tables drawn from the fit of the earlier axes."""
-        table, rows, columns = self.table, self.ordination.points["rows"], self.ordination.points["columns"]
-        draw: Callable[[int, Random], Any] = partial(tables.with_same_margins, table.counts)
-        if axis:
-            if table.is_subset or len(rows) * len(columns) > _MOST_FITTED_CELLS:
-                return np.nan
-            link = rows.coordinates[:, :axis] @ columns.standard.to_numpy()[:, :axis].T
-            means = np.outer(rows.weights, columns.weights) * np.maximum(1 + link, 0.0)
-            draw = partial(tables.drawn_from, means, self.ordination.projection.total_mass)
-
-        def eigenvalues(size: int, stream: Random) -> Vector:
-            solved = tables.solved(draw(size, stream), table.rows.chosen, table.columns.chosen, axis + 1)
-            return solved.eigenvalues[:, axis]
-
-        null = plan.batches(f"Testing dim{axis + 1}", eigenvalues, tables.batch_size(table.counts))
-        return float(p_values(self.ordination.eigenvalues[axis], np.concatenate(list(null))))
+    def _maps(self, found: Solved, supplementary: list[Matrix]) -> Iterator[Matrix]:
+        """The principal coordinates of each of SIDES, with NaN for a line that has no counts."""
+        for standard, masses, chosen in zip(found.standard, found.masses, self.chosen, strict=True):
+            yield np.where(masses[:, chosen, None], standard * np.sqrt(found.eigenvalues)[:, None], np.nan)
+        for lines, other in zip(supplementary, (1, 0), strict=True):
+            totals = lines.sum(axis=2, keepdims=True)
+            offsets = (ratio(lines, totals) - found.masses[other][:, None])[:, :, self.chosen[other]]
+            yield np.where(totals, offsets @ found.standard[other], np.nan)

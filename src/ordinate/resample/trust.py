@@ -5,10 +5,9 @@ from typing import Any, Protocol, runtime_checkable
 
 from ordinate.data.frames import require_count
 from ordinate.data.partitions import gathered
-from ordinate.linalg.arrays import Vector
-from ordinate.messages import quoted
+from ordinate.messages import quoted, require_choice
 from ordinate.ordination.result import Ordination
-from ordinate.resample.draws import Plan, generator
+from ordinate.resample.draws import Plan, Sampling, generator
 from ordinate.resample.significance import PermutationTest
 from ordinate.show.regions import Bootstrap
 
@@ -19,15 +18,14 @@ class Resampler(Protocol):
     @property
     def ordination(self) -> Ordination: ...
 
-    def test(self, plan: Plan) -> tuple[Vector, str]:
-        """Each axis's p-value, and what the first was compared with."""
+    def test(self, plan: Plan) -> PermutationTest: ...
 
     def bootstrap(self, plan: Plan) -> Bootstrap: ...
 
 
 @runtime_checkable
 class Resamplable(Protocol):
-    def resampler(self, X: Any, y: Any, sample_weight: Any) -> Resampler: ...
+    def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> Resampler: ...
 
 
 def permutation_test(
@@ -37,14 +35,16 @@ def permutation_test(
     n_permutations: int = 999,
     *,
     sample_weight: Any = None,
+    clusters: Any = None,
+    strata: Any = None,
+    units: str = "auto",
     level: float = 0.05,
     random_state: Any = 0,
 ) -> PermutationTest:
     """Test each axis's eigenvalue against those of data with no such axis.
 
-    For the first axis, CA draws tables with the same margins; MCA, FAMD and unsupervised kinds shuffle each
-    variable; and supervised kinds shuffle the labels. A later axis of CA is tested against draws from the fit of
-    the earlier ones, until one fails. The other models' later axes have no valid null, and get NaN.
+    CA draws random tables, supervised kinds shuffle the labels, and the other models take out the links between
+    variables or groups. Each test says what it was, and what it takes to be independent.
 
     Parameters
     ----------
@@ -52,6 +52,11 @@ def permutation_test(
         Fitted or not. It is left as it is.
     X, y, sample_weight
         As for the model's `fit`.
+    clusters, strata : one label a row, optional
+        The groups of rows that were sampled together, and those within which the sampling was done.
+    units : {"auto", "counts", "rows"}, default "auto"
+        What was sampled independently in a table of counts: each count, or each row, as with species or words.
+        "auto" takes the counts, and asks if they show clumps.
     n_permutations : int, default 999
     level : float, default 0.05
         The p-value at or below which an axis counts as real.
@@ -64,9 +69,8 @@ def permutation_test(
     2
     """
     _check_request(model, "n_permutations", n_permutations, "level", level)
-    resampler = model.resampler(gathered(X), gathered(y), gathered(sample_weight))
-    p_values, null = resampler.test(Plan(n_permutations, level, generator(random_state)))
-    return PermutationTest(resampler.ordination.eigenvalues, p_values, level, n_permutations, null)
+    resampler = _resampler(model, X, y, sample_weight, Sampling(units, gathered(clusters), gathered(strata)))
+    return resampler.test(Plan(n_permutations, level, generator(random_state)))
 
 
 def bootstrap(
@@ -76,6 +80,9 @@ def bootstrap(
     n_resamples: int = 999,
     *,
     sample_weight: Any = None,
+    clusters: Any = None,
+    strata: Any = None,
+    units: str = "auto",
     confidence: float = 0.95,
     random_state: Any = 0,
 ) -> Bootstrap:
@@ -91,6 +98,11 @@ def bootstrap(
         Fitted or not. It is left as it is.
     X, y, sample_weight
         As for the model's `fit`.
+    clusters, strata : one label a row, optional
+        The groups of rows that were sampled together, and those within which the sampling was done.
+    units : {"auto", "counts", "rows"}, default "auto"
+        What was sampled independently in a table of counts: each count, or each row, as with species or words.
+        "auto" takes the counts, and asks if they show clumps.
     n_resamples : int, default 999
     confidence : float, default 0.95
         Of the regions and intervals, and of `distinct` over all points together.
@@ -103,10 +115,15 @@ def bootstrap(
     True
     """
     _check_request(model, "n_resamples", n_resamples, "confidence", confidence)
-    resampler = model.resampler(gathered(X), gathered(y), gathered(sample_weight))
+    resampler = _resampler(model, X, y, sample_weight, Sampling(units, gathered(clusters), gathered(strata)))
     if not resampler.ordination.count:
         raise ValueError("The data give no axes, so there is nothing to resample.")
     return resampler.bootstrap(Plan(n_resamples, confidence, generator(random_state)))
+
+
+def _resampler(model: Resamplable, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> Resampler:
+    require_choice("units", sampling.units, ("auto", "counts", "rows"))
+    return model.resampler(gathered(X), gathered(y), gathered(sample_weight), sampling)
 
 
 def _check_request(model: object, name: str, count: Any, share_name: str, share: object) -> None:

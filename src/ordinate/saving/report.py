@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ordinate.data.frames import as_frame, as_list, as_series
+from ordinate.data.frames import as_frame, as_list
 from ordinate.data.partitions import gathered
 from ordinate.messages import quoted
 from ordinate.methods.method import Method
@@ -30,6 +30,8 @@ def report(
     X: Any = None,
     y: Any = None,
     *,
+    sample_weight: Any = None,
+    groups: Any = None,
     row_labels: bool = False,
     notices: Iterable[str] = (),
     sections: Iterable[Section] = (),
@@ -45,6 +47,8 @@ def report(
     X, y : optional
         Rows to draw, and a group or a number to colour each by, as in `plot`. Given its classes, a supervised
         model's report also shows how well the map tells them apart on held-out rows.
+    sample_weight, groups : optional
+        The rows' weights, and their clusters, which stay together when rows are held out.
     row_labels : bool, default False
         Whether the page names individuals. By default it holds neither their labels nor their order, and no group
         of y that has a single row. The rows of CA are categories, and always named.
@@ -75,9 +79,11 @@ def report(
         axes_section(ordination, description),
     )
     if ordination.count:
-        picture = map_of(model, X, y, row_labels=row_labels, anonymous=not row_labels, regions=regions)
+        picture = map_of(
+            model, X, y, sample_weight, groups, row_labels=row_labels, anonymous=not row_labels, regions=regions
+        )
         opening += oppositions(ordination, slice(2))
-        opening += [section for section in extra if section.is_verdict] or _verdict(model, X, y)
+        opening += [section for section in extra if section.is_verdict] or model.verdict(X, y, sample_weight, groups)
         rest = [axes, *oppositions(ordination, slice(2, None), "What makes the later axes")]
         rest += [section for section in extra if not section.is_verdict]
         rest += worded(_in_full(table_sections(ordination, description), picture.layers), ordination)
@@ -102,12 +108,6 @@ def _without_names(notices: list[str], labels: pd.Index) -> list[str]:
     for name in sorted(names, key=len, reverse=True):
         notices = [notice.replace(name, "(a row)") for notice in notices]
     return notices
-
-
-def _verdict(model: Method, X: Any, y: Any) -> list[Section]:
-    """Only where y is the model's classes, and not something else to colour by."""
-    classes = model.ordination_.figures.get("classes")
-    return [] if classes is None or y is None or not as_series(y, "y").isin(classes).all() else model.verdict(X, y)
 
 
 def _in_full(tables: list[Section], layers: Iterable[Layer]) -> list[Section]:

@@ -10,6 +10,7 @@ from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Labels
 from ordinate.data.sums import SampleSize
 from ordinate.messages import Notice
+from ordinate.ordination.independence import pearsons_sentence
 from ordinate.ordination.points import Points, by_axis
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
@@ -32,6 +33,9 @@ def migrated(parameters: dict[str, Any], results: dict[str, Any]) -> Ordination:
     if "components_" in results:
         signed_tables["components"] = by_axis(results["components_"].T, results["columns_"].labels)
     details = present("types", "mean", "scale", "settings", "best_score", "cv_results")
+    if "p_value_" in results:
+        untested = "There is no chi-squared test, as for a subset or for values that are not whole numbers."
+        details["test"] = untested if np.isnan(results["p_value_"]) else pearsons_sentence(present(*_FIGURES))
     of_rows, of_columns, size = _of_table(results) if "rows_" in results else _of_individuals(parameters, results)
     return Ordination(
         results["spectrum_"],

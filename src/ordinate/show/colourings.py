@@ -10,7 +10,7 @@ import pandas as pd
 
 from ordinate.data.categories import MISSING, Variable
 from ordinate.data.codebook import Codebook
-from ordinate.data.frames import as_series, holds_numbers
+from ordinate.data.frames import Labels, holds_numbers, one_a_row
 from ordinate.data.schema import is_continuous
 from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.messages import counted
@@ -23,13 +23,9 @@ _MOST_CODES = 12
 """Whole numbers with more different values than this are a quantity."""
 
 
-def read_colouring(y: Any, rows: int, classes: Vector | None = None, fewest: int = 1) -> Groups | Gradient:
+def read_colouring(y: Any, rows: Labels, classes: Vector | None = None, fewest: int = 1) -> Groups | Gradient:
     """`classes` are those of a supervised model. A group of fewer than `fewest` rows goes unnamed."""
-    values, name = as_series(y, "y"), getattr(y, "name", None)
-    if len(values) != rows:
-        raise ValueError(
-            f"y has {counted(len(values), 'value')} for {counted(rows, 'row')}. Pass one value for each row."
-        )
+    values, name = one_a_row(y, "y", rows), getattr(y, "name", None)
     title = "" if name is None else label_text(Codebook.of(y).title(name))
     if holds_numbers(values):
         values = values.where(np.isfinite(values.to_numpy(dtype=np.float64, na_value=np.nan)))

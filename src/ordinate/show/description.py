@@ -33,8 +33,10 @@ class Description:
     axis_sentences: Sequence[str] = ()
     """Above the table of axes. By default they give the total inertia."""
     axis_columns: pd.DataFrame | None = None
-    adjusted_percentages: Vector | None = None
-    """For the axes' titles, where the plain percentages are so low that they mislead on their own."""
+    shares: Vector | None = None
+    """Of every axis in the spectrum, where they are not the eigenvalues over the total."""
+    axis_titles: Sequence[str] = ()
+    """What each axis holds, where its percentage would mislead on its own."""
     remarks: Sequence[str] = ()
     """Under the map."""
     axis_correlations: Matrix | None = None
@@ -57,4 +59,8 @@ class Fitted(ABC):
     def coded(self, X: Any) -> Rows: ...
 
     @abstractmethod
-    def row_points(self, X: Any) -> Points: ...
+    def row_points(self, X: Any, sample_weight: Any = None) -> Points: ...
+
+    def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> list[str]:
+        """For the caption of a map of these rows, if it may mislead."""
+        return []

@@ -57,6 +57,8 @@ class Layer:
     """Whether points are labelled without being asked for by name."""
     stands_alone: Mask | None = None
     """The categories that are clear without the name of their variable."""
+    source: str = ""
+    """The name of these points in the ordination, if they are its own."""
     origins: Matrix | None = None
     """For each point, another that it is joined to."""
 

@@ -1,7 +1,7 @@
 """The layers of an ordination's map."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -37,21 +37,27 @@ def table_layers(model: Fitted, X: Any, y: Any, scaling: str) -> list[Layer]:
 
 
 def _present(ordination: Ordination, kind: LayerKind, **names: str) -> list[Layer]:
-    return [Layer(name, kind, ordination.points[key]) for key, name in names.items() if key in ordination.points]
+    return [
+        Layer(name, kind, ordination.points[key], source=key) for key, name in names.items() if key in ordination.points
+    ]
 
 
 def _table_rows(model: Fitted, X: Any, y: Any) -> list[Layer]:
-    rows, side = Layer("Rows", "rows", model.ordination_.points["rows"]), model.ordination_.column_projection
+    rows, side = (
+        Layer("Rows", "rows", model.ordination_.points["rows"], source="rows"),
+        model.ordination_.column_projection,
+    )
     assert side is not None
     if X is None and y is None:
         return [rows]
     if X is None:
-        count = len(rows) if len(as_series(y, "y")) == len(rows) else len(side.encoding.columns)
-        fitted: Codes | None = np.arange(count) if count == len(rows) else side.active
+        labels, fitted = side.encoding.columns, cast("Codes | None", side.active)
+        if len(as_series(y, "y")) == len(rows):
+            labels, fitted = replace(labels, index=rows.points.labels), np.arange(len(rows))
     else:
-        given = model.row_points(X)
-        count, fitted = len(given), _fitted_rows(rows.points, side, given, as_frame(X, leading_labels=True).rows)
-    colouring = None if y is None else read_colouring(y, count)
+        given, labels = model.row_points(X), as_frame(X, leading_labels=True).rows
+        fitted = _fitted_rows(rows.points, side, given, labels)
+    colouring = None if y is None else read_colouring(y, labels)
     if fitted is None:
         return [rows, Layer("Other rows", "rows", given.as_supplementary(), colouring)]
     return [replace(rows, colouring=colouring and colouring.take(fitted))]
@@ -76,18 +82,21 @@ def _scaled(layer: Layer, scaling: str) -> Layer:
     return layer
 
 
-def individual_layers(model: Fitted, X: Any, y: Any, *, named: bool, anonymous: bool) -> list[Layer]:
+def individual_layers(
+    model: Fitted, X: Any, y: Any, sample_weight: Any, *, named: bool, anonymous: bool
+) -> list[Layer]:
     """The rows of X if it is given, the categories or columns of counts, and the numeric variables."""
     if X is None and y is not None:
         raise ValueError("y colours the rows of X, and the model keeps no rows. Pass X too.")
-    ordination, rows = model.ordination_, []
+    ordination, rows, as_profiles = model.ordination_, [], model.ordination_.projection.encoding.as_profiles
     if X is not None:
-        points, classes = model.row_points(X), ordination.figures.get("classes")
+        points, classes = model.row_points(X, sample_weight), ordination.figures.get("classes")
         # A group of one is a name.
-        colouring = None if y is None else read_colouring(y, len(points), classes, 1 if named else 2)
+        labels = as_frame(X, leading_labels=as_profiles).rows
+        colouring = None if y is None else read_colouring(y, labels, classes, 1 if named else 2)
         layer = Layer("Individuals", "individuals", points, colouring, is_named=named)
         rows = [layer.anonymous() if anonymous else layer]
-    if ordination.projection.encoding.as_profiles:
+    if as_profiles:
         return _with_means([*rows, _profile_columns(ordination)])
     categories = _categories(ordination)
     categories = (
@@ -108,7 +117,7 @@ def _categories(ordination: Ordination) -> list[Layer]:
     columns, projection = ordination.points["columns"], ordination.projection
     active = set(projection.encoding.labels[projection.encoding.is_level & (projection.scale > 0)])
     categories = columns.take(np.array([label in active for label in columns.labels], dtype=bool))
-    layers = [Layer("Categories", "columns", categories)] if len(categories) else []
+    layers = [Layer("Categories", "columns", categories, source="columns")] if len(categories) else []
     return layers + _present(ordination, "columns", supplementary_columns="Supplementary categories")
 
 
@@ -135,7 +144,9 @@ def _with_means(layers: list[Layer]) -> list[Layer]:
     for layer in layers:
         groups = layer.colouring
         if layer.kind == "individuals" and isinstance(groups, Groups) and groups.names:
-            centres = pd.DataFrame(layer.coordinates).groupby(groups.codes).mean().drop(REST, errors="ignore")
+            masses = pd.Series(layer.points.weights)
+            sums = pd.DataFrame(layer.coordinates).mul(masses, axis=0).groupby(groups.codes).sum()
+            centres = sums.div(masses.groupby(groups.codes).sum(), axis=0).dropna().drop(REST, errors="ignore")
             zeros, codes = np.zeros(len(centres)), centres.index.to_numpy()
             points = Points(pd.Index(groups.names)[codes], centres.to_numpy(), zeros, zeros, layer.points.deviations)
             means.append(Layer("Group means", "means", points, colouring=replace(groups, codes=codes)))

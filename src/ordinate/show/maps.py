@@ -105,8 +105,10 @@ class Map:
         if "spread" in roles:
             notes.append(f"{'Outlines' if 'region' in roles else 'Ellipses'} hold about 95% of each group.")
         if self.regions and "region" in roles:
-            shapes = "Bars" if self.is_line else "Shaded ellipses"
-            notes.append(f"{shapes} are {100 * self.regions.confidence:g}% bootstrap confidence regions.")
+            shapes, level = "Bars" if self.is_line else "Shaded ellipses", 100 * self.regions.confidence
+            notes.append(
+                f"{shapes} are {level:g}% bootstrap confidence regions, if {self.regions.independent} are independent."
+            )
         if self.sizes_by_mass:
             notes.append("A marker's area grows with its mass.")
         notes += self.selection.sentences(self.layers, self._selected, self.shown_axes)
@@ -159,19 +161,20 @@ class Map:
                 continue
             if isinstance(groups, Groups) and len(groups.names) <= _MOST_ELLIPSES:
                 for group, rows in enumerate(members(groups.codes - REST, len(groups.names) + 1)[1:]):
-                    if len(rows) >= _FEWEST_FOR_ELLIPSE:
-                        xy = self.positions[at][rows]
-                        yield Curve("spread", at, group, ellipse(xy.mean(axis=0), np.cov(xy.T), _RADIUS_95))
+                    if np.count_nonzero(layer.points.weights[rows]) >= _FEWEST_FOR_ELLIPSE:
+                        xy, masses = self.positions[at][rows], layer.points.weights[rows]
+                        spread = np.cov(xy.T, aweights=masses)
+                        yield Curve("spread", at, group, ellipse(np.average(xy, 0, masses), spread, _RADIUS_95))
 
     def _has_region(self, layer: Layer) -> Mask:
-        regions = self.regions.ellipses(self.dims) if self.regions and not layer.is_supplementary else {}
-        labels = set(regions[layer.kind].labels) if layer.kind in regions else set()
+        regions = self.regions.ellipses(self.dims) if self.regions else {}
+        labels = set(regions[layer.source].labels) if layer.source in regions else set()
         return np.array([label in labels for label in layer.points.labels]) if labels else np.zeros(len(layer), bool)
 
     def _regions(self) -> Iterator[Curve]:
         for at, layer in enumerate(self.layers):
             if self.regions and (drawn := self._has_region(layer) & self.labelled[at]).any():
-                found = replace(self.regions, chosen=None).ellipses(self.dims)[layer.kind]
+                found = replace(self.regions, chosen=None).ellipses(self.dims)[layer.source]
                 signs = _signs(found.centres, layer.points.coordinates[:, self.shown_axes])
                 stretches = np.broadcast_to(layer.stretch, layer.coordinates.shape)[:, self.shown_axes] * signs
                 for point in np.flatnonzero(drawn):

@@ -31,6 +31,8 @@ class Pictures(Fitted):
         X: Any = None,
         y: Any = None,
         *,
+        sample_weight: Any = None,
+        groups: Any = None,
         dims: Any = (1, 2),
         ax: "Axes | None" = None,
         show: Any = None,
@@ -53,6 +55,10 @@ class Pictures(Fitted):
             Rows to draw. Only CA keeps its own, so other models show individuals only if they are passed.
         y : array-like, optional
             A group or a number for each row, to colour it by. Gaps are grey.
+        sample_weight : array-like, optional
+            The rows' weights, for their groups' means and ellipses.
+        groups : array-like, optional
+            Clusters of rows, which stay together where the caption gives a held-out accuracy.
         dims : pair of int, or int, default (1, 2)
             The axes, counted from 1. One axis, or a model that has only one, gives a labelled line.
         ax : matplotlib Axes, optional
@@ -90,7 +96,8 @@ class Pictures(Fitted):
         """
         selection = Selection(select, min_contribution, min_cos2)
         picture = map_of(
-            self, X, y, dims=dims, show=show, row_labels=row_labels, scaling=scaling, join=join, regions=regions,
+            self, X, y, sample_weight, groups, dims=dims,
+            show=show, row_labels=row_labels, scaling=scaling, join=join, regions=regions,
             title=title, selection=selection, shows_spread=ellipses, sizes_by_mass=size_by_mass,
         )  # fmt: skip
         return self.draw(picture, ax)
@@ -144,6 +151,8 @@ def map_of(
     model: Fitted,
     X: Any = None,
     y: Any = None,
+    sample_weight: Any = None,
+    groups: Any = None,
     *,
     dims: Any = (1, 2),
     show: Any = None,
@@ -157,17 +166,17 @@ def map_of(
 ) -> Map:
     """What `plot` and the report draw. An `anonymous` map holds nothing that names an individual."""
     picture, ordination, description = empty_map(model, dims), model.ordination_, model.description()
-    X, y = gathered(X), gathered(y)
-    remarks = list(description.remarks)
+    X, y, sample_weight, groups = map(gathered, (X, y, sample_weight, groups))
+    remarks = [*description.remarks, *model.warning(X, y, sample_weight, groups)]
     if not ordination.has_individuals:
         layers = table_layers(model, X, y, scaling)
     elif scaling == "symmetric":
-        layers = individual_layers(model, X, y, named=row_labels, anonymous=anonymous)
+        layers = individual_layers(model, X, y, sample_weight, named=row_labels, anonymous=anonymous)
     else:
         raise ValueError(f"Only CA has a choice of scaling, and {quoted(scaling)} is no use here. Leave it out.")
     if ordination.projection.encoding.as_profiles:
         remarks.append(SCALINGS["contribution" if ordination.has_individuals else scaling])
-    if np.isnan(ordination.total):
+    if np.isnan(ordination.total) and not description.axis_titles:
         remarks.append(NOT_COMPUTED)
     codebook = ordination.projection.encoding.codebook
     layers = [replace(one, codebook=codebook) if one.kind in ("columns", "variables") else one for one in layers]
@@ -194,7 +203,7 @@ def empty_map(model: Fitted, dims: Any) -> Map:
 
 def scree_of(model: Fitted) -> Scree:
     ordination = drawable(model)
-    percentages = shown_percentages(ordination.spectrum, ordination.spectrum / ordination.total)
+    percentages = shown_percentages(ordination, model.description().shares)
     notes = [f"Percentages are of the total {model.description().whole}."]
     if np.isnan(ordination.total):
         notes = [NOT_COMPUTED]
@@ -213,14 +222,15 @@ def drawable(model: Fitted) -> Ordination:
 
 
 def _titled_axes(ordination: Ordination, description: Description) -> tuple[Axis, ...]:
-    axes, adjusted = [], description.adjusted_percentages
-    for at, share in enumerate(shown_percentages(ordination.eigenvalues, ordination.ratios)):
+    axes = []
+    for at, share in enumerate(shown_percentages(ordination, description.shares)[: ordination.count]):
         name = f"Dimension {at + 1}"
-        if np.isnan(share):
+        if description.axis_titles:
+            axes.append(Axis(f"{name} ({description.axis_titles[at]})"))
+        elif np.isnan(share):
             axes.append(Axis(name, "" if np.isnan(ordination.total) else f"{name} has no percentage: {_NOT_POSITIVE}."))
         else:
-            beside = f", {adjusted[at]:.1f}% adjusted" if adjusted is not None and adjusted[at] > 0 else ""
-            axes.append(Axis(f"{name} ({share:.1f}% of {description.whole}{beside})"))
+            axes.append(Axis(f"{name} ({share:.1f}% of {description.whole})"))
     return tuple(axes)
 
 

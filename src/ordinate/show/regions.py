@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,17 +40,21 @@ class Spread:
     """For each point, the mean square of its moves, axis by axis."""
 
 
+def _table(side: str) -> Any:
+    return property(lambda result: result.spreads[side].table if side in result.spreads else None)
+
+
 @dataclass(frozen=True, repr=False)
 class Bootstrap(Finding):
     """The result of `bootstrap`.
 
     Attributes
     ----------
-    rows, columns : DataFrame or None
+    rows, columns, supplementary_rows, supplementary_columns : DataFrame or None
         For each point its `base` size, its `cos2` on the kept axes together, and whether it is `distinct` from the
         average profile, with the `p_value` of that, corrected for the number of points.
     components : DataFrame or None
-        For supervised PCA, each entry of each axis with its interval: `dim1`, `dim1 low`, `dim1 high`, ...
+        For PCA and supervised PCA, each entry of each axis with its interval: `dim1`, `dim1 low`, `dim1 high`, ...
     stability : Series
         For each axis, its mean absolute cosine with the same axis of a resample. At 1 it never moves.
     """
@@ -61,15 +66,11 @@ class Bootstrap(Finding):
     stability: pd.Series
     confidence: float
     n_resamples: int
+    independent: str
     chosen: tuple[Hashable, ...] | None = None
 
-    @property
-    def rows(self) -> pd.DataFrame | None:
-        return self.spreads["rows"].table if "rows" in self.spreads else None
-
-    @property
-    def columns(self) -> pd.DataFrame | None:
-        return self.spreads["columns"].table if "columns" in self.spreads else None
+    rows, columns = _table("rows"), _table("columns")
+    supplementary_rows, supplementary_columns = _table("supplementary_rows"), _table("supplementary_columns")
 
     def of(self, labels: Iterable[Hashable]) -> "Bootstrap":
         """The same result, with regions for these points alone. A variable's name stands for its categories."""
@@ -81,7 +82,7 @@ class Bootstrap(Finding):
         return replace(self, chosen=chosen)
 
     def ellipses(self, dims: tuple[int, ...] = (1, 2), labels: Iterable[Hashable] | None = None) -> dict[str, Ellipses]:
-        """The confidence regions of the "rows" and the "columns" on these axes, in principal coordinates."""
+        """The confidence regions of each set of points, by its name, on these axes, in principal coordinates."""
         axes, wanted = [dim - 1 for dim in dims], self.chosen if labels is None else tuple(labels)
         radius = float(np.sqrt(chdtri(len(axes), 1 - self.confidence)))
         regions = {}
@@ -96,20 +97,26 @@ class Bootstrap(Finding):
 
     def sections(self) -> list[Section]:
         sentence = (
-            f"From {self.n_resamples:,} resamples. Stability is the mean cosine between an axis and the same axis of "
-            "a resample. Below about 0.9 an axis wanders or swaps with another, and should not be read alone."
+            f"From {self.n_resamples:,} resamples, which take {self.independent} to be independent. Stability is the "
+            "mean cosine between an axis and the same axis of a resample. "
+            "Below about 0.9 an axis wanders or swaps with another, and should not be read alone."
         )
         sections = [Section("Stability of the axes", (sentence,), self.stability.to_frame())]
         for side, spread in self.spreads.items():
-            plain = spread.table.index[~spread.table["distinct"]]
-            verdict = f"Not shown to differ, so do not read much into: {listed(plain, 20)}." if len(plain) else ""
-            sentence = f"{len(spread.table) - len(plain):,} of {len(spread.table):,} differ from the average profile."
-            weight = spread.table["cos2"].to_numpy()
-            for section in table_section(f"Which {side} can be trusted", spread.table, weight, "are shown best"):
-                sections.append(replace(section, sentences=(f"{sentence} {verdict}".strip(), *section.sentences)))
+            heading, weight = f"Which {side.replace('_', ' ')} can be trusted", spread.table["cos2"].to_numpy()
+            for section in table_section(heading, spread.table, weight, "are shown best"):
+                sections.append(replace(section, sentences=(_verdict(spread.table), *section.sentences)))
         if self.components is not None:
             sections += table_section(f"Components, with {self.confidence:.0%} intervals", self.components.iloc[:, :9])
         return sections
+
+
+def _verdict(table: pd.DataFrame) -> str:
+    if "distinct" not in table:
+        return "These points were not tested, since no valid null is known for this design. Read their regions."
+    plain = table.index[~table["distinct"]]
+    others = f" Not shown to differ, so do not read much into: {listed(plain, 20)}." if len(plain) else ""
+    return f"{len(table) - len(plain):,} of {len(table):,} differ from the average profile.{others}"
 
 
 def _names(label: Hashable) -> tuple[Hashable, ...]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ordinate.linalg.arrays import Vector
+from ordinate.linalg.arrays import Vector, ratio
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.result import Ordination
 from ordinate.show.description import Description
@@ -34,15 +34,16 @@ def opening_sections(description: Description, notices: Iterable[str]) -> list[S
     return [opening, Section("Notices", remarks)] if remarks else [opening]
 
 
-def shown_percentages(eigenvalues: Vector, ratios: Vector) -> Vector:
-    """The axes' shares in percent, and NaN where an eigenvalue is not positive, to rounding, and so is no share."""
-    return np.where((eigenvalues > 0) & (ratios > 1e-12), 100 * ratios, np.nan)
+def shown_percentages(ordination: Ordination, shares: Vector | None = None) -> Vector:
+    """Of every known axis, with NaN where an eigenvalue is not positive, to rounding, and so is no share."""
+    shares = ratio(ordination.spectrum, ordination.total) if shares is None else shares
+    return np.where((ordination.spectrum > 0) & (shares > 1e-12), 100 * shares, np.nan)
 
 
 def axes_section(ordination: Ordination, description: Description) -> Section:
     if not ordination.count:
         return Section("Axes", ("There are no axes: the table shows no association at all.",))
-    percentages = shown_percentages(ordination.eigenvalues, ordination.ratios)
+    percentages = shown_percentages(ordination, description.shares)[: ordination.count]
     columns = {"eigenvalue": ordination.eigenvalues, description.percent_heading: percentages}
     table = pd.DataFrame(columns | {"cumulative %": np.cumsum(percentages)}, index=dims(ordination.count))
     sentences = description.axis_sentences or [f"The total {description.whole} is {ordination.total:.6g}."]

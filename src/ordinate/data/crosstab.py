@@ -1,0 +1,176 @@
+"""A cross-tabulation that knows its respondents."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ordinate.data.categories import MISSING, Variable, category_index
+from ordinate.data.design import Design
+from ordinate.data.frames import Frame, Labelled, as_frame, as_list, sparse_frame
+from ordinate.data.partitions import gathered
+from ordinate.data.schema import read_weights
+from ordinate.linalg.arrays import Codes, Vector
+from ordinate.messages import listed, option, quoted
+
+_DENSE_CELLS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Respondents:
+    """One line a respondent, or a pool of them who answered alike in one cluster and stratum."""
+
+    ticks: sparse.csr_array
+    """A one for each cell that a line counts in. Its columns are the table's cells, row by row."""
+    shape: tuple[int, int]
+    weights: Vector | None
+    """Summed over a line's individuals."""
+    design: Design | None
+    repeats: Vector | None = None
+    squares: Vector | None = None
+    """The sum of a pool's squared weights."""
+
+    @property
+    def count_once(self) -> bool:
+        """Whether no respondent adds to more than one cell."""
+        return bool(np.diff(self.ticks.indptr).max() <= 1)
+
+    @property
+    def are_independent_counts(self) -> bool:
+        return self.count_once and self.design is None and self.weights is self.repeats
+
+    @property
+    def count(self) -> float:
+        """Of those who are in the table."""
+        answered = np.diff(self.ticks.indptr) > 0
+        return float(answered.sum() if self.repeats is None else self.repeats @ answered)
+
+    @cached_property
+    def sampling(self) -> Design:
+        return self.design or Design.simple(self.ticks.shape[0])
+
+    def summed(self) -> sparse.coo_array:
+        entries = self.ticks.tocoo()
+        weights = np.ones(entries.nnz) if self.weights is None else self.weights[entries.row]
+        return sparse.coo_array((weights, np.divmod(entries.col, self.shape[1])), shape=self.shape)
+
+    def bases(self, side: int) -> tuple[Vector, Vector]:
+        """For each row (side 0) or column: the respondents who are in it, and their effective number."""
+        entries, ones = self.ticks.tocoo(), np.ones(self.ticks.shape[0])
+        lines = np.divmod(entries.col, self.shape[1])[side]
+        is_in = sparse.csr_array((entries.data, (entries.row, lines)), shape=(len(ones), self.shape[side])) > 0
+        repeats, weights = (ones if given is None else given for given in (self.repeats, self.weights))
+        return repeats @ is_in, (weights @ is_in) ** 2 / np.maximum((weights**2 / repeats) @ is_in, 1e-300)
+
+
+class Crosstab(Labelled):
+    """A table of answers by answers that keeps its respondents, so that tests and regions follow how they were sampled.
+
+    `CA`, `bootstrap` and `permutation_test` take it in place of a table. A respondent with no answer is left out of
+    the cells that need it.
+
+    Parameters
+    ----------
+    records : table
+        One row a respondent.
+    rows : label
+    columns : label or list of labels
+        Several stand side by side, and the table's columns are then (variable, category).
+    sample_weight, clusters, strata : label of a column, or one value a row, optional
+        Sampling weights, and the design.
+    counts : the same, optional
+        How many respondents each record stands for.
+
+    Attributes
+    ----------
+    table : DataFrame
+        The summed weights.
+
+    Examples
+    --------
+    >>> import ordinate
+    >>> ordinate.Crosstab(ordinate.datasets.load("tea"), rows="SPC", columns=["Tea", "where"]).table.shape
+    (7, 6)
+    """
+
+    def __init__(
+        self,
+        records: Any,
+        *,
+        rows: Hashable,
+        columns: Any,
+        sample_weight: Any = None,
+        clusters: Any = None,
+        strata: Any = None,
+        counts: Any = None,
+    ) -> None:
+        frame = as_frame(gathered(records))
+        names = [columns] if isinstance(columns, tuple) and columns in frame.columns.index else as_list(columns)
+        if not names or len({rows, *names}) <= len(names):
+            raise ValueError(f"{option('rows')} and {option('columns')} must name different columns.")
+        row_codes, row_labels = _answers(frame, rows, "rows")
+        blocks = [_answers(frame, name, "columns") for name in names]
+        starts = np.cumsum([0, *(len(labels) for _, labels in blocks)])
+        codes = np.column_stack(
+            [np.where(codes < 0, -1, codes + at) for (codes, _), at in zip(blocks, starts, strict=False)]
+        )
+        lines, block = np.nonzero((codes >= 0) & (row_codes >= 0)[:, None])
+        if not len(lines):
+            raise ValueError(f"No record has an answer in both {quoted(rows)} and {listed(names)}.")
+        labels = blocks[0][1]
+        if len(names) > 1:
+            variables = [name for name, (_, labels) in zip(names, blocks, strict=True) for _ in labels]
+            labels = category_index(variables, [label for _, labels in blocks for label in labels])
+        cells = row_codes[lines] * len(labels) + codes[lines, block]
+        self._tabulate(frame, (lines, cells), (row_labels, labels), sample_weight, clusters, strata, counts)
+
+    def _tabulate(
+        self, frame: Frame, ticks: tuple[Codes, Codes], labels: tuple[pd.Index, pd.Index], *beside: Any
+    ) -> None:
+        """`ticks` pairs records with cells. `beside` is the weights, clusters, strata and counts, as given."""
+        weights, clusters, strata, counts = (_column_or_values(frame, given) for given in beside)
+        weights, repeats, shape = (
+            read_weights(weights, frame),
+            read_weights(counts, frame),
+            (len(labels[0]), len(labels[1])),
+        )
+        weights = repeats if weights is None else weights if repeats is None else weights * repeats
+        matrix = sparse.csr_array((np.ones(len(ticks[0])), ticks), shape=(len(frame), shape[0] * shape[1]))
+        design = Design.of(frame.rows, clusters, strata)
+        if weights is not None and not weights.all():
+            kept, is_repeated = np.flatnonzero(weights), weights is repeats
+            matrix, design, repeats = (
+                matrix[kept],
+                design and design.take(kept),
+                None if repeats is None else repeats[kept],
+            )
+            weights = repeats if is_repeated else weights[kept]
+        self.labels, self.respondents = labels, Respondents(matrix, shape, weights, design, repeats)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        summed = self.respondents.summed()
+        if np.prod(summed.shape) > _DENSE_CELLS:
+            return sparse_frame(summed, *self.labels)
+        return pd.DataFrame(summed.toarray(), *self.labels)
+
+    def as_frame(self) -> Frame:
+        return as_frame(self.table)
+
+    def __repr__(self) -> str:
+        return f"Crosstab of {self.respondents.count:,.0f} respondents\n{self.table!r}"
+
+
+def _answers(frame: Frame, name: Hashable, parameter: str) -> tuple[Codes, pd.Index]:
+    """A column as codes, with -1 for no answer, and its answers."""
+    variable, codes = Variable.learn(name, frame.column(int(frame.columns.mask([name], parameter).argmax())))
+    levels = [level for level in variable.levels if level != MISSING]
+    return np.where(codes < len(levels), codes.astype(np.int64), -1), pd.Index(levels, name=name, tupleize_cols=False)
+
+
+def _column_or_values(frame: Frame, given: Any) -> Any:
+    return frame.column(int(frame.columns.mask([given], "Crosstab").argmax())) if isinstance(given, str) else given

@@ -1,0 +1,81 @@
+"""The test of whether a table's rows and columns are independent, as suits how its counts arose."""
+
+import numpy as np
+from scipy import sparse
+from scipy.special import chdtrc, fdtrc
+
+from ordinate.data.contingency import Contingency
+from ordinate.data.crosstab import Respondents
+from ordinate.linalg.arrays import Codes, Matrix, ratio
+from ordinate.messages import counted
+
+MOST_CELLS = 2_500
+"""For Rao and Scott's test, which needs the covariance of every two cells."""
+
+
+def independence(table: Contingency, inertia: float) -> tuple[dict[str, float], str]:
+    """The figures, and a sentence on them."""
+    (rows, columns), total, sample = table.counts.values.shape, float(table.counts.row_totals.sum()), table.respondents
+    is_plain = sample is None or sample.are_independent_counts
+    size, freedom = total if sample is None or is_plain else sample.count, (rows - 1) * (columns - 1)
+    figures = {"grand_total": total, "chi_squared": size * inertia, "degrees_of_freedom": freedom, "p_value": np.nan}
+    if table.is_subset:
+        subset = f"{counted(table.rows.chosen.sum(), 'row')} and {counted(table.columns.chosen.sum(), 'column')}"
+        return figures, f"A subset of {subset} is analysed with the whole table's masses, so there is no test."
+    if sample is None or is_plain:
+        if not table.is_testable:
+            return figures, "The values are not whole numbers, so there is no chi-squared test."
+        figures["p_value"] = float(chdtrc(freedom, size * inertia))
+        return figures, pearsons_sentence(figures)
+    if not sample.count_once or rows * columns > MOST_CELLS:
+        cause = (
+            "The table is too large for a weighted"
+            if sample.count_once
+            else "A respondent is in several cells, so there is no"
+        )
+        return figures, f"{cause} chi-squared test. Resampling can test the axes."
+    effects = _design_effects(sample, (table.rows.active[:, None] * sample.shape[1] + table.columns.active), size)
+    f, above = (
+        float(ratio(size * inertia, np.trace(effects))),
+        float(ratio(np.trace(effects) ** 2, float((effects * effects.T).sum()))),
+    )
+    sizes = sample.sampling.sizes(sample.repeats)
+    below = above * (sizes.sum() - np.count_nonzero(sizes))
+    figures |= {"p_value": float(fdtrc(above, below, f)), "f_statistic": f}
+    return figures, (
+        f"For the {counted(size, 'respondent')}, Rao and Scott's F is {f:.4g} on {above:.3g} and {below:,.0f} degrees "
+        f"of freedom, {_chance(figures['p_value'])}. It takes {sample.design or 'the respondents'} to be independent."
+    )
+
+
+def pearsons_sentence(figures: dict[str, float]) -> str:
+    freedom = counted(figures["degrees_of_freedom"], "degree of freedom", "degrees of freedom")
+    return (
+        f"Chi-squared is {figures['chi_squared']:.6g} on {freedom}, {_chance(figures['p_value'])}. "
+        "It takes each count to be a separate person or event."
+    )
+
+
+def _chance(p_value: float) -> str:
+    return "p < 1e-300" if p_value < 1e-300 else f"p = {p_value:.3g}"
+
+
+def _design_effects(sample: Respondents, cells: Codes, size: float) -> Matrix:
+    """Rao and Scott's (C'A / n)^-1 A'VA, with C the contrasts of interaction and A = diag(1 / p) C."""
+    design, ticks = sample.sampling, sample.ticks[:, cells.ravel()]
+    sums, sizes = design.by_unit(sample.weights) @ ticks, design.sizes(sample.repeats)
+    factors = ratio(sizes, sizes - 1)
+    if design.clusters is None and sample.repeats is not None:
+        squares = sample.weights**2 / sample.repeats if sample.squares is None else sample.squares  # type: ignore[operator]
+        products = np.diag((squares * factors[design.strata]) @ ticks)
+    else:
+        products = (sums.T @ (sums * factors[design.unit_strata, None])).toarray()
+    units = len(design.unit_strata)
+    by_stratum = sparse.csr_array((np.ones(units), (design.unit_strata, np.arange(units)))) @ sums
+    covariance = products - (by_stratum.T @ (by_stratum * ratio(factors, sizes)[:, None])).toarray()
+    totals = sums.sum(axis=0)
+    shares = totals / totals.sum()
+    contrasts = np.kron(*(np.vstack([np.eye(length - 1), -np.ones(length - 1)]) for length in cells.shape))
+    scaled = ratio(contrasts, shares[:, None])
+    linearised = (scaled - shares @ scaled) / totals.sum()  # Shares are ratios, whose denominator varies too.
+    return np.asarray(np.linalg.lstsq(contrasts.T @ scaled / size, linearised.T @ covariance @ linearised)[0])

@@ -1,0 +1,71 @@
+"""Notices on axes that say little of the table as a whole: those that a row or two make, or one column's units."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ordinate.data.rows import Rows
+from ordinate.linalg.arrays import Matrix, Vector, ratio
+from ordinate.messages import Notice, counted, listed, option, phrase, quoted
+from ordinate.ordination.points import dims
+from ordinate.ordination.triplet import Axes
+
+_MOST_AXES = 5
+_SAMPLE = 1_000
+
+
+def lone_rows(axes: Axes, deviations: Vector) -> Iterator[Notice]:
+    """It takes the rows, so there is none for a fit in chunks."""
+    rows, centre = axes.triplet.rows, axes.triplet.covariance.centre
+    if not isinstance(rows, Rows) or not len(deviations):
+        return
+    standard = ratio(axes.coefficients, deviations)[:, :_MOST_AXES]
+    masses = np.ones(len(rows)) if rows.masses is None else rows.masses
+    if len(rows) > 2 * _SAMPLE:
+        # If two rows held half the variance, an even sample would show half of it, or far too much.
+        sample = slice(None, None, len(rows) // _SAMPLE)
+        scores = rows.table.take(np.arange(len(rows))[sample]).times(centre, standard)
+        if (np.abs(np.log(np.maximum(masses[sample] @ scores**2 / masses[sample].sum(), 1e-9))) < 0.35).all():
+            return
+    yield from lone_points(rows.table.times(centre, standard), masses / masses.sum(), rows.repeats)
+
+
+def lone_points(
+    standard: Matrix, masses: Vector, repeats: Vector | None = None, labels: pd.Index | None = None
+) -> Iterator[Notice]:
+    """The axes of which one or two rows make over half, with under a tenth of the mass. `labels` are to be named."""
+    each = masses if repeats is None else masses / np.maximum(repeats, 1)
+    for name, shares in zip(dims(min(standard.shape[1], _MOST_AXES)), standard.T**2 * each, strict=False):
+        top = np.argpartition(-shares, 1)[:2]
+        top = top[:1] if shares[top[0]] > 0.5 else top
+        if shares[top].sum() > 0.5 and each[top].sum() < 0.1 and shares[top].min() > 0.15:
+            where = f"See the contributions in {phrase('row_points', 'the rows.csv of --out')}."
+            who = counted(len(top), "row") + ("" if labels is None else f" ({listed(labels[top])})")
+            yield Notice(
+                f"{name} is mostly {who}, with {shares[top].sum():.0%} of it, and says little of the others. "
+                f"{where if labels is None else 'Try the map without.'}"
+            )
+
+
+def dominant_units(axes: Axes, remedy: str) -> Iterator[Notice]:
+    """For unscaled numbers: the axes that one column makes because its units are large."""
+    variances = axes.triplet.covariance.variances
+    for name, shares in zip(dims(len(axes.eigenvalues)), axes.vectors.T**2, strict=True):
+        column = int(shares.argmax())
+        others = np.delete(variances, column)[np.delete(axes.triplet.scale, column) > 0]
+        if len(others) and shares[column] > 0.6 and variances[column] > 25 * (typical := np.median(others)):
+            yield Notice(
+                f"The units of {quoted(axes.triplet.sums.encoding.labels[column])} dominate {name}: it makes "
+                f"{shares[column]:.0%} of it, with a deviation {np.sqrt(variances[column] / typical):,.0f} times the "
+                f"other columns' median. If the columns have different units, use {remedy}."
+            )
+
+
+def dominant_gaps(entries: Matrix, remedy: str) -> list[Notice]:
+    """From the missing answers' entries in the first two eigenvectors. `remedy` says what is done about them."""
+    shares = (entries**2).sum(axis=0)
+    if shares.max(initial=0.0) <= 0.5:
+        return []
+    cause = f"Missing answers would make {shares.max():.0%} of dim{shares.argmax() + 1}, so they {remedy}."
+    return [Notice(f"{cause} To map them as a category, set {option('missing', 'category')}.", warns=True)]

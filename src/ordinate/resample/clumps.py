@@ -1,0 +1,58 @@
+"""What was sampled in a table of counts. Species, reads and words vary far more than independent counts do."""
+
+import numpy as np
+
+from ordinate.data.counts import Counts
+from ordinate.data.design import Design
+from ordinate.linalg.tables import dense
+from ordinate.messages import option
+from ordinate.resample.draws import Plan, Random
+from ordinate.resample.random_tables import batch_size, require_counts, with_same_margins
+from ordinate.resample.table_axes import residuals, squared_singular_values
+
+_FEWEST_LINES, _MOST_LINES = 8, 200
+_TABLES = 99
+
+
+def are_rows_the_units(counts: Counts, units: str, design: Design | None) -> bool:
+    """Under "auto", counts that show clumps get a question."""
+    if design is not None and units == "counts":
+        raise ValueError(
+            f"{option('clusters')} and {option('strata')} describe a table's rows, so they need "
+            f"{option('units', 'rows')}. For the design of a survey, cross-tabulate its records."
+        )
+    if units == "rows" or design is not None:
+        return True
+    require_counts(counts)
+    if units == "auto" and are_clumped(counts):
+        raise ValueError(
+            "The counts vary more than independent ones do, even along the table's middle axes, so the verdicts "
+            f"depend on what was sampled. Use {option('units', 'counts')} if each count is a different person or "
+            f"event, and {option('units', 'rows')} if they come in clumps, as species, reads and words do."
+        )
+    return False
+
+
+def are_clumped(counts: Counts) -> bool:
+    """Whether the middle eigenvalue exceeds that of every random table. Of a large table, the heaviest lines."""
+    rows, columns = (
+        np.argsort(-totals, kind="stable")[:_MOST_LINES] for totals in (counts.row_totals, counts.column_totals)
+    )
+    table = dense(counts.values[rows][:, columns]).astype(np.float64)
+    table = table[table.any(axis=1)][:, table.any(axis=0)]
+    if min(table.shape) < _FEWEST_LINES:
+        return False
+    heaviest, everything = (
+        Counts(table, table.sum(axis=1), table.sum(axis=0), True),
+        [np.ones(side, bool) for side in table.shape],
+    )
+
+    def middle(tables: np.ndarray) -> float:
+        return float(squared_singular_values(residuals(tables, *everything))[:, (min(table.shape) - 2) // 2].max())
+
+    def largest(size: int, stream: Random) -> float:
+        return middle(np.asarray(with_same_margins(heaviest, size, stream)))
+
+    # With a seed of its own, the question does not come and go with random_state.
+    plan = Plan(_TABLES, 0.01, np.random.default_rng(0))
+    return middle(table[None]) > (1 + 1e-9) * max(plan.batches("Looking for clumps", largest, batch_size(table.shape)))

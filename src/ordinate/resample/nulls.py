@@ -1,0 +1,180 @@
+"""What the axes of individuals are compared with: the same data, with one kind of structure taken out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+from ordinate.data.counts import Counts
+from ordinate.data.rows import Rows
+from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
+from ordinate.linalg.covariance import StoredCovariance
+from ordinate.linalg.moments import Moments
+from ordinate.messages import DegenerateError
+from ordinate.ordination.result import Ordination
+from ordinate.ordination.triplet import Axes, Triplet
+from ordinate.resample import random_rows, random_tables
+from ordinate.resample.clumps import are_rows_the_units
+from ordinate.resample.distinct import against_largest
+from ordinate.resample.draws import Plan, Random, p_values
+from ordinate.resample.significance import CAUTIOUS, UNEVEN_ROWS, PermutationTest, in_turn
+from ordinate.resample.steps import Steps
+
+_NO_NULL = "no valid null is known for rows in clusters under this model, or with so many columns"
+
+
+class Null(Protocol):
+    def test(self, fit: Ordination, steps: Steps, plan: Plan) -> PermutationTest: ...
+
+
+@dataclass(frozen=True)
+class IndependentColumns:
+    """No link between variables or, if `groups` gives one for each coded column, between groups."""
+
+    rows: Rows
+    groups: Codes | None = None
+
+    def test(self, fit: Ordination, steps: Steps, plan: Plan) -> PermutationTest:
+        if (null := self.draws(steps)) is None:
+            return PermutationTest.none(fit, plan, _NO_NULL)
+        return _against_first(fit, steps, plan, *null, self.rows.units)
+
+    def draws(self, steps: Steps) -> tuple[Callable[[Random], Triplet], str] | None:
+        """What draws from the null, and its name."""
+        rows = self.rows
+        is_uneven = rows.repeats is None and rows.weights is not None and np.ptp(rows.weights) > 0
+        # Shuffles would part answers from their weights and clusters, and so from the noise that those bring.
+        if (rows.design or is_uneven) and not steps.needs_rows and (triplet := steps.triplet(rows)).sums.moments:
+            return partial(self._departure, triplet, steps), "resamples' departures from the sample"
+        if rows.design and rows.design.clusters is not None:
+            return None
+        draw = partial(_shuffled, steps, random_rows.column_shuffler(random_rows.one_row_each(rows), self.groups))
+        return draw, "shuffles of each variable" if self.groups is None else "shuffles of whole groups"
+
+    def _departure(self, sample: Triplet, steps: Steps, random: Random) -> Triplet:
+        """The sample's covariances inside each group and, between groups, how far a resample's lie from them."""
+        drawn = steps.triplet(random_rows.resampled(self.rows, random)).covariance
+        assert isinstance(drawn, StoredCovariance)
+        assert isinstance(sample.covariance, StoredCovariance)
+        groups, whole = self.rows.encoding.sources if self.groups is None else self.groups, sample.covariance.matrix
+        matrix, mass = np.where(groups == groups[:, None], whole, drawn.matrix - whole), sample.sums.total.weight
+        moments = Moments(sample.covariance.centre, mass, np.zeros(len(matrix)), mass * matrix)
+        return Triplet.of(replace(sample.sums, moments=(moments,), observed={}))
+
+
+@dataclass(frozen=True)
+class Uncorrelated:
+    """The same for numbers in their own units, where a column with a large variance makes an axis even in a shuffle.
+
+    An axis is judged by its variance over what its columns would give if they were uncorrelated. No such ratio can
+    exceed the first eigenvalue of the correlations, so that is what the null records.
+    """
+
+    rows: Rows
+
+    def test(self, fit: Ordination, steps: Steps, plan: Plan) -> PermutationTest:
+        axes = steps.solve(self.rows)
+        covariance, active = axes.triplet.covariance, axes.triplet.scale > 0
+        ratios = (axes.vectors * covariance.times(axes.vectors)).sum(axis=0) / (covariance.variances @ axes.vectors**2)
+        standardized = Steps(
+            steps.triplet, lambda triplet: triplet.in_geometry("standardized").only(active).axes(1), False
+        )
+        if (null := IndependentColumns(self.rows).draws(standardized)) is None:
+            return PermutationTest.none(fit, plan, _NO_NULL)
+        found = p_values(ratios, _first_eigenvalues(standardized, null[0], plan))
+        remark = (
+            "Each axis counts on its own, by how far its variance exceeds that of uncorrelated columns. It is cautious."
+        )
+        return PermutationTest.of(fit, plan, found, null[1], self.rows.units, remark)
+
+
+@dataclass(frozen=True)
+class IndependentProfiles:
+    """No link between the rows and the columns of a table of counts."""
+
+    rows: Rows
+    units: str
+
+    def test(self, fit: Ordination, steps: Steps, plan: Plan) -> PermutationTest:
+        rows, design = self.rows, self.rows.design
+        counts = Counts.read(rows.frame, rows.encoding.numeric)
+        if rows.repeats is not None:
+            raise ValueError("Random tables cannot be drawn under frequency weights. Repeat the rows.")
+        if not are_rows_the_units(counts, self.units, design):
+            table, words = (
+                partial(random_tables.with_same_margins, counts, 1),
+                [random_tables.SAME_MARGINS, "the counts"],
+            )
+        elif design and design.clusters is not None:
+            return PermutationTest.none(fit, plan, _NO_NULL)
+        else:
+            table = partial(random_tables.with_shuffled_columns, counts.values, design.strata if design else None, 1)
+            words = [random_tables.SHUFFLED_COLUMNS, rows.units, UNEVEN_ROWS]
+        draw = partial(_shuffled, steps, lambda random: random_rows.with_counts(rows, table(random)))
+        return _against_first(fit, steps, plan, draw, *words)
+
+
+@dataclass(frozen=True)
+class IndependentLabels:
+    """No link between y and the columns. The first eigenvalue alone would miss classes that differ on a later axis."""
+
+    rows: Rows
+
+    def test(self, fit: Ordination, steps: Steps, plan: Plan) -> PermutationTest:
+        rows = random_rows.one_row_each(self.rows)
+        shuffle = random_rows.label_shuffler(rows)
+
+        def statistics(rows: Rows) -> Vector:
+            found = np.zeros(fit.count + 1)
+            try:
+                axes = steps.solve(rows)
+            except DegenerateError:
+                return found + np.nan
+            found[: len(axes.eigenvalues)], found[-1] = _explained(rows, axes), axes.values[:1].sum()
+            return found
+
+        null = plan.drawn(
+            "Shuffling", lambda size, stream: np.array([statistics(shuffle(stream)) for _ in range(size)]), 4
+        )
+        *by_axis, of_eigenvalue = against_largest(statistics(rows), null)
+        found = np.array([min(p, of_eigenvalue) if axis == 0 else p for axis, p in enumerate(by_axis)])
+        remark = "Each axis counts on its own, by how much of its variance the labels account for."
+        return PermutationTest.of(fit, plan, found, "shuffles of the labels", rows.units, remark)
+
+
+def _explained(rows: Rows, axes: Axes) -> Vector:
+    """Of each axis's variance: eta squared between the classes, or r squared with a numeric y."""
+    masses = np.ones(len(rows)) if rows.masses is None else rows.masses
+    scores: Matrix = rows.table.times(axes.triplet.covariance.centre, axes.coefficients)
+    if rows.target is not None and rows.target.dtype.kind in "biuf" and len(rows.classes.levels) == 1:
+        target = rows.target - np.average(rows.target, weights=masses)
+        return ratio((masses * target @ scores) ** 2, (masses @ target**2) * (masses @ scores**2))
+    codes = rows.codes if len(rows.classes.levels) > 1 else pd.factorize(rows.target, use_na_sentinel=False)[0]
+    sums = np.array([np.bincount(codes, masses * axis) for axis in scores.T]).reshape(scores.shape[1], codes.max() + 1)
+    return ratio(ratio(sums**2, np.bincount(codes, masses)).sum(axis=1), masses @ scores**2)
+
+
+def _shuffled(steps: Steps, shuffle: Callable[[Random], Rows], random: Random) -> Triplet:
+    return steps.triplet(shuffle(random))
+
+
+def _against_first(
+    fit: Ordination, steps: Steps, plan: Plan, draw: Callable[[Random], Triplet], *words: str
+) -> PermutationTest:
+    """`words` name the null and what is independent, and add any remark."""
+    null = _first_eigenvalues(steps, draw, plan)
+    found = in_turn(fit, plan, lambda axis: float(p_values(fit.eigenvalues[axis], null)))
+    return PermutationTest.of(fit, plan, found, *words[:2], CAUTIOUS, *words[2:])
+
+
+def _first_eigenvalues(steps: Steps, draw: Callable[[Random], Triplet], plan: Plan) -> Vector:
+    def first(random: Random) -> float:
+        try:
+            return float(steps.axes(draw(random)).values[:1].sum())
+        except DegenerateError:
+            return np.inf  # A ratio without a maximum beats any observed one.
+
+    return plan.drawn("Shuffling", lambda size, stream: np.array([first(stream) for _ in range(size)]), 8)

@@ -162,7 +162,7 @@ class IndividualsMethod(Method):
         size = triplet.sums.size
         if size.individuals < 2 and size.rows < 2:
             raise ValueError(f"At least two rows are needed, but there is 1 sample{phrase(' (n_samples=1)')}.")
-        triplet.sums.encoding.refuse_identifiers(size.individuals, as_list(self.categorical), triplet.sums.by_column)
+        triplet.sums.encoding.refuse_identifiers(size.individuals, as_list(self.categorical), triplet.sums.by_column[0])
         with threads_for(len(triplet.scale)):
             ordination = ordinate(triplet)
         if size.empty:

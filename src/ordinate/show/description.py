@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import pandas as pd
 
@@ -11,6 +11,7 @@ from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
+from ordinate.show.layers import Layer
 
 MIXED_HEADINGS = {
     "variables": "Variables (r squared or eta squared)",
@@ -45,6 +46,21 @@ class Description:
     """The group of each variable, to colour it by."""
 
 
+@dataclass(frozen=True)
+class Layout:
+    """Layers of a map, and what its caption says of them."""
+
+    layers: Sequence[Layer]
+    remarks: Sequence[str] = ()
+
+
+@runtime_checkable
+class Overlay(Protocol):
+    """A result that is drawn over a model's map."""
+
+    def layout(self, dims: tuple[int, ...]) -> Layout: ...
+
+
 class Fitted(ABC):
     n_components: int | None
 
@@ -60,6 +76,10 @@ class Fitted(ABC):
 
     @abstractmethod
     def row_points(self, X: Any, sample_weight: Any = None) -> Points: ...
+
+    def layout(self, X: Any, y: Any, scaling: str, named: bool, anonymous: bool) -> Layout | None:
+        """The layers of a method whose map is not the usual one of its rows and columns."""
+        return None
 
     def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> list[str]:
         """For the caption of a map of these rows, if it may mislead."""

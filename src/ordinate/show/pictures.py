@@ -10,7 +10,7 @@ from ordinate.data.partitions import gathered
 from ordinate.messages import counted, option, quoted
 from ordinate.ordination.result import Ordination
 from ordinate.show.charts import Contributions, Scree
-from ordinate.show.description import Description, Fitted
+from ordinate.show.description import Description, Fitted, Overlay
 from ordinate.show.map_layers import SCALINGS, individual_layers, paths, shown, table_layers
 from ordinate.show.maps import Axis, Map
 from ordinate.show.regions import Bootstrap
@@ -45,6 +45,7 @@ class Pictures(Fitted):
         join: Any = False,
         ellipses: bool = True,
         regions: Bootstrap | None = None,
+        outside: Overlay | None = None,
         title: str | None = None,
     ) -> "Axes":
         """Draw the map.
@@ -81,6 +82,8 @@ class Pictures(Fitted):
             Whether each group in y gets the ellipse that holds about 95% of it.
         regions : result of `ordinate.bootstrap`, optional
             Draw the confidence regions of the labelled points, or with `result.of(labels)` of these only.
+        outside : result of `ordinate.associate`, optional
+            Draw these outside variables too.
         title : str, optional
             By default the name of the method.
 
@@ -97,7 +100,7 @@ class Pictures(Fitted):
         selection = Selection(select, min_contribution, min_cos2)
         picture = map_of(
             self, X, y, sample_weight, groups, dims=dims,
-            show=show, row_labels=row_labels, scaling=scaling, join=join, regions=regions,
+            show=show, row_labels=row_labels, scaling=scaling, join=join, regions=regions, outside=outside,
             title=title, selection=selection, shows_spread=ellipses, sizes_by_mass=size_by_mass,
         )  # fmt: skip
         return self.draw(picture, ax)
@@ -161,6 +164,7 @@ def map_of(
     scaling: str = "symmetric",
     join: Any = False,
     regions: Bootstrap | None = None,
+    outside: Overlay | None = None,
     title: str | None = None,
     **looks: Any,
 ) -> Map:
@@ -168,19 +172,26 @@ def map_of(
     picture, ordination, description = empty_map(model, dims), model.ordination_, model.description()
     X, y, sample_weight, groups = map(gathered, (X, y, sample_weight, groups))
     remarks = [*description.remarks, *model.warning(X, y, sample_weight, groups)]
-    if not ordination.has_individuals:
+    if own := model.layout(X, y, scaling, row_labels, anonymous):
+        layers, remarks = list(own.layers), [*remarks, *own.remarks]
+    elif not ordination.has_individuals:
         layers = table_layers(model, X, y, scaling)
     elif scaling == "symmetric":
         layers = individual_layers(model, X, y, sample_weight, named=row_labels, anonymous=anonymous)
     else:
         raise ValueError(f"Only CA has a choice of scaling, and {quoted(scaling)} is no use here. Leave it out.")
-    if ordination.projection.encoding.as_profiles:
+    if ordination.projection.encoding.as_profiles and not own:
         remarks.append(SCALINGS["contribution" if ordination.has_individuals else scaling])
     if np.isnan(ordination.total) and not description.axis_titles:
         remarks.append(NOT_COMPUTED)
     codebook = ordination.projection.encoding.codebook
     layers = [replace(one, codebook=codebook) if one.kind in ("columns", "variables") else one for one in layers]
     layers = shown(layers, show)
+    if outside is not None:
+        if not isinstance(outside, Overlay):
+            raise ValueError(f"outside must be a result of ordinate.associate, not a {type(outside).__name__}.")
+        added = outside.layout(picture.dims)
+        layers, remarks = [*layers, *added.layers], [*remarks, *added.remarks]
     if regions is not None and not isinstance(regions, Bootstrap):
         raise ValueError(f"regions must be a result of ordinate.bootstrap, not a {type(regions).__name__}.")
     return replace(

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import ordinate
-from ordinate import CA, FAMD, MCA, SupervisedPCA, datasets
+from ordinate import CA, FAMD, MCA, SupervisedPCA, datasets, pairs
 from ordinate.show.charts import Residuals
 from ordinate.show.layers import REST, Gradient
 from ordinate.show.pictures import map_of, scree_of
@@ -85,7 +85,8 @@ def test_axis_titles():
 
 
 def test_an_axis_that_is_not_positive_has_no_percentage():
-    model = SupervisedPCA(kind=8).fit(FLOWERS, SPECIES)
+    repelled_by_length = pairs.Blockwise(lambda a, b, *_: np.abs(a[:, 2:3] - b[:, 2]) - 2)
+    model = SupervisedPCA(kind=repelled_by_length).fit(FLOWERS)
     assert model.eigenvalues_[1] < 0
     assert map_of(model).axes[1].title == "Dimension 2"
     assert any("Dimension 2 has no percentage: its eigenvalue is not positive" in note for note in map_of(model).notes)
@@ -93,7 +94,7 @@ def test_an_axis_that_is_not_positive_has_no_percentage():
 
 
 def test_percentages_that_were_not_computed_are_explained():
-    model = SupervisedPCA().fit(FLOWERS, SPECIES)
+    model = SupervisedPCA(kind="usual").fit(FLOWERS)
     model.ordination_ = replace(model.ordination_, total=np.nan)
     assert [axis.title for axis in map_of(model).axes] == ["Dimension 1", "Dimension 2"]
     assert "not computed" in map_of(model).notes[0]
@@ -126,7 +127,9 @@ def test_individuals_lie_at_their_scores(geometry, convert):
     assert "Individuals" not in drawn(map_of(model))
     places = drawn(map_of(model, X, SPECIES))
     assert_allclose(places["Individuals"], model.transform(X))
-    assert_allclose(places["Group means"], pd.DataFrame(model.transform(X)).groupby(SPECIES).mean())
+    masses = np.asarray(FLOWERS.sum(axis=1)) ** (geometry == "chi2")
+    for mean, name in zip(places["Group means"], np.unique(SPECIES), strict=True):
+        assert_allclose(mean, np.average(model.transform(X), axis=0, weights=masses * (name == SPECIES)))
 
 
 def test_supervised_counts_give_the_contribution_biplot_of_ca():

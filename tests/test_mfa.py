@@ -113,5 +113,5 @@ def test_the_maps():
         assert len(picture.curves) == 12
     picture = map_of(model, regions=bootstrap(model, X, n_resamples=19))
     assert [layer.name for layer in picture.layers][2:4] == ["Counts", "Variables"]
-    assert sum(curve.role == "region" for curve in picture.curves) == 6
+    assert sum(curve.role == "region" for curve in picture.curves) == 9
     assert model.plot_partial(X, dims=1).get_xlabel() == model.plot_groups().get_xlabel()

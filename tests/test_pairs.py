@@ -90,7 +90,7 @@ def assert_is_pair_sum(model, x, w, tolerance=1e-9):
         ((600, 5, 3), np.asarray),
         ((60, 5, 3), pd.DataFrame),
         ((300, 40, 3), sparse.csr_array),
-        ((400, 4, 150), np.asarray),
+        ((600, 4, 110), np.asarray),
         ((25, 510, 3), np.asarray),
         ((25, 510, 3), sparse.csc_array),
     ],

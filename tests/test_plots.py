@@ -246,7 +246,7 @@ def test_no_axes_is_explained(method):
         ({"join": True}, "no ordered categories"),
         ({"join": "Drif"}, "Did you mean 'Drift'"),
         ({"y": [1, 2]}, "Pass X too"),
-        ({"X": SOILS, "y": [1, 2]}, "2 values for 75 rows"),
+        ({"X": SOILS, "y": [1, 2]}, "2 values and X has 75 rows"),
         ({"regions": True}, "result of ordinate.bootstrap"),
         ({"ax": "left"}, "one matplotlib Axes"),
     ],

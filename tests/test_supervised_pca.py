@@ -156,6 +156,7 @@ def test_text_points_to_the_mixed_geometry():
 )
 def test_no_square_of_the_rows_is_built(kind, classes):
     x, y = labelled(8000, 6, classes)
+    y = y.astype(str) if classes > 1000 else y
     tracemalloc.start()
     SupervisedPCA(kind=kind).fit(x, y)
     peak = tracemalloc.get_traced_memory()[1]

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import ordinate
-from ordinate import CA, FAMD, MCA, SupervisedPCA, datasets, pairs
+from ordinate import CA, FAMD, MCA, SupervisedPCA, datasets
 from ordinate.show.charts import Residuals
 from ordinate.show.layers import REST, Gradient
 from ordinate.show.pictures import map_of, scree_of
@@ -85,8 +85,10 @@ def test_axis_titles():
 
 
 def test_an_axis_that_is_not_positive_has_no_percentage():
-    repelled_by_length = pairs.Blockwise(lambda a, b, *_: np.abs(a[:, 2:3] - b[:, 2]) - 2)
-    model = SupervisedPCA(kind=repelled_by_length).fit(FLOWERS)
+    classes = pd.factorize(SPECIES)[0]
+    same = classes[:, None] == classes
+    weights = ~same / (~same).sum() - 8 * same / same.sum()
+    model = SupervisedPCA(kind=np.diag(weights.sum(axis=1)) - weights).fit(FLOWERS)
     assert model.eigenvalues_[1] < 0
     assert map_of(model).axes[1].title == "Dimension 2"
     assert any("Dimension 2 has no percentage: its eigenvalue is not positive" in note for note in map_of(model).notes)

@@ -44,6 +44,9 @@ class Output:
     row_labels: bool = flag(None, "Name individuals in the report and on the map.", "--row-labels", default=False)
     align_to: Path | None = flag("MODEL", "Flip the axes to agree with an earlier run's model.npz.")
     resamples: int | None = flag("N", "Test the axes and points with N resamples; 999 is usual.", min=19)
+    cluster: str | None = flag("COLUMN", "Rows that were sampled together, such as a household's.", "--cluster")
+    strata: str | None = flag("COLUMN", "The groups within which rows were sampled.", "--strata")
+    units: str = flag("auto|counts|rows", "What was sampled independently in a table of counts.", default="auto")
     scheduler: str | None = flag("ADDRESS", "Do the work on this Dask cluster.")
 
 

@@ -92,10 +92,17 @@ class ColumnChoice:
     """Which columns to analyse, which labels the rows, and why any other is left out.
 
     The columns `reserved` have a part of their own, such as the weights, and those `wanted` are named in an option.
+    Those of the `design` are analysed only if they are named.
     """
 
     def __init__(
-        self, scan: Scan, choice: Choice, index: str | None, reserved: Collection[str], wanted: Collection[str]
+        self,
+        scan: Scan,
+        choice: Choice,
+        index: str | None,
+        reserved: Collection[str],
+        wanted: Collection[str],
+        design: Collection[str] = (),
     ) -> None:
         names = list(scan.tallies)
         if len(names) == 1:
@@ -107,7 +114,7 @@ class ColumnChoice:
         if clash := excluded & {*reserved, *wanted}:
             raise ValueError(f"{listed(clash)} is both excluded and named in another option. Drop one of the two.")
         self.scan, self.asked, self.remarks = scan, {*(used - excluded), *wanted, *scan.numeric}, list[str]()
-        unused = {*excluded, *reserved, *(set(scan.joined) - self.asked)}
+        unused = {*excluded, *reserved, *({*scan.joined, *design} - self.asked)}
         free = [name for name in names if name not in unused]
         self.index = index_column(scan, index, [name for name in free if name not in self.asked])
         self.columns = [name for name in free if name != self.index and (not used or name in self.asked)]

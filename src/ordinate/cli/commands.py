@@ -74,13 +74,16 @@ def _options(
     "ca counts.csv --out results",
     "ca counts.xlsx --sheet 2024 --supplementary-rows Abroad -n 3 --json",
     "ca purchases.csv --rows region --columns drink --counts bottles",
+    "ca survey.sav --grid '* - *' --weight w --resamples 999",
 )
 def ca(
     file: File,
     *,
     rows: str | None = flag("COLUMN", "Cross-tabulate records: this gives the rows."),
-    columns: str | None = flag("COLUMN", "With --rows: this gives the columns."),
-    counts: str | None = flag("COLUMN", "With --rows: what each record counts for.", "--counts", "--weight"),
+    columns: Names = flag("COLUMNS", "With --rows: these give the columns, side by side."),
+    grid: str | None = flag("PATTERN", "Tabulate pick-any ticks. In 'Q5_*_*' the stars are the row and the column."),
+    weight: str | None = flag("COLUMN", "With --rows or --grid: the sampling weights.", "--weight", "--weights"),
+    counts: str | None = flag("COLUMN", "With --rows or --grid: how often each record occurred."),
     choice: Choice,
     supplementary: Supplementary = None,
     supplementary_rows: Names = flag("ROWS", "Shown, but not shaping the axes."),
@@ -96,7 +99,8 @@ def ca(
 
     lines = {"supplementary_rows": supplementary_rows, "subset_rows": subset_rows}
     lines |= {"supplementary_columns": supplementary, "subset_columns": subset_columns}
-    analyse_counts(file, Crossing.of(rows, columns, counts, choice), choice, lines, margins, reading, output)
+    crossing = Crossing(rows, columns, grid, counts, weight).if_asked(choice)
+    analyse_counts(file, crossing, choice, lines, margins, reading, output)
 
 
 @_command(
@@ -112,7 +116,7 @@ def mca(
     supplementary_numeric: Names = flag("COLUMNS", "Numbers to correlate with the axes."),
     categorical: Categorical = None,
     method: str = flag("NAME", "indicator, burt, adjusted or joint.", default="indicator"),
-    missing: str = flag("category|passive", "Whether missing answers shape the axes.", default="category"),
+    missing: str = flag("auto|category|passive", "Whether missing answers shape the axes.", default="auto"),
     passive: Names = flag("[COLUMN=]ANSWER", "A category that does not shape the axes. Repeatable."),
     min_frequency: str | None = flag("N|SHARE", "Rarer categories turn passive: 10 rows, or 0.05 or 5%."),
     unseen: Unseen = "warn",

@@ -1,6 +1,7 @@
 """`ordinate ca`: a table of counts."""
 
 import re
+from collections.abc import Collection
 from itertools import takewhile
 from typing import Any
 
@@ -14,11 +15,13 @@ from ordinate.cli.crossing import Crossing, crossed
 from ordinate.cli.matrices import NO_NAMES
 from ordinate.cli.publishing import Analysis, Publisher
 from ordinate.cli.questions import ask_if_records, ask_if_stacked, ask_if_unlabelled, constants_among_counts
-from ordinate.cli.records import Inputs
+from ordinate.cli.records import Inputs, design_columns
+from ordinate.data.crosstab import Crosstab
 from ordinate.messages import listed, warn
 from ordinate.methods.ca import CA
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.gaps import with_confirmed_zeros
+from ordinate.reading.matching import matching
 from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Type
 
@@ -40,29 +43,49 @@ def analyse_counts(
         warn("A table of counts is analysed on this machine. Only cross-tabulating uses --scheduler.")
     with contents(file, reading, "records" if crossing else "counts") as found:
         if isinstance(found, Scan) and crossing:
-            table = crossed(found, crossing, output.scheduler)
+            rows = Inputs(crossed(found, crossing, output))
         elif isinstance(found, Scan):
-            table = _counts_in(found, choice, reading.index, lines, margins)
+            design = design_columns(found, output)
+            table = _counts_in(found, choice, reading.index, lines, margins, design.values())
+            rows = Inputs(table, **{name: _of_rows(found, column, table) for name, column in design.items()})
         elif crossing or choice.use or choice.exclude:
             raise ValueError(NO_NAMES)
         else:
-            table, _ = described(found, reading)
+            table, metadata = described(found, reading)
+            beside = (metadata[matching(name, metadata)] if name else None for name in (output.cluster, output.strata))
+            rows = Inputs(table, None, None, *beside)
+    table = rows.X.table if isinstance(rows.X, Crosstab) else rows.X
     sides = {name: table.index if name.endswith("rows") else table.columns for name in lines}
     labels: dict[str, Any] = {
         name: _labels(given, sides[name], name.split("_")[1][:-1]) for name, given in lines.items() if given
     }
-    model = CA(publisher.components, margins=margins, **labels).fit(table)
-    publisher.publish(Analysis(model, Inputs(table)))
+    model = CA(publisher.components, margins=margins, **labels).fit(rows.X)
+    publisher.publish(Analysis(model, rows))
+
+
+def _of_rows(scan: Scan, name: str, table: pd.DataFrame) -> pd.Series:
+    """A column's values for the rows of a table of counts."""
+    if len(table) < scan.rows:
+        raise ValueError("Rows of sample sizes have no cluster or stratum. Take them out of the file.")
+    return FileTable(scan, [name], categorical=[name]).frame()[name].set_axis(table.index)
 
 
 def _labels(given: Names, index: pd.Index, noun: str) -> list[object]:
-    by_text = {str(label): label for label in index.tolist()}
-    return [by_text[text] for text in named(given, list(by_text), noun)]
+    """Of stacked columns, COLUMN=ANSWER names one, and COLUMN all of its answers."""
+    by_text: dict[str, list[object]] = {}
+    for label in index.tolist():
+        for text in (f"{label[0]}={label[1]}", label[0]) if isinstance(label, tuple) else (label,):
+            by_text.setdefault(str(text), []).append(label)
+    return [label for text in named(given, list(by_text), noun) for label in by_text[text]]
 
 
-def _counts_in(scan: Scan, choice: Choice, index: str | None, lines: dict[str, Names], margins: str) -> pd.DataFrame:
+def _counts_in(
+    scan: Scan, choice: Choice, index: str | None, lines: dict[str, Names], margins: str, design: Collection[str]
+) -> pd.DataFrame:
     extra = named(lines["supplementary_columns"], list(scan.tallies))
-    chosen = ColumnChoice(scan, choice, index, (), [*extra, *named(lines["subset_columns"], list(scan.tallies))])
+    chosen = ColumnChoice(
+        scan, choice, index, (), [*extra, *named(lines["subset_columns"], list(scan.tallies))], design
+    )
     ask_if_stacked(scan, chosen.columns, chosen.asked)
     finer = _finer_labels(scan, chosen)
     chosen.columns = chosen.columns[len(finer) :]

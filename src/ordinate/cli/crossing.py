@@ -1,91 +1,140 @@
-"""Cross-tabulate two columns of records, a chunk at a time."""
+"""Cross-tabulate records. Unless they are to be resampled, only sums are kept, a chunk at a time."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from ordinate.cli.arguments import Choice
+from ordinate.cli.arguments import Choice, Names, Output
+from ordinate.cli.choosing import named
 from ordinate.cli.cluster import connected
 from ordinate.cli.console import notices
-from ordinate.data.frames import sparse_frame
-from ordinate.messages import counted, quoted
+from ordinate.cli.records import design_columns
+from ordinate.data.codebook import Codebook, Entry
+from ordinate.data.crosstab import Crosstab
+from ordinate.data.frames import Labels
+from ordinate.data.grids import Grid
+from ordinate.messages import DegenerateError, counted, listed, quoted
 from ordinate.progress import progress
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.numbers import refuse_negative
 from ordinate.reading.scan import Scan
 
-_DENSE_CELLS = 5_000_000
+Part = TypeVar("Part")
 
 
 @dataclass(frozen=True)
 class Crossing:
-    rows: str
-    columns: str
-    counts: str | None
+    """The options as they were typed."""
 
-    @classmethod
-    def of(cls, rows: str | None, columns: str | None, counts: str | None, choice: Choice) -> "Crossing | None":
-        if rows is None and columns is None and counts is None:
+    rows: str | None
+    columns: Names
+    grid: str | None
+    counts: str | None
+    weight: str | None
+
+    def if_asked(self, choice: Choice) -> "Crossing | None":
+        if not any(vars(self).values()):
             return None
-        if rows is None or columns is None:
+        if self.grid and (self.rows or self.columns):
+            raise ValueError("--grid gives both the rows and the columns, so drop --rows and --columns.")
+        if not self.grid and not (self.rows and self.columns):
             raise ValueError(
-                "Cross-tabulating records needs both --rows and --columns. "
+                "Cross-tabulating records needs both --rows and --columns, or --grid. "
                 "To choose among the columns of a table of counts, use --use or --exclude."
             )
         if choice.use or choice.exclude:
-            raise ValueError("With --rows and --columns no other column is read, so drop --use and --exclude.")
-        return cls(rows, columns, counts)
+            raise ValueError("A cross-tabulation reads no other column, so drop --use and --exclude.")
+        return self
 
 
-def crossed(scan: Scan, crossing: Crossing, scheduler: str | None) -> pd.DataFrame:
-    pair = [scan.column(crossing.rows), scan.column(crossing.columns)]
-    counts = [scan.column(crossing.counts)] if crossing.counts else []
-    if len({*pair, *counts}) < len(pair + counts):
-        raise ValueError("--rows, --columns and --counts must name different columns.")
-    table = FileTable(scan, pair + counts, coded=pair)
-    for name in counts:
+def crossed(scan: Scan, crossing: Crossing, output: Output) -> Crosstab | pd.DataFrame:
+    weight, counts = (scan.column(name) if name else None for name in (crossing.weight, crossing.counts))
+    design, amounts = design_columns(scan, output), [name for name in (weight, counts) if name]
+    answers, tabulate, remark = _answers(scan, crossing, [*amounts, *design.values()])
+    if len({*answers, *amounts}) < len(answers + amounts):
+        raise ValueError("--rows, --columns, --weight and --counts must name different columns.")
+    keys = list(dict.fromkeys([*answers, *design.values()]))
+    table = FileTable(scan, keys + amounts, categorical=set(design.values()) - set(answers), coded=answers)
+    for name in amounts:
+        table.require_numbers(name, "Weights and counts must be numbers.")
         if fault := table.gap_among([name]):
             raise ValueError(fault)
         refuse_negative(scan, name, table.decimal)
-    frames = (frame for frame, _ in progress("Counting", table.frames(labelled=False), scan.chunk_count))
-    count = partial(_pair_counts, pair=pair)
-    if scheduler:
-        with connected(scheduler) as client:
-            futures = [client.submit(count, client.scatter(frame, hash=False), pure=False) for frame in frames]
-            cells = _merged(future.result() for future in futures)
+    whole = partial(tabulate, sample_weight=weight, counts=counts, **design)
+    if output.resamples and (weight or design or len(answers) > 2):
+        result = whole(table.frame())
+    elif len(answers) > 2:
+        result = _added(_by_chunk(table, partial(_if_any, whole), output.scheduler))
     else:
-        cells = _merged(map(count, frames))
-    if (skipped := scan.rows - int(cells["records"].sum())) == scan.rows:
-        raise ValueError(f"No record has an answer in both {quoted(pair[0])} and {quoted(pair[1])}.")
-    remarks = [f"left out {counted(skipped, 'record')} with a missing answer"] if skipped else []
-    notices.get().announce(table.description([f"crossed {quoted(pair[0])} by {quoted(pair[1])}", *remarks]))
-    (row_codes, rows), (column_codes, columns) = (_levels(cells.index.get_level_values(side)) for side in (0, 1))
-    matrix = sparse.coo_array((cells["count"].to_numpy(), (row_codes, column_codes)))
-    if len(rows) * len(columns) > _DENSE_CELLS:
-        return sparse_frame(matrix, rows, columns)
-    return pd.DataFrame(matrix.toarray(), rows, columns)
+        pools = _merged(_by_chunk(table, partial(_pools, keys=keys, weight=weight, counts=counts), output.scheduler))
+        result = _of_pools(pools, partial(tabulate, **design), bool(weight), table)
+    remarks = [remark]
+    if not (amounts or crossing.grid) and (skipped := scan.rows - result.respondents.count):
+        remarks.append(f"left out {counted(skipped, 'record')} with a missing answer")
+    elif amounts and len(answers) == 2 and any(map(table.has_gaps, answers)):
+        remarks.append("left out the records with a missing answer")
+    notices.get().announce(table.description(remarks))
+    if not counts or weight or design or len(answers) > 2:
+        return result
+    # Amounts of species, words or money are no respondents, so they are judged as any table is.
+    unit, plain = table.codebook[counts].unit, result.table
+    plain.attrs = Codebook({str(name): Entry(unit=unit) for name in plain.columns if unit}).as_attrs()
+    return plain
 
 
-def _levels(labels: pd.Index) -> tuple[np.ndarray, pd.Index]:
-    codes, levels = pd.factorize(labels, sort=True)
-    return codes, pd.Index(levels.tolist(), name=labels.name)
+def _answers(scan: Scan, crossing: Crossing, others: list[str]) -> tuple[list[str], Callable[..., Crosstab], str]:
+    """The columns to read, what tabulates them, and a remark on it."""
+    if crossing.grid:
+        names = pd.Index([name for name in scan.tallies if name not in others])
+        codebook = Codebook({name: scan.tallies[name].entry for name in names})
+        grid = Grid.matching(Labels(names, True, codebook), crossing.grid)
+        remark = f"made a grid of {len(grid.labels[0]):,} by {len(grid.labels[1]):,} from the ticks"
+        return list(names[grid.positions]), partial(Crosstab.of_grid, pattern=crossing.grid), remark
+    rows, columns = scan.column(crossing.rows or ""), named(crossing.columns, list(scan.tallies))
+    remark = f"crossed {quoted(rows)} by {listed(columns)}"
+    return [rows, *columns], partial(Crosstab, rows=rows, columns=columns), remark
 
 
-def _pair_counts(frame: pd.DataFrame, pair: list[str]) -> pd.DataFrame:
-    weights = frame.iloc[:, 2].astype(float) if frame.shape[1] > 2 else 1.0
-    cells = pd.DataFrame({"count": weights, "records": 1}, frame.index)
-    return cells.groupby([frame[name] for name in pair], observed=True).sum()
+def _by_chunk(table: FileTable, summarise: Callable[[pd.DataFrame], Part], scheduler: str | None) -> Iterator[Part]:
+    frames = (frame for frame, _ in progress("Counting", table.frames(labelled=False), table.scan.chunk_count))
+    if not scheduler:
+        yield from map(summarise, frames)
+        return
+    with connected(scheduler) as client:
+        futures = [client.submit(summarise, client.scatter(frame, hash=False), pure=False) for frame in frames]
+        yield from (future.result() for future in futures)
+
+
+def _if_any(tabulate: Callable[[pd.DataFrame], Crosstab], frame: pd.DataFrame) -> Crosstab | None:
+    with suppress(DegenerateError):
+        return tabulate(frame).pooled()
+    return None
+
+
+def _added(parts: Iterable[Crosstab | None]) -> Crosstab:
+    present = filter(None, parts)
+    if (first := next(present, None)) is None:
+        raise ValueError("No record counts in any cell of the table. Check the columns that were named.")
+    return reduce(Crosstab.pooled, present, first)
+
+
+def _pools(frame: pd.DataFrame, keys: list[str], weight: str | None, counts: str | None) -> pd.DataFrame:
+    """For the records that agree in the keys: their number, and the sums of their weights and of the squares."""
+    weights, repeats = (frame[name].to_numpy(float) if name else np.ones(len(frame)) for name in (weight, counts))
+    sums = pd.DataFrame({"count": repeats * (weights > 0), "sum": repeats * weights, "squares": repeats * weights**2})
+    return sums.groupby([frame[name] for name in keys], observed=True, dropna=False).sum()
 
 
 def _merged(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """The sum of the parts. They are merged whenever they have doubled, which keeps time and memory linear."""
 
     def total(held: list[pd.DataFrame]) -> pd.DataFrame:
-        return pd.concat(held).groupby(level=[0, 1], observed=True).sum()
+        return pd.concat(held).groupby(level=held[0].index.names, observed=True, dropna=False).sum()
 
     held: list[pd.DataFrame] = []
     for part in parts:
@@ -93,3 +142,13 @@ def _merged(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
         if sum(map(len, held)) > 2 * len(held[0]) + 100_000:
             held = [total(held)]
     return total(held)
+
+
+def _of_pools(pools: pd.DataFrame, tabulate: Callable[..., Crosstab], is_weighted: bool, table: FileTable) -> Crosstab:
+    records, counts = pools.index.to_frame(index=False), pools["count"].to_numpy()
+    records.attrs = table.codebook.as_attrs()
+    if not is_weighted:
+        return tabulate(records, counts=counts)
+    result = tabulate(records, counts=counts, sample_weight=(pools["sum"] / pools["count"]).fillna(0).to_numpy())
+    result.respondents = replace(result.respondents, squares=pools["squares"].to_numpy()[counts > 0])
+    return result

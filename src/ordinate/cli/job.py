@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +16,7 @@ from ordinate.cli.cluster import connected, spread
 from ordinate.cli.console import notices
 from ordinate.cli.matrices import NO_NAMES
 from ordinate.cli.publishing import Analysis, Publisher
-from ordinate.cli.records import Inputs, Records
+from ordinate.cli.records import Inputs, Records, design_columns
 from ordinate.linalg.eigen import SQUARE_PREFERRED
 from ordinate.messages import listed, option
 from ordinate.methods.individuals import IndividualsMethod
@@ -30,7 +30,7 @@ MANY_CODES = 20  # More different numbers than this are seldom codes.
 
 @dataclass(frozen=True)
 class Job:
-    """What the three commands have in common."""
+    """What those commands have in common."""
 
     file: str
     choice: Choice
@@ -60,7 +60,8 @@ class Job:
         reserved = [scan.column(name) for name in (y, self.weighting.weight) if name]
         if len(set(reserved)) < len(reserved) or set(reserved) & set(wanted):
             raise ValueError(f"A column cannot play two parts, but one of {listed(reserved)} is named twice.")
-        return ColumnChoice(scan, self.choice, self.reading.index, reserved, wanted)
+        design = design_columns(scan, self.output).values()
+        return ColumnChoice(scan, self.choice, self.reading.index, reserved, wanted, design)
 
     def codes(self, scan: Scan) -> list[str]:
         codes = named(self.categorical, list(scan.tallies))
@@ -79,42 +80,44 @@ class Job:
     def records(self, chosen: ColumnChoice, coded: Collection[str], y: str | None = None) -> Records:
         scan = chosen.scan
         weight = scan.column(self.weighting.weight) if self.weighting.weight else None
-        beside = [name for name in (y, weight) if name]
-        table = FileTable(scan, chosen.columns + beside, chosen.index, self.codes(scan), coded)
+        design = design_columns(scan, self.output)
+        beside = [name for name in dict.fromkeys([y, weight, *design.values()]) if name and name not in chosen.columns]
+        labels = [name for name in beside if name not in (y, weight)]
+        table = FileTable(scan, chosen.columns + beside, chosen.index, [*self.codes(scan), *labels], coded)
         if weight:
             table.require_numbers(weight, "The weights must be numbers.")
             refuse_negative(scan, weight, table.decimal)
         notices.get().announce(table.description(chosen.remarks))
-        return Records(table, y, weight)
+        return Records(table, y, weight, design.get("clusters"), design.get("strata"), beside)
 
     def run(self, model: IndividualsMethod, records: Records) -> None:
         self.publisher.check_size(records.table.scan.rows)
+        records = replace(records, optional=model.optional_numbers(records.table.numbers))
         rows = self._fitted(model, records)
         self.publisher.publish(Analysis(model, rows, records))
 
     def sparse_rows(self, matrix: sparse.csr_array, y: str | None = None, *names: object) -> Inputs:
-        """`y` and the weights are columns of the metadata. Nothing else, such as `names`, can name a column."""
+        """`y`, the weights and the design are in the metadata. Nothing else, such as `names`, can name a column."""
         table, metadata = described(matrix, self.reading)
-        beside = (y, self.weighting.weight)
+        beside = (y, self.weighting.weight, self.output.cluster, self.output.strata)
         if any((*names, self.choice.use, self.choice.exclude, self.categorical)) or (any(beside) and metadata.empty):
             raise ValueError(NO_NAMES)
         columns: list[pd.Series | None] = [metadata[matching(name, metadata)] if name else None for name in beside]
         return Inputs(table, *columns)
 
     def run_sparse(self, model: IndividualsMethod, rows: Inputs) -> None:
-        self.publisher.publish(Analysis(model.fit(rows.X, rows.y, sample_weight=rows.weights), rows))
+        self.publisher.publish(Analysis(rows.fit(model), rows))
 
     def _fitted(self, model: IndividualsMethod, records: Records) -> Inputs | None:
         """Fit the model, and give the rows if that needed them all at once."""
         if self.output.scheduler:
             with connected(self.output.scheduler) as client:
-                rows = records.split(spread(records.frames("Sending", labelled=False), client))
-                model.fit(rows.X, rows.y, sample_weight=rows.weights)
+                records.split(spread(records.frames("Sending", labelled=False), client)).fit(model)
             return None
         # Chunks are summarised as a square matrix, which past some width costs more than the rows do.
         if records.is_small or model.why_no_chunks() or records.table.width > SQUARE_PREFERRED:
             rows = records.whole()
-            model.fit(rows.X, rows.y, sample_weight=rows.weights)
+            rows.fit(model)
             return rows
         for rows in map(records.split, records.frames("Analysing", labelled=False)):
             model.partial_fit(rows.X, rows.y, sample_weight=rows.weights)

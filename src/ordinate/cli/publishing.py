@@ -13,15 +13,16 @@ import pandas as pd
 from ordinate.cli.arguments import Output
 from ordinate.cli.console import notices, say
 from ordinate.cli.records import Inputs, Records
-from ordinate.messages import counted, quoted, warn
+from ordinate.messages import counted, quoted, require_choice, warn
 from ordinate.methods.method import Method
 from ordinate.ordination.points import dims
 from ordinate.reading import limits
-from ordinate.resample.trust import bootstrap, permutation_test
+from ordinate.resample.trust import UNITS, bootstrap, permutation_test
 from ordinate.saving.destination import Destination
 from ordinate.saving.model_file import load, save
 from ordinate.saving.result_tables import axes_table, exported_points, result_tables
 from ordinate.saving.sheets import SHEET_ROWS, write_csv, write_workbook
+from ordinate.show.description import Overlay
 from ordinate.show.group_maps import side_maps
 from ordinate.show.pictures import map_of
 from ordinate.show.regions import Bootstrap
@@ -41,6 +42,8 @@ class Analysis:
     model: Method
     rows: Inputs | None
     records: Records | None = None
+    outside: Overlay | None = None
+    """Outside variables, to draw and to report."""
 
     @property
     def has_individuals(self) -> bool:
@@ -86,6 +89,7 @@ class Publisher:
         self.output, text = output, output.components
         if text.lower() != "all" and not (text.isdecimal() and int(text) > 0):
             raise ValueError(f"-n must be a whole number of 1 or more, or all, not {quoted(text)}.")
+        require_choice("units", output.units, UNITS)
         self.components = int(text) if text.isdecimal() else None
         self.reference = saved_model(output.align_to) if output.align_to else None
         inputs = [Path("/dev/stdin" if file == "-" else file).expanduser() for file in files if file]
@@ -116,14 +120,19 @@ class Publisher:
         """The verdict, the permutation test and the bootstrap as sections, and the regions to draw."""
         model, count, sections = analysis.model, self.output.resamples, []
         if model.ordination_.figures.get("classes") is not None:
-            sections += model.verdict(analysis.shown.X, analysis.shown.y, analysis.shown.weights)
+            shown = analysis.shown
+            sections += model.verdict(shown.X, shown.y, shown.weights, shown.clusters)
+        if analysis.outside:
+            sections += analysis.outside.sections()
         if not count:
             return sections, None
         rows = analysis.everything
-        sections += permutation_test(model, rows.X, rows.y, count, sample_weight=rows.weights).sections()
+        sampling = {"sample_weight": rows.weights, "clusters": rows.clusters, "strata": rows.strata}
+        sampling["units"] = self.output.units
+        sections += permutation_test(model, rows.X, rows.y, count, **sampling).sections()
         if not model.n_components_:
             return sections, None
-        regions = bootstrap(model, rows.X, rows.y, count, sample_weight=rows.weights)
+        regions = bootstrap(model, rows.X, rows.y, count, **sampling)
         return sections + regions.sections(), regions if regions.spreads else None
 
     def _write_folder(
@@ -140,8 +149,8 @@ class Publisher:
         rows, named = analysis.shown, self.output.row_labels
         remarks = notices.get().texts(named or not analysis.has_individuals)
         report(
-            analysis.model, folder / "report.html", rows.X, rows.y,
-            row_labels=named, notices=remarks, sections=sections, regions=regions,
+            analysis.model, folder / "report.html", rows.X, rows.y, sample_weight=rows.weights, groups=rows.clusters,
+            row_labels=named, notices=remarks, sections=sections, regions=regions, outside=analysis.outside,
         )  # fmt: skip
 
     def _write_workbook(self, path: Path, analysis: Analysis, summary: Summary, regions: Bootstrap | None) -> None:
@@ -162,7 +171,8 @@ class Publisher:
         from matplotlib import pyplot
 
         model, rows, named = analysis.model, analysis.shown, self.output.row_labels
-        pictures = {"map": map_of(model, rows.X, rows.y, row_labels=named, regions=regions)}
+        parts = rows.X, rows.y, rows.weights, rows.clusters
+        pictures = {"map": map_of(model, *parts, row_labels=named, regions=regions, outside=analysis.outside)}
         for name, picture in (pictures | side_maps(model, rows.X, named)).items():
             figure: Any = model.draw(picture).figure
             for suffix in suffixes:

@@ -1,18 +1,20 @@
 """The rows of a file as a model takes them: in batches, or all at once."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ordinate.cli.arguments import Output
 from ordinate.cli.console import notices
 from ordinate.linalg.arrays import Codes
 from ordinate.messages import Notice, counted, listed, quoted
 from ordinate.progress import progress
 from ordinate.reading.chunks import CHUNK_CELLS
 from ordinate.reading.file_table import FileTable
+from ordinate.reading.scan import Scan
 
 BATCH_CELLS = 500_000
 SAMPLE_ROWS = 50_000
@@ -23,27 +25,44 @@ class Inputs:
     X: Any
     y: Any = None
     weights: Any = None
+    clusters: Any = None
+    strata: Any = None
+
+    def fit(self, model: Any) -> Any:
+        return model.fit(self.X, self.y, sample_weight=self.weights, **model.grouping(self.clusters))
+
+
+def design_columns(scan: Scan, output: Output) -> dict[str, str]:
+    """The columns of clusters and strata, where they are given, by the names of their parameters."""
+    given = {"clusters": output.cluster, "strata": output.strata}
+    return {parameter: scan.column(name) for parameter, name in given.items() if name}
 
 
 @dataclass(frozen=True)
 class Records:
-    """`y` and `weight` are columns of the table. A row with a gap in them or among its numbers is left out."""
+    """A row is left out for a gap in y, in the weight, or in a number that is not among the `optional` ones."""
 
     table: FileTable
     y: str | None = None
     weight: str | None = None
+    clusters: str | None = None
+    strata: str | None = None
+    beside: Collection[str] = ()
+    """The table's columns that are no part of X."""
+    optional: Collection[str] = ()
 
     @property
     def is_small(self) -> bool:
         return self.table.scan.rows <= max(SAMPLE_ROWS, CHUNK_CELLS // len(self.table.columns))
 
     def split(self, frame: Any) -> Inputs:
-        beside = [name for name in (self.y, self.weight) if name]
-        return Inputs(frame.drop(columns=beside), *(frame[name] if name else None for name in (self.y, self.weight)))
+        parts = (frame[name] if name else None for name in (self.y, self.weight, self.clusters, self.strata))
+        return Inputs(frame.drop(columns=list(self.beside)), *parts)
 
     def frames(self, task: str, labelled: bool = True) -> Iterator[pd.DataFrame]:
         """Complete rows, in batches that are worth a call to the model."""
-        gaps, waiting, size = _Gaps(self.table, [*self.table.numbers, *filter(None, [self.y])]), [], 0
+        needed = [name for name in self.table.numbers if name not in self.optional]
+        gaps, waiting, size = _Gaps(self.table, [*needed, *filter(None, [self.y])]), [], 0
         with progress(task, total=self.table.scan.rows) as bar:
             for frame, lines in self.table.frames(labelled=labelled or bool(gaps.columns)):
                 waiting.append(gaps.without(frame, lines))

@@ -16,6 +16,8 @@ from ordinate.messages import quoted
 
 MISSING = "(missing)"
 """The category of a missing answer."""
+NOT_TICKED = "not ticked"
+"""That of a blank, in a file's column that has only one other value."""
 _NUMBER = re.compile(r"((?:^-)?[0-9]+(?:,[0-9]{3})*(?:[.,][0-9]+)?)")
 _BAND = re.compile(
     r"(?:(?P<below>[<\u2264]=?|under|below|less than|fewer than|up to)|(?P<above>[>\u2265+]=?|over|above|more than))?"

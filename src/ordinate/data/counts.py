@@ -48,7 +48,7 @@ class Counts:
     @property
     def fault(self) -> str:
         """Why values that are not whole counts are none."""
-        return f"are in {quoted(self.unit)}, and so are no counts" if self.unit else "are not whole numbers"
+        return f"are in {quoted(self.unit)} and are no counts" if self.unit else "are not whole numbers"
 
 
 def _scanned(values: Matrix | sparse.csr_array) -> tuple[Counts, float]:

@@ -1,9 +1,10 @@
 """A cross-tabulation that knows its respondents."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property, partial, reduce
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,11 @@ from scipy import sparse
 from ordinate.data.categories import MISSING, Variable, category_index
 from ordinate.data.design import Design
 from ordinate.data.frames import Frame, Labelled, as_frame, as_list, sparse_frame
+from ordinate.data.grids import Grid
 from ordinate.data.partitions import gathered
 from ordinate.data.schema import read_weights
 from ordinate.linalg.arrays import Codes, Vector
-from ordinate.messages import listed, option, quoted
+from ordinate.messages import DegenerateError, Notice, listed, option, quoted
 
 _DENSE_CELLS = 5_000_000
 
@@ -25,7 +27,7 @@ class Respondents:
     """One line a respondent, or a pool of them who answered alike in one cluster and stratum."""
 
     ticks: sparse.csr_array
-    """A one for each cell that a line counts in. Its columns are the table's cells, row by row."""
+    """The share of a line that counts in each cell. Its columns are the table's cells, row by row."""
     shape: tuple[int, int]
     weights: Vector | None
     """Summed over a line's individuals."""
@@ -33,11 +35,13 @@ class Respondents:
     repeats: Vector | None = None
     squares: Vector | None = None
     """The sum of a pool's squared weights."""
+    asked: tuple[Vector, ...] | None = None
+    """In a grid: how many were asked about each row, and each column."""
 
     @property
     def count_once(self) -> bool:
         """Whether no respondent adds to more than one cell."""
-        return bool(np.diff(self.ticks.indptr).max() <= 1)
+        return self.asked is None and bool(np.diff(self.ticks.indptr).max() <= 1)
 
     @property
     def are_independent_counts(self) -> bool:
@@ -55,16 +59,17 @@ class Respondents:
 
     def summed(self) -> sparse.coo_array:
         entries = self.ticks.tocoo()
-        weights = np.ones(entries.nnz) if self.weights is None else self.weights[entries.row]
+        weights = entries.data if self.weights is None else entries.data * self.weights[entries.row]
         return sparse.coo_array((weights, np.divmod(entries.col, self.shape[1])), shape=self.shape)
 
     def bases(self, side: int) -> tuple[Vector, Vector]:
-        """For each row (side 0) or column: the respondents who are in it, and their effective number."""
+        """For each row (side 0) or column: its base, and the effective number of respondents who are in it."""
         entries, ones = self.ticks.tocoo(), np.ones(self.ticks.shape[0])
         lines = np.divmod(entries.col, self.shape[1])[side]
         is_in = sparse.csr_array((entries.data, (entries.row, lines)), shape=(len(ones), self.shape[side])) > 0
         repeats, weights = (ones if given is None else given for given in (self.repeats, self.weights))
-        return repeats @ is_in, (weights @ is_in) ** 2 / np.maximum((weights**2 / repeats) @ is_in, 1e-300)
+        counts = repeats @ is_in if self.asked is None else self.asked[side]
+        return counts, (weights @ is_in) ** 2 / np.maximum((weights**2 / repeats) @ is_in, 1e-300)
 
 
 class Crosstab(Labelled):
@@ -120,7 +125,7 @@ class Crosstab(Labelled):
         )
         lines, block = np.nonzero((codes >= 0) & (row_codes >= 0)[:, None])
         if not len(lines):
-            raise ValueError(f"No record has an answer in both {quoted(rows)} and {listed(names)}.")
+            raise DegenerateError(f"No record has an answer in both {quoted(rows)} and {listed(names)}.")
         labels = blocks[0][1]
         if len(names) > 1:
             variables = [name for name, (_, labels) in zip(names, blocks, strict=True) for _ in labels]
@@ -128,10 +133,63 @@ class Crosstab(Labelled):
         cells = row_codes[lines] * len(labels) + codes[lines, block]
         self._tabulate(frame, (lines, cells), (row_labels, labels), sample_weight, clusters, strata, counts)
 
+    @classmethod
+    def of_grid(
+        cls,
+        records: Any,
+        pattern: str,
+        *,
+        sample_weight: Any = None,
+        clusters: Any = None,
+        strata: Any = None,
+        counts: Any = None,
+    ) -> Self:
+        """The table of a pick-any grid, whose records have a column of ticks for each cell.
+
+        In `pattern`, such as "Q5_*_*" or "* - *", the first star is the table's row and the second its column. It is
+        matched on the columns' names, or on their wording if they came from `read_table`. Where unticked cells are
+        coded, as 0 or "No", a respondent with only gaps for a brand was not asked, and is not in its base.
+        """
+        frame, table = as_frame(gathered(records)), cls.__new__(cls)
+        grid = Grid.matching(frame.columns, pattern)
+        ticked, asked = grid.ticks(frame)
+        columns, lines = np.nonzero(ticked)
+        if not len(lines):
+            raise DegenerateError(f"Nothing is ticked in the columns that {quoted(pattern)} matches.")
+        cells = (grid.codes[0] * len(grid.labels[1]) + grid.codes[1])[columns]
+        repeats = table._tabulate(frame, (lines, cells), grid.labels, sample_weight, clusters, strata, counts)
+        table.respondents = replace(table.respondents, asked=grid.bases(asked, repeats))
+        return table
+
+    def pooled(self, other: "Crosstab | None" = None) -> "Crosstab":
+        """With all respondents, and those of `other`, as one line. That serves a map, but no test."""
+        parts, pool = [self] if other is None else [self, other], copy(self)
+        table = reduce(partial(pd.DataFrame.add, fill_value=0.0), (part.table for part in parts)).fillna(0.0)
+        count = np.array([sum(part.respondents.count for part in parts)])
+        asked = self.respondents.asked and other and other.respondents.asked
+        bases = tuple(map(np.add, self.respondents.asked or (), asked)) if asked else self.respondents.asked
+        ticks = sparse.csr_array(table.to_numpy().reshape(1, -1))
+        pool.table, pool.labels = table, (table.index, table.columns)
+        pool.respondents = Respondents(ticks, table.shape, np.ones(1), None, count, asked=bases)
+        return pool
+
+    @property
+    def notices(self) -> list[Notice]:
+        """On the lines of a grid that fewer were asked about."""
+        sides = zip(self.labels, self.respondents.asked or (), strict=False)
+        bases = pd.concat([pd.Series(dtype=float), *(pd.Series(asked, labels) for labels, asked in sides)])
+        fewer = bases[bases < 0.9 * bases.max()].sort_values()
+        some = ", ".join(f"{quoted(label)} ({base:,.0f})" for label, base in fewer.head(8).items())
+        text = f"Of {bases.max():,.0f} respondents, fewer were asked about {some}{' and more' * (len(fewer) > 8)}"
+        return [Notice(f"{text}, so these have less weight on the axes.")] if len(fewer) else []
+
     def _tabulate(
         self, frame: Frame, ticks: tuple[Codes, Codes], labels: tuple[pd.Index, pd.Index], *beside: Any
-    ) -> None:
-        """`ticks` pairs records with cells. `beside` is the weights, clusters, strata and counts, as given."""
+    ) -> Vector:
+        """`ticks` pairs records with cells, and `beside` is the weights, clusters, strata and counts.
+
+        Gives the respondents that each record stands for.
+        """
         weights, clusters, strata, counts = (_column_or_values(frame, given) for given in beside)
         weights, repeats, shape = (
             read_weights(weights, frame),
@@ -139,6 +197,7 @@ class Crosstab(Labelled):
             (len(labels[0]), len(labels[1])),
         )
         weights = repeats if weights is None else weights if repeats is None else weights * repeats
+        individuals = (np.ones(len(frame)) if repeats is None else repeats) * (weights is None or weights > 0)
         matrix = sparse.csr_array((np.ones(len(ticks[0])), ticks), shape=(len(frame), shape[0] * shape[1]))
         design = Design.of(frame.rows, clusters, strata)
         if weights is not None and not weights.all():
@@ -150,6 +209,8 @@ class Crosstab(Labelled):
             )
             weights = repeats if is_repeated else weights[kept]
         self.labels, self.respondents = labels, Respondents(matrix, shape, weights, design, repeats)
+        self.codebook = frame.columns.codebook
+        return individuals
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -159,7 +220,11 @@ class Crosstab(Labelled):
         return pd.DataFrame(summed.toarray(), *self.labels)
 
     def as_frame(self) -> Frame:
-        return as_frame(self.table)
+        frame = as_frame(self.table)
+        if not isinstance(self.labels[1], pd.MultiIndex):
+            return frame
+        worded = self.codebook.only(self.labels[1].levels[0])
+        return replace(frame, columns=replace(frame.columns, codebook=worded))
 
     def __repr__(self) -> str:
         return f"Crosstab of {self.respondents.count:,.0f} respondents\n{self.table!r}"

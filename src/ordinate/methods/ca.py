@@ -167,7 +167,7 @@ class CA(Method):
         respondents = X.respondents if isinstance(X, Crosstab) else None
         has_margins = self.margins == "auto" and respondents is None
         table = read_contingency(frame, supplementary, (self.subset_rows, self.subset_columns), has_margins)
-        return replace(table, respondents=respondents)
+        return replace(table, respondents=respondents, notices=table.notices + (X.notices if respondents else []))
 
 
 def _placed(lines: Lines, side: Side, placement: Placement, deviations: Vector) -> tuple[Points, Projection]:

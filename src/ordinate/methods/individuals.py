@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from functools import partial
 from types import MethodType
@@ -95,7 +95,7 @@ class IndividualsMethod(Method):
         return self
 
     def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> RowResampler:
-        fitted = self._refitted(X, y, sample_weight=sample_weight, **self._grouping(sampling.clusters))
+        fitted = self._refitted(X, y, sample_weight=sample_weight, **self.grouping(sampling.clusters))
         rows = fitted._rows(X, y, sample_weight)
         if sampling.units == "counts" and not rows.encoding.as_profiles:
             raise ValueError(f"{option('units', 'counts')} is for a table of counts. Leave it out.")
@@ -109,7 +109,12 @@ class IndividualsMethod(Method):
         """Empty if the rows may come in chunks."""
         return ""
 
-    def _grouping(self, clusters: Any) -> dict[str, Any]:
+    def optional_numbers(self, labels: Iterable[Hashable]) -> list[Any]:
+        """Those of these columns of numbers in which a row may have a gap."""
+        supplementary = self._schema().supplementary
+        return [label for label in labels if label in supplementary]
+
+    def grouping(self, clusters: Any) -> dict[str, Any]:
         """What `fit` must be told of clusters."""
         return {}
 

@@ -104,7 +104,7 @@ class SupervisedPCACV(PairMethod):
     def _criterion(self) -> Criterion:
         return self._with_alpha(self.alpha_) if self.__sklearn_is_fitted__() else self._route()
 
-    def _grouping(self, clusters: Any) -> dict[str, Any]:
+    def grouping(self, clusters: Any) -> dict[str, Any]:
         return {"groups": clusters}
 
     def _route(self) -> Criterion:

@@ -24,7 +24,7 @@ def independence(table: Contingency, inertia: float) -> tuple[dict[str, float], 
         return figures, f"A subset of {subset} is analysed with the whole table's masses, so there is no test."
     if sample is None or is_plain:
         if not table.is_testable:
-            return figures, "The values are not whole numbers, so there is no chi-squared test."
+            return figures, f"The values {table.counts.fault}, so there is no chi-squared test."
         figures["p_value"] = float(chdtrc(freedom, size * inertia))
         return figures, pearsons_sentence(figures)
     if not sample.count_once or rows * columns > MOST_CELLS:

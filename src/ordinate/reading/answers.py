@@ -5,13 +5,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping
 
-from ordinate.data.categories import natural_order
+from ordinate.data.categories import NOT_TICKED, natural_order
 from ordinate.data.codebook import Entry
 from ordinate.messages import Notice, listed, option, quoted, warn
 from ordinate.reading.cells import Kind, spelled
 from ordinate.reading.tally import Tally, Type
 
-NOT_TICKED = "not ticked"
 _SHORT_WORDS = {"no", "ja", "si", "sí", "ok", "na", "ne", "da", "up", "on"}
 _ALLELES = re.compile(r"(?:(\w)/?\1 ?)+")
 

@@ -11,6 +11,8 @@ from ordinate.resample.draws import Plan, Sampling, generator
 from ordinate.resample.significance import PermutationTest
 from ordinate.show.regions import Bootstrap
 
+UNITS = ("auto", "counts", "rows")
+
 
 class Resampler(Protocol):
     """A fit with its data."""
@@ -122,7 +124,7 @@ def bootstrap(
 
 
 def _resampler(model: Resamplable, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> Resampler:
-    require_choice("units", sampling.units, ("auto", "counts", "rows"))
+    require_choice("units", sampling.units, UNITS)
     return model.resampler(gathered(X), gathered(y), gathered(sample_weight), sampling)
 
 

@@ -12,6 +12,7 @@ from ordinate.data.partitions import gathered
 from ordinate.messages import quoted
 from ordinate.methods.method import Method
 from ordinate.saving.replacing import replacing
+from ordinate.show.description import Overlay
 from ordinate.show.draw.page import page
 from ordinate.show.group_maps import side_maps
 from ordinate.show.layers import Layer
@@ -36,6 +37,7 @@ def report(
     notices: Iterable[str] = (),
     sections: Iterable[Section] = (),
     regions: Bootstrap | None = None,
+    outside: Overlay | None = None,
 ) -> None:
     """Write one HTML file that works offline: what was analysed, every notice, a map to explore, and tables.
 
@@ -59,6 +61,8 @@ def report(
         More sections, such as those of `permutation_test` and `bootstrap`. They are shown as they are.
     regions : result of `ordinate.bootstrap`, optional
         Confidence regions to draw.
+    outside : result of `ordinate.associate`, optional
+        Outside variables to draw.
 
     Examples
     --------
@@ -80,7 +84,15 @@ def report(
     )
     if ordination.count:
         picture = map_of(
-            model, X, y, sample_weight, groups, row_labels=row_labels, anonymous=not row_labels, regions=regions
+            model,
+            X,
+            y,
+            sample_weight,
+            groups,
+            row_labels=row_labels,
+            anonymous=not row_labels,
+            regions=regions,
+            outside=outside,
         )
         opening += oppositions(ordination, slice(2))
         opening += [section for section in extra if section.is_verdict] or model.verdict(X, y, sample_weight, groups)

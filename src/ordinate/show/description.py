@@ -12,6 +12,7 @@ from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 from ordinate.show.layers import Layer
+from ordinate.show.summary import Section
 
 MIXED_HEADINGS = {
     "variables": "Variables (r squared or eta squared)",
@@ -59,6 +60,8 @@ class Overlay(Protocol):
     """A result that is drawn over a model's map."""
 
     def layout(self, dims: tuple[int, ...]) -> Layout: ...
+
+    def sections(self) -> list[Section]: ...
 
 
 class Fitted(ABC):

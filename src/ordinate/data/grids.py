@@ -1,0 +1,105 @@
+"""Pick-any grids: one column of ticks for each pair of a brand and an attribute."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ordinate.data.categories import MISSING, NOT_TICKED, Variable
+from ordinate.data.codebook import Entry
+from ordinate.data.frames import Frame, Labels
+from ordinate.linalg.arrays import Codes, Mask, Vector
+from ordinate.messages import listed, option, phrase, quoted
+
+_NO = re.compile(r"0|n|false|no(t|n|pe)?\b.*|un(checked|ticked|selected)|nein|nee|nej|não|nie|off", re.I | re.S)
+
+
+@dataclass(frozen=True)
+class Grid:
+    positions: Codes
+    """Of the grid's columns among the records'."""
+    codes: tuple[Codes, Codes]
+    """The table's row and column for each of them."""
+    labels: tuple[pd.Index, pd.Index]
+
+    @classmethod
+    def matching(cls, columns: Labels, pattern: str) -> "Grid":
+        """By the columns' names or, failing that, by their wording."""
+        name = phrase("The pattern", option("grid"))
+        if not isinstance(pattern, str) or pattern.count("*") != 2 or "**" in pattern:
+            raise ValueError(
+                f"{name} needs two stars with text between them, for the row and the column, as in 'Q5_*_*'. "
+                f"It is {quoted(pattern)}."
+            )
+        names = [str(label) for label in columns.index]
+        wordings = [columns.codebook[name].wording for name in names]
+        for texts in (names, wordings):
+            # A star may itself hold what parts the two, as in Coca_Cola_modern. The fuller grid is the right reading.
+            cells = min((_cells(texts, pattern, star) for star in ("(.+?)", "(.+)")), key=_emptiness)
+            if cells:
+                break
+        else:
+            examples = [text for text in wordings if text] or names
+            raise ValueError(
+                f"{name} {quoted(pattern)} matches no grid of two rows and two columns or more, by names or by "
+                f"wording. The columns are {listed(examples, 6)}."
+            )
+        if repeated := [cell for cell, count in Counter(cells.values()).items() if count > 1]:
+            same = [names[at] for at, cell in cells.items() if cell == repeated[0]]
+            raise ValueError(f"The columns {listed(same)} are one cell of the grid. Make the pattern narrower.")
+        (rows, row_labels), (others, labels) = (
+            pd.factorize(pd.Index(side)) for side in zip(*cells.values(), strict=True)
+        )
+        return cls(np.array(list(cells)), (rows, others), (row_labels, labels))
+
+    def ticks(self, frame: Frame) -> tuple[Mask, Mask]:
+        """One line a column of the grid: who ticked it, and who was asked."""
+        read = [_ticks(frame, at) for at in self.positions.tolist()]
+        ticked, answered = (np.array(part) for part in zip(*read, strict=True))
+        codes_unticked = (answered & ~ticked).any()
+        return ticked, answered if codes_unticked else np.ones_like(answered)
+
+    def bases(self, asked: Mask, repeats: Vector) -> tuple[Vector, Vector]:
+        """For each row, and each column: the respondents who were asked about any of its cells."""
+        rows, columns = (
+            np.array([repeats @ asked[codes == line].any(axis=0) for line in range(codes.max() + 1)])
+            for codes in self.codes
+        )
+        return rows, columns
+
+
+def _cells(texts: list[str], pattern: str, first_star: str) -> dict[int, tuple[str, str]]:
+    before, between, after = map(re.escape, pattern.split("*"))
+    matches = (re.fullmatch(f"{before}{first_star}{between}(.+){after}", text, re.I | re.S) for text in texts)
+    cells = {at: (match[1].strip(), match[2].strip()) for at, match in enumerate(matches) if match}
+    rows, columns = (Counter(cell[side] for cell in set(cells.values())) for side in (0, 1))
+    # A name that only happens to match, such as age_band, shares neither part with another.
+    cells = {at: cell for at, cell in cells.items() if rows[cell[0]] > 1 or columns[cell[1]] > 1}
+    return cells if all(len({cell[side] for cell in cells.values()}) > 1 for side in (0, 1)) else {}
+
+
+def _emptiness(cells: dict[int, tuple[str, str]]) -> float:
+    rows, columns = (len({cell[side] for cell in cells.values()}) for side in (0, 1))
+    return rows * columns / len(cells) if cells else np.inf
+
+
+def _ticks(frame: Frame, position: int) -> tuple[Mask, Mask]:
+    """Who ticked a column, and who has any value in it."""
+    name = frame.columns.index[position]
+    variable, codes = Variable.learn(name, frame.column(position))
+    is_blank = np.array([level in (MISSING, NOT_TICKED, "") for level in variable.levels])
+    is_tick = ~is_blank & [not _means_no(level, frame.columns.codebook[name]) for level in variable.levels]
+    if is_tick.sum() > 1:
+        answers = [level for level, blank in zip(variable.levels, is_blank, strict=True) if not blank]
+        raise ValueError(
+            f"Column {quoted(name)} holds {listed(answers)}, so it is unclear what a tick is. Recode it as 1 for "
+            "ticked, and 0 or a blank for not ticked, or leave it out of the pattern."
+        )
+    return is_tick[codes], ~is_blank[codes]
+
+
+def _means_no(level: object, entry: Entry) -> bool:
+    code = next((code for code, label in entry.labels.items() if label == level), None)
+    return code == "0" if "0" in entry.labels else bool(_NO.fullmatch(str(level).strip()))

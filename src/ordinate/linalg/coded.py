@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, chain, pairwise
+from functools import lru_cache
+from itertools import accumulate, pairwise
 from math import isqrt
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from ordinate.caching import cached_property
-from ordinate.linalg.arrays import Codes, Matrix, Positions, Vector
+from ordinate.linalg.arrays import Codes, Matrix, Positions, Vector, spans
 from ordinate.linalg.moments import Moments
 from ordinate.linalg.tables import CELLS_PER_BLOCK, Dense, Table
 
 UNSEEN = -1
 _OPERATIONS_PER_CALL = 100_000
+_WORDS_PER_CALL = 2**17
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,11 @@ class Coded(Table):
     def _columns(self) -> list[slice]:
         return [slice(*ends) for ends in pairwise(accumulate(self.sizes, initial=self.numbers.shape[1]))]
 
+    @cached_property
+    def stacked_codes(self) -> Codes:
+        """One line a variable. Threads that resample wait less on each other in a few long calls than in many."""
+        return np.array(self.codes)
+
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.numbers), self.numbers.shape[1] + sum(self.sizes)
@@ -59,6 +66,8 @@ class Coded(Table):
         return super().blocks(max(least, 100_000), cells)
 
     def take(self, rows: Positions) -> "Coded":
+        if isinstance(rows, np.ndarray) and rows.dtype.kind == "i" and 2 * len(rows) > len(self):
+            return Coded(self.numbers.take(rows), tuple(self.stacked_codes.take(rows, axis=1)), self.sizes)
         return Coded(self.numbers.take(rows), tuple(codes[rows] for codes in self.codes), self.sizes)
 
     def minus(self, centre: Vector | float) -> Matrix:
@@ -155,20 +164,28 @@ class Coded(Table):
 
 def _burt_by_bits(codes: tuple[Codes, ...], sizes: tuple[int, ...]) -> Matrix:
     """With each category as a set of rows, one bit a row, a count is the size of an intersection."""
-    everyone = np.ones((1, len(codes[0])), dtype=bool)
-    variables = zip(codes, sizes, strict=True)
-    members = (by_row == np.arange(size - 1, dtype=by_row.dtype)[:, None] for by_row, size in variables)
-    packed = np.vstack([np.packbits(sets, axis=1) for sets in chain([everyone], members)])
-    words = np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8))).view(np.uint64)
+    stacked, levels = np.array(codes), np.array(sizes) - 1
+    sets = (np.packbits(stacked[levels > level] == level, axis=1) for level in range(levels.max()))
+    packed = np.vstack([np.packbits(np.ones(stacked.shape[1], dtype=bool)), *sets])
+    words = np.zeros((len(packed), -(-packed.shape[1] // 8)), dtype=np.uint64)
+    words.view(np.uint8)[:, : packed.shape[1]] = packed
     counts = np.zeros((len(words), len(words)))
-    for at, bits in enumerate(words):
-        shared = np.bitwise_count(words[: at + 1] & bits)
-        counts[at, : at + 1] = counts[: at + 1, at] = shared.sum(axis=1, dtype=np.uint32)
-    # A variable's last category has no set: it is all rows less its other categories.
-    is_last = np.concatenate([np.arange(size) == size - 1 for size in sizes])
-    others = linalg.block_diag(*(np.c_[np.eye(size - 1), -np.ones(size - 1)] for size in sizes))
-    expansion = np.vstack([is_last, others])
-    return np.asarray(expansion.T @ counts @ expansion)
+    for span in spans(len(words), max(1, _WORDS_PER_CALL // words.size)):
+        shared = np.bitwise_count(words[span, None] & words[: span.stop]).sum(axis=2, dtype=np.uint32)
+        counts[span, : span.stop], counts[: span.stop, span] = shared, shared.T
+    expansion = _from_sets(sizes)
+    return np.asarray(expansion @ (expansion @ counts).T)
+
+
+@lru_cache(maxsize=4)
+def _from_sets(sizes: tuple[int, ...]) -> sparse.csr_array:
+    """Each category in terms of the sets. A variable's last has none: it is all rows less its other categories."""
+    ends = np.cumsum(sizes)
+    levels, variables = np.nonzero(np.arange(max(sizes))[:, None] < np.array(sizes) - 1)
+    expansion, sets = np.zeros((ends[-1], len(levels) + 1)), np.arange(len(levels)) + 1
+    expansion[ends - 1, 0] = 1
+    expansion[(ends - sizes)[variables] + levels, sets], expansion[ends[variables] - 1, sets] = 1, -1
+    return sparse.csr_array(expansion)
 
 
 def _crossed_indicators(sizes: tuple[int, ...]) -> Matrix | None:

@@ -82,7 +82,7 @@ def own_threads() -> Iterator[int]:
 
 def threads_for(columns: int) -> AbstractContextManager[object]:
     """Below a thousand columns, BLAS's own threads wait on each other for longer than they work."""
-    return own_threads() if columns < 1000 else nullcontext()
+    return own_threads() if columns < 1000 and not _in_worker.get() else nullcontext()
 
 
 def parallel_map(

@@ -19,6 +19,7 @@ from ordinate.reading.cells import PLAIN_WORDS, Cell, Kind, as_cell, meaning, mi
 from ordinate.reading.options import Options
 
 CHUNK_CELLS = 1_000_000
+_SAMPLE_ROWS = 14
 _MEASURED = 999_999_999_999_998.0  # Stands in a vocabulary for the measurements: whole, and no one's code for a gap.
 
 
@@ -212,7 +213,7 @@ class Grid:
 
     def pieces(self, options: Options, as_text: Collection[int]) -> list[Piece]:
         """The first rows of a column show how it is best kept. What its cells mean does not depend on that."""
-        columns, shown = np.arange(self.width), min(self.rows, 32 if self.width < 3000 else 12)
+        columns, shown = np.arange(self.width), min(self.rows, _SAMPLE_ROWS)
         codes, distinct = _coded(self.at(columns[:, None], np.arange(shown)))
         kinds = Vocabulary.of(distinct, options).kinds[codes := codes.reshape(self.width, shown)]
         point, comma, words = ((kinds == kind).any(axis=1) for kind in (Kind.POINT, Kind.COMMA, Kind.WORD))

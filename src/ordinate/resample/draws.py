@@ -42,16 +42,19 @@ class Plan:
 
 
 def shuffled_codes(codes: Codes, size: int, random: Random) -> Codes:
-    """Codes below `size` in a random order. Sorting them under random high bits is quicker than swapping them."""
+    """Each line of codes below `size` in a random order. Sorting under random high bits is quicker than swapping."""
     low = 2 ** size.bit_length() - 1
-    if len(codes) * low > 2**28:  # Too many keys would tie.
-        return random.permutation(codes)
-    keys = random.integers(2**64, size=-(-len(codes) // 2), dtype=np.uint64).view(np.uint32)[: len(codes)]
+    if codes.shape[-1] * low > 2**28:  # Too many keys would tie.
+        return random.permuted(codes, axis=-1)
+    keys = (
+        random.integers(2**64, size=-(-codes.size // 2), dtype=np.uint64)
+        .view(np.uint32)[: codes.size]
+        .reshape(codes.shape)
+    )
     keys &= 2**32 - 1 - low
     np.bitwise_or(keys, codes, out=keys, casting="unsafe")
     keys.sort()
-    keys &= low
-    return keys.astype(codes.dtype)
+    return np.asarray(np.bitwise_and(keys, low, out=np.empty_like(codes), casting="unsafe"))
 
 
 def generator(random_state: Any) -> Random:

@@ -102,7 +102,7 @@ def column_shuffler(rows: Rows, groups: Codes | None) -> Callable[[Random], Rows
 
 def _shuffled(table: Table, random: Random) -> Table:
     if isinstance(table, Coded):
-        codes = tuple(shuffled_codes(codes, size, random) for codes, size in zip(table.codes, table.sizes, strict=True))
+        codes = tuple(shuffled_codes(table.stacked_codes, max(table.sizes), random))
         return Coded(Dense(random.permuted(table.numbers.values, axis=0)), codes, table.sizes)
     if isinstance(table, Sparse):
         return Sparse(with_shuffled_columns(table.values, None, 1, random))

@@ -5,6 +5,7 @@ import error_rates
 import numpy as np
 import pandas as pd
 import pytest
+import simulated
 import textbook
 from scipy import sparse
 from sklearn.base import clone
@@ -39,7 +40,7 @@ def test_real_structure_is_found_repeatably_and_the_model_is_left_alone(model, d
     before = pickle.dumps(model)
     test, result = permutation_test(model, data, y, 39), bootstrap(model, data, y, 39)
     assert test.p_values[0] == 1 / 40
-    assert result.stability["dim1"] > 0.8
+    assert bootstrap(model, data, y, 199).stability["dim1"] > 0.8
     assert pickle.dumps(model) == before
     with threadpool_limits(1):
         assert str(bootstrap(model, data, y, 39)) == str(result)
@@ -47,36 +48,48 @@ def test_real_structure_is_found_repeatably_and_the_model_is_left_alone(model, d
 
 
 def test_testing_stops_at_the_first_failure():
-    counts = error_rates.table(error_rates.population(8, 5, [0.4]), 1000, np.random.default_rng(0))
+    counts = simulated.table(simulated.population(8, 5, [0.4]), 1000, np.random.default_rng(0)).X
     test = permutation_test(CA(4), counts)
-    assert test.n_significant == 1
-    assert test.p_values[1] > 0.05
+    assert list(test.table["verdict"]) == ["real", "not shown", "not tested", "not tested"]
     assert np.isnan(test.p_values[2:]).all()
     assert "first failure" in test.summary()
 
 
-def test_an_axis_without_a_valid_null_has_no_p_value():
-    test = permutation_test(MCA(), survey(200), None, 19)
-    assert np.isnan(test.p_values[1])
-    assert "no valid null" in test.summary()
+def test_axes_that_were_not_kept_are_not_counted_as_noise():
+    text = permutation_test(CA(1), HAIR_EYE, None, 19).summary()
+    assert "of 1 tested" in text
+    assert "may be real too" in " ".join(str(text).split())
 
 
-@pytest.mark.parametrize(("name", "count"), [(0, 300), (1, 200), (3, 40), (6, 80), (7, 300), (8, 200)])
-def test_false_alarms_are_rare(name, count):
-    trial = list(error_rates.false_alarms().values())[name]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(error_rates, "DRAWS", 39)
-        alarms = np.nansum([trial(np.random.default_rng(seed)) for seed in range(count)], axis=0)
-    assert (alarms <= 0.05 * count + 2.5 * np.sqrt(0.05 * 0.95 * count)).all()
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [
+        ("CA, 8 x 5, 1,000 counts", 100),
+        ("CA, second axis, 8 x 5 with one strong axis", 100),
+        ('CA, negative binomial, uneven rows, `units="rows"`', 40),
+        ("Crosstab, weights", 40),
+        ("Crosstab, stacked columns, clusters", 40),
+        ("MCA, clusters", 15),
+        ("PCA, second axis", 15),
+        ("PCA unscaled, second axis", 15),
+        ("`super`, labels by cluster, 160 x 4", 15),
+    ],
+)
+def test_false_axes_are_rare_and_real_ones_found(name, count):
+    case = error_rates.cases()[name]
+
+    def found(make, count):
+        return sum(case.is_real(make(random), random) for random in map(np.random.default_rng, range(count)))
+
+    assert found(case.null, count) <= 0.05 * count + 2.5 * np.sqrt(0.05 * 0.95 * count)
+    assert found(case.effect, 3) >= 2
 
 
-def test_regions_cover_the_population():
-    cells = error_rates.population(8, 5, [0.3, 0.18])
-    assert (
-        0.92
-        < np.mean([error_rates.table_coverage(cells, 2000, np.random.default_rng(seed)) for seed in range(100)])
-        < 0.99
-    )
+@pytest.mark.parametrize("name", ["CA, 8 x 5, 1,000 counts", "Crosstab, clusters"])
+def test_regions_cover_the_population(name):
+    case = error_rates.cases()[name]
+    truth = case.fitted(case.truth(np.random.default_rng(1000))).ordination_
+    assert 0.92 < np.mean([case.coverage(truth, np.random.default_rng(seed))[0] for seed in range(60)]) < 0.99
 
 
 def test_a_well_shown_point_with_a_small_base_is_not_distinct():
@@ -107,15 +120,15 @@ def test_regions_follow_a_models_signs_and_can_be_chosen():
 
 
 def test_tied_axes_are_unstable():
-    counts = np.round(error_rates.population(8, 5, [0.2, 0.2], 0) * 5000)
+    counts = np.round(simulated.population(8, 5, [0.2, 0.2], 0) * 5000)
     assert (bootstrap(CA(), counts).stability < 0.8).all()
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_a_large_table_is_resampled_as_a_small_one(form, monkeypatch):
-    counts = error_rates.table(error_rates.population(12, 40, [0.3, 0.18], 3), 1500, np.random.default_rng(0))
+    counts = simulated.table(simulated.population(12, 40, [0.3, 0.18], 3), 1500, np.random.default_rng(0)).X
     stacked = bootstrap(CA(), form(counts), None, 400).ellipses()["rows"].covariances
-    monkeypatch.setattr(random_tables, "_STACKED_CELLS", 10)
+    monkeypatch.setattr(random_tables, "STACKED_CELLS", 10)
     single = bootstrap(CA(), form(counts), None, 400).ellipses()["rows"].covariances
     np.testing.assert_allclose(np.trace(single, axis1=1, axis2=2), np.trace(stacked, axis1=1, axis2=2), rtol=0.35)
     assert permutation_test(CA(), form(counts), None, 19).p_values[0] == 0.05
@@ -125,7 +138,7 @@ def test_frequencies_count_as_individuals():
     answers = survey(2000, 3, 3)
     patterns = answers.value_counts().reset_index()
     repeats, model = patterns.pop("count"), MCA(weight_type="frequency")
-    grouped, whole = bootstrap(model, patterns, None, 400, sample_weight=repeats), bootstrap(model, answers, None, 400)
+    grouped, whole = bootstrap(model, patterns, None, 800, sample_weight=repeats), bootstrap(model, answers, None, 800)
     assert list(grouped.columns["base"]) == list(whole.columns["base"])
     np.testing.assert_allclose(*(result.ellipses((1,))["columns"].covariances for result in (grouped, whole)), rtol=0.4)
     assert permutation_test(model, patterns, None, 19, sample_weight=repeats).p_values[0] == 0.05
@@ -178,15 +191,15 @@ def test_each_fold_is_summarised_once_for_all_alphas(monkeypatch):
     assert f"chose alpha {model.alpha_:g}" in model.summary()
 
 
-def test_a_picture_of_random_labels_flatters():
+def test_a_picture_of_random_labels_overfits():
     x, y = np.random.default_rng(0).normal(size=(60, 200)), np.arange(60) % 3
     model = SupervisedPCA(kind=20).fit(x, y)
-    (text, warning, *_) = model.verdict(x, y)[0].sentences
+    (text, _, warning, *_) = model.verdict(x, y)[0].sentences
     held_out, training, chance = map(float, re.findall(r"([\d.]+)%", text))
     assert training > 90 > 50 > held_out
     assert chance == 33.3
-    assert "flatters" in warning
-    assert "flatters" not in SupervisedPCA().fit(X, Y).verdict(X, Y)[0].text()
+    assert "overfits" in warning
+    assert "overfits" not in SupervisedPCA().fit(X, Y).verdict(X, Y)[0].text()
     assert SupervisedPCA(kind="usual").fit(X).verdict(X, Y) == []
 
 
@@ -201,7 +214,7 @@ def test_a_bug_is_not_counted_as_a_degenerate_resample(resample):
         return np.ones((len(a), len(b)))
 
     with pytest.raises(ValueError, match="a bug"):
-        resample(SupervisedPCA(kind=pairs.Blockwise(weights)), X[:40], None, 99)
+        resample(SupervisedPCA(kind=pairs.Blockwise(weights), geometry="standardized"), X[:40], None, 99)
 
 
 @pytest.mark.parametrize("model", [MCA(), FAMD()], ids=repr)

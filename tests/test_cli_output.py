@@ -33,7 +33,6 @@ def files_in(folder):
 def quick(monkeypatch):
     """No pictures, for the tests that are about other files."""
     monkeypatch.setattr(Publisher, "_draw", lambda *_: None)
-    monkeypatch.setattr("ordinate.saving.report.report", lambda *_, **__: None)
 
 
 def awkward_table():
@@ -177,6 +176,51 @@ def test_the_report_names_individuals_only_on_request(tmp_path):
         run("spca", "-", "--label", "Species", "--out", tmp_path, *options, text=text)
         page = (tmp_path / "report.html").read_text("utf-8")
         assert ("flower_" in page, "Left out 1 of 30 rows" in page) == (named, True)
+
+
+@pytest.fixture
+def maps(monkeypatch):
+    """Those that a run would draw, by name."""
+    found = {}
+    monkeypatch.setattr(Publisher, "_draw", lambda _, pictures, *__: found.update(pictures))
+    return found
+
+
+def test_options_for_the_map(tmp_path, maps):
+    survey = ordinate.datasets.load("wg93").to_csv(index=False)
+    run("mca", "-", "--dims", "4,3", "--join", "A:C", "--title", "Science", "--out", tmp_path, text=survey)
+    assert (maps["map"].title, maps["map"].dims, maps["individuals"].dims) == ("Science", (4, 3), (4, 3))
+    assert (len(maps["map"].paths), len(pd.read_csv(tmp_path / "eigenvalues.csv"))) == (3, 4)
+    assert "<h1>Science</h1>" in (tmp_path / "report.html").read_text("utf-8")
+    (tmp_path / "drinks.csv").write_text(T)
+    run("ca", tmp_path / "drinks.csv", "--scaling", "row_principal", "--out", tmp_path / "ca")
+    assert maps["map"].notes[0].startswith("Row principal")
+    assert "<h1>drinks.csv</h1>" in (tmp_path / "ca/report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--dims", "0,1"], "counted from 1"),
+        (["--dims", "2,2"], "two different axes"),
+        (["--dims", "1,40"], "--dims asks for axis 40"),
+        (["--scaling", "rows"], "Unknown --scaling"),
+        (["--scaling", "contribution"], "Only CA has a choice of --scaling"),
+        (["--join", "ordered"], "--join finds no ordered categories"),
+    ],
+)
+def test_bad_options_for_the_map(tmp_path, options, message):
+    assert message in refusal("famd", "-", *options, "--out", tmp_path, text=SOILS)
+    assert "Add --out" in refusal("famd", "-", "--title", "Soils", text=SOILS)
+
+
+@pytest.mark.usefixtures("quick")
+def test_the_columns_of_a_mixed_table_hold_all_contributions(tmp_path):
+    run("famd", "-", "--out", tmp_path, text=SOILS)
+    columns = pd.read_csv(tmp_path / "columns.csv")
+    assert columns.filter(like="contribution").sum().tolist() == pytest.approx([1, 1])
+    numbers, correlations = columns[columns["category"].isna()], pd.read_csv(tmp_path / "correlations.csv")
+    np.testing.assert_array_equal(numbers[["variable", "dim1", "dim2"]], correlations)
 
 
 @pytest.mark.usefixtures("quick")

@@ -1,5 +1,6 @@
 """What a map shows, by value."""
 
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -13,6 +14,7 @@ from scipy import sparse
 
 import ordinate
 from ordinate import CA, FAMD, MCA, SupervisedPCA, datasets
+from ordinate.show.atlas import maps_of
 from ordinate.show.charts import Residuals
 from ordinate.show.layers import REST, Gradient
 from ordinate.show.pictures import map_of, scree_of
@@ -211,11 +213,68 @@ def plane_share(model, points):
     return points.contributions @ model.eigenvalues_ / model.eigenvalues_.sum()
 
 
-def test_a_crowded_map_labels_the_rows_and_columns_that_contribute_most(crowded):
+def test_a_crowded_map_labels_the_rows_and_columns_that_contribute_most_to_either_axis(crowded):
     picture = map_of(crowded)
-    best = [plane_share(crowded, points).nlargest(25).index for points in (crowded.rows_, crowded.columns_)]
-    assert set(labelled(picture)) == {*best[0], *best[1]}
+    for points in (crowded.rows_, crowded.columns_):
+        signed = points.contributions * np.sign(points.principal)
+        ends = {label for side in (signed, -signed) for axis in side for label in side[axis].nlargest(4).index}
+        others = points.contributions.max(axis=1).drop(ends).nlargest(25 - len(ends))
+        assert set(labelled(picture)) & set(points.labels) == {*ends, *others.index}
     assert picture.notes[-1] == "Labelled: 50 of 240 points, those that contribute most."
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    """Counts of about 1,500 words in 1,200 texts on three topics."""
+    random, topics = np.random.default_rng(0), np.arange(1_200) % 3
+    counts = random.poisson(random.gamma(0.5, 0.2, (3, 1_500))[topics])
+    return pd.DataFrame(counts[:, counts.any(axis=0)]).rename(index="text{}".format, columns="word{}".format), topics
+
+
+def test_words_are_magnified_to_the_cloud_by_the_stated_factor(corpus):
+    X, topics = corpus
+    model = SupervisedPCA(geometry="chi2").fit(X, topics)
+    picture, plain = map_of(model, X), drawn(map_of(model))["Columns"]
+    (times,) = re.findall(r"Columns are magnified (\d+) times", " ".join(picture.notes))
+    assert_allclose(drawn(picture)["Columns"], int(times) * plain)
+    assert 0.6 < np.abs(drawn(picture)["Columns"]).max() / np.abs(drawn(picture)["Individuals"]).max() < 1.4
+    assert picture.drawn[1].sum() == len(labelled(picture)) < 70
+
+
+def test_very_many_codes_take_no_labels_unless_asked(corpus):
+    ca = CA().fit(corpus[0].iloc[:, :60].loc[lambda X: X.sum(axis=1) > 0])
+    assert {label[:4] for label in labelled(map_of(ca))} == {"word"}
+    assert {label[:4] for label in labelled(map_of(ca, row_labels=True))} == {"word", "text"}
+
+
+def test_a_supplementary_category_of_two_people_does_not_set_the_frame():
+    survey = TEA.iloc[:, :18].assign(job="usual")
+    survey.loc[np.argsort(MCA().fit_transform(survey.iloc[:, :18])[:, 0])[-2:], "job"] = "taster"
+    with_it, without = map_of(MCA(supplementary_columns=["job"]).fit(survey)), map_of(MCA().fit(survey.iloc[:, :18]))
+    assert drawn(with_it)["Supplementary categories"][:, 0].max() > 1.5 * without.extent[1, 0]
+    assert_allclose(with_it.extent, without.extent)
+
+
+def test_individuals_get_a_map_of_their_own_where_they_would_hide_categories():
+    def layers(model, X):
+        maps = maps_of(model.fit(X), X, None, None, None, row_labels=False)
+        return {name: list(drawn(picture)) for name, picture in maps.items()}
+
+    assert layers(MCA(), WG93) == {"map": ["Categories"], "individuals": ["Individuals"]}
+    assert layers(FAMD(), SOILS) == {"map": ["Individuals", "Categories", "Variables"]}
+
+
+def test_new_rows_are_rows():
+    assert list(drawn(map_of(CA().fit(CHORES[:9]), CHORES[9:], show="rows"))) == ["Rows", "Other rows"]
+
+
+def test_a_caption_claims_only_the_ellipses_that_can_be_seen():
+    model, huge = FAMD().fit(FLOWERS), CHORES * 10_000
+    assert "Ellipses hold about 95% of each group." in map_of(model, FLOWERS, SPECIES).notes
+    assert "has none" in map_of(model, FLOWERS, ["few"] * 3 + ["many"] * 147).notes[-1]
+    assert "Ellipses" not in " ".join(map_of(model, FLOWERS.iloc[[0] * 6], ["alike"] * 6).notes)
+    regions = ordinate.bootstrap(CA(), huge, n_resamples=19)
+    assert "regions are too small to see" in map_of(CA().fit(huge), regions=regions).notes[-1]
 
 
 def test_selection_by_count_name_contribution_and_cos2(crowded):
@@ -268,6 +327,7 @@ def test_regions_go_to_the_labelled_points_of_the_same_fit():
     mca = MCA().fit(WG93)
     regions = ordinate.bootstrap(mca, WG93, n_resamples=20, random_state=0)
     assert len(curves(map_of(mca, regions=regions, selection=Selection("A")), "region")) == 5
+    assert 3 <= len(curves(map_of(mca, regions=regions), "region")) <= 8
     with pytest.raises(ValueError, match="not around this model's points"):
         curves(map_of(MCA().fit(WG93[:400]), regions=regions), "region")
 
@@ -294,6 +354,6 @@ def test_a_loaded_model_gives_the_same_map(model, X, y, tmp_path):
 def test_fitting_imports_no_plotting_library():
     script = (
         "import sys, ordinate; ordinate.CA().fit([[1, 2, 3], [4, 1, 1], [2, 7, 2]]).summary();"
-        "sys.exit(any(name in sys.modules for name in ('matplotlib', 'bokeh', 'textalloc')))"
+        "sys.exit('matplotlib' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -67,7 +67,6 @@ def assert_equal_units(ax):
     [
         (lambda: CA().fit(CHORES).plot(scaling="contribution", size_by_mass=True), 17),
         (lambda: CA().fit(DUNE).plot(), 50),
-        (lambda: MCA().fit(TEA.iloc[:, :18]).plot(TEA), 45),
         (lambda: FAMD().fit(SOILS).plot(SOILS, SOILS["Altitude"]), 16),
         (lambda: SupervisedPCA().fit(FLOWERS, SPECIES).plot(FLOWERS, SPECIES), 7),
     ],
@@ -129,7 +128,49 @@ def test_labels_move_when_the_figure_shrinks_and_losses_are_counted():
     ax.figure.canvas.draw()
     assert_tidy(ax)
     assert 0 < len(labels(ax)) < 30
-    assert f"No room for {30 - len(labels(ax))} label" in caption(ax).get_text().replace("\n", " ")
+    assert f"Labelled: {len(labels(ax))} of 50 points" in caption(ax).get_text().replace("\n", " ")
+
+
+def test_a_crowded_map_names_what_makes_each_axis_with_no_crossing_leaders():
+    deaths = pd.read_csv(Path(__file__).parent / "reference/data/mortality.csv")
+    for model in (CA().fit(deaths), MCA().fit(TEA.iloc[:, :18])):
+        ax = model.plot()
+        assert_tidy(ax)
+        sets = model.ordination_.points.values()
+        makers = np.concatenate([own.coordinates[own.contributions.max(axis=1) >= 0.05] for own in sets])
+        assert set(map(tuple, makers)) <= {text.xy for text in labels(ax)}
+        assert f"Labelled: {len(labels(ax))} of {sum(map(len, sets))} " in caption(ax).get_text().replace("\n", " ")
+        (leaders,) = (own for own in ax.collections if own.get_gid() == "leaders")
+        assert not any(one.intersects_path(other, filled=False) for one, other in combinations(leaders.get_paths(), 2))
+
+
+def test_strays_from_a_crowd_lie_beyond_the_frame_and_are_counted():
+    X = np.random.default_rng(0).normal(size=(2_000, 2))
+    ax = FAMD().fit(X).plot(np.vstack([X, [[90, 40], [-70, 5]]]))
+    assert np.abs(ax.axis()).max() < 8
+    assert "2 points lie beyond the frame" in caption(ax).get_text().replace("\n", " ")
+
+
+def test_legends_use_the_names_of_the_table():
+    ax = CA(supplementary_rows=["Holidays"]).fit(CHORES.rename_axis(index="Chore", columns="Who")).plot(select=0)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["Chore", "Chore (supplementary)", "Who"]
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_letters_that_the_usual_font_lacks_come_from_another():
+    letter = "\N{CIRCLED LATIN CAPITAL LETTER A}"  # It is in a font that comes with matplotlib, but not in the default.
+    ca = CA().fit(CHORES.rename(index={"Repairs": letter}))
+    for ax in (ca.plot(select=letter), ca.plot_contributions()):
+        ax.figure.canvas.draw()
+        (text,) = (text for text in (*ax.texts, *ax.get_yticklabels()) if text.get_text() == letter)
+        assert len(text.get_fontfamily()) == 2
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+def test_letters_that_no_font_has_get_a_notice(monkeypatch):
+    monkeypatch.setattr("ordinate.show.draw.fonts._installed", list)
+    with pytest.warns(OrdinateWarning, match="No installed font has '修', '理'"):
+        CA().fit(CHORES.rename(index={"Repairs": "修理"})).plot(select="修理")
 
 
 @pytest.mark.parametrize("dpi", [72, 100])

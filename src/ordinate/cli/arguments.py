@@ -42,6 +42,12 @@ class Output:
         "-o",
     )
     row_labels: bool = flag(None, "Name individuals in the report and on the map.", "--row-labels", default=False)
+    title: str | None = flag("TEXT", "Of the report and the map. By default the file's name.")
+    dims: str | None = flag("N,N", "The axes to draw, such as 3,4, or one. Enough axes are kept for them.")
+    scaling: str = flag(
+        "NAME", "Of a table's map: symmetric, row_principal, column_principal or contribution.", default="symmetric"
+    )
+    join: Names = flag("COLUMNS|ordered", "Join these variables' categories on the map, in order.")
     align_to: Path | None = flag("MODEL", "Flip the axes to agree with an earlier run's model.npz.")
     resamples: int | None = flag("N", "Test the axes and points with N resamples; 999 is usual.", min=19)
     cluster: str | None = flag("COLUMN", "Rows that were sampled together, such as a household's.", "--cluster")

@@ -1,7 +1,7 @@
 """A fitted model goes out: as a summary or JSON, and to the files of --out."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ import pandas as pd
 
 from ordinate.cli.arguments import Output
 from ordinate.cli.console import notices, say
+from ordinate.cli.map_options import MapOptions
 from ordinate.cli.records import Inputs, Records
 from ordinate.messages import counted, quoted, require_choice, warn
 from ordinate.methods.method import Method
@@ -23,8 +24,7 @@ from ordinate.saving.model_file import load, save
 from ordinate.saving.result_tables import axes_table, exported_points, result_tables
 from ordinate.saving.sheets import SHEET_ROWS, write_csv, write_workbook
 from ordinate.show.description import Overlay
-from ordinate.show.group_maps import side_maps
-from ordinate.show.pictures import map_of
+from ordinate.show.maps import Map
 from ordinate.show.regions import Bootstrap
 from ordinate.show.summary import Section, Summary
 
@@ -85,12 +85,14 @@ class Analysis:
 class Publisher:
     """Checks the options for output at once, so that a mistake in them does not wait for a long fit."""
 
-    def __init__(self, output: Output, files: Iterable[str | None]) -> None:
+    def __init__(self, output: Output, files: Sequence[str | None]) -> None:
+        """The first of the `files` is the one that is analysed."""
         self.output, text = output, output.components
         if text.lower() != "all" and not (text.isdecimal() and int(text) > 0):
             raise ValueError(f"-n must be a whole number of 1 or more, or all, not {quoted(text)}.")
         require_choice("units", output.units, UNITS)
-        self.components = int(text) if text.isdecimal() else None
+        self.pictures = MapOptions(output, files[0])
+        self.components = max(int(text), *self.pictures.dims or [1]) if text.isdecimal() else None
         self.reference = saved_model(output.align_to) if output.align_to else None
         inputs = [Path("/dev/stdin" if file == "-" else file).expanduser() for file in files if file]
         inputs += [_model_file(output.align_to)] if output.align_to else []
@@ -108,11 +110,12 @@ class Publisher:
         sections, regions = self._assessment(analysis)
         summary = model.summary().extended(*sections)
         if self.destination:
+            maps = self.pictures.maps(model, analysis.shown, regions, analysis.outside)
             with self.destination.staging() as folder:
                 if self.destination.is_workbook:
-                    self._write_workbook(folder / self.destination.path.name, analysis, summary, regions)
+                    self._write_workbook(folder / self.destination.path.name, analysis, summary, maps)
                 else:
-                    self._write_folder(folder, analysis, sections, regions)
+                    self._write_folder(folder, analysis, sections, maps)
             say(f"Wrote the results to {str(self.destination.path)!r}.")
         print(_as_json(model, sections) if self.output.json else summary)
 
@@ -135,49 +138,36 @@ class Publisher:
         regions = bootstrap(model, rows.X, rows.y, count, **sampling)
         return sections + regions.sections(), regions if regions.spreads else None
 
-    def _write_folder(
-        self, folder: Path, analysis: Analysis, sections: list[Section], regions: Bootstrap | None
-    ) -> None:
-        from ordinate.saving.report import report
+    def _write_folder(self, folder: Path, analysis: Analysis, sections: list[Section], maps: dict[str, Map]) -> None:
+        from ordinate.saving.report import report_page
 
         for name, parts in analysis.tables().items():
             # The byte-order mark is what tells Excel that the file is UTF-8.
             with (folder / f"{name}.csv").open("w", encoding="utf-8-sig", newline="") as stream:
                 write_csv(parts, stream)
         save(analysis.model, folder / "model.npz")
-        self._draw(analysis, regions, folder, "png", "svg")
-        rows, named = analysis.shown, self.output.row_labels
-        remarks = notices.get().texts(named or not analysis.has_individuals)
-        report(
-            analysis.model, folder / "report.html", rows.X, rows.y, sample_weight=rows.weights, groups=rows.clusters,
-            row_labels=named, notices=remarks, sections=sections, regions=regions, outside=analysis.outside,
-        )  # fmt: skip
+        self._draw(maps, folder, "png", "svg")
+        images, named = {png.stem: png.read_bytes() for png in folder.glob("*.png")}, self.output.row_labels
+        read, *remarks = notices.get().texts(named or not analysis.has_individuals)
+        page = report_page(analysis.model, maps, images, self.pictures.title, named, remarks, sections, read)
+        (folder / "report.html").write_text(page, encoding="utf-8")
 
-    def _write_workbook(self, path: Path, analysis: Analysis, summary: Summary, regions: Bootstrap | None) -> None:
-        self._draw(analysis, regions, path.parent, "png")
+    def _write_workbook(self, path: Path, analysis: Analysis, summary: Summary, maps: dict[str, Map]) -> None:
+        self._draw(maps, path.parent, "png")
         remarks = [text for text in notices.get().texts(True) if text not in analysis.model.notices_]
         text = "\n".join([*remarks, "", str(summary)])
         write_workbook(
             path, text, analysis.tables(), sorted(path.parent.glob("*.png"), key=lambda png: (png.stem != "map", png))
         )
 
-    def _draw(self, analysis: Analysis, regions: Bootstrap | None, folder: Path, *suffixes: str) -> None:
-        if not analysis.model.n_components_:
+    def _draw(self, maps: dict[str, Map], folder: Path, *suffixes: str) -> None:
+        from ordinate.show.draw.static import map_images
+
+        if not maps:
             warn("No map was drawn, since the table shows no association and has no axes.")
-            return
-        import matplotlib
-
-        matplotlib.use("agg")
-        from matplotlib import pyplot
-
-        model, rows, named = analysis.model, analysis.shown, self.output.row_labels
-        parts = rows.X, rows.y, rows.weights, rows.clusters
-        pictures = {"map": map_of(model, *parts, row_labels=named, regions=regions, outside=analysis.outside)}
-        for name, picture in (pictures | side_maps(model, rows.X, named)).items():
-            figure: Any = model.draw(picture).figure
-            for suffix in suffixes:
-                figure.savefig(folder / f"{name}.{suffix}")
-            pyplot.close(figure)
+        for name, picture in maps.items():
+            for suffix, image in map_images(picture, *suffixes).items():
+                (folder / f"{name}.{suffix}").write_bytes(image)
 
 
 def _model_file(path: Path) -> Path:

@@ -1,7 +1,7 @@
 """A model's summary and its interactive map, as one HTML file."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +12,17 @@ from ordinate.data.partitions import gathered
 from ordinate.messages import quoted
 from ordinate.methods.method import Method
 from ordinate.saving.replacing import replacing
+from ordinate.show.atlas import maps_of
 from ordinate.show.description import Overlay
 from ordinate.show.draw.page import page
-from ordinate.show.group_maps import side_maps
-from ordinate.show.layers import Layer
-from ordinate.show.pictures import map_of, scree_of
+from ordinate.show.draw.static import map_images
+from ordinate.show.findings import reading_guide, readings, trust
+from ordinate.show.maps import Map
+from ordinate.show.pictures import scree_of
 from ordinate.show.regions import Bootstrap
-from ordinate.show.sections import axes_section, opening_sections, oppositions, points_section, table_sections, worded
+from ordinate.show.report_tables import full_tables, in_words, plain, terms
+from ordinate.show.sections import axes_section, worded
 from ordinate.show.summary import Section
-
-_TABLE_ROWS = 1_000
-_TABLE_AXES = 5
 
 
 def report(
@@ -37,9 +37,13 @@ def report(
     notices: Iterable[str] = (),
     sections: Iterable[Section] = (),
     regions: Bootstrap | None = None,
+    title: str | None = None,
+    dims: Any = (1, 2),
+    scaling: str = "symmetric",
+    join: Any = False,
     outside: Overlay | None = None,
 ) -> None:
-    """Write one HTML file that works offline: what was analysed, every notice, a map to explore, and tables.
+    """Write one HTML file that works offline: what was found, a map to explore, how to read it, and tables.
 
     Parameters
     ----------
@@ -58,9 +62,13 @@ def report(
         More sentences about the data. Without `row_labels`, a quoted label of a row of X is blanked in them. That
         cannot cover rows that X lacks, or labels that are numbers: count such rows, and do not name them.
     sections : list of Section, optional
-        More sections, such as those of `permutation_test` and `bootstrap`. They are shown as they are.
+        More sections, such as those of `permutation_test` and `bootstrap`. They are shown whole.
     regions : result of `ordinate.bootstrap`, optional
         Confidence regions to draw.
+    title : str, optional
+        By default the file's name or, if that is only "report", the method's.
+    dims, scaling, join : optional
+        As in `plot`. The map opens on `dims`.
     outside : result of `ordinate.associate`, optional
         Outside variables to draw.
 
@@ -73,43 +81,56 @@ def report(
     """
     if not isinstance(model, Method):
         raise ValueError(f"report takes a fitted ordinate model and then a path, not a {type(model).__name__}.")
-    ordination, description, X, y = model.ordination_, model.description(), gathered(X), gathered(y)
-    remarks, extra = as_list(notices), list(sections)
+    ordination, X, y = model.ordination_, gathered(X), gathered(y)
+    remarks, extra, stem = as_list(notices), list(sections), Path(path).stem
     if remarks and X is not None and ordination.has_individuals and not row_labels:
         frame = as_frame(X, leading_labels=ordination.projection.encoding.as_profiles)
         remarks = _without_names(remarks, frame.rows.index)
-    opening, axes = (
-        opening_sections(description, [*remarks, *_notices(model, row_labels)]),
-        axes_section(ordination, description),
-    )
-    if ordination.count:
-        picture = map_of(
-            model,
-            X,
-            y,
-            sample_weight,
-            groups,
-            row_labels=row_labels,
-            anonymous=not row_labels,
-            regions=regions,
-            outside=outside,
-        )
-        opening += oppositions(ordination, slice(2))
-        opening += [section for section in extra if section.is_verdict] or model.verdict(X, y, sample_weight, groups)
-        rest = [axes, *oppositions(ordination, slice(2, None), "What makes the later axes")]
-        rest += [section for section in extra if not section.is_verdict]
-        rest += worded(_in_full(table_sections(ordination, description), picture.layers), ordination)
-        html = page(
-            description.title, opening, picture, scree_of(model), rest, side_maps(model, X, row_labels).values()
-        )
-    else:
-        html = page(description.title, opening, None, None, [axes, *extra])
+    if not any(section.is_verdict for section in extra):
+        extra += model.verdict(X, y, sample_weight, groups)
+    options = {"dims": dims, "scaling": scaling, "join": join, "regions": regions, "outside": outside, "title": title}
+    maps = maps_of(model, X, y, sample_weight, groups, row_labels, **options)
+    images = {name: map_images(picture, "png")["png"] for name, picture in maps.items()}
+    heading = title or (None if stem.lower() in ("report", "index") else stem)
     with replacing(Path(path)) as draft:
-        draft.write_text(html, encoding="utf-8")
+        draft.write_text(report_page(model, maps, images, heading, row_labels, remarks, extra), encoding="utf-8")
 
 
-def _notices(model: Method, with_names: bool) -> list[str]:
-    return [notice.text if with_names else notice.shareable for notice in model.ordination_.notices]
+def report_page(
+    model: Method,
+    maps: Mapping[str, Map],
+    images: Mapping[str, bytes],
+    title: str | None,
+    row_labels: bool,
+    notices: Iterable[str],
+    sections: Sequence[Section],
+    source: str = "",
+) -> str:
+    """`images` are the maps as PNG, for a reader whose scripts are off. `source` says what was read."""
+    ordination, description, main = model.ordination_, model.description(), maps.get("map")
+    own = (notice.text if row_labels else notice.shareable for notice in ordination.notices)
+    verdicts = [sentence for section in sections if section.is_verdict for sentence in section.sentences]
+    tables = worded([plain(section) for section in sections if not section.is_verdict], ordination)
+    subject = [maps[name] for name in ("map", "individuals") if name in maps]
+    if main:
+        verdicts += trust(ordination, description, main.shown_axes, sections)
+        tables += full_tables(ordination, description, [layer for picture in subject for layer in picture.layers])
+    tables = [plain(axes_section(ordination, description)), *tables]
+    return page(
+        maps,
+        images,
+        title=title or description.title,
+        method=description.title,
+        analysed=list(map(in_words, description.sentences)),
+        source=source,
+        trust=verdicts,
+        notices=list(map(in_words, dict.fromkeys([*notices, *own]))),
+        readings=readings(main) if main else [],
+        guide=list(reading_guide(subject)) if main else [],
+        scree=scree_of(model) if main else None,
+        terms=terms(tables),
+        tables=tables,
+    )
 
 
 def _without_names(notices: list[str], labels: pd.Index) -> list[str]:
@@ -120,10 +141,3 @@ def _without_names(notices: list[str], labels: pd.Index) -> list[str]:
     for name in sorted(names, key=len, reverse=True):
         notices = [notice.replace(name, "(a row)") for notice in notices]
     return notices
-
-
-def _in_full(tables: list[Section], layers: Iterable[Layer]) -> list[Section]:
-    """A page can scroll, so its tables of points are far longer than the summary's."""
-    named = (layer for layer in layers if layer.is_named and layer.kind not in ("means", "variables"))
-    full = {layer.name: points_section(layer.name, layer.points, _TABLE_AXES, _TABLE_ROWS)[0] for layer in named}
-    return [*(full.pop(section.heading, section) for section in tables), *full.values()]

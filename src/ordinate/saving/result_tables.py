@@ -5,6 +5,7 @@ import pandas as pd
 
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.result import Ordination
+from ordinate.show.map_layers import active_numbers
 
 _NOUNS = {"rows": "row", "supplementary_rows": "row", "components": "column"}
 """What heads labels that have no name of their own."""
@@ -28,8 +29,18 @@ def axes_table(ordination: Ordination) -> pd.DataFrame:
 def result_tables(ordination: Ordination) -> dict[str, pd.DataFrame]:
     """Every set of points and every table that has a line, by name. Those of individuals are not among them."""
     tables = {name: exported_points(points) for name, points in ordination.points.items()}
+    if (numbers := active_numbers(ordination)) is not None:
+        tables["columns"] = _with_numbers(tables["columns"], numbers)
     tables |= {name: table for name, table in {**ordination.tables, **ordination.signed_tables}.items() if len(table)}
     for name, table in tables.items():
         if table.index.names == [None]:
             tables[name] = table.rename_axis(_NOUNS.get(name, "column" if name in ordination.points else "variable"))
     return tables
+
+
+def _with_numbers(categories: pd.DataFrame, numbers: Points) -> pd.DataFrame:
+    """Numeric variables follow the categories, at their correlations, with no category, mass or test value."""
+    table = exported_points(numbers).drop(columns="mass").reindex(columns=categories.columns)
+    if categories.index.nlevels > 1:
+        table.index = pd.MultiIndex.from_product([table.index, [""]], names=categories.index.names)
+    return pd.concat([categories, table]) if len(categories) else table

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ordinate.linalg.arrays import Vector
+from ordinate.linalg.arrays import Vector, ratio
 from ordinate.ordination.cell_tables import Cells
 
 _MOST_BARS = 15
@@ -19,6 +19,12 @@ class Scree:
     """NaN for an axis that has none."""
     kept: int
     notes: tuple[str, ...]
+
+    @property
+    def lengths(self) -> Vector:
+        """Of bars that agree with the percentages, where there are any, and of which the longest is 1."""
+        values = self.eigenvalues if np.isnan(self.percentages).all() else np.nan_to_num(self.percentages)
+        return ratio(np.maximum(values, 0), values.max())
 
     @classmethod
     def of(cls, spectrum: Vector, percentages: Vector, kept: int, notes: list[str]) -> "Scree":

@@ -16,13 +16,13 @@ from ordinate.show.pictures import empty_map
 from ordinate.show.summary import label_text
 
 
-def side_maps(model: Fitted, X: Any, row_labels: bool) -> dict[str, Map]:
+def side_maps(model: Fitted, X: Any, row_labels: bool, dims: tuple[int, ...]) -> dict[str, Map]:
     """What goes beside the main map in a folder or a report, by name."""
     fit, maps = model.ordination_, {}
     if fit.projection.groups:
-        maps["groups"] = groups_map(model, (1, 2))
+        maps["groups"] = groups_map(model, dims)
         if (has_categories := "partial_categories" in fit.signed_tables) or X is not None:
-            maps["partial_points"] = partial_map(model, None if has_categories else X, (1, 2), 8, row_labels)
+            maps["partial_points"] = partial_map(model, None if has_categories else X, dims, 8, row_labels)
     return maps
 
 

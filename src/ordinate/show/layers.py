@@ -61,6 +61,12 @@ class Layer:
     """The name of these points in the ordination, if they are its own."""
     origins: Matrix | None = None
     """For each point, another that it is joined to."""
+    fits_cloud: bool = False
+    """Whether only directions and relative lengths mean something, so that a map may magnify them."""
+    is_cloud: bool = False
+    """Whether the labels are codes, of which only one that makes an axis is worth reading."""
+    is_slight: Mask | None = None
+    """The points that rest on too few rows to set the frame."""
 
     def __len__(self) -> int:
         return len(self.points)
@@ -68,6 +74,21 @@ class Layer:
     @property
     def is_supplementary(self) -> bool:
         return self.points.is_supplementary
+
+    @property
+    def follows_rows(self) -> bool:
+        """Whether these are the means of the groups that colour the individuals, and so need no legend of their own."""
+        return self.kind == "means" and self.colouring is not None
+
+    @property
+    def title(self) -> str:
+        """The table's own name for its rows or columns, if it has one."""
+        own = self.points.labels.name
+        if self.kind not in ("rows", "columns") or not self.source or not isinstance(own, str):
+            return self.name
+        if not own.strip() or own.startswith("Unnamed: "):  # What pandas calls an empty corner.
+            return self.name
+        return label_text(self.codebook.title(own)) + (" (supplementary)" if self.is_supplementary else "")
 
     @cached_property
     def coordinates(self) -> Matrix:
@@ -88,6 +109,9 @@ class Layer:
         if isinstance(self.colouring, Gradient):
             return np.where(np.isnan(self.colouring.values), REST, 0)
         return self.colouring.codes if self.colouring else np.zeros(len(self), dtype=np.intp)
+
+    def full_text(self, position: int) -> str:
+        return label_text(self.codebook.title(self.points.labels[position]))
 
     def text(self, position: int) -> str:
         """The label as a map shows it."""

@@ -9,8 +9,8 @@ import pandas as pd
 from ordinate.data.categories import MISSING
 from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Labels, as_frame, as_list, as_series
-from ordinate.linalg.arrays import Codes, ratio
-from ordinate.messages import listed, quoted, require_choice, suggestion
+from ordinate.linalg.arrays import Codes, Vector, ratio
+from ordinate.messages import listed, option, phrase, quoted, require_choice, suggestion
 from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
@@ -26,6 +26,8 @@ SCALINGS = {
 }
 _SHOWN_AS = {"rows": "rows", "individuals": "rows", "means": "rows", "columns": "columns", "variables": "variables"}
 _PARTS = ("rows", "columns", "variables", "supplementary")
+_FEWEST_TO_FRAME = 10
+_CLOUD = 500
 
 
 def table_layers(model: Fitted, X: Any, y: Any, scaling: str) -> list[Layer]:
@@ -78,7 +80,8 @@ def _scaled(layer: Layer, scaling: str) -> Layer:
     if (layer.kind, scaling) in (("columns", "row_principal"), ("rows", "column_principal")):
         return replace(layer, stretch=to_standard)
     if (layer.kind, scaling) == ("columns", "contribution"):
-        return replace(layer, stretch=np.outer(np.sqrt(layer.points.weights), to_standard), has_spokes=True)
+        stretch = np.outer(np.sqrt(layer.points.weights), to_standard)
+        return replace(layer, stretch=stretch, has_spokes=True, fits_cloud=True)
     return layer
 
 
@@ -102,7 +105,7 @@ def individual_layers(
     categories = (
         by_variable(categories, ordination.projection.encoding.codebook) if categories and y is None else categories
     )
-    columns = [*categories, *_present(ordination, "columns", frequencies="Counts"), *_variables(ordination)]
+    columns = [*categories, *_present(ordination, "columns", frequencies="Counts"), *variable_layers(ordination)]
     groups = model.description().column_groups
     return _with_means([*rows, *(by_group(columns, groups) if groups and y is None else columns)])
 
@@ -110,7 +113,8 @@ def individual_layers(
 def _profile_columns(ordination: Ordination) -> Layer:
     """At their entries in the axes. In principal coordinates, rare columns would squeeze the rows into a corner."""
     columns, entries = ordination.points["columns"].take(ordination.projection.active), ordination.projection.loadings
-    return Layer("Columns", "columns", columns, stretch=ratio(entries.to_numpy(), columns.coordinates), has_spokes=True)
+    stretch = ratio(entries.to_numpy(), columns.coordinates)
+    return Layer("Columns", "columns", columns, stretch=stretch, has_spokes=True, fits_cloud=True)
 
 
 def _categories(ordination: Ordination) -> list[Layer]:
@@ -118,10 +122,19 @@ def _categories(ordination: Ordination) -> list[Layer]:
     active = set(projection.encoding.labels[projection.encoding.is_level & (projection.scale > 0)])
     categories = columns.take(np.array([label in active for label in columns.labels], dtype=bool))
     layers = [Layer("Categories", "columns", categories, source="columns")] if len(categories) else []
-    return layers + _present(ordination, "columns", supplementary_columns="Supplementary categories")
+    extra = _present(ordination, "columns", supplementary_columns="Supplementary categories")
+    return layers + [replace(layer, is_slight=_sizes(layer.points, ordination) < _FEWEST_TO_FRAME) for layer in extra]
 
 
-def _variables(ordination: Ordination) -> list[Layer]:
+def _sizes(categories: Points, ordination: Ordination) -> Vector:
+    """How many rows each category has, by its share of its variable."""
+    masses = categories.masses
+    shares = masses / masses.groupby(pd.factorize(masses.index.get_level_values(0))[0]).transform("sum")
+    return np.asarray(shares * (ordination.size.individuals if ordination.size else np.inf)).round(6)
+
+
+def variable_layers(ordination: Ordination) -> list[Layer]:
+    """The numeric variables, at their correlations with the axes."""
     correlations, projection = ordination.signed_tables["correlations"], ordination.projection
     numeric = projection.encoding.numeric
     is_active = correlations.index.isin(projection.encoding.columns.index[numeric])
@@ -136,6 +149,13 @@ def _variables(ordination: Ordination) -> list[Layer]:
         "Supplementary variables": points.take(~is_active & varies).as_supplementary(),
     }
     return [Layer(name, "variables", arrows, has_spokes=True) for name, arrows in sets.items() if len(arrows)]
+
+
+def active_numbers(ordination: Ordination) -> Points | None:
+    """The numeric variables that shape the axes of a mixed table, whose `columns` are its categories alone."""
+    if "variables" not in ordination.tables or ordination.points["columns"].z_scores is None:
+        return None
+    return next((layer.points for layer in variable_layers(ordination) if not layer.is_supplementary), None)
 
 
 def _with_means(layers: list[Layer]) -> list[Layer]:
@@ -160,15 +180,29 @@ def shown(layers: list[Layer], show: Any) -> list[Layer]:
         if part not in _PARTS:
             raise ValueError(f"show names {quoted(part)}, which is no part of a map. {suggestion(part, _PARTS)}")
     kinds = set(parts) - {"supplementary"} or _PARTS
-    names = ["supplementary" if layer.is_supplementary else _SHOWN_AS[layer.kind] for layer in layers]
-    named = (layer for layer, name in zip(layers, names, strict=True) if name in parts)
+    named = (layer for layer in layers if set(_parts(layer)) & set(parts))
     kept = [layer for layer in named if len(layer) and _SHOWN_AS[layer.kind] in kinds]
     if not kept:
-        present = dict.fromkeys(names)
+        present = dict.fromkeys(part for layer in layers for part in _parts(layer))
         raise ValueError(
             f"show={listed(parts)} leaves nothing to draw. This map has {listed(present)}; individuals need X."
         )
     return kept
+
+
+def _parts(layer: Layer) -> tuple[str, ...]:
+    if not layer.is_supplementary:
+        return (_SHOWN_AS[layer.kind],)
+    are_new_rows = layer.kind == "rows" and not layer.source
+    return ("rows", "supplementary") if are_new_rows else ("supplementary",)
+
+
+def as_cloud(layer: Layer) -> Layer:
+    """Very many rows are a cloud if their labels are codes, such as 17, doc17 or 3fa9c2."""
+    if layer.kind != "rows" or len(layer) < _CLOUD:
+        return layer
+    sample = map(str, layer.points.labels[:: len(layer) // _CLOUD])
+    return replace(layer, is_cloud=bool(np.mean([any(map(str.isdigit, label)) for label in sample]) > 0.9))
 
 
 def paths(encoding: Encoding, layers: list[Layer], join: Any) -> tuple[tuple[int, Codes], ...]:
@@ -188,9 +222,12 @@ def paths(encoding: Encoding, layers: list[Layer], join: Any) -> tuple[tuple[int
         if name in declared or all(type(category) in (int, float) for _, category in layers[at].points.labels[levels])
     ]
     if not found or (join is True and not ordered):
-        raise ValueError("join finds no ordered categories on the map. Give a variable an ordered dtype, or name it.")
+        remedy = phrase("Give a variable an ordered dtype, or name it.", "Name the variables, if there are any.")
+        raise ValueError(f"{option('join')} finds no ordered categories on the map. {remedy}")
     names = ordered if join is True else as_list(join)
     for name in names:
         if name not in found:
-            raise ValueError(f"join names {quoted(name)}, which has no categories here. {suggestion(name, found)}")
+            raise ValueError(
+                f"{option('join')} names {quoted(name)}, which has no categories here. {suggestion(name, found)}"
+            )
     return tuple((found[name][0], np.array(found[name][1])) for name in names)

@@ -11,8 +11,9 @@ from ordinate.messages import counted, option, quoted
 from ordinate.ordination.result import Ordination
 from ordinate.show.charts import Contributions, Scree
 from ordinate.show.description import Description, Fitted, Overlay
-from ordinate.show.map_layers import SCALINGS, individual_layers, paths, shown, table_layers
-from ordinate.show.maps import Axis, Map
+from ordinate.show.map_layers import SCALINGS, as_cloud, individual_layers, paths, shown, table_layers
+from ordinate.show.maps import Map
+from ordinate.show.plane import Axis
 from ordinate.show.regions import Bootstrap
 from ordinate.show.sections import NOT_COMPUTED, shown_percentages
 from ordinate.show.selection import Selection
@@ -68,11 +69,11 @@ class Pictures(Fitted):
             The parts to draw. "columns" covers categories, and "variables" alone gives the correlation circle.
         select : int or list of labels, optional
             What to label: this many of the points that contribute most, or these points and variables.
-            By default all of up to 60 points, and else 50.
+            By default all of up to 60 points, and else 50, less those that would need long leaders.
         min_contribution, min_cos2 : float, optional
             Label only the points with at least this share of the drawn axes, or this cos2 on them.
         row_labels : bool, default False
-            Whether individuals are labelled like other points. CA's rows always are.
+            Whether individuals are labelled like other points. CA's rows are, unless they are very many codes.
         scaling : {"symmetric", "row_principal", "column_principal", "contribution"}, default "symmetric"
             For CA. The last is Greenacre's contribution biplot.
         size_by_mass : bool, default False
@@ -81,7 +82,8 @@ class Pictures(Fitted):
         ellipses : bool, default True
             Whether each group in y gets the ellipse that holds about 95% of it.
         regions : result of `ordinate.bootstrap`, optional
-            Draw the confidence regions of the labelled points, or with `result.of(labels)` of these only.
+            Draw confidence regions: of up to 20 labelled points, else of the 8 that contribute most, or of those that
+            `select` or `result.of(labels)` chooses.
         outside : result of `ordinate.associate`, optional
             Draw these outside variables too.
         title : str, optional
@@ -179,14 +181,16 @@ def map_of(
     elif scaling == "symmetric":
         layers = individual_layers(model, X, y, sample_weight, named=row_labels, anonymous=anonymous)
     else:
-        raise ValueError(f"Only CA has a choice of scaling, and {quoted(scaling)} is no use here. Leave it out.")
+        raise ValueError(
+            f"Only CA has a choice of {option('scaling')}, and {quoted(scaling)} is no use here. Leave it out."
+        )
     if ordination.projection.encoding.as_profiles and not own:
         remarks.append(SCALINGS["contribution" if ordination.has_individuals else scaling])
     if np.isnan(ordination.total) and not description.axis_titles:
         remarks.append(NOT_COMPUTED)
     codebook = ordination.projection.encoding.codebook
     layers = [replace(one, codebook=codebook) if one.kind in ("columns", "variables") else one for one in layers]
-    layers = shown(layers, show)
+    layers = shown(layers if row_labels else list(map(as_cloud, layers)), show)
     if outside is not None:
         if not isinstance(outside, Overlay):
             raise ValueError(f"outside must be a result of ordinate.associate, not a {type(outside).__name__}.")
@@ -218,7 +222,7 @@ def scree_of(model: Fitted) -> Scree:
     notes = [f"Percentages are of the total {model.description().whole}."]
     if np.isnan(ordination.total):
         notes = [NOT_COMPUTED]
-    elif np.isnan(percentages).any():
+    elif np.isnan(percentages).any() and model.description().shares is None:
         notes.append(f"An axis has none if {_NOT_POSITIVE}.")
     return Scree.of(ordination.spectrum, percentages, ordination.count, notes)
 
@@ -255,5 +259,5 @@ def _checked_dims(model: Fitted, dims: Any, parameter: str = "dims") -> tuple[in
     if max(chosen) > count:
         remedy = f"Fit with a larger {option('n_components')}." if count == model.n_components else "No more exist."
         has = counted(count, "axis", "axes")
-        raise ValueError(f"{parameter} asks for axis {max(chosen)}, but the model has {has}. {remedy}")
+        raise ValueError(f"{option(parameter)} asks for axis {max(chosen)}, but the model has {has}. {remedy}")
     return tuple(map(int, chosen))

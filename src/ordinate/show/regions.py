@@ -107,7 +107,9 @@ class Bootstrap(Finding):
             for section in table_section(heading, spread.table, weight, "are shown best"):
                 sections.append(replace(section, sentences=(_verdict(spread.table), *section.sentences)))
         if self.components is not None:
-            sections += table_section(f"Components, with {self.confidence:.0%} intervals", self.components.iloc[:, :9])
+            for section in table_section(f"Components, with {self.confidence:.0%} intervals", self.components):
+                assert section.table is not None
+                sections.append(replace(section, table=section.table.iloc[:, :9], whole=section.table))
         return sections
 
 

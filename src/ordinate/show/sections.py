@@ -23,7 +23,7 @@ def summary_of(ordination: Ordination, description: Description) -> Summary:
     sections = [
         *opening_sections(description, map(str, ordination.notices)),
         axes_section(ordination, description),
-        *oppositions(ordination, slice(None)),
+        *oppositions(ordination),
         *table_sections(ordination, description),
     ]
     return Summary(description.title, tuple(sections))
@@ -51,17 +51,15 @@ def axes_section(ordination: Ordination, description: Description) -> Section:
     return Section("Axes", tuple(sentences), table if more is None else table.join(more))
 
 
-def oppositions(
-    ordination: Ordination, axes: slice, heading: str = "What makes each axis (contributions)"
-) -> list[Section]:
-    """For some of the first axes, the points that make each, on each side. No section if there are no such axes."""
+def oppositions(ordination: Ordination) -> list[Section]:
+    """For the first axes, the points that make each, on each side. No section if there are no axes."""
     sets = ordination.signed_contributions()
     sentences = [
         _opposition(f"{axis}, among the {noun}," if len(sets) > 1 else axis, table[axis])
-        for axis in dims(min(ordination.count, _OPPOSED_AXES))[axes]
+        for axis in dims(min(ordination.count, _OPPOSED_AXES))
         for noun, table in sets.items()
     ]
-    return [Section(heading, tuple(sentences))] if sentences else []
+    return [Section("What makes each axis (contributions)", tuple(sentences))] if sentences else []
 
 
 def table_sections(ordination: Ordination, description: Description) -> list[Section]:
@@ -97,11 +95,15 @@ def _opposition(name: str, signed: pd.Series) -> str:
         # The far side of an axis is worth its first name even if that is below the average.
         named = leading[(leading >= average * (1 - 1e-9)) | (np.arange(len(leading)) == 0) & (leading >= 0.01)]
         if len(named):
-            names = ", ".join(f"{label_text(label)} ({share:.0%})" for label, share in named.items())
+            names = ", ".join(f"{label_text(label)} ({_percent(share)})" for label, share in named.items())
             sides.append(f"{names} on the {side} side")
     if len(sides) == 2:
         return f"{name} opposes {sides[0]} to {sides[1]}."
     return f"{name} is made by {sides[0] if sides else 'many points, of which none stands out'}."
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else f"{100 * share:.1g}%"
 
 
 def _points_table(points: Points, axes: int) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Which points of a map are labelled, and the sentence that says so."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ordinate.data.frames import as_list, is_whole
-from ordinate.linalg.arrays import Mask, Vector
+from ordinate.linalg.arrays import Mask
 from ordinate.messages import quoted, suggestion
+from ordinate.show.importance import by_importance, makers, plane_contributions
 from ordinate.show.layers import Layer
 from ordinate.show.summary import label_text
 
@@ -20,8 +21,10 @@ _SLACK = 1.2
 _SUPPLEMENTARY_LABELS = 15
 _LABELS_AMONG_GROUPS = 15
 """Where coloured individuals are the subject, more labels would hide them."""
+_WORDS_AMONG_GROUPS = 30
 _ARROWS_AMONG_POINTS = 12
 _ARROWS_ALONE = 40
+_POOLS = (("rows", "individuals", "columns"), ("variables",))
 
 
 @dataclass(frozen=True)
@@ -45,36 +48,50 @@ class Selection:
     def labelled(self, layers: Sequence[Layer], axes: list[int]) -> list[Mask]:
         """For each layer, the points that get a label. Group means always do."""
         masks = [np.ones(len(layer), dtype=bool) for layer in layers]
-        named = self._named(layers) if self._has_names else [~mask for mask in masks]
+        named = self._named(layers) if self.has_names else [~mask for mask in masks]
         for pool in _pools(layers):
             rivals = [layers[at] for at in pool]
             # Naming some points leaves the arrows as they were.
-            if any(named[at].any() for at in pool) or (self._has_names and rivals[0].kind != "variables"):
+            if any(named[at].any() for at in pool) or (self.has_names and rivals[0].kind != "variables"):
                 kept = [named[at] & self._passes(layers[at], axes) for at in pool]
             else:
-                wanted = [self._passes(layer, axes) & layer.is_named for layer in rivals]
-                budget = _usual(layers, rivals, wanted) if self._count is None else self._count
-                kept = _best(rivals, wanted, axes, budget)
+                kept = self._unnamed(layers, rivals, axes)
             for at, mask in zip(pool, kept, strict=True):
                 masks[at] = mask
         return masks
 
-    def sentences(self, layers: Sequence[Layer], labelled: Sequence[Mask], axes: list[int]) -> Iterator[str]:
-        """What was left out, if anything."""
-        for pool in _pools(layers):
-            rivals = [(layers[at], labelled[at]) for at in pool if layers[at].is_named or labelled[at].any()]
-            shown, total = sum(mask.sum() for _, mask in rivals), sum(len(layer) for layer, _ in rivals)
-            if shown < total and self._count != 0 and (shown or not self._has_names):
-                verb, noun = ("Drawn", "variables") if rivals[0][0].kind == "variables" else ("Labelled", "points")
-                yield f"{verb}: {shown:,} of {total:,} {noun}, {self._reason(rivals, axes)}."
+    def sentence(
+        self, layers: Sequence[Layer], labelled: Sequence[Mask], axes: list[int], arrows: bool, lost: int = 0
+    ) -> str:
+        """What was left out, if anything, of the points or of the arrows. So many labels were `lost` for room."""
+        rivals = [
+            (layer, mask)
+            for layer, mask in zip(layers, labelled, strict=True)
+            if layer.kind in _POOLS[arrows] and (layer.is_named or mask.any())
+        ]
+        shown, total = sum(mask.sum() for _, mask in rivals), sum(len(layer) for layer, _ in rivals)
+        if (shown == total and not lost) or self._count == 0 or (not shown and self.has_names):
+            return ""
+        verb, noun = ("Drawn", "variables") if arrows else ("Labelled", "points")
+        room = ", as far as there is room" if lost else ""
+        return f"{verb}: {shown - lost:,} of {total:,} {noun}, {self._reason(rivals, axes)}{room}."
 
     @property
     def _count(self) -> int | None:
         return int(self.select) if is_whole(self.select) else None
 
     @property
-    def _has_names(self) -> bool:
+    def has_names(self) -> bool:
         return self.select is not None and self._count is None
+
+    def _unnamed(self, layers: Sequence[Layer], pool: list[Layer], axes: list[int]) -> list[Mask]:
+        wanted = [self._passes(layer, axes) if layer.is_named else np.zeros(len(layer), bool) for layer in pool]
+        if self._count is not None:
+            return _best(pool, wanted, axes, self._count)
+        needed = [mask & makers(layer, axes) for layer, mask in zip(pool, wanted, strict=True)]
+        wanted = [few if layer.is_cloud else mask for layer, mask, few in zip(pool, wanted, needed, strict=True)]
+        best = _best(pool, wanted, axes, _usual(layers, pool, wanted))
+        return [mask | few for mask, few in zip(best, needed, strict=True)]
 
     def _passes(self, layer: Layer, axes: list[int]) -> Mask:
         contributes = plane_contributions(layer, axes) >= (self.min_contribution or 0)
@@ -92,22 +109,23 @@ class Selection:
         return masks
 
     def _reason(self, pool: list[tuple[Layer, Mask]], axes: list[int]) -> str:
-        if self._has_names and any(mask.any() for mask in self._named([layer for layer, _ in pool], strict=False)):
+        if self.has_names and any(mask.any() for mask in self._named([layer for layer, _ in pool], strict=False)):
             return "chosen by name"
         limits = [f"a contribution of at least {100 * self.min_contribution:g}%"] if self.min_contribution else []
         limits += [f"a cos2 of at least {self.min_cos2:g}"] if self.min_cos2 else []
-        if all((mask == self._passes(layer, axes)).all() for layer, mask in pool):
+        if limits and all((mask == self._passes(layer, axes)).all() for layer, mask in pool):
             return f"those with {' and '.join(limits)}"
         extra = sum(mask.sum() for layer, mask in pool if layer.is_supplementary)
-        best = f"those that contribute most and {extra} supplementary" if extra else "those that contribute most"
+        best = (
+            "those that contribute most or, if supplementary, are shown best" if extra else "those that contribute most"
+        )
         best = "those shown best" if extra == sum(mask.sum() for _, mask in pool) else best
         return f"{best}, all with {' and '.join(limits)}" if limits else best
 
 
 def _pools(layers: Sequence[Layer]) -> list[list[int]]:
     """The layers that compete for labels: those of points, and those of arrows."""
-    kinds = (("rows", "individuals", "columns"), ("variables",))
-    return [pool for alike in kinds if (pool := [at for at, layer in enumerate(layers) if layer.kind in alike])]
+    return [pool for alike in _POOLS if (pool := [at for at, layer in enumerate(layers) if layer.kind in alike])]
 
 
 def _usual(layers: Sequence[Layer], pool: list[Layer], wanted: list[Mask]) -> int:
@@ -115,19 +133,9 @@ def _usual(layers: Sequence[Layer], pool: list[Layer], wanted: list[Mask]) -> in
     if pool[0].kind == "variables":
         return _ARROWS_AMONG_POINTS if len(pool) < len(layers) else _ARROWS_ALONE
     has_groups = any(layer.kind == "individuals" and layer.colouring and not layer.is_named for layer in pool)
-    most, count = _LABELS_AMONG_GROUPS if has_groups else LABELS, sum(int(mask.sum()) for mask in wanted)
+    among_groups = _WORDS_AMONG_GROUPS if any(layer.fits_cloud for layer in pool) else _LABELS_AMONG_GROUPS
+    most, count = among_groups if has_groups else LABELS, sum(int(mask.sum()) for mask in wanted)
     return count if count <= _SLACK * most else most
-
-
-def plane_contributions(layer: Layer, axes: list[int]) -> Vector:
-    """Each point's share of these axes together, which weigh as their variances do."""
-    spreads = layer.points.deviations[axes]
-    return np.asarray(np.average(layer.contributions[:, axes], axis=1, weights=(spreads / spreads.max()) ** 2))
-
-
-def importance(layer: Layer, axes: list[int]) -> Vector:
-    """The contribution, or for a supplementary point, which has none, the cos2."""
-    return layer.cos2[:, axes].sum(axis=1) if layer.is_supplementary else plane_contributions(layer, axes)
 
 
 def _best(layers: list[Layer], masks: list[Mask], axes: list[int], budget: int) -> list[Mask]:
@@ -135,15 +143,17 @@ def _best(layers: list[Layer], masks: list[Mask], axes: list[int], budget: int) 
 
     Rows and columns take turns, as the shares of the larger set are all smaller. Supplementary points have a quota.
     """
-    scores = [np.where(mask, importance(layer, axes), -1).round(12) for layer, mask in zip(layers, masks, strict=True)]
-    ranks = np.concatenate([np.argsort(np.argsort(-score, kind="stable")) for score in scores])
-    wanted, order = np.concatenate(masks), np.lexsort([-np.concatenate(scores), ranks])
-    is_extra = np.repeat([layer.is_supplementary for layer in layers], [len(layer) for layer in layers])
-    active, extra = (order[(wanted & side)[order]] for side in (~is_extra, is_extra))
+    turns = [
+        (rank, at, position)
+        for at, (layer, mask) in enumerate(zip(layers, masks, strict=True))
+        for rank, position in enumerate(by_importance(layer, axes, mask)[:budget].tolist())
+    ]
+    active, extra = ([turn for turn in sorted(turns) if layers[turn[1]].is_supplementary == side] for side in (0, 1))
     extra = extra[: max(budget - len(active), budget * _SUPPLEMENTARY_LABELS // LABELS)]
-    kept = np.zeros(len(wanted), dtype=bool)
-    kept[extra] = kept[active[: budget - len(extra)]] = True
-    return np.split(kept, np.cumsum([len(layer) for layer in layers])[:-1])
+    kept = [np.zeros(len(layer), dtype=bool) for layer in layers]
+    for _, at, position in extra + active[: budget - len(extra)]:
+        kept[at][position] = True
+    return kept
 
 
 def _is_label(select: Any, layers: Sequence[Layer]) -> bool:

@@ -1,5 +1,6 @@
 """A readable account of a result, as text and as HTML."""
 
+import re
 import textwrap
 import unicodedata
 from abc import ABC, abstractmethod
@@ -15,7 +16,7 @@ import pandas as pd
 from ordinate.messages import printable
 
 _WIDTH = 100
-_LONGEST_LABEL = 48
+_LONGEST_LABEL = 56
 
 
 def label_text(label: Hashable) -> str:
@@ -49,6 +50,8 @@ class Section:
     table: pd.DataFrame | None = None
     is_verdict: bool = False
     """Whether a report shows it before the map."""
+    whole: pd.DataFrame | None = None
+    """What a report shows in place of a table that was cut to fit a terminal."""
 
     def cells(self) -> list[list[str]]:
         """The table as text, headings first, with each row's label in front."""
@@ -127,9 +130,12 @@ def _aligned(cells: list[list[str]]) -> list[str]:
 
 
 def shortened(label: str) -> str:
-    """Cut in the middle, since the end of a long label is its category."""
-    half = _LONGEST_LABEL // 2
-    return label if len(label) <= _LONGEST_LABEL else f"{label[: half - 3]}...{label[-half:]}"
+    """Cut in the middle, and between words if it can be, since the end of a long label is its category."""
+    if len(label) <= _LONGEST_LABEL:
+        return label
+    start, end = label[: _LONGEST_LABEL // 2 - 3], label[-_LONGEST_LABEL // 2 :]
+    start, end = re.sub(r"(?<= )\S{1,7}$", "", start), re.sub(r"^\S{1,7}(?= )", "", end)
+    return f"{start}...{end}"
 
 
 def _columns_taken(text: str) -> int:

@@ -11,10 +11,15 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Annotation
 
 from ordinate.messages import quoted
+from ordinate.show.draw.fonts import use_installed_fonts
 from ordinate.show.draw.styles import FAINT, INK, MUTED
 
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 _CAPTION_SIZE = 8
+
+
+def figure_settings(width: float, height: float) -> dict[str, Any]:
+    return {"figsize": (width, height), "dpi": 150, "layout": ConstrainedLayoutEngine(w_pad=0.12, h_pad=0.12)}
 
 
 def axes_for(ax: Axes | None, width: float, height: float) -> Axes:
@@ -23,8 +28,7 @@ def axes_for(ax: Axes | None, width: float, height: float) -> Axes:
         # Only a new figure needs pyplot, which is how notebooks and `plt.show` get to see it.
         from matplotlib import pyplot
 
-        layout = ConstrainedLayoutEngine(w_pad=0.12, h_pad=0.12)
-        return pyplot.figure(figsize=(width, height), dpi=150, layout=layout).add_subplot()
+        return pyplot.figure(**figure_settings(width, height)).add_subplot()
     if not isinstance(ax, Axes):
         raise ValueError(f"ax must be one matplotlib Axes, or None for a new figure, not {quoted(type(ax).__name__)}.")
     return ax
@@ -51,6 +55,7 @@ def add_colour_bar(ax: Axes, colours: ScalarMappable, title: str, height: float)
 def add_caption(ax: Axes, notes: Sequence[str]) -> "Caption":
     """Add it last. Where no layout engine would make room for it and the legend, the axes give up their own."""
     caption, figure = Caption(ax, notes), ax.figure.canvas.figure
+    use_installed_fonts(ax)
     if figure.get_layout_engine() is None:
         whole, (left, bottom, width, height) = ax.figure.bbox, ax.get_position(original=True).bounds
         beside = min(((ax.get_tightbbox() or ax.bbox).x1 - ax.bbox.x1) / whole.width, width / 2)
@@ -69,7 +74,7 @@ class Caption(Annotation):
         super().__init__(
             " ".join(notes), (0, 0), (0, -6), (ax, ax.xaxis.label), "offset points", gid="caption", **style
         )
-        self._ax, self.notes = ax, notes
+        self._ax, self.notes = ax, list(notes)
         ax.add_artist(self)
 
     def update_positions(self, renderer: RendererBase) -> None:

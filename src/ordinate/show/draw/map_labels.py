@@ -1,7 +1,7 @@
-"""A map's labels, placed anew whenever its frame changes size or limits."""
+"""A map's labels and caption, made anew whenever its frame changes size or limits."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,17 +9,37 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import RendererAgg
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.font_manager import FontProperties
 from matplotlib.text import Annotation
 
-from ordinate.linalg.arrays import Matrix, Vector
-from ordinate.messages import counted
+from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
 from ordinate.show.draw.canvas import PLAIN, add_caption
-from ordinate.show.draw.placement import GAP, Label, Place, Sheet
+from ordinate.show.draw.placement import Sheet
+from ordinate.show.draw.styles import obstacles
+from ordinate.show.maps import Map
 
-_FINE = 288
 _MOST = 300
 """More than any figure has room for."""
+
+
+@dataclass(frozen=True, eq=False)
+class Label:
+    layer: int
+    position: int
+    text: str
+    radius: float
+    colour: str
+    font: FontProperties
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """The markers of some labelled points of a layer. One whose label finds no room fades."""
+
+    collection: PathCollection
+    layer: int
+    positions: Codes
 
 
 class MapLabels(Artist):
@@ -27,15 +47,12 @@ class MapLabels(Artist):
 
     zorder = -1
 
-    def __init__(
-        self, ax: Axes, labels: Sequence[Label], markers: Matrix, lines: Sequence[Matrix], notes: Sequence[str]
-    ) -> None:
-        """Labels avoid the `markers` and the `lines` if they can."""
+    def __init__(self, ax: Axes, picture: Map, labels: Sequence[Label], marks: Sequence[Marks]) -> None:
         super().__init__()
-        self._ax, self._labels, self._markers, self._lines, self._notes = ax, labels, markers, lines, notes
-        self._texts = [_annotation(ax, label) for label in labels[:_MOST]]
+        self._ax, self._picture, self._labels, self._marks = ax, picture, labels[:_MOST], marks
+        self._texts = [_annotation(ax, one, picture.positions[one.layer][one.position]) for one in self._labels]
         self._leaders = LineCollection([], linewidths=0.5, alpha=0.75, zorder=7, in_layout=False, gid="leaders")
-        self._caption = add_caption(ax, notes)
+        self._caption = add_caption(ax, picture.notes)
         self._view = np.full(7, np.nan)
         self.set_in_layout(False)
         ax.add_collection(self._leaders, autolim=False)
@@ -44,12 +61,17 @@ class MapLabels(Artist):
     def draw(self, renderer: RendererBase) -> None:
         size = np.array(self._ax.bbox.size) * 72 / self._ax.figure.dpi
         # Text is fitted to the pixels, so on a coarse image its width depends on them.
-        dpi = min(self._ax.figure.dpi, _FINE) if isinstance(renderer, RendererAgg) else _FINE
-        view = np.hstack([dpi, size, *self._in_points([self._ax.dataLim.min, self._ax.dataLim.max])])
+        dpi = self._ax.figure.dpi if isinstance(renderer, RendererAgg) else 0
+        view = np.hstack([dpi, size, *self._in_points(self._picture.extent)])
         # Layout engines never quite settle, and a shift of under a point needs no new places.
         if not np.allclose(view, self._view, rtol=0, atol=0.7):
             self._view = view
-            self._arrange(size, dpi)
+            labelled = [np.zeros(len(layer), dtype=bool) for layer in self._picture.layers]
+            for label in self._arrange(size, renderer):
+                labelled[label.layer][label.position] = True
+            for marks in self._marks:
+                marks.collection.set_alpha(np.where(labelled[marks.layer][marks.positions], 1.0, 0.4).tolist())
+            self._write_caption(labelled, size)
 
     def _in_points(self, xy: Any) -> Matrix:
         pixels = self._ax.transData.transform(np.reshape(xy, (-1, 2))) - self._ax.bbox.min
@@ -58,38 +80,51 @@ class MapLabels(Artist):
     def _in_data(self, points: Matrix) -> Matrix:
         return self._ax.transData.inverted().transform(points * self._ax.figure.dpi / 72 + self._ax.bbox.min)
 
-    def _arrange(self, size: Vector, dpi: float) -> None:
-        anchors = self._in_points([label.xy for label in self._labels])
-        in_view = np.flatnonzero(((anchors >= 0) & (anchors <= size)).all(axis=1)).tolist()
-        labels = [replace(self._labels[at], xy=anchors[at]) for at in in_view if at < _MOST]
-        sheet = Sheet(size, dpi, labels, self._in_points(self._markers), list(map(self._in_points, self._lines)))
-        places, leaders, colours = sheet.places(self._in_points([0, 0])[0]), [], []
+    def _in_view(self, xy: Any, size: Vector) -> Mask:
+        points = self._in_points(xy)
+        return np.asarray(((points >= 0) & (points <= size)).all(axis=1))
+
+    def _arrange(self, size: Vector, renderer: RendererBase) -> list[Label]:
+        """Move the labels that fit, and give them."""
+        picture, in_view = (
+            self._picture,
+            np.flatnonzero(self._in_view([text.xy for text in self._texts], size)).tolist(),
+        )
+        labels, texts = [self._labels[at] for at in in_view], [self._texts[at] for at in in_view]
+        for text in texts:
+            text.set(visible=True, rotation=0)
+        markers, lines = obstacles(picture)
+        sheet = Sheet(
+            size,
+            self._in_points([text.xy for text in texts]),
+            np.array([label.radius for label in labels]),
+            np.reshape([text.get_window_extent(renderer).size for text in texts], (-1, 2)) * 72 / self._ax.figure.dpi,
+            np.array([picture.needed[label.layer][label.position] for label in labels], dtype=bool),
+            np.array([picture.side(picture.layers[label.layer]) for label in labels]),
+            self._in_points(markers),
+            self._in_points(lines).reshape(-1, 2, 2),
+        )
+        places = sheet.places()
         for text in self._texts:
             text.set_visible(False)
         for at, place in places.items():
-            offset = place.box.mean(axis=0) - labels[at].xy
-            self._texts[in_view[at]].set(visible=True, position=tuple(offset), rotation=90 * place.is_upright)
-            if (leader := _leader(labels[at], place)) is not None:
-                leaders.append(self._in_data(leader))
-                colours.append(labels[at].colour)
-        self._leaders.set(segments=leaders, color=colours)
-        more = [f"No room for {counted(len(in_view) - len(places), 'label')}."] if len(places) < len(in_view) else []
-        self._caption.notes = [*self._notes, *more]
+            texts[at].set(
+                visible=True, position=tuple(place.box[0] - sheet.anchors[at]), rotation=90 * place.is_upright
+            )
+        leaders = {at: self._in_data(place.leader) for at, place in places.items() if place.leader is not None}
+        self._leaders.set(segments=list(leaders.values()), color=[labels[at].colour for at in leaders])
+        return [labels[at] for at in places]
+
+    def _write_caption(self, labelled: list[Mask], size: Vector) -> None:
+        picture = self._picture
+        beyond = ~self._in_view(
+            np.concatenate([xy[on] for xy, on in zip(picture.positions, picture.drawn, strict=True)]), size
+        )
+        self._caption.notes = picture.caption(labelled, int(beyond.sum()))
 
 
-def _annotation(ax: Axes, label: Label) -> Annotation:
+def _annotation(ax: Axes, label: Label, xy: Vector) -> Annotation:
     # A halo would turn the label into outlines in an SVG or PDF.
     veil = {"boxstyle": "round,pad=0.08,rounding_size=0.3", "facecolor": "white", "edgecolor": "none", "alpha": 0.72}
     style = {"color": label.colour, "font": label.font, "ha": "center", "va": "center", "zorder": 6, **PLAIN}
-    return ax.annotate(
-        label.text, tuple(label.xy), (0, 0), textcoords="offset points", bbox=veil, in_layout=False, **style
-    )
-
-
-def _leader(label: Label, place: Place) -> Matrix | None:
-    """The line from a point to a label that does not touch its marker."""
-    end = np.clip(label.xy, *place.box)
-    if label.side:
-        foot = np.array([place.box[:, 0].mean(), end[1] - 2 * label.side])
-        return np.array([label.xy, foot - (0, 4 * label.side), foot])
-    return np.array([label.xy, end]) if np.hypot(*(end - label.xy)) > label.radius + GAP + 1.5 else None
+    return ax.annotate(label.text, tuple(xy), (0, 0), textcoords="offset points", bbox=veil, in_layout=False, **style)

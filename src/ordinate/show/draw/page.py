@@ -1,86 +1,41 @@
 """The report as one HTML page that needs no other file."""
 
 import base64
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping
 from importlib.resources import files
+from typing import Any
 
 import jinja2
-from bokeh.resources import Resources
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from ordinate.show.charts import Scree
-from ordinate.show.draw.chart_figures import draw_scree, scree_size
-from ordinate.show.draw.interactive import MOST_AXES, interactive_map, stacked_series
-from ordinate.show.draw.static import draw_map
-from ordinate.show.draw.styles import Series, legend_of, series_of
+from ordinate.messages import printable
+from ordinate.show.draw.interactive import MOST_AXES, interactive_map
+from ordinate.show.draw.placement import BETWEEN_LABELS, GAP, SHORT_LEADER, SPOTS
 from ordinate.show.maps import Map
-from ordinate.show.summary import Section
+from ordinate.show.report_tables import blocks
 
-_SYMBOLS = {
-    "circle": "●○",
-    "plus": "✚✚",
-    "star": "★☆",
-    "triangle": "▲△",
-    "square": "■□",
-    "diamond": "◆◇",
-    "arrow": "→⇢",
-}
-"""Filled, then hollow."""
+_SCRIPTS = ("elements", "scene", "view", "placement", "drawing", "legend", "gestures", "saving", "explorer", "tables")
 
 
-def page(
-    title: str,
-    opening: Sequence[Section],
-    picture: Map | None,
-    scree: Scree | None,
-    rest: Sequence[Section],
-    beside: Iterable[Map] = (),
-) -> str:
-    """The map follows the `opening` sections, and the scree plot goes in the first of the `rest`."""
-    folder = files("ordinate.show.draw")
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True)
-    # bokeh reads a model's definition before the references to it, so its keys must keep their order.
+def page(maps: Mapping[str, Map], images: Mapping[str, bytes], **parts: Any) -> str:
+    """`parts` are the words and tables that `web/page.html` names."""
+    folder = files("ordinate.show.draw") / "web"
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    series = stacked_series(picture) if picture else []
-    return environment.from_string((folder / "page.html").read_text("utf-8")).render(
-        title=title,
-        opening=opening,
-        rest=rest,
-        map=picture and interactive_map(picture, series),
-        legend=picture and _legend(picture, series),
-        most_axes=MOST_AXES if picture and len(picture.axes) > MOST_AXES else None,
-        scree=scree and _scree_image(scree),
-        beside=[
-            (side.title, _image(draw_map(side, Figure(figsize=(7.5, 6), layout="constrained").add_subplot())))
-            for side in beside
-        ],
-        bokeh=Resources("inline", components=["bokeh"], log_level="warn").render_js(),
-        script=(folder / "page.js").read_text("utf-8"),
-    )
-
-
-def _legend(picture: Map, series: list[Series]) -> dict[str, list[dict[str, str]]]:
-    # Means belong to the individuals, which are the first layer, and are hidden with them.
-    owners = [(0 if picture.layers[part.layer].kind == "means" else part.layer, part.group) for part in series]
-
-    def entry(shown: Series) -> dict[str, str]:
-        return {
-            "series": " ".join(str(at) for at, owner in enumerate(owners) if owner == (shown.layer, shown.group)),
-            "colour": shown.colour,
-            "symbol": _SYMBOLS[shown.shape][shown.is_hollow],
-            "name": f"{shown.name}, by {shown.gradient.title or 'y'}" if shown.gradient else shown.name,
+    environment.filters["printable"] = printable
+    figures = {
+        name: {
+            "picture": picture,
+            "data": interactive_map(picture),
+            "image": base64.b64encode(images.get(name, b"")).decode(),
         }
-
-    return {heading: list(map(entry, listed)) for heading, listed in legend_of(picture, series_of(picture)).items()}
-
-
-def _scree_image(scree: Scree) -> str:
-    return _image(draw_scree(scree, Figure(figsize=scree_size(scree), layout="constrained").add_subplot()))
-
-
-def _image(ax: Axes) -> str:
-    image = io.BytesIO()
-    ax.figure.canvas.figure.savefig(image, format="svg", metadata={"Date": None})
-    return base64.b64encode(image.getvalue()).decode()
+        for name, picture in maps.items()
+    }
+    return environment.from_string((folder / "page.html").read_text("utf-8")).render(
+        figures=figures,
+        blocks=blocks,
+        most_axes=MOST_AXES,
+        placement={"spots": SPOTS.tolist(), "gap": GAP, "shortLeader": SHORT_LEADER, "between": BETWEEN_LABELS},
+        style=(folder / "page.css").read_text("utf-8"),
+        script="\n".join((folder / f"{name}.js").read_text("utf-8") for name in _SCRIPTS),
+        **parts,
+    )

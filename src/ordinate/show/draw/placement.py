@@ -1,197 +1,163 @@
-"""Where labels go, so that each can belong to only one point. Lengths are in points, from the frame's corner."""
+"""Where labels go, so that each can belong to only one point. Lengths are in points, from the frame's corner.
 
-import contextlib
-import io
-from collections.abc import Sequence
+A box is its centre and its half size, and a line its two ends. Both are arrays whose last two axes are (2, 2).
+"""
+
 from dataclasses import dataclass
 
 import numpy as np
-import textalloc
-from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.path import Path
-from matplotlib.text import Text
-from matplotlib.transforms import Bbox
-from scipy.optimize import isotonic_regression
 
-from ordinate.linalg.arrays import Matrix, Vector
-from ordinate.show.draw.canvas import PLAIN
+from ordinate.linalg.arrays import Mask, Matrix, Vector
 
 GAP = 2.2
 """Between a label and its marker."""
-_BETWEEN_LABELS = np.array([3.5, 0.4])
-_FROM_OTHER_POINTS = 2.8
+SHORT_LEADER = 18.0
+BETWEEN_LABELS = (3.5, 0.6)
+_FROM_OTHER_POINTS = 1.5
 _FROM_FRAME = 3.0
 _FROM_LINE = 20.0
-_MISSES_WHEN_FULL = 10
-"""After so many labels in a row find no room, the rest are not tried."""
-_DIRECTIONS = {
-    "east": (1, 0), "west": (-1, 0), "north": (0, 1), "south": (0, -1),
-    "northeast": (1, 1), "northwest": (-1, 1), "southeast": (1, -1), "southwest": (-1, -1),
-}  # fmt: skip
 
 
-@dataclass(frozen=True, eq=False)
-class Label:
-    text: str
-    xy: Vector
-    radius: float
-    colour: str
-    font: FontProperties
-    side: int = 0
-    """For a point on a line, whether its label stands above (1) or below (-1)."""
+def _spots() -> Matrix:
+    """The places that a label may take: its direction, its leader's length, how its box hangs there, and the cost."""
+    angles, leaders = (grid.ravel() for grid in np.meshgrid(np.arange(16) * np.pi / 8, [0, 6, 12, 18, 28, 42, 60]))
+    directions = np.column_stack([np.cos(angles), np.sin(angles)]).round(3)
+    hangs = np.clip(directions * 1.5, -1, 1)
+    costs = leaders + 4.0 * (leaders > 0) + 1.5 * directions.all(axis=1)
+    return np.column_stack([directions, leaders, hangs, costs])
+
+
+SPOTS = _spots()
 
 
 @dataclass(frozen=True, eq=False)
 class Place:
     box: Matrix
-    """The lower left corner, then the upper right."""
+    leader: Matrix | None
     is_upright: bool = False
 
 
+@dataclass(frozen=True, eq=False)
 class Sheet:
-    """Empty axes, one point to the unit, on which labels are tried without drawing the real figure."""
+    """The labels to place, of which the first have the first choice, and what they should keep off."""
 
-    def __init__(
-        self, size: Vector, dpi: float, labels: Sequence[Label], markers: Matrix, lines: Sequence[Matrix]
-    ) -> None:
-        self.size, self.labels, self.markers, self.lines = size, labels, markers, lines
-        self.anchors = np.reshape([label.xy for label in labels], (-1, 2))
-        self.radii = np.array([label.radius for label in labels])
-        self.figure = Figure(figsize=tuple(size / 72), dpi=dpi)
-        self.figure.set_layout_engine("none")
-        self.ax = self.figure.add_axes((0, 0, 1, 1), xlim=(0, size[0]), ylim=(0, size[1]))
-        self.ax.set_axis_off()
-        self.placed: dict[int, Place] = {}
+    size: Vector
+    anchors: Matrix
+    radii: Vector
+    sizes: Matrix
+    needed: Mask
+    """Those that may have a long leader, or at the worst cover a marker."""
+    sides: Vector
+    """For a point on a line, whether its label stands above (1) or below (-1)."""
+    markers: Matrix
+    lines: Matrix
 
-    def places(self, origin: Vector) -> dict[int, Place]:
-        """For the labels that fit. The first have the first choice."""
-        for side in (1, -1):
-            self._line_up([at for at, label in enumerate(self.labels) if label.side == side], side)
-        misses = 0
-        for at, label in enumerate(self.labels):
-            if not label.side and misses < _MISSES_WHEN_FULL:
-                box = self._box(at, self._outward(at, origin))
-                misses = misses + 1 if box is None else 0
-                if box is not None:
-                    self.placed[at] = Place(box)
-        return self.placed
+    def places(self) -> dict[int, Place]:
+        """For the labels that fit."""
+        placed = self._lined_up(1) | self._lined_up(-1)
+        directions, lengths = SPOTS[:, :2], SPOTS[:, 2]
+        tips = self.anchors[:, None] + directions * (self.radii[:, None] + GAP + lengths)[:, :, None]
+        halves = np.broadcast_to(self.sizes[:, None] / 2, tips.shape)
+        boxes = np.stack([tips + SPOTS[:, 3:5] * halves, halves], axis=2)
+        leaders = np.stack([np.broadcast_to(self.anchors[:, None], tips.shape), tips], axis=2)
+        is_free = (np.abs(boxes[:, :, 0] - self.size / 2) + halves <= self.size / 2 - _FROM_FRAME).all(axis=2)
+        is_free &= (self.needed[:, None] | (lengths <= SHORT_LEADER)) & (self.sides == 0)[:, None]
+        faults = np.array([self._faults(at, boxes[at]) for at in range(len(boxes))]).reshape(is_free.shape)
+        for place in placed.values():
+            is_free &= ~_overlap(boxes, place.box, BETWEEN_LABELS)
+        for at in np.argsort(~self.needed, kind="stable").tolist():
+            options, is_free[at] = np.flatnonzero(is_free[at] & (self.needed[at] | (faults[at] == 0))), False
+            if not len(options):
+                continue
+            costs = 100 * faults[at, options] + self._costs(at, boxes[at, options], options)
+            costs += _harm(boxes[at, options], boxes[:, lengths == 0], (is_free & (faults == 0))[:, lengths == 0])
+            spot = options[costs.argmin()]
+            placed[at] = Place(box := boxes[at, spot], leader := leaders[at, spot] if lengths[spot] else None)
+            is_free &= ~_overlap(boxes, box, BETWEEN_LABELS)
+            faults += _meet(leaders, box) & (lengths > 0)
+            if leader is not None:
+                faults += _meet(leader, boxes) | _cross(leaders, leader) & (lengths > 0)
+        return placed
 
-    def _outward(self, at: int, origin: Vector) -> Vector:
-        """Away from a point's neighbours, or if it has none, from the origin."""
+    def _faults(self, at: int, boxes: Matrix) -> Vector:
+        """For each spot, how many other points its label would cover, or could be taken for."""
+        others = np.arange(len(self.anchors)) != at
+        gaps = _gaps(boxes, self.anchors[others]) - self.radii[others]
+        return np.asarray((gaps < np.where(SPOTS[:, 2] == 0, GAP + _FROM_OTHER_POINTS, 1.0)[:, None]).sum(axis=1))
+
+    def _costs(self, at: int, boxes: Matrix, spots: Vector) -> Vector:
+        """A label is best near its point, on the side away from its neighbours, and off other markers and lines."""
         offsets = self.anchors[at] - self.anchors
-        nearness = np.exp(-((offsets / 40) ** 2).sum(axis=1))
-        return np.asarray(np.average(offsets, axis=0, weights=nearness) + 0.02 * (self.anchors[at] - origin))
+        outward = np.exp(-((offsets / 40) ** 2).sum(axis=1)) @ offsets + 0.02 * (self.anchors[at] - self.size / 2)
+        turn = SPOTS[spots, :2] @ outward / (np.hypot(*outward) or 1.0)
+        covered = (_gaps(boxes, self.markers) < 2.5).sum(axis=1) + _meet(self.lines, boxes[:, None]).sum(axis=1)
+        return np.asarray(SPOTS[spots, 5] - 1.5 * turn + 9 * np.minimum(covered, 3))
 
-    def _box(self, at: int, outward: Vector) -> Matrix | None:
-        """The nearest box that meets the strictest demands that any box can meet."""
-        anchor, touching = self.anchors[at], 1.5 * (self.radii[at] + GAP)
-        directions = sorted(_DIRECTIONS, key=lambda name: -np.dot(_DIRECTIONS[name], outward * (2, 1)))
-        directions.sort(key=lambda name: all(_DIRECTIONS[name]))
-        nothing, shadows = np.empty((0, 2)), self._shadows(anchor)
-        for markers, lines, reach, may_cross in (
-            (self.markers, [*self.lines, *shadows], 45, False),
-            (nothing, shadows, 85, False),
-            (nothing, [], 90, True),
-        ):
-            boxes = [self._allocate(at, directions, 0, markers, lines)]
-            if boxes[0] is None or _distance(anchor, boxes[0]) > touching:
-                boxes.append(self._allocate(at, directions, reach, markers, lines))
-            if free := [box for box in boxes if box is not None and (may_cross or not self._crosses(anchor, box))]:
-                return min(free, key=lambda box: _distance(anchor, box))
-        return None
-
-    def _crosses(self, anchor: Vector, box: Matrix) -> bool:
-        """Whether the leader to this box would run through a label."""
-        leader = Path([anchor, np.clip(anchor, *box)])
-        return any(leader.intersects_bbox(Bbox(place.box), filled=False) for place in self.placed.values())
-
-    def _allocate(
-        self, at: int, directions: list[str], reach: float, markers: Matrix, lines: list[Matrix]
-    ) -> Matrix | None:
-        """The nearest free box in one of the `directions`, or else anywhere within `reach`."""
-        label, width, pixels = self.labels[at], self.size[0], self.figure.dpi / 72
-        # Other points are kept further off than the label's own, so that no reader can take it for theirs.
-        clearances = np.where(np.arange(len(self.radii)) == at, self.radii, self.radii + _FROM_OTHER_POINTS)
-        points, clearances = np.vstack([self.anchors, markers]), np.append(clearances, np.full(len(markers), 2.0))
-        lines = [
-            *lines,
-            *(line for other, place in self.placed.items() for line in _fence(place.box, self.anchors[other])),
-        ]
-        # textalloc's time goes into its obstacles, so it gets only those that the label could meet.
-        span = (reach or 9 * (label.radius + GAP)) + label.font.get_size() * np.array([len(label.text), 3])
-        is_near = (np.abs(points - label.xy) < span + clearances[:, None]).all(axis=1)
-        points, clearances = points[is_near], clearances[is_near]
-        lines = [
-            line for line in lines if (np.abs(np.clip(label.xy, line.min(0), line.max(0)) - label.xy) < span).all()
-        ]
-        # textalloc prints when nothing fits.
-        with contextlib.redirect_stdout(io.StringIO()):
-            (text,) = textalloc.allocate(
-                self.ax,
-                *label.xy[:, None],
-                [label.text],
-                textsize=label.font.get_size(),
-                fontweight=label.font.get_weight(),
-                x_scatter=points[:, 0],
-                y_scatter=points[:, 1],
-                scatter_sizes=clearances * pixels,
-                x_lines=[line[:, 0] for line in lines] or None,
-                y_lines=[line[:, 1] for line in lines] or None,
-                xlims=(_FROM_FRAME, width - _FROM_FRAME),
-                ylims=(_FROM_FRAME, self.size[1] - _FROM_FRAME),
-                margin=0.5 / width,
-                min_distance=(label.radius + GAP) / width,
-                max_distance=(label.radius + GAP + reach) / width,
-                direction=directions,
-                nbr_candidates=400 if reach else 0,
-                draw_all=False,
-                draw_lines=False,
-                va="bottom",
-                **PLAIN,
-            )[2]
-        return None if text is None else self._measured(text)
-
-    def _measured(self, text: Text) -> Matrix:
-        box = self.ax.transData.inverted().transform(text.get_window_extent().get_points())
-        text.remove()
-        return box
-
-    def _shadows(self, anchor: Vector) -> list[Matrix]:
-        """Rays behind the placed labels, as seen from a point: a leader to there would cross one."""
-        near = [place.box for place in self.placed.values() if _distance(anchor, place.box) < 70]
-        starts = (start for box in near for start in (np.clip(anchor, *box), box[0], box.mean(axis=0), box[1]))
-        return [np.array([start, start + 150 * (start - anchor) / np.hypot(*(start - anchor))]) for start in starts]
-
-    def _line_up(self, wanted: list[int], side: int) -> None:
+    def _lined_up(self, side: int) -> dict[int, Place]:
         """A row of labels beside the line, in their points' order and as near them as can be. Upright if crowded."""
-        if not wanted:
-            return
-        texts = (self.ax.text(0, 0, self.labels[at].text, font=self.labels[at].font, **PLAIN) for at in wanted)
-        sizes = np.array([np.ptp(self._measured(text), axis=0) for text in texts])
-        room, line = self.size[0] - 2 * _FROM_FRAME, self.anchors[wanted[0], 1]
+        if not len(wanted := np.flatnonzero(self.sides == side)):
+            return {}
+        from scipy.optimize import isotonic_regression  # Slow to import, and only a line needs it.
+
+        sizes, room, line = self.sizes[wanted], self.size[0] - 2 * _FROM_FRAME, self.anchors[wanted[0], 1]
         is_upright = bool((sizes[:, 0] + 8).sum() > 0.6 * room)
         sizes, gap = (sizes[:, ::-1], 0.8) if is_upright else (sizes, 8.0)
         fits = sizes[:, 1] <= (self.size[1] - line if side > 0 else line) - _FROM_LINE - _FROM_FRAME
         fits &= np.cumsum((sizes[:, 0] + gap) * fits) <= room
         if not fits.any():
-            return
+            return {}
         order = np.flatnonzero(fits)[np.argsort(self.anchors[wanted, 0][fits], kind="stable")]
-        widths, heights = sizes[order].T
+        widths = sizes[order, 0]
         packed = np.cumsum(widths + gap) - widths - gap
         shifts = isotonic_regression(self.anchors[wanted, 0][order] - widths / 2 - packed).x
-        lefts = packed + np.clip(shifts, _FROM_FRAME, _FROM_FRAME + room - packed[-1] - widths[-1])
-        for at, left, width, height in zip(order, lefts, widths, heights, strict=True):
-            bottom, top = sorted([line + side * _FROM_LINE, line + side * (_FROM_LINE + height)])
-            self.placed[wanted[at]] = Place(np.array([[left, bottom], [left + width, top]]), is_upright)
+        middles = packed + widths / 2 + np.clip(shifts, _FROM_FRAME, _FROM_FRAME + room - packed[-1] - widths[-1])
+        return {
+            int(at): Place(
+                np.array([[x, line + side * (_FROM_LINE + half[1])], half]),
+                np.array([self.anchors[at], *([x, line + side * (_FROM_LINE - short)] for short in (6, 2))]),
+                is_upright,
+            )
+            for at, x, half in zip(wanted[order], middles, sizes[order] / 2, strict=True)
+        }
 
 
-def _distance(anchor: Vector, box: Matrix) -> float:
-    return float(np.hypot(*(np.clip(anchor, *box) - anchor)))
+def _harm(options: Matrix, boxes: Matrix, is_open: Mask) -> Vector:
+    """What each option costs the labels still to come, by the share of their open `boxes` that it takes."""
+    owners = np.nonzero(is_open)[0]
+    lost = _overlap(options[:, None], boxes[is_open], BETWEEN_LABELS) / is_open.sum(axis=1)[owners]
+    return np.asarray(12 * ((lost @ np.eye(len(boxes))[owners]) ** 2).sum(axis=1))
 
 
-def _fence(box: Matrix, anchor: Vector) -> list[Matrix]:
-    """Lines that keep later labels off a placed one and its leader. textalloc takes no boxes."""
-    (left, bottom), (right, top) = box[0] - _BETWEEN_LABELS, box[1] + _BETWEEN_LABELS
-    around = np.array([[left, bottom], [right, bottom], [right, top], [left, top], [left, bottom], [right, top]])
-    return [around, np.array([anchor, np.clip(anchor, *box)])]
+def _gaps(boxes: Matrix, points: Matrix) -> Matrix:
+    """From each box to each point."""
+    across, up = (np.abs(boxes[:, 0, axis, None] - points[:, axis]) - boxes[:, 1, axis, None] for axis in (0, 1))
+    return np.asarray(np.hypot(np.maximum(across, 0), np.maximum(up, 0)))
+
+
+def _overlap(boxes: Matrix, others: Matrix, margin: tuple[float, float] = (0, 0)) -> Mask:
+    across, up = (
+        np.abs(boxes[..., 0, axis] - others[..., 0, axis]) < boxes[..., 1, axis] + others[..., 1, axis] + margin[axis]
+        for axis in (0, 1)
+    )
+    return np.asarray(across & up)
+
+
+def _side(lines: Matrix, points: Matrix) -> Vector:
+    """How far to the left of each line a point lies, times the line's length."""
+    run, offset = lines[..., 1, :] - lines[..., 0, :], points - lines[..., 0, :]
+    return np.asarray(run[..., 0] * offset[..., 1] - run[..., 1] * offset[..., 0])
+
+
+def _meet(lines: Matrix, boxes: Matrix) -> Mask:
+    """Whether lines run through boxes: neither an axis nor the line's normal separates them."""
+    run = np.abs(lines[..., 1, :] - lines[..., 0, :])
+    bounds = np.stack([(lines[..., 0, :] + lines[..., 1, :]) / 2, run / 2], axis=-2)
+    reach = boxes[..., 1, 0] * run[..., 1] + boxes[..., 1, 1] * run[..., 0]
+    return np.asarray(_overlap(bounds, boxes) & (np.abs(_side(lines, boxes[..., 0, :])) < reach))
+
+
+def _cross(lines: Matrix, others: Matrix) -> Mask:
+    def straddle(one: Matrix, other: Matrix) -> Mask:
+        return _side(one, other[..., 0, :]) * _side(one, other[..., 1, :]) < 0
+
+    return straddle(lines, others) & straddle(others, lines)

@@ -1,5 +1,8 @@
 """A map as a matplotlib figure."""
 
+import io
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,17 +10,18 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgba
+from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Polygon
 
 from ordinate.linalg.arrays import Matrix
-from ordinate.show.draw.canvas import PLAIN, add_colour_bar, axes_for, dress
-from ordinate.show.draw.map_labels import MapLabels
-from ordinate.show.draw.placement import Label
+from ordinate.show.curves import Curve
+from ordinate.show.draw.canvas import PLAIN, add_colour_bar, axes_for, dress, figure_settings
+from ordinate.show.draw.map_labels import Label, MapLabels, Marks
 from ordinate.show.draw.styles import GRADIENT, GREY, INK, MUTED, Series, diameters, legend_of, opacity, series_of
 from ordinate.show.layers import Gradient
-from ordinate.show.maps import Curve, Map
+from ordinate.show.maps import Map
 from ordinate.show.summary import shortened
 
 _MARKERS = {"circle": "o", "plus": "P", "star": "*", "triangle": "^", "square": "s", "diamond": "D"}
@@ -26,36 +30,54 @@ _WIDTHS = {"o": 1.0, "P": 1.1, "*": 1.45, "^": 1.1, "s": 0.88, "D": 0.8}
 _AS_IMAGE = 3_000
 """More markers than this go into an SVG or PDF as one image."""
 _LEGEND_LINES = 26
-_MOST_AVOIDED = 300
 _LONGEST_LINE = 30
 AllSeries = dict[tuple[int, int], Series]
 
 
 def draw_map(picture: Map, ax: Axes | None = None) -> Axes:
+    return _drawn(picture, partial(axes_for, ax))
+
+
+def map_images(picture: Map, *formats: str) -> dict[str, bytes]:
+    """The map as files, such as "png" and "svg". This needs no pyplot, and the files share one layout."""
+    figure = _drawn(picture, lambda *size: Figure(**figure_settings(*size)).add_subplot()).figure.canvas.figure
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine("none")
+    images = {suffix: io.BytesIO() for suffix in formats}
+    for suffix, image in images.items():
+        figure.savefig(image, format=suffix)
+    return {suffix: image.getvalue() for suffix, image in images.items()}
+
+
+def _drawn(picture: Map, axes_of_size: Callable[[float, float], Axes]) -> Axes:
     series = series_of(picture)
     legend, labels = _legend_entries(picture, series), _labels(picture, series)
     extent = _extent(picture, labels)
-    ax = axes_for(ax, *_figure_size(picture, extent, len(labels), [text for _, text in legend]))
+    ax = axes_of_size(*_figure_size(picture, extent, labels, [text for _, text in legend]))
     _frame(ax, picture, extent)
+    framed = ax.dataLim.frozen()
     for curve in picture.curves:
         _curve(ax, picture, curve, series.get((curve.layer, curve.group)))
+    marks: list[Marks] = []
     for at, layer in enumerate(picture.layers):
         if layer.kind != "variables":
-            _markers(ax, picture, at, [part for part in series.values() if part.layer == at])
+            marks += _markers(ax, picture, at, [part for part in series.values() if part.layer == at])
         if isinstance(layer.colouring, Gradient) and (at, 0) in series:
             add_colour_bar(ax, _gradient(layer.colouring), shortened(layer.colouring.title), 0.45)
+    ax.dataLim.set(framed)
+    ax.autoscale_view()
     _legend(ax, legend)
-    MapLabels(ax, labels, *_obstacles(picture), picture.notes)
+    MapLabels(ax, picture, labels, marks)
     # The caption's length depends on what fits, and the next layout must know it.
     ax.figure.canvas.figure.draw_without_rendering()
+    ax.autoscale_view()  # Equal units only ever widen the limits, also for a frame's shapes while it was laid out.
     return ax
 
 
 def _extent(picture: Map, labels: list[Label]) -> Matrix:
-    """The corners of all that is drawn, the origin included, with room for the labels at the edge."""
-    parts = [xy for layer, xy in zip(picture.layers, picture.positions, strict=True) if layer.kind != "variables"]
-    everything = np.concatenate([np.zeros((1, 2)), *parts, *(curve.xy for curve in picture.curves)])
-    low, high = everything.min(axis=0), everything.max(axis=0)
+    """With room for the labels at the edge."""
+    low, high = picture.extent
     if not (high - low).max() > 1e-28:
         raise ValueError(
             f"There is nothing to draw: all that is selected lies within {(high - low).max():.0e} of the origin. "
@@ -67,7 +89,11 @@ def _extent(picture: Map, labels: list[Label]) -> Matrix:
     # Across a line, a unit is an inch.
     below, above = (
         max(
-            (0.5 + 0.009 * label.font.get_size() * len(label.text) for label in labels if label.side == side),
+            (
+                0.5 + 0.009 * label.font.get_size() * len(label.text)
+                for label in labels
+                if picture.side(picture.layers[label.layer]) == side
+            ),
             default=0.15,
         )
         for side in (-1, 1)
@@ -76,14 +102,15 @@ def _extent(picture: Map, labels: list[Label]) -> Matrix:
     return np.array([[low[0] - room, min(low[1] - 0.2, -below)], [high[0] + room, above]])
 
 
-def _figure_size(picture: Map, extent: Matrix, labels: int, legend: list[str]) -> tuple[float, float]:
+def _figure_size(picture: Map, extent: Matrix, labels: list[Label], legend: list[str]) -> tuple[float, float]:
     """A frame of about the cloud's shape, larger for many labels, with room beside it for the legend."""
     width, height = np.maximum(np.ptp(extent, axis=0), 1e-300)
     columns = -(-len(legend) // _LEGEND_LINES)
     beside = columns * (0.55 + 0.07 * max(map(len, legend), default=0))
     if picture.is_line:
         return 9 + beside, 1.5 + max(height, 0.19 * len(legend) / max(columns, 1))
-    shape, area = np.clip(width / height, 1.0 if labels < 40 else 0.8, 1.9), 26 + 0.35 * min(labels, 100)
+    shape = np.clip(width / height, *((1.0, 1.9) if len(labels) < 40 else (0.8, 1.6)))
+    area = 26 + min(sum(0.2 + 0.02 * len(label.text) for label in labels), 36)
     return np.sqrt(area * shape) + 0.9 + beside, np.sqrt(area / shape) + 1.4
 
 
@@ -104,14 +131,13 @@ def _frame(ax: Axes, picture: Map, extent: Matrix) -> None:
         # matplotlib cannot widen the limits of axes that are shared.
         is_shared = len(ax.get_shared_x_axes().get_siblings(ax)) + len(ax.get_shared_y_axes().get_siblings(ax)) > 2
         ax.set_aspect("equal", adjustable="box" if is_shared else "datalim")
-    ax.autoscale_view()
 
 
 def _curve(ax: Axes, picture: Map, curve: Curve, series: Series | None) -> None:
     layer, colour = picture.layers[curve.layer], series.colour if series else MUTED
     if curve.role in ("spread", "region"):
-        fill, width = (0.04, 1.1) if curve.role == "spread" else (0.14, 5.0 if picture.is_line else 0.6)
-        edge = to_rgba(colour, 0.3 if picture.is_line else 0.85)
+        fill, width = (0.04, 1.1) if curve.role == "spread" else (0.07, 5.0 if picture.is_line else 0.5)
+        edge = to_rgba(colour, 0.85 if curve.role == "spread" else 0.3 if picture.is_line else 0.5)
         ax.add_patch(Polygon(curve.xy, facecolor=to_rgba(colour, fill), edgecolor=edge, linewidth=width, zorder=1.2))
     elif curve.role == "spoke" and layer.kind == "variables":
         style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 9, "shrinkA": 0, "shrinkB": 0, "zorder": 3}
@@ -128,7 +154,7 @@ def _dashes(series: Series | None) -> Any:
     return (0, (4, 2)) if series and series.is_hollow else "solid"
 
 
-def _markers(ax: Axes, picture: Map, at: int, series: list[Series]) -> None:
+def _markers(ax: Axes, picture: Map, at: int, series: list[Series]) -> Iterator[Marks]:
     """One collection for each shape, shuffled, so that no group hides the others. Labelled points go on top."""
     layer, labelled, sizes = picture.layers[at], picture.labelled[at], _diameters(picture, at)
     colours = np.empty((len(layer), 4))
@@ -142,9 +168,9 @@ def _markers(ax: Axes, picture: Map, at: int, series: list[Series]) -> None:
     for shape in dict.fromkeys(part.shape for part in series):
         alike = np.random.default_rng(0).permutation(np.concatenate([s.members for s in series if s.shape == shape]))
         for is_labelled in (False, True):
-            if len(which := alike[labelled[alike] == is_labelled]):
+            if len(which := alike[(labelled[alike] == is_labelled) & picture.drawn[at][alike]]):
                 edges = INK if layer.kind == "means" else "white" if is_labelled else "none"
-                ax.scatter(
+                collection = ax.scatter(
                     picture.positions[at][which, 0],
                     picture.positions[at][which, 1],
                     s=(sizes[which] * _WIDTHS[_MARKERS[shape]] * (0.85 if layer.is_supplementary else 1)) ** 2,
@@ -152,10 +178,12 @@ def _markers(ax: Axes, picture: Map, at: int, series: list[Series]) -> None:
                     facecolors="white" if layer.is_supplementary else colours[which],
                     edgecolors=colours[which] if layer.is_supplementary else edges,
                     linewidths=1.0 if layer.is_supplementary or layer.kind == "means" else 0.4,
-                    zorder=4 if is_labelled else 1 if layer.kind == "individuals" else 1.5,
+                    zorder=4 if is_labelled else 1 if layer.kind == "individuals" or layer.is_cloud else 1.5,
                     rasterized=len(layer) > _AS_IMAGE and not is_labelled,
                     label=f"_{layer.name}",
                 )
+                if is_labelled and layer.kind != "means" and not picture.sizes_by_mass:
+                    yield Marks(collection, at, which)
 
 
 def _diameters(picture: Map, at: int) -> Matrix:
@@ -222,19 +250,18 @@ def _labels(picture: Map, series: AllSeries) -> list[Label]:
         [_diameters(picture, at) for at in range(len(picture.layers))],
         [layer.codes for layer in picture.layers],
     )
-    sides = {"rows": 1, "columns": -1 if picture.layers[0].kind == "rows" else 1} if picture.is_line else {}
     labels = []
     for at, position in places:
         layer = picture.layers[at]
         font = FontProperties(size=size, style="italic" if layer.is_supplementary else "normal", weight="normal")
         labels.append(
             Label(
+                at,
+                position,
                 layer.text(position) if picture.is_line else _folded(layer.text(position)),
-                picture.positions[at][position],
                 2.0 if layer.kind == "variables" else max(sizes[at][position] / 2, 2.0),
                 series[at, codes[at][position]].ink,
                 FontProperties(size=10.5, weight="bold") if layer.kind == "means" else font,
-                sides.get(layer.kind, 0),
             )
         )
     return labels
@@ -247,16 +274,3 @@ def _folded(text: str) -> str:
         return text
     middle = min(spaces, key=lambda at: abs(2 * at - len(text)))
     return f"{text[:middle]}\n{text[middle + 1 :]}"
-
-
-def _obstacles(picture: Map) -> tuple[Matrix, list[Matrix]]:
-    """The unlabelled markers and the arrows. Individuals, and any crowd, are a background that labels may cover."""
-    markers = [
-        xy[~labelled]
-        for layer, xy, labelled in zip(picture.layers, picture.positions, picture.labelled, strict=True)
-        if layer.kind in ("rows", "columns") and len(layer) <= _MOST_AVOIDED
-    ]
-    arrows = [
-        line.xy for line in picture.curves if line.role == "spoke" and picture.layers[line.layer].kind == "variables"
-    ]
-    return np.concatenate([np.empty((0, 2)), *markers]), arrows

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.colors import to_hex, to_rgb
 
-from ordinate.linalg.arrays import Codes, Vector, members
+from ordinate.linalg.arrays import Codes, Matrix, Vector, members
 from ordinate.show.layers import REST, Gradient, Groups, Layer
 from ordinate.show.maps import Map
 from ordinate.show.summary import shortened
@@ -15,6 +14,7 @@ from ordinate.show.summary import shortened
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933", "#555555")
 INK, MUTED, GREY, FAINT = "#222222", "#666666", "#a3a9b0", "#d5d8dc"
 GRADIENT = "viridis"
+_MOST_AVOIDED = 300
 _SHAPES = {
     "rows": ("circle", "plus", "star"),
     "individuals": ("circle", "plus", "star"),
@@ -41,8 +41,9 @@ class Series:
     @property
     def ink(self) -> str:
         """The colour, dark enough to read as text."""
-        rgb = np.array(to_rgb(self.colour))
-        return to_hex(tuple(rgb * min(1.0, 0.40 / max(rgb @ [0.2126, 0.7152, 0.0722], 0.01))))
+        rgb = np.array(list(bytes.fromhex(self.colour[1:])))
+        darker = rgb * min(1.0, 102 / max(rgb @ [0.2126, 0.7152, 0.0722], 1))
+        return f"#{darker.round().astype(np.uint8).tobytes().hex()}"
 
 
 def series_of(picture: Map) -> dict[tuple[int, int], Series]:
@@ -59,14 +60,14 @@ def series_of(picture: Map) -> dict[tuple[int, int], Series]:
 def _plain_colour(layer: Layer, is_taken: bool, is_alone: bool) -> str:
     if layer.kind == "individuals" or (is_taken and layer.kind == "rows"):
         return PALETTE[0] if is_alone else GREY
-    return INK if is_taken or layer.kind == "variables" else PALETTE[layer.kind == "columns"]
+    return INK if is_taken or layer.kind == "variables" else PALETTE[{"columns": 1, "means": 2}.get(layer.kind, 0)]
 
 
 def _split(at: int, layer: Layer, plain: str) -> Iterator[Series]:
     colouring, shapes = layer.colouring, _SHAPES[layer.kind]
-    names = colouring.names if isinstance(colouring, Groups) else (layer.name,)
+    names = colouring.names if isinstance(colouring, Groups) else (layer.title,)
     rest = colouring.rest if isinstance(colouring, Groups) else "(missing)"
-    heading = (colouring.title or layer.name) if isinstance(colouring, Groups) else ""
+    heading = (colouring.title or layer.title) if isinstance(colouring, Groups) else ""
     parts = members(layer.codes - REST, len(names) + 1)
     for group, name in (*enumerate(names), (REST, rest)):
         if len(positions := parts[group - REST]):
@@ -81,7 +82,7 @@ def legend_of(picture: Map, series: dict[tuple[int, int], Series]) -> dict[str, 
     """The entries under each heading, those with no heading first."""
     sections: dict[str, list[Series]] = {"": []}
     for entry in series.values():
-        if picture.layers[entry.layer].kind != "means":
+        if not picture.layers[entry.layer].follows_rows:
             sections.setdefault(entry.heading, []).append(entry)
     return sections
 
@@ -101,3 +102,21 @@ def opacity(picture: Map, at: int) -> float:
     layer = picture.layers[at]
     most = 0.75 if layer.kind == "individuals" else 0.45
     return float(np.clip(most * (300 / len(layer)) ** 0.25, 0.18, most))
+
+
+def is_background(layer: Layer) -> bool:
+    """Whether labels may cover a layer's markers, as they may those of individuals or of any crowd."""
+    return layer.kind not in ("rows", "columns") or len(layer) > _MOST_AVOIDED
+
+
+def obstacles(picture: Map) -> tuple[Matrix, Matrix]:
+    """The unlabelled markers and the arrows, which labels keep off if they can."""
+    markers = [
+        xy[~labelled]
+        for layer, xy, labelled in zip(picture.layers, picture.positions, picture.labelled, strict=True)
+        if not is_background(layer)
+    ]
+    arrows = [
+        line.xy for line in picture.curves if line.role == "spoke" and picture.layers[line.layer].kind == "variables"
+    ]
+    return np.concatenate([np.empty((0, 2)), *markers]), np.reshape(arrows, (-1, 2, 2))

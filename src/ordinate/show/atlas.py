@@ -1,0 +1,33 @@
+"""The maps that a folder of results or a report holds."""
+
+from dataclasses import replace
+from typing import Any
+
+from ordinate.show.description import Fitted
+from ordinate.show.group_maps import side_maps
+from ordinate.show.maps import Map
+from ordinate.show.pictures import map_of
+
+_CATEGORIES_AMONG_INDIVIDUALS = 15
+
+
+def maps_of(
+    model: Fitted, X: Any, y: Any, sample_weight: Any, groups: Any, row_labels: bool, **options: Any
+) -> dict[str, Map]:
+    """By the names of their files, the main one first. `options` are those of `map_of`."""
+    if not model.ordination_.count:
+        return {}
+    whole = map_of(model, X, y, sample_weight, groups, row_labels=row_labels, anonymous=not row_labels, **options)
+    maps = {"map": whole}
+    if model.ordination_.figures.get("classes") is None and _hides_categories(whole):
+        rows = tuple(layer for layer in whole.layers if layer.kind in ("individuals", "means"))
+        individuals = replace(whole, title=f"{whole.title}: the individuals", layers=rows, paths=(), regions=None)
+        maps = {"map": map_of(model, **options), "individuals": individuals}
+    return maps | side_maps(model, X, row_labels, whole.dims)
+
+
+def _hides_categories(picture: Map) -> bool:
+    """Whether individuals would lie over categories that are many, or are all that the map is made of."""
+    categories = sum(len(layer) for layer in picture.layers if layer.points.z_scores is not None)
+    has_arrows = any(layer.kind == "variables" and not layer.is_supplementary for layer in picture.layers)
+    return picture.layers[0].kind == "individuals" and categories > _CATEGORIES_AMONG_INDIVIDUALS * has_arrows

@@ -1,0 +1,124 @@
+// A map and its controls. The controls hold the state, so the two agree whatever the browser restores.
+
+class Explorer {
+  constructor(figure) {
+    const part = (selector) => figure.querySelector(selector);
+    Object.assign(this, { figure, part, frame: part(".frame"), view: new View(), current: null });
+    this.scene = new Scene(JSON.parse(part("script").textContent));
+    part(".legend").append(...legendEntries(this.scene, () => this.draw()));
+    [part(".still").hidden, part(".live").hidden] = [true, false];
+    this.turn();
+
+    part("select").addEventListener("change", () => this.turn());
+    addEventListener("pageshow", () => setTimeout(() => this.isStale() && this.turn()));
+    part("[type=search]").addEventListener("input", () => this.search());
+    part("[type=search]").addEventListener("keydown", (event) => event.key === "Enter" && this.step(1));
+    part(".buttons").addEventListener("click", (event) => event.target.name && this.press(event.target.name));
+    new ResizeObserver(() => this.frame.clientWidth !== this.view.width && this.change(() => this.fit())).observe(this.frame);
+    listenToGestures(this);
+  }
+
+  isStale() {
+    const plane = this.scene.planes[this.part("select").selectedIndex];
+    return plane !== this.scene.plane || this.searched !== this.part("[type=search]").value;
+  }
+
+  fit() {
+    this.view.resize(this.frame.clientWidth, Math.min(innerHeight - 110, 760));
+  }
+
+  turn() {
+    this.scene.turnTo(this.part("select").selectedIndex);
+    this.view.show(this.scene);
+    this.fit();
+    this.search();
+  }
+
+  search() {
+    this.searched = this.part("[type=search]").value;
+    this.scene.search(this.searched);
+    const { found } = this.scene;
+    const marked = found.length > MOST_FOUND ? `, the first ${MOST_FOUND} marked` : "";
+    this.part(".matches").textContent = this.searched.trim() ? `${counted(found.length)} found${marked}` : "";
+    this.current = null;
+    this.bringIntoView(found.slice(0, MOST_FOUND));
+    this.draw();
+  }
+
+  bringIntoView(points) {
+    const pixels = points.map((point) => this.view.at(point.xy));
+    if (!pixels.every((pixel) => this.view.holds(pixel, 10))) this.view.frame(pixels, 50, 1);
+  }
+
+  press(button) {
+    if (button === "png" || button === "svg") save(this.drawing, this.part("canvas"), this.figure.id, button);
+    else if (button === "reset") this.change(() => this.view.reset());
+    else this.change(() => this.view.magnify(button === "in" ? 1.5 : 1 / 1.5, this.focus()));
+  }
+
+  // What a zoom keeps in place: the point that is being read or sought, if there is one.
+  focus() {
+    const point = this.current ?? (this.scene.found.length === 1 && this.scene.found[0]);
+    return point ? this.view.at(point.xy) : undefined;
+  }
+
+  // Read the next point: of those found, or else by importance, and the unnamed last.
+  step(by) {
+    const { scene } = this;
+    const rest = scene.layers.flatMap((layer) => Array.from(layer.series, (_, row) => layer.point(row)));
+    const all = [...new Set([...scene.needed, ...scene.wanted, ...scene.spare, ...rest])];
+    const points = scene.found.length ? scene.found : all.filter((point) => scene.isOn(point.series));
+    const at = points.indexOf(this.current);
+    this.current = points.at(at < 0 ? Math.min(by, 0) : (at + by) % points.length);
+    if (this.current) this.bringIntoView([this.current]);
+    this.draw();
+  }
+
+  // Gestures come faster than a crowd can be drawn, so they share one drawing a frame.
+  change(action) {
+    action();
+    this.pending ||= requestAnimationFrame(() => this.draw());
+  }
+
+  draw() {
+    const { view, part } = this;
+    cancelAnimationFrame(this.pending);
+    this.pending = 0;
+    this.drawing = new Drawing(this.scene, view);
+    this.drawing.paint(part("canvas"));
+    this.overlay = svg("svg", { x: view.left, y: view.top, width: view.inner[0], height: view.inner[1] });
+    part(".frame > svg").setAttribute("viewBox", `0 0 ${view.width} ${view.height}`);
+    part(".frame > svg").replaceChildren(...this.drawing.elements(), this.overlay);
+    part(".caption").textContent = this.drawing.caption();
+    this.read(this.current);
+  }
+
+  pointAt(pixel, reach) {
+    const point = this.view.holds(pixel) ? this.drawing.pointAt(pixel, reach) : null;
+    if (point !== this.current) this.read(point);
+  }
+
+  // Ring a point, and give its figures beside it, within the frame and the window.
+  read(point) {
+    const { view, drawing } = this;
+    const tip = this.part(".tip");
+    this.current = point && view.holds(view.at(point.xy)) ? point : null;
+    const lines = this.current?.lines(this.scene.plane.dims) ?? [];
+    tip.replaceChildren(...lines.map((line, at) => html(at ? "span" : "b", {}, line)));
+    this.overlay.replaceChildren();
+    if (!this.current) return;
+    const hasNewRegion = point.region && !drawing.regioned.includes(point);
+    filled(this.overlay, {}, [hasNewRegion && drawing.region(point), drawing.marker(point), drawing.ring(point)]);
+    const [x, y] = [view.x(point.xy[0]) + view.left, view.y(point.xy[1]) + view.top];
+    const fitsAbove = y - tip.offsetHeight - 16 > Math.max(-this.frame.getBoundingClientRect().top, 0);
+    tip.style.left = `${clamp(x - tip.offsetWidth / 2, 0, view.width - tip.offsetWidth)}px`;
+    tip.style.top = `${fitsAbove ? y - tip.offsetHeight - 16 : y + 16}px`;
+  }
+
+  outline([x0, y0], [x1, y1]) {
+    const corners = [[x0, y0], [x1, y0], [x1, y1], [x0, y1], [x0, y0]];
+    this.overlay.replaceChildren(polyline(corners, { stroke: INK, "stroke-dasharray": "4 3" }));
+  }
+}
+
+for (const figure of document.querySelectorAll("figure.map")) new Explorer(figure);

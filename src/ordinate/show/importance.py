@@ -1,0 +1,65 @@
+"""Which points matter on an axis. Labels, regions and the report's sentences all follow this, and so agree."""
+
+import numpy as np
+
+from ordinate.linalg.arrays import Codes, Mask, Vector, ratio
+from ordinate.show.layers import Layer
+
+_MAKES_AN_AXIS = 0.05
+_CLEAR_CORRELATION = 0.3
+_CLEAR_TEST_VALUE = 3.0
+_CLEAR_MEAN = 0.4
+"""In deviations of the axis."""
+
+
+def plane_contributions(layer: Layer, axes: list[int]) -> Vector:
+    """Each point's share of these axes together, which weigh as their variances do."""
+    spreads = layer.points.deviations[axes]
+    return np.asarray(np.average(layer.contributions[:, axes], axis=1, weights=(spreads / spreads.max()) ** 2))
+
+
+def ends(layer: Layer, axis: int) -> tuple[Codes, Codes]:
+    """The few points that characterise the negative and the positive end of an axis, the clearest first."""
+    strengths, least, most = _strengths(layer, axis)
+    sides = []
+    for sign in (-1, 1):
+        on_side = np.flatnonzero((sign * layer.coordinates[:, axis] > 0) & (strengths >= least * (1 - 1e-9)))
+        sides.append(on_side[np.argsort(-strengths[on_side].round(12), kind="stable")[:most]])
+    return sides[0], sides[1]
+
+
+def _strengths(layer: Layer, axis: int) -> tuple[Vector, float, int]:
+    """How clearly each point belongs to its end, the least that counts, and how many points to name."""
+    places, z_scores = np.abs(layer.points.coordinates[:, axis]), layer.points.z_scores
+    if layer.kind == "variables":  # By what the arrow shows. A variable's weight in the axis may have the other sign.
+        return places, _CLEAR_CORRELATION, 3
+    if layer.kind == "means":
+        return ratio(places, layer.points.deviations[axis]), _CLEAR_MEAN, 3
+    if layer.is_supplementary:
+        tests = np.zeros(len(layer)) if z_scores is None else np.abs(z_scores[:, axis])
+        return tests if layer.is_slight is None else tests * ~layer.is_slight, _CLEAR_TEST_VALUE, 2
+    shares = layer.contributions[:, axis]
+    least = _MAKES_AN_AXIS if layer.is_cloud else min(max(shares.mean(), 1e-9), _MAKES_AN_AXIS)
+    return shares, least, 4 if layer.is_named else 0
+
+
+def makers(layer: Layer, axes: list[int]) -> Mask:
+    """The points that a map of these axes must label."""
+    mask = np.zeros(len(layer), dtype=bool)
+    if layer.is_named:
+        mask[np.concatenate([end for axis in axes for end in ends(layer, axis)])] = True
+        if layer.kind != "variables":
+            mask |= (layer.contributions[:, axes] >= _MAKES_AN_AXIS).any(axis=1)
+    return mask
+
+
+def importance(layer: Layer, axes: list[int]) -> Vector:
+    """The larger contribution to the axes, or a supplementary point's cos2. Above 1 for those that make an axis."""
+    scores = layer.cos2[:, axes].sum(axis=1) if layer.is_supplementary else layer.contributions[:, axes].max(axis=1)
+    return np.asarray(scores + makers(layer, axes) - (0 if layer.is_slight is None else layer.is_slight)).round(12)
+
+
+def by_importance(layer: Layer, axes: list[int], mask: Mask) -> Codes:
+    """The marked points, the most important first."""
+    marked = np.flatnonzero(mask)
+    return marked[np.argsort(-importance(layer, axes)[marked], kind="stable")] if len(marked) else marked

@@ -1,0 +1,170 @@
+"""Where a map's points lie on one or two axes, and which of them are labelled."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ordinate.linalg.arrays import Mask, Matrix, Vector
+from ordinate.show.importance import importance, makers
+from ordinate.show.layers import Layer
+from ordinate.show.regions import Bootstrap
+from ordinate.show.selection import Selection
+
+LANE = 0.24
+_STRIP, _ALL_STRIPS = 0.55, 5.0
+_GOLDEN = (np.sqrt(5) - 1) / 2
+_PRECEDENCE = {"means": 6, "variables": 3}
+_CROWD = 1_000
+_FEW_LABELS = 25
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    remark: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """The layers hold every axis, so `dataclasses.replace(plane, dims=...)` gives another plane."""
+
+    title: str
+    axes: tuple[Axis, ...]
+    layers: tuple[Layer, ...]
+    dims: tuple[int, ...] = (1, 2)
+    """One axis or two, counted from 1."""
+    selection: Selection = field(default_factory=Selection)
+    regions: Bootstrap | None = None
+
+    @property
+    def is_line(self) -> bool:
+        return len(self.dims) == 1
+
+    @property
+    def shown_axes(self) -> list[int]:
+        return [dim - 1 for dim in self.dims]
+
+    @cached_property
+    def positions(self) -> list[Matrix]:
+        """For each layer, where its points are drawn. On a line the second coordinate only keeps them apart."""
+        flat = [self._flat(layer) * self.magnification(layer) for layer in self.layers]
+        return [np.column_stack([x, self._lanes(at)]) for at, x in enumerate(flat)] if self.is_line else flat
+
+    @cached_property
+    def labelled(self) -> list[Mask]:
+        """For each layer, the points that get a label if there is room."""
+        masks = self.selection.labelled(self.layers, self.shown_axes)
+        return [mask | self._has_chosen_region(layer) for layer, mask in zip(self.layers, masks, strict=True)]
+
+    @cached_property
+    def needed(self) -> list[Mask]:
+        """The labels that are worth a long leader: those that were asked for, or that the map is about."""
+        if self.selection.has_names or sum(mask.sum() for mask in self.labelled) <= _FEW_LABELS:
+            return self.labelled
+        return [
+            mask & (makers(layer, self.shown_axes) | self._has_chosen_region(layer) | (layer.kind in _PRECEDENCE))
+            for layer, mask in zip(self.layers, self.labelled, strict=True)
+        ]
+
+    @cached_property
+    def drawn(self) -> list[Mask]:
+        return [mask | self.draws_all(layer) for layer, mask in zip(self.layers, self.labelled, strict=True)]
+
+    @cached_property
+    def framed(self) -> list[Mask]:
+        """The points that set the frame. A slight one, or a stray from a crowd, would squeeze all the others."""
+        masks = []
+        for layer, drawn, labelled in zip(self.layers, self.drawn, self.labelled, strict=True):
+            if layer.is_slight is not None and not self.selection.has_names and not layer.is_slight.all():
+                drawn = drawn & ~layer.is_slight
+            if drawn.sum() >= _CROWD:
+                drawn = drawn & (labelled | ~_strays(self._flat(layer)))
+            masks.append(drawn)
+        return masks
+
+    def draws_all(self, layer: Layer) -> bool:
+        """Of arrows, and of a crowd of columns over individuals, only the labelled ones are drawn."""
+        hides_rows = layer.fits_cloud and len(layer) >= _CROWD and self.layers[0].kind == "individuals"
+        return layer.kind != "variables" and not hides_rows
+
+    def draws_spokes(self, layer: Layer) -> bool:
+        """Those of a crowd of columns would be a black bundle."""
+        return layer.has_spokes and (layer.kind == "variables" or self.draws_all(layer))
+
+    def ranked(self, masks: list[Mask]) -> list[tuple[int, int]]:
+        """The marked points as (layer, position), in the order in which their labels claim room."""
+        places = [(at, int(position)) for at, mask in enumerate(masks) for position in np.flatnonzero(mask)]
+        scores = [
+            importance(layer, self.shown_axes)[mask] + _PRECEDENCE.get(layer.kind, -int(layer.is_supplementary))
+            for layer, mask in zip(self.layers, masks, strict=True)
+            if mask.any()
+        ]
+        return [places[at] for at in np.argsort(-np.concatenate([[], *scores]), kind="stable")]
+
+    def magnification(self, layer: Layer) -> float:
+        """Correlations and the entries of axes have no units, so they are scaled to the points beside them."""
+        if layer.kind == "variables":
+            return self.arrow_length
+        if not layer.fits_cloud or not len(self._cloud):
+            return 1.0
+        columns = np.concatenate([self._flat(one) for one in self.layers if one.fits_cloud])
+        times = np.quantile(np.linalg.norm(self._cloud, axis=1), 0.98) / np.linalg.norm(columns, axis=1).max()
+        return float(f"{times:.1g}") if times >= 2 else 1.0
+
+    @cached_property
+    def arrow_length(self) -> float:
+        """Of a correlation of 1."""
+        if not len(cloud := self._cloud):
+            return 1.0
+        # The circle fits inside the cloud, unless that is too flat or lopsided to leave the arrows room.
+        inside = 1.1 * np.abs([cloud.min(axis=0), cloud.max(axis=0)]).min()
+        return float(f"{max(inside, 0.35 * np.ptp(cloud, axis=0).max()):.2g}") or 1.0
+
+    @cached_property
+    def _cloud(self) -> Matrix:
+        """The points that are drawn in their own units."""
+        parts = [
+            self._flat(layer)[framed]
+            for layer, framed in zip(self.layers, self.framed, strict=True)
+            if layer.kind != "variables" and not layer.fits_cloud
+        ]
+        return np.concatenate([np.empty((0, len(self.dims))), *parts])
+
+    def _flat(self, layer: Layer) -> Matrix:
+        return layer.coordinates[:, self.shown_axes]
+
+    def _has_chosen_region(self, layer: Layer) -> Mask:
+        if self.regions is None or self.regions.chosen is None or layer.source not in self.regions.spreads:
+            return np.zeros(len(layer), dtype=bool)
+        labels = set(self.regions.ellipses(self.dims)[layer.source].labels)
+        return np.array([label in labels for label in layer.points.labels])
+
+    def _lanes(self, at: int) -> Vector:
+        """Under the line, each group of individuals has a strip, and then each arrow has a lane."""
+        layer, first = self.layers[at], self.layers[0]
+        strips = len(np.unique(first.codes)) * (first.kind == "individuals")
+        depth = min(_STRIP, _ALL_STRIPS / max(strips, 1))
+        if layer.kind == "variables":
+            earlier = sum(self.labelled[other].sum() for other in range(at) if self.layers[other].kind == "variables")
+            rank = np.argsort(np.lexsort([-self._flat(layer)[:, 0], ~self.labelled[at]]))
+            lanes = earlier + 1 + np.minimum(rank, self.labelled[at].sum())
+            return np.asarray(-0.15 - depth * strips - LANE * lanes)
+        if layer.kind not in ("individuals", "means"):
+            return np.zeros(len(layer))
+        jitter = (np.arange(len(layer)) * _GOLDEN % 1 - 0.5) * 0.65 * (layer.kind == "individuals")
+        return np.asarray(-0.15 - depth * (layer.codes % strips + 0.5 + jitter))
+
+    def side(self, layer: Layer) -> int:
+        """On a line, whether a layer's labels stand in a row above it (1) or below (-1), or beside their points (0)."""
+        if not self.is_line or layer.kind not in ("rows", "columns"):
+            return 0
+        return -1 if layer.kind == "columns" and self.layers[0].kind == "rows" else 1
+
+
+def _strays(xy: Matrix) -> Mask:
+    """The few points far outside a crowd, if the frame is much smaller without them."""
+    low, high = np.quantile(xy, [0.01, 0.99], axis=0)
+    room = 0.25 * (high - low).max()
+    is_far = ((xy < low - room) | (xy > high + room)).any(axis=1)
+    return np.asarray(is_far & (0 < np.ptp(xy[~is_far], axis=0).max() < 0.7 * np.ptp(xy, axis=0).max()))

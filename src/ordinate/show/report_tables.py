@@ -1,0 +1,179 @@
+"""The tables of a report: every kept axis, in words that need no Python, and narrow enough to print."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from numbers import Integral, Real
+
+import numpy as np
+import pandas as pd
+
+from ordinate.ordination.points import Points, dims
+from ordinate.ordination.result import Ordination
+from ordinate.show.description import Description
+from ordinate.show.layers import Layer
+from ordinate.show.map_layers import active_numbers
+from ordinate.show.sections import table_section, worded
+from ordinate.show.summary import Section, cell_text, label_text
+
+_MOST_ROWS, _MOST_CELLS = 1_000, 100_000
+_WIDEST = 10
+_AXIS = re.compile(r"dim(\d+)(?: (.*))?")
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_PYTHON = re.compile(
+    rf"\((?P<variable>{_QUOTED}|\d+), (?P<category>{_QUOTED}|[\w.+-]+)\)|(?<!\w)(?:{_QUOTED})|\bdim(?P<axis>\d+)\b"
+)
+_TINY_P = re.compile(r"\bp [<=] [\d.]+e-\d+")
+_HEADINGS = {"p_value": "p", "r_squared": "r squared"}
+TERMS = {
+    "eigenvalue": "How much an axis shows. Its percentage is its share of all axes together.",
+    "inertia": "All the variation in the table: how far its rows, together, lie from the average.",
+    "position": "Where a point lies on an axis: negative on the left or at the bottom.",
+    "mass": "A point's share of the data. A light point can lie far out by chance.",
+    "contribution": "How much of an axis a point or variable makes. Those of all rows, or all columns, sum to 100%.",
+    "cos2": "How well an axis shows a point, from 0 (not at all) to 1 (wholly).",
+    "correlation": "How closely a variable follows an axis, from -1 to 1. This is what its arrow shows.",
+    "weight": "What a variable is multiplied by to compute an axis. Where variables rise together, an axis may "
+    "subtract one from another, so a weight can have the opposite sign to the correlation.",
+    "test value": "How many standard errors a category lies from the centre. Beyond 2 either way is more than chance.",
+    "eta squared": "How much of an axis the categories of a variable account for, from 0 to 1.",
+    "r squared": "How much of an axis and a variable is common to both, from 0 to 1.",
+    "p": "How often chance alone would give so strong a result. Under 0.05 is the usual bar.",
+    "base": "How many individuals or counts a point rests on.",
+    "distinct": "Whether a point differs from the average by more than chance.",
+}
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some columns of a table, as text."""
+
+    axes: list[tuple[str, int]]
+    """Headings over the headings, each with how many it spans."""
+    headings: list[str]
+    rows: list[tuple[str, ...]]
+
+
+def full_tables(ordination: Ordination, description: Description, layers: Sequence[Layer]) -> list[Section]:
+    """What the description gives a heading, and the points on the map that the model does not keep."""
+    tables, sections = {**ordination.tables, **ordination.signed_tables}, []
+    titles = {layer.source: layer.title for layer in layers if layer.source and layer.title != layer.name}
+    for name, heading in description.headings.items():
+        if name in ordination.points:
+            sections += _of_points(f"{heading}: {titles[name]}" if name in titles else heading, ordination.points[name])
+        elif name == "components":
+            shares = 100 * tables[name] ** 2
+            table = _by_axis({"weight": tables[name], "contribution %": shares})
+            sections += _cut("Weights and contributions", table, shares, "contribute most")
+        elif name == "correlations" and name in tables:
+            parts = {"correlation": tables[name]}
+            if (numbers := active_numbers(ordination)) is not None:
+                parts["contribution %"] = 100 * numbers.contributions.reindex(tables[name].index)
+            sections += _cut(heading, _by_axis(parts), tables[name] ** 2, "correlate most")
+        elif name in tables:
+            sections += table_section(heading, tables[name], most=_MOST_ROWS)
+    added = (layer for layer in layers if layer.is_named and not layer.source and layer.kind in ("rows", "individuals"))
+    return [*worded(sections, ordination), *(part for layer in added for part in _of_points(layer.name, layer.points))]
+
+
+def _of_points(heading: str, points: Points) -> list[Section]:
+    parts = {"position": points.principal}
+    if not points.is_supplementary:
+        parts["contribution %"] = 100 * points.contributions
+    elif points.z_scores is not None:
+        parts["test value"] = points.test_values
+    table = _by_axis(parts | {"cos2": points.cos2})
+    table.insert(0, "mass %", 100 * points.weights)
+    if points.is_supplementary:
+        return _cut(heading, table, points.cos2, "are shown best")
+    return _cut(heading, table, points.contributions, "contribute most")
+
+
+def _by_axis(parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    first = next(iter(parts.values()))
+    columns = {f"{axis} {name}": table[axis].to_numpy() for axis in first.columns for name, table in parts.items()}
+    return pd.DataFrame(columns, first.index)
+
+
+def _cut(heading: str, table: pd.DataFrame, shares: pd.DataFrame, why: str) -> list[Section]:
+    most = min(_MOST_ROWS, max(_MOST_CELLS // max(table.shape[1], 1), 20))
+    return table_section(heading, table, shares.to_numpy().max(axis=1, initial=0), why, most)
+
+
+def in_words(sentence: str) -> str:
+    """With "dimension 1" for dim1, and 'sex: F' for ('sex', 'F'). What stands in quotes is the user's, and stays."""
+
+    def words(found: re.Match[str]) -> str:
+        if found["axis"]:
+            is_first = not found.start() or sentence[: found.start()].endswith(". ")
+            return f"{'D' if is_first else 'd'}imension {found['axis']}"
+        if not found["variable"]:
+            return found[0]
+        parts = (part[1:-1] if part[0] in "'\"" else part for part in (found["variable"], found["category"]))
+        return f"'{': '.join(filter(None, parts))}'"
+
+    return _TINY_P.sub("p < 0.001", _PYTHON.sub(words, sentence))
+
+
+def plain(section: Section) -> Section:
+    table = section.table if section.whole is None else section.whole
+    return replace(section, sentences=tuple(map(in_words, section.sentences)), table=table)
+
+
+def blocks(table: pd.DataFrame | None) -> Iterator[Block]:
+    """A wide table is cut between axes, and each part has the names again."""
+    if table is None:
+        return
+    is_by_axis = list(table.index) == dims(len(table))
+    names = [in_words(label) if is_by_axis else label_text(label) for label in table.index]
+    columns = [(*_heading(heading), table.iloc[:, at]) for at, heading in enumerate(table.columns)]
+    parts: list[list[tuple[str, str, pd.Series]]] = [[]]
+    for axis, alike in groupby(columns, lambda column: column[0]):
+        for together in [list(alike)] if axis else ([column] for column in alike):
+            if len(parts[-1]) + len(together) > _WIDEST:
+                parts.append([])
+            parts[-1] += together
+    for part in filter(None, parts):
+        axes = [(axis, len(list(alike))) for axis, alike in groupby(axis for axis, _, _ in part)]
+        cells = zip(names, *(_cells(heading, values) for _, heading, values in part), strict=True)
+        yield Block(axes if any(axis for axis, _ in axes) else [], [heading for _, heading, _ in part], list(cells))
+
+
+def _heading(heading: object) -> tuple[str, str]:
+    """The axis that a column belongs to, if it shares one with others, and its own heading."""
+    if not (found := _AXIS.fullmatch(text := label_text(heading))):
+        return "", _HEADINGS.get(text, text)
+    return (f"Dimension {found[1]}", found[2]) if found[2] else ("", f"Dimension {found[1]}")
+
+
+def _cells(heading: str, values: pd.Series) -> list[str]:
+    """With enough digits that no mass, and no whole column, reads as zero."""
+    largest = values.abs().max() if values.dtype.kind == "f" else np.nan
+
+    def text(value: object) -> str:
+        if isinstance(value, Integral) or not isinstance(value, Real) or np.isnan(number := float(value)):
+            return cell_text(value, heading)
+        if heading == "p":
+            return "<0.001" if number < 0.001 else f"{number:.3f}"
+        if heading == "eigenvalue":
+            return f"{number:,.0f}" if 1e3 <= abs(number) < 1e9 else f"{number:z.4g}"
+        if heading == "mass %":
+            return f"{number:.1f}" if number >= 1 else np.format_float_positional(number, 2, False, False, "-")
+        if heading.endswith("%"):
+            return "<0.1" if 0 < number < 0.05 else f"{number:z.1f}"
+        return f"{number:z.3g}" if 1e-12 < largest < 0.02 and heading != "cos2" else cell_text(number, heading)
+
+    return list(map(text, values.tolist()))
+
+
+def terms(sections: Sequence[Section]) -> dict[str, str]:
+    """Those that the tables use."""
+    used = [
+        text
+        for section in sections
+        if section.table is not None
+        for text in (section.heading, *(_heading(heading)[1] for heading in section.table.columns))
+    ]
+    used += [sentence for section in sections for sentence in section.sentences if "total inertia" in sentence]
+    return {term: meaning for term, meaning in TERMS.items() if re.search(rf"\b{term}\b", "\n".join(used))}

@@ -32,6 +32,10 @@ class DegenerateError(ValueError):
     """Sound data that give no axes. A resample may be so by chance, and then no other error is forgiven."""
 
 
+class GapsError(ValueError):
+    """The rows have gaps that only imputation can fill."""
+
+
 @dataclass(frozen=True)
 class Notice:
     """A remark on the data."""

@@ -26,6 +26,15 @@ Supplementary: TypeAlias = Annotated[
     Names,
     Option("--supplementary", "--supplementary-columns", metavar="COLUMNS", help="Shown, but not shaping the axes."),
 ]
+Missing: TypeAlias = Annotated[
+    str,
+    Option(
+        metavar="auto|category|impute|drop", help="What is done about gaps. drop leaves out rows that lack a number."
+    ),
+]
+Rotation: TypeAlias = Annotated[
+    str | None, Option(metavar="varimax|varimax_kaiser", help="Turn the axes so that each goes with few variables.")
+]
 Categorical: TypeAlias = Annotated[
     Names, Option(metavar="COLUMNS", help="Columns that hold answers or codes, though they look like numbers.")
 ]

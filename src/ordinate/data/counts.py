@@ -9,7 +9,7 @@ from ordinate.data.frames import Frame
 from ordinate.linalg.arrays import Codes, Matrix, Vector, spans
 from ordinate.linalg.tables import Dense
 from ordinate.linalg.threads import parallel_map
-from ordinate.messages import counted, phrase, quoted
+from ordinate.messages import GapsError, counted, phrase, quoted
 
 _COUNTS_REMEDY = "Counts must be numbers. If the column names the rows, make it the index; for answers use MCA."
 
@@ -85,7 +85,7 @@ def refuse_gaps(frame: Frame, columns: Codes, remedy: str = "Drop such rows, or 
     if not len(rows):
         raise ValueError("The values are too large to square and sum in 64 bits. Divide them by a constant.")
     value, column = values[rows[0], positions[0]], columns[positions[0]]
-    raise ValueError(
+    raise GapsError(
         f"Column {quoted(frame.columns.index[column])} has "
         f"{counted((positions == positions[0]).sum(), 'missing or infinite value')}: "
         f"{frame.place(rows[0], column)} holds {'NaN' if np.isnan(value) else value}. {remedy}"

@@ -117,6 +117,12 @@ class Encoding:
         return np.concatenate([self.numeric, np.repeat(self.categorical, self._sizes)])
 
     @cached_property
+    def variable_of(self) -> Codes:
+        """For each column of the table, its variable: the numbers are counted first, as in the table."""
+        sizes = np.concatenate([np.ones(len(self.numeric), dtype=np.intp), self._sizes])
+        return np.repeat(np.arange(len(sizes)), sizes)
+
+    @cached_property
     def is_level(self) -> Mask:
         return np.arange(len(self.sources)) >= len(self.numeric)
 

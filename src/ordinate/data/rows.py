@@ -12,10 +12,19 @@ from ordinate.data.design import Design
 from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Frame
 from ordinate.linalg.arrays import Codes, Mask, Vector, compact
+from ordinate.linalg.coded import Coded
+from ordinate.linalg.completion import Imputer
 from ordinate.linalg.tables import Table, part
+from ordinate.messages import Notice
 
 UNLABELLED = Variable("y", (None,))
 """The classes of rows whose labels play no part."""
+
+
+@dataclass(frozen=True)
+class Imputed:
+    imputer: Imputer
+    notices: tuple[Notice, ...]
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,8 @@ class Rows:
     observed: Mapping[int, Mask] = field(default_factory=dict)
     """For each supplementary number with gaps, the rows that have it."""
     design: Design | None = None
+    imputed: Imputed | None = None
+    """How the table's holes were filled."""
 
     def __len__(self) -> int:
         return len(self.table)
@@ -84,6 +95,15 @@ class Rows:
             observed={column: has[rows] for column, has in self.observed.items()},
             design=self.design and self.design.take(rows),
         )
+
+    def widened(self, encoding: Encoding) -> "Rows":
+        """Under an encoding that has more levels."""
+        if not isinstance(self.table, Coded):
+            return self
+        parts = zip(encoding.variables, self.encoding.variables, self.table.codes, strict=True)
+        codes = (compact(wider.positions(own.levels), len(wider.levels))[codes] for wider, own, codes in parts)
+        sizes = tuple(len(variable.levels) for variable in encoding.variables)
+        return replace(self, encoding=encoding, table=Coded(self.table.numbers, tuple(codes), sizes))
 
     def sampled_by(self, design: Design | None) -> "Rows":
         """With the design of the rows as they were passed."""

@@ -101,9 +101,11 @@ class Sums:
             by_class[1:] = [np.bincount(rows.codes, by_row, count) for by_row in (masses, self_pairs)]
         by_column = np.zeros((2, len(is_level)))
         if moments and masses is rows.repeats:  # The moments have counted the categories already.
-            by_column[:] = sum(of_class.first for of_class in moments) * is_level
+            by_column[:] = sum(of_class.first + of_class.weight * of_class.anchor for of_class in moments) * is_level
         elif isinstance(rows.table, Coded):
             by_column[:, is_level] = [rows.table.level_weights(by_row) for by_row in (rows.repeats, self_pairs)]
+        elif is_level.any():
+            by_column[:] = [rows.table.totals(by_row) * is_level for by_row in (rows.repeats, self_pairs)]
         return cls(
             rows.encoding, rows.classes, SampleSize.of(rows), by_class, by_column, moments, target, dict(observed)
         )

@@ -37,7 +37,7 @@ class _Bundle:
 class Coded(Table):
     """Columns of numbers, then one indicator column for each level of each variable.
 
-    The code `UNSEEN` stands for the centre itself, in `times` and `placed`.
+    The code `UNSEEN` stands for the centre itself, in `minus`, `times` and `placed`.
     """
 
     numbers: Dense
@@ -73,8 +73,13 @@ class Coded(Table):
     def minus(self, centre: Vector | float) -> Matrix:
         rows = np.zeros(self.shape)
         rows[:, : self.numbers.shape[1]] = self.numbers.values
-        np.put_along_axis(rows, self._positions(), 1.0, axis=1)
+        flat, starts = rows.reshape(-1), np.arange(len(self)) * self.shape[1]
+        for codes, columns in zip(self.codes, self._columns, strict=True):
+            flat[starts + columns.start + np.maximum(codes, 0)] = 1.0
         rows -= centre
+        for codes, columns in zip(self.codes, self._columns, strict=True):
+            if codes.min(initial=0) == UNSEEN:
+                rows[codes == UNSEEN, columns] = 0.0
         return rows
 
     def centred(self, centre: Vector, weights: Vector | None = None) -> tuple[sparse.csr_array, Vector]:

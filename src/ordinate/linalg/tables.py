@@ -75,6 +75,11 @@ class Table(ABC):
         blocks = self.blocks(least=min(4 * self.shape[1], 2048), cells=max(CELLS_PER_BLOCK, self.shape[1] ** 2 // 4))
         return parallel_sum(lambda rows: self.take(rows).block_moments(anchor, part(weights, rows)), blocks)
 
+    def totals(self, weights: Vector | None) -> Vector:
+        """The weighted sum of the rows."""
+        weights = np.ones(len(self)) if weights is None else weights
+        return parallel_sum(lambda rows: weights[rows] @ self.take(rows).minus(0.0), self.blocks())
+
     def times(self, centre: Vector, matrix: Matrix) -> Matrix:
         """(X - centre) @ matrix."""
         return self._by_row(lambda block: block.block_times(centre, matrix))

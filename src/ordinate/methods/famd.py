@@ -6,15 +6,14 @@ from typing import Any
 from ordinate.data.frames import as_list
 from ordinate.data.schema import Schema
 from ordinate.messages import counted
-from ordinate.methods.individuals import VariablesMethod
-from ordinate.ordination.associations import Associations
+from ordinate.methods.rotating import RotatingMethod
 from ordinate.ordination.result import Ordination
-from ordinate.ordination.triplet import Axes, Triplet
+from ordinate.ordination.triplet import Triplet
 from ordinate.show.description import MIXED_HEADINGS, Description
 
 
 @dataclass(repr=False, eq=False)
-class FAMD(VariablesMethod):
+class FAMD(RotatingMethod):
     """Factor analysis of mixed data: a map of rows that have both numbers and categories.
 
     Parameters
@@ -27,6 +26,11 @@ class FAMD(VariablesMethod):
         What `transform` does about a new category. With a warning, it counts as the average answer.
     supplementary_columns : list of labels, optional
         Columns of either type that are related to the axes, but do not shape them.
+    missing : {"auto", "category", "impute"}, default "auto"
+        Under "category" a missing answer is the category "(missing)", and a missing number is an error. "auto" imputes
+        all gaps if a number is missing, or if "(missing)" would make over half of the first or second axis.
+    rotation : {None, "varimax", "varimax_kaiser"}, default None
+        Turn the kept axes so that each goes with few variables. `eigenvalues_` are then the rotated variances.
     weight_type : {"sampling", "frequency"}, default "sampling"
         Survey weights, whose scale never matters, or numbers of repeats.
 
@@ -52,6 +56,8 @@ class FAMD(VariablesMethod):
     categorical: Any = None
     unseen: str = "warn"
     supplementary_columns: Any = None
+    missing: str = "auto"
+    rotation: str | None = None
     weight_type: str = "sampling"
 
     def _schema(self) -> Schema:
@@ -62,15 +68,15 @@ class FAMD(VariablesMethod):
             supplementary=tuple(as_list(self.supplementary_columns)),
         )
 
-    def _axes(self, triplet: Triplet) -> Axes:
+    def _coding(self, triplet: Triplet) -> Triplet:
         encoding = triplet.sums.encoding
-        return triplet.in_geometry("mixed").only(self._active(encoding)[encoding.sources]).axes(self.n_components)
+        return triplet.in_geometry("mixed").only(self._active(encoding)[encoding.sources])
 
     def _ordinate(self, triplet: Triplet) -> Ordination:
-        needed = self._active(triplet.sums.encoding)
-        return Associations(self._axes(triplet)).mixed_ordination(self.n_components, needed)
+        return self._associations(triplet)[0]
 
     def description(self) -> Description:
         fit = self.ordination_
         sentences = [f"{fit.size} by {counted(len(self.variables_), 'active variable')}.", fit.details["types"]]
+        sentences += self._rotation_remarks
         return Description("Factor analysis of mixed data", sentences, MIXED_HEADINGS)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from functools import partial
 from types import MethodType
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 from ordinate.data.design import Design
 from ordinate.data.encoding import Encoding
@@ -18,7 +18,7 @@ from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Mask
 from ordinate.linalg.eigen import SQUARE_PREFERRED, iterates
 from ordinate.linalg.threads import threads_for
-from ordinate.messages import Notice, counted, option, phrase, require_choice
+from ordinate.messages import GapsError, Notice, counted, option, phrase, require_choice
 from ordinate.methods.method import Method, view
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes, Triplet
@@ -26,6 +26,9 @@ from ordinate.resample.draws import Sampling
 from ordinate.resample.nulls import IndependentColumns, Null
 from ordinate.resample.row_resampler import RowResampler
 from ordinate.resample.steps import Steps
+
+Batch: TypeAlias = tuple[Any, Any, Any]
+"""X, y and the weights."""
 
 
 class NoChunksError(AttributeError, ValueError):
@@ -70,12 +73,12 @@ class IndividualsMethod(Method):
         self._check_parameters()
         if is_dask(X):
             partitions = Partitions.of(X, y, sample_weight, self._schema())
-            triplet = Triplet.of(partitions.sums(self._chunk_sums()), partitions)
+            triplet = Triplet.of(_without_gaps(partitions.sums, self._chunk_sums()), partitions)
             self._check_columns(triplet.sums.encoding, triplet.sums.size.individuals)
         else:
             triplet = self._triplet(self._rows(X, y, sample_weight))
         self._solve(triplet, self._ordinate)
-        adds_up = triplet.sums.has_class_moments and not self.why_no_chunks()
+        adds_up = triplet.sums.has_class_moments and not (self.why_no_chunks() or triplet.imputed)
         self._chunks = (self._schema(), triplet.sums) if adds_up else None
         return self
 
@@ -89,9 +92,16 @@ class IndividualsMethod(Method):
             return self
         seen = rows.encoding.union(earlier.encoding) if earlier else rows.encoding
         self._check_columns(seen, math.inf)  # Identifiers show only once all chunks are in.
-        sums = self._chunk_sums()(rows)
+        sums = _without_gaps(self._chunk_sums(), rows)
         self._chunks, self._ordination = (schema, earlier + sums if earlier else sums), None
         self._set_columns(seen.columns)
+        return self
+
+    def fit_batches(self, batches: Callable[[], Iterable[Batch]]) -> Self:
+        """Fit the rows that `batches` gives, a few at a time. It may be called twice."""
+        for batch in batches():
+            self.partial_fit(*batch)
+        self.ordination_  # noqa: B018  Chunks are solved when the result is asked for.
         return self
 
     def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> RowResampler:
@@ -100,9 +110,8 @@ class IndividualsMethod(Method):
         if sampling.units == "counts" and not rows.encoding.as_profiles:
             raise ValueError(f"{option('units', 'counts')} is for a table of counts. Leave it out.")
         rows = rows.sampled_by(Design.of(as_frame(X).rows, sampling.clusters, sampling.strata))
-        steps = Steps(fitted._triplet, fitted._axes, needs_rows=bool(self.why_no_chunks()))
         return RowResampler(
-            fitted.ordination_, replace(rows, observed={}), steps, partial(fitted._null, units=sampling.units)
+            fitted.ordination_, replace(rows, observed={}), fitted._steps(), partial(fitted._null, units=sampling.units)
         )
 
     def why_no_chunks(self) -> str:
@@ -117,6 +126,13 @@ class IndividualsMethod(Method):
     def grouping(self, clusters: Any) -> dict[str, Any]:
         """What `fit` must be told of clusters."""
         return {}
+
+    def _steps(self) -> Steps:
+        return Steps(self._triplet, self._axes, needs_rows=bool(self.why_no_chunks()))
+
+    def _complete(self, rows: Rows) -> Rows:
+        """With any holes filled, for work that takes the rows apart."""
+        return rows
 
     def _null(self, rows: Rows, units: str) -> Null:
         return IndependentColumns(rows)
@@ -151,7 +167,8 @@ class IndividualsMethod(Method):
         if self._chunks is None:
             raise ValueError(
                 "partial_fit cannot add rows to this model, which kept no summary of its earlier ones: it was loaded "
-                "from a file, or fitted at once on very many columns or classes. Give every chunk to a new model."
+                "from a file, imputed, or fitted at once on very many columns or classes. Give every chunk to a new "
+                "model."
             )
         if self._chunks[0] != self._schema():
             raise ValueError(
@@ -180,6 +197,13 @@ class IndividualsMethod(Method):
         super()._check_parameters()
         require_choice("weight_type", self.weight_type, ("sampling", "frequency"))
         require_choice("unseen", self.unseen, ("warn", "error"))
+
+
+def _without_gaps(summarise: Callable[[Any], Sums], chunks: Any) -> Sums:
+    try:
+        return summarise(chunks)
+    except GapsError as error:
+        raise GapsError(f"{error} Rows are imputed only by a fit that has them all in memory.") from None
 
 
 class VariablesMethod(IndividualsMethod):

@@ -1,6 +1,6 @@
 """Multiple correspondence analysis of a survey."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral, Real
 from typing import Any
@@ -58,8 +58,8 @@ class MCA(VariablesMethod):
     missing : {"auto", "category", "passive"}, default "auto"
         A missing answer is the category "(missing)", which shapes the axes or does not. Under "auto" it does, unless
         such categories would make over half of the first or second axis, as respondents who broke off can.
-    passive : list of (variable, category), optional
-        Categories that do not shape the axes, as in specific MCA.
+    passive : list of (variable, category), or of answers, optional
+        Categories that do not shape the axes, as in specific MCA. An answer alone is so in any column that has it.
     min_frequency : int or float, optional
         Categories with fewer rows (an integer) or a smaller weighted share (a float) turn passive.
     unseen : {"warn", "error"}, default "warn"
@@ -128,8 +128,8 @@ class MCA(VariablesMethod):
                 f"{option('min_frequency')} is a whole number of rows or a share from 0 to 1, not {quoted(least)}."
             )
         for pair in as_list(self.passive):
-            if not isinstance(pair, tuple | list) or len(pair) != 2:
-                raise ValueError(f"passive is a list of (variable, category) pairs, but it holds {quoted(pair)}.")
+            if len(pair) != 2 if isinstance(pair, tuple | list) else not isinstance(pair, Hashable):
+                raise ValueError(f"passive lists answers, or (variable, category) pairs, but it holds {quoted(pair)}.")
 
     def _schema(self) -> Schema:
         numbers = tuple(as_list(self.supplementary_numeric))
@@ -169,7 +169,7 @@ class MCA(VariablesMethod):
     def _named_passive(self, encoding: Encoding) -> Mask:
         passive = np.zeros(len(encoding.sources), dtype=bool)
         places = {variable.name: at for at, variable in enumerate(encoding.variables)}
-        for name, level in as_list(self.passive):
+        for name, level in _pairs(as_list(self.passive), encoding):
             if name not in places:
                 hint = suggestion(name, places)
                 raise ValueError(
@@ -253,6 +253,22 @@ class MCA(VariablesMethod):
             axis_titles=list(map(_title, 100 * fit.ratios, percentages["Greenacre %"])) if is_raw else (),
             remarks=[] if joint is None else [not_nested.format(joint, 1)],
         )
+
+
+def _pairs(passive: list[Any], encoding: Encoding) -> Iterator[tuple[Hashable, Hashable]]:
+    """With an answer alone paired with each variable that has it."""
+    known = {variable.name: (*variable.levels, *variable.declared) for variable in encoding.variables}
+    for given in passive:
+        if isinstance(given, tuple | list):
+            yield given[0], given[1]
+        elif names := [name for name, levels in known.items() if given in levels]:
+            yield from ((name, given) for name in names)
+        elif given != MISSING:
+            hint = suggestion(given, dict.fromkeys(level for levels in known.values() for level in levels))
+            remedy = (
+                "To name a variable's category, give a list of (variable, category) pairs." if given in known else hint
+            )
+            raise ValueError(f"{option('passive')} names the answer {quoted(given)}, which no column has. {remedy}")
 
 
 def _title(raw: float, adjusted: float) -> str:

@@ -1,7 +1,7 @@
 """Multiple factor analysis."""
 
 from collections.abc import Hashable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,10 +15,12 @@ from ordinate.data.schema import Schema
 from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Mask
 from ordinate.messages import counted, listed
+from ordinate.methods.imputing import ImputingMethod
 from ordinate.methods.individuals import VariablesMethod
 from ordinate.methods.method import view
 from ordinate.ordination.associations import Associations
 from ordinate.ordination.group_results import with_groups
+from ordinate.ordination.imputation import Imputation
 from ordinate.ordination.points import by_axis
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes, Triplet
@@ -38,14 +40,14 @@ _HEADINGS = {
 
 
 @dataclass(repr=False, eq=False)
-class MFA(VariablesMethod):
+class MFA(VariablesMethod, ImputingMethod):
     """Multiple factor analysis: one map of rows that several groups of columns describe, in which no group dominates.
 
     Each group is coded as in FAMD, and divided by the root of its own first eigenvalue.
 
     Parameters
     ----------
-    n_components, categorical, unseen, weight_type
+    n_components, categorical, unseen, missing, weight_type
         As in `FAMD`.
     groups : dict
         The labels of each group's columns, by its name. A column in no group is not read.
@@ -77,6 +79,7 @@ class MFA(VariablesMethod):
     supplementary_groups: Any = None
     categorical: Any = None
     unseen: str = "warn"
+    missing: str = "auto"
     weight_type: str = "sampling"
 
     groups_ = view(lambda fit: fit.tables["groups"])
@@ -121,15 +124,22 @@ class MFA(VariablesMethod):
         unscaled = groups.mask(groups.unscaled, encoding.columns)[encoding.sources]
         return triplet.in_geometry("mixed", unscaled).balanced(masks)
 
+    def _coding(self, triplet: Triplet) -> Triplet:
+        return self._balanced(triplet, self._groups.active)
+
+    @property
+    def _imputation(self) -> Imputation:
+        return replace(super()._imputation, needs_square=bool(self._groups.frequencies))
+
     def _axes(self, triplet: Triplet) -> Axes:
-        return self._balanced(triplet, self._groups.active).axes(self.n_components)
+        return self._coding(triplet).axes(self.n_components)
 
     def _ordinate(self, triplet: Triplet) -> Ordination:
         groups, encoding = self._groups, triplet.sums.encoding
         everything, needed = self._balanced(triplet, list(groups.columns)), self._active(encoding)
         found = Associations(everything.only(needed[encoding.sources]).axes(self.n_components))
         fit = found.mixed_ordination(self.n_components, needed).adding(groups.unused(encoding.columns))
-        return with_groups(fit, found, everything.scale, groups)
+        return self._ready_for_gaps(with_groups(fit, found, everything.scale, groups), triplet, found.axes)
 
     def _null(self, rows: Rows, units: str) -> Null:
         masks = self._groups.coded(self._groups.active, rows.encoding)

@@ -12,13 +12,14 @@ from sklearn.utils import Tags
 
 from ordinate.data.categories import Variable
 from ordinate.data.design import Design
+from ordinate.data.encoding import Encoding
 from ordinate.data.frames import as_frame, as_list, as_series
 from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
 from ordinate.data.sums import Sums
-from ordinate.linalg.arrays import Matrix, ratio
+from ordinate.linalg.arrays import Mask, Matrix, ratio
 from ordinate.messages import DegenerateError, Notice, counted, listed, option, phrase, quoted, require_choice
-from ordinate.methods.individuals import IndividualsMethod
+from ordinate.methods.imputing import ImputingMethod
 from ordinate.methods.method import view
 from ordinate.ordination.associations import FEW_ROWS, Associations
 from ordinate.ordination.criterion import Criterion
@@ -43,7 +44,7 @@ _MOST_PAIRWISE_ROWS = 10_000
 """For held-out accuracy, kinds that weigh every pair are refitted on no more rows than this."""
 
 
-class PairMethod(IndividualsMethod):
+class PairMethod(ImputingMethod):
     """A method whose axes come from pair weights. A subclass says which, in `_criterion`."""
 
     components_ = view(lambda fit: np.ascontiguousarray(fit.signed_tables["components"].to_numpy().T))
@@ -52,6 +53,8 @@ class PairMethod(IndividualsMethod):
     classes_ = view(lambda fit: fit.figures["classes"])
     eigenvalue_errors_ = view(lambda fit: fit.figures["eigenvalue_errors"])
 
+    missing = "error"
+    _MISSING = ("error", "impute")
     geometry: str
     categorical: Any
 
@@ -63,6 +66,16 @@ class PairMethod(IndividualsMethod):
         tags.input_tags.positive_only = self.geometry == "chi2"
         tags.target_tags.required = any(weights.reads in ("classes", "numbers") for weights in self._valid_weights())
         return tags
+
+    @property
+    def imputes(self) -> bool:
+        return self.missing == "impute" and self.geometry != "chi2"  # A missing count is always an error.
+
+    def _coding(self, triplet: Triplet) -> Triplet:
+        return triplet.in_geometry(self.geometry)
+
+    def _active(self, encoding: Encoding) -> Mask:
+        return np.ones(len(encoding.columns), dtype=bool)
 
     def _valid_weights(self) -> list[PairWeights]:
         """For scikit-learn's questions, which must not fail before `fit` has had its say on a wrong kind."""
@@ -129,7 +142,7 @@ class PairMethod(IndividualsMethod):
             notices += dominant_units(axes, option("geometry", "standardized"))
         needed = centre > 0 if encoding.as_profiles else np.ones(len(encoding.columns), dtype=bool)
         correlations = found.correlations(np.ones(len(centre), dtype=bool))
-        fit = found.ordination(self.n_components, needed).adding(
+        fit = self._ready_for_gaps(found.ordination(self.n_components, needed), triplet).adding(
             notices,
             points={"columns": found.columns},
             signed_tables={"correlations": correlations, "components": by_axis(axes.vectors, encoding.labels)},
@@ -217,7 +230,9 @@ class PairMethod(IndividualsMethod):
         from ordinate.resample.accuracy import accuracy_section, held_out_accuracy, training_accuracy
         from ordinate.resample.folds import at_most, folds
 
-        rows = self._rows(X, y, sample_weight).sampled_by(Design.of(as_frame(X).rows, groups, None, "groups"))
+        rows = self._complete(self._rows(X, y, sample_weight)).sampled_by(
+            Design.of(as_frame(X).rows, groups, None, "groups")
+        )
         training = training_accuracy(self.ordination_.projection, rows, random)
         if not criterion.has_summary:
             rows = rows.take(at_most(_MOST_PAIRWISE_ROWS, np.arange(len(rows)), random))

@@ -9,19 +9,18 @@ from ordinate.data.frames import as_list
 from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
 from ordinate.messages import counted, phrase, quoted
-from ordinate.methods.individuals import VariablesMethod
 from ordinate.methods.method import view
-from ordinate.ordination.associations import Associations
+from ordinate.methods.rotating import RotatingMethod
 from ordinate.ordination.outliers import dominant_units
 from ordinate.ordination.points import by_axis
 from ordinate.ordination.result import Ordination
-from ordinate.ordination.triplet import Axes, Triplet
+from ordinate.ordination.triplet import Triplet
 from ordinate.resample.nulls import IndependentColumns, Null, Uncorrelated
 from ordinate.show.description import MIXED_HEADINGS, Description
 
 
 @dataclass(repr=False, eq=False)
-class PCA(VariablesMethod):
+class PCA(RotatingMethod):
     """Principal component analysis: a map of rows of measurements. Variances have the divisor n.
 
     Parameters
@@ -32,6 +31,8 @@ class PCA(VariablesMethod):
         Whether each column is divided by its deviation. Without that, the columns need a common unit.
     supplementary_columns : list of labels, optional
         Numbers or categories that are related to the axes, but do not shape them.
+    missing, rotation
+        As in `FAMD`. By default gaps are imputed.
     weight_type : {"sampling", "frequency"}, default "sampling"
         Survey weights, whose scale never matters, or numbers of repeats.
 
@@ -55,6 +56,8 @@ class PCA(VariablesMethod):
     _: KW_ONLY
     standardize: bool = True
     supplementary_columns: Any = None
+    missing: str = "auto"
+    rotation: str | None = None
     weight_type: str = "sampling"
 
     components_ = view(lambda fit: np.ascontiguousarray(fit.signed_tables["components"].to_numpy().T))
@@ -68,15 +71,15 @@ class PCA(VariablesMethod):
         extra = tuple(as_list(self.supplementary_columns))
         return Schema("numbers", extra, self.weight_type, supplementary=extra)
 
-    def _axes(self, triplet: Triplet) -> Axes:
+    def _coding(self, triplet: Triplet) -> Triplet:
         geometry, encoding = "standardized" if self.standardize else "euclidean", triplet.sums.encoding
-        return triplet.in_geometry(geometry).only(self._active(encoding)[encoding.sources]).axes(self.n_components)
+        return triplet.in_geometry(geometry).only(self._active(encoding)[encoding.sources])
 
     def _ordinate(self, triplet: Triplet) -> Ordination:
-        axes, encoding = self._axes(triplet), triplet.sums.encoding
-        found, active = Associations(axes), axes.triplet.scale > 0
+        fit, found = self._associations(triplet)
+        axes, active = found.axes, found.triplet.scale > 0
         columns, remedy = found.plain_columns(active), phrase("standardize=True", "--standardize")
-        return found.mixed_ordination(self.n_components, self._active(encoding)).adding(
+        return fit.adding(
             () if self.standardize else dominant_units(axes, remedy),
             points={"columns": columns},
             signed_tables={"components": by_axis(axes.vectors[active], columns.labels)},
@@ -92,4 +95,4 @@ class PCA(VariablesMethod):
         headings = {"components": "Components and contributions", **MIXED_HEADINGS}
         del headings["columns"], headings["variables"]
         headings["supplementary_variables"] = "Supplementary variables (r squared or eta squared)"
-        return Description("Principal component analysis", [size], headings, "variance")
+        return Description("Principal component analysis", [size, *self._rotation_remarks], headings, "variance")

@@ -32,6 +32,8 @@ class SupervisedPCA(PairMethod):
         Maximise the ratio to the scatter under these weights.
     shrinkage : float, default 0
         From 0 to 1: how far the scatter under `against` is moved towards a sphere.
+    missing : {"error", "impute"}, default "error"
+        Whether a missing number is refused, or all gaps are imputed as in `FAMD`. That never uses y.
     weight_type : {"sampling", "frequency"}, default "sampling"
         Survey weights, on whose scale the axes never depend, or numbers of repeats.
 
@@ -65,6 +67,7 @@ class SupervisedPCA(PairMethod):
     unseen: str = "warn"
     against: Any = None
     shrinkage: float = 0
+    missing: str = "error"
     weight_type: str = "sampling"
 
     def _criterion(self) -> Criterion:

@@ -42,7 +42,7 @@ class SupervisedPCACV(PairMethod):
 
     Parameters
     ----------
-    n_components, geometry, categorical, unseen, weight_type
+    n_components, geometry, categorical, unseen, missing, weight_type
         As in `SupervisedPCA`.
     alphas : sequence of float, optional
         By default 17 values from 0 to 100. Of equal scores, the first wins.
@@ -76,6 +76,7 @@ class SupervisedPCACV(PairMethod):
     geometry: str = "euclidean"
     categorical: Any = None
     unseen: str = "warn"
+    missing: str = "error"
     weight_type: str = "sampling"
     random_state: Any = 0
 
@@ -90,7 +91,7 @@ class SupervisedPCACV(PairMethod):
         rows = self._rows(X, y, sample_weight).sampled_by(Design.of(as_frame(X).rows, groups, None, "groups"))
         refuse_quantity(rows.classes, rows.individuals)
         self._require_classes(rows.classes)
-        results = self._search(rows)
+        results = self._search(rows := self._complete(rows))
         best = int(results["rank_test_score"].argmin())
         alpha, score = float(results["alpha"][best]), float(results["mean_test_score"][best])
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ordinate.caching import cached_property
 from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
+from ordinate.linalg.varimax import stretched
 from ordinate.messages import Notice, listed
 from ordinate.ordination.outliers import lone_rows
 from ordinate.ordination.points import Points, by_axis
@@ -80,6 +81,8 @@ class Associations:
         if self.encoding.variables:
             principal, test_values = np.where(is_level[:, None], self.means, principal), self.test_values
             squared = np.where(is_level, ratio(self.covariance.squares_times(scale**2), self.shares**2), squared)
+        if self.axes.is_rotated:
+            squared = np.where(is_level, stretched(squared, principal, self.axes.vectors), squared)
         contributions = self.axes.vectors**2
         return Points(self.encoding.labels, principal, masses, squared, self.deviations, contributions, test_values)
 
@@ -92,7 +95,8 @@ class Associations:
         """What every method of individuals has: the projection, the eigenvalues, and notices on the columns."""
         axes, sums, encoding, scale = self.axes, self.triplet.sums, self.encoding, self.triplet.scale
         kept, notices = needed[encoding.sources], too_few_axes(asked, len(self.deviations))
-        if len(constant := np.unique(encoding.sources[kept & ~self.triplet.varies])):
+        is_gap = encoding.gaps() & (np.abs(self.covariance.centre) < 1e-12)  # Imputed, and so empty.
+        if len(constant := np.unique(encoding.sources[kept & ~self.triplet.varies & ~is_gap])):
             notices.append(Notice(f"Constant, and so left out: {listed(encoding.columns.index[constant])}."))
         if (rare := encoding.is_level & (scale > 0) & (sums.by_column[0] < FEW_ROWS - 1e-9)).any():
             names = listed(encoding.labels[rare], most=20)
@@ -103,6 +107,7 @@ class Associations:
             total_mass=float(sums.by_class[1].sum()),
             mean_weight=sums.size.weight / sums.size.individuals,
             empty=np.flatnonzero(~needed & encoding.as_profiles),
+            is_rotated=axes.is_rotated,
         )  # fmt: skip
         total = float(axes.total) if len(axes.values) else 0.0
         return Ordination(axes.values, total, projection, size=sums.size, notices=tuple(notices))

@@ -8,8 +8,11 @@ import pandas as pd
 
 from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Frame, holds_numbers
+from ordinate.data.holes import holes_of
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, ratio
+from ordinate.linalg.completion import Completed, Imputer
+from ordinate.linalg.varimax import scoring, stretched
 from ordinate.messages import counted, listed, phrase, warn
 from ordinate.ordination.points import Points, by_axis
 
@@ -34,6 +37,12 @@ class Projection:
     ignores_gaps: bool = False
     groups: Mapping[Hashable, Mask] = field(default_factory=dict)
     """The coded columns of each group, where each has its own view of a row."""
+    imputer: Imputer | None = None
+    is_rotated: bool = False
+
+    @property
+    def coefficients(self) -> Matrix:
+        return np.asarray(scoring(self.vectors, self.is_rotated) * self.scale[:, None])
 
     def rows(self, frame: Frame, unseen: str = "warn", noun: str = "column") -> Rows:
         """Any rows, coded as the fitted ones were. `noun` is what messages call the frame's columns."""
@@ -42,12 +51,15 @@ class Projection:
             if len(new := self._new_counts(frame)):
                 place = f"{counted(len(new), noun)} that {phrase('fit', 'the model')} did not see"
                 warn(f"The counts in {place} ({listed(new)}) are ignored.")
-        table, totals = self.encoding.encode(frame, unseen, self.ignores_gaps)
-        return Rows(frame, self.encoding, table, totals, np.zeros(len(frame), dtype=np.int8))
+        table, totals = self.encoding.encode(frame, unseen, self.ignores_gaps or self.imputer is not None)
+        rows = Rows(frame, self.encoding, table, totals, np.zeros(len(frame), dtype=np.int8))
+        if self.imputer and (holes := holes_of(rows, self.imputer.gaps)).any():
+            return replace(rows, table=Completed.of(table, self.imputer, holes, self.encoding.variable_of))
+        return rows
 
     def scores(self, rows: Rows) -> Matrix:
         with np.errstate(invalid="ignore", over="ignore"):
-            return self._checked(rows.table.times(self.centre, self.vectors * self.scale[:, None]), rows)
+            return self._checked(rows.table.times(self.centre, self.coefficients), rows)
 
     def partial_scores(self, rows: Rows) -> dict[Hashable, Matrix]:
         """For G groups, G times each one's part of the scores."""
@@ -57,8 +69,10 @@ class Projection:
 
     def points(self, rows: Rows) -> Points:
         with np.errstate(invalid="ignore", over="ignore"):
-            placed = rows.table.placed(self.centre, self.vectors * self.scale[:, None], self.scale**2)
+            placed = rows.table.placed(self.centre, self.coefficients, self.scale**2)
         scores, squared_distances = (self._checked(by_row, rows) for by_row in placed)
+        if self.is_rotated:
+            squared_distances = stretched(squared_distances, scores, self.vectors)
         for counts in (columns * self.encoding.is_count for columns in self.groups.values()):
             if counts.any():  # How much of a row's total a group holds is no part of its distance.
                 roots = np.sqrt(self.centre * counts)[:, None]
@@ -70,12 +84,12 @@ class Projection:
 
     def restored(self, scores: Matrix) -> Matrix:
         """The coded rows that lie at `scores` and nearest the centre."""
-        offsets = ratio(scores @ np.linalg.pinv(self.vectors), self.scale)
+        offsets = ratio(scores @ np.linalg.pinv(scoring(self.vectors, self.is_rotated)), self.scale)
         passive = self.encoding.is_level & (self.scale == 0)
         # A variable's indicators sum to one, so its passive categories share what the others leave.
         for source in np.unique(self.encoding.sources[passive]):
             levels = self.encoding.sources == source
-            shares = self.centre[levels & passive] / self.centre[levels & passive].sum()
+            shares = ratio(self.centre[levels & passive], self.centre[levels & passive].sum())
             offsets[:, levels & passive] = -np.outer(offsets[:, levels].sum(axis=1), shares)
         return np.asarray(self.centre + offsets)
 
@@ -99,6 +113,10 @@ class Projection:
     def check(self, axes: int) -> None:
         width = len(self.encoding.labels)
         shapes = [array.shape for array in (self.centre, self.scale, self.vectors, self.deviations)]
+        if self.imputer:
+            self.imputer.fill(
+                np.zeros((1, width)), self.imputer.gaps[None] | (self.imputer.centre > self.centre), np.zeros(1, int)
+            )
         if shapes != [(width,), (width,), (width, axes), (axes,)] or not np.isfinite(self.vectors).all():
             raise ValueError("The projection's arrays do not fit together.")
 

@@ -7,12 +7,13 @@ from typing import Literal
 import numpy as np
 
 from ordinate.data.partitions import Partitions
-from ordinate.data.rows import Rows
+from ordinate.data.rows import Imputed, Rows
 from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import EPSILON, Mask, Matrix, Vector, ratio
 from ordinate.linalg.correspondence import chi2_scale, standard_coordinates
 from ordinate.linalg.covariance import Covariance, ImplicitCovariance, StoredCovariance
-from ordinate.linalg.eigen import rounding_error
+from ordinate.linalg.eigen import orientation, rounding_error
+from ordinate.linalg.varimax import scoring, varimax
 from ordinate.messages import DegenerateError, quoted
 
 GEOMETRIES: dict[str, Literal["numbers", "counts", "mixed"]] = {
@@ -36,6 +37,7 @@ class Triplet:
     """The columns of the variables that differ from row to row by more than rounding."""
     scale: Vector
     """The root of the metric. Zero for a column that takes no part."""
+    imputed: Imputed | None = None
 
     @classmethod
     def of(cls, sums: Sums, rows: Rows | Partitions | None = None) -> "Triplet":
@@ -46,7 +48,8 @@ class Triplet:
         has_two_levels = np.bincount(sources, occurs)[sources] > 1
         is_spread = np.sqrt(covariance.variances) > 2 * EPSILON * np.abs(centre)
         varies = np.where(is_level, occurs & has_two_levels, is_spread)
-        return cls(sums, covariance, rows, varies, varies.astype(np.float64))
+        imputed = rows.imputed if isinstance(rows, Rows) else None
+        return cls(sums, covariance, rows, varies, varies.astype(np.float64), imputed)
 
     @property
     def error(self) -> float:
@@ -132,6 +135,22 @@ class Axes:
     """What takes a supplementary category from its rows' mean to its place."""
     errors: Vector | None = None
     """The standard errors of eigenvalues that come from random pairs."""
+    is_rotated: bool = False
+    """Whether the vectors are rotated loadings of unit length. The scores are then regressed on them."""
+
+    def rotated(self, rotation: str | None) -> "Axes":
+        """With the loadings V sqrt(l) turned by varimax, and the variances that the axes then have."""
+        if rotation is None or self.vectors.shape[1] < 2:
+            return self
+        active, loadings = self.triplet.scale > 0, self.vectors * np.sqrt(self.eigenvalues)
+        variable_of = np.unique(self.triplet.sums.encoding.sources[active], return_inverse=True)[1]
+        loadings = loadings @ varimax(loadings[active], variable_of, kaiser=rotation == "varimax_kaiser")
+        variances = (loadings**2).sum(axis=0)
+        order = np.argsort(-variances, kind="stable")
+        vectors = (loadings / np.sqrt(variances))[:, order]
+        vectors = vectors @ orientation(-np.arange(len(order), dtype=np.float64), vectors, None)
+        values = np.concatenate([variances[order], self.values[len(order) :]])
+        return replace(self, values=values, vectors=vectors, is_rotated=True)
 
     @property
     def eigenvalues(self) -> Vector:
@@ -140,7 +159,7 @@ class Axes:
     @property
     def coefficients(self) -> Matrix:
         """A row lies at (row - centre) @ coefficients."""
-        return np.asarray(self.vectors * self.triplet.scale[:, None])
+        return np.asarray(scoring(self.vectors, self.is_rotated) * self.triplet.scale[:, None])
 
     @property
     def column_coordinates(self) -> Matrix:

@@ -124,7 +124,9 @@ class IndependentLabels:
     rows: Rows
 
     def test(self, fit: Ordination, steps: Steps, plan: Plan) -> PermutationTest:
-        rows = random_rows.one_row_each(self.rows)
+        sample = steps.triplet(self.rows).rows  # Imputed once, since that never reads the labels.
+        assert isinstance(sample, Rows)
+        rows = random_rows.one_row_each(sample)
         shuffle = random_rows.label_shuffler(rows)
 
         def statistics(rows: Rows) -> Vector:

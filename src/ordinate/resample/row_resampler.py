@@ -42,8 +42,13 @@ class RowResampler:
     rows: Rows
     steps: Steps
     null: Callable[[Rows], Null]
+    unrotated: "RowResampler | None" = None
 
     def test(self, plan: Plan) -> PermutationTest:
+        if self.unrotated:
+            test = self.unrotated.test(plan)
+            remark = "These are the axes before rotation. Rotate only as many as are real."
+            return replace(test, sentences=(*test.sentences, remark))
         require_whole_repeats(self.rows)
         return self.null(self.rows).test(self.ordination, self.steps, plan)
 
@@ -121,6 +126,7 @@ class RowResampler:
             with suppress(DegenerateError):  # A resample of few rows may have nothing that varies.
                 fits.append(self.steps.solve(resampled(self.rows, random)))
         vectors = [padded(fit.vectors, count) for fit in fits]
+        vectors = [_matched(drawn, original.vectors) for drawn in vectors] if original.is_rotated else vectors
         cosines = np.reshape([(drawn * original.vectors).sum(axis=0) for drawn in vectors], (-1, count))
         maps = np.reshape([self._map(fit) for fit in fits], (len(fits), *self._target.shape))
         return _Refits(

@@ -16,6 +16,7 @@ from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Labels
 from ordinate.data.sums import SampleSize
 from ordinate.linalg.arrays import Matrix
+from ordinate.linalg.completion import Imputer
 from ordinate.messages import Notice, quoted
 from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
@@ -23,7 +24,19 @@ from ordinate.ordination.result import Ordination
 
 RECORDS: dict[str, Callable[..., Any]] = {
     record.__name__: record
-    for record in (Codebook, Encoding, Entry, Labels, Notice, Ordination, Points, Projection, SampleSize, Variable)
+    for record in (
+        Codebook,
+        Encoding,
+        Entry,
+        Imputer,
+        Labels,
+        Notice,
+        Ordination,
+        Points,
+        Projection,
+        SampleSize,
+        Variable,
+    )
 }
 _ARRAY_KINDS = "biufMm"
 _INDEX_DTYPES = {None: None, "object": object, "str": str, "string": "string"}

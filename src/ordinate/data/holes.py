@@ -1,0 +1,35 @@
+"""Where coded rows lack a value."""
+
+import numpy as np
+
+from ordinate.data.categories import MISSING
+from ordinate.data.rows import Rows
+from ordinate.linalg.arrays import Mask
+from ordinate.linalg.coded import UNSEEN, Coded
+from ordinate.linalg.tables import Dense, Sparse
+from ordinate.messages import quoted
+
+
+def holes_of(rows: Rows, gaps: Mask) -> Mask:
+    """Rows by variables, numbers first. `gaps` marks the coded columns of the missing answers that are holes."""
+    table, encoding = rows.table, rows.encoding
+    numbers, width = table.numbers if isinstance(table, Coded) else table, len(encoding.numeric)
+    holes = np.zeros((len(rows), width + len(encoding.variables)), dtype=bool)
+    if isinstance(numbers, Sparse) and not np.isfinite(numbers.values.data).all():
+        encoding.refuse_gaps(rows.frame)
+    if isinstance(numbers, Dense) and numbers.values.dtype.kind == "f":
+        holes[:, :width] = ~np.isfinite(numbers.values)
+        if holes.any() and (infinite := np.isinf(numbers.values)).any():
+            row, column = np.argwhere(infinite)[0]
+            place = rows.frame.place(row, encoding.find(rows.frame)[column])
+            raise ValueError(
+                f"Not a finite number: {place} holds {quoted(numbers.values[row, column])}. Use NaN for a gap."
+            )
+    ends = width + np.cumsum([len(variable.levels) for variable in encoding.variables], dtype=np.intp)
+    for at, codes in enumerate(table.codes if isinstance(table, Coded) else ()):
+        variable = encoding.variables[at]
+        if gaps[ends[at] - 1]:
+            holes[:, width + at] = codes == len(variable.levels) - 1
+        elif variable.levels[-1] != MISSING and codes.min(initial=0) == UNSEEN:  # The fit saw no gap there.
+            holes[:, width + at] = rows.frame.column(encoding.find(rows.frame)[width + at]).isna()
+    return holes

@@ -1,0 +1,162 @@
+"""Regularised iterative imputation (Josse and Husson): find a few axes, fill the holes from them, and repeat."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ordinate.data.encoding import Encoding
+from ordinate.data.holes import holes_of
+from ordinate.data.rows import UNLABELLED, Imputed, Rows
+from ordinate.data.sums import Sums
+from ordinate.linalg.arrays import EPSILON, Mask, Vector, ratio
+from ordinate.linalg.completion import Completed, Imputer
+from ordinate.linalg.eigen import SQUARE_PREFERRED
+from ordinate.linalg.tables import Dense
+from ordinate.linalg.threads import threads_for
+from ordinate.messages import DegenerateError, Notice, counted, listed, option, phrase, quoted
+from ordinate.ordination.triplet import Axes, Triplet
+from ordinate.progress import progress
+
+MOST_STEPS = 1_000
+_DENSE_CELLS = 2**24
+"""Up to this size the incomplete rows are expanded once, and not at every step."""
+
+
+@dataclass(frozen=True)
+class Imputation:
+    """How a method fills its holes."""
+
+    coding: Callable[[Triplet], Triplet]
+    """The method's own metric on its active columns."""
+    active: Callable[[Encoding], Mask]
+    """The frame's columns that may have holes."""
+    count: int | None
+    tolerance: float = 1e-10
+    needs_square: bool = False
+    """Whether the coding takes the covariance as a matrix, however wide the table."""
+
+    def gaps(self, encoding: Encoding) -> Mask:
+        return encoding.gaps() & self.active(encoding)[encoding.sources]
+
+    def completed(self, rows: Rows, others: Sums | None = None, reasons: Iterable[Notice] = ()) -> Rows:
+        """With their holes filled. `others` are the sums of more rows, all complete."""
+        encoding, gaps = rows.encoding, self.gaps(rows.encoding)
+        zeros = np.zeros(len(gaps))
+        start = Imputer(zeros, zeros, np.zeros((len(gaps), 0)), zeros[:0], gaps)
+        table = Completed.of(rows.table, start, holes_of(rows, gaps), encoding.variable_of)
+        with threads_for(len(gaps)):
+            triplet_of = _triplets(replace(rows, table=table), others, self.needs_square)
+            imputer, has_converged = self._iterated(_observed_means(triplet_of(start), table, rows.masses), triplet_of)
+        imputed = Imputed(imputer, (*reasons, *_notices(table.holes, rows, others, imputer, has_converged)))
+        return replace(rows, table=replace(table, imputer=imputer), imputed=imputed)
+
+    def _iterated(self, imputer: Imputer, triplet_of: Callable[[Imputer], Triplet]) -> tuple[Imputer, bool]:
+        probe, earlier = np.random.default_rng(0).normal(size=len(imputer.centre)), np.inf
+        for _ in progress("Imputing", iter(range(MOST_STEPS))):
+            coded = _with_even_factors(self.coding(triplet_of(imputer)))
+            shift = (coded.covariance.centre - imputer.centre) * coded.scale
+            axes = coded.axes(self.count and self.count + 1)
+            imputer = self.imputer(axes, imputer.gaps)
+            # What the fit makes of one fixed row shows any change in the holes, whatever the signs of the axes.
+            state = imputer.vectors @ (probe @ imputer.vectors / (1 + imputer.penalties))
+            spread = np.sqrt(axes.values[0])
+            rounding = 100 * EPSILON * np.abs(imputer.centre * imputer.scale).max() / spread  # Far from the origin.
+            if max(np.abs(state - earlier).max(), np.abs(shift).max() / spread) < max(self.tolerance, rounding):
+                return imputer, True
+            earlier = state
+        return imputer, False
+
+    def imputer(self, axes: Axes, gaps: Mask) -> Imputer:
+        """The noise is s = min(l_(k+1), n p / min(p, n - 1) * (sum of l beyond k) / ((n - 1 - k) (p - k)))."""
+        triplet, n = axes.triplet, axes.triplet.sums.size.individuals
+        encoding, active = triplet.sums.encoding, triplet.scale > 0
+        p = active.sum() - len(np.unique(encoding.sources[active & encoding.is_level]))
+        k = int(
+            max(0, min(self.count or p, len(np.unique(encoding.sources[active])) - 1, n - 2, axes.vectors.shape[1]))
+        )
+        values, beyond = axes.values[:k], max(axes.total - axes.values[:k].sum(), 0.0)
+        noise = min([*axes.values[k : k + 1], n * p / min(p, max(n - 1, 1)) * beyond / max((n - 1 - k) * (p - k), 1)])
+        kept = np.flatnonzero(values > noise * (1 + 1e-9))
+        penalties = noise / (values[kept] - noise)
+        return Imputer(triplet.covariance.centre, triplet.scale, axes.vectors[:, kept], penalties, gaps)
+
+
+def _triplets(rows: Rows, others: Sums | None, needs_square: bool) -> Callable[[Imputer], Triplet]:
+    """What gives the triplet of the rows under an imputer. The complete rows are summed once."""
+    rows = replace(rows, codes=np.zeros(len(rows), np.int8), classes=UNLABELLED, target=None, observed={}, design=None)
+    table = rows.table
+    assert isinstance(table, Completed)
+    if others is None and not needs_square and table.shape[1] > min(SQUARE_PREFERRED, max(len(rows), 200)):
+        sums = Sums.counting(replace(rows, table=table.table))
+        return lambda imputer: Triplet.of(sums, replace(rows, table=replace(table, imputer=imputer)))
+    order = np.argsort(table.patterns, kind="stable")
+    complete, incomplete = np.split(order, [len(rows) - np.count_nonzero(table.holes.any(axis=1))])
+    fixed = [Sums.of(replace(rows, table=table.table).take(np.sort(complete))).total] if len(complete) else []
+    if others is not None:
+        fixed.append(others.total.widened(rows.encoding.positions(others.encoding), table.shape[1]))
+    sums, open_rows, masses = Sums.counting(replace(rows, table=table.table)), table.take(incomplete), rows.masses
+    sums = sums if others is None else replace(sums, size=sums.size + others.size)
+    if open_rows.stored <= _DENSE_CELLS:
+        open_rows = replace(open_rows, table=Dense(np.ascontiguousarray(open_rows.table.minus(0.0))))
+    masses = None if masses is None else masses[incomplete]
+
+    def triplet_of(imputer: Imputer) -> Triplet:
+        filled = [replace(open_rows, imputer=imputer).moments(imputer.centre, masses)] if len(incomplete) else []
+        first, *rest = (moments.about(imputer.centre) for moments in (*filled, *fixed))
+        return Triplet.of(replace(sums, moments=(sum(rest, first),)))
+
+    return triplet_of
+
+
+def _observed_means(zero_filled: Triplet, table: Completed, masses: Vector | None) -> Imputer:
+    """The start: each hole at the mean of the values that its column has."""
+    sums, encoding = zero_filled.sums, zero_filled.sums.encoding
+    missing = table.holes.sum(axis=0) if masses is None else masses @ table.holes
+    present = (1 - missing / (sums.total.weight if sums.moments else sums.by_class[1].sum()))[table.variable_of]
+    if len(empty := np.unique(encoding.sources[present < 1e-12])):
+        raise DegenerateError(f"Column {listed(encoding.columns.index[empty])} has no value at all. Leave it out.")
+    return replace(table.imputer, centre=zero_filled.covariance.centre / present)
+
+
+def _with_even_factors(triplet: Triplet) -> Triplet:
+    """Fractions of answers vary less than answers do, so each factor gets back the largest eigenvalue that it had."""
+    encoding, centre = triplet.sums.encoding, triplet.covariance.centre
+    if (negative := encoding.is_level & (centre < -1e-12)).any():
+        raise DegenerateError(
+            f"Imputing gave {listed(encoding.labels[negative])} a share below zero. Merge so rare a category, "
+            f"or lower {option('n_components')}."
+        )
+    factors = np.ones(len(centre))
+    for source in np.unique(encoding.sources[encoding.gaps() & (np.abs(centre) < 1e-12)]):
+        if (levels := (encoding.sources == source) & (triplet.scale > 0)).any():
+            factors[levels] = triplet.covariance.largest_eigenvalue(ratio(levels, np.sqrt(np.abs(centre)))) ** -0.5
+    return triplet.rescaled(factors)
+
+
+def _notices(holes: Mask, rows: Rows, others: Sums | None, imputer: Imputer, has_converged: bool) -> Iterator[Notice]:
+    encoding, height = rows.encoding, len(rows) + (0 if others is None else others.size.rows)
+    names = encoding.columns.index[np.concatenate([encoding.numeric, encoding.categorical])]
+    counts = pd.Series(holes.sum(axis=0), names).sort_values(ascending=False, kind="stable")
+    counts, variables = counts[counts > 0], len(np.unique(encoding.sources[imputer.scale > 0]))
+    where = ", ".join(f"{quoted(name)} ({count:,})" for name, count in counts.head(10).items())
+    more = f" and {len(counts) - 10:,} more" if len(counts) > 10 else ""
+    share = counts.sum() / (height * max(variables, len(counts)))
+    yield Notice(
+        f"Imputed {counted(counts.sum(), 'missing value')} ({share:.1%} of all) in {holes.any(axis=1).sum():,} of "
+        f"{counted(height, 'row')}, from {counted(len(imputer.penalties), 'axis', 'axes')}: {where}{more}."
+    )
+    if len(mostly := counts.index[counts > height / 2]):
+        remedy = phrase("fill it in", f"use {option('blank_as_zero', True)}")
+        yield Notice(
+            f"Over half of {listed(mostly)} is imputed, which makes the axes look stronger than they are. "
+            f"Leave out such a column or, if a gap means 0, {remedy}.",
+            warns=True,
+        )
+    if not has_converged:
+        yield Notice(
+            f"The imputation did not converge in {MOST_STEPS:,} steps, so the results are approximate. "
+            f"Lower {option('n_components')}, or leave out the emptiest columns.",
+            warns=True,
+        )

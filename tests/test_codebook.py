@@ -31,7 +31,6 @@ def sav(path, table=CODES, words=SCALE, **options):
 def fit(folder, *arguments, text=None):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("ordinate.cli.publishing.Publisher._draw", lambda *_: None)
-        patch.setattr("ordinate.saving.report.report", lambda *_, **__: None)
         run(*arguments, "--out", folder / "out", text=text)
     return folder / "out"
 

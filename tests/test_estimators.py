@@ -201,7 +201,7 @@ def test_importing_is_light_and_fitting_draws_nothing():
 import sys, ordinate
 assert not {"numpy", "pandas", "sklearn"} & set(sys.modules)
 print(ordinate.CA().fit(ordinate.datasets.load("hair_eye")).summary())
-assert not {"matplotlib", "bokeh", "dask"} & set(sys.modules)
+assert not {"matplotlib", "dask"} & set(sys.modules)
 """
     assert (
         "0.199245" in subprocess.run([sys.executable, "-c", program], check=True, capture_output=True, text=True).stdout

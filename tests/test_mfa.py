@@ -8,6 +8,7 @@ from textbook import GARDEN, assert_close
 from ordinate import MFA, OrdinateWarning, bootstrap, permutation_test
 from ordinate.show.group_maps import groups_map, partial_map
 from ordinate.show.pictures import map_of
+from ordinate.show.selection import Selection
 
 TABLE = textbook.mixed(80)
 GROUPS = {"answers": ["q0", "q1"], "both": ["q2", "u"], "numbers": ["v", "w"]}
@@ -111,7 +112,7 @@ def test_the_maps():
         partial, whole = picture.positions
         assert_close(partial.reshape(4, 3, 2).mean(axis=0), whole)
         assert len(picture.curves) == 12
-    picture = map_of(model, regions=bootstrap(model, X, n_resamples=19))
+    picture = map_of(model, regions=bootstrap(model, X, n_resamples=19), selection=Selection(100))
     assert [layer.name for layer in picture.layers][2:4] == ["Counts", "Variables"]
     assert sum(curve.role == "region" for curve in picture.curves) == 9
     assert model.plot_partial(X, dims=1).get_xlabel() == model.plot_groups().get_xlabel()

@@ -3,10 +3,12 @@ from . import pairs as pairs
 from .data.crosstab import Crosstab as Crosstab
 from .messages import OrdinateWarning as OrdinateWarning
 from .methods.ca import CA as CA
+from .methods.describing import describe as describe
 from .methods.famd import FAMD as FAMD
 from .methods.mca import MCA as MCA
 from .methods.mfa import MFA as MFA
 from .methods.pca import PCA as PCA
+from .methods.segments import Segments as Segments
 from .methods.supervised_pca import SupervisedPCA as SupervisedPCA
 from .methods.supervised_pca_cv import SupervisedPCACV as SupervisedPCACV
 from .ordination.points import Points as Points

@@ -18,6 +18,7 @@ _FLAGS = {
     "groups": "--group",
     "clusters": "--cluster",
     "n_components": "-n",
+    "n_segments": "--segments",
     "sample_weight": "--weight",
     "supplementary_columns": "--supplementary",
     "y": "--label",

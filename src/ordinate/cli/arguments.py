@@ -59,6 +59,8 @@ class Output:
     join: Names = flag("COLUMNS|ordered", "Join these variables' categories on the map, in order.")
     align_to: Path | None = flag("MODEL", "Flip the axes to agree with an earlier run's model.npz.")
     resamples: int | None = flag("N", "Test the axes and points with N resamples; 999 is usual.", min=19)
+    segments: str | None = flag("N|auto", "Cluster the rows on the kept axes, and profile the segments.")
+    segment_names: str | None = flag("A,B,C", "Their names, in their order.")
     cluster: str | None = flag("COLUMN", "Rows that were sampled together, such as a household's.", "--cluster")
     strata: str | None = flag("COLUMN", "The groups within which rows were sampled.", "--strata")
     units: str = flag("auto|counts|rows", "What was sampled independently in a table of counts.", default="auto")

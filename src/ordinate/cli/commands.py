@@ -13,9 +13,11 @@ from ordinate.cli.arguments import (
     Choice,
     File,
     FileOptions,
+    Missing,
     Names,
     Output,
     Pairs,
+    Rotation,
     Supplementary,
     Unseen,
     Weighting,
@@ -139,6 +141,8 @@ def famd(
     choice: Choice,
     supplementary: Supplementary = None,
     categorical: Categorical = None,
+    missing: Missing = "auto",
+    rotation: Rotation = None,
     unseen: Unseen = "warn",
     weighting: Weighting,
     output: Output,
@@ -148,7 +152,9 @@ def famd(
     from ordinate.cli.job import Job
     from ordinate.cli.surveys import analyse_mixed
 
-    analyse_mixed(Job(file, choice, categorical, weighting, unseen, reading, output), supplementary)
+    analyse_mixed(
+        Job(file, choice, categorical, weighting, unseen, reading, output, missing=missing), supplementary, rotation
+    )
 
 
 @_command("pca decathlon.csv --supplementary Points --out results", "pca spectra.csv --no-standardize")
@@ -159,6 +165,8 @@ def pca(
     supplementary: Supplementary = None,
     categorical: Categorical = None,
     standardize: bool = flag(None, "Whether each column is divided by its deviation.", default=True),
+    missing: Missing = "auto",
+    rotation: Rotation = None,
     weighting: Weighting,
     output: Output,
     reading: FileOptions,
@@ -167,7 +175,12 @@ def pca(
     from ordinate.cli.job import Job
     from ordinate.cli.measurements import analyse_numbers
 
-    analyse_numbers(Job(file, choice, categorical, weighting, None, reading, output), supplementary, standardize)
+    analyse_numbers(
+        Job(file, choice, categorical, weighting, None, reading, output, missing=missing),
+        supplementary,
+        standardize=standardize,
+        rotation=rotation,
+    )
 
 
 @_command(
@@ -184,6 +197,7 @@ def mfa(
         "GROUPS", "Shown, but not shaping the axes.", "--supplementary-groups", "--supplementary"
     ),
     categorical: Categorical = None,
+    missing: Missing = "auto",
     unseen: Unseen = "warn",
     weighting: Weighting,
     output: Output,
@@ -193,7 +207,7 @@ def mfa(
     from ordinate.cli.job import Job
     from ordinate.cli.measurements import analyse_groups
 
-    job = Job(file, Choice(None, None), categorical, weighting, unseen, reading, output)
+    job = Job(file, Choice(None, None), categorical, weighting, unseen, reading, output, missing=missing)
     analyse_groups(job, group, unscaled=unscaled, frequencies=frequencies, supplementary_groups=supplementary_groups)
 
 
@@ -212,6 +226,9 @@ def spca(
     geometry: str = flag(
         "NAME", "euclidean, standardized, chi2 (counts) or mixed (with categories).", default="euclidean"
     ),
+    missing: str = flag(
+        "impute|error|drop", "What is done about gaps. drop leaves out rows that lack a number.", default="impute"
+    ),
     choice: Choice,
     categorical: Categorical = None,
     unseen: Unseen = "warn",
@@ -223,7 +240,9 @@ def spca(
     from ordinate.cli.job import Job
     from ordinate.cli.supervised import analyse_supervised
 
-    job = Job(file, choice, categorical, weighting, unseen, reading, output, (pairs.graph, pairs.laplacian))
+    job = Job(
+        file, choice, categorical, weighting, unseen, reading, output, (pairs.graph, pairs.laplacian), missing=missing
+    )
     analyse_supervised(job, label, target, pairs, geometry)
 
 

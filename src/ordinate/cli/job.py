@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,8 +18,9 @@ from ordinate.cli.matrices import NO_NAMES
 from ordinate.cli.publishing import Analysis, Publisher
 from ordinate.cli.records import Inputs, Records, design_columns
 from ordinate.linalg.eigen import SQUARE_PREFERRED
-from ordinate.messages import listed, option
-from ordinate.methods.individuals import IndividualsMethod
+from ordinate.messages import GapsError, listed, option, warn
+from ordinate.methods.imputing import ImputingMethod
+from ordinate.methods.individuals import Batch, IndividualsMethod
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.matching import matching
 from ordinate.reading.numbers import refuse_negative
@@ -40,6 +41,8 @@ class Job:
     reading: FileOptions
     output: Output
     other_inputs: tuple[str | None, ...] = ()
+    missing: str | None = field(default=None, kw_only=True)
+    """For the methods that can impute. "drop" is the command's own."""
 
     @cached_property
     def publisher(self) -> Publisher:
@@ -48,6 +51,7 @@ class Job:
     @property
     def parameters(self) -> dict[str, Any]:
         shared = {"n_components": self.publisher.components, "weight_type": self.weighting.weight_type}
+        shared |= {"missing": self.missing} if self.missing not in (None, "drop") else {}
         return shared | ({"unseen": self.unseen} if self.unseen else {})
 
     @contextmanager
@@ -92,9 +96,23 @@ class Job:
 
     def run(self, model: IndividualsMethod, records: Records) -> None:
         self.publisher.check_size(records.table.scan.rows)
-        records = replace(records, optional=model.optional_numbers(records.table.numbers))
+        records = self._ready_for_gaps(model, records)
         rows = self._fitted(model, records)
         self.publisher.publish(Analysis(model, rows, records))
+
+    def _ready_for_gaps(self, model: IndividualsMethod, records: Records) -> Records:
+        """Only a gap in y or in the weight costs a row, unless rows are to be dropped."""
+        if self.missing == "drop" and isinstance(model, ImputingMethod):
+            model.missing = model.NO_IMPUTING
+        numbers = [name for name in records.table.numbers if name not in records.beside]
+        optional = model.optional_numbers(numbers)
+        needed = [name for name in set(numbers) - set(optional) if records.table.has_gaps(name)]
+        if needed and self.missing in ("category", "error"):
+            raise ValueError(
+                f"A number is missing in {listed(sorted(needed))}. Use {option('missing', 'impute')} to fill the gaps, "
+                f"or {option('missing', 'drop')} to leave out their rows."
+            )
+        return replace(records, optional=[*records.optional, *optional])
 
     def sparse_rows(self, matrix: sparse.csr_array, y: str | None = None, *names: object) -> Inputs:
         """`y`, the weights and the design are in the metadata. Nothing else, such as `names`, can name a column."""
@@ -111,14 +129,21 @@ class Job:
     def _fitted(self, model: IndividualsMethod, records: Records) -> Inputs | None:
         """Fit the model, and give the rows if that needed them all at once."""
         if self.output.scheduler:
-            with connected(self.output.scheduler) as client:
-                records.split(spread(records.frames("Sending", labelled=False), client)).fit(model)
-            return None
+            try:
+                with connected(self.output.scheduler) as client:
+                    records.split(spread(records.frames("Sending", labelled=False), client)).fit(model)
+                return None
+            except GapsError:
+                warn("A cluster does not impute gaps, so the rows were analysed on this machine.")
         # Chunks are summarised as a square matrix, which past some width costs more than the rows do.
         if records.is_small or model.why_no_chunks() or records.table.width > SQUARE_PREFERRED:
             rows = records.whole()
             rows.fit(model)
             return rows
-        for rows in map(records.split, records.frames("Analysing", labelled=False)):
-            model.partial_fit(rows.X, rows.y, sample_weight=rows.weights)
+
+        def batches() -> Iterator[Batch]:
+            parts = map(records.split, records.frames("Analysing", labelled=False))
+            return ((rows.X, rows.y, rows.weights) for rows in parts)
+
+        model.fit_batches(batches)
         return None

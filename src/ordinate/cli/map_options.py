@@ -9,6 +9,7 @@ from ordinate.cli.choosing import named
 from ordinate.cli.records import Inputs
 from ordinate.messages import listed, quoted, require_choice
 from ordinate.methods.method import Method
+from ordinate.methods.segments import Segments
 from ordinate.show.atlas import maps_of
 from ordinate.show.description import Overlay
 from ordinate.show.map_layers import SCALINGS
@@ -33,6 +34,10 @@ class MapOptions:
             dims=self.dims or (1, 2), scaling=self.output.scaling, join=self._join(model), regions=regions,
             outside=outside, title=self.output.title or (f"{method} of {self.file}" if self.file else method),
         )  # fmt: skip
+
+    def of_segments(self, segments: Segments, rows: Inputs) -> Map:
+        named = self.output.row_labels
+        return segments.map(rows.X, rows.y, self.dims or (1, 2), named, anonymous=not named)
 
     def _join(self, model: Method) -> Any:
         sets = (points for points in model.ordination_.points.values() if points.z_scores is not None)

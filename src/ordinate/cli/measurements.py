@@ -1,6 +1,7 @@
 """`ordinate pca` and `ordinate mfa`."""
 
 from dataclasses import replace
+from typing import Any
 
 from ordinate.cli.arguments import Choice, Names
 from ordinate.cli.choosing import named
@@ -12,8 +13,8 @@ from ordinate.methods.pca import PCA
 from ordinate.reading.scan import Scan
 
 
-def analyse_numbers(job: Job, supplementary: Names, standardize: bool) -> None:
-    model = PCA(standardize=standardize, **job.parameters)
+def analyse_numbers(job: Job, supplementary: Names, **parameters: Any) -> None:
+    model = PCA(**parameters, **job.parameters)
     with job.contents() as scan:
         if not isinstance(scan, Scan):
             return job.run_sparse(model, job.sparse_rows(scan, None, supplementary))

@@ -12,6 +12,7 @@ from ordinate.cli.choosing import contents, described, index_column
 from ordinate.cli.console import notices
 from ordinate.cli.publishing import saved_model
 from ordinate.cli.records import Records
+from ordinate.cli.segmenting import with_segments
 from ordinate.data.categories import Variable
 from ordinate.data.codebook import Codebook
 from ordinate.data.encoding import Encoding
@@ -27,7 +28,7 @@ from ordinate.saving.sheets import write_csv
 
 
 def project_file(path: Path, file: str, reading: FileOptions) -> None:
-    model = saved_model(path)
+    model, segments = saved_model(path)
     projection = model.ordination_.projection
     fitted = projection.encoding.codebook.settings
     reading = replace(
@@ -40,7 +41,7 @@ def project_file(path: Path, file: str, reading: FileOptions) -> None:
         frames = _frames(found, projection, reading.index) if isinstance(found, Scan) else described(found, reading)[:1]
         by_name = projection.encoding.columns.are_names  # A model fitted on a bare array knows columns by position.
         scores = (by_axis(model.transform(frame if by_name else _bare(frame)), frame.index) for frame in frames)
-        write_csv(scores, sys.stdout)
+        write_csv((with_segments(table, segments) for table in scores), sys.stdout)
 
 
 def _bare(frame: pd.DataFrame) -> object:
@@ -61,7 +62,11 @@ def _frames(scan: Scan, projection: Projection, index: str | None) -> Iterator[p
     table = FileTable(scan, [*fitted, *extra], labels, known=known, fitted=replace(encoding.codebook, entries=entries))
     for name in fitted.keys() - known.keys():
         table.require_numbers(name, "The model was fitted on numbers there.")
-    frames = _counts(table) if encoding.as_profiles else Records(table).frames("Projecting")
+    frames = (
+        _counts(table)
+        if encoding.as_profiles
+        else Records(table, optional=table.numbers if projection.imputer else ()).frames("Projecting")
+    )
     notices.get().announce(table.description())
     names = {str(label): label for label in encoding.columns.index} if notes_new_counts else {}
     # The model compares units by its own names for the columns.

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,10 @@ from ordinate.cli.arguments import Output
 from ordinate.cli.console import notices, say
 from ordinate.cli.map_options import MapOptions
 from ordinate.cli.records import Inputs, Records
+from ordinate.cli.segmenting import SegmentOptions, segment_tables, with_segments
 from ordinate.messages import counted, quoted, require_choice, warn
 from ordinate.methods.method import Method
+from ordinate.methods.segments import Segments
 from ordinate.ordination.points import dims
 from ordinate.reading import limits
 from ordinate.resample.trust import UNITS, bootstrap, permutation_test
@@ -31,8 +33,9 @@ from ordinate.show.summary import Section, Summary
 _USUAL_FILES = ("eigenvalues.csv", "rows.csv", "columns.csv", "map.png", "map.svg", "report.html", "model.npz")
 
 
-def saved_model(path: Path) -> Method:
-    return load(_model_file(path))
+def saved_model(path: Path) -> tuple[Method, Segments | None]:
+    saved = load(_model_file(path))
+    return (saved.model_, saved) if isinstance(saved, Segments) else (saved, None)
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Analysis:
     records: Records | None = None
     outside: Overlay | None = None
     """Outside variables, to draw and to report."""
+    segments: Segments | None = None
 
     @property
     def has_individuals(self) -> bool:
@@ -62,21 +66,39 @@ class Analysis:
         if self.records is None or self.records.is_small:
             return self.everything if self.has_individuals else Inputs(None)
         rows = self.records.sample()
-        warn(f"Maps and accuracies use a random {counted(len(rows.X), 'row')}. The axes are those of all rows.")
+        warn(
+            f"Maps, profiles and accuracies use a random {counted(len(rows.X), 'row')}. The axes are those of all rows."
+        )
         return rows
 
     def tables(self) -> dict[str, Iterable[pd.DataFrame]]:
         whole = {"eigenvalues": axes_table(self.model.ordination_), **result_tables(self.model.ordination_)}
+        if self.segments:
+            whole |= segment_tables(self.segments)
+            whole |= {
+                name: with_segments(whole[name], self.segments)
+                for name in ("rows", "supplementary_rows")
+                if name in whole
+            }
         tables: dict[str, Iterable[pd.DataFrame]] = {name: [table] for name, table in whole.items()}
         return tables | {"rows": self._individuals()} if self.has_individuals else tables
 
+    def batches(self, task: str) -> Iterable[Inputs]:
+        return map(self.records.split, self.records.frames(task)) if self.records else [self.everything]
+
+    def segmented(self, options: SegmentOptions) -> "Analysis":
+        is_at_hand = self.records is None or self.records.is_small
+        profiled = self.everything if is_at_hand else self.shown
+        found = options.found(self.model, [profiled] if is_at_hand else self.batches("Placing rows"), profiled)
+        return replace(self, segments=found)
+
     def _individuals(self) -> Iterator[pd.DataFrame]:
-        batches = map(self.records.split, self.records.frames("Writing rows")) if self.records else [self.everything]
-        for rows in batches:
+        for rows in self.batches("Writing rows"):
             table = exported_points(self.model.row_points(rows.X, rows.weights))
             if (projection := self.model.ordination_.projection).groups:
                 for name, scores in projection.partial_scores(self.model.coded(rows.X)).items():
                     table[[f"{axis}_{name}" for axis in dims(scores.shape[1])]] = scores
+            table = with_segments(table, self.segments)
             if rows.y is not None:
                 table.insert(0, rows.y.name, rows.y.array, allow_duplicates=True)
             yield table
@@ -91,9 +113,9 @@ class Publisher:
         if text.lower() != "all" and not (text.isdecimal() and int(text) > 0):
             raise ValueError(f"-n must be a whole number of 1 or more, or all, not {quoted(text)}.")
         require_choice("units", output.units, UNITS)
-        self.pictures = MapOptions(output, files[0])
+        self.pictures, self.segments = MapOptions(output, files[0]), SegmentOptions.of(output)
         self.components = max(int(text), *self.pictures.dims or [1]) if text.isdecimal() else None
-        self.reference = saved_model(output.align_to) if output.align_to else None
+        self.reference = saved_model(output.align_to)[0] if output.align_to else None
         inputs = [Path("/dev/stdin" if file == "-" else file).expanduser() for file in files if file]
         inputs += [_model_file(output.align_to)] if output.align_to else []
         self.destination = Destination(output.out.expanduser(), inputs, _USUAL_FILES) if output.out else None
@@ -107,17 +129,22 @@ class Publisher:
         self.check_size(max(map(len, model.ordination_.points.values())))
         if self.reference:
             model.align_to(self.reference)
+        analysis = analysis.segmented(self.segments) if self.segments else analysis
         sections, regions = self._assessment(analysis)
         summary = model.summary().extended(*sections)
         if self.destination:
             maps = self.pictures.maps(model, analysis.shown, regions, analysis.outside)
+            if analysis.segments:
+                maps["segments"] = self.pictures.of_segments(
+                    analysis.segments, analysis.shown if analysis.has_individuals else analysis.everything
+                )
             with self.destination.staging() as folder:
                 if self.destination.is_workbook:
                     self._write_workbook(folder / self.destination.path.name, analysis, summary, maps)
                 else:
                     self._write_folder(folder, analysis, sections, maps)
             say(f"Wrote the results to {str(self.destination.path)!r}.")
-        print(_as_json(model, sections) if self.output.json else summary)
+        print(_as_json(analysis, sections) if self.output.json else summary)
 
     def _assessment(self, analysis: Analysis) -> tuple[list[Section], Bootstrap | None]:
         """The verdict, the permutation test and the bootstrap as sections, and the regions to draw."""
@@ -127,6 +154,8 @@ class Publisher:
             sections += model.verdict(shown.X, shown.y, shown.weights, shown.clusters)
         if analysis.outside:
             sections += analysis.outside.sections()
+        if analysis.segments:
+            sections += analysis.segments.sections()
         if not count:
             return sections, None
         rows = analysis.everything
@@ -145,41 +174,46 @@ class Publisher:
             # The byte-order mark is what tells Excel that the file is UTF-8.
             with (folder / f"{name}.csv").open("w", encoding="utf-8-sig", newline="") as stream:
                 write_csv(parts, stream)
-        save(analysis.model, folder / "model.npz")
-        self._draw(maps, folder, "png", "svg")
+        save(analysis.segments or analysis.model, folder / "model.npz")
+        self._draw(maps, analysis.segments, folder, "png", "svg")
         images, named = {png.stem: png.read_bytes() for png in folder.glob("*.png")}, self.output.row_labels
         read, *remarks = notices.get().texts(named or not analysis.has_individuals)
         page = report_page(analysis.model, maps, images, self.pictures.title, named, remarks, sections, read)
         (folder / "report.html").write_text(page, encoding="utf-8")
 
     def _write_workbook(self, path: Path, analysis: Analysis, summary: Summary, maps: dict[str, Map]) -> None:
-        self._draw(maps, path.parent, "png")
+        self._draw(maps, analysis.segments, path.parent, "png")
         remarks = [text for text in notices.get().texts(True) if text not in analysis.model.notices_]
         text = "\n".join([*remarks, "", str(summary)])
         write_workbook(
             path, text, analysis.tables(), sorted(path.parent.glob("*.png"), key=lambda png: (png.stem != "map", png))
         )
 
-    def _draw(self, maps: dict[str, Map], folder: Path, *suffixes: str) -> None:
+    def _draw(self, maps: dict[str, Map], segments: Segments | None, folder: Path, *suffixes: str) -> None:
         from ordinate.show.draw.static import map_images
+        from ordinate.show.draw.tree import tree_image
 
         if not maps:
             warn("No map was drawn, since the table shows no association and has no axes.")
         for name, picture in maps.items():
             for suffix, image in map_images(picture, *suffixes).items():
                 (folder / f"{name}.{suffix}").write_bytes(image)
+        if segments:
+            for suffix in suffixes:
+                (folder / f"segment_tree.{suffix}").write_bytes(tree_image(segments.segmentation_, suffix))
 
 
 def _model_file(path: Path) -> Path:
     return path / "model.npz" if path.is_dir() else path
 
 
-def _as_json(model: Method, sections: list[Section]) -> str:
-    fit = model.ordination_
+def _as_json(analysis: Analysis, sections: list[Section]) -> str:
+    model, fit = analysis.model, analysis.model.ordination_
     figures: dict[str, Any] = {"n_components": fit.count, "eigenvalues": fit.eigenvalues}
     figures |= {"explained_variance_ratio": fit.ratios, "total_inertia": fit.total, "spectrum": fit.spectrum}
     figures |= {name: value for name, value in fit.figures.items() if value is not None}
-    tables = {name: _records(table) for name, table in result_tables(fit).items()}
+    whole = result_tables(fit) | (segment_tables(analysis.segments) if analysis.segments else {})
+    tables = {name: _records(table) for name, table in whole.items()}
     checks = [
         {"heading": part.heading, "text": " ".join(part.sentences), "table": _records(part.table)} for part in sections
     ]

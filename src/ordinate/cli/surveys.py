@@ -46,15 +46,16 @@ def analyse_survey(
         job.run(model, records)
 
 
-def analyse_mixed(job: Job, supplementary: Names) -> None:
+def analyse_mixed(job: Job, supplementary: Names, rotation: str | None) -> None:
+    model = FAMD(rotation=rotation, **job.parameters)
     with job.contents() as scan:
         if not isinstance(scan, Scan):
-            return job.run_sparse(FAMD(**job.parameters), job.sparse_rows(scan, None, supplementary))
+            return job.run_sparse(model, job.sparse_rows(scan, None, supplementary))
         extra = named(supplementary, list(scan.tallies))
         chosen = job.selection(scan, [*extra, *job.codes(scan)])
         job.keep_categories(chosen)
         ticks = [name for name in chosen.columns if _is_ticked_with_ones(scan, name)]
-        return job.run(FAMD(supplementary_columns=chosen.among(extra), **job.parameters), job.records(chosen, ticks))
+        return job.run(model.set_params(supplementary_columns=chosen.among(extra)), job.records(chosen, ticks))
 
 
 def _is_ticked_with_ones(scan: Scan, name: str) -> bool:

@@ -75,11 +75,11 @@ class Schema:
             counts, totalled = (
                 tuple(np.flatnonzero(groups.mask(names, columns)).tolist()) for names in (groups.frequencies, active)
             )
-        categorical = self._categorical(frame, used & ~np.isin(np.arange(len(columns)), counts) if counts else used)
+        categorical = self.categorical(frame, used & ~np.isin(np.arange(len(columns)), counts) if counts else used)
         numeric = np.flatnonzero(used & ~categorical)
         return Encoding(columns, numeric, np.flatnonzero(categorical), (), self.columns == "counts", counts, totalled)
 
-    def _categorical(self, frame: Frame, among: Mask) -> Mask:
+    def categorical(self, frame: Frame, among: Mask) -> Mask:
         if self.columns in ("numbers", "counts") and not self.exceptions:
             return np.zeros(len(frame.columns), dtype=bool)
         if not frame.columns.index.is_unique:

@@ -146,7 +146,7 @@ class CA(Method):
                 "CA takes no sample_weight: a table's counts are its weights. Use a Crosstab of the records."
             )
         frame = as_frame(X, leading_labels=True)
-        return table_resampler(self._refitted(X, y).ordination_, self._read(X, frame), frame, sampling)
+        return table_resampler(self.refitted(X, y).ordination_, self._read(X, frame), frame, sampling)
 
     def description(self) -> Description:
         fit, total = self.ordination_, self.grand_total_

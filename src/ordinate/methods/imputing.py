@@ -30,6 +30,7 @@ class ImputingMethod(IndividualsMethod):
     """A subclass gives its metric in `_coding`, and passes its result through `_ready_for_gaps`."""
 
     missing: str
+    NO_IMPUTING: ClassVar[str] = "category"
     _MISSING: ClassVar[tuple[str, ...]] = ("auto", "category", "impute")
 
     @abstractmethod
@@ -126,7 +127,7 @@ class ImputingMethod(IndividualsMethod):
         ):
             raise GapsError(
                 "The missing answers are to be imputed, which takes the rows, and they came in chunks. Use fit on all "
-                f"rows in memory, or set {option('missing', self._MISSING[-2])} to make a gap a category."
+                f"rows in memory, or set {option('missing', self.NO_IMPUTING)} to make a gap a category."
             )
         else:
             axes = axes or self._coding(triplet).axes(self.n_components and self.n_components + 1)

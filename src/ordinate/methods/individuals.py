@@ -105,7 +105,7 @@ class IndividualsMethod(Method):
         return self
 
     def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> RowResampler:
-        fitted = self._refitted(X, y, sample_weight=sample_weight, **self.grouping(sampling.clusters))
+        fitted = self.refitted(X, y, sample_weight=sample_weight, **self.grouping(sampling.clusters))
         rows = fitted._rows(X, y, sample_weight)
         if sampling.units == "counts" and not rows.encoding.as_profiles:
             raise ValueError(f"{option('units', 'counts')} is for a table of counts. Leave it out.")

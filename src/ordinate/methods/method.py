@@ -71,6 +71,10 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
         rows = self.coded(X)
         return self.ordination_.projection.points(replace(rows, weights=read_weights(sample_weight, rows.frame)))
 
+    def placed(self, X: Any, y: Any, sample_weight: Any = None) -> Points:
+        """`row_points`, for a caller that has what `fit` takes, and knows not whether the method needs y for this."""
+        return self.row_points(X, sample_weight)
+
     def coded(self, X: Any) -> Rows:
         """Any rows, coded as the fitted ones were."""
         return _coded(self.ordination_.projection, self.unseen, X)
@@ -131,7 +135,7 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 warn(notice)
         self.ordination_ = ordination
 
-    def _refitted(self, X: Any, y: Any, **options: Any) -> Self:
+    def refitted(self, X: Any, y: Any, **options: Any) -> Self:
         """A copy fitted to these data, with this model's signs if it has any."""
         fitted: Self = clone(self).fit(X, y, **options)
         if self.__sklearn_is_fitted__():

@@ -53,7 +53,7 @@ class PairMethod(ImputingMethod):
     classes_ = view(lambda fit: fit.figures["classes"])
     eigenvalue_errors_ = view(lambda fit: fit.figures["eigenvalue_errors"])
 
-    missing = "error"
+    missing = NO_IMPUTING = "error"
     _MISSING = ("error", "impute")
     geometry: str
     categorical: Any

@@ -34,11 +34,12 @@ _CODE = ("cv", "scoring", "random_state")
 """Parameters that may be functions or objects, and are then saved as None."""
 
 
-def save(model: Method, path: str | os.PathLike[str]) -> None:
-    """Write a fitted model as arrays and a JSON header, with no pickle and no individuals.
+def save(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write a fitted model, or `Segments`, as arrays and a JSON header, with no pickle and no individuals.
 
     An earlier file at `path` is replaced only once the new one is whole.
     """
+    segments, model = segments_and_model(model)
     if type(model) is not _method(type(model).__name__):
         raise ValueError(f"save takes a fitted model of one of ordinate's own classes, not a {type(model).__name__}.")
     arrays: dict[str, Matrix] = {}
@@ -50,19 +51,24 @@ def save(model: Method, path: str | os.PathLike[str]) -> None:
         "parameters": _packed_parameters(model, arrays),
         "ordination": packed(model.ordination_, arrays),
     }
+    if segments:
+        parameters = {"n_segments": segments.n_segments, "consolidate": segments.consolidate}
+        header["segments"] = packed({"parameters": parameters, "segmentation": segments.segmentation_}, arrays)
     text = np.frombuffer(json.dumps(header, allow_nan=False).encode("ascii"), dtype=np.uint8)
     _require_room(len(text), len(text) + sum(array.nbytes for array in arrays.values()), "The model")
     with replacing(Path(path)) as temporary, temporary.open("wb") as file:
         np.savez(file, header=text, **arrays)  # type: ignore[arg-type]
 
 
-def load(path: str | os.PathLike[str]) -> Method:
+def load(path: str | os.PathLike[str]) -> Any:
     """Open a model that `save` wrote. No code in the file is ever run."""
     name = quoted(Path(path).name)
     with open(path, "rb") as file:
         try:
             arrays = _arrays(zipfile.ZipFile(file), name)
-            return _model(json.loads(arrays["header"].tobytes()), arrays, name)
+            header = json.loads(arrays["header"].tobytes())
+            model = _model(header, arrays, name)
+            return _with_segments(model, **unpacked(header["segments"], arrays)) if "segments" in header else model
         except _Refusal:
             raise
         except Exception as error:
@@ -76,6 +82,23 @@ def _method(name: str) -> Any:
     """The class of this name in the table of public names, or None."""
     found = getattr(ordinate, name, None)
     return found if isinstance(found, type) and issubclass(found, Method) else None
+
+
+def segments_and_model(fitted: Any) -> tuple[Any, Any]:
+    """`Segments` and their model, or None and anything else."""
+    return (fitted, fitted.model_) if type(fitted) is _segments() and hasattr(fitted, "model_") else (None, fitted)
+
+
+def _segments() -> Any:
+    return getattr(ordinate, "Segments")  # noqa: B009  By the table of names, as for any method.
+
+
+def _with_segments(model: Method, parameters: dict[str, Any], segmentation: Any) -> Any:
+    segments = _segments()(model, **parameters)
+    segments.model_, segments.segmentation_ = model, segmentation
+    segments.nearest(np.zeros((1, model.n_components_)))
+    str(segments.summary())
+    return segments
 
 
 class _Refusal(ValueError):

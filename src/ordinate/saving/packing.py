@@ -21,6 +21,7 @@ from ordinate.messages import Notice, quoted
 from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
+from ordinate.ordination.segmentation import Segmentation
 
 RECORDS: dict[str, Callable[..., Any]] = {
     record.__name__: record
@@ -35,6 +36,7 @@ RECORDS: dict[str, Callable[..., Any]] = {
         Points,
         Projection,
         SampleSize,
+        Segmentation,
         Variable,
     )
 }

@@ -11,11 +11,13 @@ from ordinate.data.frames import as_frame, as_list
 from ordinate.data.partitions import gathered
 from ordinate.messages import quoted
 from ordinate.methods.method import Method
+from ordinate.saving.model_file import segments_and_model
 from ordinate.saving.replacing import replacing
 from ordinate.show.atlas import maps_of
 from ordinate.show.description import Overlay
 from ordinate.show.draw.page import page
 from ordinate.show.draw.static import map_images
+from ordinate.show.draw.tree import tree_image
 from ordinate.show.findings import reading_guide, readings, trust
 from ordinate.show.maps import Map
 from ordinate.show.pictures import scree_of
@@ -26,7 +28,7 @@ from ordinate.show.summary import Section
 
 
 def report(
-    model: Method,
+    model: Any,
     path: str | os.PathLike[str],
     X: Any = None,
     y: Any = None,
@@ -47,7 +49,7 @@ def report(
 
     Parameters
     ----------
-    model : a fitted model
+    model : a fitted model, or `Segments`
     path : str or path
         An earlier file there is replaced only once the new one is whole.
     X, y : optional
@@ -79,6 +81,7 @@ def report(
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     ordinate.report(model, f"{folder}/report.html")
     """
+    segments, model = segments_and_model(model)
     if not isinstance(model, Method):
         raise ValueError(f"report takes a fitted ordinate model and then a path, not a {type(model).__name__}.")
     ordination, X, y = model.ordination_, gathered(X), gathered(y)
@@ -90,7 +93,11 @@ def report(
         extra += model.verdict(X, y, sample_weight, groups)
     options = {"dims": dims, "scaling": scaling, "join": join, "regions": regions, "outside": outside, "title": title}
     maps = maps_of(model, X, y, sample_weight, groups, row_labels, **options)
+    if segments and X is not None:
+        maps["segments"] = segments.map(X, y, dims, row_labels, anonymous=not row_labels)
     images = {name: map_images(picture, "png")["png"] for name, picture in maps.items()}
+    if segments:
+        extra, images["segment_tree"] = [*segments.sections(), *extra], tree_image(segments.segmentation_, "png")
     heading = title or (None if stem.lower() in ("report", "index") else stem)
     with replacing(Path(path)) as draft:
         draft.write_text(report_page(model, maps, images, heading, row_labels, remarks, extra), encoding="utf-8")

@@ -32,6 +32,7 @@ def page(maps: Mapping[str, Map], images: Mapping[str, bytes], **parts: Any) -> 
     }
     return environment.from_string((folder / "page.html").read_text("utf-8")).render(
         figures=figures,
+        tree=base64.b64encode(images.get("segment_tree", b"")).decode(),
         blocks=blocks,
         most_axes=MOST_AXES,
         placement={"spots": SPOTS.tolist(), "gap": GAP, "shortLeader": SHORT_LEADER, "between": BETWEEN_LABELS},

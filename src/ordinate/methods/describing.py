@@ -1,0 +1,165 @@
+"""`describe`: what sets each group of rows apart."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordinate.data.categories import Variable, category_index
+from ordinate.data.codebook import Codebook
+from ordinate.data.counts import Counts
+from ordinate.data.encoding import Encoding
+from ordinate.data.frames import Frame, as_frame, as_list, one_a_row
+from ordinate.data.partitions import gathered
+from ordinate.data.schema import Schema, read_weights
+from ordinate.linalg.arrays import Codes
+from ordinate.linalg.coded import Coded
+from ordinate.messages import counted, require_choice
+from ordinate.ordination.profiles import Grouping
+from ordinate.show.profile_sections import profile_sections
+from ordinate.show.summary import Finding, Section, label_text
+
+MOST_GROUPS = 1_000
+_STATISTICS = {
+    "numbers": ["mean", "overall", "test_value", "p"],
+    "categories": ["share", "overall", "index", "test_value", "p"],
+}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Profile(Finding):
+    """The result of `describe`.
+
+    Attributes
+    ----------
+    numbers, categories : DataFrame
+        With the columns (statistic, group): the group's `mean` or `share`, the `overall` one, `test_value` and `p`.
+        A category's `index` is 100 times its share over the overall share.
+    variables : DataFrame
+        What the grouping has `explained` of each (eta squared, or Cramér's V squared), and its `p`.
+    table : DataFrame
+        One line for each group and trait, with each group's strongest first.
+    """
+
+    title = "Profiles"
+
+    numbers: pd.DataFrame
+    categories: pd.DataFrame
+    variables: pd.DataFrame
+    groups: pd.Index
+    codebook: Codebook = field(default_factory=Codebook)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.strongest(None)
+
+    def strongest(self, count: int | None) -> pd.DataFrame:
+        """The first lines of each group in `table`."""
+        traits = [
+            label if isinstance(label, tuple) else (label, "")
+            for part in (self.numbers, self.categories)
+            for label in part.index
+        ]
+        parts = (self.numbers.rename(columns={"mean": "share"}, level=0), self.categories)
+        columns = pd.MultiIndex.from_product([_STATISTICS["categories"], self.groups])
+        values = np.vstack([part.reindex(columns=columns).to_numpy(float) for part in parts])
+        values = values.reshape(len(traits), -1, len(self.groups)).transpose(2, 0, 1)
+        # Of two answers that mirror each other, the one that is common in the group says it better.
+        order = np.argsort(-np.abs(values[:, :, 3]).round(9) - 1e-10 * (values[:, :, 3] > 0), axis=1, kind="stable")[
+            :, :count
+        ]
+        labels = category_index(*zip(*(traits[at][:2] for at in order.ravel()), strict=True))
+        index = pd.MultiIndex(
+            [self.groups, *labels.levels], [np.arange(len(self.groups)).repeat(order.shape[1]), *labels.codes],
+            names=[self.groups.name or "group", *labels.names], verify_integrity=False,
+        )  # fmt: skip
+        lines = np.take_along_axis(values, order[:, :, None], axis=1).reshape(len(index), -1)
+        return pd.DataFrame(lines, index, ["in_group", "overall", "index", "test_value", "p"])
+
+    def sections(self) -> list[Section]:
+        return profile_sections(self.strongest(60), {group: label_text(group) for group in self.groups}, self.codebook)
+
+
+def describe(
+    X: Any, groups: Any, sample_weight: Any = None, *, categorical: Any = None, weight_type: str = "sampling"
+) -> Profile:
+    """Profile any grouping of rows: which answers and numbers are high or low in each group, and how surely.
+
+    Parameters
+    ----------
+    X : table
+        Numbers and categories. A number with gaps uses the rows that have it, and a missing answer is a category.
+    groups : one label a row, or the label of a column of X
+        Rows with no group are left out.
+    sample_weight, categorical, weight_type
+        As in `FAMD`.
+
+    Examples
+    --------
+    >>> import ordinate
+    >>> profile = ordinate.describe(ordinate.datasets.load("iris"), "Species")
+    >>> profile.numbers["test_value"]["virginica"].idxmax()
+    'Petal.Width'
+    """
+    frame = as_frame(gathered(X))
+    used = np.ones(len(frame.columns), dtype=bool)
+    if isinstance(groups, str):
+        used = ~frame.columns.mask([groups], "groups")
+        groups = frame.column(used.argmin())
+    frame, grouping = grouped(frame, gathered(groups), gathered(sample_weight), weight_type)
+    return profile_of(frame, grouping, np.flatnonzero(used), as_list(categorical))
+
+
+def grouped(frame: Frame, groups: Any, sample_weight: Any, weight_type: str) -> tuple[Frame, Grouping]:
+    """The rows that have a group and a weight."""
+    require_choice("weight_type", weight_type, ("sampling", "frequency"))
+    labels, weights = one_a_row(groups, "groups", frame.rows), read_weights(sample_weight, frame)
+    weights = np.ones(len(frame)) if weights is None else weights
+    kept = np.flatnonzero((weights > 0) & labels.notna().to_numpy())
+    variable, codes = Variable.learn("groups", labels.iloc[kept])
+    if not 2 <= len(variable.levels) <= MOST_GROUPS:
+        raise ValueError(f"groups has {counted(len(variable.levels), 'group')}. Give from 2 to {MOST_GROUPS:,}.")
+    names, weights = pd.Index(variable.levels, name=labels.name, tupleize_cols=False), weights[kept]
+    self_pairs = weights if weight_type == "frequency" else weights**2
+    return frame.take(kept), Grouping(codes.astype(np.intp), names, weights, self_pairs)
+
+
+def profile_of(frame: Frame, grouping: Grouping, columns: Codes, categorical: list[Any], counts: Any = ()) -> Profile:
+    """Of these columns. Those in `counts` are compared by their shares of a group's counts."""
+    names, is_count = frame.columns.index, np.isin(columns, counts)
+    among = np.isin(np.arange(len(names)), columns[~is_count])
+    is_answer = Schema("mixed", tuple(categorical), "sampling").categorical(frame, among) if among.any() else among
+    tables: dict[str, list[pd.DataFrame]] = {"numbers": [], "categories": []}
+    overall = [pd.DataFrame(columns=["explained", "p"], dtype=float)]
+    if len(numeric := np.flatnonzero(among & ~is_answer)):
+        values = frame.numbers(numeric)
+        if isinstance(values, np.ndarray) and np.isinf(values).any():
+            row, column = np.argwhere(np.isinf(values))[0]
+            raise ValueError(
+                f"Not a finite number: {frame.place(row, numeric[column])} is infinite. Use NaN for a gap."
+            )
+        table, figures = grouping.of_numbers(values.astype(np.float64, copy=False), names[numeric])
+        tables["numbers"], overall = [table], [figures]
+    encoding, coded, _ = Encoding(frame.columns, columns[:0], np.flatnonzero(is_answer), ()).learn(frame)
+    encoding.refuse_identifiers((grouping.weights**2 / grouping.self_pairs).sum(), categorical)
+    for at, codes in enumerate(coded.codes if isinstance(coded, Coded) else ()):
+        table, figures = grouping.of_answers(codes, encoding.labels[encoding.variable_of == at])
+        tables["categories"].append(table)
+        overall.append(figures)
+    if is_count.any():
+        tables["categories"].append(
+            grouping.of_counts(Counts.read(frame, columns[is_count]).values, names[columns[is_count]])
+        )
+    numbers, categories = (_stacked(tables[kind], _STATISTICS[kind], grouping.labels) for kind in _STATISTICS)
+    return Profile(numbers, categories, pd.concat(overall), grouping.labels, frame.columns.codebook)
+
+
+def _stacked(tables: list[pd.DataFrame], statistics: list[str], groups: pd.Index) -> pd.DataFrame:
+    columns = pd.MultiIndex.from_product([statistics, groups], names=["statistic", "group"])
+    labels = [label for table in tables for label in table.index]
+    values = np.vstack([np.empty((0, len(columns))), *tables])
+    if any(isinstance(table.index, pd.MultiIndex) for table in tables):
+        pairs = (label if isinstance(label, tuple) else (label, "") for label in labels)
+        return pd.DataFrame(values, category_index(*zip(*pairs, strict=True)), columns)
+    return pd.DataFrame(values, pd.Index(labels, tupleize_cols=False), columns)

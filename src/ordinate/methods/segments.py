@@ -1,0 +1,244 @@
+"""Segments of the rows on any model's map."""
+
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ordinate.data.frames import as_frame, as_list, is_whole
+from ordinate.data.partitions import gathered
+from ordinate.data.schema import read_weights
+from ordinate.linalg.arrays import Codes, Matrix, Vector
+from ordinate.linalg.kmeans import nearest_centres
+from ordinate.messages import listed, option, phrase, quoted
+from ordinate.methods.describing import Profile, grouped, profile_of
+from ordinate.methods.method import Method
+from ordinate.ordination.associations import FEW_ROWS
+from ordinate.ordination.points import by_axis
+from ordinate.ordination.segmentation import MOST_SEGMENTS, segmented
+from ordinate.show.description import Layout
+from ordinate.show.maps import Map
+from ordinate.show.profile_sections import segment_sections
+from ordinate.show.segment_maps import centres_layout, segments_map
+from ordinate.show.summary import Section, Summary
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_KEPT_TRAITS = 200
+
+
+@dataclass(repr=False, eq=False)
+class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """Clusters of rows on a model's kept axes, by Ward's tree and then k-means, with weights.
+
+    Segments are numbered from 1 along the first axis, until `rename` names them. A new row joins the nearest centre.
+
+    Parameters
+    ----------
+    model : an ordinate model
+        `fit` fits a copy. Five axes or so give richer segments than the two of a map.
+    n_segments : int or "auto", default "auto"
+        "auto" takes the number from 3 to 10 at which the inertia within segments falls most.
+    consolidate : bool, default True
+        Whether k-means improves the cut of the tree.
+
+    Attributes
+    ----------
+    model_ : the fitted model
+    labels_ : ndarray
+        Each row's segment. A saved model lacks it.
+    n_segments_ : int
+    centres_ : DataFrame
+    sizes_ : DataFrame
+        Each segment's `rows`, its weighted `share`, and its `stability`: how well resamples find it again, from 0 to 1.
+    merge_costs_ : ndarray
+        The inertia that going from one segment to two, to three and so on would gain.
+
+    Examples
+    --------
+    >>> import ordinate
+    >>> flowers = ordinate.datasets.load("iris")
+    >>> ordinate.Segments(ordinate.FAMD()).fit(flowers).sizes_["rows"].tolist()
+    [50.0, 50.0, 50.0]
+    """
+
+    model: Any
+    n_segments: int | str = "auto"
+    _: KW_ONLY
+    consolidate: bool = True
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Fit a copy of the model, and cluster the rows of X on it."""
+        self.check_parameters()
+        X, y, sample_weight = map(gathered, (X, y, sample_weight))
+        model = self.model.refitted(X, y, **({} if sample_weight is None else {"sample_weight": sample_weight}))
+        self.labels_ = self.cluster(model, [(X, y, sample_weight)])
+        self.keep_profile(X, y, sample_weight, self.labels_)
+        return self
+
+    def cluster(self, model: Method, batches: Iterable[tuple[Any, Any, Any]]) -> Vector:
+        """Cluster rows on a model that is fitted already, and give their segments. Only their coordinates are held."""
+        if not model.n_components_:
+            raise ValueError("The table shows no association and has no axes, so there is nothing to segment.")
+        scores, masses, weights = map(np.concatenate, zip(*(_placed(model, *batch) for batch in batches), strict=True))
+        active = np.flatnonzero(masses)
+        repeats = weights[active] if _weight_type(model) == "frequency" else None
+        count = None if self.n_segments == "auto" else int(self.n_segments)
+        found, codes = segmented(scores[active], masses[active], repeats, count, self.consolidate)
+        self.model_, self.segmentation_ = model, found
+        everyone = codes if len(active) == len(scores) else nearest_centres(scores, found.centres)
+        everyone[active] = codes
+        return self._labelled(everyone)
+
+    def keep_profile(self, X: Any, y: Any, sample_weight: Any, labels: Any = None) -> None:
+        """Keep the strongest traits among the model's own columns, for the summary."""
+        labels = self.predict(X, y) if labels is None else labels
+        found, table = self.segmentation_, self._profile(X, sample_weight, labels, False).strongest(_KEPT_TRAITS)
+        if self.model_.ordination_.has_individuals:  # The profile of a handful would give away their answers.
+            table = table[table.index.get_level_values(0).isin(found.labels[found.sizes >= FEW_ROWS])]
+        self.segmentation_ = replace(found, profile=table)
+
+    def predict(self, X: Any, y: Any = None) -> Vector:
+        """The segment of any rows: that with the nearest centre. Only a model with conditions needs y."""
+        check_is_fitted(self)
+        return self.nearest(self.model_.placed(gathered(X), y).coordinates)
+
+    def nearest(self, scores: Matrix) -> Vector:
+        """The segment of rows at these coordinates."""
+        return self._labelled(nearest_centres(scores, self.segmentation_.centres))
+
+    def transform(self, X: Any) -> Any:
+        """The rows' coordinates on the model's axes."""
+        check_is_fitted(self)
+        return self.model_.transform(X)
+
+    def profile(self, X: Any, sample_weight: Any = None, y: Any = None) -> Profile:
+        """`describe` for these rows by their segments. X may have more columns than the model, such as demographics."""
+        return self._profile(X := gathered(X), gathered(sample_weight), self.predict(X, y), True)
+
+    def rename(self, names: Any) -> Self:
+        """Name the segments, in their order. The names replace the numbers everywhere, and are saved."""
+        check_is_fitted(self)
+        found, names = self.segmentation_, tuple(map(str, as_list(names)))
+        if not len(set(names) - {""}) == len(names) == self.n_segments_:
+            raise ValueError(
+                f"There are {self.n_segments_} segments, so give as many different names, not {listed(names)}."
+            )
+        renamed = dict(zip(found.labels, names, strict=True))
+        profile = None if found.profile is None else found.profile.rename(index=renamed, level=0)
+        self.segmentation_ = replace(found, names=names, profile=profile)
+        if hasattr(self, "labels_"):
+            self.labels_ = self._labelled(found.labels.get_indexer(self.labels_))
+        return self
+
+    @property
+    def n_segments_(self) -> int:
+        return len(self.segmentation_.centres)
+
+    @property
+    def centres_(self) -> pd.DataFrame:
+        return by_axis(self.segmentation_.centres, self.segmentation_.labels)
+
+    @property
+    def sizes_(self) -> pd.DataFrame:
+        found = self.segmentation_
+        return pd.DataFrame({"rows": found.sizes, "share": found.shares, "stability": found.stability}, found.labels)
+
+    @property
+    def merge_costs_(self) -> Vector:
+        return self.segmentation_.merge_costs.copy()
+
+    def sections(self) -> list[Section]:
+        check_is_fitted(self)
+        fit = self.model_.ordination_
+        return segment_sections(self.segmentation_, fit.projection.encoding.codebook, fit.has_individuals)
+
+    def summary(self) -> Summary:
+        """Each segment's size, how well resamples find it again, and what sets it apart."""
+        sections = self.sections()
+        description = self.model_.description()
+        opening = Section("", (*description.sentences, *self.model_.notices_))
+        return Summary(f"Segments, after {description.title[0].lower()}{description.title[1:]}", (opening, *sections))
+
+    def layout(self, dims: tuple[int, ...]) -> Layout:
+        return centres_layout(self.segmentation_, self.model_.ordination_.projection.deviations)
+
+    def plot(
+        self, X: Any = None, y: Any = None, *, dims: Any = (1, 2), row_labels: bool = False, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Draw the rows of X by segment or, without X, the segments' centres on the model's own map."""
+        check_is_fitted(self)
+        if X is None:
+            return self.model_.plot(dims=dims, ax=ax, outside=self, title="Segments")
+        return self.model_.draw(self.map(gathered(X), y, dims, row_labels), ax)
+
+    def map(self, X: Any, y: Any, dims: Any, row_labels: bool, anonymous: bool = False) -> Map:
+        rows = self.model_.placed(X, y)
+        rows = rows if self.model_.ordination_.has_individuals else rows.take(_is_active(self.model_, X))
+        return segments_map(self.model_, self.segmentation_, rows, dims, row_labels, anonymous)
+
+    def plot_tree(self, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw the top of Ward's tree, with its cut."""
+        from ordinate.show.draw.tree import draw_tree
+
+        check_is_fitted(self)
+        return draw_tree(self.segmentation_, ax)
+
+    def check_parameters(self) -> None:
+        if not isinstance(self.model, Method):
+            raise ValueError(f"Segments takes an ordinate model, such as MCA(5), not a {type(self.model).__name__}.")
+        count: Any = self.n_segments
+        if count != "auto" and not (is_whole(count) and 2 <= count <= MOST_SEGMENTS):
+            auto = phrase('"auto"', "auto")
+            raise ValueError(
+                f"{option('n_segments')} is {auto} or a number from 2 to {MOST_SEGMENTS}, not {quoted(count)}."
+            )
+
+    @property
+    def _has_counts(self) -> bool:
+        return self.model_.ordination_.projection.encoding.as_profiles
+
+    def _labelled(self, codes: Codes) -> Vector:
+        return np.asarray(self.segmentation_.labels)[codes]
+
+    def _profile(self, X: Any, sample_weight: Any, labels: Any, with_others: bool) -> Profile:
+        order, fit = self.segmentation_.labels, self.model_.ordination_
+        groups = pd.Categorical(labels, order, ordered=True)
+        frame, encoding = as_frame(X, leading_labels=self._has_counts), fit.projection.encoding
+        if not fit.has_individuals:
+            groups[~_is_active(self.model_, X)] = np.nan
+        frame, grouping = grouped(frame, groups, sample_weight, _weight_type(self.model_))
+        own, names = encoding.find(frame), frame.columns.index
+        extra = fit.tables.get("supplementary_variables", pd.DataFrame()).index
+        numbers = fit.signed_tables.get("correlations", pd.DataFrame()).index
+        answers = [*names[own[len(encoding.numeric) :]], *names[names.isin(extra) & ~names.isin(numbers)]]
+        used = np.union1d(
+            own, np.flatnonzero(names.isin(extra) | names.isin(numbers) | (with_others and not self._has_counts))
+        )
+        counts = own[: len(encoding.numeric)][encoding.is_count[: len(encoding.numeric)]]
+        return profile_of(frame, replace(grouping, labels=grouping.labels.rename("segment")), used, answers, counts)
+
+
+def _weight_type(model: Method) -> str:
+    size = model.ordination_.size
+    return (size and size.weight_type) or "sampling"
+
+
+def _is_active(model: Method, X: Any) -> Vector:
+    """Which rows of a table shaped its axes, as totals and supplementary rows did not. Of another table, all."""
+    side, rows = model.ordination_.column_projection, as_frame(X, leading_labels=True).rows
+    assert side is not None
+    is_fitted = rows.index.equals(side.encoding.columns.index)
+    return np.isin(np.arange(len(rows)), side.active) if is_fitted else np.ones(len(rows), dtype=bool)
+
+
+def _placed(model: Method, X: Any, y: Any, sample_weight: Any) -> tuple[Matrix, Vector, Vector]:
+    """The rows' coordinates, masses and weights."""
+    points, weights = model.placed(X, y, sample_weight), read_weights(sample_weight, as_frame(X))
+    masses = points.weights if model.ordination_.has_individuals else points.weights * _is_active(model, X)
+    return points.coordinates, masses, np.ones(len(points)) if weights is None else weights

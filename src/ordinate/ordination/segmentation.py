@@ -1,0 +1,136 @@
+"""Clusters of rows on a map: Ward's tree, a cut, k-means from there, and how often resamples find each again."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
+from ordinate.linalg.kmeans import cluster_sums, hartigan, lloyd, nearest_centres
+from ordinate.linalg.threads import own_threads
+from ordinate.linalg.ward import Tree, ward
+from ordinate.messages import DegenerateError, counted, option
+from ordinate.progress import progress
+
+MOST_SEGMENTS = 100
+EXACT_ROWS = 20_000
+"""Past this many distinct rows, the tree starts from k-means centres."""
+RESAMPLES, RESAMPLED_ROWS = 20, 2_000
+_START_CENTRES = 1_000
+_LEAVES = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """It holds nothing of any one row. Segments are in their order along the first axis."""
+
+    centres: Matrix
+    shares: Vector
+    """Of the rows' mass."""
+    sizes: Vector
+    stability: Vector
+    merge_costs: Vector
+    """From the largest down."""
+    between: float
+    """The share of the kept axes' inertia that lies between the segments."""
+    branches: Matrix
+    """The top of the tree: for each merge from the cheapest up, the leaf that keeps its name and the one that joins."""
+    leaves: Matrix
+    """For each leaf, its share of the mass, and the segment that has most of it."""
+    is_automatic: bool
+    profile: pd.DataFrame | None = None
+    names: tuple[str, ...] = ()
+
+    @property
+    def labels(self) -> pd.Index:
+        return pd.Index(self.names or range(1, len(self.centres) + 1), name="segment")
+
+
+def segmented(
+    scores: Matrix, masses: Vector, repeats: Vector | None, count: int | None, consolidate: bool
+) -> tuple[Segmentation, Codes]:
+    """With each row's segment. A `count` of None is chosen from the tree."""
+    masses, random = masses / masses.sum(), np.random.default_rng(0)
+    with own_threads():
+        tree, leaf_of = _grown(scores, masses, random)
+        total = float(masses @ ((scores - masses @ scores) ** 2).sum(axis=1))
+        costs, size = tree.costs[::-1], len(scores) if repeats is None else repeats.sum()
+        chosen = count or _automatic(costs, total, size)
+        if chosen > len(costs) + 1:
+            raise DegenerateError(
+                f"There are only {counted(len(costs) + 1, 'distinct row')} on the kept axes, too few for {chosen} "
+                f"segments. Lower {option('n_segments')}, or raise {option('n_components')}."
+            )
+        labels = _cut(tree, leaf_of, chosen, scores, masses, consolidate)
+        sums, shares = cluster_sums(scores, masses, labels, chosen)
+        order = np.argsort(sums[:, 0] / shares, kind="stable")
+        centres, shares, labels = (sums / shares[:, None])[order], shares[order], np.argsort(order)[labels]
+        stability = _stability(scores, masses, repeats, labels, consolidate, random)
+    between = float(shares @ ((centres - shares @ centres) ** 2).sum(axis=1) / total)
+    top = _top(tree, leaf_of, masses, labels)
+    sizes = np.bincount(labels, repeats).astype(np.float64)
+    return Segmentation(centres, shares, sizes, stability, costs[:MOST_SEGMENTS], between, *top, count is None), labels
+
+
+def _grown(scores: Matrix, masses: Vector, random: np.random.Generator) -> tuple[Tree, Codes]:
+    """The tree, and each row's leaf. Equal rows share one, in an order that does not depend on theirs."""
+    steps = np.rint(scores * (2**36 / (np.abs(scores).max() or 1))).astype(np.int64)
+    hashes = steps @ (np.random.default_rng(0).integers(2**62, size=scores.shape[1]) | 1)
+    leaf_of = pd.factorize(hashes, sort=len(scores) <= EXACT_ROWS)[0]
+    if leaf_of.max() >= EXACT_ROWS:
+        sample = random.choice(len(scores), 50 * _START_CENTRES, p=masses)
+        points, centres = scores[sample], scores[sample[:_START_CENTRES]]
+        for _ in range(3):
+            sums, sizes = cluster_sums(points, np.ones(len(points)), nearest_centres(points, centres), len(centres))
+            centres = sums[sizes > 0] / sizes[sizes > 0, None]
+        leaf_of = pd.factorize(nearest_centres(scores, centres))[0]
+    sums, weights = cluster_sums(scores, masses, leaf_of, leaf_of.max() + 1)
+    return ward(sums / weights[:, None], weights), leaf_of
+
+
+def _automatic(costs: Vector, total: float, rows: float) -> int:
+    """The k from 3 to 10 with the least W_k / W_(k-1), for the inertia W_k that k clusters leave within them."""
+    within = total - np.concatenate([[0.0], np.cumsum(costs[:9])])
+    ratios = ratio(within[2:], within[1:-1])[: max(1, round(rows / 2) - 2)]
+    return 3 + int(ratios.argmin()) if len(ratios) else 3
+
+
+def _cut(tree: Tree, leaf_of: Codes, count: int, scores: Matrix, masses: Vector, consolidate: bool) -> Codes:
+    labels = np.unique(tree.cut(count), return_inverse=True)[1][leaf_of]
+    if not consolidate:
+        return labels
+    labels = lloyd(scores, masses, labels)
+    # In a larger table one row moves no mean enough to matter.
+    return hartigan(scores, masses, labels) if len(scores) <= EXACT_ROWS else labels
+
+
+def _stability(
+    scores: Matrix,
+    masses: Vector,
+    repeats: Vector | None,
+    labels: Codes,
+    consolidate: bool,
+    random: np.random.Generator,
+) -> Vector:
+    """Hennig's measure: a segment's mean Jaccard overlap with the likest segment of a resample."""
+    count, repeats = labels.max() + 1, np.ones(len(scores)) if repeats is None else repeats
+    size = min(int(np.ceil(repeats.sum())), max(RESAMPLED_ROWS, 50 * count))
+    draws, overlaps = random.choice(len(scores), (RESAMPLES, size), p=repeats / repeats.sum()), []
+    for drawn in progress("Resampling segments", draws):
+        rows, times = np.unique(drawn, return_counts=True)
+        points, weights = scores[rows], times * masses[rows] / repeats[rows]
+        tree, leaf_of = _grown(points, weights / weights.sum(), random)
+        found = _cut(tree, leaf_of, min(count, len(tree.costs) + 1), points, weights, consolidate=False)
+        found = lloyd(points, weights, found) if consolidate else found
+        shared = np.bincount(labels[rows] * count + found, weights, count**2).reshape(count, count)
+        overlaps.append(ratio(shared, shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared).max(axis=1))
+    return np.asarray(np.mean(overlaps, axis=0))
+
+
+def _top(tree: Tree, leaf_of: Codes, masses: Vector, labels: Codes) -> tuple[Matrix, Matrix]:
+    count = labels.max() + 1
+    shown = min(max(_LEAVES, count), len(tree.costs) + 1)
+    names, leaves = np.unique(tree.cut(shown), return_inverse=True)
+    shared = np.bincount(leaves[leaf_of] * count + labels, masses, shown * count).reshape(shown, count)
+    branches = np.searchsorted(names, np.column_stack([tree.keepers, tree.joiners])[1 - shown :])
+    return branches, np.column_stack([shared.sum(axis=1), shared.argmax(axis=1)])

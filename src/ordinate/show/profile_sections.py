@@ -1,0 +1,75 @@
+"""Groups' profiles, and segments, as people read them."""
+
+import numpy as np
+import pandas as pd
+
+from ordinate.data.codebook import Codebook
+from ordinate.ordination.associations import FEW_ROWS
+from ordinate.ordination.segmentation import RESAMPLES, Segmentation
+from ordinate.show.summary import Section, label_text
+
+LISTED_TRAITS = 10
+_FIRM, _LOOSE = 0.75, 0.6
+_READING = (
+    "Strongest first. An index of 200 is twice the overall share. A test value beyond 2 is more than chance, but for a "
+    "column that made the groups it only ranks."
+)
+
+
+def profile_sections(table: pd.DataFrame, titles: dict[object, str], codebook: Codebook) -> list[Section]:
+    """From `Profile.table`, for the groups that have a title: the traits that stand out, shares and means apart."""
+    sections: list[Section] = []
+    for group, title in titles.items():
+        own = table[table.index.get_level_values(0) == group].droplevel(0)
+        traits = codebook.worded(own[own["test_value"].abs() >= 2].head(LISTED_TRAITS))
+        is_share, values = traits["index"].notna().to_numpy(), traits[["in_group", "overall"]].to_numpy()
+        shares = pd.DataFrame(100 * values, traits.index, ["here %", "overall %"])
+        shares["index"] = np.rint(traits["index"].fillna(0).to_numpy()).astype(int)
+        means = pd.DataFrame(values, traits.index, ["mean here", "overall mean"])
+        parts = [
+            part.assign(**{"test value": traits["test_value"].to_numpy()})[rows]
+            for part, rows in ((shares, is_share), (means, ~is_share))
+            if rows.any()
+        ]
+        remarks = (() if sections else (_READING,)) if parts else ("No column sets it apart.",)
+        sections.append(Section(title, remarks, parts[0] if parts else None))
+        sections += [Section(f"{title}: numbers", (), part) for part in parts[1:]]
+    return sections
+
+
+def segment_title(label: object) -> str:
+    return label_text(label) if isinstance(label, str) else f"Segment {label}"
+
+
+def segment_sections(found: Segmentation, codebook: Codebook, has_individuals: bool) -> list[Section]:
+    count, axes = found.centres.shape
+    titles = [segment_title(label) for label in found.labels]
+    verdicts = np.select([found.stability >= _FIRM, found.stability >= _LOOSE], ["firm", "loose"], "unstable")
+    columns = {
+        "rows": np.rint(found.sizes).astype(int),
+        "share %": 100 * found.shares,
+        "found again %": 100 * found.stability,
+    }
+    sentences = [
+        f"{count} segments hold {found.between:.0%} of the variation on the "
+        f"{'kept axis' if axes == 1 else f'{axes} kept axes'}.",
+        f"Any table can be cut into segments, so {RESAMPLES} resamples were cut too. Found again is a segment's "
+        f"overlap with its match in them: from {_FIRM:.0%} it is firm, and under {_LOOSE:.0%} it is not to be trusted.",
+    ]
+    if found.is_automatic:
+        costs = ", ".join(f"{cost:.3g}" for cost in found.merge_costs[:9])
+        sentences.append(
+            f"Their number was chosen from 3 to 10, and so is never 1 or 2. Going from 1 segment to 2, to 3 and so on "
+            f"gains {costs}."
+        )
+    sections = [Section("Segments", tuple(sentences), pd.DataFrame(columns | {"verdict": verdicts}, titles))]
+    if found.profile is None:
+        return sections
+    # The profile of a handful would give away their answers.
+    parts = zip(found.labels, titles, found.shares, found.sizes, strict=True)
+    headings = {
+        label: f"{title} ({share:.0%})"
+        for label, title, share, size in parts
+        if size >= FEW_ROWS or not has_individuals
+    }
+    return sections + profile_sections(found.profile, headings, codebook)

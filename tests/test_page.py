@@ -152,6 +152,9 @@ def test_search_brings_a_hidden_point_into_view_with_its_region_alone(opened, te
         )
     page.get_by_role("searchbox").fill("")
     assert "home" not in labels(page)
+    page.set_viewport_size({"width": 1200, "height": 600})
+    page.get_by_role("searchbox").fill("p_unknown")
+    assert 0 < seen(page, "#map .ring")["y"].item() < 600
 
 
 def test_units_stay_equal_after_a_box_zoom_a_wheel_and_a_resize(opened, tea):

@@ -79,6 +79,7 @@ def test_the_report_has_no_python_and_no_false_zeros(written):
     assert "can make an axis alone: 'pet: it's a cat'." in text
     assert "Dimension 2 is odd, and 'dim1' is a name." in text
     assert not re.search(r"(?<!pet: )(?<!')dim\d|\(['\"]|p_value|\(0%\)", text)
+    assert "rows ('Tea', 'sex') are" in words(written(mca, notices=["The rows ('Tea', 'sex') are two."]))
     wide = CA().fit(np.random.default_rng(0).poisson(3, (5, 3_000)) + 1)
     masses = re.findall(r"<tr><th>\d+<td>([^<]*)", written(wide))
     assert len(masses) == 1_005

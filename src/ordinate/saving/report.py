@@ -22,9 +22,10 @@ from ordinate.show.findings import reading_guide, readings, trust
 from ordinate.show.maps import Map
 from ordinate.show.pictures import scree_of
 from ordinate.show.regions import Bootstrap
-from ordinate.show.report_tables import full_tables, in_words, plain, terms
+from ordinate.show.report_tables import full_tables, terms
 from ordinate.show.sections import axes_section, worded
 from ordinate.show.summary import Section
+from ordinate.show.wording import Wording
 
 
 def report(
@@ -115,23 +116,24 @@ def report_page(
 ) -> str:
     """`images` are the maps as PNG, for a reader whose scripts are off. `source` says what was read."""
     ordination, description, main = model.ordination_, model.description(), maps.get("map")
+    wording = Wording(ordination)
     own = (notice.text if row_labels else notice.shareable for notice in ordination.notices)
     verdicts = [sentence for section in sections if section.is_verdict for sentence in section.sentences]
-    tables = worded([plain(section) for section in sections if not section.is_verdict], ordination)
+    tables = worded([wording.section(section) for section in sections if not section.is_verdict], ordination)
     subject = [maps[name] for name in ("map", "individuals") if name in maps]
     if main:
         verdicts += trust(ordination, description, main.shown_axes, sections)
         tables += full_tables(ordination, description, [layer for picture in subject for layer in picture.layers])
-    tables = [plain(axes_section(ordination, description)), *tables]
+    tables = [wording.section(axes_section(ordination, description)), *tables]
     return page(
         maps,
         images,
         title=title or description.title,
         method=description.title,
-        analysed=list(map(in_words, description.sentences)),
+        analysed=list(map(wording.sentence, description.sentences)),
         source=source,
         trust=verdicts,
-        notices=list(map(in_words, dict.fromkeys([*notices, *own]))),
+        notices=list(map(wording.sentence, dict.fromkeys([*notices, *own]))),
         readings=readings(main) if main else [],
         guide=list(reading_guide(subject)) if main else [],
         scree=scree_of(model) if main else None,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ordinate.linalg.arrays import Codes, Mask
 from ordinate.messages import phrase
 from ordinate.ordination.points import dims
 from ordinate.ordination.result import Ordination
@@ -44,13 +45,21 @@ def readings(picture: Map) -> list[AxisReading]:
     layers = sorted(picture.layers, key=lambda layer: (layer.is_supplementary, _ORDER[layer.kind]))
     found = []
     for axis, sides in places.items():
-        named = [(layer, ends(layer, axis)) for layer in layers if layer.is_named]
+        named = [(layer, _undoubted(picture, layer, ends(layer, axis))) for layer in layers if layer.is_named]
         both = (
             End(place, [(_lead(layer), list(map(layer.text, at[side]))) for layer, at in named if len(at[side])])
             for side, place in enumerate(sides)
         )
         found.append(AxisReading(picture.axes[axis].title, tuple(both)))
     return found
+
+
+def _undoubted(picture: Map, layer: Layer, sides: Sequence[Codes]) -> Sequence[Codes]:
+    """Without the supplementary points that the bootstrap's stricter test does not tell from the average."""
+    spread = picture.regions and picture.regions.spreads.get(layer.source)
+    if not spread or not layer.is_supplementary or "distinct" not in spread.table:
+        return sides
+    return [side[spread.table["distinct"].to_numpy()[side]] for side in sides]
 
 
 def _lead(layer: Layer) -> str:
@@ -60,7 +69,7 @@ def _lead(layer: Layer) -> str:
 
 
 def trust(ordination: Ordination, description: Description, drawn: list[int], checks: Sequence[Section]) -> list[str]:
-    """How much the `drawn` axes show, and what the tables of tests and of the bootstrap say of each kept axis."""
+    """How much the `drawn` axes show, and what the tables of tests and of the bootstrap say of the axes."""
     tables = [check.table for check in checks if check.table is not None and len(check.table)]
     by_axis = [table for table in tables if list(table.index) == dims(len(table))]
     tests = [table for table in by_axis if "verdict" in table]
@@ -68,7 +77,7 @@ def trust(ordination: Ordination, description: Description, drawn: list[int], ch
     sentences = list(_share(ordination, description, drawn))
     for table in tests[:1]:
         sentences += _tested(table)
-    sentences += _stable(stabilities[0]) if stabilities else _near_tie(ordination, drawn)
+    sentences += _stable(stabilities[0], drawn) if stabilities else _near_tie(ordination, drawn)
     if not tests and not any(check.is_verdict for check in checks):
         remedy = phrase("ordinate.permutation_test", "--resamples 999")
         sentences.append(f"The axes were not tested against chance; {remedy} does that.")
@@ -93,12 +102,13 @@ def _tested(table: pd.DataFrame) -> Iterator[str]:
         yield f"{_subject(untested, 'was', 'were')} not tested."
 
 
-def _stable(stability: pd.Series) -> Iterator[str]:
-    if (stable := stability.to_numpy() >= _STABLE).any():
+def _stable(stability: pd.Series, drawn: list[int]) -> Iterator[str]:
+    is_drawn = np.isin(np.arange(len(stability)), drawn)
+    if (stable := is_drawn & (stability.to_numpy() >= _STABLE)).any():
         yield f"{_subject(stable, 'keeps its', 'keep their')} direction when the data are resampled."
-    if not stable.all():
+    if (unstable := is_drawn & ~stable).any():
         yield (
-            f"{_subject(~stable, 'turns', 'turn')} when the data are resampled: "
+            f"{_subject(unstable, 'turns', 'turn')} when the data are resampled: "
             "rely on where points lie on the map more than on such an axis alone."
         )
 
@@ -109,7 +119,7 @@ def _near_tie(ordination: Ordination, drawn: list[int]) -> Iterator[str]:
         yield f"Dimension {last + 2}, which is not drawn, is nearly as strong as dimension {last + 1}."
 
 
-def _subject(axes: np.ndarray, singular: str, plural: str) -> str:
+def _subject(axes: Mask, singular: str, plural: str) -> str:
     *others, last = (np.flatnonzero(axes) + 1).tolist()
     if not others:
         return f"Dimension {last} {singular}"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 from numbers import Integral, Real
 
@@ -20,11 +20,6 @@ from ordinate.show.summary import Section, cell_text, label_text
 _MOST_ROWS, _MOST_CELLS = 1_000, 100_000
 _WIDEST = 10
 _AXIS = re.compile(r"dim(\d+)(?: (.*))?")
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_PYTHON = re.compile(
-    rf"\((?P<variable>{_QUOTED}|\d+), (?P<category>{_QUOTED}|[\w.+-]+)\)|(?<!\w)(?:{_QUOTED})|\bdim(?P<axis>\d+)\b"
-)
-_TINY_P = re.compile(r"\bp [<=] [\d.]+e-\d+")
 _HEADINGS = {"p_value": "p", "r_squared": "r squared"}
 TERMS = {
     "eigenvalue": "How much an axis shows. Its percentage is its share of all axes together.",
@@ -101,32 +96,12 @@ def _cut(heading: str, table: pd.DataFrame, shares: pd.DataFrame, why: str) -> l
     return table_section(heading, table, shares.to_numpy().max(axis=1, initial=0), why, most)
 
 
-def in_words(sentence: str) -> str:
-    """With "dimension 1" for dim1, and 'sex: F' for ('sex', 'F'). What stands in quotes is the user's, and stays."""
-
-    def words(found: re.Match[str]) -> str:
-        if found["axis"]:
-            is_first = not found.start() or sentence[: found.start()].endswith(". ")
-            return f"{'D' if is_first else 'd'}imension {found['axis']}"
-        if not found["variable"]:
-            return found[0]
-        parts = (part[1:-1] if part[0] in "'\"" else part for part in (found["variable"], found["category"]))
-        return f"'{': '.join(filter(None, parts))}'"
-
-    return _TINY_P.sub("p < 0.001", _PYTHON.sub(words, sentence))
-
-
-def plain(section: Section) -> Section:
-    table = section.table if section.whole is None else section.whole
-    return replace(section, sentences=tuple(map(in_words, section.sentences)), table=table)
-
-
 def blocks(table: pd.DataFrame | None) -> Iterator[Block]:
     """A wide table is cut between axes, and each part has the names again."""
     if table is None:
         return
     is_by_axis = list(table.index) == dims(len(table))
-    names = [in_words(label) if is_by_axis else label_text(label) for label in table.index]
+    names = [_heading(label)[1] if is_by_axis else label_text(label) for label in table.index]
     columns = [(*_heading(heading), table.iloc[:, at]) for at, heading in enumerate(table.columns)]
     parts: list[list[tuple[str, str, pd.Series]]] = [[]]
     for axis, alike in groupby(columns, lambda column: column[0]):

@@ -13,7 +13,19 @@ from ordinate.show.draw.placement import BETWEEN_LABELS, GAP, SHORT_LEADER, SPOT
 from ordinate.show.maps import Map
 from ordinate.show.report_tables import blocks
 
-_SCRIPTS = ("elements", "scene", "view", "placement", "drawing", "legend", "gestures", "saving", "explorer", "tables")
+_SCRIPTS = (
+    "elements",
+    "scene",
+    "view",
+    "placement",
+    "painting",
+    "drawing",
+    "legend",
+    "gestures",
+    "saving",
+    "explorer",
+    "tables",
+)
 
 
 def page(maps: Mapping[str, Map], images: Mapping[str, bytes], **parts: Any) -> str:

@@ -1,7 +1,6 @@
-// One drawing of a scene in a view: the crowd on a canvas, and all that is named or outlined in SVG.
+// All that is named or outlined in one view of a scene, as SVG.
 
 const MOST_FOUND = 60;
-const ROUNDS = 8;
 
 const polyline = (pixels, looks) => svg("polyline", { points: pixels.join(" "), fill: "none", ...looks });
 const dashes = (series) => ({ "stroke-dasharray": series?.isHollow ? "6 3" : "none" });
@@ -72,34 +71,6 @@ class Drawing {
     const label = this.labels.find(({ box }) => !gap(box, pixel));
     if (label && (least > 5 || nearest.layer.isBackground)) return label.point;
     return least <= reach ? nearest : null;
-  }
-
-  paint(canvas) {
-    const { scene, view } = this;
-    const ratio = Math.max(devicePixelRatio, 2);
-    [canvas.width, canvas.height] = [view.width * ratio, view.height * ratio];
-    const pen = canvas.getContext("2d");
-    pen.setTransform(ratio, 0, 0, ratio, view.left * ratio, view.top * ratio);
-    pen.rect(0, 0, ...view.inner);
-    pen.clip();
-    for (const layer of scene.layers.filter((layer) => layer.drawsAll && layer.kind !== "means")) {
-      const radius = Math.min(layer.radius * (layer.kind === "individuals" ? 1 : 0.8) * Math.max(view.zoom, 1) ** 0.3, 3.6);
-      pen.globalAlpha = layer.opacity * (this.found.length ? 0.5 : 1);
-      // Groups are dealt out in rounds, or the last would hide the others.
-      for (let round = 0; round < ROUNDS; round++) {
-        for (const { series, colour, rows } of layer.batches.filter((batch) => scene.isOn(batch.series))) {
-          const shape = new Path2D(SHAPES[series.shape]);
-          [pen.fillStyle, pen.strokeStyle, pen.lineWidth] = [colour, colour, 1.3 / radius];
-          for (let at = round; at < rows.length; at += ROUNDS) {
-            const [x, y] = [view.x(layer.x[rows[at]]) + view.left, view.y(layer.y[rows[at]]) + view.top];
-            if (x < 0 || y < 0 || x > view.width || y > view.height) continue;
-            pen.setTransform(ratio * radius, 0, 0, ratio * radius, ratio * x, ratio * y);
-            if (layer.x.length > 20_000) pen.fillRect(-0.9, -0.9, 1.8, 1.8);
-            else series.isHollow ? pen.stroke(shape) : pen.fill(shape);
-          }
-        }
-      }
-    }
   }
 
   elements() {

@@ -48,6 +48,8 @@ class Explorer {
   bringIntoView(points) {
     const pixels = points.map((point) => this.view.at(point.xy));
     if (!pixels.every((pixel) => this.view.holds(pixel, 10))) this.view.frame(pixels, 50, 1);
+    const lowest = Math.max(...points.map((point) => this.view.y(point.xy[1]))) + this.frame.getBoundingClientRect().top;
+    if (lowest + 40 > innerHeight) scrollBy(0, lowest + 40 - innerHeight);
   }
 
   press(button) {
@@ -62,12 +64,10 @@ class Explorer {
     return point ? this.view.at(point.xy) : undefined;
   }
 
-  // Read the next point: of those found, or else by importance, and the unnamed last.
+  // Read the next point: of those found, or else of all.
   step(by) {
     const { scene } = this;
-    const rest = scene.layers.flatMap((layer) => Array.from(layer.series, (_, row) => layer.point(row)));
-    const all = [...new Set([...scene.needed, ...scene.wanted, ...scene.spare, ...rest])];
-    const points = scene.found.length ? scene.found : all.filter((point) => scene.isOn(point.series));
+    const points = scene.found.length ? scene.found : scene.inOrder().filter((point) => scene.isOn(point.series));
     const at = points.indexOf(this.current);
     this.current = points.at(at < 0 ? Math.min(by, 0) : (at + by) % points.length);
     if (this.current) this.bringIntoView([this.current]);
@@ -85,7 +85,7 @@ class Explorer {
     cancelAnimationFrame(this.pending);
     this.pending = 0;
     this.drawing = new Drawing(this.scene, view);
-    this.drawing.paint(part("canvas"));
+    paint(part("canvas"), this.scene, view);
     this.overlay = svg("svg", { x: view.left, y: view.top, width: view.inner[0], height: view.inner[1] });
     part(".frame > svg").setAttribute("viewBox", `0 0 ${view.width} ${view.height}`);
     part(".frame > svg").replaceChildren(...this.drawing.elements(), this.overlay);

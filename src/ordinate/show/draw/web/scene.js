@@ -93,6 +93,12 @@ class Scene {
     this.curves = plane.curves.map((curve) => ({ ...curve, series: this.series[curve.series], xy: pairs(unpacked(curve.xy)) }));
   }
 
+  // Every point, by importance, and the unnamed last.
+  inOrder() {
+    const all = () => this.layers.flatMap((layer) => Array.from(layer.series, (_, row) => layer.point(row)));
+    return (this.plane.order ??= [...new Set([...this.needed, ...this.wanted, ...this.spare, ...all()])]);
+  }
+
   isOn(series) {
     return !this.series[series.switch].isOff;
   }

@@ -151,6 +151,13 @@ def test_strays_from_a_crowd_lie_beyond_the_frame_and_are_counted():
     assert "2 points lie beyond the frame" in caption(ax).get_text().replace("\n", " ")
 
 
+def test_a_long_title_stays_in_the_figure():
+    ax = CA().fit(CHORES).plot(title="Who does which chore, by a survey of households. " * 3, select=0)
+    ax.figure.canvas.draw()
+    (title,) = (text for text in ax.findobj(mpl.text.Text) if text.get_text().startswith("Who"))
+    assert encloses(ax.figure.bbox, title.get_window_extent())
+
+
 def test_legends_use_the_names_of_the_table():
     ax = CA(supplementary_rows=["Holidays"]).fit(CHORES.rename_axis(index="Chore", columns="Who")).plot(select=0)
     assert [text.get_text() for text in ax.get_legend().get_texts()] == ["Chore", "Chore (supplementary)", "Who"]

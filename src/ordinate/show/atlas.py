@@ -21,7 +21,7 @@ def maps_of(
     maps = {"map": whole}
     if model.ordination_.figures.get("classes") is None and _hides_categories(whole):
         rows = tuple(layer for layer in whole.layers if layer.kind in ("individuals", "means"))
-        individuals = replace(whole, title=f"{whole.title}: the individuals", layers=rows, paths=(), regions=None)
+        individuals = replace(whole, title=f"{whole.title}: individuals", layers=rows, paths=(), regions=None)
         maps = {"map": map_of(model, **options), "individuals": individuals}
     return maps | side_maps(model, X, row_labels, whole.dims)
 

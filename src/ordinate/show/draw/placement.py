@@ -123,9 +123,10 @@ class Sheet:
 
 def _harm(options: Matrix, boxes: Matrix, is_open: Mask) -> Vector:
     """What each option costs the labels still to come, by the share of their open `boxes` that it takes."""
-    owners = np.nonzero(is_open)[0]
-    lost = _overlap(options[:, None], boxes[is_open], BETWEEN_LABELS) / is_open.sum(axis=1)[owners]
-    return np.asarray(12 * ((lost @ np.eye(len(boxes))[owners]) ** 2).sum(axis=1))
+    low, high = (options[:, 0] - options[:, 1]).min(axis=0), (options[:, 0] + options[:, 1]).max(axis=0)
+    near = (is_open & _overlap(boxes, np.array([low + high, high - low]) / 2, BETWEEN_LABELS)).any(axis=1)
+    lost = _overlap(options[:, None, None], boxes[near], BETWEEN_LABELS) & is_open[near]
+    return np.asarray(12 * ((lost.sum(axis=2) / is_open[near].sum(axis=1)) ** 2).sum(axis=1))
 
 
 def _gaps(boxes: Matrix, points: Matrix) -> Matrix:

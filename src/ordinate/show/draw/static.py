@@ -1,6 +1,7 @@
 """A map as a matplotlib figure."""
 
 import io
+import textwrap
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -43,7 +44,7 @@ def map_images(picture: Map, *formats: str) -> dict[str, bytes]:
     figure = _drawn(picture, lambda *size: Figure(**figure_settings(*size)).add_subplot()).figure.canvas.figure
     if engine := figure.get_layout_engine():
         engine.execute(figure)
-    figure.set_layout_engine("none")
+    figure.set_layout_engine(None)
     images = {suffix: io.BytesIO() for suffix in formats}
     for suffix, image in images.items():
         figure.savefig(image, format=suffix)
@@ -84,8 +85,10 @@ def _extent(picture: Map, labels: list[Label]) -> Matrix:
             "Select more, or if the data's units are that small, multiply them by a constant."
         )
     if not picture.is_line:
-        room = np.array([0.07, 0.04]) * (high - low).max()
-        return np.array([low - room, high + room])
+        span = (high - low).max()
+        room, ends = np.array([0.07, 0.04]) * span, [_outer_end(picture, label, span) for label in labels]
+        left, right = min([low[0] - room[0], *ends]), max([high[0] + room[0], *ends])
+        return np.array([[left, low[1] - room[1]], [right, high[1] + room[1]]])
     # Across a line, a unit is an inch.
     below, above = (
         max(
@@ -102,6 +105,15 @@ def _extent(picture: Map, labels: list[Label]) -> Matrix:
     return np.array([[low[0] - room, min(low[1] - 0.2, -below)], [high[0] + room, above]])
 
 
+def _outer_end(picture: Map, label: Label, span: float) -> float:
+    """About how far out a label reaches: one is best beyond its arrow, and may be partly over its point."""
+    x, letters = picture.positions[label.layer][label.position, 0], max(map(len, label.text.split("\n")))
+    if not picture.framed[label.layer][label.position]:
+        return 0.0
+    share = 0.014 if picture.layers[label.layer].kind == "variables" else 0.007
+    return float(x + np.sign(x) * span * min(share * letters, 0.3))
+
+
 def _figure_size(picture: Map, extent: Matrix, labels: list[Label], legend: list[str]) -> tuple[float, float]:
     """A frame of about the cloud's shape, larger for many labels, with room beside it for the legend."""
     width, height = np.maximum(np.ptp(extent, axis=0), 1e-300)
@@ -115,18 +127,20 @@ def _figure_size(picture: Map, extent: Matrix, labels: list[Label], legend: list
 
 
 def _frame(ax: Axes, picture: Map, extent: Matrix) -> None:
+    # A title does not count in the layout, so a long one would run off the figure.
+    title = textwrap.fill(picture.title, max(int(8.5 * ax.figure.bbox.width / ax.figure.dpi) - 7, 30))
     titles = [picture.axes[axis].title for axis in picture.shown_axes]
     dashed: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "linestyle": (0, (4, 3)), "zorder": 0.5}
     ax.update_datalim(extent)
     ax.margins(0)
     ax.axvline(0, **dashed)
     if picture.is_line:
-        dress(ax, picture.title, titles[0], "", ["bottom"])
+        dress(ax, title, titles[0], "", ["bottom"])
         if any(layer.kind in ("rows", "columns") for layer in picture.layers):
             ax.axhline(0, color=GREY, linewidth=1.2, zorder=0.5)
         ax.set_yticks([])
     else:
-        dress(ax, picture.title, titles[0], titles[1], list(ax.spines))
+        dress(ax, title, titles[0], titles[1], list(ax.spines))
         ax.axhline(0, **dashed)
         # matplotlib cannot widen the limits of axes that are shared.
         is_shared = len(ax.get_shared_x_axes().get_siblings(ax)) + len(ax.get_shared_y_axes().get_siblings(ax)) > 2

@@ -6,7 +6,7 @@ DATA := src/ordinate/datasets
 
 demo: .venv/has-package
 	$(BIN)/ordinate ca $(DATA)/hair_eye.csv --out demo/hair_eye
-	$(BIN)/ordinate spca $(DATA)/iris.csv --label Species --kind supernorm --out demo/iris
+	$(BIN)/ordinate spca $(DATA)/iris.csv --label Species --kind auto --out demo/iris
 
 test: .venv/has-test
 	$(BIN)/ruff check .

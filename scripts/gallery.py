@@ -22,6 +22,8 @@ def tables() -> Iterator[tuple[str, Axes]]:
     yield "line", ca.plot(dims=1)
     yield "contributions", ca.plot_contributions()
     yield "residuals", ca.plot_residuals(chores)
+    meadows = ordinate.CCA().fit(datasets.load("dune"), datasets.load("dune_sites")[["Moisture", "Management"]])
+    yield "cca", meadows.plot(title="Dune meadows, by moisture and management")
 
 
 def surveys() -> Iterator[tuple[str, Axes]]:

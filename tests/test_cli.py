@@ -255,7 +255,7 @@ def test_what_can_be_trusted():
         ("mfa --group a=soil --group b=soil:mass", SOILS, "'soil' twice"),
         ("mfa --group a=soil --group b=mass --unscaled c", SOILS, "no group 'c'"),
         ("spca", SOILS, "--label (there is text in 'soil', 'light', 'crop')"),
-        ("spca --label soil --kind best", SOILS, "'supernorm', 'auto' or a number"),
+        ("spca --label soil --kind best", SOILS, "'supernorm', 'auto', 'dapca' or a number"),
         ("spca --label soil --power 2", SOILS, "--power does not apply"),
         ("spca --target crop", SOILS, "use --label"),
         ("spca --label soil --use light,mass", SOILS, "--geometry mixed"),

@@ -88,6 +88,15 @@ def _expanded(text: str, known: Sequence[str], noun: str) -> list[str]:
         raise
 
 
+def least_frequency(text: str | None) -> float | None:
+    try:
+        if text is None or text.isdecimal():
+            return int(text) if text else None
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        raise ValueError(f"--min-frequency is a number of rows, or a share such as 5%, not {quoted(text)}.") from None
+
+
 class ColumnChoice:
     """Which columns to analyse, which labels the rows, and why any other is left out.
 

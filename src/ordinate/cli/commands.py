@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 import typer
 from typer import Option
 
 from ordinate import __version__
+from ordinate.cli.adapting import Adapting
 from ordinate.cli.arguments import (
     Categorical,
     Choice,
@@ -26,6 +27,18 @@ from ordinate.cli.arguments import (
 )
 from ordinate.cli.console import guarded
 
+Outside: TypeAlias = Annotated[
+    Names, Option(metavar="COLUMNS", help="Variables that take no part, to test against the map and draw on it.")
+]
+Constraints: TypeAlias = Annotated[
+    Names, Option(metavar="COLUMNS", help="The numbers and factors that explain the table. By default, all --metadata.")
+]
+Conditions: TypeAlias = Annotated[Names, Option(metavar="COLUMNS", help="Those whose effect is taken out first.")]
+Margins: TypeAlias = Annotated[str, Option(metavar="auto|keep", help="Whether totals are left out.")]
+Rarity: TypeAlias = Annotated[
+    str | None, Option(metavar="N|SHARE", help="Leave out the columns that occur in fewer rows: 3, or 0.05 or 5%.")
+]
+
 
 def _examples(*lines: str) -> str:
     return "\b\nExamples:\n" + "\n".join(f"  ordinate {line}" for line in lines)
@@ -38,7 +51,8 @@ app = typer.Typer(
         "mca survey.xlsx --supplementary sex,age --weight w",
         "famd soils.csv --out soils.xlsx",
         "pca measurements.csv --supplementary species",
-        "spca iris.csv --label Species --kind supernorm",
+        "cca species.csv --metadata sites.csv --resamples 999",
+        "spca iris.csv --label Species --kind auto",
         "project results/model.npz new.csv",
         "ca --help",
     ),
@@ -91,18 +105,103 @@ def ca(
     supplementary_rows: Names = flag("ROWS", "Shown, but not shaping the axes."),
     subset_rows: Names = flag("ROWS", "Only these, with the whole table's masses."),
     subset_columns: Names = flag("COLUMNS", "Likewise."),
-    margins: str = flag("auto|keep", "Whether totals are left out.", default="auto"),
+    margins: Margins = "auto",
+    min_frequency: Rarity = None,
+    outside: Outside = None,
+    categorical: Categorical = None,
     output: Output,
     reading: FileOptions,
 ) -> None:
     """Correspondence analysis of a table of counts."""
+    from ordinate.cli.choosing import least_frequency
     from ordinate.cli.count_tables import analyse_counts
     from ordinate.cli.crossing import Crossing
+    from ordinate.methods.ca import CA
 
     lines = {"supplementary_rows": supplementary_rows, "subset_rows": subset_rows}
     lines |= {"supplementary_columns": supplementary, "subset_columns": subset_columns}
     crossing = Crossing(rows, columns, grid, counts, weight).if_asked(choice)
-    analyse_counts(file, crossing, choice, lines, margins, reading, output)
+    model = CA(margins=margins, min_frequency=least_frequency(min_frequency))
+    analyse_counts(model, file, crossing, choice, lines, reading, output, outside, categorical)
+
+
+@_command("dca species.csv --downweight", "dca species.csv --metadata sites.csv --outside pH,grazing --out results")
+def dca(
+    file: File,
+    *,
+    choice: Choice,
+    downweight: bool = flag(None, "Let rare columns count for less.", "--downweight", default=False),
+    margins: Margins = "auto",
+    min_frequency: Rarity = None,
+    outside: Outside = None,
+    categorical: Categorical = None,
+    output: Output,
+    reading: FileOptions,
+) -> None:
+    """Detrended correspondence analysis: gradients and their lengths."""
+    from ordinate.cli.choosing import least_frequency
+    from ordinate.cli.count_tables import analyse_counts
+    from ordinate.methods.dca import DCA
+
+    model = DCA(downweight=downweight, margins=margins, min_frequency=least_frequency(min_frequency))
+    analyse_counts(model, file, None, choice, {}, reading, output, outside, categorical)
+
+
+@_command(
+    "cca species.csv --metadata sites.csv --constraints pH,grazing --resamples 999 --out results",
+    "cca plots.xlsx --use Achillea:Vicia --constraints dose --conditions block --strata block --resamples 999",
+)
+def cca(
+    file: File,
+    *,
+    constraints: Constraints = None,
+    conditions: Conditions = None,
+    choice: Choice,
+    categorical: Categorical = None,
+    margins: Margins = "auto",
+    min_frequency: Rarity = None,
+    outside: Outside = None,
+    output: Output,
+    reading: FileOptions,
+) -> None:
+    """Canonical correspondence analysis: counts explained by other variables."""
+    from ordinate.cli.choosing import least_frequency
+    from ordinate.cli.constraints import Explanation, analyse_constrained
+    from ordinate.methods.cca import CCA
+
+    model = CCA(margins=margins, min_frequency=least_frequency(min_frequency))
+    analyse_constrained(
+        model, file, Explanation(constraints, conditions, categorical, outside), choice, reading, output
+    )
+
+
+@_command(
+    "rda species.csv --metadata sites.csv --geometry hellinger --resamples 999",
+    "rda soils.csv --use N:Mo --constraints depth,site --geometry standardized --out results",
+)
+def rda(
+    file: File,
+    *,
+    constraints: Constraints = None,
+    conditions: Conditions = None,
+    geometry: str = flag("NAME", "euclidean, standardized or hellinger (counts).", default="euclidean"),
+    choice: Choice,
+    categorical: Categorical = None,
+    margins: Margins = "auto",
+    min_frequency: Rarity = None,
+    outside: Outside = None,
+    output: Output,
+    reading: FileOptions,
+) -> None:
+    """Redundancy analysis: numbers explained by other variables."""
+    from ordinate.cli.choosing import least_frequency
+    from ordinate.cli.constraints import Explanation, analyse_constrained
+    from ordinate.methods.rda import RDA
+
+    model = RDA(geometry=geometry, margins=margins, min_frequency=least_frequency(min_frequency))
+    analyse_constrained(
+        model, file, Explanation(constraints, conditions, categorical, outside), choice, reading, output
+    )
 
 
 @_command(
@@ -122,6 +221,7 @@ def mca(
     passive: Names = flag("[COLUMN=]ANSWER", "A category that does not shape the axes. Repeatable."),
     min_frequency: str | None = flag("N|SHARE", "Rarer categories turn passive: 10 rows, or 0.05 or 5%."),
     unseen: Unseen = "warn",
+    outside: Outside = None,
     weighting: Weighting,
     output: Output,
     reading: FileOptions,
@@ -130,7 +230,7 @@ def mca(
     from ordinate.cli.job import Job
     from ordinate.cli.surveys import analyse_survey
 
-    job = Job(file, choice, categorical, weighting, unseen, reading, output)
+    job = Job(file, choice, categorical, weighting, unseen, reading, output, outside=outside)
     analyse_survey(job, supplementary, supplementary_numeric, passive, min_frequency, method=method, missing=missing)
 
 
@@ -144,6 +244,7 @@ def famd(
     missing: Missing = "auto",
     rotation: Rotation = None,
     unseen: Unseen = "warn",
+    outside: Outside = None,
     weighting: Weighting,
     output: Output,
     reading: FileOptions,
@@ -153,7 +254,9 @@ def famd(
     from ordinate.cli.surveys import analyse_mixed
 
     analyse_mixed(
-        Job(file, choice, categorical, weighting, unseen, reading, output, missing=missing), supplementary, rotation
+        Job(file, choice, categorical, weighting, unseen, reading, output, missing=missing, outside=outside),
+        supplementary,
+        rotation,
     )
 
 
@@ -167,6 +270,7 @@ def pca(
     standardize: bool = flag(None, "Whether each column is divided by its deviation.", default=True),
     missing: Missing = "auto",
     rotation: Rotation = None,
+    outside: Outside = None,
     weighting: Weighting,
     output: Output,
     reading: FileOptions,
@@ -176,7 +280,7 @@ def pca(
     from ordinate.cli.measurements import analyse_numbers
 
     analyse_numbers(
-        Job(file, choice, categorical, weighting, None, reading, output, missing=missing),
+        Job(file, choice, categorical, weighting, None, reading, output, missing=missing, outside=outside),
         supplementary,
         standardize=standardize,
         rotation=rotation,
@@ -199,6 +303,7 @@ def mfa(
     categorical: Categorical = None,
     missing: Missing = "auto",
     unseen: Unseen = "warn",
+    outside: Outside = None,
     weighting: Weighting,
     output: Output,
     reading: FileOptions,
@@ -207,13 +312,16 @@ def mfa(
     from ordinate.cli.job import Job
     from ordinate.cli.measurements import analyse_groups
 
-    job = Job(file, Choice(None, None), categorical, weighting, unseen, reading, output, missing=missing)
+    job = Job(
+        file, Choice(None, None), categorical, weighting, unseen, reading, output, missing=missing, outside=outside
+    )
     analyse_groups(job, group, unscaled=unscaled, frequencies=frequencies, supplementary_groups=supplementary_groups)
 
 
 @_command(
-    "spca iris.csv --label Species --kind supernorm --out results",
     "spca wine.csv --label cultivar --kind auto --geometry standardized",
+    "spca iris.csv --label Species --kind supernorm --out results",
+    "spca two_labs.csv --label diagnosis --kind dapca",
     "spca houses.csv --target price --geometry mixed",
     "spca sensors.parquet --kind norm --max-pairs 20000000",
 )
@@ -223,6 +331,7 @@ def spca(
     label: str | None = flag("COLUMN", "The column of classes."),
     target: str | None = flag("COLUMN", "A column of numbers: rows that differ in it land far apart."),
     pairs: Pairs,
+    adapting: Adapting,
     geometry: str = flag(
         "NAME", "euclidean, standardized, chi2 (counts) or mixed (with categories).", default="euclidean"
     ),
@@ -232,6 +341,7 @@ def spca(
     choice: Choice,
     categorical: Categorical = None,
     unseen: Unseen = "warn",
+    outside: Outside = None,
     weighting: Weighting,
     output: Output,
     reading: FileOptions,
@@ -241,9 +351,18 @@ def spca(
     from ordinate.cli.supervised import analyse_supervised
 
     job = Job(
-        file, choice, categorical, weighting, unseen, reading, output, (pairs.graph, pairs.laplacian), missing=missing
+        file,
+        choice,
+        categorical,
+        weighting,
+        unseen,
+        reading,
+        output,
+        (pairs.graph, pairs.laplacian),
+        missing=missing,
+        outside=outside,
     )
-    analyse_supervised(job, label, target, pairs, geometry)
+    analyse_supervised(job, label, target, pairs, geometry, adapting)
 
 
 @_command("project results/model.npz next_year.csv > coordinates.csv")
@@ -251,9 +370,10 @@ def project(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model.npz, or the --out folder that holds it.")],
     file: File,
     *,
+    absent: str | None = flag("error|zero", "What a column of counts that the file lacks is taken for."),
     reading: FileOptions,
 ) -> None:
     """Print new rows' coordinates on a saved model's axes."""
     from ordinate.cli.projecting import project_file
 
-    project_file(model, file, reading)
+    project_file(model, file, reading, absent)

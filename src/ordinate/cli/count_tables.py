@@ -12,6 +12,7 @@ from ordinate.cli.arguments import Choice, FileOptions, Names, Output
 from ordinate.cli.choosing import ColumnChoice, contents, described, named
 from ordinate.cli.console import notices
 from ordinate.cli.crossing import Crossing, crossed
+from ordinate.cli.explaining import Beside, with_outside
 from ordinate.cli.matrices import NO_NAMES
 from ordinate.cli.publishing import Analysis, Publisher
 from ordinate.cli.questions import ask_if_records, ask_if_stacked, ask_if_unlabelled, constants_among_counts
@@ -19,9 +20,9 @@ from ordinate.cli.records import Inputs, design_columns
 from ordinate.data.crosstab import Crosstab
 from ordinate.messages import listed, warn
 from ordinate.methods.ca import CA
+from ordinate.methods.dca import DCA
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.gaps import with_confirmed_zeros
-from ordinate.reading.matching import matching
 from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Type
 
@@ -29,45 +30,44 @@ _BASE = re.compile(r"((un)?weighted|effective) (base|total|n|sample( size)?)\b.*
 
 
 def analyse_counts(
+    model: CA | DCA,
     file: str,
     crossing: Crossing | None,
     choice: Choice,
     lines: dict[str, Names],
-    margins: str,
     reading: FileOptions,
     output: Output,
+    outside: Names,
+    categorical: Names,
 ) -> None:
     """`lines` holds what the user typed for each parameter of CA that lists labels."""
     publisher = Publisher(output, [file, reading.metadata])
     if output.scheduler and not crossing:
         warn("A table of counts is analysed on this machine. Only cross-tabulating uses --scheduler.")
+    if outside and crossing:
+        raise ValueError("--outside describes the rows of a table, and these are records. Add it to --columns instead.")
+    if categorical and not outside:
+        raise ValueError("Counts are never categories. --categorical is for the codes among --outside.")
     with contents(file, reading, "records" if crossing else "counts") as found:
         if isinstance(found, Scan) and crossing:
             rows = Inputs(crossed(found, crossing, output))
         elif isinstance(found, Scan):
-            design = design_columns(found, output)
-            table = _counts_in(found, choice, reading.index, lines, margins, design.values())
-            rows = Inputs(table, **{name: _of_rows(found, column, table) for name, column in design.items()})
+            beside = Beside(found, categorical)
+            apart = [*design_columns(found, output).values(), *beside.named(outside)]
+            table = counts_in(found, choice, reading.index, lines, model.margins, apart)
+            rows = beside.inputs(table, output.cluster, output.strata, outside)
         elif crossing or choice.use or choice.exclude:
             raise ValueError(NO_NAMES)
         else:
             table, metadata = described(found, reading)
-            beside = (metadata[matching(name, metadata)] if name else None for name in (output.cluster, output.strata))
-            rows = Inputs(table, None, None, *beside)
+            rows = Beside(metadata, categorical).inputs(table, output.cluster, output.strata, outside)
     table = rows.X.table if isinstance(rows.X, Crosstab) else rows.X
     sides = {name: table.index if name.endswith("rows") else table.columns for name in lines}
     labels: dict[str, Any] = {
         name: _labels(given, sides[name], name.split("_")[1][:-1]) for name, given in lines.items() if given
     }
-    model = CA(publisher.components, margins=margins, **labels).fit(rows.X)
-    publisher.publish(Analysis(model, rows))
-
-
-def _of_rows(scan: Scan, name: str, table: pd.DataFrame) -> pd.Series:
-    """A column's values for the rows of a table of counts."""
-    if len(table) < scan.rows:
-        raise ValueError("Rows of sample sizes have no cluster or stratum. Take them out of the file.")
-    return FileTable(scan, [name], categorical=[name]).frame()[name].set_axis(table.index)
+    model.set_params(n_components=publisher.components, **labels).fit(rows.X)
+    publisher.publish(with_outside(Analysis(model, rows), publisher))
 
 
 def _labels(given: Names, index: pd.Index, noun: str) -> list[object]:
@@ -79,12 +79,12 @@ def _labels(given: Names, index: pd.Index, noun: str) -> list[object]:
     return [label for text in named(given, list(by_text), noun) for label in by_text[text]]
 
 
-def _counts_in(
+def counts_in(
     scan: Scan, choice: Choice, index: str | None, lines: dict[str, Names], margins: str, design: Collection[str]
 ) -> pd.DataFrame:
-    extra = named(lines["supplementary_columns"], list(scan.tallies))
+    extra = named(lines.get("supplementary_columns"), list(scan.tallies))
     chosen = ColumnChoice(
-        scan, choice, index, (), [*extra, *named(lines["subset_columns"], list(scan.tallies))], design
+        scan, choice, index, (), [*extra, *named(lines.get("subset_columns"), list(scan.tallies))], design
     )
     ask_if_stacked(scan, chosen.columns, chosen.asked)
     finer = _finer_labels(scan, chosen)
@@ -104,7 +104,7 @@ def _counts_in(
         chosen.remarks.append(f"joined {listed(finer)} to the labels")
     if fault:
         # Where supplementary rows meet supplementary columns, no count is needed.
-        extra_rows = _labels(lines["supplementary_rows"], frame.index, "row")
+        extra_rows = _labels(lines.get("supplementary_rows"), frame.index, "row")
         corner = np.outer(frame.index.isin(extra_rows), frame.columns.isin(extra))
         if (frame.isna().to_numpy() & ~corner).any():
             raise ValueError(fault)

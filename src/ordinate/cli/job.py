@@ -14,6 +14,7 @@ from ordinate.cli.arguments import Choice, FileOptions, Names, Output, Weighting
 from ordinate.cli.choosing import ColumnChoice, contents, described, named
 from ordinate.cli.cluster import connected, spread
 from ordinate.cli.console import notices
+from ordinate.cli.explaining import Beside, with_outside
 from ordinate.cli.matrices import NO_NAMES
 from ordinate.cli.publishing import Analysis, Publisher
 from ordinate.cli.records import Inputs, Records, design_columns
@@ -43,6 +44,7 @@ class Job:
     other_inputs: tuple[str | None, ...] = ()
     missing: str | None = field(default=None, kw_only=True)
     """For the methods that can impute. "drop" is the command's own."""
+    outside: Names = None
 
     @cached_property
     def publisher(self) -> Publisher:
@@ -64,7 +66,9 @@ class Job:
         reserved = [scan.column(name) for name in (y, self.weighting.weight) if name]
         if len(set(reserved)) < len(reserved) or set(reserved) & set(wanted):
             raise ValueError(f"A column cannot play two parts, but one of {listed(reserved)} is named twice.")
-        design = design_columns(scan, self.output).values()
+        design = [*design_columns(scan, self.output).values(), *(outside := Beside(scan).named(self.outside))]
+        # Naming a column's type does not bring it into the analysis.
+        wanted = [name for name in wanted if name not in outside or name not in self.codes(scan)]
         return ColumnChoice(scan, self.choice, self.reading.index, reserved, wanted, design)
 
     def codes(self, scan: Scan) -> list[str]:
@@ -85,20 +89,23 @@ class Job:
         scan = chosen.scan
         weight = scan.column(self.weighting.weight) if self.weighting.weight else None
         design = design_columns(scan, self.output)
-        beside = [name for name in dict.fromkeys([y, weight, *design.values()]) if name and name not in chosen.columns]
-        labels = [name for name in beside if name not in (y, weight)]
+        outside = Beside(scan).named(self.outside)
+        parts = dict.fromkeys([y, weight, *design.values(), *outside])
+        beside = [name for name in parts if name and name not in chosen.columns]
+        labels = [name for name in beside if name not in (y, weight, *outside)]
         table = FileTable(scan, chosen.columns + beside, chosen.index, [*self.codes(scan), *labels], coded)
         if weight:
             table.require_numbers(weight, "The weights must be numbers.")
             refuse_negative(scan, weight, table.decimal)
         notices.get().announce(table.description(chosen.remarks))
-        return Records(table, y, weight, design.get("clusters"), design.get("strata"), beside)
+        optional = [name for name in outside if name in beside and name not in (y, weight)]
+        return Records(table, y, weight, design.get("clusters"), design.get("strata"), beside, optional, outside)
 
     def run(self, model: IndividualsMethod, records: Records) -> None:
         self.publisher.check_size(records.table.scan.rows)
         records = self._ready_for_gaps(model, records)
         rows = self._fitted(model, records)
-        self.publisher.publish(Analysis(model, rows, records))
+        self.publisher.publish(with_outside(Analysis(model, rows, records), self.publisher))
 
     def _ready_for_gaps(self, model: IndividualsMethod, records: Records) -> Records:
         """Only a gap in y or in the weight costs a row, unless rows are to be dropped."""
@@ -121,10 +128,11 @@ class Job:
         if any((*names, self.choice.use, self.choice.exclude, self.categorical)) or (any(beside) and metadata.empty):
             raise ValueError(NO_NAMES)
         columns: list[pd.Series | None] = [metadata[matching(name, metadata)] if name else None for name in beside]
-        return Inputs(table, *columns)
+        described_by = Beside(metadata)
+        return replace(Inputs(table, *columns), outside=described_by.read(described_by.named(self.outside), table))
 
     def run_sparse(self, model: IndividualsMethod, rows: Inputs) -> None:
-        self.publisher.publish(Analysis(rows.fit(model), rows))
+        self.publisher.publish(with_outside(Analysis(rows.fit(model), rows), self.publisher))
 
     def _fitted(self, model: IndividualsMethod, records: Records) -> Inputs | None:
         """Fit the model, and give the rows if that needed them all at once."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ordinate.cli.adapting import DAPCA_KIND
 from ordinate.cli.arguments import Names, Pairs
 from ordinate.messages import listed, quoted
 from ordinate.pairs import Generalized, Graph, Laplacian, PairWeights, TargetDifference
@@ -53,7 +54,10 @@ def named_weights(text: str, option: str) -> PairWeights:
     try:
         return spelled_out(text if text.lower() in NAMED else float(text))
     except ValueError:
-        known = [*(name for name in NAMED if name != "within"), AUTO if option == "--kind" else "within"]
+        known = [
+            *(name for name in NAMED if name != "within"),
+            *((AUTO, DAPCA_KIND) if option == "--kind" else ["within"]),
+        ]
         raise ValueError(f"Unknown {option} {quoted(text)}. Choose from {listed(known)} or a number (alpha).") from None
 
 

@@ -19,7 +19,9 @@ def analyse_numbers(job: Job, supplementary: Names, **parameters: Any) -> None:
         if not isinstance(scan, Scan):
             return job.run_sparse(model, job.sparse_rows(scan, None, supplementary))
         extra = named(supplementary, list(scan.tallies))
-        if active := [name for name in job.codes(scan) if name not in extra]:
+        if active := [
+            name for name in job.codes(scan) if name not in (*extra, *named(job.outside, list(scan.tallies)))
+        ]:
             raise ValueError(
                 f"Categories cannot shape a PCA. Name {listed(active)} in --supplementary too, or use `ordinate famd`."
             )

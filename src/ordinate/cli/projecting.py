@@ -5,18 +5,20 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ordinate.cli.arguments import FileOptions
 from ordinate.cli.choosing import contents, described, index_column
 from ordinate.cli.console import notices
+from ordinate.cli.explaining import Beside
 from ordinate.cli.publishing import saved_model
 from ordinate.cli.records import Records
 from ordinate.cli.segmenting import with_segments
 from ordinate.data.categories import Variable
 from ordinate.data.codebook import Codebook
 from ordinate.data.encoding import Encoding
-from ordinate.messages import listed
+from ordinate.messages import listed, require_choice
 from ordinate.ordination.points import by_axis
 from ordinate.ordination.projection import Projection
 from ordinate.reading.cells import OPEN_ENDED, as_cell, spelled
@@ -27,9 +29,14 @@ from ordinate.reading.tally import Tally, Type
 from ordinate.saving.sheets import write_csv
 
 
-def project_file(path: Path, file: str, reading: FileOptions) -> None:
+def project_file(path: Path, file: str, reading: FileOptions, absent: str | None) -> None:
     model, segments = saved_model(path)
-    projection = model.ordination_.projection
+    projection, conditions = model.ordination_.projection, model.ordination_.details.get("conditions")
+    if absent:
+        require_choice("absent", absent, ("error", "zero"))
+        if absent == "zero" and not (projection.encoding.as_profiles or projection.encoding.as_roots):
+            raise ValueError("--absent is for a model of counts. Leave it out.")
+        model.absent = absent
     fitted = projection.encoding.codebook.settings
     reading = replace(
         reading,
@@ -38,28 +45,49 @@ def project_file(path: Path, file: str, reading: FileOptions) -> None:
         blank_as_zero=reading.blank_as_zero or fitted.get("blank_as_zero", False),
     )
     with contents(file, reading, "records" if model.ordination_.has_individuals else "counts") as found:
-        frames = _frames(found, projection, reading.index) if isinstance(found, Scan) else described(found, reading)[:1]
+        table, metadata = (None, found) if isinstance(found, Scan) else described(found, reading)
+        held = [] if conditions is None else _conditions(conditions.encoding, metadata)
+        frames = _frames(found, projection, reading.index, model.absent, held) if isinstance(found, Scan) else [table]
         by_name = projection.encoding.columns.are_names  # A model fitted on a bare array knows columns by position.
-        scores = (by_axis(model.transform(frame if by_name else _bare(frame)), frame.index) for frame in frames)
-        write_csv((with_segments(table, segments) for table in scores), sys.stdout)
+
+        def scores(frame: pd.DataFrame) -> pd.DataFrame:
+            y = [(frame if isinstance(metadata, Scan) else metadata)[held]] if held else []
+            frame = frame.drop(columns=held) if held and table is None else frame
+            return by_axis(model.transform(frame if by_name else _bare(frame), *y), frame.index)
+
+        write_csv((with_segments(scores(frame), segments) for frame in frames), sys.stdout)
+
+
+def _conditions(encoding: Encoding, source: Scan | pd.DataFrame) -> list[str]:
+    """The columns whose effect a partial CCA or RDA takes out."""
+    needed, known = list(map(str, encoding.columns.index[np.unique(encoding.sources)])), Beside(source).known
+    if absent := [name for name in needed if name not in known]:
+        raise ValueError(f"The model needs the condition {listed(absent)}. Add it to the file, or give --metadata.")
+    return needed
 
 
 def _bare(frame: pd.DataFrame) -> object:
     return frame.sparse.to_coo() if hasattr(frame, "sparse") else frame.to_numpy()
 
 
-def _frames(scan: Scan, projection: Projection, index: str | None) -> Iterator[pd.DataFrame]:
+def _frames(
+    scan: Scan, projection: Projection, index: str | None, absent: str, held: list[str]
+) -> Iterator[pd.DataFrame]:
     encoding, notes_new_counts = projection.encoding, projection.notes_new_counts
-    fitted = _fitted_columns(scan, encoding, index)
+    fitted = _fitted_columns(scan, encoding, index, absent)
     by_label = {variable.name: variable for variable in encoding.variables}
     known = {name: _spellings(by_label[label]) for name, label in fitted.items() if label in by_label}
-    labels = index_column(scan, index, [name for name in scan.tallies if name not in fitted])
+    labels = index_column(scan, index, [name for name in scan.tallies if name not in fitted and name not in held])
     scan.declare_numeric([name for name in fitted if name not in known and _is_all_numbers(scan.tallies[name])])
     # To warn of counts in columns that it does not know, a model has to see them.
     others = [name for name, tally in scan.tallies.items() if tally.type is Type.NUMBERS and not tally.gaps]
-    extra = [name for name in others if notes_new_counts and name not in (*scan.joined, labels) and name not in fitted]
+    extra = [
+        name for name in others if notes_new_counts and name not in (*scan.joined, labels, *held) and name not in fitted
+    ]
     entries = {name: encoding.codebook[label] for name, label in fitted.items()}
-    table = FileTable(scan, [*fitted, *extra], labels, known=known, fitted=replace(encoding.codebook, entries=entries))
+    table = FileTable(
+        scan, [*fitted, *extra, *held], labels, known=known, fitted=replace(encoding.codebook, entries=entries)
+    )
     for name in fitted.keys() - known.keys():
         table.require_numbers(name, "The model was fitted on numbers there.")
     frames = (
@@ -92,16 +120,19 @@ def _counts(table: FileTable) -> Iterable[pd.DataFrame]:
     return [frame]
 
 
-def _fitted_columns(scan: Scan, encoding: Encoding, index: str | None) -> dict[str, Hashable]:
+def _fitted_columns(scan: Scan, encoding: Encoding, index: str | None, absent: str) -> dict[str, Hashable]:
     """The model's label for each column of the file that it needs."""
     if not encoding.columns.are_names:
         labels = index_column(scan, index, list(scan.tallies))
         return {name: at for at, name in enumerate(name for name in scan.tallies if name != labels)}
     needed = encoding.columns.index[sorted([*encoding.numeric, *encoding.categorical])]
+    if absent == "zero" and (present := [label for label in needed if str(label) in scan.tallies]):
+        return {str(label): label for label in present}
     try:
         return {scan.column(str(label)): label for label in needed}
     except ValueError as error:
-        raise ValueError(f"{error} The model needs the columns {listed(needed)}.") from None
+        remedy = " If the file has no counts there, use --absent zero." if encoding.as_profiles else ""
+        raise ValueError(f"{error} The model needs the columns {listed(needed)}.{remedy}") from None
 
 
 def _spellings(variable: Variable) -> dict[str, Hashable]:

@@ -1,7 +1,7 @@
 """The rows of a file as a model takes them: in batches, or all at once."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ class Inputs:
     weights: Any = None
     clusters: Any = None
     strata: Any = None
+    outside: Any = None
 
     def fit(self, model: Any) -> Any:
         return model.fit(self.X, self.y, sample_weight=self.weights, **model.grouping(self.clusters))
@@ -50,6 +51,7 @@ class Records:
     beside: Collection[str] = ()
     """The table's columns that are no part of X."""
     optional: Collection[str] = ()
+    outside: Collection[str] = ()
 
     @property
     def is_small(self) -> bool:
@@ -57,12 +59,14 @@ class Records:
 
     def split(self, frame: Any) -> Inputs:
         parts = (frame[name] if name else None for name in (self.y, self.weight, self.clusters, self.strata))
-        return Inputs(frame.drop(columns=list(self.beside)), *parts)
+        outside = frame[list(self.outside)] if self.outside else None
+        return replace(Inputs(frame.drop(columns=list(self.beside)), *parts), outside=outside)
 
     def frames(self, task: str, labelled: bool = True) -> Iterator[pd.DataFrame]:
         """Complete rows, in batches that are worth a call to the model."""
         needed = [name for name in self.table.numbers if name not in self.optional]
-        gaps, waiting, size = _Gaps(self.table, [*needed, *filter(None, [self.y])]), [], 0
+        needed += [self.y] if self.y and self.y not in self.optional else []
+        gaps, waiting, size = _Gaps(self.table, needed), [], 0
         with progress(task, total=self.table.scan.rows) as bar:
             for frame, lines in self.table.frames(labelled=labelled or bool(gaps.columns)):
                 waiting.append(gaps.without(frame, lines))

@@ -1,37 +1,45 @@
 """`ordinate spca`."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
+from ordinate.cli.adapting import DAPCA_KIND, Adapting
 from ordinate.cli.arguments import Pairs
 from ordinate.cli.job import MANY_CODES, Job
 from ordinate.cli.kinds import is_auto, named_weights, pair_weights
 from ordinate.cli.records import Records
 from ordinate.data.margins import says_total
-from ordinate.messages import listed, quoted, require_choice, warn
+from ordinate.messages import listed, option, quoted, require_choice, warn
+from ordinate.methods.dapca import DAPCA
 from ordinate.methods.supervised_pca import SupervisedPCA
 from ordinate.ordination.triplet import GEOMETRIES
 from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Tally, Type
 
 
-def analyse_supervised(job: Job, label: str | None, target: str | None, pairs: Pairs, geometry: str) -> None:
+def analyse_supervised(
+    job: Job, label: str | None, target: str | None, pairs: Pairs, geometry: str, adapting: Adapting
+) -> None:
     require_choice("geometry", geometry, GEOMETRIES)
     if label and target:
         raise ValueError("Give --label for classes or --target for a number, but not both.")
-    if job.categorical and geometry != "mixed":
+    if job.categorical and geometry != "mixed" and not job.outside:
         raise ValueError("--categorical needs --geometry mixed.")
+    if adapting.given and not _adapts(pairs):
+        raise ValueError(f"{option(next(iter(adapting.given)))} is for --kind dapca. Set that too, or drop it.")
     with job.contents() as scan:
         if not isinstance(scan, Scan):
             rows = job.sparse_rows(scan, label or target)
             classes = {str(level): level for level in rows.y.dropna().unique().tolist()} if label else {}
             hint = "Give them in a file with --metadata, and name their column with --label"
-            return job.run_sparse(_supervised(job, pairs, geometry, classes, bool(target), hint), rows)
+            return job.run_sparse(_supervised(job, pairs, geometry, classes, bool(target), hint, adapting), rows)
         records = _labelled_records(job, scan, label, target, geometry)
+        records = replace(records, optional=[*records.optional, records.y]) if _adapts(pairs) and records.y else records
         classes = records.table.categories(records.y) if label and records.y else {}
         texts = [name for name, tally in scan.tallies.items() if tally.type is Type.ANSWERS]
         hint = f"Name their column with --label{f' (there is text in {listed(texts, 4)})' if texts else ''}"
-        return job.run(_supervised(job, pairs, geometry, classes, bool(target), hint), records)
+        return job.run(_supervised(job, pairs, geometry, classes, bool(target), hint, adapting), records)
 
 
 def _labelled_records(job: Job, scan: Scan, label: str | None, target: str | None, geometry: str) -> Records:
@@ -56,13 +64,23 @@ def _labelled_records(job: Job, scan: Scan, label: str | None, target: str | Non
     return records
 
 
+def _adapts(pairs: Pairs) -> bool:
+    return (pairs.kind or "").lower() == DAPCA_KIND
+
+
 def _holds_measurements(tally: Tally) -> bool:
     return tally.type is Type.NUMBERS and not tally.whole and tally.variety[0] > MANY_CODES
 
 
 def _supervised(
-    job: Job, pairs: Pairs, geometry: str, classes: dict[str, Hashable], has_target: bool, hint: str
+    job: Job, pairs: Pairs, geometry: str, classes: dict[str, Hashable], has_target: bool, hint: str, adapting: Adapting
 ) -> Any:
+    if _adapts(pairs):
+        if strays := [name for name, given in vars(pairs).items() if given and name != "kind"]:
+            raise ValueError(f"{option(strays[0])} does not apply to --kind dapca, which has --alpha and --delta.")
+        if not classes:
+            raise ValueError(f"--kind dapca needs classes. {hint}.")
+        return DAPCA(geometry=geometry, **job.parameters).set_params(**adapting.given)
     kind = pair_weights(pairs, classes, has_target)
     against = named_weights(pairs.against, "--against") if pairs.against else None
     if not classes and any(weights is not None and weights.reads == "classes" for weights in (kind, against)):

@@ -4,11 +4,11 @@ from collections.abc import Collection, Hashable
 from typing import Any
 
 from ordinate.cli.arguments import Names
-from ordinate.cli.choosing import named
+from ordinate.cli.choosing import least_frequency, named
 from ordinate.cli.job import MANY_CODES, Job
 from ordinate.cli.questions import ask_if_no_survey
 from ordinate.data.categories import MISSING
-from ordinate.messages import listed, quoted, warn
+from ordinate.messages import listed, warn
 from ordinate.methods.famd import FAMD
 from ordinate.methods.mca import MCA
 from ordinate.reading.file_table import FileTable
@@ -20,7 +20,7 @@ from ordinate.reading.tally import Type
 def analyse_survey(
     job: Job, supplementary: Names, numeric: Names, passive: Names, min_frequency: str | None, **parameters: Any
 ) -> None:
-    least = _frequency(min_frequency)
+    least = least_frequency(min_frequency)
     with job.contents() as scan:
         if not isinstance(scan, Scan):
             raise ValueError("A Matrix Market file holds no answers. For counts or indicators, use `ordinate ca`.")
@@ -61,15 +61,6 @@ def analyse_mixed(job: Job, supplementary: Names, rotation: str | None) -> None:
 def _is_ticked_with_ones(scan: Scan, name: str) -> bool:
     tally = scan.tallies[name]
     return not (scan.options.blank_as_zero or name in scan.numeric) and tally.is_tick and "1" in tally.answers
-
-
-def _frequency(text: str | None) -> float | None:
-    try:
-        if text is None or text.isdecimal():
-            return int(text) if text else None
-        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
-    except ValueError:
-        raise ValueError(f"--min-frequency is a number of rows, or a share such as 5%, not {quoted(text)}.") from None
 
 
 def _warn_of_measurements(scan: Scan, names: Collection[str]) -> None:

@@ -1,19 +1,22 @@
 """A table of counts, sorted into the lines that make the axes and those that do not."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from ordinate.data.counts import Counts
 from ordinate.data.crosstab import Respondents
-from ordinate.data.frames import Frame, Labels
+from ordinate.data.frames import Frame, Labels, is_whole, require_frequency
 from ordinate.data.margins import edges, judge_margins, subtotals
 from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.linalg.correspondence import Side
+from ordinate.linalg.tables import dense
 from ordinate.messages import Notice, counted, listed, option, phrase
 
 
@@ -63,7 +66,12 @@ class Contingency:
 
 
 def read_contingency(
-    frame: Frame, supplementary: tuple[Any, Any], subset: tuple[Any, Any], margins: bool
+    frame: Frame,
+    supplementary: tuple[Any, Any],
+    subset: tuple[Any, Any],
+    margins: bool,
+    min_frequency: Any = None,
+    names_rows: bool = True,
 ) -> Contingency:
     """`supplementary` and `subset` hold labels of rows, then of columns. With `margins`, totals are dropped."""
     extra_rows = frame.rows.mask(supplementary[0], "supplementary_rows")
@@ -88,18 +96,52 @@ def read_contingency(
             rows = np.delete(rows, [edge.position for edge in dropped if edge.noun == "row"])
             columns = np.delete(columns, [edge.position for edge in dropped if edge.noun == "column"])
             counts = Counts.read(frame.take(rows), columns)
+    rare, remarks = _rare(counts, min_frequency, frame.columns.index[columns])
+    if rare.any():
+        columns = columns[~rare]
+        counts = Counts.read(frame.take(rows), columns)
     row_lines = _lines("row", frame.rows, rows, counts.row_totals, extra_rows, subset[0])
     column_lines = _lines("column", frame.columns, columns, counts.column_totals, extra_columns, subset[1])
     _require_two(row_lines.active, column_lines.active)
     empties = [
-        f"{counted(len(lines.empty), noun)} ({listed(lines.labels.index[lines.empty])})"
-        for noun, lines in (("row", row_lines), ("column", column_lines))
+        counted(len(lines.empty), noun) + (f" ({listed(lines.labels.index[lines.empty])})" if is_named else "")
+        for noun, lines, is_named in (("row", row_lines, names_rows), ("column", column_lines, True))
         if len(lines.empty)
     ]
     if empties:
         notices.append(f"Left out for having no counts: {' and '.join(empties)}.")
         counts = Counts.read(frame.take(row_lines.active), column_lines.active)
-    return Contingency(counts, row_lines, column_lines, [Notice(text, warns=True) for text in notices])
+    return Contingency(counts, row_lines, column_lines, [*remarks, *(Notice(text, warns=True) for text in notices)])
+
+
+def refuse_measurements(frame: Frame, table: Contingency) -> None:
+    """A supplementary column is placed by its profile over the rows, which says nothing true of a measurement."""
+    extra = table.columns.supplementary
+    if not (len(extra) and table.counts.are_whole):
+        return
+    values = dense(frame.take(table.rows.active).numbers(extra))
+    if (fractions := (np.floor(values) < values).any(axis=0)).any():
+        raise ValueError(
+            f"The supplementary column {listed(frame.columns.index[extra[fractions]])} holds fractions, and the table "
+            "whole counts. A measurement would be placed as if it were counts, near the origin whatever its link with "
+            f"the axes. Relate it to the map with {phrase('ordinate.associate', '--outside')} instead."
+        )
+
+
+def _rare(counts: Counts, least: Any, labels: pd.Index) -> tuple[Mask, list[Notice]]:
+    """The columns that occur in fewer rows than a number, or than a share of those that have counts."""
+    require_frequency(least)
+    if not least:
+        return np.zeros(len(labels), dtype=bool), []
+    needed = least if is_whole(least) else math.ceil(least * np.count_nonzero(counts.row_totals) * (1 - 1e-12))
+    rare = (counts.values > 0).sum(axis=0) < needed
+    if (~rare).sum() < 2:
+        raise ValueError(f"Fewer than two columns occur in {counted(needed, 'row')}. Lower {option('min_frequency')}.")
+    share = counts.column_totals[rare].sum() / counts.column_totals.sum()
+    text = f"{counted(rare.sum(), 'column')} ({listed(labels[rare])}), with {share:.1%} of the counts"
+    return rare, [
+        Notice(f"Left out for occurring in fewer than {counted(needed, 'row')}: {text}.")
+    ] if rare.any() else []
 
 
 def _sums(active: Vector, count: int, extra: Vector | None, count_with_extra: int) -> list[tuple[Vector, int]]:

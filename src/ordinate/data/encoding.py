@@ -15,7 +15,7 @@ from ordinate.data.counts import Counts, refuse_gaps
 from ordinate.data.frames import Frame, Labels
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
 from ordinate.linalg.coded import UNSEEN, Coded
-from ordinate.linalg.tables import Dense, Sparse, Table, profiles, scaled_rows, with_entries
+from ordinate.linalg.tables import Dense, Sparse, Table, profiles, root_profiles, scaled_rows, with_entries
 from ordinate.linalg.threads import parallel_map
 from ordinate.messages import counted, listed, option, phrase, quoted, warn
 
@@ -33,6 +33,10 @@ class Encoding:
     """Among numbers and categories, the columns that hold counts. Each is divided by the row's total."""
     totalled: tuple[int, ...] = ()
     """Those of them that make that total."""
+    as_roots: bool = False
+    """Whether the table holds the square roots of the profiles, as Hellinger's distance needs."""
+    column_weights: Vector | None = None
+    """What multiplies each column's counts, before they become profiles."""
 
     def learn(self, frame: Frame) -> tuple["Encoding", Table, Vector | None]:
         """With the variables that the frame holds, and what `encode` would then give."""
@@ -178,7 +182,7 @@ class Encoding:
     def decode(self, table: Matrix) -> Matrix | pd.DataFrame:
         """Rows of the table as numbers and their likeliest categories, in the frame's order."""
         if not self.variables:
-            return table
+            return np.maximum(table, 0.0) ** 2 if self.as_roots else table
         columns: dict[Hashable, Any] = dict(zip(self.numeric, table.T, strict=False))
         for at, variable in zip(self.categorical, self.variables, strict=True):
             answers = pd.Series([None if level == MISSING else level for level in variable.levels])
@@ -190,10 +194,16 @@ class Encoding:
     def _sizes(self) -> Codes:
         return np.array([len(variable.levels) for variable in self.variables], dtype=np.intp)
 
+    def of_counts(self, counts: Counts) -> tuple[Table, Vector | None]:
+        """The table of counts that have been read, and the rows' totals if these are their masses."""
+        values, totals = counts.values, counts.row_totals
+        if self.column_weights is not None:
+            values, totals = values * self.column_weights, values @ self.column_weights
+        return (root_profiles(values, totals), None) if self.as_roots else (profiles(values, totals), totals)
+
     def _table(self, frame: Frame, numeric: Codes, codes: list[Codes]) -> tuple[Table, Vector | None]:
-        if self.as_profiles:
-            counts = Counts.read(frame, numeric)
-            return profiles(counts.values, counts.row_totals), counts.row_totals
+        if self.as_profiles or self.as_roots:
+            return self.of_counts(Counts.read(frame, numeric))
         methods = phrase(
             'FAMD, geometry="mixed" or supplementary_columns at fit', "`ordinate famd` or --geometry mixed"
         )

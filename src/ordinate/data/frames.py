@@ -1,10 +1,10 @@
 """Any table that a user may pass, as values with row and column labels."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Mapping, Set
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from numbers import Integral, Number
+from numbers import Integral, Number, Real
 from typing import Any
 
 import narwhals as nw
@@ -51,7 +51,7 @@ class Labels:
             mask[self.index.get_loc(label)] = True
         return mask
 
-    def find(self, needed: Codes, among: "Labels", noun: str = "column") -> Codes:
+    def find(self, needed: Codes, among: "Labels", noun: str = "column", of_counts: bool = False) -> Codes:
         """Where the `needed` ones of these labels are in another table: by name if both have names."""
         if not (self.are_names and among.are_names):
             if len(among) in (len(self), len(needed)):
@@ -73,6 +73,7 @@ class Labels:
             spare = among.index[~among.index.isin(self.index)]
             unseen = f"It has {listed(spare)}, which {phrase('fit', 'the model')} did not see."
             remedy = unseen if len(spare) else "Add it, or fit again without it."
+            remedy += f" If it has no counts there, set {option('absent', 'zero')}." if of_counts else ""
             raise ValueError(f"The table lacks the fitted {noun} {listed(absent)}. {remedy}")
         return np.asarray(np.flatnonzero(~repeated)[found])
 
@@ -108,6 +109,22 @@ class Frame:
             return Frame(self.data, self.rows, columns)
         data = self.data.iloc[:, found] if isinstance(self.data, pd.DataFrame) else self.data[:, found]
         return Frame(data, self.rows, columns)
+
+    def padded(self, needed: pd.Index) -> "Frame":
+        """With zeros for the named columns that it lacks."""
+        absent = needed[~needed.isin(self.columns.index)] if self.columns.are_names else needed[:0]
+        if len(absent) == len(needed):
+            raise ValueError(f"The table has none of the fitted columns, such as {listed(needed, 3)}. Check its names.")
+        if not len(absent):
+            return self
+        kept = np.flatnonzero(
+            [
+                self.is_numeric or holds_numbers(self.column(at)) or label in needed
+                for at, label in enumerate(self.columns.index)
+            ]
+        )
+        data = sparse.hstack([sparse.csr_array(self.numbers(kept)), sparse.csr_array((len(self), len(absent)))])
+        return Frame(_canonical(data), self.rows, replace(self.columns, index=self.columns.index[kept].append(absent)))
 
     def column(self, position: int | np.integer[Any]) -> pd.Series:
         if isinstance(self.data, pd.DataFrame):
@@ -178,6 +195,14 @@ def require_count(name: str, count: Any) -> None:
         raise ValueError(f"{name} must be a whole number of 1 or more, not {quoted(count)}.")
 
 
+def require_frequency(least: Any) -> None:
+    is_number = isinstance(least, Real) and not isinstance(least, bool)
+    if least is not None and not (is_number and 0 <= least <= (np.inf if is_whole(least) else 1)):
+        raise ValueError(
+            f"{option('min_frequency')} is a whole number of rows or a share from 0 to 1, not {quoted(least)}."
+        )
+
+
 def as_list(labels: Any) -> list[Any]:
     """A parameter that lists labels, which may also be None or a single label."""
     if labels is None:
@@ -187,8 +212,10 @@ def as_list(labels: Any) -> list[Any]:
 
 def as_frame(X: Any, *, leading_labels: bool = False) -> Frame:
     """With `leading_labels`, a first column of text labels the rows of a frame that has no index of its own."""
-    if isinstance(X, Labelled):
-        return X.as_frame()
+    if isinstance(X, Frame | Labelled):
+        return X if isinstance(X, Frame) else X.as_frame()
+    if all(hasattr(type(X), name) for name in ("X", "obs_names", "var_names")):
+        return _of_anndata(X)
     if not isinstance(X, pd.DataFrame | np.ndarray) and nw.dependencies.is_into_dataframe(X):
         X = _to_pandas(nw.from_native(X, eager_only=True), leading_labels)
     if isinstance(X, pd.DataFrame):
@@ -203,6 +230,28 @@ def as_frame(X: Any, *, leading_labels: bool = False) -> Frame:
     if not len(frame.columns):
         raise ValueError(f"The table has 0 feature(s) (shape=({len(frame)}, 0)) while a minimum of 1 is required.")
     return frame
+
+
+def with_labels(frame: Frame, rows: Any, columns: Any) -> Frame:
+    """A side whose labels are None stays as it is."""
+    for name, given in (("rows", rows), ("columns", columns)):
+        if given is None:
+            continue
+        if isinstance(given, Mapping | Set | str):
+            raise ValueError(f"{name} must list the labels in the matrix's order, and not be a {type(given).__name__}.")
+        index = given if isinstance(given, pd.Index) else pd.Index(list(given))
+        if len(index) != (size := len(getattr(frame, name))):
+            raise ValueError(f"The matrix has {size:,} {name}, but there are {len(index):,} labels. Give one for each.")
+        frame = replace(frame, **{name: Labels(index, True)})
+    return frame
+
+
+def _of_anndata(X: Any) -> Frame:
+    """One that is backed by a file is read whole, and stays sparse."""
+    if (matrix := X.X) is None:
+        raise ValueError("The AnnData object has no X. Pass a layer, as Named(layer, data.obs_names, data.var_names).")
+    matrix = next((getattr(matrix, way)() for way in ("to_memory", "compute") if hasattr(matrix, way)), matrix)
+    return with_labels(as_frame(matrix), X.obs_names, X.var_names)
 
 
 def _codebook(table: pd.DataFrame) -> Codebook:

@@ -104,7 +104,8 @@ def subtotals(noun: str, lines: Matrix | sparse.sparray, totals: Vector, labels:
     if is_named.any() and (~is_named).sum() > 1:
         largest = _flat(lines[np.flatnonzero(~is_named)].max(axis=0))
         found |= {int(at) for at in np.flatnonzero(is_named) if (_flat(lines[[at]]) >= largest).all()}
-    places = sorted({*found, *np.flatnonzero(is_named[1:-1]) + 1})
+    # In a vocabulary, "total" and "net" are words like any other.
+    places = sorted({*found, *(np.flatnonzero(is_named[1:-1]) + 1 if len(labels) <= _MOST_SUSPECTS else ())})
     return [Edge(noun, int(at), labels[at], bool(is_named[at]), at in found) for at in places if _text(labels[at])]
 
 

@@ -34,6 +34,8 @@ class Schema:
     groups: ColumnGroups | None = None
     supplementary: tuple[Hashable, ...] = ()
     """The columns in which a number may be missing."""
+    has_unlabelled: bool = False
+    """Whether rows may lack a class. They then form the last one."""
 
     def rows(self, X: Any, y: Any, sample_weight: Any, like: Encoding | None = None) -> Rows | None:
         """Those that have mass, if any. The columns are matched to those of `like`, and keep its types."""
@@ -106,7 +108,9 @@ class Schema:
     def _classes(self, labels: pd.Series | None, frame: Frame) -> tuple[Variable, Codes]:
         if labels is None or "classes" not in self.reads:
             return UNLABELLED, np.zeros(len(frame), dtype=np.int8)
-        return _read_classes(labels, frame)
+        if not self.has_unlabelled:
+            _refuse_missing(labels, frame)
+        return _read_classes(labels)
 
     def _target(self, labels: pd.Series | None, frame: Frame) -> Vector | None:
         if labels is None or not self.reads & {"numbers", "anything"}:
@@ -131,8 +135,7 @@ def _without_gaps(table: Table, columns: Codes) -> tuple[Table, dict[int, Mask]]
     return replace(table, numbers=Dense(values)) if isinstance(table, Coded) else Dense(values), observed
 
 
-def _read_classes(labels: pd.Series, frame: Frame) -> tuple[Variable, Codes]:
-    _refuse_missing(labels, frame)
+def _read_classes(labels: pd.Series) -> tuple[Variable, Codes]:
     if is_continuous(labels):
         raise ValueError(
             "y is continuous, and this kind needs classes (Unknown label type: continuous). "

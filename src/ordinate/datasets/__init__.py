@@ -8,6 +8,7 @@
 | wg93 | 871 people's attitudes to science, coded 1 to 5 | ISSP 1993; Greenacre and Nenadić, from R's ca |
 | geomorphology | 75 soil samples, with numbers and a category | Husson, Josse, Lê and Mazet, from R's FactoMineR |
 | decathlon | 41 athletes' results and points | Husson, Josse, Lê and Mazet, from R's FactoMineR |
+| dune, dune_sites | 30 plants in 20 meadows, and their soil and farming | Jongman et al. 1987, from R's vegan |
 | iris | 150 flowers of three species | Anderson 1935, Fisher 1936 |
 """
 
@@ -17,8 +18,8 @@ import pandas as pd
 
 from ordinate.messages import quoted, suggestion
 
-NAMES = ("hair_eye", "housetasks", "tea", "wg93", "geomorphology", "decathlon", "iris")
-_COUNTS = ("hair_eye", "housetasks")
+NAMES = ("hair_eye", "housetasks", "tea", "wg93", "geomorphology", "decathlon", "iris", "dune", "dune_sites")
+_LABELLED = ("hair_eye", "housetasks", "dune", "dune_sites")
 
 
 def path(name: str) -> Path:
@@ -30,4 +31,4 @@ def path(name: str) -> Path:
 
 def load(name: str) -> pd.DataFrame:
     """The data set as a new DataFrame."""
-    return pd.read_csv(path(name), index_col=0 if name in _COUNTS else None)
+    return pd.read_csv(path(name), index_col=0 if name in _LABELLED else None)

@@ -107,7 +107,7 @@ class ImplicitCovariance(Covariance):
     """Keeps the rows, as sparse as they came. With no `centre`, it is their weighted mean."""
 
     def __init__(self, table: Table, shares: Vector, centre: Vector | None = None) -> None:
-        self._table, self.shares = table, shares
+        self.table, self.shares = table, shares
         self.centre = table.anchor(shares) if centre is None else centre
         row_blocks = table.blocks(cells=max(_CELLS_PER_PRODUCT, 16 * table.shape[1], table.stored // 64))
         centred = parallel_map(lambda rows: table.take(rows).centred(self.centre, part(shares, rows)), row_blocks)
@@ -162,7 +162,7 @@ class ImplicitCovariance(Covariance):
     def _squares_by_rows(self, metric: Vector) -> Vector:
         """With the rows' products G under the metric, a weighted column x gives x'Gx."""
         rows, remaining = self._weighted_rows()
-        roots, products = np.sqrt(self.shares), self._row_products(np.sqrt(metric))
+        roots, products = np.sqrt(self.shares), self.row_products(np.sqrt(metric))
 
         def of_columns(span: slice) -> Vector:
             columns = dense(rows[:, span]) - np.outer(roots, remaining[span])
@@ -176,12 +176,12 @@ class ImplicitCovariance(Covariance):
         require_square(len(self.shares))
         roots = np.sqrt(self.shares)
         beside = roots * self.rows_times(scale * extra)
-        of_rows = decompose(np.block([[self._row_products(scale), beside[:, None]], [beside, extra @ extra]]), count)
+        of_rows = decompose(np.block([[self.row_products(scale), beside[:, None]], [beside, extra @ extra]]), count)
         mixes, last = of_rows.vectors[:-1] * roots[:, None], of_rows.vectors[-1]
         vectors = self.rows_transposed_times(mixes) * scale[:, None] + np.outer(extra, last)
         return Spectrum(of_rows.values, ratio(vectors, np.linalg.norm(vectors, axis=0)), complete=True)
 
-    def _row_products(self, scale: Vector) -> Matrix:
+    def row_products(self, scale: Vector) -> Matrix:
         """Of the centred, scaled rows, each times the root of its share."""
         rows, remaining = self._weighted_rows()
         live, roots = np.flatnonzero(scale), np.sqrt(self.shares)
@@ -190,12 +190,12 @@ class ImplicitCovariance(Covariance):
         return np.asarray(dense(points @ points.T) - cross - cross.T)
 
     def _weighted_rows(self) -> tuple[Matrix | sparse.csr_array, Vector]:
-        rows, remaining = self._table.centred(self.centre, self.shares)
+        rows, remaining = self.table.centred(self.centre, self.shares)
         if isinstance(rows, np.ndarray) or rows.nnz > 0.1 * np.prod(rows.shape):
             return dense(rows) * np.sqrt(self.shares)[:, None], remaining
         return scaled_rows(rows, np.sqrt(self.shares)), remaining
 
     def _stacked(self) -> tuple[sparse.csr_array, Vector]:
         """All rows as one block."""
-        rows, remaining = self._table.centred(self.centre, self.shares)
+        rows, remaining = self.table.centred(self.centre, self.shares)
         return sparse.csr_array(rows), remaining

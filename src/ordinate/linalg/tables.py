@@ -232,3 +232,9 @@ def profiles(counts: Matrix | sparse.csr_array, totals: Vector) -> Table:
     counts = sparse.csr_array(counts)
     entries = np.repeat(divisors, np.diff(counts.indptr))
     return Sparse(with_entries(counts, np.divide(counts.data, entries, out=entries)))
+
+
+def root_profiles(counts: Matrix | sparse.csr_array, totals: Vector) -> Table:
+    """The square roots of the profiles."""
+    table = profiles(counts, totals)
+    return Sparse(table.values.sqrt()) if isinstance(table, Sparse) else Dense(np.sqrt(table.minus(0.0)))

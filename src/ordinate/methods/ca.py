@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
-from ordinate.data.contingency import Contingency, Lines, read_contingency
+from ordinate.data.contingency import Contingency, read_contingency, refuse_measurements
 from ordinate.data.crosstab import Crosstab
-from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Frame, as_frame
 from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import Matrix, Vector
-from ordinate.linalg.correspondence import Placement, Side, correspondence
+from ordinate.linalg.correspondence import correspondence
 from ordinate.messages import Notice, counted, listed, require_choice
 from ordinate.methods.method import Method, view
 from ordinate.ordination.cell_tables import Cells
@@ -23,6 +22,7 @@ from ordinate.ordination.outliers import lone_points
 from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination, too_few_axes
+from ordinate.ordination.sides import placed
 from ordinate.resample.draws import Sampling
 from ordinate.resample.table_samples import table_resampler
 from ordinate.resample.trust import Resampler
@@ -55,6 +55,10 @@ class CA(Method):
         Analyse only these lines, with the masses and the average profile of the whole table.
     margins : {"auto", "keep"}, default "auto"
         Whether a first or last line of totals is dropped.
+    min_frequency : int or float, optional
+        Columns that occur in fewer rows than this number, or than this share, are left out: rare species or words.
+    absent : {"error", "zero"}, default "error"
+        What `transform` makes of a fitted column that a later table lacks, as a new text lacks most words.
 
     Attributes
     ----------
@@ -77,6 +81,8 @@ class CA(Method):
     subset_rows: Any = None
     subset_columns: Any = None
     margins: str = "auto"
+    min_frequency: float | None = None
+    absent: str = "error"
 
     rows_ = view(lambda fit: fit.points["rows"])
     supplementary_rows_ = view(lambda fit: fit.points.get("supplementary_rows"))
@@ -90,12 +96,13 @@ class CA(Method):
         """Find the axes of the table X. y is ignored."""
         frame = as_frame(gathered(X), leading_labels=True)
         table = self._read(X, frame)
+        refuse_measurements(frame, table)
         rows, columns = table.sides
         spectrum, by_row, by_column = correspondence(table.counts.values, rows, columns, self.n_components)
         deviations = np.sqrt(spectrum[: by_row.standard.shape[1]])
         total = float(columns.masses[columns.chosen] @ by_column.squared_distances) if len(deviations) else 0.0
-        row_points, of_columns = _placed(table.rows, rows, by_row, deviations)
-        column_points, of_rows = _placed(table.columns, columns, by_column, deviations)
+        row_points, of_columns = placed(table.rows, rows, by_row, deviations)
+        column_points, of_rows = placed(table.columns, columns, by_column, deviations)
         points = {"rows": row_points, "columns": column_points}
         if len(extra := table.rows.supplementary):
             points["supplementary_rows"] = _supplementary(of_rows, frame.take(extra))
@@ -166,20 +173,9 @@ class CA(Method):
         supplementary = self.supplementary_rows, self.supplementary_columns
         respondents = X.respondents if isinstance(X, Crosstab) else None
         has_margins = self.margins == "auto" and respondents is None
-        table = read_contingency(frame, supplementary, (self.subset_rows, self.subset_columns), has_margins)
+        subset = self.subset_rows, self.subset_columns
+        table = read_contingency(frame, supplementary, subset, has_margins, self.min_frequency)
         return replace(table, respondents=respondents, notices=table.notices + (X.notices if respondents else []))
-
-
-def _placed(lines: Lines, side: Side, placement: Placement, deviations: Vector) -> tuple[Points, Projection]:
-    """One side's points, and the projection that places lines of the other side among them."""
-    masses, shown = side.masses[side.chosen], lines.active[lines.chosen]
-    labels = lines.labels.index[shown] if len(shown) < len(lines.labels) else lines.labels.index
-    points = Points(labels, placement.standard * deviations, masses, placement.squared_distances, deviations)
-    vectors = np.zeros((len(side.chosen), len(deviations)))
-    vectors[side.chosen] = placement.standard * np.sqrt(masses)[:, None]
-    encoding = Encoding(lines.labels, lines.active, lines.active[:0], (), as_profiles=True)
-    metric, total = (side.masses, side.scale), float(side.totals.sum())
-    return points, Projection(encoding, *metric, vectors, deviations, total, 1.0, lines.empty, notes_new_counts=True)
 
 
 def _supplementary(projection: Projection, lines: Frame) -> Points:

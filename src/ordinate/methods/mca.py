@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import KW_ONLY, dataclass, replace
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 
 from ordinate.data.categories import MISSING
 from ordinate.data.encoding import Encoding
-from ordinate.data.frames import as_list
+from ordinate.data.frames import as_list, require_frequency
 from ordinate.data.schema import Schema
 from ordinate.linalg.arrays import Mask, Vector, ratio
 from ordinate.linalg.burt import JOINT_LIMIT, JOINT_STEPS, Burt, BurtAxes
@@ -121,12 +121,7 @@ class MCA(VariablesMethod):
         if self.method == "joint" and self.n_components is None:
             remedy = f"Give {option('n_components')} a number."
             raise ValueError(f"The axes of {option('method', 'joint')} depend on how many there are. {remedy}")
-        least = self.min_frequency
-        is_number = isinstance(least, Real) and not isinstance(least, bool)
-        if least is not None and not (is_number and 0 <= least <= (np.inf if isinstance(least, Integral) else 1)):
-            raise ValueError(
-                f"{option('min_frequency')} is a whole number of rows or a share from 0 to 1, not {quoted(least)}."
-            )
+        require_frequency(self.min_frequency)
         for pair in as_list(self.passive):
             if len(pair) != 2 if isinstance(pair, tuple | list) else not isinstance(pair, Hashable):
                 raise ValueError(f"passive lists answers, or (variable, category) pairs, but it holds {quoted(pair)}.")

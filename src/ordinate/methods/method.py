@@ -18,7 +18,7 @@ from ordinate.data.partitions import is_dask, lazy_scores
 from ordinate.data.rows import Rows
 from ordinate.data.schema import read_weights
 from ordinate.linalg.arrays import Matrix, Vector
-from ordinate.messages import counted, quoted, warn
+from ordinate.messages import counted, quoted, require_choice, warn
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
@@ -46,6 +46,7 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     notices_ = view(lambda fit: tuple(map(str, fit.notices)))
 
     unseen = "warn"
+    absent = "error"
     _ordination: Ordination | None = None
 
     @property
@@ -63,7 +64,7 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Any) -> Any:
         """The principal coordinates of any rows. A Dask collection gives a lazy one."""
-        score = partial(_scores, self.ordination_.projection, self.unseen)
+        score = partial(_scores, self.ordination_.projection, self.unseen, self.absent)
         return lazy_scores(X, score, dims(self.n_components_)) if is_dask(X) else score(X)
 
     def row_points(self, X: Any, sample_weight: Any = None) -> Points:
@@ -77,7 +78,7 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def coded(self, X: Any) -> Rows:
         """Any rows, coded as the fitted ones were."""
-        return _coded(self.ordination_.projection, self.unseen, X)
+        return _coded(self.ordination_.projection, self.unseen, self.absent, X)
 
     def inverse_transform(self, Z: Any) -> Matrix | pd.DataFrame:
         """The rows that lie at these coordinates: numbers, profiles, or the likeliest categories."""
@@ -143,6 +144,7 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return fitted
 
     def _check_parameters(self) -> None:
+        require_choice("absent", self.absent, ("error", "zero"))
         count = self.n_components
         if count is not None and not (is_whole(count) and count >= 1):
             raise ValueError(f"n_components must be a whole number of 1 or more, or None for all, not {quoted(count)}.")
@@ -154,9 +156,13 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
             self.feature_names_in_ = np.asarray(columns.index, dtype=object)
 
 
-def _coded(projection: Projection, unseen: str, X: Any) -> Rows:
-    return projection.rows(as_frame(X, leading_labels=projection.encoding.as_profiles), unseen)
+def _coded(projection: Projection, unseen: str, absent: str, X: Any) -> Rows:
+    encoding = projection.encoding
+    frame = as_frame(X, leading_labels=encoding.as_profiles or encoding.as_roots)
+    if absent == "zero" and encoding.columns.are_names:
+        frame = frame.padded(encoding.columns.index[encoding.numeric])
+    return projection.rows(frame, unseen)
 
 
-def _scores(projection: Projection, unseen: str, X: Any) -> Matrix:
-    return projection.scores(_coded(projection, unseen, X))
+def _scores(projection: Projection, unseen: str, absent: str, X: Any) -> Matrix:
+    return projection.scores(_coded(projection, unseen, absent, X))

@@ -17,7 +17,7 @@ from ordinate.data.frames import as_frame, as_list, as_series
 from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
 from ordinate.data.sums import Sums
-from ordinate.linalg.arrays import Mask, Matrix, ratio
+from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
 from ordinate.messages import DegenerateError, Notice, counted, listed, option, phrase, quoted, require_choice
 from ordinate.methods.imputing import ImputingMethod
 from ordinate.methods.method import view
@@ -40,6 +40,8 @@ from ordinate.show.summary import Section
 
 _HEADINGS = {"components": "Components and contributions", "correlations": "Correlations with the axes"}
 _BETWEEN = "between classes %"
+_NEAR_PCA = 10
+"""Degrees."""
 _MOST_PAIRWISE_ROWS = 10_000
 """For held-out accuracy, kinds that weigh every pair are refitted on no more rows than this."""
 
@@ -146,14 +148,20 @@ class PairMethod(ImputingMethod):
             notices,
             points={"columns": found.columns},
             signed_tables={"correlations": correlations, "components": by_axis(axes.vectors, encoding.labels)},
-            figures={"eigenvalue_errors": axes.errors, "classes": classes},
+            figures={"eigenvalue_errors": axes.errors, "classes": classes, **axes.figures},
             details={"mean": centre, "scale": axes.triplet.scale, "settings": self._settings(criterion, sums, classes)},
         )
+        if (angle := criterion.angle_to_pca(span, axes)) is not None and angle < _NEAR_PCA:
+            fit = fit.adding(details={"angle_to_pca": angle})
         if classes is None or (means := span.class_means(axes)) is None:
             return fit
-        between = ratio(np.average(means**2, axis=0, weights=sums.by_class[1]), found.deviations**2)
+        between = self._between_classes(span, axes, means, found.deviations**2)
         fit = replace(fit, axis_figures=pd.DataFrame({_BETWEEN: 100 * np.minimum(between, 1.0)}, index=dims(fit.count)))
         return fit.adding(details={"fisher_shares": criterion.fisher_shares(axes)})
+
+    def _between_classes(self, span: Span, axes: Axes, means: Matrix, variances: Vector) -> Vector:
+        """Each axis's eta squared."""
+        return ratio(np.average(means**2, axis=0, weights=span.triplet.sums.by_class[1]), variances)
 
     def _settings(self, criterion: Criterion, sums: Sums, classes: Any) -> tuple[str, ...]:
         groups = "" if classes is None else f", in {counted(len(classes), 'class', 'classes')}"
@@ -187,8 +195,14 @@ class PairMethod(ImputingMethod):
             errors = 100 * ratio(self.eigenvalue_errors_, np.abs(fit.eigenvalues))
             columns = pd.DataFrame(columns, index=dims(fit.count)).assign(**{"standard error %": errors})
         whole = "modified variance" if shares is None else "separation"
+        settings = list(fit.details["settings"])
+        if (angle := fit.details.get("angle_to_pca")) is not None:
+            settings.append(
+                f"The map lies within {counted(np.ceil(angle) or 1, 'degree')} of plain PCA's, so the classes hardly "
+                f"shaped it. {phrase('SupervisedPCACV', '--kind auto')} may tell them apart better."
+            )
         return Description(
-            "Supervised PCA", fit.details["settings"], _HEADINGS, whole,
+            "Supervised PCA", settings, _HEADINGS, whole,
             axis_sentences=sentences, axis_columns=columns, shares=shares, axis_titles=titles,
             axis_correlations=self._axis_correlations(),
         )  # fmt: skip

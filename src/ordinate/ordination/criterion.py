@@ -13,7 +13,7 @@ from ordinate.linalg.ratios import ratio_axes
 from ordinate.messages import DegenerateError, option
 from ordinate.ordination.span import Span
 from ordinate.ordination.triplet import Axes
-from ordinate.pairs.classes import ClassWeights, Uniform, WithinClasses
+from ordinate.pairs.classes import BetweenClasses, ClassWeights, Uniform, WithinClasses
 from ordinate.pairs.weights import PairWeights
 
 _SQUARE_FOR_ATTRACTION = 4_000
@@ -72,6 +72,17 @@ class Criterion:
         ratios = axes.values / axes.triplet.sums.by_class[1].sum() - 1
         ratios[len(axes.triplet.sums.classes.levels) - 1 :] = 0.0
         return ratio(np.maximum(ratios, 0.0), np.maximum(ratios, 0.0).sum())
+
+    def angle_to_pca(self, span: Span, axes: Axes) -> float | None:
+        """Under `super`, the largest angle in degrees between the plane of the first two axes and PCA's."""
+        rows, count = span.triplet.rows, min(2, axes.vectors.shape[1])
+        is_super = type(self.kind) is BetweenClasses and not self.kind.within and self.against is None
+        # Iterating for PCA's axes too would double the time of the largest fits.
+        if not is_super or len(axes.values) <= count or (isinstance(rows, Rows) and self._iterates(rows)):
+            return None
+        usual = Criterion(Uniform(), None, 0.0, count).solve(span) if span.is_wide else span.triplet.axes(count)
+        cosines = np.linalg.svd(usual.vectors.T @ axes.vectors[:, :count], compute_uv=False)
+        return float(np.degrees(np.arccos(min(cosines[-1], 1.0))))
 
     def _iterates(self, rows: Rows) -> bool:
         size = min(rows.table.shape)

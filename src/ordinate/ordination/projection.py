@@ -47,7 +47,7 @@ class Projection:
     def rows(self, frame: Frame, unseen: str = "warn", noun: str = "column") -> Rows:
         """Any rows, coded as the fitted ones were. `noun` is what messages call the frame's columns."""
         if self.notes_new_counts:
-            self.encoding.columns.find(self.encoding.numeric, frame.columns, noun)
+            self.encoding.columns.find(self.encoding.numeric, frame.columns, noun, of_counts=noun == "column")
             if len(new := self._new_counts(frame)):
                 place = f"{counted(len(new), noun)} that {phrase('fit', 'the model')} did not see"
                 warn(f"The counts in {place} ({listed(new)}) are ignored.")
@@ -95,8 +95,9 @@ class Projection:
 
     def decoded(self, table: Matrix) -> Matrix | pd.DataFrame:
         """Coded rows as numbers, as the likeliest categories, or as profiles with their empty columns."""
+        table = self.encoding.decode(table)
         if not len(self.empty):
-            return self.encoding.decode(table)
+            return table
         order = np.argsort(np.concatenate([self.encoding.numeric, self.empty]))
         return np.pad(table, ((0, 0), (0, len(self.empty))))[:, order]
 

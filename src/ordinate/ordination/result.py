@@ -36,6 +36,8 @@ class Ordination:
     details: Mapping[str, Any] = field(default_factory=dict)
     """What only the method itself reads."""
     notices: tuple[Notice, ...] = ()
+    individuals: Mapping[str, Points] = field(default_factory=dict)
+    """Points that a method keeps of individuals. No model file holds them."""
 
     @property
     def count(self) -> int:
@@ -59,9 +61,7 @@ class Ordination:
         """For each set of points that makes the axes, its worded shares, negative on the negative side."""
         sides = {"rows": self.column_projection, "columns": self.projection}
         return {
-            name: side.encoding.codebook.worded((loadings := side.loadings) * loadings.abs())
-            for name, side in sides.items()
-            if side
+            name: side.encoding.codebook.worded(_signed_shares(side.loadings)) for name, side in sides.items() if side
         }
 
     def adding(self, notices: Iterable[Notice] = (), **parts: Mapping[str, Any]) -> "Ordination":
@@ -75,6 +75,7 @@ class Ordination:
             projection=self.projection.flipped(signs),
             column_projection=self.column_projection and self.column_projection.flipped(signs),
             points={name: points.flipped(signs) for name, points in self.points.items()},
+            individuals={name: points.flipped(signs) for name, points in self.individuals.items()},
             signed_tables={name: table * signs for name, table in self.signed_tables.items()},
         )
 
@@ -97,6 +98,10 @@ class Ordination:
             part.check(self.count)
         if len(self.spectrum) < self.count:
             raise ValueError("There are fewer eigenvalues than axes.")
+
+
+def _signed_shares(loadings: pd.DataFrame) -> pd.DataFrame:
+    return loadings * loadings.abs() / (loadings**2).sum()
 
 
 def too_few_axes(asked: int | None, count: int) -> list[Notice]:

@@ -1,7 +1,7 @@
 """A table's covariance with its metric, from which every method of individuals takes its axes."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -135,6 +135,8 @@ class Axes:
     """What takes a supplementary category from its rows' mean to its place."""
     errors: Vector | None = None
     """The standard errors of eigenvalues that come from random pairs."""
+    figures: Mapping[str, int] = field(default_factory=dict)
+    """What a solver reports of its work."""
     is_rotated: bool = False
     """Whether the vectors are rotated loadings of unit length. The scores are then regressed on them."""
 

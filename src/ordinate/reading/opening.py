@@ -87,7 +87,9 @@ def read_metadata(origin: Origin, options: Options, key: str | None, rows: int |
     with opened(origin) as source:
         with source.open() if source.format == "text" and rows else nullcontext(()) as lines:
             header = None if rows is None else sum(1 for line in lines if line.strip()) != rows
-        with scanned(source, Options(header=header, na=options.na, case=options.case), in_memory=True) as scan:
+        with scanned(
+            source, Options(decimal=options.decimal, header=header, na=options.na, case=options.case), in_memory=True
+        ) as scan:
             alike = [name for name in scan.tallies if key and name.casefold() == key.casefold()]
             index = alike[0] if alike else label_column(scan, list(scan.tallies))
             tallies = {name: tally for name, tally in scan.tallies.items() if name != index}

@@ -29,6 +29,10 @@ class Plan:
     level: float
     """The confidence of a bootstrap, or the significance level of a test."""
     random: Random
+    by: str = "axis"
+    """What a test of constraints is of."""
+    permutations: Any = None
+    """The user's own shuffles, one a line."""
 
     def batches(self, description: str, draw: Callable[[int, Random], Result], batch: int) -> Iterator[Result]:
         """The results of `draw(size, stream)`, for sizes of at most `batch` that sum to `count`."""

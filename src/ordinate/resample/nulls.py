@@ -31,6 +31,14 @@ class Null(Protocol):
 
 
 @dataclass(frozen=True)
+class Untestable:
+    reason: str
+
+    def test(self, fit: Ordination, steps: Steps, plan: Plan) -> PermutationTest:
+        return PermutationTest.none(fit, plan, self.reason)
+
+
+@dataclass(frozen=True)
 class IndependentColumns:
     """No link between variables or, if `groups` gives one for each coded column, between groups."""
 

@@ -7,6 +7,7 @@ from ordinate.data.frames import require_count
 from ordinate.data.partitions import gathered
 from ordinate.messages import quoted, require_choice
 from ordinate.ordination.result import Ordination
+from ordinate.resample.constraint_tests import TESTS
 from ordinate.resample.draws import Plan, Sampling, generator
 from ordinate.resample.significance import PermutationTest
 from ordinate.show.regions import Bootstrap
@@ -40,13 +41,15 @@ def permutation_test(
     clusters: Any = None,
     strata: Any = None,
     units: str = "auto",
+    by: str = "axis",
+    permutations: Any = None,
     level: float = 0.05,
     random_state: Any = 0,
 ) -> PermutationTest:
     """Test each axis's eigenvalue against those of data with no such axis.
 
-    CA draws random tables, supervised kinds shuffle the labels, and the other models take out the links between
-    variables or groups. Each test says what it was, and what it takes to be independent.
+    CA draws random tables, supervised kinds shuffle the labels, CCA and RDA the constraints, and the other models take
+    out the links between variables or groups. Each test says what it was, and what it takes to be independent.
 
     Parameters
     ----------
@@ -60,6 +63,11 @@ def permutation_test(
         What was sampled independently in a table of counts: each count, or each row, as with species or words.
         "auto" takes the counts, and asks if they show clumps.
     n_permutations : int, default 999
+    by : {"axis", "model", "term", "margin"}, default "axis"
+        For CCA and RDA, what is tested: each kept axis, all constraints together, what each adds to those before it,
+        or what each adds to all the others.
+    permutations : array, optional
+        For CCA and RDA, your own shuffles of the rows, one a line, counted from 0.
     level : float, default 0.05
         The p-value at or below which an axis counts as real.
     random_state : int, Generator or None, default 0
@@ -71,8 +79,11 @@ def permutation_test(
     2
     """
     _check_request(model, "n_permutations", n_permutations, "level", level)
+    require_choice("by", by, TESTS)
+    if (by != "axis" or permutations is not None) and not hasattr(model, "constraints"):
+        raise ValueError(f"by and permutations are for CCA and RDA. Leave them out for {type(model).__name__}.")
     resampler = _resampler(model, X, y, sample_weight, Sampling(units, gathered(clusters), gathered(strata)))
-    return resampler.test(Plan(n_permutations, level, generator(random_state)))
+    return resampler.test(Plan(n_permutations, level, generator(random_state), by, permutations))
 
 
 def bootstrap(

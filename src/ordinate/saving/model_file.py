@@ -5,6 +5,7 @@ import math
 import os
 import zipfile
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         "written_by": ordinate.__version__,
         "model": type(model).__name__,
         "parameters": _packed_parameters(model, arrays),
-        "ordination": packed(model.ordination_, arrays),
+        "ordination": packed(replace(model.ordination_, individuals={}), arrays),
     }
     if segments:
         parameters = {"n_segments": segments.n_segments, "consolidate": segments.consolidate}
@@ -156,7 +157,7 @@ def _packed_parameters(owner: Method | PairWeights, arrays: dict[str, Matrix]) -
             parameters[name] = {"pairs": type(weights).__name__, "parameters": _packed_parameters(weights, arrays)}
         elif name in _CODE and not isinstance(value, str | int):
             parameters[name] = None
-        elif hasattr(value, "items") and name in ("attraction", "repulsion"):
+        elif hasattr(value, "items") and name in ("attraction", "repulsion", "alpha", "delta"):
             parameters[name] = packed(by_label(value), arrays)
         elif isinstance(value, Mapping):
             parameters[name] = packed({key: as_list(labels) for key, labels in value.items()}, arrays)

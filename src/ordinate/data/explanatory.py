@@ -1,0 +1,141 @@
+"""A second table about the rows of X: numbers and factors that may explain it."""
+
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ordinate.data.encoding import Encoding
+from ordinate.data.frames import Labels, as_frame, as_list, as_series, order_of
+from ordinate.data.schema import Schema
+from ordinate.linalg.arrays import Codes, Mask, Matrix
+from ordinate.messages import counted, listed, option, phrase, quoted
+
+MOST_CELLS = 100_000_000
+
+
+def as_table(values: Any, name: str, like: pd.Index | None = None) -> pd.DataFrame:
+    """Any table, or one value a row. Columns that have no names take those of `like`, if it has as many."""
+    if len(values.shape if hasattr(values, "shape") else np.asarray(values, dtype=object).shape) == 1:
+        series, label = as_series(values, name), getattr(values, "name", None)
+        table, has_names = series.to_frame(label or name), bool(label)
+    else:
+        frame = as_frame(values)
+        data: Any = frame.data.toarray() if sparse.issparse(frame.data) else frame.data  # type: ignore[union-attr]
+        table = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data).infer_objects()
+        table, has_names = (
+            table.set_axis(frame.rows.index).set_axis(frame.columns.index, axis=1),
+            frame.columns.are_names,
+        )
+    return table if has_names or like is None or len(like) != table.shape[1] else table.set_axis(like, axis=1)
+
+
+def beside(table: pd.DataFrame, rows: Labels, name: str) -> pd.DataFrame:
+    """Its rows in the order of X, and under X's labels: matched by label if both have text, and else by position."""
+    are_text = rows.are_names and table.index.inferred_type == rows.index.inferred_type == "string"
+    if are_text and table.index.is_unique and (found := table.index.get_indexer(rows.index)).max(initial=-1) >= 0:
+        if (found < 0).any():
+            raise ValueError(
+                f"{name} lacks the row {listed(rows.index[found < 0])} of X. Add it, or to match by position, "
+                f"pass {name}.reset_index(drop=True)."
+            )
+        return table.iloc[found]
+    if len(table) != len(rows):
+        raise ValueError(
+            f"{name} has {counted(len(table), 'row')} and X has {len(rows):,}: inconsistent numbers of samples. "
+            "Pass one row for each."
+        )
+    # Positions that pandas gave by default say nothing of the order.
+    order = slice(None) if isinstance(table.index, pd.RangeIndex) else order_of(table.index, rows, name)
+    return table.iloc[order].set_axis(rows.index)
+
+
+@dataclass(frozen=True)
+class Variables:
+    """Numbers as they are, and each factor as the indicators of all its categories."""
+
+    encoding: Encoding
+    values: Matrix
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, meant: Collection[Hashable] = ()) -> "Variables":
+        """A column of text that names the rows is refused, unless it is `meant`."""
+        rows = Schema("mixed", (), "sampling").rows(table, None, None)
+        assert rows is not None
+        rows.encoding.refuse_identifiers(len(rows), meant)
+        if len(rows) * (width := rows.table.shape[1]) > MOST_CELLS:
+            raise ValueError(
+                f"The variables make {counted(width, 'column')} of {counted(len(rows), 'row')}, and the limit is "
+                f"{MOST_CELLS:,} cells. Leave some out, or merge categories."
+            )
+        values = rows.table.minus(0.0)
+        if not np.isfinite(values).all():
+            rows.encoding.refuse_gaps(rows.frame)
+        return cls(rows.encoding, values)
+
+    def labels(self, columns: Codes | Mask) -> pd.Index:
+        """A name for a number, and (variable, category) for a category."""
+        encoding = self.encoding
+        names, pairs = encoding.columns.index[encoding.sources[columns]], encoding.labels[columns]
+        mixed = [
+            pair if is_level else name
+            for name, pair, is_level in zip(names, pairs, encoding.is_level[columns], strict=True)
+        ]
+        return pd.Index(mixed, dtype=object, tupleize_cols=False)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The variables of a regression: the conditions, and then the constraints."""
+
+    variables: Variables
+    condition_count: int
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, constraints: Any, conditions: Any) -> "Terms":
+        known, held, named = Labels(table.columns, True), as_list(conditions), as_list(constraints)
+        is_free = ~known.mask(held, "conditions")
+        if (both := known.mask(named, "constraints") & ~is_free).any():
+            raise ValueError(
+                f"{listed(table.columns[both])} cannot be in both {option('constraints')} and {option('conditions')}. "
+                "Keep each in one of them."
+            )
+        held, chosen = (
+            list(dict.fromkeys(held)),
+            list(dict.fromkeys(table.columns[is_free] if constraints is None else named)),
+        )
+        if not chosen:
+            raise ValueError(f"There are no constraints. Name at least one variable in {option('constraints')}.")
+        used = table[held + chosen]
+        refuse_missing(used)
+        return cls(Variables.of(used, held + named), len(held))
+
+    @property
+    def names(self) -> pd.Index:
+        return self.variables.encoding.columns.index
+
+    @property
+    def columns(self) -> Codes:
+        """Of the variables' values, term by term, without each factor's first category."""
+        encoding = self.variables.encoding
+        is_first = encoding.is_level & (np.diff(encoding.sources, prepend=-1) != 0)
+        order = np.argsort(encoding.sources, kind="stable")
+        return np.asarray(order[~is_first[order]])
+
+    @property
+    def sources(self) -> Codes:
+        """The term of each of those columns."""
+        return np.asarray(self.variables.encoding.sources[self.columns])
+
+
+def refuse_missing(table: pd.DataFrame) -> None:
+    if (gaps := table.isna().to_numpy()).any():
+        column = int(gaps.any(axis=0).argmax())
+        rows = table.index[gaps[:, column]]
+        raise ValueError(
+            f"{quoted(table.columns[column])} is missing (NaN) on {counted(len(rows), 'row')}: {listed(rows)}. "
+            f"Fill it in, or leave out {phrase('those rows of both tables', 'those rows')} or that variable."
+        )

@@ -1,0 +1,99 @@
+"""Redundancy analysis."""
+
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.utils import Tags
+
+from ordinate.data.frames import Frame
+from ordinate.data.rows import Rows
+from ordinate.data.schema import Schema
+from ordinate.messages import Notice, counted, listed, option, phrase, require_choice
+from ordinate.methods.constrained import ConstrainedMethod, Explained, implicit_triplet
+from ordinate.ordination.canonical import Canonical
+from ordinate.ordination.outliers import dominant_units, lone_points
+from ordinate.ordination.points import Points
+from ordinate.ordination.result import Ordination
+from ordinate.ordination.triplet import Axes, Triplet
+
+CODINGS = {"euclidean": "centred", "standardized": "standardized", "hellinger": "as the roots of the rows' profiles"}
+
+
+@dataclass(repr=False, eq=False)
+class RDA(ConstrainedMethod):
+    """Redundancy analysis: the principal components of the part of a table that other variables explain.
+
+    Parameters
+    ----------
+    n_components, constraints, conditions
+        As in `CCA`.
+    geometry : {"euclidean", "standardized", "hellinger"}, default "euclidean"
+        The rows as they are, over the columns' deviations, or for counts as the square roots of their profiles.
+    margins, min_frequency, absent
+        As in `CA`, for the hellinger geometry.
+
+    Attributes
+    ----------
+    rows_, fitted_rows_, columns_, centroids_, correlations_, vif_, inertia_, r_squared_, residual_spectrum_
+        As in `CCA`. Inertias are variances with the divisor n. The rows are individuals, which `save` leaves out.
+
+    Examples
+    --------
+    >>> import ordinate
+    >>> plants, sites = ordinate.datasets.load("dune"), ordinate.datasets.load("dune_sites")
+    >>> round(float(ordinate.RDA(geometry="hellinger").fit(plants, sites["Management"]).r_squared_), 3)
+    0.3
+    """
+
+    title = "Redundancy analysis"
+
+    n_components: int | None = 2
+    _: KW_ONLY
+    constraints: Any = None
+    conditions: Any = None
+    geometry: str = "euclidean"
+    margins: str = "auto"
+    min_frequency: float | None = None
+    absent: str = "error"
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        require_choice("geometry", self.geometry, CODINGS)
+        if self.min_frequency is not None and self.geometry != "hellinger":
+            raise ValueError(f"{option('min_frequency')} is for counts, and needs {option('geometry', 'hellinger')}.")
+
+    def _read(self, frame: Frame) -> Explained:
+        if self.geometry == "hellinger":
+            return Explained.of_counts(frame, self.margins, self.min_frequency, as_roots=True)
+        if len(frame) < 3:
+            size = f"{counted(len(frame), 'row')}{phrase(f' (n_samples={len(frame)})')}"
+            raise ValueError(f"Redundancy analysis needs at least three rows, but the table has {size}.")
+        rows = Schema("numbers", (), "sampling").rows(frame, None, None)
+        assert rows is not None
+        return Explained(rows, np.arange(len(frame)))
+
+    def _triplet(self, rows: Rows) -> Triplet:
+        return implicit_triplet(rows).in_geometry("standardized" if self.geometry == "standardized" else "euclidean")
+
+    def _with_rows(
+        self, fit: Ordination, points: dict[str, Points], read: Explained, canonical: Canonical
+    ) -> Ordination:
+        triplet, notices = canonical.triplet, []
+        if len(constant := read.rows.encoding.labels[~triplet.varies]):
+            notices.append(Notice(f"Constant, and so left out: {listed(constant)}."))
+        if self.geometry == "euclidean":
+            remedy = f"{option('geometry', 'standardized')}; if they are counts, {option('geometry', 'hellinger')}"
+            notices += dominant_units(Axes(triplet, fit.spectrum, fit.projection.vectors, fit.total), remedy)
+        notices += lone_points(np.asarray(points["fitted_rows"].standard), canonical.shares)
+        return replace(fit, size=triplet.sums.size).adding(
+            notices, individuals=points, details={"coding": CODINGS[self.geometry]}
+        )
+
+    def _coding(self) -> str:
+        return f", {self.ordination_.details['coding']}"
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = self.geometry == "hellinger"
+        return tags

@@ -1,0 +1,233 @@
+"""`associate`: outside variables fitted to a finished map."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordinate.data.categories import category_index
+from ordinate.data.design import Design
+from ordinate.data.explanatory import Variables, as_table, beside
+from ordinate.data.frames import Labels, as_frame, as_list, require_count
+from ordinate.data.partitions import gathered
+from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
+from ordinate.linalg.regression import Regressors
+from ordinate.linalg.threads import own_threads
+from ordinate.messages import counted, listed, quoted
+from ordinate.ordination.points import Points, by_axis
+from ordinate.ordination.points import dims as axis_names
+from ordinate.resample.draws import Plan, generator
+from ordinate.resample.orders import chance, over_shuffles, read_orders, shuffles_of
+from ordinate.show.description import Fitted, Layout
+from ordinate.show.sections import table_section
+from ordinate.show.summary import Finding, Section
+from ordinate.show.triplots import arrow_layer, centroid_layer
+
+_LEVEL = 0.05
+
+
+@dataclass(frozen=True, repr=False)
+class OutsideFit(Finding):
+    """The result of `associate`.
+
+    Attributes
+    ----------
+    table : DataFrame
+        For each variable, `r_squared` and its `p`.
+    directions : DataFrame
+        For each number, the unit vector along which it grows fastest, in principal coordinates.
+    correlations, centroids : DataFrame
+        Of each number with each axis; the mean of each category's rows.
+    """
+
+    title = "Outside variables"
+
+    table: pd.DataFrame
+    directions: pd.DataFrame
+    correlations: pd.DataFrame
+    centroids: pd.DataFrame
+    sentences: tuple[str, ...]
+
+    def of(self, variables: Any) -> "OutsideFit":
+        """The same result for these variables alone."""
+        names = self.table.index[Labels(self.table.index, True).mask(variables, "variables")]
+        parts = self.table, self.directions, self.correlations, self.centroids
+        return OutsideFit(*(part[part.index.get_level_values(0).isin(names)] for part in parts), self.sentences)  # type: ignore[call-arg]
+
+    def sections(self) -> list[Section]:
+        axes, table = self.directions.columns, self.table.rename(columns={"r_squared": "r squared"})
+        table = table.join(self.correlations[axes].add_prefix("correlation with ")).dropna(axis=1, how="all")
+        [fits] = table_section(self.title, table, self.table["r_squared"].to_numpy(), "fit best")
+        categories = table_section("Means of the outside categories", self.centroids[axes], why="lie farthest out")
+        return [replace(fits, sentences=(*self.sentences, *fits.sentences)), *categories]
+
+    def layout(self, dims: tuple[int, ...]) -> Layout:
+        if max(dims) > self.correlations.shape[1]:
+            raise ValueError("outside was fitted to a map with fewer axes. Call associate with this model.")
+        ones, axes = np.ones(len(self.centroids)), np.ones(self.centroids.shape[1])
+        means = self.centroids.to_numpy()
+        points = Points(self.centroids.index, means, ones, (means**2).sum(axis=1), axes).as_supplementary()
+        layers = arrow_layer("Outside variables", self.correlations, True) + centroid_layer(
+            "Outside categories", points
+        )
+        weak = self.table.index[~(self.table["p"] <= _LEVEL)]
+        plane = " and ".join(self.directions.columns)
+        return Layout(
+            layers, [f"No better than chance on {plane} (p > {_LEVEL}): {listed(weak)}."] if len(weak) else []
+        )
+
+
+def associate(
+    model: Fitted,
+    X: Any,
+    outside: Any,
+    n_permutations: int = 999,
+    *,
+    permutations: Any = None,
+    sample_weight: Any = None,
+    clusters: Any = None,
+    strata: Any = None,
+    dims: Any = (1, 2),
+    random_state: Any = 0,
+) -> OutsideFit:
+    """Relate variables that took no part in a map to its axes, and test each by shuffling it.
+
+    A number's r squared is that of its regression on the axes. A factor's is the share of the rows' variance on them
+    that lies between its categories. Rows weigh what they do in the map.
+
+    Parameters
+    ----------
+    model : a fitted model
+    X, sample_weight
+        Its rows, and their weights.
+    outside : table, or one value a row
+        Numbers and categories. A variable with gaps is fitted on the rows that have it.
+    n_permutations : int, default 999
+    permutations : array, optional
+        Your own shuffles of the rows, one a line, counted from 0.
+    clusters, strata : one label a row, optional
+        Shuffles stay within strata, and move clusters whole.
+    dims : list of int, default (1, 2)
+        The axes, counted from 1.
+    random_state : int, Generator or None, default 0
+
+    Examples
+    --------
+    >>> import ordinate
+    >>> plants, sites = ordinate.datasets.load("dune"), ordinate.datasets.load("dune_sites")
+    >>> found = ordinate.associate(ordinate.CA().fit(plants), plants, sites)
+    >>> round(float(found.table.loc["Management", "r_squared"]), 3)
+    0.418
+    """
+    if not isinstance(model, Fitted):
+        raise ValueError(f"The first argument must be a fitted ordinate model, not a {type(model).__name__}.")
+    require_count("n_permutations", n_permutations)
+    X, outside, sample_weight, clusters, strata = map(gathered, (X, outside, sample_weight, clusters, strata))
+    axes, points = _axes(model, dims), model.row_points(X, sample_weight)
+    labels = Labels(points.labels, as_frame(X).rows.are_names)
+    table, masses = beside(as_table(outside, "outside"), labels, "outside"), points.weights * _take_part(model, labels)
+    design = Design.of(labels, clusters, strata) or Design.simple(len(labels))
+    plan, parts = Plan(n_permutations, _LEVEL, generator(random_state)), []
+    with own_threads():
+        for rows, names in _by_gaps(table, masses > 0):
+            found = _Links(
+                Variables.of(table.iloc[rows][names]), points.coordinates[rows], masses[rows] / masses[rows].sum(), axes
+            )
+            given = read_orders(permutations, len(labels), rows)
+            parts.append(found.tables(plan, design.take(rows), given))
+    fits, directions, correlations, centroids = (pd.concat(tables) for tables in zip(*parts, strict=True))
+    count = n_permutations if permutations is None else len(permutations)
+    sentences = [
+        f"r squared is on {' and '.join(directions.columns)}. p is from {count:,} "
+        f"{shuffles_of('each variable', design)}, which take {design} to be independent. "
+        "It holds only for a variable that took no part in the map."
+    ]
+    if len(gapped := table.columns[table[masses > 0].isna().any()]):
+        sentences.append(f"Fitted on the rows that have a value: {listed(gapped)}.")
+    return OutsideFit(fits.loc[table.columns], directions, correlations, centroids, tuple(sentences))
+
+
+def _axes(model: Fitted, dims: Any) -> list[int]:
+    count, chosen = model.ordination_.count, as_list(dims)
+    chosen = [1] if count == 1 and chosen == [1, 2] else chosen
+    if not chosen or len(set(chosen)) < len(chosen) or not set(chosen) <= set(range(1, count + 1)):
+        has = counted(count, "axis", "axes")
+        raise ValueError(
+            f"dims takes different axes, counted from 1, not {quoted(tuple(chosen))}: the model has {has}."
+        )
+    return [int(dim) - 1 for dim in chosen]
+
+
+def _take_part(model: Fitted, rows: Labels) -> Vector:
+    """In the fitted table of counts, totals and supplementary rows do not."""
+    side = model.ordination_.column_projection
+    if side is None or not rows.are_names:
+        return np.ones(len(rows))
+    fitted = side.encoding.columns.index
+    return np.asarray(~rows.index.isin(fitted.difference(fitted[side.active], sort=False)), dtype=np.float64)
+
+
+def _by_gaps(table: pd.DataFrame, counts: Vector) -> Iterator[tuple[Codes, list[Any]]]:
+    """The variables that the same rows have, with those rows."""
+    if not table.columns.is_unique:
+        raise ValueError(
+            f"More than one column is named {listed(table.columns[table.columns.duplicated()])}. Rename them."
+        )
+    has, groups = table.notna().to_numpy() & counts[:, None], dict[bytes, list[int]]()
+    for at in range(table.shape[1]):
+        groups.setdefault(has[:, at].tobytes(), []).append(at)
+    for columns in groups.values():
+        if len(rows := np.flatnonzero(has[:, columns[0]])) < 4:
+            raise ValueError(
+                f"{listed(table.columns[columns])} has a value on {counted(len(rows), 'row')} of the map, and a fit "
+                "needs at least 4. Leave it out."
+            )
+        yield rows, list(table.columns[columns])
+
+
+@dataclass(frozen=True)
+class _Links:
+    """Between a map's rows and variables that all of them have."""
+
+    variables: Variables
+    coordinates: Matrix
+    shares: Vector
+    axes: list[int]
+
+    def tables(self, plan: Plan, design: Design, given: Codes | None) -> tuple[pd.DataFrame, ...]:
+        """The fits, directions, correlations and centroids."""
+        encoding, shares = self.variables.encoding, self.shares
+        numbers, members = np.hsplit(self.variables.values, [len(encoding.numeric)])
+        numbers = numbers - numbers[0]
+        numbers = ratio(numbers - shares @ numbers, np.sqrt(shares @ (numbers - shares @ numbers) ** 2))
+        centred = self.coordinates - shares @ self.coordinates
+        plane = Regressors.of(centred[:, self.axes], shares)
+        weighted = np.column_stack([shares, plane.scores * shares[:, None]])
+        columns = np.hstack([numbers, numbers**2, members]).T
+        factors = (encoding.sources[encoding.is_level, None] == encoding.categorical).astype(np.float64)
+        to_principal = plane.correlations * plane.deviations
+
+        def r_squared(orders: Codes) -> Matrix:
+            # Moving the map under the variables is the same as shuffling these, and far less to move.
+            moved = np.empty((len(shares), len(orders), weighted.shape[1]))
+            moved[orders, np.arange(len(orders))[:, None]] = weighted
+            sums = (columns @ moved.reshape(len(shares), -1)).reshape(len(columns), *moved.shape[1:])
+            first, second, levels = np.split(sums, [numbers.shape[1], 2 * numbers.shape[1]])
+            of_numbers = ratio((first[..., 1:] ** 2).sum(axis=2), second[..., 0] - first[..., 0] ** 2)
+            between = ((levels[..., 1:] @ to_principal) ** 2).sum(axis=2) / levels[..., 0]
+            return np.vstack([of_numbers, ratio(factors.T @ between, (plane.deviations**2).sum())]).T
+
+        [observed] = r_squared(np.arange(len(shares))[None])
+        found = chance(observed, over_shuffles(r_squared, plan, design, given, max(columns.shape) * weighted.shape[1]))
+        names = encoding.columns.index[np.concatenate([encoding.numeric, encoding.categorical])]
+        numeric, slopes = names[: numbers.shape[1]], numbers.T @ weighted[:, 1:] @ plane.coefficients.T
+        directions = ratio(slopes, np.linalg.norm(slopes, axis=1, keepdims=True))
+        levels = encoding.labels[encoding.is_level] if encoding.variables else category_index([], [])
+        return (
+            pd.DataFrame({"r_squared": observed, "p": found}, names),
+            pd.DataFrame(directions, numeric, [axis_names(axis + 1)[axis] for axis in self.axes]),
+            by_axis(ratio((numbers.T * shares) @ centred, np.sqrt(shares @ centred**2)), numeric),
+            by_axis((members.T * shares) @ self.coordinates / (shares @ members)[:, None], levels),
+        )

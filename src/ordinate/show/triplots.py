@@ -1,0 +1,68 @@
+"""The layers of a map that shows explanatory variables beside the rows and columns."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordinate.data.frames import Labels
+from ordinate.messages import require_choice
+from ordinate.ordination.points import Points
+from ordinate.ordination.result import Ordination
+from ordinate.show.colourings import read_colouring
+from ordinate.show.description import Layout
+from ordinate.show.layers import Layer
+
+_SCALINGS = {
+    "symmetric": "rows and columns in principal coordinates",
+    "row_principal": "rows in principal coordinates, columns in standard coordinates",
+    "column_principal": "columns in principal coordinates, rows in standard coordinates",
+}
+_MOST_CENTROIDS = 20
+"""Up to so many are all labelled. More compete with the other points."""
+
+
+def arrow_layer(name: str, correlations: pd.DataFrame, is_supplementary: bool = False) -> list[Layer]:
+    """None if there are no numbers."""
+    values = correlations.to_numpy()
+    ones = np.ones(len(values))
+    points = Points(correlations.index, values, ones, ones, np.ones(values.shape[1]), values**2, None, is_supplementary)
+    return [Layer(name, "variables", points, has_spokes=True)] if len(values) else []
+
+
+def centroid_layer(name: str, points: Points | None) -> list[Layer]:
+    if points is None or not len(points):
+        return []
+    if len(points) > _MOST_CENTROIDS:
+        return [Layer(name, "rows", points)]
+    return [Layer(name, "means", replace(points, is_supplementary=False))]
+
+
+def triplot(
+    fit: Ordination, rows: Points | None, y: Any, labels: Labels | None, scaling: str, named: bool, anonymous: bool
+) -> Layout:
+    """y colours the rows. It has a value for each of these `labels`, among which the rows with mass are drawn."""
+    require_choice("scaling", scaling, _SCALINGS)
+    to_standard, columns, layers = 1 / fit.projection.deviations, fit.points["columns"], []
+    of_rows = to_standard if scaling == "column_principal" else 1.0
+    if rows is not None and labels is not None:
+        drawn, is_named = np.flatnonzero(rows.weights), named or not fit.has_individuals
+        colouring = None if y is None else read_colouring(y, labels, None, 1 if is_named else 2).take(drawn)
+        kind: Any = "individuals" if fit.has_individuals else "rows"
+        layer = Layer("Rows", kind, rows.take(drawn), colouring, of_rows, is_named=is_named)
+        layers.append(layer.anonymous() if anonymous and fit.has_individuals else layer)
+    stretch, remarks = to_standard if scaling == "row_principal" else 1.0, [f"Triplot: {_SCALINGS[scaling]}."]
+    # Columns of numbers are directions, with no scale in common with the rows.
+    are_lines = fit.has_individuals
+    layers.append(
+        Layer(
+            "Columns", "columns", columns, None, stretch, has_spokes=are_lines, source="columns", fits_cloud=are_lines
+        )
+    )
+    for layer in centroid_layer("Categories", fit.points.get("centroids")):
+        layers.append(replace(layer, stretch=of_rows))
+        remarks.append("A category lies at the mean of its rows' fitted places.")
+    correlations = fit.signed_tables["correlations"]
+    numbers = correlations[[not isinstance(label, tuple) for label in correlations.index]]
+    return Layout([*layers, *arrow_layer("Constraints", numbers)], remarks)

@@ -1,0 +1,223 @@
+"""CCA and RDA, and their tests."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.utils import estimator_checks
+from textbook import assert_close
+
+import ordinate
+from ordinate import CCA, DAPCA, DCA, RDA, OrdinateWarning, bootstrap, permutation_test
+from ordinate.data.design import Design
+from ordinate.data.frames import Labels
+from ordinate.resample.draws import Plan
+from ordinate.resample.orders import over_shuffles
+from ordinate.show.pictures import map_of
+
+PLANTS, SITES = ordinate.datasets.load("dune"), ordinate.datasets.load("dune_sites")
+TERMS = ["A1", "Management"]
+MODELS = [CCA(constraints=TERMS), CCA(constraints=TERMS, conditions=["Use"]), RDA(constraints=TERMS)]
+MODELS += [RDA(constraints=TERMS, conditions="Moisture", geometry="hellinger")]
+
+
+@pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
+@estimator_checks.parametrize_with_checks([RDA(), DAPCA(), CCA(), DCA()])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def by_definition(counts, variables, held):
+    """The eigenvalues of the fitted and the residual part, and the rows' squared distances, with dense algebra."""
+    shares = counts / counts.sum()
+    r, c = shares.sum(axis=1), shares.sum(axis=0)
+    table = (shares - np.outer(r, c)) / np.sqrt(np.outer(r, c))
+    design = np.column_stack([np.ones(len(r)), variables]) * np.sqrt(r)[:, None]
+    conditioned, fitted = (part @ np.linalg.lstsq(part, table)[0] for part in (design[:, : 1 + held], design))
+    values = [np.linalg.svd(part, compute_uv=False) ** 2 for part in (fitted - conditioned, table - fitted)]
+    return *values, ((table - conditioned) ** 2).sum(axis=1) / r
+
+
+@pytest.mark.parametrize("shape", [(60, 12), (20, 700), (505, 501)])
+def test_every_route_gives_the_definition_dense_or_sparse(shape):
+    random = np.random.default_rng(0)
+    y = random.normal(size=(shape[0], 3)) + 1e4
+    counts = random.poisson(0.02 * np.exp(np.outer(y[:, 1] - 1e4, random.normal(size=shape[1])) / 2))
+    counts[np.arange(max(shape)) % shape[0], np.arange(max(shape)) % shape[1]] += 1
+    constrained, residual, distances = by_definition(counts, y - 1e4, 1)
+    orders, tests = [random.permutation(shape[0]) for _ in range(4)], []
+    for X in (counts, sparse.csr_array(counts)):
+        model = CCA(conditions=[0]).fit(X, y)
+        assert_close(model.spectrum_, constrained[:2])
+        assert_close(model.residual_spectrum_[:2], residual[:2])
+        assert_close(model.rows_.distances**2, distances)
+        tests.append(permutation_test(model, X, y, by="model", permutations=orders))
+    freedom = shape[0] - 4
+    ratios = [
+        np.divide(*(part.sum() for part in by_definition(counts, np.c_[y[:, 0], y[order, 1:]] - 1e4, 1)[:2]))
+        for order in orders
+    ]
+    observed = constrained.sum() / residual.sum()
+    for test in tests:
+        assert_close(
+            test.table.loc["model", ["F", "p"]], [observed * freedom / 2, (1 + (ratios >= observed).sum()) / 5]
+        )
+
+
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_saving_flipping_and_new_rows(model, tmp_path):
+    model = clone(model)
+    scores, fitted = model.fit_transform(PLANTS, SITES), model.fitted_rows_.principal
+    assert_close(model.row_points(PLANTS).contributions.sum(), [1, 1])
+    assert_close(model.row_points(PLANTS[3:], y=SITES[3:]).cos2, model.rows_.cos2[3:])
+    ordinate.save(model, tmp_path / "model.npz")
+    for copy in (ordinate.load(tmp_path / "model.npz"), pickle.loads(pickle.dumps(model))):
+        assert str(copy.summary()) == str(model.summary())
+        assert_close(copy.transform(PLANTS.iloc[:, ::-1], SITES), scores)
+        assert_close(copy.fitted_points(SITES).principal, fitted)
+    copy.ordination_, arrows = copy.ordination_.flipped(np.array([1.0, -1.0])), model.correlations_
+    model.align_to(copy)
+    assert_close(model.transform(PLANTS, SITES), scores * [1, -1])
+    assert_close(model.rows_.principal, scores * [1, -1])
+    assert_close(model.fitted_points(SITES).principal, fitted * [1, -1])
+    assert_close(model.correlations_, arrows * [1, -1])
+
+
+def test_rdas_rows_are_individuals(tmp_path):
+    X, y = (table.rename("patient{}".format) for table in (PLANTS, SITES[TERMS]))
+    X.iloc[3] = 0
+    with pytest.warns(OrdinateWarning, match="no counts: 1 row"):
+        model = RDA(geometry="hellinger").fit(X, y)
+    ordinate.save(model, tmp_path / "model.npz")
+    ordinate.report(model, tmp_path / "report.html", X)
+    assert not any(b"patient1" in path.read_bytes() for path in tmp_path.iterdir())
+    assert "patient" not in model.summary()
+    with pytest.raises(AttributeError, match="holds no individuals"):
+        ordinate.load(tmp_path / "model.npz").rows_  # noqa: B018
+    assert map_of(model, row_labels=True).layers[0].is_named
+
+
+def test_the_second_table_is_matched_by_label_and_may_have_any_form():
+    X, y = (table.rename("site{}".format) for table in (PLANTS, SITES[TERMS]))
+    expected = CCA().fit(X, y).eigenvalues_
+    forms = [
+        y[::-1],
+        y.reset_index(drop=True),
+        y.to_numpy(),
+        y.to_numpy().tolist(),
+        pd.concat([y, y[:1].rename(str.upper)]),
+    ]
+    for form in forms:
+        assert_close(CCA().fit(X, form).eigenvalues_, expected)
+    with pytest.warns(OrdinateWarning, match="Left out as totals"):
+        assert_close(CCA().fit(pd.concat([X, X.sum().to_frame("Total").T]), y).eigenvalues_, expected)
+    with pytest.raises(ValueError, match="lacks the row 'site3'"):
+        CCA().fit(X, y.rename({"site3": "site 3"}))
+    with pytest.raises(ValueError, match="another order"):
+        CCA().fit(PLANTS, SITES.sort_values("A1"))
+    assert CCA(1).fit(X, y["A1"].to_numpy()).vif_.to_dict() == {"y": pytest.approx(1)}
+
+
+def test_aliased_and_inflated_columns_are_named():
+    y = SITES[TERMS].assign(twice=2 * SITES["A1"] + 1, flat=0.1, one="x")
+    with pytest.warns(OrdinateWarning, match="aliased.*'twice', 'flat', 'one'"):
+        model = CCA().fit(PLANTS, y)
+    assert_close(model.spectrum_, CCA().fit(PLANTS, y[TERMS]).spectrum_)
+    table = permutation_test(model, PLANTS, y, 19, by="margin").table
+    assert table["df"].tolist() == [0, 3, 0, 0, 0]
+    assert table["p"].isna().tolist() == [True, False, True, True, True]
+    near = CCA().fit(PLANTS, SITES[TERMS].assign(near=SITES["A1"] + SITES["Moisture"] / 10))
+    assert "nearly determine 'A1', 'near' (VIF" in " ".join(near.notices_)
+    # A rare first category inflates the VIF of each other one, and means nothing.
+    rare = CCA().fit(pd.concat([PLANTS] * 5), ["a", *"bc" * 49, "b"])
+    assert rare.vif_.min() > 10
+    assert "VIF" not in " ".join(rare.notices_)
+
+
+@pytest.mark.parametrize(
+    ("model", "y", "message"),
+    [
+        (CCA(), np.random.default_rng(0).normal(size=(20, 19)), "would fit any table of 20 rows exactly"),
+        (CCA(constraints=["a1"]), SITES, "Did you mean 'A1'"),
+        (CCA(constraints=["A1"], conditions=["A1"]), SITES, "cannot be in both"),
+        (CCA(conditions=["A1"]), SITES[["A1"]], "no constraints"),
+        (CCA(conditions=["A1"]), SITES[["A1"]].assign(b=SITES["A1"]), "follow from the conditions"),
+        (CCA(), SITES.assign(Use=SITES["Use"].where(SITES.index != 7)), "'Use' is missing .* 1 row: 7"),
+        (CCA(), SITES.assign(name=list("abcdefghijklmnopqrst")), "'name' looks like an identifier"),
+        (CCA(), SITES[:19], "19 rows and X has 20"),
+        (RDA(), None, "table of explanatory variables"),
+        (RDA(geometry="chi2"), SITES, "Unknown geometry"),
+        (RDA(min_frequency=2), SITES, "is for counts"),
+    ],
+)
+def test_refusals(model, y, message):
+    with pytest.raises(ValueError, match=message):
+        model.fit(PLANTS, y)
+
+
+def test_conditions_are_needed_for_any_rows_but_the_fitted_ones():
+    model = CCA(constraints=TERMS, conditions=["Use"]).fit(PLANTS, SITES)
+    assert_close(model.row_points(PLANTS).principal, model.transform(PLANTS, SITES[["Use"]]))
+    for call in (lambda: model.transform(PLANTS), lambda: model.row_points(PLANTS[::-1])):
+        with pytest.raises(ValueError, match=r"conditions \('Use'\)"):
+            call()
+
+
+def test_shuffles_stay_within_strata_and_move_clusters_whole():
+    strata, clusters = np.arange(24) % 2, np.r_[np.arange(16) % 8, 8 + np.arange(8)]
+    design = Design.of(Labels(pd.RangeIndex(24), False), clusters, strata)
+    orders = over_shuffles(lambda lines: lines, Plan(200, 0.05, np.random.default_rng(0)), design, None, 2**15)
+    assert (np.sort(orders) == np.arange(24)).all()
+    assert (strata[orders] == strata).all()
+    assert (clusters[orders[:, :8]] == clusters[orders[:, 8:16]]).all()
+    assert set(clusters[orders[:, 0]]) == {0, 2, 4, 6}
+
+
+def test_strata_take_their_effect_out_of_the_test_but_not_of_the_adjustment():
+    y = SITES["Management"]
+    free, held = (permutation_test(CCA(), PLANTS, y, by="model", strata=strata) for strata in (None, y))
+    assert free.p_values[0] < 0.02
+    assert held.p_values[0] == 1
+    assert held.adjusted_r_squared == pytest.approx(free.adjusted_r_squared, abs=0.01)
+    assert "within strata" in held.summary()
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "message"),
+    [
+        (ordinate.CA(), {"by": "term"}, "are for CCA and RDA"),
+        (CCA(), {"by": "terms"}, "Unknown by"),
+        (CCA(), {"permutations": [np.arange(1, 21)]}, "Subtract 1"),
+        (CCA(), {"strata": np.arange(20)}, "Nothing can be shuffled"),
+        (CCA(), {"strata": SITES["Use"], "permutations": [np.arange(20)]}, "not both"),
+        (RDA(), {"sample_weight": np.ones(20)}, "takes no sample_weight"),
+    ],
+)
+def test_refused_tests(model, options, message):
+    with pytest.raises(ValueError, match=message):
+        permutation_test(model, PLANTS, SITES[TERMS], **options)
+
+
+@pytest.mark.parametrize("model", [CCA(constraints=TERMS), RDA(constraints=TERMS)], ids=repr)
+def test_regions_shrink_with_more_rows(model):
+    small, large = (bootstrap(model, pd.concat([PLANTS] * times), pd.concat([SITES] * times), 39) for times in (2, 32))
+    areas = [
+        np.median(np.trace(result.ellipses()["columns"].covariances, axis1=1, axis2=2)) for result in (small, large)
+    ]
+    assert 8 < areas[0] / areas[1] < 50
+    assert large.stability.min() > 0.95
+
+
+def test_the_triplot():
+    model = CCA(constraints=TERMS).fit(PLANTS, SITES)
+    layers = {layer.name: layer for layer in map_of(model, scaling="column_principal").layers}
+    assert_close(layers["Rows"].coordinates, model.rows_.standard)
+    assert_close(layers["Columns"].coordinates, model.columns_.principal)
+    assert_close(layers["Categories"].coordinates, model.centroids_.standard)
+    assert_close(layers["Constraints"].coordinates, model.correlations_[:1])
+    for X in (None, PLANTS):
+        assert map_of(model, X, SITES["Use"]).layers[0].colouring.names == ("Hayfield", "Haypastu", "Pasture")
+    assert "Management: NM" in [text.get_text() for text in model.plot(PLANTS, SITES).texts]

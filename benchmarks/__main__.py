@@ -23,7 +23,8 @@ def row(make):
         tenth = make(0.1)
         tenth.peers = {}
         growth = f"{measure.race(tenth)['ordinate']:.3g} s, {measure.peak_megabytes(tenth.ours):,.0f} MB"
-    return f"| {make.__doc__} | {seconds['ordinate']:.3g} s | {ratios(seconds)} | {peak:,.0f} MB | {growth} |"
+    found = ratios(seconds) + (f"; {workload.remark()}" if workload.remark else "")
+    return f"| {make.__doc__} | {seconds['ordinate']:.3g} s | {found} | {peak:,.0f} MB | {growth} |"
 
 
 def main():

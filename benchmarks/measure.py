@@ -33,6 +33,8 @@ class Workload:
     """Our answer by another route, where no peer gives it."""
     tolerance: float = 1e-9
     times_itself: bool = False
+    remark: Callable | None = None
+    """Gives more to say, after the runs."""
 
 
 def timed(run, times_itself):

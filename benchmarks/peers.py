@@ -37,6 +37,10 @@ def by_svds(counts, axes):
 
 R_CALLS = {
     "R ca": ("ca", "ca(as.matrix(x), nd = 5)$sv^2"),
+    "R FactoMineR HCPC": (
+        "FactoMineR",
+        "HCPC(PCA(x, ncp = 5, graph = FALSE), nb.clust = -1, graph = FALSE)$call$t$inert.gain",
+    ),
     **{
         f"R FactoMineR {name}": ("FactoMineR", f"{name}(x, ncp = 5, graph = FALSE)$eig[, 1]")
         for name in ("CA", "MCA", "FAMD")

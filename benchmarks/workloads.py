@@ -13,7 +13,10 @@ import prince
 from distributed import Client
 from scipy import sparse
 from scipy.spatial.distance import cdist
+from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -135,6 +138,46 @@ def pca(share):
     pipeline = make_pipeline(StandardScaler(), PCA(5, random_state=0))
     peer = Peer(lambda: pipeline.fit(X)[-1].explained_variance_, in_proportion=True)
     return Workload(fit(ordinate.PCA(5), X), {"scikit-learn": peer})
+
+
+def segments(share):
+    """`Segments`, 10,000 x 20 on 5 axes, with profiles and stability"""
+    table = data.survey(int(10_000 * share), 0, 5, numbers=20)
+    model = ordinate.Segments(ordinate.PCA(5))
+    return Workload(lambda: model.fit(table).merge_costs_[:5], in_r(table, "R FactoMineR HCPC"))
+
+
+def many_segments(share):
+    """`Segments`, 1,000,000 x 20 on 5 axes"""
+    table = data.survey(int(1_000_000 * share), 0, 5, numbers=20)
+    model, peer = ordinate.Segments(ordinate.PCA(5), 6), KMeans(6, n_init=10, random_state=0)
+    scores = ordinate.PCA(5).fit_transform(table)
+    return Workload(
+        lambda: model.fit(table),
+        {"10 starts of scikit-learn's k-means on the scores": Peer(lambda: peer.fit(scores), None)},
+    )
+
+
+def imputation(share):
+    """FAMD, 200,000 x (10 + 10), 5% missing"""
+    table = data.survey(int(200_000 * share), 10, 5, numbers=10)
+    holed = table.mask(np.random.default_rng(1).random(table.shape) < 0.05)
+    numbers, truth, model = holed.iloc[:, 10:].to_numpy(), table.iloc[:, 10:].to_numpy(), FAMD(5)
+
+    def errors():
+        filled = {"ordinate": model.coded(holed).table.minus(0.0)[:, :10], "IterativeImputer": theirs()}
+        filled["column means"] = np.nanmean(numbers, axis=0)
+        found = {
+            name: np.sqrt((((values - truth) / truth.std(axis=0))[np.isnan(numbers)] ** 2).mean())
+            for name, values in filled.items()
+        }
+        listed = ", ".join(f"{name} {error:.3f}" for name, error in found.items())
+        return f"error on the hidden numbers, in deviations: {listed}"
+
+    def theirs():
+        return IterativeImputer(random_state=0).fit_transform(numbers)
+
+    return Workload(fit(model, holed), {"IterativeImputer on the numbers": Peer(theirs, None)}, remark=errors)
 
 
 def against_pca(kind, X, y, weights=None):
@@ -329,7 +372,7 @@ def command_help():
 
 
 SCALED = [
-    ca_dense, ca_sparse, mca, mca_text, mca_wide, famd, mfa, pca,
+    ca_dense, ca_sparse, mca, mca_text, mca_wide, famd, mfa, pca, imputation, segments, many_segments,
     super_, alpha, super_float32, super_columns, super_weighted,
     super_classes, super_wide, norm, supernorm, random_pairs, random_pairs_error, target_1, target_2, cross_validation,
     chunks,

@@ -178,8 +178,8 @@ def test_identifiers_are_left_out_and_named():
     assert "row labels from 'respondent'; left out 'email', 'serial'" in found["read"]
 
 
-def test_a_row_with_a_gap_is_left_out_and_named():
-    result = run("famd", "-", "--json", text=SOILS.replace("0.8", "n/a"))
+def test_a_row_with_a_gap_is_left_out_on_request_and_named():
+    result = run("famd", "-", "--json", "--missing", "drop", text=SOILS.replace("0.8", "n/a"))
     assert "Left out 1 of 10 rows for a gap in 'mass': line 5." in result.stderr
     assert json.loads(result.stdout)["eigenvalues"] == pytest.approx(
         FAMD().fit(pd.read_csv(io.StringIO(SOILS)).drop(3)).eigenvalues_

@@ -173,7 +173,7 @@ def test_the_report_names_individuals_only_on_request(tmp_path):
     table.iloc[3, 0] = np.nan
     text = table.to_csv() + "flower_last\n"
     for options, named in (([], False), (["--row-labels"], True)):
-        run("spca", "-", "--label", "Species", "--out", tmp_path, *options, text=text)
+        run("spca", "-", "--label", "Species", "--missing", "drop", "--out", tmp_path, *options, text=text)
         page = (tmp_path / "report.html").read_text("utf-8")
         assert ("flower_" in page, "Left out 1 of 30 rows" in page) == (named, True)
 

@@ -72,9 +72,9 @@ def test_types_follow_the_dtype_unless_named():
     assert ("light", True) in FAMD().fit(M.assign(light=M["light"] == "sun")).columns_.labels
 
 
-def test_a_missing_number_is_an_error_and_a_missing_answer_a_category():
+def test_without_imputing_a_missing_number_is_an_error_and_a_missing_answer_a_category():
     with pytest.raises(ValueError, match="'mass' has 2 missing"):
-        FAMD().fit(M.assign(mass=M["mass"].mask(M.index < 2)))
+        FAMD(missing="category").fit(M.assign(mass=M["mass"].mask(M.index < 2)))
     assert ("soil", "(missing)") in FAMD().fit(M.assign(soil=M["soil"].mask(M.index < 2))).columns_.labels
 
 

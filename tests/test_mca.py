@@ -195,7 +195,8 @@ def test_joint_analysis_that_does_not_converge_says_so(monkeypatch):
         ({"method": "joint", "n_components": None}, "n_components"),
         ({"min_frequency": 2.5}, "share from 0 to 1"),
         ({"min_frequency": 11}, "Every category is passive"),
-        ({"passive": ["leek"]}, "pairs"),
+        ({"passive": ("crop", "leek")}, "pairs"),
+        ({"passive": ["leak"]}, "Did you mean 'leek'"),
         ({"supplementary_columns": ["soil", "crop"]}, "two active variables"),
         ({"supplementary_numeric": ["crop"]}, "row 0, column 'crop' holds 'bean'"),
         ({"n_components": 0}, "1 or more"),
@@ -222,3 +223,10 @@ def test_joint_analysis_of_two_variables_is_ca_of_their_table():
 def test_unit_weights_count_as_no_weights_in_a_long_survey():
     answers = survey(210_003, 3, 5).assign(same="all", coin=np.arange(210_003) % 2)
     assert_same_model(MCA(4).fit(answers), MCA(4).fit(answers, sample_weight=np.ones(len(answers))), answers[:50])
+
+
+def test_a_passive_answer_is_passive_in_every_column_that_has_it():
+    answers = textbook.survey(200)
+    expected = MCA(passive=[(name, "a0001") for name in answers]).fit(answers).eigenvalues_
+    for passive in ("a0001", ["a0001"]):
+        assert_close(MCA(passive=passive).fit(answers).eigenvalues_, expected)

@@ -40,6 +40,7 @@ FITS = {
     ),
     "chi2": (SupervisedPCA(geometry="chi2"), T.assign(water=0), pd.Series([*"aabb"])),
     "pca": (PCA(supplementary_columns=["soil", "light"]), M, None),
+    "imputed": (FAMD(rotation="varimax"), M.mask(np.eye(*M.shape, dtype=bool)), None),
     "mfa": (MFA(groups={"place": list(S), 2: ["pods", "w"]}, frequencies=[2]), GARDEN, None),
 }
 WEIGHTS = {"mca_joint": GARDEN["w"], "chi2": [1, 2, 3, 4]}

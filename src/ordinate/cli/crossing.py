@@ -17,7 +17,7 @@ from ordinate.cli.records import design_columns
 from ordinate.data.codebook import Codebook, Entry
 from ordinate.data.crosstab import Crosstab
 from ordinate.data.frames import Labels
-from ordinate.data.grids import Grid
+from ordinate.data.grids import TickGrid
 from ordinate.messages import DegenerateError, counted, listed, quoted
 from ordinate.progress import progress
 from ordinate.reading.file_table import FileTable
@@ -92,7 +92,7 @@ def _answers(scan: Scan, crossing: Crossing, others: list[str]) -> tuple[list[st
     if crossing.grid:
         names = pd.Index([name for name in scan.tallies if name not in others])
         codebook = Codebook({name: scan.tallies[name].entry for name in names})
-        grid = Grid.matching(Labels(names, True, codebook), crossing.grid)
+        grid = TickGrid.matching(Labels(names, True, codebook), crossing.grid)
         remark = f"made a grid of {len(grid.labels[0]):,} by {len(grid.labels[1]):,} from the ticks"
         return list(names[grid.positions]), partial(Crosstab.of_grid, pattern=crossing.grid), remark
     rows, columns = scan.column(crossing.rows or ""), named(crossing.columns, list(scan.tallies))

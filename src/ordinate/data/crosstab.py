@@ -13,7 +13,7 @@ from scipy import sparse
 from ordinate.data.categories import MISSING, Variable, category_index
 from ordinate.data.design import Design
 from ordinate.data.frames import Frame, Labelled, as_frame, as_list, sparse_frame
-from ordinate.data.grids import Grid
+from ordinate.data.grids import TickGrid
 from ordinate.data.partitions import gathered
 from ordinate.data.schema import read_weights
 from ordinate.linalg.arrays import Codes, Vector
@@ -151,7 +151,7 @@ class Crosstab(Labelled):
         coded, as 0 or "No", a respondent with only gaps for a brand was not asked, and is not in its base.
         """
         frame, table = as_frame(gathered(records)), cls.__new__(cls)
-        grid = Grid.matching(frame.columns, pattern)
+        grid = TickGrid.matching(frame.columns, pattern)
         ticked, asked = grid.ticks(frame)
         columns, lines = np.nonzero(ticked)
         if not len(lines):

@@ -17,7 +17,7 @@ _NO = re.compile(r"0|n|false|no(t|n|pe)?\b.*|un(checked|ticked|selected)|nein|ne
 
 
 @dataclass(frozen=True)
-class Grid:
+class TickGrid:
     positions: Codes
     """Of the grid's columns among the records'."""
     codes: tuple[Codes, Codes]
@@ -25,7 +25,7 @@ class Grid:
     labels: tuple[pd.Index, pd.Index]
 
     @classmethod
-    def matching(cls, columns: Labels, pattern: str) -> "Grid":
+    def matching(cls, columns: Labels, pattern: str) -> "TickGrid":
         """By the columns' names or, failing that, by their wording."""
         name = phrase("The pattern", option("grid"))
         if not isinstance(pattern, str) or pattern.count("*") != 2 or "**" in pattern:

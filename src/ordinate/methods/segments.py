@@ -62,9 +62,9 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     Examples
     --------
     >>> import ordinate
-    >>> flowers = ordinate.datasets.load("iris")
-    >>> ordinate.Segments(ordinate.FAMD()).fit(flowers).sizes_["rows"].tolist()
-    [50.0, 50.0, 50.0]
+    >>> segments = ordinate.Segments(ordinate.FAMD()).fit(ordinate.datasets.load("iris"))
+    >>> segments.n_segments_, int(segments.labels_[0])
+    (3, 1)
     """
 
     model: Any
@@ -156,7 +156,7 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def sections(self) -> list[Section]:
         check_is_fitted(self)
         fit = self.model_.ordination_
-        return segment_sections(self.segmentation_, fit.projection.encoding.codebook, fit.has_individuals)
+        return segment_sections(self.segmentation_, fit)
 
     def summary(self) -> Summary:
         """Each segment's size, how well resamples find it again, and what sets it apart."""

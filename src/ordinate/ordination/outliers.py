@@ -12,6 +12,7 @@ from ordinate.ordination.points import dims
 from ordinate.ordination.triplet import Axes
 
 _MOST_AXES = 5
+_FEWEST_ROWS = 8
 _SAMPLE = 1_000
 
 
@@ -35,13 +36,15 @@ def lone_points(
     standard: Matrix, masses: Vector, repeats: Vector | None = None, labels: pd.Index | None = None
 ) -> Iterator[Notice]:
     """The axes of which one or two rows make over half, with under a tenth of the mass. `labels` are to be named."""
+    if len(masses) < _FEWEST_ROWS:
+        return
     each = masses if repeats is None else masses / np.maximum(repeats, 1)
     for name, shares in zip(dims(min(standard.shape[1], _MOST_AXES)), standard.T**2 * each, strict=False):
         top = np.argpartition(-shares, 1)[:2]
         top = top[:1] if shares[top[0]] > 0.5 else top
         if shares[top].sum() > 0.5 and each[top].sum() < 0.1 and shares[top].min() > 0.15:
             where = f"See the contributions in {phrase('row_points', 'the rows.csv of --out')}."
-            who = counted(len(top), "row") + ("" if labels is None else f" ({listed(labels[top])})")
+            who = counted(len(top), "row") + ("" if labels is None else f", labelled {listed(labels[top])}")
             yield Notice(
                 f"{name} is mostly {who}, with {shares[top].sum():.0%} of it, and says little of the others. "
                 f"{where if labels is None else 'Try the map without.'}"

@@ -1,10 +1,13 @@
 """Groups' profiles, and segments, as people read them."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
 from ordinate.data.codebook import Codebook
 from ordinate.ordination.associations import FEW_ROWS
+from ordinate.ordination.result import Ordination
 from ordinate.ordination.segmentation import RESAMPLES, Segmentation
 from ordinate.show.summary import Section, label_text
 
@@ -16,12 +19,20 @@ _READING = (
 )
 
 
-def profile_sections(table: pd.DataFrame, titles: dict[object, str], codebook: Codebook) -> list[Section]:
-    """From `Profile.table`, for the groups that have a title: the traits that stand out, shares and means apart."""
+def profile_sections(
+    table: pd.DataFrame, titles: dict[object, str], codebook: Codebook, extra: Collection[object] = ()
+) -> list[Section]:
+    """From `Profile.table`, for the groups that have a title: the traits that stand out, shares and means apart.
+
+    The `extra` columns did not make the groups, so they are weaker, and have places of their own.
+    """
     sections: list[Section] = []
     for group, title in titles.items():
         own = table[table.index.get_level_values(0) == group].droplevel(0)
-        traits = codebook.worded(own[own["test_value"].abs() >= 2].head(LISTED_TRAITS))
+        own = own[own["test_value"].abs() >= 2]
+        is_extra = own.index.get_level_values(0).isin(extra)
+        is_listed = np.where(is_extra, is_extra.cumsum() <= LISTED_TRAITS // 2, (~is_extra).cumsum() <= LISTED_TRAITS)
+        traits = codebook.worded(own[is_listed])
         is_share, values = traits["index"].notna().to_numpy(), traits[["in_group", "overall"]].to_numpy()
         shares = pd.DataFrame(100 * values, traits.index, ["here %", "overall %"])
         shares["index"] = np.rint(traits["index"].fillna(0).to_numpy()).astype(int)
@@ -41,7 +52,7 @@ def segment_title(label: object) -> str:
     return label_text(label) if isinstance(label, str) else f"Segment {label}"
 
 
-def segment_sections(found: Segmentation, codebook: Codebook, has_individuals: bool) -> list[Section]:
+def segment_sections(found: Segmentation, fit: Ordination) -> list[Section]:
     count, axes = found.centres.shape
     titles = [segment_title(label) for label in found.labels]
     verdicts = np.select([found.stability >= _FIRM, found.stability >= _LOOSE], ["firm", "loose"], "unstable")
@@ -70,6 +81,12 @@ def segment_sections(found: Segmentation, codebook: Codebook, has_individuals: b
     headings = {
         label: f"{title} ({share:.0%})"
         for label, title, share, size in parts
-        if size >= FEW_ROWS or not has_individuals
+        if size >= FEW_ROWS or not fit.has_individuals
     }
-    return sections + profile_sections(found.profile, headings, codebook)
+    extra = fit.tables.get("supplementary_variables", pd.DataFrame()).index.union(_extra_numbers(fit), sort=False)
+    return sections + profile_sections(found.profile, headings, fit.projection.encoding.codebook, extra)
+
+
+def _extra_numbers(fit: Ordination) -> pd.Index:
+    numbers, encoding = fit.signed_tables.get("correlations", pd.DataFrame()).index, fit.projection.encoding
+    return numbers[~numbers.isin(encoding.columns.index[encoding.numeric])]

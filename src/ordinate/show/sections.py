@@ -14,6 +14,7 @@ from ordinate.show.summary import Section, Summary, label_text
 
 NOT_COMPUTED = "Percentages need every eigenvalue, and are not computed for so large a table."
 LISTED_AXES = 3
+_MOST_ROTATED = 8
 LISTED_POINTS = 60
 _NAMED_PER_SIDE = 5
 _OPPOSED_AXES = 10
@@ -65,13 +66,14 @@ def oppositions(ordination: Ordination) -> list[Section]:
 def table_sections(ordination: Ordination, description: Description) -> list[Section]:
     """The points and tables that the description gives a heading."""
     tables, sections = {**ordination.tables, **ordination.signed_tables}, []
+    listed = _MOST_ROTATED if ordination.projection.is_rotated else LISTED_AXES  # Rotated axes count alike.
     for name, heading in description.headings.items() if ordination.count else ():
         if name in ordination.points:
             sections += points_section(heading, ordination.points[name])
         elif name == "components":
-            sections += _components_section(heading, tables[name].iloc[:, :LISTED_AXES])
+            sections += _components_section(heading, tables[name].iloc[:, :listed])
         elif name in tables:
-            later_axes = dims(ordination.count)[LISTED_AXES:]
+            later_axes = dims(ordination.count)[listed:]
             sections += table_section(heading, tables[name].drop(columns=later_axes, errors="ignore"))
     return worded(sections, ordination)
 

@@ -1,0 +1,203 @@
+"""A gap costs no row: it is filled from the axes, at fit and for every later row."""
+
+import io
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from test_cli import eigenvalues, refusal, result_of, run
+from textbook import assert_close, mixed, survey
+
+from ordinate import (
+    FAMD,
+    MFA,
+    PCA,
+    OrdinateWarning,
+    SupervisedPCA,
+    SupervisedPCACV,
+    bootstrap,
+    datasets,
+    permutation_test,
+)
+from ordinate.cli import records
+from ordinate.ordination import imputation
+from ordinate.reading.formats import delimited
+
+WHOLE = mixed(300)
+HOLED = WHOLE.mask(np.random.default_rng(0).random(WHOLE.shape) < 0.08)
+NUMBERS = ["u", "v", "w"]
+CLASSES = np.where(WHOLE["u"] > 10, "high", "low")
+GROUPS = {"answers": ["q0", "q1", "u"], "others": ["q2", "v", "w"]}
+MODELS = [
+    (FAMD(), HOLED),
+    (FAMD(None), HOLED),
+    (FAMD(rotation="varimax", supplementary_columns=["q0", "w"]), HOLED),
+    (PCA(), HOLED[NUMBERS]),
+    (PCA(standardize=False), HOLED[NUMBERS] + 1e9),
+    (MFA(groups=GROUPS), HOLED),
+    (SupervisedPCA(missing="impute", geometry="mixed"), HOLED),
+    (SupervisedPCA(missing="impute", kind="supernorm"), HOLED[NUMBERS].to_numpy()),
+    (SupervisedPCACV(missing="impute", alphas=[0, 2]), HOLED[NUMBERS]),
+]
+
+
+@pytest.mark.parametrize(("model", "X"), MODELS)
+def test_every_row_counts_and_has_one_place_whatever_its_batch(model, X):
+    scores = model.fit(X, CLASSES).transform(X)
+    assert "300 rows" in model.summary()
+    assert any(notice.startswith("Imputed") for notice in model.notices_)
+    assert_close(scores.std(axis=0), model.ordination_.projection.deviations, 1e-6)
+    assert_close(np.vstack([model.transform(X[row : row + 1]) for row in range(20)]), scores[:20], 1e-6)
+    empty = np.full_like(X[:1], np.nan) if isinstance(X, np.ndarray) else X[:1].mask(np.ones(X[:1].shape, bool))
+    assert np.abs(model.transform(empty)).max() < 1e-5
+
+
+def test_the_summary_says_how_much_was_filled_and_where():
+    counts = HOLED.isna().sum()
+    (notice,) = (text for text in FAMD().fit(HOLED).notices_ if "Imputed" in text)
+    assert f"{counts.sum()} missing values" in notice
+    assert f"{HOLED.isna().any(axis=1).sum()} of 300 rows" in notice
+    assert all(f"'{name}' ({count})" in notice for name, count in counts.items())
+
+
+def test_a_model_of_complete_rows_places_incomplete_ones_better_than_means_would():
+    iris = datasets.load("iris")
+    model, holed = FAMD().fit(iris), iris.assign(**{"Petal.Length": np.nan, "Species": None})
+    by_means = model.transform(iris.assign(**{"Petal.Length": iris["Petal.Length"].mean()}))
+    error = np.abs(model.transform(holed.assign(Species=iris["Species"])) - model.transform(iris))[:, 0].mean()
+    assert error < np.abs(by_means - model.transform(iris))[:, 0].mean() / 3
+    assert np.corrcoef(model.transform(holed)[:, 0], model.transform(iris)[:, 0])[0, 1] > 0.9
+
+
+def test_an_unseen_answer_beside_a_gap_is_still_the_average_one():
+    model, rows = FAMD().fit(WHOLE), WHOLE[:3].assign(q0="new")
+    with pytest.warns(OrdinateWarning, match="did not see"):
+        together, alone = model.transform(rows.assign(u=[np.nan, 10, 10])), model.transform(rows.assign(u=10))
+    assert_close(together[1:], alone[1:])
+    assert np.abs(together[0] - alone[0]).max() < 2
+
+
+def test_answers_are_imputed_only_with_numbers_or_where_their_gaps_would_make_an_axis():
+    def has_gap_category(X, **parameters):
+        return "(missing)" in FAMD(1, **parameters).fit(X).columns_.labels.get_level_values(1)
+
+    answers_only = HOLED.assign(**WHOLE[NUMBERS])
+    assert has_gap_category(answers_only)
+    assert not has_gap_category(answers_only, missing="impute")
+    assert not has_gap_category(HOLED)
+    broke_off = survey(600, 10).astype(object).mask(np.arange(600)[:, None] < np.full(10, 8))
+    with pytest.warns(OrdinateWarning, match="so they are imputed"):
+        assert not has_gap_category(broke_off)
+    assert has_gap_category(broke_off, missing="category")
+
+
+def test_a_blank_tick_box_is_no_gap():
+    model = FAMD().fit(HOLED.assign(tick=np.where(WHOLE["u"] > 10, "x", None)))
+    assert ("tick", "(missing)") in model.columns_.labels
+
+
+def test_supervised_imputation_never_reads_the_labels():
+    a, b = (SupervisedPCA(missing="impute").fit(HOLED[NUMBERS], y) for y in (CLASSES, np.arange(300) % 3))
+    assert_close(a.coded(HOLED[NUMBERS]).table.minus(0.0), b.coded(HOLED[NUMBERS]).table.minus(0.0))
+    assert "Held-out" in a.verdict(HOLED[NUMBERS], CLASSES)[0].text()
+    assert permutation_test(a, HOLED[NUMBERS], CLASSES, 19).n_significant
+
+
+def test_frequencies_count_as_repeated_rows():
+    repeats = np.arange(300) % 3 + 1
+    expected = FAMD().fit(HOLED.loc[HOLED.index.repeat(repeats)]).eigenvalues_
+    assert_close(FAMD(weight_type="frequency").fit(HOLED, sample_weight=repeats).eigenvalues_, expected, 1e-8)
+
+
+@pytest.mark.parametrize("setting", ["_DENSE_CELLS", "SQUARE_PREFERRED"])
+def test_routes_for_large_and_wide_tables_agree(setting, monkeypatch):
+    expected = FAMD().fit(HOLED).eigenvalues_
+    monkeypatch.setattr(imputation, setting, 1)
+    assert_close(FAMD().fit(HOLED).eigenvalues_, expected, 1e-8)
+
+
+def test_resamples_are_imputed_afresh(monkeypatch):
+    calls, completed = [], imputation.Imputation.completed
+    monkeypatch.setattr(imputation.Imputation, "completed", lambda *a, **k: calls.append(1) or completed(*a, **k))
+    assert bootstrap(FAMD(), HOLED, None, 19).columns["base"].sum() == pytest.approx(900, abs=5)
+    assert len(calls) > 19
+    assert permutation_test(PCA(), HOLED[NUMBERS], None, 19).n_significant == 1
+
+
+def test_not_converging_is_said(monkeypatch):
+    monkeypatch.setattr(imputation, "MOST_STEPS", 2)
+    with pytest.warns(OrdinateWarning, match="did not converge"):
+        FAMD().fit(HOLED)
+
+
+@pytest.mark.parametrize(
+    ("fit", "message"),
+    [
+        (lambda: FAMD().fit(HOLED.assign(v=np.nan)), "Column 'v' has no value at all"),
+        (lambda: FAMD().fit(HOLED.assign(v=HOLED["v"].where(HOLED.index != 7, np.inf))), "row 7, column 'v' holds inf"),
+        (lambda: FAMD(missing="mean").fit(HOLED), "Unknown missing"),
+        (lambda: SupervisedPCA().fit(HOLED[NUMBERS], CLASSES), 'missing="impute"'),
+        (lambda: FAMD().partial_fit(HOLED), "all in memory"),
+        (lambda: PCA().fit(dd.from_pandas(HOLED[NUMBERS], 2)), "all in memory"),
+        (lambda: FAMD(missing="impute").partial_fit(HOLED[["q0", "q1"]]).eigenvalues_, "came in chunks"),
+        (lambda: FAMD().fit(HOLED).partial_fit(WHOLE), "imputed"),
+    ],
+)
+def test_what_cannot_be_imputed_is_named(fit, message):
+    with pytest.raises(ValueError, match=message):
+        fit()
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+@pytest.mark.parametrize(
+    ("command", "model"),
+    [
+        ("famd -x class", FAMD()),
+        (
+            "famd -x class --supplementary q0,w --rotation varimax",
+            FAMD(supplementary_columns=["q0", "w"], rotation="varimax"),
+        ),
+        ("mfa --group answers=q0,q1,u --group others=q2,v,w", MFA(groups=GROUPS)),
+        ("spca --label class --geometry mixed --kind 2", SupervisedPCA(kind=2, geometry="mixed", missing="impute")),
+    ],
+)
+def test_the_commands_impute(command, model, is_large, monkeypatch):
+    if is_large:
+        monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 2000)
+        for name in ("SAMPLE_ROWS", "CHUNK_CELLS", "BATCH_CELLS"):
+            monkeypatch.setattr(records, name, 100)
+        monkeypatch.setattr(records.Records, "whole", None)
+    weights, X = np.arange(300) % 4, HOLED.assign(q1=HOLED["q1"].mask(HOLED["u"].isna() & (HOLED.index > 200), "late"))
+    text = X.assign(**{"class": CLASSES, "weight": weights}).to_csv(index=False)
+    name, *flags = command.split()
+    assert (
+        eigenvalues(name, "-", *flags, "--weight", "weight", text=text) == model.fit(X, CLASSES, weights).eigenvalues_
+    )
+
+
+def test_project_scores_every_row(tmp_path):
+    text = HOLED.to_csv(index=False)
+    run("famd", "-", "--out", tmp_path, text=WHOLE.to_csv(index=False))
+    found = pd.read_csv(io.StringIO(run("project", tmp_path, "-", text=text).stdout), index_col=0)
+    assert_close(found, FAMD().fit(WHOLE).transform(HOLED))
+    assert "--missing drop" in refusal("famd", "-", "--missing", "category", text=text)
+    assert "Left out" in " ".join(result_of("pca", "-", "--missing", "drop", text=text)["notices"])
+
+
+def test_rotation_keeps_the_plane_and_what_it_shows():
+    events = datasets.load("decathlon").iloc[:, :10]
+    plain, turned = PCA(4).fit(events), PCA(4, rotation="varimax").fit(events)
+    assert_close(np.cov(turned.transform(events).T, bias=True), np.diag(turned.eigenvalues_))
+    assert_close(turned.columns_.cos2.sum(axis=1), plain.columns_.cos2.sum(axis=1))
+    assert_close(*(model.row_points(events).cos2.sum(axis=1) for model in (turned, plain)))
+    assert_close(*(model.inverse_transform(model.transform(events)) for model in (turned, plain)))
+    assert_close(turned.columns_.contributions, turned.correlations_**2 / turned.eigenvalues_)
+    assert_close(
+        *(model.columns_.cos2.sum(axis=1) for model in (FAMD(3, rotation="varimax").fit(WHOLE), FAMD(3).fit(WHOLE)))
+    )
+    test = permutation_test(turned, events, None, 19)
+    assert_close(test.eigenvalues, plain.eigenvalues_)
+    assert "before rotation" in " ".join(test.sentences)
+    with pytest.raises(ValueError, match="Unknown rotation"):
+        PCA(rotation="promax").fit(events)

@@ -168,6 +168,7 @@ def test_on_windows_patterns_are_not_expanded_and_a_closed_pipe_is_quiet(monkeyp
     assert invoke("ca", "-", text=T).exit_code == 141
 
 
+@pytest.mark.usefixtures("quick")
 def test_the_report_names_individuals_only_on_request(tmp_path):
     table = pd.read_csv(IRIS).iloc[::5].rename(index="flower_{}".format)
     table.iloc[3, 0] = np.nan

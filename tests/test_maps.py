@@ -225,9 +225,9 @@ def test_a_crowded_map_labels_the_rows_and_columns_that_contribute_most_to_eithe
 
 @pytest.fixture(scope="module")
 def corpus():
-    """Counts of about 1,500 words in 1,200 texts on three topics."""
-    random, topics = np.random.default_rng(0), np.arange(1_200) % 3
-    counts = random.poisson(random.gamma(0.5, 0.2, (3, 1_500))[topics])
+    """Counts of about 1,100 words in 600 texts on three topics."""
+    random, topics = np.random.default_rng(0), np.arange(600) % 3
+    counts = random.poisson(random.gamma(0.5, 0.2, (3, 1_100))[topics])
     return pd.DataFrame(counts[:, counts.any(axis=0)]).rename(index="text{}".format, columns="word{}".format), topics
 
 

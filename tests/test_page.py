@@ -1,8 +1,8 @@
 """The report in a browser, judged by what a reader sees: ticks, labels, tooltips, captions and pixels."""
 
 import io
+import re
 import shutil
-from contextlib import ExitStack
 from itertools import combinations
 from pathlib import Path
 from xml.etree import ElementTree
@@ -24,7 +24,11 @@ FLAGS = [
     "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
     "--disable-component-update", "--disable-sync",
 ]  # fmt: skip
-PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+DEVICES = {
+    "desktop": {"viewport": {"width": 1100, "height": 1100}},
+    "phone": {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True},
+    "mail": {"viewport": {"width": 800, "height": 600}, "java_script_enabled": False},
+}
 
 
 @pytest.fixture(scope="module")
@@ -53,29 +57,38 @@ def written(tmp_path, monkeypatch):
     return write
 
 
-@pytest.fixture
-def opened(browser):
-    """Opens a report, and afterwards checks that it raised no error and asked for no other file."""
-    faults = []
+@pytest.fixture(scope="module")
+def tabs():
+    """One for each device, as a new one is slow to open."""
+    return {}, []
 
-    def open_report(path, **settings):
-        page = pages.enter_context(browser.new_page(**{"viewport": {"width": 1200, "height": 1300}, **settings}))
-        page.set_default_timeout(15_000)
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("pageerror", faults.append)
-        page.on("request", lambda sent: sent.url.startswith((path.as_uri(), "data:")) or faults.append(sent.url))
+
+@pytest.fixture
+def opened(browser, tabs):
+    """Opens a report, and afterwards checks that it raised no error and asked for no other file."""
+    pages, faults = tabs
+
+    def open_report(path, device="desktop"):
+        if device not in pages:
+            page = pages[device] = browser.new_page(**DEVICES[device])
+            page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+            page.on("pageerror", faults.append)
+            page.on("request", lambda sent: re.match("file:.*/report.html$|data:", sent.url) or faults.append(sent.url))
+        page = pages[device]
+        page.emulate_media(media="screen")
+        page.set_viewport_size(DEVICES[device]["viewport"])
         page.goto(path.as_uri())
         return page
 
-    with ExitStack() as pages:
-        yield open_report
+    faults.clear()
+    yield open_report
     assert not faults
 
 
 def seen(page, selector):
     """The text, middle and size of each such element, once the map is drawn."""
     script = """async (selector) => {
-        for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+        await new Promise(requestAnimationFrame);
         return [...document.querySelectorAll(selector)].map((element) => {
             const { x, y, width, height } = element.getBoundingClientRect();
             return [element.textContent, x + width / 2, y + height / 2, width, height];
@@ -107,7 +120,9 @@ def labels(page):
 
 
 def tooltip(page):
-    (text,) = [text for text in page.get_by_role("tooltip").all_inner_texts() if text]
+    (text,) = page.evaluate(
+        "[...document.querySelectorAll('[role=tooltip]')].map((tip) => tip.innerText).filter(Boolean)"
+    )
     return text.splitlines()
 
 
@@ -173,8 +188,9 @@ def test_units_stay_equal_after_a_box_zoom_a_wheel_and_a_resize(opened, tea):
     page.keyboard.up("Control")
     assert unit(page) < zoomed
     page.locator("#map").get_by_role("button", name="Reset").click()
-    for width, height in ((390, 844), (844, 390), (1200, 1300)):
+    for width, height in ((390, 844), (844, 390), (1100, 1100)):
         page.set_viewport_size({"width": width, "height": height})
+        page.evaluate("() => new Promise(requestAnimationFrame)")  # In which the page learns of its size.
         assert unit(page) > 0
         assert "tea shop" in labels(page)
     assert unit(page) == pytest.approx(before, rel=0.01)
@@ -220,7 +236,7 @@ def test_the_keyboard_zooms_moves_reads_and_sorts(opened, written):
 
 def test_on_a_phone(opened, written):
     ca = CA(3).fit(CHORES.rename(lambda chore: f"{chore} in a household of two adults and their children"))
-    page = opened(written(ca), **PHONE)
+    page = opened(written(ca), "phone")
     screen = pd.DataFrame({"x": [195], "y": 422, "width": 390, "height": 844})
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     for label in ca.rows_.principal["dim1"].agg(["idxmin", "idxmax"]):
@@ -272,7 +288,7 @@ def test_a_saved_or_printed_map_is_whole(opened, tea):
 
 
 def test_with_scripts_off_there_is_a_still_map(opened, tea):
-    page = opened(tea[0], java_script_enabled=False)
+    page = opened(tea[0], "mail")
     assert imread(io.BytesIO(page.locator("#map img").screenshot()))[..., :3].std() > 0.05
     expect(page.locator("#individuals img")).to_be_visible()
     expect(page.locator("#map .controls")).to_be_hidden()

@@ -71,6 +71,18 @@ def test_axes_that_are_untested_or_noise_are_called_so(written):
     )
 
 
+def test_a_triplot_report_has_its_tests_first_and_each_table_once(written):
+    dune, sites = datasets.load("dune"), datasets.load("dune_sites")
+    cca = ordinate.CCA().fit(dune, sites)
+    test = ordinate.permutation_test(cca, dune, sites, n_permutations=99)
+    page = written(cca, sections=test.sections())
+    assert f"Dimension{'s 1 and 2 stand' if test.n_significant == 2 else ' 1 stands'} out from chance" in page
+    sentence = re.search(r"On the left .*?\. Dimension 2", words(page))[0]
+    assert ("higher Moisture and A1" in sentence, re.findall(r"\b\d+,", sentence)) == (True, [])
+    headings = re.findall("<h3>(.*?)</h3>", page)
+    assert len(headings) == len(set(headings)) > 4
+
+
 def test_the_report_has_no_python_and_no_false_zeros(written):
     survey = TEA.iloc[:, 12:20].assign(pet=["it's a cat"] * 3 + ["dim1"] * 297)
     mca = MCA().fit(survey)

@@ -17,6 +17,7 @@ from ordinate.show.maps import Map
 from ordinate.show.sections import shown_percentages
 from ordinate.show.summary import Section
 
+_LEVEL = 0.05
 _STABLE = 0.9
 _NEAR_TIE = 0.9
 _MOST_AXES = 10
@@ -43,15 +44,22 @@ def readings(picture: Map) -> list[AxisReading]:
     others = [axis for axis in range(min(len(picture.axes), _MOST_AXES)) if axis not in picture.shown_axes]
     places = dict(zip(picture.shown_axes, _PLACES, strict=False)) | dict.fromkeys(others, _UNDRAWN)
     layers = sorted(picture.layers, key=lambda layer: (layer.is_supplementary, _ORDER[layer.kind]))
-    found = []
+    layers = [layer for layer in layers if layer.is_named and not _is_numbered(layer)] or layers
+    most, found = 2 if len(layers) > 2 else None, []
     for axis, sides in places.items():
         named = [(layer, _undoubted(picture, layer, ends(layer, axis))) for layer in layers if layer.is_named]
         both = (
-            End(place, [(_lead(layer), list(map(layer.text, at[side]))) for layer, at in named if len(at[side])])
+            End(place, [(_lead(layer), list(map(layer.text, at[side][:most]))) for layer, at in named if len(at[side])])
             for side, place in enumerate(sides)
         )
         found.append(AxisReading(picture.axes[axis].title, tuple(both)))
     return found
+
+
+def _is_numbered(layer: Layer) -> bool:
+    """Rows that have only their numbers tell a reader nothing. Years are names."""
+    labels = layer.points.labels
+    return layer.kind == "rows" and all(str(label).isdecimal() and len(str(label)) < 4 for label in labels[:20])
 
 
 def _undoubted(picture: Map, layer: Layer, sides: Sequence[Codes]) -> Sequence[Codes]:
@@ -72,7 +80,7 @@ def trust(ordination: Ordination, description: Description, drawn: list[int], ch
     """How much the `drawn` axes show, and what the tables of tests and of the bootstrap say of the axes."""
     tables = [check.table for check in checks if check.table is not None and len(check.table)]
     by_axis = [table for table in tables if list(table.index) == dims(len(table))]
-    tests = [table for table in by_axis if "verdict" in table]
+    tests = [table for table in by_axis if "p_value" in table or "p" in table]
     stabilities = [table["stability"] for table in by_axis if "stability" in table]
     sentences = list(_share(ordination, description, drawn))
     for table in tests[:1]:
@@ -91,11 +99,11 @@ def _share(ordination: Ordination, description: Description, drawn: list[int]) -
 
 
 def _tested(table: pd.DataFrame) -> Iterator[str]:
-    verdicts, p_values = table["verdict"].to_numpy(), table["p_value"].to_numpy()
-    if (real := verdicts == "real").any():
+    p_values = table["p_value" if "p_value" in table else "p"].to_numpy()
+    if (real := (table["verdict"] == "real").to_numpy() if "verdict" in table else p_values <= _LEVEL).any():
         p = f"p {'=' if np.ptp(p_values[real]) == 0 else '≤'} {p_values[real].max():.2g}"
         yield f"{_subject(real, 'stands', 'stand')} out from chance ({p})."
-    if (weak := verdicts == "not shown").any():
+    if (weak := ~real & np.isfinite(p_values)).any():
         p = f"p {'=' if weak.sum() == 1 else '≥'} {p_values[weak].min():.2g}"
         yield f"{_subject(weak, 'is', 'are')} not shown to be more than chance ({p}), so read little into that."
     if (untested := ~real & ~weak).any():
@@ -142,10 +150,10 @@ def reading_guide(maps: Sequence[Map]) -> Iterator[str]:
     if any(layer.kind == "columns" and layer.points.z_scores is None for layer in layers) and len(kinds) > 1:
         yield (
             "A row and a column that lie in the same direction from the centre go together more than is usual, and in "
-            "opposite directions less. Go by the direction: the distance between the two is no measure."
+            "opposite directions less. Go by that, more than by the distance between the two."
         )
     if "means" in kinds:
-        yield "A name in bold marks the average of its group."
+        yield "A name in bold marks the average of its group or category."
     if "variables" in kinds:
         yield (
             "An arrow points to where its variable is higher, and the longer it is, the better the map shows that "

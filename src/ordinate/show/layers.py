@@ -84,7 +84,7 @@ class Layer:
     def title(self) -> str:
         """The table's own name for its rows or columns, if it has one."""
         own = self.points.labels.name
-        if self.kind not in ("rows", "columns") or not self.source or not isinstance(own, str):
+        if self.kind not in ("rows", "columns") or not (self.source or self.name == "Rows") or not isinstance(own, str):
             return self.name
         if not own.strip() or own.startswith("Unnamed: "):  # What pandas calls an empty corner.
             return self.name

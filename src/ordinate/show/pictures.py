@@ -17,6 +17,7 @@ from ordinate.show.plane import Axis
 from ordinate.show.regions import Bootstrap
 from ordinate.show.sections import NOT_COMPUTED, shown_percentages
 from ordinate.show.selection import Selection
+from ordinate.show.wording import Wording
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -202,7 +203,7 @@ def map_of(
         picture,
         title=description.title if title is None else title,
         layers=tuple(layers),
-        remarks=tuple(remarks),
+        remarks=tuple(map(Wording(ordination).sentence, remarks)),
         paths=paths(ordination.projection.encoding, layers, join),
         axis_correlations=description.axis_correlations,
         regions=regions,

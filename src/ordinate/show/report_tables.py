@@ -35,6 +35,8 @@ TERMS = {
     "eta squared": "How much of an axis the categories of a variable account for, from 0 to 1.",
     "r squared": "How much of an axis and a variable is common to both, from 0 to 1.",
     "p": "How often chance alone would give so strong a result. Under 0.05 is the usual bar.",
+    "df": "Degrees of freedom: how many separate things are tested.",
+    "F": "What a constraint explains, against what is left unexplained, for each degree of freedom.",
     "base": "How many individuals or counts a point rests on.",
     "distinct": "Whether a point differs from the average by more than chance.",
 }
@@ -68,7 +70,8 @@ def full_tables(ordination: Ordination, description: Description, layers: Sequen
             sections += _cut(heading, _by_axis(parts), tables[name] ** 2, "correlate most")
         elif name in tables:
             sections += table_section(heading, tables[name], most=_MOST_ROWS)
-    added = (layer for layer in layers if layer.is_named and not layer.source and layer.kind in ("rows", "individuals"))
+    rows = (layer for layer in layers if layer.is_named and layer.kind in ("rows", "individuals"))
+    added = (layer for layer in rows if not layer.source and layer.name not in description.headings.values())
     return [*worded(sections, ordination), *(part for layer in added for part in _of_points(layer.name, layer.points))]
 
 

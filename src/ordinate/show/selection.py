@@ -130,11 +130,11 @@ def _pools(layers: Sequence[Layer]) -> list[list[int]]:
 
 def _usual(layers: Sequence[Layer], pool: list[Layer], wanted: list[Mask]) -> int:
     """How many labels read well."""
-    if pool[0].kind == "variables":
-        return _ARROWS_AMONG_POINTS if len(pool) < len(layers) else _ARROWS_ALONE
     has_groups = any(layer.kind == "individuals" and layer.colouring and not layer.is_named for layer in pool)
     among_groups = _WORDS_AMONG_GROUPS if any(layer.fits_cloud for layer in pool) else _LABELS_AMONG_GROUPS
     most, count = among_groups if has_groups else LABELS, sum(int(mask.sum()) for mask in wanted)
+    if pool[0].kind == "variables":
+        most = _ARROWS_AMONG_POINTS if len(pool) < len(layers) else _ARROWS_ALONE
     return count if count <= _SLACK * most else most
 
 

@@ -150,7 +150,7 @@ def _frame(ax: Axes, picture: Map, extent: Matrix) -> None:
 def _curve(ax: Axes, picture: Map, curve: Curve, series: Series | None) -> None:
     layer, colour = picture.layers[curve.layer], series.colour if series else MUTED
     if curve.role in ("spread", "region"):
-        fill, width = (0.04, 1.1) if curve.role == "spread" else (0.07, 5.0 if picture.is_line else 0.5)
+        fill, width = (0.0, 1.1) if curve.role == "spread" else (0.07, 5.0 if picture.is_line else 0.5)
         edge = to_rgba(colour, 0.85 if curve.role == "spread" else 0.3 if picture.is_line else 0.5)
         ax.add_patch(Polygon(curve.xy, facecolor=to_rgba(colour, fill), edgecolor=edge, linewidth=width, zorder=1.2))
     elif curve.role == "spoke" and layer.kind == "variables":
@@ -267,7 +267,11 @@ def _labels(picture: Map, series: AllSeries) -> list[Label]:
     labels = []
     for at, position in places:
         layer = picture.layers[at]
-        font = FontProperties(size=size, style="italic" if layer.is_supplementary else "normal", weight="normal")
+        font = FontProperties(
+            size=10.5 if layer.follows_rows else max(size, 9.0) if layer.kind == "variables" else size,
+            style="italic" if layer.is_supplementary else "normal",
+            weight="bold" if layer.kind == "means" else "normal",
+        )
         labels.append(
             Label(
                 at,
@@ -275,7 +279,7 @@ def _labels(picture: Map, series: AllSeries) -> list[Label]:
                 layer.text(position) if picture.is_line else _folded(layer.text(position)),
                 2.0 if layer.kind == "variables" else max(sizes[at][position] / 2, 2.0),
                 series[at, codes[at][position]].ink,
-                FontProperties(size=10.5, weight="bold") if layer.kind == "means" else font,
+                font,
             )
         )
     return labels

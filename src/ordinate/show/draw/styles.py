@@ -18,7 +18,7 @@ _MOST_AVOIDED = 300
 _SHAPES = {
     "rows": ("circle", "plus", "star"),
     "individuals": ("circle", "plus", "star"),
-    "means": ("circle", "plus", "star"),
+    "means": ("square",),
     "columns": ("triangle", "square", "diamond"),
     "variables": ("arrow",),
 }
@@ -64,7 +64,7 @@ def _plain_colour(layer: Layer, is_taken: bool, is_alone: bool) -> str:
 
 
 def _split(at: int, layer: Layer, plain: str) -> Iterator[Series]:
-    colouring, shapes = layer.colouring, _SHAPES[layer.kind]
+    colouring, shapes = layer.colouring, _SHAPES["individuals" if layer.follows_rows else layer.kind]
     names = colouring.names if isinstance(colouring, Groups) else (layer.title,)
     rest = colouring.rest if isinstance(colouring, Groups) else "(missing)"
     heading = (colouring.title or layer.title) if isinstance(colouring, Groups) else ""
@@ -93,7 +93,7 @@ def diameters(picture: Map, at: int) -> Vector:
     if picture.sizes_by_mass and layer.kind in ("rows", "columns"):
         heaviest = max(other.points.weights.max() for other in picture.layers if other.kind in ("rows", "columns"))
         return np.asarray(np.maximum(20 * np.sqrt(layer.points.weights / heaviest), 2.0))
-    usual = 9.0 if layer.kind == "means" else 5.0 if layer.kind == "individuals" else 6.5
+    usual = 9.0 if layer.follows_rows else 5.0 if layer.kind == "individuals" else 6.5
     return np.full(len(layer), np.clip(usual * (150 / len(layer)) ** 0.2, 1.2, usual))
 
 

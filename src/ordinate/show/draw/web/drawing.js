@@ -41,7 +41,7 @@ class Drawing {
   }
 
   radius({ layer }) {
-    return { means: 6, variables: 4.5 }[layer.kind] ?? 4.4;
+    return Math.max(layer.radius, 4.4);
   }
 
   spoke(point) {
@@ -117,7 +117,7 @@ class Drawing {
   curve({ role, series, xy }) {
     const looks = {
       bound: { stroke: MUTED, "stroke-dasharray": "1.5 4" },
-      spread: { stroke: series?.colour, "stroke-width": 1.4, fill: series?.colour, "fill-opacity": 0.04 },
+      spread: { stroke: series?.colour, "stroke-width": 1.4 },
       path: { stroke: series?.colour, "stroke-width": 1.7, "stroke-opacity": 0.6, ...dashes(series) },
     };
     return polyline(xy.map((corner) => this.view.at(corner)), { class: role, ...looks[role] });

@@ -110,11 +110,15 @@ def test_frequencies_count_as_repeated_rows():
     assert_close(FAMD(weight_type="frequency").fit(HOLED, sample_weight=repeats).eigenvalues_, expected, 1e-8)
 
 
-@pytest.mark.parametrize("setting", ["_DENSE_CELLS", "SQUARE_PREFERRED"])
+@pytest.mark.parametrize(
+    "setting", ["linalg.completion._MOST_CONDENSED_CELLS", "ordination.imputation.SQUARE_PREFERRED"]
+)
 def test_routes_for_large_and_wide_tables_agree(setting, monkeypatch):
-    expected = FAMD().fit(HOLED).eigenvalues_
-    monkeypatch.setattr(imputation, setting, 1)
-    assert_close(FAMD().fit(HOLED).eigenvalues_, expected, 1e-8)
+    X, weights = mixed(3000), np.arange(3000) % 5 + 1
+    X = X.assign(u=X["u"] * 1e-6, w=X["w"] * 1e6).mask(np.random.default_rng(0).random(X.shape) < 0.1)
+    expected = FAMD().fit(X, sample_weight=weights).eigenvalues_
+    monkeypatch.setattr(f"ordinate.{setting}", 1)
+    assert_close(FAMD().fit(X, sample_weight=weights).eigenvalues_, expected)
 
 
 def test_resamples_are_imputed_afresh(monkeypatch):

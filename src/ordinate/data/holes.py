@@ -14,7 +14,7 @@ def holes_of(rows: Rows, gaps: Mask) -> Mask:
     """Rows by variables, numbers first. `gaps` marks the coded columns of the missing answers that are holes."""
     table, encoding = rows.table, rows.encoding
     numbers, width = table.numbers if isinstance(table, Coded) else table, len(encoding.numeric)
-    holes = np.zeros((len(rows), width + len(encoding.variables)), dtype=bool)
+    holes = np.zeros((len(rows), width + len(encoding.variables)), dtype=bool, order="F")
     if isinstance(numbers, Sparse) and not np.isfinite(numbers.values.data).all():
         encoding.refuse_gaps(rows.frame)
     if isinstance(numbers, Dense) and numbers.values.dtype.kind == "f":

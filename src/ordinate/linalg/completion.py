@@ -3,11 +3,15 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import linalg
 
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Positions, Vector, ratio, spans
-from ordinate.linalg.tables import Table
+from ordinate.linalg.moments import Moments, weighted_square
+from ordinate.linalg.tables import Dense, Table
+from ordinate.linalg.threads import parallel_map
 
 _CELLS_PER_SOLVE = 2**21
+_MOST_CONDENSED_CELLS = 2**25
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,8 @@ class Completed(Table):
     """For each column."""
     patterns: Codes
     """One number for each set of holes. Complete rows have the lowest."""
+    known: tuple[Vector | None, Moments] | None = None
+    """Some weights, and the moments under them."""
 
     @classmethod
     def of(cls, table: Table, imputer: Imputer, holes: Mask, variable_of: Codes) -> "Completed":
@@ -76,7 +82,9 @@ class Completed(Table):
         return self.shape[0] * self.shape[1]
 
     def take(self, rows: Positions) -> "Completed":
-        return replace(self, table=self.table.take(rows), holes=self.holes[rows], patterns=self.patterns[rows])
+        return replace(
+            self, table=self.table.take(rows), holes=self.holes[rows], patterns=self.patterns[rows], known=None
+        )
 
     def minus(self, centre: Vector | float) -> Matrix:
         offsets = self.table.minus(self.imputer.centre)
@@ -91,6 +99,36 @@ class Completed(Table):
     def anchor(self, weights: Vector | None = None, among: Codes | None = None) -> Vector:
         return self.imputer.centre if among is None else super().anchor(weights, among)
 
+    def moments(self, anchor: Vector, weights: Vector | None = None) -> Moments:
+        if self.known and self.known[0] is weights:
+            return self.known[1].about(anchor)
+        return super().moments(anchor, weights)
+
+    def condensed(self, weights: Vector | None) -> tuple["Completed", Vector | None]:
+        """Fewer rows that have the same moments under any imputer, and their weights. Rows must be in order of pattern.
+
+        Filling is affine among rows with the same holes, so a few points with their mean and scatter can stand in.
+        """
+        centre, width = self.imputer.centre, self.shape[1]
+        if np.minimum(np.diff(_run_ends(self.patterns)), 2 * width).sum() * width > _MOST_CONDENSED_CELLS:
+            return self, weights
+
+        def of_block(span: slice) -> tuple[Matrix, Vector, Codes]:
+            offsets, ends = self.take(span).minus(centre), _run_ends(self.patterns[span])
+            masses = np.ones(len(offsets)) if weights is None else weights[span].copy()
+            kept = np.ones(len(offsets), dtype=bool)
+            for at in np.flatnonzero(np.diff(ends) > 2 * width):
+                start, stop = ends[at : at + 2]
+                points = _simplex(offsets[start:stop], masses[start:stop])
+                last = start + len(points)
+                offsets[start:last], masses[start:last] = points, masses[start:stop].sum() / len(points)
+                kept[last:stop] = False
+            return offsets[kept] + centre, masses[kept], span.start + np.flatnonzero(kept)
+
+        blocks = self.blocks(least=8 * width, cells=2**19)
+        values, masses, rows = map(np.concatenate, zip(*parallel_map(of_block, blocks), strict=True))
+        return Completed(Dense(values), self.imputer, self.holes[rows], self.variable_of, self.patterns[rows]), masses
+
     def times(self, centre: Vector, matrix: Matrix) -> Matrix:
         return self.placed(centre, matrix, np.zeros_like(centre))[0]
 
@@ -103,3 +141,22 @@ class Completed(Table):
         if len(rows := np.flatnonzero(~has_holes)):
             scores[rows], squared[rows] = self.table.take(rows).placed(centre, matrix, metric)
         return scores, squared
+
+
+def _run_ends(values: Codes) -> Codes:
+    return np.concatenate([[0], np.flatnonzero(values[1:] != values[:-1]) + 1, [len(values)]])
+
+
+def _simplex(rows: Matrix, weights: Vector) -> Matrix:
+    """The fewest points of equal weight that have the rows' mean and covariance."""
+    shares = weights / weights.sum()
+    covariance = weighted_square(rows - (mean := shares @ rows), shares)
+    deviations = np.sqrt(covariance.diagonal())
+    inverses = ratio(1.0, deviations)
+    factor, order, rank, _ = linalg.lapack.dpstrf(covariance * inverses * inverses[:, None], tol=1e-13)
+    roots = np.zeros((rank, len(mean)))
+    roots[:, order - 1] = np.triu(factor[:rank])
+    # These are r orthogonal contrasts among r + 1 points, times the roots.
+    sums = roots.sum(axis=0)
+    points = np.vstack([np.sqrt(rank + 1) * roots - sums / (1 + 1 / np.sqrt(rank + 1)) / np.sqrt(rank + 1), -sums])
+    return np.asarray(mean + points * deviations)

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -11,17 +14,17 @@ from ordinate.data.holes import holes_of
 from ordinate.data.rows import UNLABELLED, Imputed, Rows
 from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import EPSILON, Mask, Vector, ratio
+from ordinate.linalg.coded import Coded
 from ordinate.linalg.completion import Completed, Imputer
 from ordinate.linalg.eigen import SQUARE_PREFERRED
-from ordinate.linalg.tables import Dense
+from ordinate.linalg.moments import Moments
+from ordinate.linalg.tables import Dense, part
 from ordinate.linalg.threads import threads_for
 from ordinate.messages import DegenerateError, Notice, counted, listed, option, phrase, quoted
 from ordinate.ordination.triplet import Axes, Triplet
 from ordinate.progress import progress
 
 MOST_STEPS = 1_000
-_DENSE_CELLS = 2**24
-"""Up to this size the incomplete rows are expanded once, and not at every step."""
 
 
 @dataclass(frozen=True)
@@ -43,14 +46,15 @@ class Imputation:
     def completed(self, rows: Rows, others: Sums | None = None, reasons: Iterable[Notice] = ()) -> Rows:
         """With their holes filled. `others` are the sums of more rows, all complete."""
         encoding, gaps = rows.encoding, self.gaps(rows.encoding)
-        zeros = np.zeros(len(gaps))
-        start = Imputer(zeros, zeros, np.zeros((len(gaps), 0)), zeros[:0], gaps)
-        table = Completed.of(rows.table, start, holes_of(rows, gaps), encoding.variable_of)
+        holes = holes_of(rows, gaps)
+        table = Completed.of(rows.table, _first_values(rows, holes, gaps), holes, encoding.variable_of)
         with threads_for(len(gaps)):
-            triplet_of = _triplets(replace(rows, table=table), others, self.needs_square)
-            imputer, has_converged = self._iterated(_observed_means(triplet_of(start), table, rows.masses), triplet_of)
+            steps = _Refilling(replace(rows, table=table), others, self.needs_square)
+            start = _observed_means(steps.triplet(table.imputer), table, rows.masses)
+            imputer, has_converged = self._iterated(start, steps.triplet)
+        known = (rows.masses, steps.moments) if steps.moments else None
         imputed = Imputed(imputer, (*reasons, *_notices(table.holes, rows, others, imputer, has_converged)))
-        return replace(rows, table=replace(table, imputer=imputer), imputed=imputed)
+        return replace(rows, table=replace(table, imputer=imputer, known=known), imputed=imputed)
 
     def _iterated(self, imputer: Imputer, triplet_of: Callable[[Imputer], Triplet]) -> tuple[Imputer, bool]:
         probe, earlier = np.random.default_rng(0).normal(size=len(imputer.centre)), np.inf
@@ -58,15 +62,15 @@ class Imputation:
             coded = _with_even_factors(self.coding(triplet_of(imputer)))
             shift = (coded.covariance.centre - imputer.centre) * coded.scale
             axes = coded.axes(self.count and self.count + 1)
-            imputer = self.imputer(axes, imputer.gaps)
+            used, imputer = imputer, self.imputer(axes, imputer.gaps)
             # What the fit makes of one fixed row shows any change in the holes, whatever the signs of the axes.
             state = imputer.vectors @ (probe @ imputer.vectors / (1 + imputer.penalties))
             spread = np.sqrt(axes.values[0])
             rounding = 100 * EPSILON * np.abs(imputer.centre * imputer.scale).max() / spread  # Far from the origin.
             if max(np.abs(state - earlier).max(), np.abs(shift).max() / spread) < max(self.tolerance, rounding):
-                return imputer, True
+                return used, True
             earlier = state
-        return imputer, False
+        return used, False
 
     def imputer(self, axes: Axes, gaps: Mask) -> Imputer:
         """The noise is s = min(l_(k+1), n p / min(p, n - 1) * (sum of l beyond k) / ((n - 1 - k) (p - k)))."""
@@ -83,41 +87,53 @@ class Imputation:
         return Imputer(triplet.covariance.centre, triplet.scale, axes.vectors[:, kept], penalties, gaps)
 
 
-def _triplets(rows: Rows, others: Sums | None, needs_square: bool) -> Callable[[Imputer], Triplet]:
-    """What gives the triplet of the rows under an imputer. The complete rows are summed once."""
-    rows = replace(rows, codes=np.zeros(len(rows), np.int8), classes=UNLABELLED, target=None, observed={}, design=None)
-    table = rows.table
-    assert isinstance(table, Completed)
-    if others is None and not needs_square and table.shape[1] > min(SQUARE_PREFERRED, max(len(rows), 200)):
-        sums = Sums.counting(replace(rows, table=table.table))
-        return lambda imputer: Triplet.of(sums, replace(rows, table=replace(table, imputer=imputer)))
-    order = np.argsort(table.patterns, kind="stable")
-    complete, incomplete = np.split(order, [len(rows) - np.count_nonzero(table.holes.any(axis=1))])
-    fixed = [Sums.of(replace(rows, table=table.table).take(np.sort(complete))).total] if len(complete) else []
-    if others is not None:
-        fixed.append(others.total.widened(rows.encoding.positions(others.encoding), table.shape[1]))
-    sums, open_rows, masses = Sums.counting(replace(rows, table=table.table)), table.take(incomplete), rows.masses
-    sums = sums if others is None else replace(sums, size=sums.size + others.size)
-    if open_rows.stored <= _DENSE_CELLS:
-        open_rows = replace(open_rows, table=Dense(np.ascontiguousarray(open_rows.table.minus(0.0))))
-    masses = None if masses is None else masses[incomplete]
+class _Refilling:
+    """Gives the triplet of the rows under each imputer. The complete rows are summed once."""
 
-    def triplet_of(imputer: Imputer) -> Triplet:
-        filled = [replace(open_rows, imputer=imputer).moments(imputer.centre, masses)] if len(incomplete) else []
-        first, *rest = (moments.about(imputer.centre) for moments in (*filled, *fixed))
-        return Triplet.of(replace(sums, moments=(sum(rest, first),)))
+    def __init__(self, rows: Rows, others: Sums | None, needs_square: bool) -> None:
+        assert isinstance(rows.table, Completed)
+        table, width = rows.table, rows.table.shape[1]
+        self.rows = replace(rows, codes=np.zeros(len(rows), np.int8), classes=UNLABELLED, target=None, observed={})
+        self.table, raw = table, replace(self.rows, table=table.table)
+        self.sums, self.moments = Sums.counting(raw), cast("Moments | None", None)
+        self.is_wide = others is None and not needs_square and width > min(SQUARE_PREFERRED, max(len(rows), 200))
+        if self.is_wide:
+            return
+        has_holes = table.holes.any(axis=1)
+        complete, incomplete = np.flatnonzero(~has_holes), np.flatnonzero(has_holes)
+        self.complete = [Sums.of(raw.take(complete)).total] if len(complete) else []
+        incomplete = incomplete[np.argsort(table.patterns[incomplete])]
+        self.open = [table.take(incomplete).condensed(part(rows.masses, incomplete))] if len(incomplete) else []
+        self.others = [others.total.widened(rows.encoding.positions(others.encoding), width)] if others else []
+        self.sums = replace(self.sums, size=self.sums.size + others.size) if others else self.sums
 
-    return triplet_of
+    def triplet(self, imputer: Imputer) -> Triplet:
+        if self.is_wide:
+            return Triplet.of(self.sums, replace(self.rows, table=replace(self.table, imputer=imputer)))
+        filled = [replace(table, imputer=imputer).moments(imputer.centre, masses) for table, masses in self.open]
+        self.moments = reduce(add, filled + self.complete)
+        return Triplet.of(replace(self.sums, moments=(reduce(add, self.others, self.moments),)))
 
 
-def _observed_means(zero_filled: Triplet, table: Completed, masses: Vector | None) -> Imputer:
+def _first_values(rows: Rows, holes: Mask, gaps: Mask) -> Imputer:
+    """What fills a missing number with its column's first value, which lies among the others."""
+    centre, zeros, width = np.zeros(len(gaps)), np.zeros(len(gaps)), len(rows.encoding.numeric)
+    numbers = rows.table.numbers if isinstance(rows.table, Coded) else rows.table
+    if isinstance(numbers, Dense):
+        centre[:width] = np.nan_to_num(numbers.values[holes[:, :width].argmin(axis=0), np.arange(width)])
+    return Imputer(centre, zeros, np.zeros((len(gaps), 0)), zeros[:0], gaps)
+
+
+def _observed_means(filled: Triplet, table: Completed, masses: Vector | None) -> Imputer:
     """The start: each hole at the mean of the values that its column has."""
-    sums, encoding = zero_filled.sums, zero_filled.sums.encoding
+    sums, encoding = filled.sums, filled.sums.encoding
     missing = table.holes.sum(axis=0) if masses is None else masses @ table.holes
     present = (1 - missing / (sums.total.weight if sums.moments else sums.by_class[1].sum()))[table.variable_of]
     if len(empty := np.unique(encoding.sources[present < 1e-12])):
         raise DegenerateError(f"Column {listed(encoding.columns.index[empty])} has no value at all. Leave it out.")
-    return replace(table.imputer, centre=zero_filled.covariance.centre / present)
+    return replace(
+        table.imputer, centre=table.imputer.centre + (filled.covariance.centre - table.imputer.centre) / present
+    )
 
 
 def _with_even_factors(triplet: Triplet) -> Triplet:

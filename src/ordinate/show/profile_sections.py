@@ -29,7 +29,9 @@ def profile_sections(
     sections: list[Section] = []
     for group, title in titles.items():
         own = table[table.index.get_level_values(0) == group].droplevel(0)
-        own = own[own["test_value"].abs() >= 2]
+        strengths = own["test_value"].abs().round(8).to_numpy()
+        is_mirror = pd.MultiIndex.from_arrays([own.index.codes[0], strengths]).duplicated() & (own["test_value"] < 0)
+        own = own[(strengths >= 2) & ~is_mirror]  # Of yes and no, one says it all.
         is_extra = own.index.get_level_values(0).isin(extra)
         is_listed = np.where(is_extra, is_extra.cumsum() <= LISTED_TRAITS // 2, (~is_extra).cumsum() <= LISTED_TRAITS)
         traits = codebook.worded(own[is_listed])

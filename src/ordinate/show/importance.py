@@ -21,10 +21,12 @@ def plane_contributions(layer: Layer, axes: list[int]) -> Vector:
 def ends(layer: Layer, axis: int) -> tuple[Codes, Codes]:
     """The few points that characterise the negative and the positive end of an axis, the clearest first."""
     strengths, least, most = _strengths(layer, axis)
-    sides = []
+    sides, leeway = [], 1.0 if layer.is_supplementary or layer.is_cloud or layer.kind == "means" else 0.6
     for sign in (-1, 1):
-        on_side = np.flatnonzero((sign * layer.coordinates[:, axis] > 0) & (strengths >= least * (1 - 1e-9)))
-        sides.append(on_side[np.argsort(-strengths[on_side].round(12), kind="stable")[:most]])
+        # An end with nothing clear is still worth its first name, unless that is negligible.
+        on_side = np.flatnonzero((sign * layer.coordinates[:, axis] > 0) & (strengths >= least * leeway))
+        leading = on_side[np.argsort(-strengths[on_side].round(12), kind="stable")[:most]]
+        sides.append(leading[: max((strengths[leading] >= least * (1 - 1e-9)).sum(), 1)])
     return sides[0], sides[1]
 
 

@@ -1,5 +1,6 @@
 """The sets of points on a map, and what colours them."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
@@ -111,13 +112,11 @@ class Layer:
         return self.colouring.codes if self.colouring else np.zeros(len(self), dtype=np.intp)
 
     def full_text(self, position: int) -> str:
-        return label_text(self.codebook.title(self.points.labels[position]))
+        return label_text(self._label(position))
 
     def text(self, position: int) -> str:
         """The label as a map shows it."""
-        label = self.codebook.title(self.points.labels[position])
-        if self.kind == "variables" and isinstance(label, Integral):
-            return f"x{label}"  # As scikit-learn names an array's columns. A bare number would pass for a class.
+        label = self._label(position)
         if isinstance(label, tuple) and self.kind == "columns":
             repeats = len(label) == 2 and len(str(label[0])) > 2 and str(label[0]) in str(label[1])
             label = label[-1] if repeats or (self.stands_alone is not None and self.stands_alone[position]) else label
@@ -128,3 +127,8 @@ class Layer:
         order = np.lexsort([self.codes, *self.coordinates.T])
         points = replace(self.points.take(order), labels=pd.RangeIndex(len(self)))
         return replace(self, points=points, colouring=self.colouring and self.colouring.take(order), is_named=False)
+
+    def _label(self, position: int) -> Hashable:
+        label = self.codebook.title(self.points.labels[position])
+        # As scikit-learn names an array's columns. A bare number would pass for a class.
+        return f"x{label}" if self.kind == "variables" and isinstance(label, Integral) else label

@@ -16,7 +16,7 @@ class View {
   resize(width, tallest) {
     const [low, high] = this.extent;
     const [across, up] = [0, 1].map((axis) => high[axis] - low[axis] || Number.MIN_VALUE);
-    [this.left, this.top, this.width] = [this.isLine ? 8 : 52, 4, Math.max(width, 200)];
+    [this.left, this.top, this.width] = [this.isLine ? 8 : 58, 4, Math.max(width, 200)];
     this.inner = [this.width - this.left - 12, 0];
     const room = [Math.min(0.09 * this.inner[0], 70), 28];
     const fitting = (this.inner[0] - 2 * room[0]) / across;

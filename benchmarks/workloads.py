@@ -94,6 +94,18 @@ def ca_sparse(share):
     return Workload(fit(CA(10), counts), {"svds": Peer(partial(peers.by_svds, counts, 10))})
 
 
+def ca_sparse_axes(share):
+    """CA, the same with 10M entries, 50 axes"""
+    counts = data.documents(int(100_000 * share), int(20_000 * share), int(10e6 * share))
+    return Workload(fit(CA(50), counts), {"svds": Peer(partial(peers.by_svds, counts, 50))})
+
+
+def ca_square(share):
+    """CA, dense 3,000 x 1,900"""
+    counts = data.dense_counts(int(3_000 * share**0.5), int(1_900 * share**0.5))
+    return Workload(fit(CA(5), counts), in_prince("CA", counts))
+
+
 def mca(share):
     """MCA, 200,000 x 20 of 5 levels, categorical"""
     answers = data.survey(int(200_000 * share), 20, 5)
@@ -224,20 +236,30 @@ def super_wide(share):
     return against_pca("super", *data.classes(500, int(50_000 * share), 10))
 
 
-def norm(share):
+def norm(share, rows=30_000, columns=50):
     """`norm`, 30,000 x 50"""
-    X, _ = data.classes(int(30_000 * share), 50, 2)
+    X, _ = data.classes(int(rows * share), columns, 2)
     square = np.random.default_rng(0).random((3000, 3000))
 
     def as_many_operations():
         started = time.perf_counter()
         square @ square
-        return (time.perf_counter() - started) * len(X) ** 2 * 50 / len(square) ** 3, None
+        return (time.perf_counter() - started) * len(X) ** 2 * columns / len(square) ** 3, None
 
     peer = Peer(as_many_operations, None, times_itself=True)
     return Workload(
         fit(SupervisedPCA(kind="norm"), X), {"2n²m at the matrix-product rate": peer}, partial(by_distances, X)
     )
+
+
+def norm_narrow(share):
+    """`norm`, 50,000 x 6"""
+    return norm(share, 50_000, 6)
+
+
+def norm_wide(share):
+    """`norm`, 10,000 x 500"""
+    return norm(share, 10_000, 500)
 
 
 def supernorm(share):
@@ -334,6 +356,15 @@ def ca_small():
     return Workload(repeated(fit(CA(), counts), 100), {"prince": peer})
 
 
+def supervised_small():
+    """100 fits of `super`, 150 x 4"""
+    X, y = data.classes(150, 4, 3)
+    peer = Peer(repeated(lambda: PCA(2).fit(X), 100), None)
+    return Workload(
+        repeated(fit(SupervisedPCA(), X, y), 100), {"scikit-learn PCA": peer}, partial(by_classes, X, y, "super")
+    )
+
+
 def one_row():
     """100 calls of `transform` on one row"""
     counts = data.dense_counts(10, 5)
@@ -372,9 +403,8 @@ def command_help():
 
 
 SCALED = [
-    ca_dense, ca_sparse, mca, mca_text, mca_wide, famd, mfa, pca, imputation, segments, many_segments,
-    super_, alpha, super_float32, super_columns, super_weighted,
-    super_classes, super_wide, norm, supernorm, random_pairs, random_pairs_error, target_1, target_2, cross_validation,
-    chunks,
+    ca_dense, ca_square, ca_sparse, ca_sparse_axes, mca, mca_text, mca_wide, famd, mfa, pca, imputation, segments,
+    many_segments, super_, alpha, super_float32, super_columns, super_weighted, super_classes, super_wide, norm,
+    norm_narrow, norm_wide, supernorm, random_pairs, random_pairs_error, target_1, target_2, cross_validation, chunks,
 ]  # fmt: skip
-FIXED = [ca_small, one_row, resamples, command_help, dask_super, dask_norm]
+FIXED = [ca_small, supervised_small, one_row, resamples, command_help, dask_super, dask_norm]

@@ -1,5 +1,8 @@
 """The commands and their help."""
 
+import atexit
+import gc
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, TypeAlias
@@ -8,6 +11,7 @@ import typer
 from typer import Option
 
 from ordinate import __version__
+from ordinate.cli import plain_estimators
 from ordinate.cli.adapting import Adapting
 from ordinate.cli.arguments import (
     Categorical,
@@ -65,6 +69,10 @@ app = typer.Typer(
 
 
 def main() -> None:
+    sys.modules.setdefault("ordinate.estimators", plain_estimators)
+    # Imports make most of a short run's objects, and they live to its end: collecting them is a fifth of its time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     app(prog_name="ordinate", windows_expand_args=False)  # A pattern such as q* is for columns, not files.
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, fields, replace
 from itertools import groupby
 
 import pandas as pd
-from sklearn.utils import get_tags
 
 from ordinate.cli.arguments import Choice, FileOptions, Names, Output
 from ordinate.cli.choosing import ColumnChoice, contents, described
@@ -61,7 +60,7 @@ def analyse_constrained(
     model: ConstrainedMethod, file: str, roles: Explanation, choice: Choice, reading: FileOptions, output: Output
 ) -> None:
     publisher = ConstrainedPublisher(output, [file, reading.metadata])
-    has_counts = get_tags(model).input_tags.positive_only
+    has_counts = model.has_counts
     if output.scheduler:
         warn("The table is analysed on this machine, and --scheduler is not used.")
     with contents(file, reading, "counts" if has_counts else "records") as found:

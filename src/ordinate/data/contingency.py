@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from ordinate.data.counts import Counts
 from ordinate.data.crosstab import Respondents
@@ -57,7 +56,9 @@ class Contingency:
     def blocks(self) -> list[tuple[list[Hashable], list[Hashable]]]:
         """The groups of rows and columns that share no count with the rest."""
         links = sparse.csr_array(self.counts.values > 0)
-        count, block = connected_components(sparse.block_array([[None, links], [links.T, None]]), directed=False)
+        count, block = sparse.csgraph.connected_components(
+            sparse.block_array([[None, links], [links.T, None]]), directed=False
+        )
         labels = [*self.rows.labels.index[self.rows.active], *self.columns.labels.index[self.columns.active]]
         blocks: list[tuple[list[Hashable], list[Hashable]]] = [([], []) for _ in range(count)]
         for position, (label, number) in enumerate(zip(labels, block, strict=True)):

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +15,8 @@ from ordinate.linalg.tables import Table, dense, part, scaled_rows, with_entries
 from ordinate.linalg.threads import parallel_map, parallel_sum
 
 _CELLS_PER_PRODUCT = 2**20
+COMPILED_ENTRIES = 3_000_000
+"""With fewer, a whole fit takes less time than loading the compiled loop."""
 
 
 class Covariance(ABC):
@@ -93,6 +96,16 @@ class _Block:
     def transposed_times(self, matrix: Matrix) -> Matrix:
         return np.asarray(self.columns @ matrix - np.multiply.outer(self.remaining_centre, matrix.sum(axis=0)))
 
+    def gram_times(self, weights: Vector, vector: Vector) -> Vector:
+        """Both products in one pass over sparse rows."""
+        from ordinate.linalg.kernels import gram_times
+
+        rows: Any = self.rows
+        image, total = gram_times(
+            rows.data, rows.indices, rows.indptr, weights, vector, float(self.remaining_centre @ vector)
+        )
+        return np.asarray(image - total * self.remaining_centre)
+
     def column_squares(self, weights: Vector) -> Vector:
         if isinstance(self.rows, np.ndarray):
             return np.asarray(np.einsum("i,ij,ij->j", weights, self.rows, self.rows) + self._remaining_squares(weights))
@@ -131,6 +144,12 @@ class ImplicitCovariance(Covariance):
         return np.asarray(np.maximum(squares, 0.0))
 
     def times(self, matrix: Matrix) -> Matrix:
+        if (
+            matrix.ndim == 1
+            and self.table.stored >= COMPILED_ENTRIES
+            and not isinstance(self._blocks[0].rows, np.ndarray)
+        ):
+            return parallel_sum(lambda block: block.gram_times(self.shares[block.span], matrix), self._blocks)
         return parallel_sum(
             lambda block: block.transposed_times((block.times(matrix).T * self.shares[block.span]).T), self._blocks
         )

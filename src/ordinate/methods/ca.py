@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import Tags
 
 from ordinate.data.contingency import Contingency, read_contingency, refuse_measurements
 from ordinate.data.crosstab import Crosstab
@@ -162,7 +161,7 @@ class CA(Method):
         size = f"{counted(rows, 'row')} by {counted(columns, 'column')}, with a grand total of {shown}."
         return Description("Correspondence analysis", [size, fit.details["test"]], _HEADINGS)
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.positive_only = True
         return tags

@@ -4,7 +4,6 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.utils import Tags
 
 from ordinate.data.frames import Frame
 from ordinate.data.rows import Rows
@@ -87,8 +86,3 @@ class CCA(ConstrainedMethod):
         _, of_columns = placed(read.table.rows, read.table.sides[0], placement, fitted.deviations)
         alone = lone_points(placement.standard, fitted.weights, labels=fitted.labels)
         return replace(fit, column_projection=of_columns).adding(alone, points=points)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = True
-        return tags

@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import Tags
 
 from ordinate.data.contingency import Contingency, read_contingency
 from ordinate.data.design import Design
@@ -83,6 +82,10 @@ class ConstrainedMethod(Method):
     inertia_ = view(lambda fit: fit.tables["inertia"]["inertia"])
     r_squared_ = view(lambda fit: fit.figures["r_squared"])
     residual_spectrum_ = view(lambda fit: fit.figures["residual_spectrum"])
+
+    @property
+    def has_counts(self) -> bool:
+        return True
 
     @abstractmethod
     def _read(self, frame: Frame) -> Explained: ...
@@ -183,9 +186,9 @@ class ConstrainedMethod(Method):
             labels = coded.frame.rows
         return triplot(self.ordination_, rows, colours, labels, scaling, named, anonymous)
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
+        tags.target_tags.required, tags.input_tags.positive_only = True, self.has_counts
         return tags
 
     def _coding(self) -> str:
@@ -199,7 +202,7 @@ class ConstrainedMethod(Method):
                 f"{type(self).__name__} requires y to be passed, but the target y is None. "
                 "Pass the table of explanatory variables, with a row for each row of X."
             )
-        frame = as_frame(gathered(X), leading_labels=self.__sklearn_tags__().input_tags.positive_only)
+        frame = as_frame(gathered(X), leading_labels=self.has_counts)
         read, table = self._read(frame), as_table(gathered(y), "y")
         # A row of totals has no variables, so y may lack it.
         is_short = len(read.kept) < len(frame) and len(table) == len(read.kept)

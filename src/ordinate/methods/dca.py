@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import Tags
 
 from ordinate.data.contingency import Contingency, read_contingency
 from ordinate.data.counts import Counts
@@ -120,7 +119,7 @@ class DCA(Method):
         remark = "A row lies at the mean of its columns, in standard deviations (SD) of turnover."
         return Layout(table_layers(self, X, y, scaling), [remark])
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.positive_only = True
         return tags

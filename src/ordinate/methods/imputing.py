@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import Tags
 
 from ordinate.data.encoding import Encoding
 from ordinate.data.holes import holes_of
@@ -148,7 +147,7 @@ class ImputingMethod(IndividualsMethod):
         super()._check_parameters()
         require_choice("missing", self.missing, self._MISSING)
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = self.imputes
         return tags

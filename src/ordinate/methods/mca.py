@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import Tags
 
 from ordinate.data.categories import MISSING
 from ordinate.data.encoding import Encoding
@@ -108,7 +107,7 @@ class MCA(VariablesMethod):
     percentages_ = view(lambda fit: fit.axis_figures)
     joint_explained_ratio_ = view(lambda fit: fit.figures["joint_explained_ratio"])
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.allow_nan = True
         tags.input_tags.sparse = False

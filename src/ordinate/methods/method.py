@@ -9,14 +9,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from ordinate.data.frames import Labels, as_frame, is_whole
 from ordinate.data.partitions import is_dask, lazy_scores
 from ordinate.data.rows import Rows
 from ordinate.data.schema import read_weights
+from ordinate.estimators import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, check_is_fitted, clone
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.messages import counted, quoted, require_choice, warn
 from ordinate.ordination.points import Points, dims
@@ -118,7 +116,7 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
         OneToOneFeatureMixin.get_feature_names_out(self, input_features)  # For its checks alone.
         return np.array(dims(self.n_components_), dtype=object)
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import Tags
 
 from ordinate.data.categories import Variable
 from ordinate.data.design import Design
@@ -63,7 +62,7 @@ class PairMethod(ImputingMethod):
     @abstractmethod
     def _criterion(self) -> Criterion: ...
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.positive_only = self.geometry == "chi2"
         tags.target_tags.required = any(weights.reads in ("classes", "numbers") for weights in self._valid_weights())

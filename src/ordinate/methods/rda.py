@@ -4,7 +4,6 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.utils import Tags
 
 from ordinate.data.frames import Frame
 from ordinate.data.rows import Rows
@@ -93,7 +92,6 @@ class RDA(ConstrainedMethod):
     def _coding(self) -> str:
         return f", {self.ordination_.details['coding']}"
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = self.geometry == "hellinger"
-        return tags
+    @property
+    def has_counts(self) -> bool:
+        return self.geometry == "hellinger"

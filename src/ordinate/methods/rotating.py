@@ -3,8 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from sklearn.base import clone
-
+from ordinate.estimators import clone
 from ordinate.messages import require_choice
 from ordinate.methods.imputing import ImputingMethod
 from ordinate.methods.individuals import VariablesMethod

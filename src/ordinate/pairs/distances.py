@@ -9,7 +9,7 @@ from ordinate.linalg.arrays import Codes, Matrix
 from ordinate.messages import phrase
 from ordinate.pairs.cloud import Cloud
 from ordinate.pairs.edges import pair_count, sampled_scatters
-from ordinate.pairs.tiles import tiled_scatter
+from ordinate.pairs.tiles import InverseDistance, tiled_scatter
 from ordinate.pairs.weights import PairWeights, Reads, require_number
 
 FEWEST_PAIRS = 100
@@ -51,7 +51,14 @@ class Normalized(PairWeights):
     def scatter(self, cloud: Cloud) -> Matrix:
         sampling = phrase("pairs.Normalized(max_pairs=5_000_000)", "--max-pairs 5000000")
         remedy = f"{sampling} estimates the same axes from random pairs in seconds."
-        return tiled_scatter(cloud, partial(self._tile, cloud.codes), skip_within=self.within == 0, remedy=remedy)
+        rule = (
+            InverseDistance(float(self.between), self.within == self.between)
+            if self.power == 1 and self.between
+            else None
+        )
+        return tiled_scatter(
+            cloud, partial(self._tile, cloud.codes), skip_within=self.within == 0, rule=rule, remedy=remedy
+        )
 
     def estimates(self, cloud: Cloud) -> list[Matrix]:
         if self.max_pairs is None or self.max_pairs >= pair_count(cloud):

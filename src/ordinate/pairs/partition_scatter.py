@@ -5,11 +5,11 @@ from itertools import combinations
 from typing import Any, cast
 
 import numpy as np
-from sklearn.base import clone
 
 from ordinate.data.partitions import Partition, PartitionReader, Partitions, in_tree
 from ordinate.data.rows import Rows
 from ordinate.data.sums import Sums
+from ordinate.estimators import clone
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.linalg.tables import Dense
 from ordinate.pairs.cloud import Classes, Cloud

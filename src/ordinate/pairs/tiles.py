@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ordinate.caching import cached_property
 from ordinate.linalg.arrays import Codes, Matrix, Vector, spans
+from ordinate.linalg.tables import CELLS_PER_BLOCK, Dense
 from ordinate.linalg.threads import own_threads, parallel_map
 from ordinate.messages import warn
 from ordinate.pairs.cloud import Cloud
-from ordinate.pairs.edges import edge_scatter, squared_gaps
+from ordinate.pairs.edges import edge_scatter, pair_count, squared_gaps
 from ordinate.progress import progress
 
 HEIGHT, WIDTH = 384, 192
@@ -20,6 +22,9 @@ _UNPACKED = 1_000_000
 PATIENCE = 60.0
 """Seconds of work past which the user is told how long it will take."""
 _TILES_PER_TASK = 160
+_NARROW = 100
+COMPILED_PAIRS = 100_000_000
+"""Fewer pairs take less time than loading the compiled loop."""
 _CLOSE = 2e-5
 """Below this share of a point's squared norm, a squared distance from the product form has under 11 digits."""
 
@@ -27,22 +32,38 @@ WeighTile = Callable[[Codes, Codes, Matrix], Matrix]
 """From two blocks of rows, each sorted by class, and their squared distances (free to overwrite) to their weights."""
 
 
-def tiled_scatter(cloud: Cloud, weigh: WeighTile, *, skip_within: bool = False, remedy: str = "") -> Matrix:
+@dataclass(frozen=True)
+class InverseDistance:
+    """Says that pairs across classes weigh `factor` / distance, and with `within_too` that all do."""
+
+    factor: float
+    within_too: bool
+
+
+def tiled_scatter(
+    cloud: Cloud, weigh: WeighTile, *, skip_within: bool = False, rule: InverseDistance | None = None, remedy: str = ""
+) -> Matrix:
     """The sum over all pairs. With `skip_within`, tiles inside one class are known to be zero."""
-    tiling = _Tiling.of(cloud, weigh)
-    tasks = list(tiling.tasks(skip_within))
-    costs = [columns.stop - columns.start for _, columns in tasks]
-    total, work, done = np.zeros((len(cloud.scale), len(cloud.scale))), sum(costs), 0
-    started, is_forecast = time.monotonic(), False
-    with own_threads(), progress("Weighing pairs", total=work) as bar:
-        for half, cost in zip(parallel_map(tiling.half_scatter, tasks), costs, strict=True):
-            total += half
-            bar.update(cost)
-            done, elapsed = done + cost, time.monotonic() - started
-            if not is_forecast and elapsed > PATIENCE / 60:
-                is_forecast = True
-                _forecast(elapsed * work / done, len(cloud.table), remedy)
-    return total + total.T
+    with own_threads():
+        tiling = _Tiling.of(cloud, weigh, rule if pair_count(cloud) >= COMPILED_PAIRS else None)
+        tasks = list(tiling.tasks(skip_within))
+        costs = [columns.stop - columns.start for _, columns in tasks]
+        total, degrees, done = np.zeros((len(cloud.scale), len(cloud.scale))), np.zeros(len(tiling.order)), 0
+        started, is_forecast = time.monotonic(), False
+        with progress("Weighing pairs", total=sum(costs)) as bar:
+            for (half, by_row, by_column), task, cost in zip(
+                parallel_map(tiling.sums, tasks), tasks, costs, strict=True
+            ):
+                total -= half
+                degrees[task[0]] += by_row
+                degrees[task[1]] += by_column
+                bar.update(cost)
+                done, elapsed = done + cost, time.monotonic() - started
+                if not is_forecast and elapsed > PATIENCE / 60:
+                    is_forecast = True
+                    _forecast(elapsed * sum(costs) / done, len(cloud.table), remedy)
+        points = Dense(tiling.extended[:, :-2])
+        return total + total.T + points.moments(np.zeros(len(total)), degrees * tiling.weights).second
 
 
 def _forecast(seconds: float, rows: int, remedy: str) -> None:
@@ -53,24 +74,36 @@ def _forecast(seconds: float, rows: int, remedy: str) -> None:
 
 @dataclass(frozen=True)
 class _Tiling:
+    """The scatter is X' diag(degrees) X - X'WX. Its second part is summed over the tiles above the diagonal."""
+
     cloud: Cloud
     weigh: WeighTile
+    rule: InverseDistance | None
     order: Codes
     extended: Matrix
     """[x, 1, |x|²] for the rows in `order`: its product with [-2x, |x|², 1] is a tile of squared distances."""
     weights: Vector
+    step: int
+    """The width of a tile."""
 
     @classmethod
-    def of(cls, cloud: Cloud, weigh: WeighTile) -> "_Tiling":
+    def of(cls, cloud: Cloud, weigh: WeighTile, rule: InverseDistance | None) -> "_Tiling":
         rows, width = cloud.table.shape
         order = np.lexsort((cloud.codes, np.arange(rows) >= (cloud.split or 0)))
-        extended = np.ones((rows, width + 2))
-        for span in spans(rows, 4 * HEIGHT):
-            extended[span, :width] = cloud.points(order[span])
-        # Outliers drag the mean away from the bulk, all of whose pairs would then count as close.
-        extended[:, :width] -= np.median(extended[:: max(1, rows // 64), :width], axis=0)
-        extended[:, -1] = np.einsum("ij,ij->i", extended[:, :width], extended[:, :width])
-        return cls(cloud, weigh, order, extended, np.ones(rows) if cloud.weights is None else cloud.weights[order])
+        extended, centre = np.ones((rows, width + 2)), np.median(cloud.points(order[:: max(1, rows // 64)]), axis=0)
+
+        def fill(span: slice) -> None:
+            # Outliers drag the mean away from the bulk, all of whose pairs would then count as close.
+            points = np.subtract(cloud.points(order[span]), centre, out=extended[span, :width])
+            extended[span, -1] = np.einsum("ij,ij->i", points, points)
+
+        list(parallel_map(fill, spans(rows, max(HEIGHT, CELLS_PER_BLOCK // width))))
+        if rule:  # It is loaded now, so that no forecast counts the wait.
+            from ordinate.linalg.kernels import invert_distances
+
+            invert_distances(np.ones((1, 1)), np.ones(1), 1.0, 1.0, np.ones(1), np.ones(1))
+        weights = np.ones(rows) if cloud.weights is None else cloud.weights[order]
+        return cls(cloud, weigh, rule, order, extended, weights, WIDTH if width <= _NARROW else 4 * WIDTH)
 
     def tasks(self, skip_within: bool) -> Iterator[tuple[slice, slice]]:
         """Strips of rows, each with a range of the columns from the diagonal on."""
@@ -82,37 +115,58 @@ class _Tiling:
             reach = WIDTH * max(_TILES_PER_TASK, count // WIDTH // 4)
             yield from ((rows, slice(left, min(left + reach, count))) for left in range(start, count, reach))
 
-    def half_scatter(self, task: tuple[slice, slice]) -> Matrix:
-        """A matrix that, added to its transpose, is the scatter of the task's pairs."""
+    def sums(self, task: tuple[slice, slice]) -> tuple[Matrix, Vector, Vector]:
+        """Of the task's pairs: their part of X'WX, and of the degrees of its rows and of its columns."""
         rows, columns = task
         points, row_weights = self.extended[rows, :-2], self.weights[rows]
         height, width = points.shape
         panel = _PANEL if height % _PANEL == 0 and _PANEL * WIDTH * (width + 2) <= _UNPACKED else height
         left = np.hstack([-2 * points, self.extended[rows, :-3:-1]]).reshape(-1, panel, width + 2)
-        pulls, degrees = np.zeros((height, width + 1)), np.empty(columns.stop - columns.start)
-        buffer, close = np.empty(height * WIDTH), np.zeros((width, width))
-        for start in range(columns.start, columns.stop, WIDTH):
-            others = slice(start, min(start + WIDTH, columns.stop))
+        pulls, degrees = np.zeros((len(left), panel, width + 1)), np.empty(columns.stop - columns.start)
+        buffer, close, bounds = np.empty(height * self.step), np.zeros((width, width)), _CLOSE * self.extended[rows, -1]
+        for start in range(columns.start, columns.stop, self.step):
+            others = slice(start, min(start + self.step, columns.stop))
             squared = buffer[: height * (others.stop - start)].reshape(len(left), panel, -1)
-            np.matmul(left, self.extended[others].T.copy(), out=squared)
-            tile = self._tile(rows, others, squared.reshape(height, -1), close)
-            if self.cloud.weights is not None:
-                tile *= self.weights[others]
-            pulls += (tile.reshape(squared.shape) @ self.extended[others, :-1]).reshape(pulls.shape)
-            degrees[start - columns.start : others.stop - columns.start] = row_weights @ tile
-        far = self.extended[columns, :-2]
-        pulls *= row_weights[:, None]
-        near = points.T @ (points * (pulls[:, -1:] / 2) - pulls[:, :-1])
-        return np.asarray(near + ((far.T * degrees) @ far + close) / 2)
+            np.matmul(left, self._turned[:, others], out=squared)
+            sums = degrees[start - columns.start : others.stop - columns.start]
+            tile = self._tile(rows, others, squared.reshape(height, -1), bounds, sums, close)
+            pulls += tile.reshape(squared.shape) @ self._weighted[others]
+        pulls = pulls.reshape(height, -1)
+        return (points.T * row_weights) @ pulls[:, :-1] - close / 2, pulls[:, -1], degrees
 
-    def _tile(self, rows: slice, others: slice, squared: Matrix, close_scatter: Matrix) -> Matrix:
-        """The weights of a tile. Close pairs are moved out of it, into `close_scatter`."""
-        a, b = self.order[rows], self.order[others]
-        bounds = _CLOSE * self.extended[rows, -1:]
+    @cached_property
+    def _turned(self) -> Matrix:
+        """Narrow tiles skip BLAS's own copy of their factors, and then need them in this order."""
+        return np.ascontiguousarray(self.extended.T) if self.step == WIDTH else self.extended.T
+
+    @cached_property
+    def _weighted(self) -> Matrix:
+        return self.extended[:, :-1] if self.cloud.weights is None else self.extended[:, :-1] * self.weights[:, None]
+
+    @cached_property
+    def _unit(self) -> float:
+        """A usual squared distance."""
+        norms = self.extended[:, -1]
+        return float(np.median(norms[norms > 0])) if norms.any() else 1.0
+
+    def _tile(
+        self, rows: slice, others: slice, squared: Matrix, bounds: Vector, sums: Vector, close_scatter: Matrix
+    ) -> Matrix:
+        """The weights of a tile, with its column sums put in `sums`. Close pairs are moved into `close_scatter`."""
+        a, b, rule = self.order[rows], self.order[others], self.rule
+        if rule and others.start >= rows.stop and (rule.within_too or self.cloud.codes[a[-1]] < self.cloud.codes[b[0]]):
+            from ordinate.linalg.kernels import invert_distances
+
+            if invert_distances(squared, bounds, self._unit, rule.factor, self.weights[rows], sums):
+                i, j = np.divmod(np.flatnonzero(squared == 0), len(b))
+                close_scatter += edge_scatter(
+                    self.cloud, a[i], b[j], rule.factor / np.sqrt(squared_gaps(self.cloud, a[i], b[j]))
+                )
+            return squared
         repeats = np.tri(len(a), len(b), rows.start - others.start, np.bool_) if others.start < rows.stop else None
         if repeats is not None:
             squared[repeats] = np.inf
-        close = np.divmod(np.flatnonzero(squared <= bounds), len(b)) if squared.min() <= bounds.max() else None
+        close = np.divmod(np.flatnonzero(squared <= bounds[:, None]), len(b)) if squared.min() <= bounds.max() else None
         if close is not None:
             squared[close] = squared_gaps(self.cloud, a[close[0]], b[close[1]])
         tile = self.weigh(a, b, squared)
@@ -121,4 +175,5 @@ class _Tiling:
         if close is not None:
             close_scatter += edge_scatter(self.cloud, a[close[0]], b[close[1]], tile[close])
             tile[close] = 0.0
+        np.matmul(self.weights[rows], tile, out=sums)
         return tile

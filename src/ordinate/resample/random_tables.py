@@ -4,7 +4,7 @@ import math
 from typing import TypeAlias
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse
 
 from ordinate.data.counts import Counts
 from ordinate.data.design import shuffled_within
@@ -48,7 +48,9 @@ def with_same_margins(counts: Counts, size: int, random: Random) -> Tables:
     by_row, by_column = counts.row_totals.astype(np.int64), counts.column_totals.astype(np.int64)
     height, width = counts.values.shape
     if height * width < 1_000 or by_row.sum() > _DEALT_PER_CELL * height * width:
-        return np.asarray(stats.random_table(by_row, by_column).rvs(size, random_state=random), dtype=np.float64)
+        from scipy.stats import random_table  # It is slow to import.
+
+        return np.asarray(random_table(by_row, by_column).rvs(size, random_state=random), dtype=np.float64)
     rows, columns = (np.repeat(np.arange(len(totals), dtype=np.int32), totals) for totals in (by_row, by_column))
     if height * width > STACKED_CELLS:
         return sparse.csr_array((np.ones(len(rows)), (rows, shuffled_codes(columns, width, random))), (height, width))

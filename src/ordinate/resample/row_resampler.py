@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
 
 from ordinate.caching import cached_property
 from ordinate.data.rows import Rows
@@ -170,6 +169,8 @@ def _spread_of_one_row(found: Associations, shown: Mask) -> Vector:
 
 def _matched(vectors: Matrix, target: Matrix) -> Matrix:
     """Procrustes among flips and swaps."""
+    from scipy.optimize import linear_sum_assignment  # It is slow to import.
+
     cosines = target.T @ vectors
     places, order = linear_sum_assignment(np.abs(cosines), maximize=True)
     return np.asarray(vectors[:, order] * np.where(cosines[places, order] < 0, -1.0, 1.0))

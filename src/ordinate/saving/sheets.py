@@ -11,14 +11,17 @@ from numbers import Real
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
-import xlsxwriter
+import polars as pl
 
 from ordinate.messages import printable
 
 SHEET_ROWS, SHEET_COLUMNS = 1_048_575, 16_384
 _ROWS_PER_PICTURE = 50
 _STARTS_FORMULA = re.compile(r"\s*[-+=@](?!\d+(?:\.\d+)?$)|\s*=")
+_PLAIN = r"^[0-9A-Za-z_][0-9A-Za-z_ .:/()+=@-]*$"
+"""Text that is written as it stands."""
 _NEEDS_QUOTES = re.compile(r'[",;]')  # Some spreadsheets split a line at semicolons.
 
 
@@ -35,20 +38,23 @@ def write_csv(parts: Iterable[pd.DataFrame], stream: IO[str]) -> None:
         headings, columns = _labelled(part)
         if position == 0:
             stream.write(",".join(map(_field, headings)) + "\n")
-        # One format for the whole line is several times as fast as DataFrame.to_csv.
-        plain = [column.dtype.kind in "if" and not column.hasnans for column in columns]
-        line = ",".join(
-            "%.15g" if is_plain and column.dtype.kind == "f" else "%s"
-            for column, is_plain in zip(columns, plain, strict=True)
-        )
-        cells = [
-            column.tolist() if is_plain else _fields(column) for column, is_plain in zip(columns, plain, strict=True)
-        ]
-        stream.writelines(map(f"{line}\n".__mod__, zip(*cells, strict=True)))
+        cells = pl.DataFrame({str(at): _fields(column) for at, column in enumerate(columns)})
+        stream.write(cells.write_csv(include_header=False, quote_style="never"))
 
 
-def _fields(column: pd.Index | pd.Series) -> list[str]:
-    return list(map(_field, column.tolist()))
+def _fields(column: pd.Index | pd.Series) -> pl.Series:
+    """Numbers, or text that is ready to be written. Only unusual labels are looked at one by one."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
+        return pl.Series(column.to_numpy(), nan_to_null=True)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        levels = _fields(column.dtype.categories)
+        return pl.concat([levels, levels.clear(1)]).gather(column.array.codes.astype(np.int64) % (len(levels) + 1))
+    if not isinstance(column.dtype, pd.StringDtype) or column.hasnans:
+        return pl.Series(list(map(_field, column.tolist())), dtype=pl.String)
+    is_arrow = column.dtype.storage == "pyarrow"
+    texts = pl.Series(column.array.__arrow_array__() if is_arrow else column.tolist(), dtype=pl.String)
+    unusual = (~texts.str.contains(_PLAIN)).arg_true()
+    return texts.scatter(unusual, list(map(_field, texts[unusual]))) if len(unusual) else texts
 
 
 def _field(value: object) -> str:
@@ -66,6 +72,8 @@ def _is_number(value: object) -> bool:
 def write_workbook(
     path: Path, summary: str, tables: Mapping[str, Iterable[pd.DataFrame]], pictures: Iterable[Path]
 ) -> None:
+    import xlsxwriter
+
     with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": str(path.parent)}) as book:
         book.set_properties({"author": "ordinate"})
         sheet, typewriter = book.add_worksheet("summary"), book.add_format({"font_name": "Courier New"})

@@ -17,8 +17,6 @@ from contextlib import closing, contextmanager
 from itertools import chain, islice
 from typing import IO, Any
 
-import chardet
-import clevercsv
 import numpy as np
 import polars as pl
 
@@ -79,6 +77,8 @@ def _encoding(source: Source, remarks: Remarks) -> str:
         sample = next((block + stream.read(4) for block in chain([first], blocks) if not block.isascii()), first)
     if sample.isascii() and b"\0" not in sample:
         return "ascii"  # Loading chardet's models takes as long as parsing 30 MB.
+    import chardet
+
     found = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="cp1252")["encoding"]
     if found is None:
         raise ValueError(
@@ -125,9 +125,12 @@ def _lines(block: bytes) -> Iterator[str]:
 def _separator(opening: list[str], source: Source) -> str:
     candidates = [";", "\t", "|", ",", *([" "] if source.suffix in (".txt", ".dat") else [])]
     # Commas also occur in names and numbers, so another mark that every line has equally often comes first.
-    for mark in candidates[:2]:
+    present = [mark for mark in candidates if any(mark in line for line in opening)]
+    for mark in present if len(present) == 1 else candidates[:2]:
         if len(counts := {line.count(mark) for line in opening if line.strip()}) == 1 and counts != {0}:
             return mark
+    import clevercsv  # It is slow to import.
+
     sample = "".join(line if len(line) < 2000 else line[:2000].replace('"', "") + "\n" for line in opening)
     sample += '"' * (sample.count('"') % 2)  # It may end inside a cell of several lines.
     dialect = clevercsv.Detector().detect(sample.replace("\0", ""), delimiters=candidates)

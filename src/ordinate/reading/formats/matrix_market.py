@@ -2,7 +2,7 @@
 
 import io
 
-import scipy.io
+import scipy  # Its subpackages load on first use.
 from scipy import sparse
 
 from ordinate.reading import limits

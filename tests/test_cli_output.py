@@ -200,6 +200,29 @@ def test_options_for_the_map(tmp_path, maps):
 
 
 @pytest.mark.parametrize(
+    "command", [["pca", "-x", "Use"], ["famd"], ["mca", "--use", "Use,Moisture"], ["ca"], ["cca"], ["rda"], ["dca"]]
+)
+@pytest.mark.parametrize("colour", ["Management", "depth"])
+def test_colour_follows_the_rows_and_changes_no_result(tmp_path, maps, command, colour):
+    dune, sites = ordinate.datasets.load("dune"), ordinate.datasets.load("dune_sites")
+    sites = sites.assign(depth=sites["A1"].mask(sites["A1"] > 11))
+    if command[0] in ("pca", "famd", "mca"):
+        table = sites.join(dune.iloc[:, :3]) if command[0] != "famd" else sites
+    else:
+        table, command = dune, [*command, "--metadata", tmp_path / "sites.csv"]
+        command += ["--constraints", "A1,Management"] if command[0] in ("cca", "rda") else []
+        sites[::-1].to_csv(tmp_path / "sites.csv")
+    table.to_csv(tmp_path / "table.csv")
+    arguments = [command[0], tmp_path / "table.csv", *command[1:], "--index", "site", "--row-labels"]
+    assert run(*arguments, "--colour", colour, "--out", tmp_path / "out").stdout == run(*arguments).stdout
+    rows = maps.get("individuals", maps["map"]).layers[0]
+    found = rows.colouring.values if colour == "depth" else np.array(rows.colouring.names)[rows.codes]
+    np.testing.assert_array_equal(
+        found, sites[colour].set_axis(sites.index.astype(str))[rows.points.labels.astype(str)]
+    )
+
+
+@pytest.mark.parametrize(
     ("options", "message"),
     [
         (["--dims", "0,1"], "counted from 1"),
@@ -207,6 +230,7 @@ def test_options_for_the_map(tmp_path, maps):
         (["--dims", "1,40"], "--dims asks for axis 40"),
         (["--scaling", "rows"], "Unknown --scaling"),
         (["--scaling", "contribution"], "Only CA has a choice of --scaling"),
+        (["--colour", "nothing"], "nothing"),
         (["--join", "ordered"], "--join finds no ordered categories"),
     ],
 )

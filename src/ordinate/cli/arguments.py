@@ -57,6 +57,7 @@ class Output:
         "NAME", "Of a table's map: symmetric, row_principal, column_principal or contribution.", default="symmetric"
     )
     join: Names = flag("COLUMNS|ordered", "Join these variables' categories on the map, in order.")
+    colour: str | None = flag("COLUMN", "Colour the rows by this. The analysis is the same.", "--colour", "--color")
     align_to: Path | None = flag("MODEL", "Flip the axes to agree with an earlier run's model.npz.")
     resamples: int | None = flag("N", "Test the axes and points with N resamples; 999 is usual.", min=19)
     segments: str | None = flag("N|auto", "Cluster the rows on the kept axes, and profile the segments.")

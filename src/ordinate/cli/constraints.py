@@ -79,7 +79,7 @@ def analyse_constrained(
             _check_apart(found, table, terms)
         elif choice.use:
             raise ValueError(NO_NAMES)
-        rows = beside.inputs(table, output.cluster, output.strata, roles.outside)
+        rows = beside.inputs(table, output, roles.outside)
         rows = _complete(replace(rows, y=beside.read([*conditions, *constraints], table)))
     model.set_params(n_components=publisher.components, conditions=conditions or None)
     model.set_params(constraints=constraints if roles.constraints else None).fit(rows.X, rows.y)

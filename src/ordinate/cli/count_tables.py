@@ -46,8 +46,10 @@ def analyse_counts(
         warn("A table of counts is analysed on this machine. Only cross-tabulating uses --scheduler.")
     if outside and crossing:
         raise ValueError("--outside describes the rows of a table, and these are records. Add it to --columns instead.")
-    if categorical and not outside:
-        raise ValueError("Counts are never categories. --categorical is for the codes among --outside.")
+    if output.colour and crossing:
+        raise ValueError("--colour describes the rows of a table, and these are records. Leave it out.")
+    if categorical and not (outside or output.colour):
+        raise ValueError("Counts are never categories. --categorical is for the codes among --outside or --colour.")
     with contents(file, reading, "records" if crossing else "counts") as found:
         if isinstance(found, Scan) and crossing:
             rows = Inputs(crossed(found, crossing, output))
@@ -55,12 +57,12 @@ def analyse_counts(
             beside = Beside(found, categorical)
             apart = [*design_columns(found, output).values(), *beside.named(outside)]
             table = counts_in(found, choice, reading.index, lines, model.margins, apart)
-            rows = beside.inputs(table, output.cluster, output.strata, outside)
+            rows = beside.inputs(table, output, outside)
         elif crossing or choice.use or choice.exclude:
             raise ValueError(NO_NAMES)
         else:
             table, metadata = described(found, reading)
-            rows = Beside(metadata, categorical).inputs(table, output.cluster, output.strata, outside)
+            rows = Beside(metadata, categorical).inputs(table, output, outside)
     table = rows.X.table if isinstance(rows.X, Crosstab) else rows.X
     sides = {name: table.index if name.endswith("rows") else table.columns for name in lines}
     labels: dict[str, Any] = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ordinate.cli.arguments import Names
+from ordinate.cli.arguments import Names, Output
 from ordinate.cli.choosing import named
 from ordinate.cli.matrices import NO_NAMES
 from ordinate.cli.publishing import Analysis, Publisher
@@ -60,9 +60,11 @@ class Beside:
             raise ValueError("Rows of sample sizes cannot be described by other columns. Take them out of the file.")
         return FileTable(self.source, names, categorical=codes).frame().set_axis(table.index)
 
-    def inputs(self, table: pd.DataFrame, cluster: str | None, strata: str | None, outside: Names) -> Inputs:
-        design = (
-            self.read(self.named([name])[:1], table, are_labels=True) if name else None for name in (cluster, strata)
-        )
-        clusters, groups = (None if frame is None else frame.iloc[:, 0] for frame in design)
-        return Inputs(table, None, None, clusters, groups, self.read(self.named(outside), table))
+    def column(self, name: str | None, table: pd.DataFrame, are_labels: bool = False) -> pd.Series | None:
+        frame = self.read(self.named([name] if name else None)[:1], table, are_labels)
+        return None if frame is None else frame.iloc[:, 0]
+
+    def inputs(self, table: pd.DataFrame, output: Output, outside: Names) -> Inputs:
+        clusters, strata = (self.column(name, table, are_labels=True) for name in (output.cluster, output.strata))
+        others = self.read(self.named(outside), table)
+        return Inputs(table, None, None, clusters, strata, others, self.column(output.colour, table))

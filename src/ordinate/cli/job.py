@@ -90,16 +90,18 @@ class Job:
         weight = scan.column(self.weighting.weight) if self.weighting.weight else None
         design = design_columns(scan, self.output)
         outside = Beside(scan).named(self.outside)
-        parts = dict.fromkeys([y, weight, *design.values(), *outside])
+        colour = scan.column(self.output.colour) if self.output.colour else None
+        parts = dict.fromkeys([y, weight, *design.values(), *outside, colour])
         beside = [name for name in parts if name and name not in chosen.columns]
-        labels = [name for name in beside if name not in (y, weight, *outside)]
+        labels = [name for name in beside if name not in (y, weight, *outside, colour)]
         table = FileTable(scan, chosen.columns + beside, chosen.index, [*self.codes(scan), *labels], coded)
         if weight:
             table.require_numbers(weight, "The weights must be numbers.")
             refuse_negative(scan, weight, table.decimal)
         notices.get().announce(table.description(chosen.remarks))
-        optional = [name for name in outside if name in beside and name not in (y, weight)]
-        return Records(table, y, weight, design.get("clusters"), design.get("strata"), beside, optional, outside)
+        optional = [name for name in beside if name not in (y, weight, *labels)]
+        clusters, strata = design.get("clusters"), design.get("strata")
+        return Records(table, y, weight, clusters, strata, beside, optional, outside, colour)
 
     def run(self, model: IndividualsMethod, records: Records) -> None:
         self.publisher.check_size(records.table.scan.rows)
@@ -129,7 +131,8 @@ class Job:
             raise ValueError(NO_NAMES)
         columns: list[pd.Series | None] = [metadata[matching(name, metadata)] if name else None for name in beside]
         described_by = Beside(metadata)
-        return replace(Inputs(table, *columns), outside=described_by.read(described_by.named(self.outside), table))
+        outside = described_by.read(described_by.named(self.outside), table)
+        return replace(Inputs(table, *columns), outside=outside, colour=described_by.column(self.output.colour, table))
 
     def run_sparse(self, model: IndividualsMethod, rows: Inputs) -> None:
         self.publisher.publish(with_outside(Analysis(rows.fit(model), rows), self.publisher))

@@ -24,15 +24,17 @@ class MapOptions:
         self.title = output.title or self.file
         require_choice("scaling", output.scaling, SCALINGS)
         given = {"--title": output.title, "--scaling": output.scaling != "symmetric", "--join": output.join}
+        given["--colour"] = output.colour
         if not output.out and (unused := [name for name, value in given.items() if value]):
             raise ValueError(f"There is no map for {listed(unused)} to change. Add --out and a folder.")
 
     def maps(self, model: Method, rows: Inputs, regions: Bootstrap | None, outside: Overlay | None) -> dict[str, Map]:
         method = model.description().title
+        title = self.output.title or (f"{method} of {self.file}" if self.file else method)
         return maps_of(
-            model, rows.X, rows.y, rows.weights, rows.clusters, self.output.row_labels,
-            dims=self.dims or (1, 2), scaling=self.output.scaling, join=self._join(model), regions=regions,
-            outside=outside, title=self.output.title or (f"{method} of {self.file}" if self.file else method),
+            model, rows.X, rows.y if rows.colour is None else rows.colour, rows.weights, rows.clusters,
+            self.output.row_labels, dims=self.dims or (1, 2), scaling=self.output.scaling, join=self._join(model),
+            regions=regions, outside=outside, title=title,
         )  # fmt: skip
 
     def of_segments(self, segments: Segments, rows: Inputs) -> Map:

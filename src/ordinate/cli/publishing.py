@@ -64,7 +64,7 @@ class Analysis:
     def shown(self) -> Inputs:
         """The rows to draw, and to measure accuracy on."""
         if self.records is None or self.records.is_small:
-            return self.everything if self.has_individuals else Inputs(None)
+            return self.everything if self.has_individuals or self.everything.colour is not None else Inputs(None)
         rows = self.records.sample()
         warn(
             f"Maps, profiles and accuracies use a random {counted(len(rows.X), 'row')}. The axes are those of all rows."

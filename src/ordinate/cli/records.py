@@ -28,6 +28,7 @@ class Inputs:
     clusters: Any = None
     strata: Any = None
     outside: Any = None
+    colour: Any = None
 
     def fit(self, model: Any) -> Any:
         return model.fit(self.X, self.y, sample_weight=self.weights, **model.grouping(self.clusters))
@@ -52,6 +53,7 @@ class Records:
     """The table's columns that are no part of X."""
     optional: Collection[str] = ()
     outside: Collection[str] = ()
+    colour: str | None = None
 
     @property
     def is_small(self) -> bool:
@@ -60,7 +62,8 @@ class Records:
     def split(self, frame: Any) -> Inputs:
         parts = (frame[name] if name else None for name in (self.y, self.weight, self.clusters, self.strata))
         outside = frame[list(self.outside)] if self.outside else None
-        return replace(Inputs(frame.drop(columns=list(self.beside)), *parts), outside=outside)
+        rows = Inputs(frame.drop(columns=list(self.beside)), *parts)
+        return replace(rows, outside=outside, colour=frame[self.colour] if self.colour else None)
 
     def frames(self, task: str, labelled: bool = True) -> Iterator[pd.DataFrame]:
         """Complete rows, in batches that are worth a call to the model."""

@@ -79,6 +79,29 @@ def race_readers() -> None:
         print(f"| {title} | `{peer}` | {ours:.2f} | {theirs:.2f} | {theirs / ours:.2f}x | {verdict} |", flush=True)
 
 
+def race_commands() -> None:
+    """Whole processes, start-up included. Each goal is the most times as long as the peer that a command may take."""
+    print("\n| Command | Peer | Seconds | Peer, s | Times as long | Goal |\n|---|---|--:|--:|--:|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        apart(write_whole, path := Path(folder, "records.csv"), 2_000_000)
+        out, small = Path(folder, "results"), Path(__file__).parent.parent / "src/ordinate/datasets/hair_eye.csv"
+        importing, reading = "import sklearn.base", f"import sklearn.base, polars; polars.read_csv({str(path)!r})"
+        races = {
+            "`ca` on a small file": (["ca", small], importing, 1.2),
+            "`mca`, 2M x 20 with an identifier": (["mca", path], reading, 1.5),
+            "The same with `--out`": (["mca", path, "--out", out], reading, 3.5),
+            "`project` on that file": (["project", out, path], reading, 2),
+        }
+        for title, (arguments, program, goal) in races.items():
+            runs = [
+                measure(*command)[1] for _ in range(3) for command in (["-m", "ordinate", *arguments], ["-c", program])
+            ]
+            ours, theirs = (statistics.median(runs[at::2]) for at in range(2))
+            peer = f"`{importing}`" if program == importing else "That, and `polars.read_csv`"
+            verdict = f"{goal}x: {'met' if ours / theirs <= goal else 'missed'}"
+            print(f"| {title} | {peer} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f}x | {verdict} |", flush=True)
+
+
 def apart(writer, *arguments) -> None:
     """A child's peak memory starts from its parent's, so this process stays small."""
     process = multiprocessing.get_context("spawn").Process(target=writer, args=arguments)
@@ -137,11 +160,13 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs="+", default=[400_000, 10_000_000])
     parser.add_argument("--only", nargs="+", choices=WORK, default=list(WORK))
     parser.add_argument("--out", action="store_true", help="also write every result, row coordinates included")
-    parser.add_argument("--part", choices=["reading", "commands"], help="only one of the two tables")
+    parser.add_argument("--part", choices=["reading", "goals", "commands"], help="only one of the three tables")
     options = parser.parse_args()
-    if options.part != "commands":
+    if options.part in (None, "reading"):
         race_readers()
-    if options.part == "reading":
+    if options.part in (None, "goals"):
+        race_commands()
+    if options.part not in (None, "commands"):
         return
     print("\n| File | Command | Rows | Read, s | In all, s | Peak MB | pandas, s | pandas, MB | Reading speed |")
     print("|---|---|--:|--:|--:|--:|--:|--:|--:|")

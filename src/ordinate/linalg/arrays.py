@@ -17,7 +17,7 @@ EPSILON = float(np.finfo(np.float64).eps)
 
 def ratio(numerator: Matrix | float, denominator: Matrix | float) -> Matrix:
     """The quotient, with zero wherever the denominator is zero."""
-    result = np.zeros(np.broadcast_shapes(np.shape(numerator), np.shape(denominator)))
+    result = np.zeros(np.broadcast(numerator, denominator).shape)
     np.divide(numerator, denominator, out=result, where=np.not_equal(denominator, 0))
     return result
 

@@ -22,6 +22,7 @@ from ordinate.linalg.tables import Table, profiles
 from ordinate.linalg.threads import threads_for
 
 _SMALL_CELLS = 50_000
+_REDUCED_UP_TO = 1_000
 
 
 def chi2_scale(masses: Matrix) -> Matrix:
@@ -86,7 +87,10 @@ def _of_tall(
         relative_error = error**2
     else:
         covariance = _covariance(table, masses, centre, count, is_dense=isinstance(counts, np.ndarray))
-        spectrum, inertias = covariance.spectrum(scale, count), covariance.variances * scale**2
+        # Reducing a large matrix gives every eigenvalue, but takes twice as long as summing it did.
+        is_large = len(scale) > _REDUCED_UP_TO and iterates(len(scale), count)
+        spectrum = (covariance.leading if is_large else covariance.spectrum)(scale, count)
+        inertias = covariance.variances * scale**2
         relative_error = error
     # Profiles are rounded before they are centred, so an independent table leaves residuals of that size.
     spectrum = spectrum.above(relative_error * spectrum.values[0] + max(error, 16 * EPSILON) ** 2)

@@ -39,6 +39,10 @@ class Covariance(ABC):
     def spectrum(self, scale: Vector, count: int | None, plus: Vector | None = None) -> Spectrum:
         """Of the covariance of the columns times `scale`, with the outer square of `plus` added."""
 
+    def leading(self, scale: Vector, count: int | None) -> Spectrum:
+        """The same by iteration, which gives only the eigenvalues that are asked for."""
+        return decompose(Operator(lambda v: scale * self.times(scale * v), len(scale)), count)
+
     def largest_eigenvalue(self, scale: Vector) -> float:
         return float(self.spectrum(scale, 1).values[0])
 

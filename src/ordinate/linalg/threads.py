@@ -81,8 +81,11 @@ def own_threads() -> Iterator[int]:
 
 
 def threads_for(columns: int) -> AbstractContextManager[object]:
-    """Below a thousand columns, BLAS's own threads wait on each other for longer than they work."""
-    return own_threads() if columns < 1000 and not _in_worker.get() else nullcontext()
+    """Below a thousand columns, BLAS's own threads wait on each other for longer than they work.
+
+    With a handful it starts none, and the hold would cost more than the work.
+    """
+    return own_threads() if 24 < columns < 1000 and not _in_worker.get() else nullcontext()
 
 
 def parallel_map(

@@ -23,7 +23,7 @@ from ordinate.methods.method import view
 from ordinate.ordination.associations import FEW_ROWS, Associations
 from ordinate.ordination.criterion import Criterion
 from ordinate.ordination.outliers import dominant_units
-from ordinate.ordination.points import by_axis, dims
+from ordinate.ordination.points import axis_names, by_axis, dims
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.span import Span
 from ordinate.ordination.triplet import GEOMETRIES, Axes, Triplet
@@ -39,6 +39,7 @@ from ordinate.show.summary import Section
 
 _HEADINGS = {"components": "Components and contributions", "correlations": "Correlations with the axes"}
 _BETWEEN = "between classes %"
+_BETWEEN_INDEX = pd.Index([_BETWEEN])
 _NEAR_PCA = 10
 """Degrees."""
 _MOST_PAIRWISE_ROWS = 10_000
@@ -155,7 +156,9 @@ class PairMethod(ImputingMethod):
         if classes is None or (means := span.class_means(axes)) is None:
             return fit
         between = self._between_classes(span, axes, means, found.deviations**2)
-        fit = replace(fit, axis_figures=pd.DataFrame({_BETWEEN: 100 * np.minimum(between, 1.0)}, index=dims(fit.count)))
+        fit = replace(
+            fit, axis_figures=pd.DataFrame(100 * np.minimum(between, 1.0), axis_names(fit.count), _BETWEEN_INDEX)
+        )
         return fit.adding(details={"fisher_shares": criterion.fisher_shares(axes)})
 
     def _between_classes(self, span: Span, axes: Axes, means: Matrix, variances: Vector) -> Vector:

@@ -1,6 +1,7 @@
 """The one result type for rows, columns, categories and supplementary elements."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,18 @@ def dims(count: int) -> list[str]:
     return [f"dim{axis + 1}" for axis in range(count)]
 
 
+def axis_names(count: int) -> pd.Index:
+    return _axis_names(count).view()
+
+
+@lru_cache(maxsize=16)
+def _axis_names(count: int) -> pd.Index:
+    """An index of text takes longer to make than a small table does."""
+    return pd.Index(dims(count))
+
+
 def by_axis(values: Matrix, labels: pd.Index) -> pd.DataFrame:
-    return pd.DataFrame(values, index=labels, columns=dims(values.shape[1]), copy=True)
+    return pd.DataFrame(values, index=labels, columns=axis_names(values.shape[1]), copy=True)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

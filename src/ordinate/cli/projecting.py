@@ -55,7 +55,7 @@ def project_file(path: Path, file: str, reading: FileOptions, absent: str | None
             frame = frame.drop(columns=held) if held and table is None else frame
             return by_axis(model.transform(frame if by_name else _bare(frame), *y), frame.index)
 
-        write_csv((with_segments(scores(frame), segments) for frame in frames), sys.stdout)
+        write_csv((with_segments(scores(frame), segments) for frame in frames), sys.stdout.buffer)
 
 
 def _conditions(encoding: Encoding, source: Scan | pd.DataFrame) -> list[str]:

@@ -1,5 +1,6 @@
 """A fitted model goes out: as a summary or JSON, and to the files of --out."""
 
+import codecs
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -172,7 +173,8 @@ class Publisher:
 
         for name, parts in analysis.tables().items():
             # The byte-order mark is what tells Excel that the file is UTF-8.
-            with (folder / f"{name}.csv").open("w", encoding="utf-8-sig", newline="") as stream:
+            with (folder / f"{name}.csv").open("wb") as stream:
+                stream.write(codecs.BOM_UTF8)
                 write_csv(parts, stream)
         save(analysis.segments or analysis.model, folder / "model.npz")
         self._draw(maps, analysis.segments, folder, "png", "svg")

@@ -172,13 +172,27 @@ def _factorized(cells: Vector) -> tuple[Codes, list[Cell]]:
     return compact(codes, len(distinct) + 2) + 1, ["", *map(as_cell, distinct.tolist())]
 
 
-def _coded(cells: pl.Series, likely: pl.Series | None = None) -> tuple[Codes, pl.Series]:
-    """Codes into the distinct texts. It is quicker if they are all among the `likely` ones."""
-    cells = cells.fill_null("")
-    if (distinct := likely) is None or (codes := cells.cast(pl.Enum(distinct), strict=False)).has_nulls():
-        codes = cells.cast(pl.Categorical(categories := pl.Categories.random()))
-        distinct = categories.to_series()
-    return compact(codes.to_physical().to_numpy(), len(distinct) + 1), distinct
+def _coded(cells: pl.Series) -> tuple[Codes, pl.Series]:
+    """Codes into the distinct texts."""
+    codes = cells.fill_null("").cast(pl.Categorical(categories := pl.Categories.random()))
+    return compact(codes.to_physical().to_numpy(), len(distinct := categories.to_series()) + 1), distinct
+
+
+def _coded_among(cells: pl.Series, likely: pl.Series) -> tuple[Codes, pl.Series]:
+    """The same in half the time, if most cells are among a few `likely` texts. These are known by their hashes."""
+    cells, known = cells.fill_null(""), likely.hash().to_numpy()
+    by_slot, codes = compact(np.zeros(2**16), len(known)), compact(np.zeros(len(cells), np.int8), len(known))
+    by_slot[known.astype(np.uint16)], is_other = np.arange(len(known)), np.empty(len(cells), bool)
+    for span in spans(len(cells), 2**17):
+        hashes = cells[span].hash().to_numpy()
+        by_slot.take(hashes.astype(np.uint16), out=codes[span], mode="clip")
+        np.not_equal(known.take(codes[span], mode="clip"), hashes, out=is_other[span])
+    if not is_other.any():
+        return codes, likely
+    others, distinct = _coded(pl.concat([likely, cells.filter(pl.Series(is_other))]))
+    codes = others[: len(likely)].take(codes)
+    codes[is_other] = others[len(likely) :]
+    return codes, distinct
 
 
 def stacked(parts: Iterable[pl.Series]) -> pl.Series:
@@ -224,8 +238,8 @@ class Grid:
         names = varied & words  # Looking for repeats among names and identifiers would be wasted.
         pieces += [_uncoded(one, self.at(one, np.arange(self.rows)), options) for one in columns[names]]
         if (rest := ~np.any([names, *marks.values()], axis=0)).any():
-            likely = distinct[np.unique(codes[rest])]
-            codes, distinct = _coded((part := self.only(rest)).cells, likely if len(likely) < 8 else None)
+            likely = distinct[np.flatnonzero(np.bincount(codes[rest].ravel()))]
+            codes, distinct = _coded_among((part := self.only(rest)).cells, likely)
             pieces.append(Piece(columns[rest], part.shaped(codes), Vocabulary.of(distinct, options)))
         return pieces
 

@@ -1,6 +1,7 @@
 """Write tables as CSV or as a workbook, in which a label is always text and a number always a number."""
 
 import hashlib
+import io
 import math
 import re
 import zipfile
@@ -32,14 +33,15 @@ def _labelled(table: pd.DataFrame) -> tuple[list[str], list[pd.Index | pd.Series
     return [*headings, *map(str, table.columns)], [*levels, *(column for _, column in table.items())]
 
 
-def write_csv(parts: Iterable[pd.DataFrame], stream: IO[str]) -> None:
+def write_csv(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
     """One table, which comes in consecutive parts."""
     for position, part in enumerate(parts):
         headings, columns = _labelled(part)
         if position == 0:
-            stream.write(",".join(map(_field, headings)) + "\n")
+            stream.write(f"{','.join(map(_field, headings))}\n".encode())
         cells = pl.DataFrame({str(at): _fields(column) for at, column in enumerate(columns)})
-        stream.write(cells.write_csv(include_header=False, quote_style="never"))
+        cells.write_csv(lines := io.BytesIO(), include_header=False, quote_style="never")
+        stream.write(lines.getbuffer())
 
 
 def _fields(column: pd.Index | pd.Series) -> pl.Series:

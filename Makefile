@@ -27,6 +27,7 @@ figures: .venv/has-package
 
 simulate: .venv/has-package
 	$(BIN)/python scripts/error_rates.py
+	$(BIN)/python scripts/constraint_rates.py
 
 clean:
 	rm -rf .venv demo

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
 
 def dense_counts(rows, columns):
@@ -41,3 +42,12 @@ def survey(rows, variables, levels, numbers=0):
     names = [f"answer {level}" for level in range(levels)]
     answers = {f"q{at}": pd.qcut(latent[:, at], levels, names).as_unordered() for at in range(variables)}
     return pd.DataFrame(answers | {f"x{at}": latent[:, variables + at] for at in range(numbers)})
+
+
+def community(sites, species, variables):
+    """Clumped counts of species that peak along three gradients, and noisy measures of those."""
+    random = np.random.default_rng(0)
+    places, optima = (random.uniform(0, 1, (count, 3)) * [6, 4, 2.5] for count in (sites, species))
+    means = random.lognormal(1.5, 1, species) * np.exp(-cdist(places, optima, "sqeuclidean") / 2)
+    measures = places[:, np.arange(variables) % 3] + random.normal(size=(sites, variables))
+    return pd.DataFrame(random.negative_binomial(2, 2 / (2 + means))), pd.DataFrame(measures)

@@ -45,7 +45,15 @@ R_CALLS = {
         f"R FactoMineR {name}": ("FactoMineR", f"{name}(x, ncp = 5, graph = FALSE)$eig[, 1]")
         for name in ("CA", "MCA", "FAMD")
     },
+    "vegan cca": ("vegan", "cca(x, y)$CCA$eig"),
+    "vegan rda": ("vegan", "rda(x, y)$CCA$eig * (1 - 1 / nrow(x))"),
+    "vegan permutest": ("vegan", "permutest(m, permutations = 999)$F.0"),
+    "vegan decorana": ("vegan", "decorana(x)$evals"),
+    "vegan envfit": ("vegan", "envfit(m, y, permutations = 999)$vectors$r"),
 }
+
+
+R_UNTIMED = {"vegan permutest": "m <- cca(x ~ ., as.data.frame(y))", "vegan envfit": "m <- rda(x)"}
 
 
 @cache
@@ -54,14 +62,18 @@ def has_r(name):
     return bool(shutil.which("Rscript")) and not subprocess.run(["Rscript", "-e", load], capture_output=True).returncode
 
 
-def by_r(name, table):
-    """The seconds that R's own clock gives the call alone, and five eigenvalues."""
+def by_r(name, table, variables=None, count=5):
+    """The seconds that R's own clock gives the call alone, and its first `count` values."""
     package, call = R_CALLS[name]
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(Path(folder) / "x.csv", index=False)
+        setup = f"library({package}); x <- read.csv('x.csv', stringsAsFactors = TRUE)"
+        if variables is not None:
+            variables.to_csv(Path(folder) / "y.csv", index=False)
+            setup += "; x <- as.matrix(x); y <- as.matrix(read.csv('y.csv'))"
         program = (
-            f"library({package}); x <- read.csv('x.csv', stringsAsFactors = TRUE); "
-            f"took <- system.time(values <- {call})[['elapsed']]; cat(sprintf('%.15g', c(took, values[1:5])))"
+            f"{setup}; {R_UNTIMED.get(name, 'm <- NULL')}; "
+            f"took <- system.time(values <- {call})[['elapsed']]; cat(sprintf('%.15g', c(took, values[1:{count}])))"
         )
         output = subprocess.run(
             ["Rscript", "-e", program], cwd=folder, check=True, capture_output=True, text=True

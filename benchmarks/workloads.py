@@ -106,6 +106,51 @@ def ca_square(share):
     return Workload(fit(CA(5), counts), in_prince("CA", counts))
 
 
+def in_vegan(name, counts, variables, count=5, tolerance=1e-9):
+    peer = Peer(partial(peers.by_r, name, counts, variables, count), tolerance, times_itself=True)
+    return {name: peer} if peers.has_r(name) else {}
+
+
+def cca(share):
+    """CCA, 2,000 x 500, 10 constraints"""
+    tables = data.community(int(2000 * share), 500, 10)
+    return Workload(fit(ordinate.CCA(5), *tables), in_vegan("vegan cca", *tables))
+
+
+def rda(share):
+    """RDA, the same"""
+    tables = data.community(int(2000 * share), 500, 10)
+    return Workload(fit(ordinate.RDA(5), *tables), in_vegan("vegan rda", *tables))
+
+
+def cca_test(share):
+    """CCA's test of the model, the same, 999 permutations"""
+    tables = data.community(int(2000 * share), 500, 10)
+    test = partial(ordinate.permutation_test, ordinate.CCA(), *tables, by="model")
+    return Workload(lambda: test().table["F"], in_vegan("vegan permutest", *tables, 1))
+
+
+def dca(share):
+    """DCA, the same, 4 axes"""
+    tables, model = data.community(int(2000 * share), 500, 10), ordinate.DCA(4)
+    # vegan stops iterating at a residual of 5e-6, and its later axes then differ.
+    return Workload(lambda: model.fit(tables[0]).eigenvalues_[:2], in_vegan("vegan decorana", *tables, 2, 1e-3))
+
+
+def outside(share):
+    """`associate`, 10 numbers on a PCA of the same, 999 permutations"""
+    tables = data.community(int(2000 * share), 500, 10)
+    found = partial(ordinate.associate, ordinate.PCA(standardize=False).fit(tables[0]), *tables)
+    return Workload(lambda: found().table["r_squared"][:5], in_vegan("vegan envfit", *tables))
+
+
+def cca_sparse(share):
+    """CCA, sparse 100,000 x 20,000, 5M entries, 10 constraints"""
+    counts = data.documents(int(100_000 * share), int(20_000 * share), int(5e6 * share))
+    variables = counts @ np.random.default_rng(0).normal(size=(counts.shape[1], 10))
+    return Workload(fit(ordinate.CCA(), counts, variables), {"CA": Peer(fit(CA(), counts), None)})
+
+
 def mca(share):
     """MCA, 200,000 x 20 of 5 levels, categorical"""
     answers = data.survey(int(200_000 * share), 20, 5)
@@ -406,5 +451,6 @@ SCALED = [
     ca_dense, ca_square, ca_sparse, ca_sparse_axes, mca, mca_text, mca_wide, famd, mfa, pca, imputation, segments,
     many_segments, super_, alpha, super_float32, super_columns, super_weighted, super_classes, super_wide, norm,
     norm_narrow, norm_wide, supernorm, random_pairs, random_pairs_error, target_1, target_2, cross_validation, chunks,
+    cca, rda, cca_test, dca, outside, cca_sparse,
 ]  # fmt: skip
 FIXED = [ca_small, supervised_small, one_row, resamples, command_help, dask_super, dask_norm]

@@ -70,8 +70,9 @@ def test_rows_with_a_gap_are_left_out_and_the_rest_project(tmp_path):
     assert "needs the condition 'Use', 'Moisture'" in refusal("project", tmp_path / "out", files[0])
 
 
-def test_the_decimal_mark_holds_for_the_metadata(tmp_path):
-    (depth := SITES["A1"] / 10 + 1.001).to_csv(tmp_path / "depth.csv", float_format="%.3f")
+def test_metadata_take_the_decimal_mark_and_may_have_an_empty_column(tmp_path):
+    depth = SITES["A1"] / 10 + 1.001
+    depth.to_frame().assign(notes=None).to_csv(tmp_path / "depth.csv", float_format="%.3f")
     options = ("cca", DUNE, "--metadata", tmp_path / "depth.csv", "-n", 1)
     assert '--decimal "."' in refusal(*options)
     assert CCA(1).fit(PLANTS, depth).eigenvalues_ == eigenvalues(*options, "--decimal", ".")

@@ -1,6 +1,7 @@
 """CCA and RDA, and their tests."""
 
 import pickle
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -67,6 +68,20 @@ def test_every_route_gives_the_definition_dense_or_sparse(shape):
         )
 
 
+@pytest.mark.parametrize("model", [CCA(conditions=[0]), RDA(geometry="hellinger"), DCA(1)], ids=repr)
+def test_a_sparse_table_is_never_made_dense(model):
+    random, size = np.random.default_rng(0), 3000
+    rows, y = np.arange(20 * size) // 20, np.c_[np.arange(size) % 3, random.normal(size=(size, 2))]
+    X = sparse.csr_array((np.ones(len(rows)), (rows, (rows % 5 * 300 + random.integers(1800, size=len(rows))))))
+    tracemalloc.start()
+    model.fit(X, y).row_points(X)
+    if not isinstance(model, DCA):
+        permutation_test(model, X, y, 9)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * size**2 / 4
+
+
 @pytest.mark.parametrize("model", MODELS, ids=repr)
 def test_saving_flipping_and_new_rows(model, tmp_path):
     model = clone(model)
@@ -110,6 +125,7 @@ def test_the_second_table_is_matched_by_label_and_may_have_any_form():
         y.to_numpy().tolist(),
         pd.concat([y, y[:1].rename(str.upper)]),
     ]
+    forms += [y.assign(A1=y["A1"] * unit) for unit in (1e200, 1e-200)]
     for form in forms:
         assert_close(CCA().fit(X, form).eigenvalues_, expected)
     with pytest.warns(OrdinateWarning, match="Left out as totals"):
@@ -151,6 +167,7 @@ def test_aliased_and_inflated_columns_are_named():
         (RDA(), None, "table of explanatory variables"),
         (RDA(geometry="chi2"), SITES, "Unknown geometry"),
         (RDA(min_frequency=2), SITES, "is for counts"),
+        (RDA(absent="zero"), SITES, "is for counts"),
     ],
 )
 def test_refusals(model, y, message):
@@ -209,6 +226,12 @@ def test_regions_shrink_with_more_rows(model):
     ]
     assert 8 < areas[0] / areas[1] < 50
     assert large.stability.min() > 0.95
+
+
+def test_a_treatment_of_two_levels_is_drawn_on_a_line():
+    model = CCA(1).fit(PLANTS, (SITES["Management"] == "NM").rename("reserve"))
+    ax = model.plot(outside=ordinate.associate(model, PLANTS, SITES["Use"], 9))
+    assert {"reserve: True", "reserve: False", "Use: Pasture"} <= {text.get_text() for text in ax.texts}
 
 
 def test_the_triplot():

@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from test_reference import FOLDER, as_in_r
-from test_reference_methods import table
+from test_reference import FOLDER
+from test_reference_methods import assert_agrees, table
 
 import ordinate
 
@@ -93,17 +93,5 @@ RUNS = {"CCA": constrained, "RDA": constrained, "envfit": envfit, "DCA": dca, "D
 @pytest.mark.filterwarnings("ignore:Left out as aliased")
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("ecology/*.json")), ids=lambda path: path.stem)
 def test_reference_case(path):
-    case, flips = json.loads(path.read_text(encoding="utf-8")), None
-    results = [pair for pair in RUNS[case["model"]](case, **case["params"]) if pair[0] in case["expect"]]
-    assert len(results) >= 2
-    for name, found in results:
-        reference = case["expect"][name]
-        expected = np.array(reference["values"], dtype=float)
-        if "index" in reference:
-            found = found.set_axis(list(map(as_in_r, found.index))).loc[reference["index"]]
-        found = np.array(found, dtype=float, ndmin=1)
-        if reference.get("signed"):
-            flips = np.sign(np.einsum("ij,ij->j", found, expected)) if flips is None else flips
-            found *= flips
-        assert found.shape == expected.shape, name
-        assert np.abs(found - expected).max() <= case["rtol"] * (np.abs(expected).max() or 1), name
+    case = json.loads(path.read_text(encoding="utf-8"))
+    assert_agrees(case, RUNS[case["model"]](case, **case["params"]))

@@ -93,11 +93,15 @@ def describe(case):
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("methods/*.json")), ids=lambda path: path.stem)
 def test_reference_case(path):
     case = json.loads(path.read_text(encoding="utf-8"))
-    results, flips = globals()[case["model"].lower()](case, **dict(case["params"])), None
-    shared = [name for name in results if name in case["expect"]]
+    assert_agrees(case, globals()[case["model"].lower()](case, **dict(case["params"])).items())
+
+
+def assert_agrees(case, results):
+    """Each (name, result) that the case has a value for, with one choice of the axes' signs."""
+    shared, flips = [pair for pair in results if pair[0] in case["expect"]], None
     assert len(shared) >= 2
-    for name in shared:
-        found, reference = results[name], case["expect"][name]
+    for name, found in shared:
+        reference = case["expect"][name]
         expected = np.array(reference["values"], dtype=float)
         if "index" in reference:
             found = found.set_axis(list(map(as_in_r, found.index))).loc[reference["index"]]

@@ -41,7 +41,10 @@ class Beside:
 
     @property
     def metadata(self) -> list[str]:
-        return self.source.joined if isinstance(self.source, Scan) else self.known
+        """Its columns that hold anything."""
+        if isinstance(self.source, Scan):
+            return [name for name in self.source.joined if name in self.known and self.source.tallies[name].filled]
+        return list(self.source.dropna(axis=1, how="all"))
 
     def named(self, given: Names) -> list[str]:
         if given and not self.known:

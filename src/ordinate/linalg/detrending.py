@@ -1,70 +1,79 @@
 """Hill and Gauch's detrended correspondence analysis: detrending by segments, and rescaling."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
 from ordinate.linalg.lanczos import leading_pairs
-from ordinate.linalg.tables import scaled_rows, with_entries
 
 _SEGMENTS = 26
 _RESCALINGS = 4
+_RESIDUAL = 1e-8
+"""Of an eigenvector. DECORANA stops at 5e-6, and the segments are far coarser than either."""
 _LEAST_EIGENVALUE = 1e-7
 _DENSITY_WORTH_BLAS = 0.25
 
 
-@dataclass(frozen=True)
 class Averaging:
-    """The rows' profiles P and masses r, and the columns' masses c. Column scores y put the rows at x = Py."""
+    """A table whose columns are multiplied by `weights`, with the rows' masses r and the columns' c."""
 
-    profiles: Matrix | sparse.csr_array
-    row_masses: Vector
-    column_masses: Vector
-    evenness: Vector
-    """1 - sum(P²) of each row: the share of its columns' variance that a row can show."""
-    inertia: float
+    def __init__(self, counts: Matrix | sparse.csr_array, weights: Vector) -> None:
+        self._counts = counts = _sparse_if_worth_it(counts) if isinstance(counts, np.ndarray) else counts
+        self._transposed, self._weights, self._totals = counts.T, weights, counts @ weights
+        self.row_masses = self._totals / self._totals.sum()
+        self.column_masses = self.column_sums(np.ones(len(self._totals)))
+        squares = counts**2
+        self.evenness = 1 - np.minimum(squares @ weights**2 / self._totals**2, 0.9999)
+        """1 - sum(profile²) of each row: the share of its columns' variance that a row can show."""
+        self.inertia = float(self.row_masses / self._totals**2 @ (squares @ (weights**2 / self.column_masses)) - 1)
 
-    @classmethod
-    def of(cls, counts: Matrix | sparse.csr_array, weights: Vector) -> "Averaging":
-        """Each column's counts are multiplied by its weight."""
-        if isinstance(counts, np.ndarray) and np.count_nonzero(counts) > _DENSITY_WORTH_BLAS * counts.size:
-            profiles = counts * weights
-            profiles /= (totals := profiles.sum(axis=1))[:, None]
-            squares = profiles**2
-        else:
-            counts = sparse.csr_array(counts)
-            totals = counts @ weights
-            profiles = scaled_rows(with_entries(counts, counts.data * weights[counts.indices]), 1 / totals)
-            squares = with_entries(profiles, profiles.data**2)
-        masses = totals / totals.sum()
-        centre, evenness = masses @ profiles, 1 - np.minimum(squares.sum(axis=1), 0.9999)
-        return cls(profiles, masses, centre, evenness, float(masses @ squares @ (1 / centre) - 1))
+    def row_means(self, y: Vector) -> Vector:
+        """Py, for the profiles P: where column scores put the rows."""
+        return np.asarray(self._counts @ (y * self._weights) / self._totals)
+
+    def column_sums(self, x: Vector) -> Vector:
+        """P' diag(r) x."""
+        return np.asarray(self._transposed @ x * self._weights / self._totals.sum())
+
+
+def _sparse_if_worth_it(counts: Matrix) -> Any:
+    """In the order in which the cells are stored. SciPy's own conversion takes as long as finding two axes."""
+    if not counts.flags.c_contiguous:
+        return _sparse_if_worth_it(np.ascontiguousarray(counts.T)).T
+    is_filled = counts > 0
+    if np.count_nonzero(is_filled) > _DENSITY_WORTH_BLAS * counts.size:
+        return counts.astype(np.float64, copy=False)
+    filled = np.flatnonzero(is_filled).astype(np.min_scalar_type(-max(counts.size, 2**30)))
+    firsts = np.arange(len(counts) + 1, dtype=filled.dtype) * counts.shape[1]
+    starts = np.searchsorted(filled, firsts).astype(filled.dtype)
+    columns = filled - np.repeat(firsts[:-1], np.diff(starts))
+    return sparse.csr_array((counts.take(filled).astype(np.float64), columns, starts), counts.shape)
 
 
 def detrended_axes(table: Averaging) -> Iterator[tuple[float, Vector]]:
     """Each axis's eigenvalue under reciprocal averaging with detrending, and its rescaled column scores."""
-    roots, earlier = np.sqrt(table.column_masses), list[Codes]()
-    to_columns = table.profiles.T
+    roots, earlier = np.sqrt(table.column_masses), list[tuple[Codes, Matrix]]()
 
     def times(vector: Vector) -> Vector:
-        x = table.profiles @ (vector / roots)
+        x = table.row_means(vector / roots)
         x -= table.row_masses @ x
         # Going there and back keeps the operator symmetric.
-        for segments in earlier + earlier[-2::-1]:
-            x -= _trend(x, segments, table.row_masses)
-        return np.asarray(to_columns @ (x * table.row_masses) / roots)
+        for segments, smoother in earlier + earlier[-2::-1]:
+            x -= (smoother @ np.bincount(segments, x * table.row_masses, _SEGMENTS)).take(segments)
+        return np.asarray(table.column_sums(x) / roots)
 
-    for _ in range(min(table.profiles.shape) - 1):
-        [value], vectors = leading_pairs(times, len(roots), 1)
+    for _ in range(min(len(table.row_masses), len(roots)) - 1):
+        [value], vectors = leading_pairs(times, len(roots), 1, _RESIDUAL)
         if value < _LEAST_EIGENVALUE:
             return
         y = vectors[:, 0] / roots
         y *= np.sign(y[np.abs(y).argmax()])
-        y = _rescaled(table, y)
-        earlier.append(_segments(table.profiles @ y, _SEGMENTS))
+        x, y = _rescaled(table, y)
+        segments = _segments(x, _SEGMENTS)
+        earlier.append((segments, _smoother(segments, table.row_masses)))
         yield float(value), y
 
 
@@ -73,16 +82,14 @@ def _segments(x: Vector, count: int) -> Codes:
     return np.asarray(np.minimum(((x - x.min()) * (count / np.ptp(x))).astype(np.intp), count - 1))
 
 
-def _trend(x: Vector, segments: Codes, masses: Vector) -> Vector:
-    """For each row, the mean of x's means in the three windows of three segments that hold it."""
-    sums, sizes = (
-        np.convolve(np.bincount(segments, weights, _SEGMENTS), np.ones(3)) for weights in (masses * x, masses)
-    )
-    return np.convolve(ratio(sums, sizes), np.ones(3) / 3, "valid")[segments]
+def _smoother(segments: Codes, masses: Vector) -> Matrix:
+    """From the segments' sums to their trends: the mean of the means in the three windows of three that hold each."""
+    windows = np.tri(_SEGMENTS + 2, _SEGMENTS) - np.tri(_SEGMENTS + 2, _SEGMENTS, -3)
+    return np.asarray(ratio(windows.T, 3 * windows @ np.bincount(segments, masses, _SEGMENTS)) @ windows)
 
 
-def _rescaled(table: Averaging, y: Vector) -> Vector:
-    """Stretched, piece by piece, until the columns within a row have a deviation of about 1 all along the axis."""
+def _rescaled(table: Averaging, y: Vector) -> tuple[Vector, Vector]:
+    """x and y, stretched piece by piece until the columns within a row have a deviation of about 1 all along."""
     x, y, spreads = _normalised(table, y)
     for _ in range(_RESCALINGS):
         length = x.max()
@@ -92,12 +99,12 @@ def _rescaled(table: Averaging, y: Vector) -> Vector:
         places = y * count / length
         piece = np.clip(places, 0, count - 1).astype(np.intp)
         x, y, spreads = _normalised(table, bounds[piece] + (places - piece) * np.diff(bounds)[piece])
-    return y
+    return x, y
 
 
 def _normalised(table: Averaging, y: Vector) -> tuple[Vector, Vector, Vector]:
     """x from 0 up, y, and the variance of y within each row, in the unit that makes this 1 on average."""
-    x, squares = table.profiles @ y, table.profiles @ y**2
+    x, squares = table.row_means(y), table.row_means(y**2)
     spreads = squares - x**2
     spreads[spreads < 1e-13 * squares] = 0.0
     unit = np.sqrt(_by_segment(table, x, spreads, 20).mean()) or 1.0

@@ -15,7 +15,7 @@ _ROUNDING = 1e-14
 _MOST_STEPS = 20_000
 
 
-def leading_pairs(times: Product, size: int, count: int) -> tuple[Vector, Matrix]:
+def leading_pairs(times: Product, size: int, count: int, tolerance: float = _TOLERANCE) -> tuple[Vector, Matrix]:
     """The `count` algebraically largest eigenvalues, and their vectors as columns.
 
     One start vector reaches only one direction of a repeated eigenvalue. So after each run, a shorter one looks
@@ -26,15 +26,17 @@ def leading_pairs(times: Product, size: int, count: int) -> tuple[Vector, Matrix
     with own_threads():
         while True:
             run = _Run(times, random.standard_normal(size), vectors, count)
-            more_values, more_vectors = run.converged(np.abs(values).max(initial=0.0))
+            more_values, more_vectors = run.converged(np.abs(values).max(initial=0.0), tolerance)
             values, vectors = np.concatenate([values, more_values]), np.vstack([vectors, more_vectors])
             order = np.argsort(-values, kind="stable")[:count]
             values, vectors = values[order], vectors[order]
             if len(values) < count:
                 continue
+            if count == 1:  # Any one direction of the largest eigenvalue will do.
+                return values, vectors.T
             # The run gained eleven digits. A third of its steps lifts a missed vector well out of a random start.
             search = _Run(times, random.standard_normal(size), vectors, 1)
-            if not search.finds_above(values[-1] + 10 * _TOLERANCE * np.abs(values).max(), max(10, run.steps // 3)):
+            if not search.finds_above(values[-1] + 10 * tolerance * np.abs(values).max(), max(10, run.steps // 3)):
                 return values, vectors.T
 
 
@@ -52,12 +54,12 @@ class _Run:
         self.used = self.steps = 0
         self.residual = np.inf
 
-    def converged(self, scale: float) -> tuple[Vector, Matrix]:
+    def converged(self, scale: float, tolerance: float) -> tuple[Vector, Matrix]:
         while self.steps < _MOST_STEPS:
             values, mixes = self._step()
             rounding = _ROUNDING * max(scale, np.abs(values).max())
             values, mixes = values[: self.count], mixes[:, : self.count]
-            if (self.residual * np.abs(mixes[-1]) <= _TOLERANCE * np.abs(values) + rounding).all():
+            if (self.residual * np.abs(mixes[-1]) <= tolerance * np.abs(values) + rounding).all():
                 return values, mixes.T @ self.basis[self.locked : self.locked + self.used]
         raise DegenerateError(
             f"The first {self.count} axes could not be told from the next ones in {_MOST_STEPS:,} steps. "

@@ -43,7 +43,8 @@ class Regressors:
     def of(cls, columns: Matrix, shares: Vector) -> "Regressors":
         centre, roots = columns[0] + shares @ (columns - columns[0]), np.sqrt(shares)[:, None]
         offsets = (columns - centre) * roots
-        deviations = np.linalg.norm(offsets, axis=0)
+        reach = np.abs(offsets).max(axis=0)  # Squares of very large or small units would be lost.
+        deviations = reach * np.linalg.norm(ratio(offsets, reach), axis=0)
         deviations *= deviations > 2 * EPSILON * np.abs(centre)
         # Householder's step leaves only a small square for the slower one, which can drop columns.
         tall, square = linalg.qr(ratio(offsets, deviations), mode="economic", check_finite=False)

@@ -229,7 +229,7 @@ class ConstrainedMethod(Method):
         return Ordination(spectrum.values, canonical.total, projection, points={"columns": columns})
 
     def _ordinate(self, frame: Frame, read: Explained, canonical: Canonical) -> Ordination:
-        fit, terms, scores = self._axes(read, canonical), canonical.terms, canonical.regressors.scores
+        fit, terms = self._axes(read, canonical), canonical.terms
         split = {"inertia": canonical.inertias, "%": 100 * canonical.inertias / canonical.total}
         details = {
             "terms": canonical.projection(len(terms.names)),
@@ -239,7 +239,7 @@ class ConstrainedMethod(Method):
             "rank": canonical.rank,
             "freedom": canonical.freedom,
             "coefficients": canonical.coefficients,
-            "variances": canonical.deviations**2,
+            "variances": canonical.deviations**2,  # Until the rows have been placed.
             "passed": len(frame),
             "left_out": np.delete(np.arange(len(frame)), read.kept),
         }
@@ -258,11 +258,14 @@ class ConstrainedMethod(Method):
             },
             details=details,
         )
+        return self._with_scores(fit, read, canonical)
+
+    def _with_scores(self, fit: Ordination, read: Explained, canonical: Canonical) -> Ordination:
+        """With the rows in both their places, and how well these agree."""
+        scores = canonical.regressors.scores
         rows = _placed(fit, read.rows, scores[:, : canonical.held])
-        unadjusted = (
-            rows.coordinates
-            + scores[:, : canonical.held] @ canonical.coefficients[: canonical.held] @ fit.projection.vectors
-        )
+        effects = canonical.coefficients[: canonical.held] @ fit.projection.vectors
+        unadjusted = rows.coordinates + scores[:, : canonical.held] @ effects
         variances = rows.weights @ rows.coordinates**2
         rows = replace(rows, shares=rows.weights[:, None] * rows.coordinates**2 / variances)
         by_axis = {

@@ -76,7 +76,7 @@ class DCA(Method):
         table = read_contingency(frame, (None, None), (None, None), self.margins == "auto", self.min_frequency)
         weights = _downweights(table.counts) if self.downweight else np.ones(len(table.columns.active))
         with own_threads():
-            averaging = Averaging.of(table.counts.values, weights)
+            averaging = Averaging(table.counts.values, weights)
             columns = self._column_scores(table, averaging)
         self._keep(self._ordinate(table, averaging, weights, columns - averaging.column_masses @ columns))
         return self
@@ -145,7 +145,7 @@ class DCA(Method):
         return np.column_stack(axes)
 
     def _ordinate(self, table: Contingency, averaging: Averaging, weights: Vector, columns: Matrix) -> Ordination:
-        rows, column_totals = averaging.profiles @ columns, table.counts.column_totals * weights
+        rows, column_totals = np.apply_along_axis(averaging.row_means, 0, columns), table.counts.column_totals * weights
         deviations, spreads = np.sqrt(averaging.row_masses @ rows**2), averaging.column_masses @ columns**2
         sides = (
             Side(averaging.row_masses * column_totals.sum(), table.rows.chosen),

@@ -59,8 +59,9 @@ class RDA(ConstrainedMethod):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         require_choice("geometry", self.geometry, CODINGS)
-        if self.min_frequency is not None and self.geometry != "hellinger":
-            raise ValueError(f"{option('min_frequency')} is for counts, and needs {option('geometry', 'hellinger')}.")
+        for name, usual in {"min_frequency": None, "absent": "error"}.items():
+            if getattr(self, name) != usual and self.geometry != "hellinger":
+                raise ValueError(f"{option(name)} is for counts, and needs {option('geometry', 'hellinger')}.")
 
     def _read(self, frame: Frame) -> Explained:
         if self.geometry == "hellinger":

@@ -178,7 +178,7 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def map(self, X: Any, y: Any, dims: Any, row_labels: bool, anonymous: bool = False) -> Map:
         rows = self.model_.placed(X, y)
-        rows = rows if self.model_.ordination_.has_individuals else rows.take(_is_active(self.model_, X))
+        rows = rows.take(self.model_.ordination_.took_part(rows.labels))
         return segments_map(self.model_, self.segmentation_, rows, dims, row_labels, anonymous)
 
     def plot_tree(self, *, ax: "Axes | None" = None) -> "Axes":
@@ -210,7 +210,7 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         groups = pd.Categorical(labels, order, ordered=True)
         frame, encoding = as_frame(X, leading_labels=self._has_counts), fit.projection.encoding
         if not fit.has_individuals:
-            groups[~_is_active(self.model_, X)] = np.nan
+            groups[~self.model_.ordination_.took_part(as_frame(X, leading_labels=True).rows.index)] = np.nan
         frame, grouping = grouped(frame, groups, sample_weight, _weight_type(self.model_))
         own, names = encoding.find(frame), frame.columns.index
         extra = fit.tables.get("supplementary_variables", pd.DataFrame()).index
@@ -228,16 +228,8 @@ def _weight_type(model: Method) -> str:
     return (size and size.weight_type) or "sampling"
 
 
-def _is_active(model: Method, X: Any) -> Vector:
-    """Which rows of a table shaped its axes, as totals and supplementary rows did not. Of another table, all."""
-    side, rows = model.ordination_.column_projection, as_frame(X, leading_labels=True).rows
-    assert side is not None
-    is_fitted = rows.index.equals(side.encoding.columns.index)
-    return np.isin(np.arange(len(rows)), side.active) if is_fitted else np.ones(len(rows), dtype=bool)
-
-
 def _placed(model: Method, X: Any, y: Any, sample_weight: Any) -> tuple[Matrix, Vector, Vector]:
     """The rows' coordinates, masses and weights."""
     points, weights = model.placed(X, y, sample_weight), read_weights(sample_weight, as_frame(X))
-    masses = points.weights if model.ordination_.has_individuals else points.weights * _is_active(model, X)
+    masses = points.weights * model.ordination_.took_part(points.labels)
     return points.coordinates, masses, np.ones(len(points)) if weights is None else weights

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ordinate.data.sums import SampleSize
-from ordinate.linalg.arrays import Vector, ratio
+from ordinate.linalg.arrays import Mask, Vector, ratio
 from ordinate.messages import Notice, counted
 from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
@@ -56,6 +56,13 @@ class Ordination:
     def has_individuals(self) -> bool:
         """Whether the rows are individuals, of whom the result keeps nothing."""
         return self.column_projection is None
+
+    def took_part(self, rows: pd.Index) -> Mask:
+        """Which rows of the fitted table shaped its axes, as totals and supplementary rows did not. Else all."""
+        side = self.column_projection
+        if side is None or not rows.equals(side.encoding.columns.index):
+            return np.ones(len(rows), dtype=bool)
+        return np.isin(np.arange(len(rows)), side.active)
 
     def signed_contributions(self) -> dict[str, pd.DataFrame]:
         """For each set of points that makes the axes, its worded shares, negative on the negative side."""

@@ -70,7 +70,7 @@ class OutsideFit(Finding):
         means = self.centroids.to_numpy()
         points = Points(self.centroids.index, means, ones, (means**2).sum(axis=1), axes).as_supplementary()
         layers = arrow_layer("Outside variables", self.correlations, True) + centroid_layer(
-            "Outside categories", points
+            "Outside categories", points, len(dims) == 1
         )
         weak = self.table.index[~(self.table["p"] <= _LEVEL)]
         plane = " and ".join(self.directions.columns)
@@ -127,7 +127,10 @@ def associate(
     X, outside, sample_weight, clusters, strata = map(gathered, (X, outside, sample_weight, clusters, strata))
     axes, points = _axes(model, dims), model.row_points(X, sample_weight)
     labels = Labels(points.labels, as_frame(X).rows.are_names)
-    table, masses = beside(as_table(outside, "outside"), labels, "outside"), points.weights * _take_part(model, labels)
+    table, masses = (
+        beside(as_table(outside, "outside"), labels, "outside"),
+        points.weights * model.ordination_.took_part(labels.index),
+    )
     design = Design.of(labels, clusters, strata) or Design.simple(len(labels))
     plan, parts = Plan(n_permutations, _LEVEL, generator(random_state)), []
     with own_threads():
@@ -158,15 +161,6 @@ def _axes(model: Fitted, dims: Any) -> list[int]:
             f"dims takes different axes, counted from 1, not {quoted(tuple(chosen))}: the model has {has}."
         )
     return [int(dim) - 1 for dim in chosen]
-
-
-def _take_part(model: Fitted, rows: Labels) -> Vector:
-    """In the fitted table of counts, totals and supplementary rows do not."""
-    side = model.ordination_.column_projection
-    if side is None or not rows.are_names:
-        return np.ones(len(rows))
-    fitted = side.encoding.columns.index
-    return np.asarray(~rows.index.isin(fitted.difference(fitted[side.active], sort=False)), dtype=np.float64)
 
 
 def _by_gaps(table: pd.DataFrame, counts: Vector) -> Iterator[tuple[Codes, list[Any]]]:

@@ -31,10 +31,10 @@ def arrow_layer(name: str, correlations: pd.DataFrame, is_supplementary: bool = 
     return [Layer(name, "variables", points, has_spokes=True)] if len(values) else []
 
 
-def centroid_layer(name: str, points: Points | None) -> list[Layer]:
+def centroid_layer(name: str, points: Points | None, is_line: bool) -> list[Layer]:
     if points is None or not len(points):
         return []
-    if len(points) > _MOST_CENTROIDS:
+    if len(points) > _MOST_CENTROIDS or is_line:
         return [Layer(name, "rows", points)]
     return [Layer(name, "means", replace(points, is_supplementary=False))]
 
@@ -60,7 +60,7 @@ def triplot(
             "Columns", "columns", columns, None, stretch, has_spokes=are_lines, source="columns", fits_cloud=are_lines
         )
     )
-    for layer in centroid_layer("Categories", fit.points.get("centroids")):
+    for layer in centroid_layer("Categories", fit.points.get("centroids"), fit.count == 1):
         layers.append(replace(layer, stretch=of_rows))
         remarks.append("A category lies at the mean of its rows' fitted places.")
     correlations = fit.signed_tables["correlations"]

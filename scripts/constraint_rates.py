@@ -1,0 +1,88 @@
+"""Measure the error rates and the power of the tests of CCA, RDA and `associate` on clumped counts, as Markdown.
+
+python scripts/constraint_rates.py [DATA SETS] [PART OF A ROW'S NAME]
+"""
+
+import sys
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from error_rates import SHUFFLES, Case, rate
+from simulated import Study
+
+from ordinate import CA, CCA, RDA, associate, permutation_test
+
+ANGLES = np.arange(15) * 2 * np.pi / 15
+
+
+def meadows(effect, random, known=0.0, link=0.0, unevenness=0.6, grouped=None, sites=40):
+    """Negative binomial counts of 15 species. The variable `new` has this effect, and `known` that of its own.
+
+    The two correlate at `link`. A third gradient is not measured, and the sites' sizes are lognormal.
+    """
+    old, new, hidden = random.normal(size=(3, sites))
+    groups, design = np.arange(sites) // 4, {}
+    if grouped == "strata":  # Blocks differ in the variable and in their species, but not because of it.
+        new, hidden, design = new + 2 * old[groups], 2 * old[groups], {"strata": groups}
+    elif grouped == "clusters":
+        new, hidden, design = new[groups], hidden[groups], {"clusters": groups}
+    new = link * old + np.sqrt(1 - link**2) * new
+    gradients = np.column_stack([known * old, effect * new, 0.6 * hidden])
+    means = np.exp(gradients @ [np.cos(ANGLES), np.sin(ANGLES), np.cos(2 * ANGLES)]) * np.linspace(3, 12, 15)
+    means *= random.lognormal(0, unevenness, (sites, 1))
+    variables = pd.DataFrame({"known": old, "new": new, "kind": random.choice([*"abc"], sites)})
+    return Study(random.negative_binomial(1.5, 1.5 / (1.5 + means)), variables, design=design)
+
+
+def constrained(model, by, line, study, random):
+    test = permutation_test(model, study.X, study.y, SHUFFLES, by=by, random_state=random, **study.design)
+    return test.table.loc[line, "p"]
+
+
+def outside(name, study, random):
+    return associate(CA().fit(study.X), study.X, study.y[[name]], SHUFFLES, random_state=random).table["p"].item()
+
+
+def cases():
+    """Each test, with the settings of its data."""
+    whole, alone = (partial(constrained, model, "model", "model") for model in (CCA(), CCA(1, constraints=["new"])))
+    partial_cca = partial(constrained, CCA(conditions=["known"]), "model", "model")
+    beside = {"known": 0.6, "link": 0.6}
+    return {
+        "CCA, the model": (whole, {}),
+        "CCA, the model, sites that differ hundredfold in size": (whole, {"unevenness": 1.3}),
+        "CCA, the first axis": (partial(constrained, CCA(1), "axis", "dim1"), {}),
+        "CCA, a second axis after a real one": (partial(constrained, CCA(), "axis", "dim2"), {"known": 0.6}),
+        "CCA, a term after a real one that it correlates with": (partial(constrained, CCA(), "term", "new"), beside),
+        "CCA, the same by margin": (partial(constrained, CCA(), "margin", "new"), beside),
+        "CCA, with that real one as a condition": (partial_cca, beside),
+        "CCA, strata": (alone, {"grouped": "strata"}),
+        "CCA, clusters": (alone, {"grouped": "clusters"}),
+        "RDA, Hellinger, the model": (partial(constrained, RDA(geometry="hellinger"), "model", "model"), {}),
+        "`associate`, a number on a CA": (partial(outside, "new"), {}),
+    }
+
+
+def is_found(test, effect, settings, random):
+    return [test(meadows(effect, random, **settings), random) <= 0.05]
+
+
+def main(count, part):
+    print("| Test | False alarms | Power |\n|---|---|---|")
+    for name, (test, settings) in cases().items():
+        if part in name:
+            [level], [power] = (
+                rate(partial(is_found, test, size, settings), runs) for size, runs in ((0, count), (0.5, count // 10))
+            )
+            print(f"| {name} | {level:.1%} | {power:.1%} |", flush=True)
+    print("\n| 95% regions of the columns | Coverage |\n|---|---|")
+    for name, model in {"CCA": CCA(), "RDA, Hellinger": RDA(geometry="hellinger")}.items():
+        if part in f"{name} regions":
+            case = Case(model, None, partial(meadows, 0.5, known=0.7))
+            truth = case.fitted(meadows(0.5, np.random.default_rng(10**6), known=0.7, sites=200_000)).ordination_
+            print(f"| {name} | {rate(partial(case.coverage, truth), count // 20)[0]:.1%} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 2000, sys.argv[2] if sys.argv[2:] else "")

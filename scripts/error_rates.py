@@ -1,8 +1,9 @@
 """Measure the error rates and the power of `permutation_test` and `bootstrap` on simulated data, as Markdown tables.
 
-python scripts/error_rates.py [DATA SETS] [PART OF A ROW'S NAME]
+python scripts/error_rates.py [DATA SETS] [PATTERN OF ROWS' NAMES]
 """
 
+import re
 import sys
 import warnings
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from simulated import (
     clumped,
     clustered,
     crossed,
+    holed,
     labelled,
     population,
     simple,
@@ -48,6 +50,8 @@ class Case:
     """The first that `null` lacks."""
     has_points: bool = True
     options: dict = field(default_factory=dict)
+    share: float = 1
+    """Of the data sets, for a slow case."""
 
     def is_real(self, study, random):
         test = permutation_test(
@@ -129,6 +133,7 @@ def cases():
             CA(), partial(clumped, 0, 1), partial(clumped, 1, 1), partial(clumped, 1, 2000), options={"units": "rows"}
         ),
         "FAMD": of_survey(both, simple, "mixed"),
+        "FAMD, a tenth imputed": of_survey(both, holed, "mixed", share=0.2),
         "FAMD, clusters": of_survey(both, clustered, "mixed"),
     }
     for name, design in {"": simple, ", weights": weighted, ", clusters": clustered, ", strata": stratified}.items():
@@ -168,11 +173,12 @@ def rate(trial, count):
     return pd.DataFrame(np.concatenate(parts, dtype=float)).mean().tolist()
 
 
-def main(count, part):
+def main(whole, part):
     print("| Data | False axis | False `distinct` | Power | Power of `distinct` | Coverage | Of supplementary points |")
     print("|---" * 7 + "|")
     for name, case in cases().items():
-        if part in name:
+        if re.search(part, name):
+            count = round(whole * case.share)
             rates = rate(partial(case.alarms, case.null), count) + rate(partial(case.alarms, case.effect), count // 10)
             truth = case.truth and case.fitted(case.truth(np.random.default_rng(10**6))).ordination_
             rates += rate(partial(case.coverage, truth), count // 5) if truth else [np.nan] * 2

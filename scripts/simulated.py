@@ -61,6 +61,12 @@ def simple(kind, traits, scale, random):
     return Study(records(kind, traits, random.normal(size=(400 * scale, 10))))
 
 
+def holed(kind, traits, scale, random):
+    """A tenth of the active cells are missing, at random."""
+    frame = simple(kind, traits, scale, random).X
+    return Study(frame.mask((random.random(frame.shape) < 0.1) & (frame.columns != "extra")))
+
+
 def two_classes(kind, traits, random):
     """Each trait takes two values. A graded one would bend ordered answers into a horseshoe, a real second axis."""
     noise = random.normal(size=(400, 10))

@@ -57,10 +57,16 @@ def against_changes(observed: Vector, changes: Matrix, freedom: Vector | float) 
 
     With little `freedom`, as from few clusters, resamples show the size of those changes only roughly.
     """
-    means, observed = changes.mean(axis=0), observed / widening(freedom, 2, 0.995)
-    terms = np.maximum(ratio(2 * means**2, changes.var(axis=0)), 0.5)
-    null = _normal_scores(ratio(changes, means), terms).max(axis=1, initial=-np.inf)
-    return p_values(_normal_scores(ratio(observed, means), terms), null)
+    count, sums, squares = len(changes), changes.sum(axis=0), (changes**2).sum(axis=0)
+
+    def scores(values: Matrix, means: Matrix, mean_squares: Matrix) -> Matrix:
+        terms = np.maximum(ratio(2 * means**2, np.maximum(mean_squares - means**2, 0.0)), 0.5)
+        return _normal_scores(ratio(values, means), terms)
+
+    # Like the sample, each resample is judged by the others alone.
+    others = (ratio(np.maximum(total - own, 0.0), count - 1) for total, own in ((sums, changes), (squares, changes**2)))
+    null = scores(changes, *others).max(axis=1, initial=-np.inf)
+    return p_values(scores(observed / widening(freedom, 2, 0.995), sums / count, squares / count), null)
 
 
 def against_largest(observed: Vector, null: Matrix) -> Vector:

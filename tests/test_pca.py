@@ -30,7 +30,7 @@ def test_the_axes_are_those_of_the_weighted_covariance(standardize, shape):
 
 
 def test_a_wide_sparse_table_gives_the_dense_result():
-    x = sparse.random_array((30, 2500), density=0.02, rng=0, format="csr")
+    x = sparse.random_array((30, 2500), density=0.02, random_state=0, format="csr")
     textbook.assert_same_model(PCA(standardize=False).fit(x), PCA(standardize=False).fit(x.toarray()), x)
 
 

@@ -312,3 +312,18 @@ def test_metadata_give_a_matrix_its_names_and_classes(tmp_path):
     assert [row["site"] for row in result_of("ca", *options, "--transpose")["rows"]] == list(TRIPS.index)
     expected = SupervisedPCA().fit(TRIPS, about["coast"]).eigenvalues_
     assert expected == eigenvalues("spca", *options, "--transpose", "--label", "coast")
+
+
+def test_an_opendocument_sheet_has_its_merged_cells_and_its_limit(tmp_path, monkeypatch):
+    table = pd.DataFrame({"region": [*"nnss"], "town": [*"abcd"], "size": [1.5, 2, 3, 4], "cost": [4.5, 3, 2, 2]})
+    table.set_index(["region", "town"]).to_excel(tmp_path / "a.ods")
+    assert list(read_table(tmp_path / "a.ods", index=False)["region"]) == [*"nnss"]
+    monkeypatch.setattr("ordinate.reading.limits.SHEET_CELLS", 19)
+    with pytest.raises(ValueError, match="span 20 cells"):
+        read_table(tmp_path / "a.ods")
+
+
+def test_a_column_that_numbers_the_sites_is_no_species_wherever_it_stands():
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(4, (12, 4)), columns=[*"abcd"])
+    text = counts.assign(site=np.arange(12) + 1).to_csv(index=False)
+    assert eigenvalues("ca", "-", text=text) == CA().fit(counts).eigenvalues_

@@ -214,7 +214,7 @@ def test_the_command_writes_segments_and_project_assigns_them(is_large, tmp_path
 
 def test_a_workbook_holds_the_segments_of_a_table(tmp_path):
     run("ca", datasets.path("housetasks"), "--segments", "auto", "--out", tmp_path / "out.xlsx")
-    sheets = pd.read_excel(tmp_path / "out.xlsx", None, engine="calamine")
+    sheets = pd.read_excel(tmp_path / "out.xlsx", None, engine="openpyxl")
     assert list(sheets["rows"]["segment"]) == list(Segments(CA()).fit(datasets.load("housetasks")).labels_)
     assert {"segments", "segment_profiles"} <= set(sheets)
     assert "--segments is auto or a number" in refusal("ca", datasets.path("housetasks"), "--segments", "many")

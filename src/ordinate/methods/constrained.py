@@ -164,7 +164,7 @@ class ConstrainedMethod(Method):
             f"{size}, explained by {listed(names[count:], 20)}{after}.",
             f"{held} constraints explain {shares['constrained']:.1%} of the inertia, where "
             f"{counted(rank, 'random column')} would explain about {100 * by_chance:.2g}%. "
-            f"{phrase('permutation_test', '--resamples')} tests whether that is more than chance.",
+            f"Only a test ({phrase('permutation_test', '--resamples')}) shows whether that is more than chance.",
         ]
         residual = ", ".join(f"{value:.4g}" for value in self.residual_spectrum_[:3])
         axes = [

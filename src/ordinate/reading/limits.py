@@ -20,6 +20,11 @@ def check_width(columns: int) -> None:
     within(columns, COLUMNS, "The table has {} columns", "Save a table this wide in Matrix Market format.")
 
 
+def check_sheet(cells: int) -> None:
+    remedy = "Delete what lies far outside the table, or save the sheet as CSV."
+    within(cells, SHEET_CELLS, "A sheet's values span {} cells", remedy)
+
+
 def long_cell(place: str) -> ValueError:
     return ValueError(
         f"A cell on {place} is longer than the limit of {CELL_LENGTH:,} characters. "

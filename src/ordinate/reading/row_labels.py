@@ -40,8 +40,17 @@ def label_column(scan: Scan, candidates: Collection[str]) -> str | None:
 
 def is_identifier_by_name(scan: Scan, name: str) -> bool:
     if not (_IDENTIFIER.fullmatch(name) and _all_differ(scan, name)):
-        return False
+        return _is_serial(scan, name)
     return name == next(iter(scan.tallies)) or not _is_like_the_counts(scan, name)
+
+
+def _is_serial(scan: Scan, name: str) -> bool:
+    """Whether a column such as "site" counts the rows, wherever it stands."""
+    tally = scan.tallies[name]
+    if not _SERIAL.fullmatch(name) or name.lower().startswith("year") or tally.type is not Type.NUMBERS:
+        return False
+    steps = np.diff(tally.opening(tally.position)[:200])
+    return _all_differ(scan, name) and len(steps) >= 5 and bool((steps > 0).all() and np.median(steps) == 1)
 
 
 def _is_like_the_counts(scan: Scan, name: str) -> bool:

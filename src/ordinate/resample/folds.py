@@ -76,7 +76,7 @@ def _splits(rows: Rows, cv: Any, random: Random) -> list[tuple[Codes, Codes]]:
         return [(position[kept][position[kept] >= 0], position[held][position[held] >= 0]) for kept, held in splits]
     units = rows.design.units if rows.design else np.arange(len(rows))
     # A cluster is dealt out with the others that have the same commonest class.
-    classes = sparse.csr_array((np.ones(len(rows)), (units, codes))).argmax(axis=1) if rows.design else codes
+    classes = sparse.csr_array((np.ones(len(rows)), (units, codes))).argmax(axis=1).ravel() if rows.design else codes
     count = min(int(cv), len(classes) if rows.design else np.bincount(codes).max())
     if count < 2 or (np.bincount(codes) > 1).sum() < 2:
         raise DegenerateError(

@@ -153,7 +153,7 @@ class Plane:
         if layer.kind not in ("individuals", "means"):
             return np.zeros(len(layer))
         jitter = (np.arange(len(layer)) * _GOLDEN % 1 - 0.5) * 0.65 * (layer.kind == "individuals")
-        return np.asarray(-0.15 - depth * (layer.codes % strips + 0.5 + jitter))
+        return np.asarray(-0.15 - depth * (layer.codes % max(strips, 1) + 0.5 + jitter))
 
     def side(self, layer: Layer) -> int:
         """On a line, whether a layer's labels stand in a row above it (1) or below (-1), or beside their points (0)."""

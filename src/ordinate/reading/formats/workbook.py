@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import io
 import re
 import warnings
 import zipfile
@@ -8,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from typing import IO
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 from python_calamine import (
@@ -26,6 +28,7 @@ from ordinate.messages import Placeholder, Remarks, listed, option, quoted, sugg
 from ordinate.reading import limits
 from ordinate.reading.cells import Cell, Kind, Meaning, as_cell
 from ordinate.reading.chunks import CHUNK_CELLS, Chunk, Contents, Piece
+from ordinate.reading.formats.opendocument import merged_cells
 from ordinate.reading.header import HEAD_ROWS, find_header
 from ordinate.reading.options import Options
 from ordinate.reading.sources import Source
@@ -41,12 +44,15 @@ _NOT_DATA = re.compile(r"notes?|read ?me|about|info\w*|cover|contents|index|meta
 
 
 def read_workbook(source: Source, options: Options, remarks: Remarks) -> Contents:
-    with source.read_as("a workbook", CalamineError, zipfile.BadZipFile, zlib.error), source.open() as stream:
+    with (
+        source.read_as("a workbook", CalamineError, ParseError, zipfile.BadZipFile, zlib.error),
+        source.open() as stream,
+    ):
         _check_size(source)
-        has_merges = not _part(source, "mimetype")  # Those of OpenDocument cannot be read.
+        open_merges = merged_cells(io.BytesIO(content)) if (content := _part(source, "content.xml")) else None
         try:
             with CalamineWorkbook.from_filelike(stream) as book:
-                sheet = _chosen_sheet(book, options.sheet, remarks, has_merges)
+                sheet = _chosen_sheet(book, options.sheet, remarks, merges=open_merges is None)
         except CalamineError as error:
             if isinstance(error, PasswordError) or _ENCRYPTED in source.path.read_bytes():
                 raise ValueError(f"{source.name} is protected by a password. Save a copy without one.") from None
@@ -59,7 +65,9 @@ def read_workbook(source: Source, options: Options, remarks: Remarks) -> Content
             cells[row - top, column - left] = Meaning(Kind.PLAIN, number, number, unit)
     head = cells[:HEAD_ROWS].tolist()
     header = find_header(head, [f"row {top + 1 + at}" for at in range(len(head))], options, remarks)
-    for (first, column), (last, end) in sheet.merged_cell_ranges if has_merges else ():
+    for (first, column), (last, end) in (
+        sheet.merged_cell_ranges if open_merges is None else open_merges.get(sheet.name, ())
+    ):
         if header.start <= first - top < sheet.height and left <= column == end < left + sheet.width:
             cells[first - top : last - top + 1, column - left].fill(cells[first - top, column - left])
     body, lines = cells[header.start :], np.arange(header.start, len(cells)) + top + 1
@@ -99,8 +107,7 @@ def _check_size(source: Source) -> None:
             limits.within(size, limits.WORKBOOK_BYTES, "The workbook unpacks to {} bytes", "Save the sheet as CSV.")
             for name in filter(_SHEET_PART.fullmatch, archive.namelist()):
                 with archive.open(name) as part:
-                    remedy = "Delete what lies far outside the table, or save the sheet as CSV."
-                    limits.within(_span(part), limits.SHEET_CELLS, "A sheet's values span {} cells", remedy)
+                    limits.check_sheet(_span(part))
 
 
 def _span(part: IO[bytes]) -> int:

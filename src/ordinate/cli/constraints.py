@@ -6,13 +6,14 @@ from itertools import groupby
 
 import pandas as pd
 
+from ordinate.cli.analysis import Analysis
 from ordinate.cli.arguments import Choice, FileOptions, Names, Output
 from ordinate.cli.choosing import ColumnChoice, contents, described
 from ordinate.cli.console import notices
 from ordinate.cli.count_tables import counts_in
 from ordinate.cli.explaining import Beside, with_outside
 from ordinate.cli.matrices import NO_NAMES
-from ordinate.cli.publishing import Analysis, Publisher
+from ordinate.cli.publishing import Publisher
 from ordinate.cli.records import Inputs, design_columns
 from ordinate.cli.segmenting import with_segments
 from ordinate.messages import Notice, counted, listed, warn

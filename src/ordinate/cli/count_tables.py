@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ordinate.cli.analysis import Analysis
 from ordinate.cli.arguments import Choice, FileOptions, Names, Output
 from ordinate.cli.choosing import ColumnChoice, contents, described, named
 from ordinate.cli.console import notices
 from ordinate.cli.crossing import Crossing, crossed
 from ordinate.cli.explaining import Beside, with_outside
 from ordinate.cli.matrices import NO_NAMES
-from ordinate.cli.publishing import Analysis, Publisher
+from ordinate.cli.publishing import Publisher
 from ordinate.cli.questions import ask_if_records, ask_if_stacked, ask_if_unlabelled, constants_among_counts
 from ordinate.cli.records import Inputs, design_columns
 from ordinate.data.crosstab import Crosstab

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from ordinate.cli.analysis import Analysis
 from ordinate.cli.arguments import Names, Output
 from ordinate.cli.choosing import named
 from ordinate.cli.matrices import NO_NAMES
-from ordinate.cli.publishing import Analysis, Publisher
+from ordinate.cli.publishing import Publisher
 from ordinate.cli.records import Inputs
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.scan import Scan

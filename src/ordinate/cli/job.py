@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ordinate.cli.analysis import Analysis
 from ordinate.cli.arguments import Choice, FileOptions, Names, Output, Weighting
 from ordinate.cli.choosing import ColumnChoice, contents, described, named
 from ordinate.cli.cluster import connected, spread
 from ordinate.cli.console import notices
 from ordinate.cli.explaining import Beside, with_outside
 from ordinate.cli.matrices import NO_NAMES
-from ordinate.cli.publishing import Analysis, Publisher
+from ordinate.cli.publishing import Publisher
 from ordinate.cli.records import Inputs, Records, design_columns
 from ordinate.linalg.eigen import SQUARE_PREFERRED
 from ordinate.messages import GapsError, listed, option, warn

@@ -1,32 +1,23 @@
 """A fitted model goes out: as a summary or JSON, and to the files of --out."""
 
 import codecs
-import json
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-import pandas as pd
-
+from ordinate.cli.analysis import Analysis
 from ordinate.cli.arguments import Output
 from ordinate.cli.console import notices, say
+from ordinate.cli.json_output import as_json
 from ordinate.cli.map_options import MapOptions
-from ordinate.cli.records import Inputs, Records
-from ordinate.cli.segmenting import SegmentOptions, segment_tables, with_segments
-from ordinate.messages import counted, quoted, require_choice, warn
+from ordinate.cli.segmenting import SegmentOptions
+from ordinate.messages import quoted, require_choice, warn
 from ordinate.methods.method import Method
 from ordinate.methods.segments import Segments
-from ordinate.ordination.points import dims
 from ordinate.reading import limits
 from ordinate.resample.trust import UNITS, bootstrap, permutation_test
 from ordinate.saving.destination import Destination
 from ordinate.saving.model_file import load, save
-from ordinate.saving.result_tables import axes_table, exported_points, result_tables
 from ordinate.saving.sheets import SHEET_ROWS, write_csv, write_workbook
-from ordinate.show.description import Overlay
 from ordinate.show.maps import Map
 from ordinate.show.regions import Bootstrap
 from ordinate.show.summary import Section, Summary
@@ -37,72 +28,6 @@ _USUAL_FILES = ("eigenvalues.csv", "rows.csv", "columns.csv", "map.png", "map.sv
 def saved_model(path: Path) -> tuple[Method, Segments | None]:
     saved = load(_model_file(path))
     return (saved.model_, saved) if isinstance(saved, Segments) else (saved, None)
-
-
-@dataclass(frozen=True)
-class Analysis:
-    """A fitted model with its data: the `rows` if they are in memory, and the `records` that they are read from."""
-
-    model: Method
-    rows: Inputs | None
-    records: Records | None = None
-    outside: Overlay | None = None
-    """Outside variables, to draw and to report."""
-    segments: Segments | None = None
-
-    @property
-    def has_individuals(self) -> bool:
-        return self.model.ordination_.has_individuals
-
-    @cached_property
-    def everything(self) -> Inputs:
-        if self.rows:
-            return self.rows
-        assert self.records
-        return self.records.whole()
-
-    @cached_property
-    def shown(self) -> Inputs:
-        """The rows to draw, and to measure accuracy on."""
-        if self.records is None or self.records.is_small:
-            return self.everything if self.has_individuals or self.everything.colour is not None else Inputs(None)
-        rows = self.records.sample()
-        warn(
-            f"Maps, profiles and accuracies use a random {counted(len(rows.X), 'row')}. The axes are those of all rows."
-        )
-        return rows
-
-    def tables(self) -> dict[str, Iterable[pd.DataFrame]]:
-        whole = {"eigenvalues": axes_table(self.model.ordination_), **result_tables(self.model.ordination_)}
-        if self.segments:
-            whole |= segment_tables(self.segments)
-            whole |= {
-                name: with_segments(whole[name], self.segments)
-                for name in ("rows", "supplementary_rows")
-                if name in whole
-            }
-        tables: dict[str, Iterable[pd.DataFrame]] = {name: [table] for name, table in whole.items()}
-        return tables | {"rows": self._individuals()} if self.has_individuals else tables
-
-    def batches(self, task: str) -> Iterable[Inputs]:
-        return map(self.records.split, self.records.frames(task)) if self.records else [self.everything]
-
-    def segmented(self, options: SegmentOptions) -> "Analysis":
-        is_at_hand = self.records is None or self.records.is_small
-        profiled = self.everything if is_at_hand else self.shown
-        found = options.found(self.model, [profiled] if is_at_hand else self.batches("Placing rows"), profiled)
-        return replace(self, segments=found)
-
-    def _individuals(self) -> Iterator[pd.DataFrame]:
-        for rows in self.batches("Writing rows"):
-            table = exported_points(self.model.row_points(rows.X, rows.weights))
-            if (projection := self.model.ordination_.projection).groups:
-                for name, scores in projection.partial_scores(self.model.coded(rows.X)).items():
-                    table[[f"{axis}_{name}" for axis in dims(scores.shape[1])]] = scores
-            table = with_segments(table, self.segments)
-            if rows.y is not None:
-                table.insert(0, rows.y.name, rows.y.array, allow_duplicates=True)
-            yield table
 
 
 class Publisher:
@@ -145,7 +70,7 @@ class Publisher:
                 else:
                     self._write_folder(folder, analysis, sections, maps)
             say(f"Wrote the results to {str(self.destination.path)!r}.")
-        print(_as_json(analysis, sections) if self.output.json else summary)
+        print(as_json(analysis, sections) if self.output.json else summary)
 
     def _assessment(self, analysis: Analysis) -> tuple[list[Section], Bootstrap | None]:
         """The verdict, the permutation test and the bootstrap as sections, and the regions to draw."""
@@ -207,38 +132,3 @@ class Publisher:
 
 def _model_file(path: Path) -> Path:
     return path / "model.npz" if path.is_dir() else path
-
-
-def _as_json(analysis: Analysis, sections: list[Section]) -> str:
-    model, fit = analysis.model, analysis.model.ordination_
-    figures: dict[str, Any] = {"n_components": fit.count, "eigenvalues": fit.eigenvalues}
-    figures |= {"explained_variance_ratio": fit.ratios, "total_inertia": fit.total, "spectrum": fit.spectrum}
-    figures |= {name: value for name, value in fit.figures.items() if value is not None}
-    whole = result_tables(fit) | (segment_tables(analysis.segments) if analysis.segments else {})
-    tables = {name: _records(table) for name, table in whole.items()}
-    checks = [
-        {"heading": part.heading, "text": " ".join(part.sentences), "table": _records(part.table)} for part in sections
-    ]
-    read, *given = notices.get().texts(True)
-    words = {"read": read, "notices": list(dict.fromkeys([*given, *model.notices_])), "assessment": checks}
-    return json.dumps(_plain({"model": type(model).__name__, **figures, **tables, **words}), allow_nan=False)
-
-
-def _records(table: pd.DataFrame | None) -> list[dict[str, Any]]:
-    if table is None:
-        return []
-    named = table.rename_axis([name or "label" for name in table.index.names])
-    return list(named.reset_index(allow_duplicates=True).to_dict("records"))
-
-
-def _plain(value: Any) -> Any:
-    """The value in JSON's own types, which have null but no NaN."""
-    if isinstance(value, np.ndarray | np.generic):
-        return _plain(value.tolist())
-    if isinstance(value, dict):
-        return {str(key): _plain(part) for key, part in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_plain, value))
-    if isinstance(value, float):
-        return value if np.isfinite(value) else None
-    return value if value is None or isinstance(value, str | int) else str(value)

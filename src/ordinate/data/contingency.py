@@ -10,9 +10,10 @@ import pandas as pd
 from scipy import sparse
 
 from ordinate.data.counts import Counts
-from ordinate.data.crosstab import Respondents
-from ordinate.data.frames import Frame, Labels, is_whole, require_frequency
+from ordinate.data.frames import Frame, Labels
 from ordinate.data.margins import edges, judge_margins, subtotals
+from ordinate.data.parameters import is_whole, require_frequency
+from ordinate.data.respondents import Respondents
 from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.linalg.correspondence import Side
 from ordinate.linalg.tables import dense

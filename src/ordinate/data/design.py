@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ordinate.data.frames import Labels, one_a_row
+from ordinate.data.frames import Labels
+from ordinate.data.inputs import one_a_row
 from ordinate.linalg.arrays import Codes, Vector, members
 from ordinate.linalg.tables import part
 from ordinate.messages import counted, listed, option

@@ -9,7 +9,9 @@ import pandas as pd
 from scipy import sparse
 
 from ordinate.data.encoding import Encoding
-from ordinate.data.frames import Labels, as_frame, as_list, as_series, order_of
+from ordinate.data.frames import Labels
+from ordinate.data.inputs import as_frame, as_series, order_of
+from ordinate.data.parameters import as_list
 from ordinate.data.schema import Schema
 from ordinate.linalg.arrays import Codes, Mask, Matrix
 from ordinate.messages import counted, listed, option, phrase, quoted

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ordinate.data.encoding import Encoding
-from ordinate.data.frames import Labels, as_list
+from ordinate.data.frames import Labels
+from ordinate.data.parameters import as_list
 from ordinate.linalg.arrays import Mask
 from ordinate.messages import Notice, listed, option, phrase, quoted, suggestion
 

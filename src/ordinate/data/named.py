@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 
-from ordinate.data.frames import Frame, Labelled, as_frame, with_labels
+from ordinate.data.frames import Frame
+from ordinate.data.inputs import Labelled, as_frame, with_labels
 
 
 class Named(Labelled):

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ordinate.data.frames import as_series
+from ordinate.data.inputs import as_series
 from ordinate.data.rows import Rows
 from ordinate.data.schema import NO_ROWS, Schema
 from ordinate.data.sums import Sums

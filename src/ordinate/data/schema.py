@@ -11,8 +11,9 @@ import pandas as pd
 from ordinate.data.categories import Variable
 from ordinate.data.counts import Counts
 from ordinate.data.encoding import Encoding
-from ordinate.data.frames import Frame, as_frame, holds_numbers, one_a_row
+from ordinate.data.frames import Frame, holds_numbers
 from ordinate.data.groups import ColumnGroups
+from ordinate.data.inputs import as_frame, one_a_row
 from ordinate.data.rows import UNLABELLED, Rows
 from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.linalg.coded import Coded

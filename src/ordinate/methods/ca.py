@@ -9,7 +9,8 @@ import pandas as pd
 
 from ordinate.data.contingency import Contingency, read_contingency, refuse_measurements
 from ordinate.data.crosstab import Crosstab
-from ordinate.data.frames import Frame, as_frame
+from ordinate.data.frames import Frame
+from ordinate.data.inputs import as_frame
 from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.linalg.correspondence import correspondence

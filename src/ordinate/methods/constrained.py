@@ -11,7 +11,8 @@ from ordinate.data.contingency import Contingency, read_contingency
 from ordinate.data.design import Design
 from ordinate.data.encoding import Encoding
 from ordinate.data.explanatory import Terms, as_table, beside, refuse_missing
-from ordinate.data.frames import Frame, Labels, as_frame
+from ordinate.data.frames import Frame, Labels
+from ordinate.data.inputs import as_frame
 from ordinate.data.partitions import gathered
 from ordinate.data.rows import Rows
 from ordinate.data.schema import read_weights

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ordinate.data.categories import Variable
-from ordinate.data.frames import require_count
+from ordinate.data.parameters import require_count
 from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
 from ordinate.data.sums import Sums

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ordinate.data.contingency import Contingency, read_contingency
 from ordinate.data.counts import Counts
-from ordinate.data.frames import as_frame
+from ordinate.data.inputs import as_frame
 from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.linalg.correspondence import Placement, Side

@@ -10,7 +10,9 @@ from ordinate.data.categories import Variable, category_index
 from ordinate.data.codebook import Codebook
 from ordinate.data.counts import Counts
 from ordinate.data.encoding import Encoding
-from ordinate.data.frames import Frame, as_frame, as_list, one_a_row
+from ordinate.data.frames import Frame
+from ordinate.data.inputs import as_frame, one_a_row
+from ordinate.data.parameters import as_list
 from ordinate.data.partitions import gathered
 from ordinate.data.schema import Schema, read_weights
 from ordinate.linalg.arrays import Codes

@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from ordinate.data.frames import as_list
+from ordinate.data.parameters import as_list
 from ordinate.data.schema import Schema
 from ordinate.messages import counted
 from ordinate.methods.rotating import RotatingMethod

@@ -10,7 +10,8 @@ from typing import Any, Self, TypeAlias
 
 from ordinate.data.design import Design
 from ordinate.data.encoding import Encoding
-from ordinate.data.frames import as_frame, as_list
+from ordinate.data.inputs import as_frame
+from ordinate.data.parameters import as_list
 from ordinate.data.partitions import Partitions, is_dask
 from ordinate.data.rows import Rows
 from ordinate.data.schema import NO_ROWS, Schema

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ordinate.data.categories import MISSING
 from ordinate.data.encoding import Encoding
-from ordinate.data.frames import as_list, require_frequency
+from ordinate.data.parameters import as_list, require_frequency
 from ordinate.data.schema import Schema
 from ordinate.linalg.arrays import Mask, Vector, ratio
 from ordinate.linalg.burt import JOINT_LIMIT, JOINT_STEPS, Burt, BurtAxes

@@ -10,7 +10,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ordinate.data.frames import Labels, as_frame, is_whole
+from ordinate.data.frames import Labels
+from ordinate.data.inputs import as_frame
+from ordinate.data.parameters import is_whole
 from ordinate.data.partitions import is_dask, lazy_scores
 from ordinate.data.rows import Rows
 from ordinate.data.schema import read_weights

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ordinate.data.encoding import Encoding
-from ordinate.data.frames import as_list
 from ordinate.data.groups import ColumnGroups
+from ordinate.data.parameters import as_list
 from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
 from ordinate.data.sums import Sums

@@ -12,7 +12,8 @@ import pandas as pd
 from ordinate.data.categories import Variable
 from ordinate.data.design import Design
 from ordinate.data.encoding import Encoding
-from ordinate.data.frames import as_frame, as_list, as_series
+from ordinate.data.inputs import as_frame, as_series
+from ordinate.data.parameters import as_list
 from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
 from ordinate.data.sums import Sums

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ordinate.data.frames import as_list
+from ordinate.data.parameters import as_list
 from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
 from ordinate.messages import counted, phrase, quoted

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from ordinate.data.frames import as_frame, as_list, is_whole
+from ordinate.data.inputs import as_frame
+from ordinate.data.parameters import as_list, is_whole
 from ordinate.data.partitions import gathered
 from ordinate.data.schema import read_weights
 from ordinate.estimators import BaseEstimator, ClusterMixin, check_is_fitted

@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 from sklearn.metrics import get_scorer
 
 from ordinate.data.design import Design
-from ordinate.data.frames import as_frame
+from ordinate.data.inputs import as_frame
 from ordinate.data.partitions import gathered
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Matrix, Vector

@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.special import chdtrc, fdtrc
 
 from ordinate.data.contingency import Contingency
-from ordinate.data.crosstab import Respondents
+from ordinate.data.respondents import Respondents
 from ordinate.linalg.arrays import Codes, Matrix, ratio
 from ordinate.messages import counted
 

@@ -7,7 +7,7 @@ from typing import Literal
 import pandas as pd
 from scipy import sparse
 
-from ordinate.data.frames import as_list
+from ordinate.data.parameters import as_list
 from ordinate.messages import listed, warn
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.formats.matrix_market import read_matrix_market

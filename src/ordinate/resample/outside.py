@@ -10,7 +10,9 @@ import pandas as pd
 from ordinate.data.categories import category_index
 from ordinate.data.design import Design
 from ordinate.data.explanatory import Variables, as_table, beside
-from ordinate.data.frames import Labels, as_frame, as_list, require_count
+from ordinate.data.frames import Labels
+from ordinate.data.inputs import as_frame
+from ordinate.data.parameters import as_list, require_count
 from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
 from ordinate.linalg.regression import Regressors

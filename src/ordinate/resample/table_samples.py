@@ -9,9 +9,9 @@ from scipy import sparse
 
 from ordinate.caching import cached_property
 from ordinate.data.contingency import Contingency
-from ordinate.data.crosstab import Respondents
 from ordinate.data.design import Design
 from ordinate.data.frames import Frame
+from ordinate.data.respondents import Respondents
 from ordinate.linalg.arrays import Matrix, Vector, ratio
 from ordinate.messages import option
 from ordinate.ordination.result import Ordination

@@ -3,7 +3,7 @@
 from numbers import Real
 from typing import Any, Protocol, runtime_checkable
 
-from ordinate.data.frames import require_count
+from ordinate.data.parameters import require_count
 from ordinate.data.partitions import gathered
 from ordinate.messages import quoted, require_choice
 from ordinate.ordination.result import Ordination

@@ -13,7 +13,7 @@ import numpy as np
 
 import ordinate
 from ordinate import pairs
-from ordinate.data.frames import as_list
+from ordinate.data.parameters import as_list
 from ordinate.linalg.arrays import Matrix
 from ordinate.messages import quoted
 from ordinate.methods.method import Method

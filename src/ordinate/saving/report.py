@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from ordinate.data.frames import as_frame, as_list
+from ordinate.data.inputs import as_frame
+from ordinate.data.parameters import as_list
 from ordinate.data.partitions import gathered
 from ordinate.messages import quoted
 from ordinate.methods.method import Method

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ordinate.data.frames import require_count
+from ordinate.data.parameters import require_count
 from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import Matrix
 from ordinate.ordination.points import Points

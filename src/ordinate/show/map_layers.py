@@ -8,7 +8,9 @@ import pandas as pd
 
 from ordinate.data.categories import MISSING
 from ordinate.data.encoding import Encoding
-from ordinate.data.frames import Labels, as_frame, as_list, as_series
+from ordinate.data.frames import Labels
+from ordinate.data.inputs import as_frame, as_series
+from ordinate.data.parameters import as_list
 from ordinate.linalg.arrays import Codes, Vector, ratio
 from ordinate.messages import listed, option, phrase, quoted, require_choice, suggestion
 from ordinate.ordination.points import Points

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ordinate.data.frames import as_list, is_whole, require_count
+from ordinate.data.parameters import as_list, is_whole, require_count
 from ordinate.data.partitions import gathered
 from ordinate.messages import counted, option, quoted
 from ordinate.ordination.result import Ordination

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ordinate.data.frames import as_list, is_whole
+from ordinate.data.parameters import as_list, is_whole
 from ordinate.linalg.arrays import Mask
 from ordinate.messages import quoted, suggestion
 from ordinate.show.importance import by_importance, makers, plane_contributions

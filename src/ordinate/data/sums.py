@@ -105,7 +105,7 @@ class Sums:
         elif isinstance(rows.table, Coded):
             by_column[:, is_level] = [rows.table.level_weights(by_row) for by_row in (rows.repeats, self_pairs)]
         elif is_level.any():
-            by_column[:] = [rows.table.totals(by_row) * is_level for by_row in (rows.repeats, self_pairs)]
+            by_column[:] = rows.table.totals(rows.repeats, self_pairs) * is_level
         return cls(
             rows.encoding, rows.classes, SampleSize.of(rows), by_class, by_column, moments, target, dict(observed)
         )

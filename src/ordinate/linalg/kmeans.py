@@ -25,9 +25,10 @@ def cluster_sums(points: Matrix, weights: Vector, labels: Codes, count: int) -> 
     return np.column_stack(sums), np.bincount(labels, weights, count)
 
 
-def lloyd(points: Matrix, weights: Vector, labels: Codes) -> Codes:
-    """Move each point to its nearest mean until none moves. A point looks again only once the means have gone far
-    enough to matter, as in Hamerly's method. It stops short of a step that would empty a cluster.
+def lloyd(points: Matrix, weights: Vector, labels: Codes, settled: int = 0) -> Codes:
+    """Move each point to its nearest mean until at most `settled` would move, or a cluster would be left empty.
+
+    A point looks again only once the means have gone far enough to matter, as in Hamerly's method.
     """
     labels, count = labels.copy(), labels.max() + 1
     (sums, masses), sizes = cluster_sums(points, weights, labels, count), np.bincount(labels)
@@ -38,7 +39,7 @@ def lloyd(points: Matrix, weights: Vector, labels: Codes) -> Codes:
         safe_until[due] = travelled + margins / 2
         movers, chosen = due[chosen != labels[due]], chosen[chosen != labels[due]]
         sizes = sizes + np.bincount(chosen, minlength=count) - np.bincount(labels[movers], minlength=count)
-        if not len(movers) or not sizes.all():
+        if len(movers) <= settled or not sizes.all():
             break
         gained, lost = (cluster_sums(points[movers], weights[movers], to, count) for to in (chosen, labels[movers]))
         sums, masses, labels[movers] = sums + gained[0] - lost[0], masses + gained[1] - lost[1], chosen

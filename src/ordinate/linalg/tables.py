@@ -75,10 +75,10 @@ class Table(ABC):
         blocks = self.blocks(least=min(4 * self.shape[1], 2048), cells=max(CELLS_PER_BLOCK, self.shape[1] ** 2 // 4))
         return parallel_sum(lambda rows: self.take(rows).block_moments(anchor, part(weights, rows)), blocks)
 
-    def totals(self, weights: Vector | None) -> Vector:
-        """The weighted sum of the rows."""
-        weights = np.ones(len(self)) if weights is None else weights
-        return parallel_sum(lambda rows: weights[rows] @ self.take(rows).minus(0.0), self.blocks())
+    def totals(self, *weightings: Vector | None) -> Matrix:
+        """The sum of the rows under each weighting."""
+        weights = np.array([np.ones(len(self)) if given is None else given for given in weightings])
+        return parallel_sum(lambda rows: weights[:, rows] @ self.take(rows).minus(0.0), self.blocks())
 
     def times(self, centre: Vector, matrix: Matrix) -> Matrix:
         """(X - centre) @ matrix."""

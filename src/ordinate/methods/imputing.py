@@ -22,7 +22,8 @@ from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes, Triplet
 from ordinate.resample.steps import Steps
 
-_RESAMPLE_TOLERANCE = 1e-5
+_RESAMPLE_TOLERANCE = 0.03
+"""As a share of the sampling error, which is about 1 / sqrt(n)."""
 
 
 class ImputingMethod(IndividualsMethod):
@@ -140,7 +141,8 @@ class ImputingMethod(IndividualsMethod):
         steps, plain = super()._steps(), super()._triplet
         if not self.ordination_.details.get("is_imputed"):
             return replace(steps, triplet=plain)
-        imputation = replace(self._imputation, tolerance=_RESAMPLE_TOLERANCE)
+        assert self.ordination_.size
+        imputation = replace(self._imputation, tolerance=_RESAMPLE_TOLERANCE / self.ordination_.size.effective**0.5)
         return replace(steps, triplet=lambda rows: plain(rows if rows.imputed else imputation.completed(rows)))
 
     def _check_parameters(self) -> None:

@@ -7,7 +7,6 @@ from operator import add
 from typing import cast
 
 import numpy as np
-import pandas as pd
 
 from ordinate.data.encoding import Encoding
 from ordinate.data.holes import holes_of
@@ -153,17 +152,18 @@ def _with_even_factors(triplet: Triplet) -> Triplet:
 
 def _notices(holes: Mask, rows: Rows, others: Sums | None, imputer: Imputer, has_converged: bool) -> Iterator[Notice]:
     encoding, height = rows.encoding, len(rows) + (0 if others is None else others.size.rows)
-    names = encoding.columns.index[np.concatenate([encoding.numeric, encoding.categorical])]
-    counts = pd.Series(holes.sum(axis=0), names).sort_values(ascending=False, kind="stable")
-    counts, variables = counts[counts > 0], len(np.unique(encoding.sources[imputer.scale > 0]))
-    where = ", ".join(f"{quoted(name)} ({count:,})" for name, count in counts.head(10).items())
+    names = encoding.columns.index.to_numpy()[np.concatenate([encoding.numeric, encoding.categorical])]
+    counts, variables = holes.sum(axis=0), len(np.unique(encoding.sources[imputer.scale > 0]))
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    names, counts = names[order], counts[order]
+    where = ", ".join(f"{quoted(name)} ({count:,})" for name, count in zip(names[:10], counts, strict=False))
     more = f" and {len(counts) - 10:,} more" if len(counts) > 10 else ""
     share = counts.sum() / (height * max(variables, len(counts)))
     yield Notice(
         f"Imputed {counted(counts.sum(), 'missing value')} ({share:.1%} of all) in {holes.any(axis=1).sum():,} of "
         f"{counted(height, 'row')}, from {counted(len(imputer.penalties), 'axis', 'axes')}: {where}{more}."
     )
-    if len(mostly := counts.index[counts > height / 2]):
+    if len(mostly := names[counts > height / 2]):
         remedy = phrase("fill it in", f"use {option('blank_as_zero', True)}")
         yield Notice(
             f"Over half of {listed(mostly)} is imputed, which makes the axes look stronger than they are. "

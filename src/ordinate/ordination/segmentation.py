@@ -18,6 +18,7 @@ EXACT_ROWS = 20_000
 RESAMPLES, RESAMPLED_ROWS = 20, 2_000
 _START_CENTRES = 1_000
 _LEAVES = 30
+_SETTLED = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +66,13 @@ def segmented(
         sums, shares = cluster_sums(scores, masses, labels, chosen)
         order = np.argsort(sums[:, 0] / shares, kind="stable")
         centres, shares, labels = (sums / shares[:, None])[order], shares[order], np.argsort(order)[labels]
+        if consolidate and len(scores) > EXACT_ROWS:
+            labels = nearest_centres(scores, centres)
+            shares = np.bincount(labels, masses, chosen)
         stability = _stability(scores, masses, repeats, labels, consolidate, random)
     between = float(shares @ ((centres - shares @ centres) ** 2).sum(axis=1) / total)
     top = _top(tree, leaf_of, masses, labels)
-    sizes = np.bincount(labels, repeats).astype(np.float64)
+    sizes = np.bincount(labels, repeats, chosen).astype(np.float64)
     return Segmentation(centres, shares, sizes, stability, costs[:MOST_SEGMENTS], between, *top, count is None), labels
 
 
@@ -99,9 +103,9 @@ def _cut(tree: Tree, leaf_of: Codes, count: int, scores: Matrix, masses: Vector,
     labels = np.unique(tree.cut(count), return_inverse=True)[1][leaf_of]
     if not consolidate:
         return labels
-    labels = lloyd(scores, masses, labels)
-    # In a larger table one row moves no mean enough to matter.
-    return hartigan(scores, masses, labels) if len(scores) <= EXACT_ROWS else labels
+    if len(scores) > EXACT_ROWS:  # The last few rows would take most of the time, and move no mean enough to matter.
+        return lloyd(scores, masses, labels, settled=len(scores) // _SETTLED)
+    return hartigan(scores, masses, lloyd(scores, masses, labels))
 
 
 def _stability(

@@ -422,7 +422,7 @@ def resamples():
     """`bootstrap`, 999 resamples of 20 x 10"""
     counts = data.dense_counts(20, 10)
     peer = Peer(repeated(partial(peers.by_prince, "CA", counts, 2), 100), None)
-    return Workload(lambda: bootstrap(CA(), counts), {"100 prince fits": peer})
+    return Workload(lambda: bootstrap(CA(), counts, units="counts"), {"100 prince fits": peer})
 
 
 def cross_validation(share):

@@ -12,11 +12,11 @@ from sklearn.base import clone
 from textbook import GARDEN, M, S, T, assert_close, labelled
 
 import ordinate
-from ordinate import CA, FAMD, MCA, MFA, PCA, Points, SupervisedPCA, SupervisedPCACV, pairs
+from ordinate import CA, CCA, DAPCA, DCA, FAMD, MCA, MFA, PCA, Points, SupervisedPCA, SupervisedPCACV, pairs
 from ordinate.saving import model_file
 from ordinate.show.pictures import map_of
 
-VERSION_1 = Path(__file__).parent / "models" / "version1"
+VERSION_1, VERSION_2 = (Path(__file__).parent / "models" / f"version{number}" for number in (1, 2))
 FITS = {
     "ca": (CA(supplementary_rows=["west"]), T, None),
     "mca": (
@@ -41,6 +41,9 @@ FITS = {
     "chi2": (SupervisedPCA(geometry="chi2"), T.assign(water=0), pd.Series([*"aabb"])),
     "pca": (PCA(supplementary_columns=["soil", "light"]), M, None),
     "imputed": (FAMD(rotation="varimax"), M.mask(np.eye(*M.shape, dtype=bool)), None),
+    "cca": (CCA(), T, pd.DataFrame({"rain": [3, 1, 4, 2], "coast": [*"abba"]}, T.index)),
+    "dca": (DCA(downweight=True), T, None),
+    "dapca": (DAPCA(), M[["mass", "pods"]], S["light"].mask(M.index > 6)),
     "mfa": (MFA(groups={"place": list(S), 2: ["pods", "w"]}, frequencies=[2]), GARDEN, None),
 }
 WEIGHTS = {"mca_joint": GARDEN["w"], "chi2": [1, 2, 3, 4]}
@@ -49,6 +52,7 @@ RESULTS = """
     rows_ columns_ supplementary_rows_ supplementary_columns_ grand_total_ chi_squared_ degrees_of_freedom_ p_value_
     variables_ supplementary_variables_ correlations_ percentages_ joint_explained_ratio_ components_ mean_ scale_
     classes_ eigenvalue_errors_ alpha_ best_score_ cv_results_ groups_ rv_ frequencies_
+    fitted_rows_ centroids_ vif_ inertia_ r_squared_ residual_spectrum_ axis_lengths_
 """.split()  # noqa: SIM905
 
 
@@ -105,11 +109,19 @@ def test_a_loaded_model_is_the_original(name, tmp_path):
     assert_same_results(reloaded(model, tmp_path), model, X)
 
 
-@pytest.mark.parametrize("path", sorted(VERSION_1.glob("*.npz")), ids=lambda path: path.stem)
-def test_files_of_version_1_give_the_numbers_of_the_release_that_wrote_them(path, tmp_path):
-    """Release 0.1.0 wrote these files and their results. They are never written again."""
+@pytest.mark.parametrize(
+    "path",
+    [*sorted(VERSION_1.glob("*.npz")), *sorted(VERSION_2.glob("*.npz"))],
+    ids=lambda path: f"{path.parent.name}-{path.stem}",
+)
+def test_kept_files_give_the_numbers_of_the_release_that_wrote_them(path, tmp_path):
+    """Releases 0.1.0 and 0.2.0 wrote these files and their results. They are never written again."""
     model, expected = ordinate.load(path), json.loads(path.with_suffix(".json").read_text("utf-8"))
     X = FITS[path.stem][1]
+    if "segments" in expected:
+        assert list(model.predict(X)) == expected.pop("segments")
+        assert "found again" in model.summary()
+        model = model.model_
     assert_results(model, X, expected)
     assert f"{model.eigenvalues_[0]:.6f}" in model.summary()
     assert len(map_of(model, X).layers) > 1

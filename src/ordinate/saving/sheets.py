@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from ordinate.linalg.threads import parallel_map
 from ordinate.messages import printable
 
 SHEET_ROWS, SHEET_COLUMNS = 1_048_575, 16_384
@@ -35,13 +36,17 @@ def _labelled(table: pd.DataFrame) -> tuple[list[str], list[pd.Index | pd.Series
 
 def write_csv(parts: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
     """One table, which comes in consecutive parts."""
-    for position, part in enumerate(parts):
-        headings, columns = _labelled(part)
+    for position, (headings, lines) in enumerate(parallel_map(_as_lines, iter(parts), ahead=1)):
         if position == 0:
             stream.write(f"{','.join(map(_field, headings))}\n".encode())
-        cells = pl.DataFrame({str(at): _fields(column) for at, column in enumerate(columns)})
-        cells.write_csv(lines := io.BytesIO(), include_header=False, quote_style="never")
         stream.write(lines.getbuffer())
+
+
+def _as_lines(part: pd.DataFrame) -> tuple[list[str], io.BytesIO]:
+    (headings, columns), lines = _labelled(part), io.BytesIO()
+    cells = pl.DataFrame({str(at): _fields(column) for at, column in enumerate(columns)})
+    cells.write_csv(lines, include_header=False, quote_style="never")
+    return headings, lines
 
 
 def _fields(column: pd.Index | pd.Series) -> pl.Series:

@@ -76,9 +76,11 @@ class IndividualsMethod(Method):
             partitions = Partitions.of(X, y, sample_weight, self._schema())
             triplet = Triplet.of(_without_gaps(partitions.sums, self._chunk_sums()), partitions)
             self._check_columns(triplet.sums.encoding, triplet.sums.size.individuals)
+            self._solve(triplet, self._ordinate)
         else:
-            triplet = self._triplet(self._rows(X, y, sample_weight))
-        self._solve(triplet, self._ordinate)
+            rows = self._rows(X, y, sample_weight)
+            with threads_for(rows.table.shape[1]):
+                self._solve(triplet := self._triplet(rows), self._ordinate)
         adds_up = triplet.sums.has_class_moments and not (self.why_no_chunks() or triplet.imputed)
         self._chunks = (self._schema(), triplet.sums) if adds_up else None
         return self

@@ -63,7 +63,10 @@ class Criterion:
         # Tied ratios have been put in order already, and must not be turned again.
         ranks = values if self.against is None else -np.arange(len(values), dtype=np.float64)
         turn = orientation(ranks, axes.coefficients if span.triplet.sums.encoding.as_profiles else vectors, self.count)
-        return replace(axes, vectors=vectors @ turn)
+        if axes.in_span is None:
+            return replace(axes, vectors=vectors @ turn)
+        in_span = axes.in_span @ turn
+        return replace(axes, vectors=vectors @ turn, in_span=in_span, scores=span.scores(in_span))
 
     def fisher_shares(self, axes: Axes) -> Vector | None:
         """In Fisher's case, each axis's ratio of between to within variance, over the sum of all."""
@@ -80,8 +83,11 @@ class Criterion:
         # Iterating for PCA's axes too would double the time of the largest fits.
         if not is_super or len(axes.values) <= count or (isinstance(rows, Rows) and self._iterates(rows)):
             return None
-        usual = Criterion(Uniform(), None, 0.0, count).solve(span) if span.is_wide else span.triplet.axes(count)
-        cosines = np.linalg.svd(usual.vectors.T @ axes.vectors[:, :count], compute_uv=False)
+        if axes.in_span is None:
+            usual, vectors = span.triplet.axes(count).vectors, axes.vectors
+        else:
+            usual, vectors = decompose(span.estimates(Uniform())[0], count).vectors, axes.in_span
+        cosines = np.linalg.svd(usual[:, :count].T @ vectors[:, :count], compute_uv=False)
         return float(np.degrees(np.arccos(min(cosines[-1], 1.0))))
 
     def _iterates(self, rows: Rows) -> bool:
@@ -103,7 +109,14 @@ class Criterion:
             spectrum = ratio_axes(scatter, np.mean(denominators, axis=0), units, span.triplet.error, self.count)
         errors = _standard_errors(scatters, denominators, spectrum.vectors[:, : self.count])
         vectors = np.asarray(span.basis @ spectrum.vectors)
-        return Axes(span.triplet, spectrum.values, vectors, np.abs(spectrum.values).sum(), errors=errors)
+        return Axes(
+            span.triplet,
+            spectrum.values,
+            vectors,
+            np.abs(spectrum.values).sum(),
+            errors=errors,
+            in_span=spectrum.vectors if span.is_wide else None,
+        )
 
     def _shrunk(self, scatter: Matrix, span: Span) -> Matrix:
         sphere = np.eye(len(scatter)) * np.trace(scatter) / np.count_nonzero(span.triplet.scale)

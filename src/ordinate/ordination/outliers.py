@@ -29,7 +29,8 @@ def lone_rows(axes: Axes, deviations: Vector) -> Iterator[Notice]:
         scores = rows.table.take(np.arange(len(rows))[sample]).times(centre, standard)
         if (np.abs(np.log(np.maximum(masses[sample] @ scores**2 / masses[sample].sum(), 1e-9))) < 0.35).all():
             return
-    yield from lone_points(rows.table.times(centre, standard), masses / masses.sum(), rows.repeats)
+    scores = rows.table.times(centre, standard) if axes.scores is None else ratio(axes.scores, deviations)
+    yield from lone_points(scores, masses / masses.sum(), rows.repeats)
 
 
 def lone_points(

@@ -14,7 +14,7 @@ from ordinate.linalg.eigen import require_square
 from ordinate.ordination.triplet import Axes, Triplet
 from ordinate.pairs.basis import column_basis, in_row_basis
 from ordinate.pairs.classes import ClassWeights
-from ordinate.pairs.cloud import Classes, Cloud, SpanCloud
+from ordinate.pairs.cloud import Classes, Cloud, SpanCloud, membership
 from ordinate.pairs.graphs import MatrixWeights
 from ordinate.pairs.partition_scatter import partition_estimates
 from ordinate.pairs.weights import PairWeights
@@ -47,12 +47,18 @@ class Span:
             return np.diag(self._in_basis(self.triplet.covariance.scaled(self.triplet.scale)))
         return np.asarray(self._reduced.points(slice(None)).var(axis=0))
 
+    def scores(self, in_span: Matrix) -> Matrix:
+        return self._reduced.table.times(self._reduced.centre, in_span)
+
     def class_means(self, axes: Axes) -> Matrix | None:
         """Of each class's coordinates, unless neither its sums nor the rows are at hand."""
         sums, centre = self.triplet.sums, self.triplet.covariance.centre
         if sums.has_class_moments:
             offsets = [of_class.anchor - centre + of_class.drift for of_class in sums.moments]
             return np.asarray(offsets @ axes.coefficients)
+        if axes.scores is not None:
+            members = membership(self.cloud.codes, self.cloud.weights, len(self.cloud.classes.sizes))
+            return np.asarray(members @ axes.scores / self.cloud.classes.sizes[:, None])
         if not isinstance(self.triplet.rows, Rows):
             return None
         return np.asarray(self.cloud.class_sums @ axes.coefficients / self.cloud.classes.sizes[:, None])

@@ -137,6 +137,10 @@ class Axes:
     """The standard errors of eigenvalues that come from random pairs."""
     figures: Mapping[str, int] = field(default_factory=dict)
     """What a solver reports of its work."""
+    in_span: Matrix | None = None
+    """For a wide table, the vectors in the basis of its rows, which spares passes over its columns."""
+    scores: Matrix | None = None
+    """Of the rows, where they came with those."""
     is_rotated: bool = False
     """Whether the vectors are rotated loadings of unit length. The scores are then regressed on them."""
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -116,6 +117,7 @@ def _plain(values: pd.Index) -> list[Hashable]:
     return [int(value) if isinstance(value, float) and value.is_integer() else value for value in plain]
 
 
+@lru_cache(maxsize=1024)
 def natural_order(text: str) -> tuple[list[Any], int, str]:
     """A key that sorts numbers in text by their value: "under 18", "18-24", "100+", and "site 2" before "site 10"."""
     band = _BAND.match(text)

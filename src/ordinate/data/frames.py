@@ -10,10 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ordinate.caching import cached_property
 from ordinate.data.codebook import Codebook
 from ordinate.data.parameters import as_list
 from ordinate.linalg.arrays import Codes, Mask, Matrix
 from ordinate.messages import listed, option, phrase, quoted, suggestion
+
+_FEW_COLUMNS = 200
 
 
 class CellError(ValueError, TypeError):
@@ -129,11 +132,17 @@ class Frame:
 
     def column(self, position: int | np.integer[Any]) -> pd.Series:
         if isinstance(self.data, pd.DataFrame):
-            return self.data.iloc[:, position]
+            return self._series[position] if len(self.columns) <= _FEW_COLUMNS else self.data.iloc[:, position]
         if not isinstance(self.data, np.ndarray):
             remedy = f"Use {phrase('CA', '`ordinate ca`')} for a sparse table of counts or indicators."
             raise ValueError(f"A sparse matrix cannot hold categories. {remedy}")
         return pd.Series(self.data[:, position], copy=False)
+
+    @cached_property
+    def _series(self) -> list[pd.Series]:
+        """All at once, which takes half as long as one by one."""
+        assert isinstance(self.data, pd.DataFrame)
+        return [values for _, values in self.data.items()]
 
     def numbers(self, positions: Codes, remedy: str = "Leave it out.") -> Matrix | sparse.csr_array:
         """These columns as an array, with no copy where none is needed. Missing values are NaN."""

@@ -20,6 +20,7 @@ from ordinate.data.frames import Labels
 from ordinate.data.grids import TickGrid
 from ordinate.messages import DegenerateError, counted, listed, quoted
 from ordinate.progress import progress
+from ordinate.reading.cells import Kind
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.numbers import refuse_negative
 from ordinate.reading.scan import Scan
@@ -62,6 +63,10 @@ def crossed(scan: Scan, crossing: Crossing, output: Output) -> Crosstab | pd.Dat
     table = FileTable(scan, keys + amounts, categorical=set(design.values()) - set(answers), coded=answers)
     for name in amounts:
         table.require_numbers(name, "Weights and counts must be numbers.")
+        if name == weight and table.gap_among([name]):
+            raise ValueError(
+                f"A weight is missing: {scan.cell(name, *list(Kind)[: Kind.PLAIN])}. Write 0 to leave its row out."
+            )
         if fault := table.gap_among([name]):
             raise ValueError(fault)
         refuse_negative(scan, name, table.decimal)

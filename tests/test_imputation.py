@@ -111,7 +111,12 @@ def test_frequencies_count_as_repeated_rows():
 
 
 @pytest.mark.parametrize(
-    "setting", ["linalg.completion._MOST_CONDENSED_CELLS", "ordination.imputation.SQUARE_PREFERRED"]
+    "setting",
+    [
+        "linalg.completion._MOST_CONDENSED_CELLS",
+        "linalg.completion._MOST_SWEPT",
+        "ordination.imputation.SQUARE_PREFERRED",
+    ],
 )
 def test_routes_for_large_and_wide_tables_agree(setting, monkeypatch):
     X, weights = mixed(3000), np.arange(3000) % 5 + 1
@@ -127,6 +132,19 @@ def test_resamples_are_imputed_afresh(monkeypatch):
     assert bootstrap(FAMD(), HOLED, None, 19).columns["base"].sum() == pytest.approx(900, abs=5)
     assert len(calls) > 19
     assert permutation_test(PCA(), HOLED[NUMBERS], None, 19).n_significant == 1
+
+
+@pytest.mark.filterwarnings("ignore:Over half of")
+@pytest.mark.parametrize("standardize", [True, False])
+def test_jumps_reach_what_plain_steps_would_in_far_fewer(standardize, monkeypatch):
+    X = datasets.load("iris").iloc[:, :4]
+    X = X.mask(np.random.default_rng(1).random(X.shape) < 0.45)
+    steps, imputer = [], imputation.Imputation.imputer
+    monkeypatch.setattr(imputation.Imputation, "imputer", lambda *given: steps.append(1) or imputer(*given))
+    quick, count = PCA(3, standardize=standardize).fit(X).eigenvalues_, len(steps)
+    monkeypatch.setattr(imputation.Anderson, "after", lambda self, image: image)
+    assert_close(quick, PCA(3, standardize=standardize).fit(X).eigenvalues_, 1e-8)
+    assert len(steps) - count > 3 * count
 
 
 def test_not_converging_is_said(monkeypatch):

@@ -78,7 +78,7 @@ def refuse_gaps(frame: Frame, columns: Codes, remedy: str = "Drop such rows, or 
     """Name the cause of a sum that is not finite. Looking only then spares sound data a pass."""
     values = frame.numbers(columns)
     if isinstance(values, np.ndarray):
-        rows, positions = np.nonzero(~np.isfinite(values))
+        rows, positions = np.divmod(np.flatnonzero(~np.isfinite(values)), values.shape[1])
     else:
         entries = values.tocoo()
         rows, positions = (coordinate[~np.isfinite(entries.data)] for coordinate in entries.coords)

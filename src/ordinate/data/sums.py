@@ -103,7 +103,9 @@ class Sums:
         if moments and masses is rows.repeats:  # The moments have counted the categories already.
             by_column[:] = sum(of_class.first + of_class.weight * of_class.anchor for of_class in moments) * is_level
         elif isinstance(rows.table, Coded):
-            by_column[:, is_level] = [rows.table.level_weights(by_row) for by_row in (rows.repeats, self_pairs)]
+            by_column[:, is_level] = rows.table.level_weights(rows.repeats)
+            if self_pairs is not None:
+                by_column[1, is_level] = rows.table.level_weights(self_pairs)
         elif is_level.any():
             by_column[:] = rows.table.totals(rows.repeats, self_pairs) * is_level
         return cls(

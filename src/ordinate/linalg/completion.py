@@ -1,17 +1,20 @@
 """Tables with holes, filled from a few regularised axes."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from scipy import linalg
 
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Positions, Vector, ratio, spans
-from ordinate.linalg.moments import Moments, weighted_square
-from ordinate.linalg.tables import Dense, Table
+from ordinate.linalg.moments import Moments
+from ordinate.linalg.tables import CELLS_PER_BLOCK, Dense, Table, part
 from ordinate.linalg.threads import parallel_map
 
 _CELLS_PER_SOLVE = 2**21
+_CELLS_PER_CONDENSING = 2**19
 _MOST_CONDENSED_CELLS = 2**25
+_MOST_SWEPT = 12
 
 
 @dataclass(frozen=True)
@@ -32,21 +35,25 @@ class Imputer:
             self.centre[columns], self.scale[columns], self.vectors[columns], self.penalties, self.gaps[columns]
         )
 
-    def fill(self, offsets: Matrix, holes: Mask, patterns: Codes) -> None:
-        """In place, in rows that have the centre subtracted. Rows with one number in `patterns` have the same holes."""
+    def fill(self, offsets: Matrix, patterns: Mask, pattern_of: Codes) -> None:
+        """In place, in rows that have the centre subtracted. `patterns` are their different sets of holes."""
+        holes = patterns.take(pattern_of, axis=0)
         np.copyto(offsets, 0.0, where=holes)
-        if len(self.penalties):
+        if count := len(self.penalties):
             scores = offsets @ (self.vectors * self.scale[:, None])
-            for rows in spans(len(scores), max(1, _CELLS_PER_SOLVE // self.vectors.size)):
-                _, first, pattern = np.unique(patterns[rows], return_index=True, return_inverse=True)
-                scores[rows] = np.einsum("iab,ib->ia", self._inverses(holes[rows][first])[pattern], scores[rows])
+            for rows in spans(len(scores), max(1, _CELLS_PER_SOLVE // count**2)):
+                found, at = np.unique(pattern_of[rows], return_inverse=True)
+                scores[rows] = np.einsum("abi,bi->ia", self._inverses(patterns[found]).take(at, axis=2), scores[rows].T)
             np.copyto(offsets, scores @ ratio(self.vectors.T, self.scale), where=holes)
 
-    def _inverses(self, holes: Mask) -> Matrix:
-        systems = (self.vectors.T * ~holes[:, None]) @ self.vectors + np.diag(self.penalties)
-        if self.penalties.min() > 1e-10:
-            return np.linalg.inv(systems)
-        return np.asarray(np.linalg.pinv(systems, rcond=1e-10, hermitian=True))
+    def _inverses(self, patterns: Mask) -> Matrix:
+        """Of V_o'V_o + diag(penalties), with the patterns along the last axis."""
+        observed = 1.0 - patterns.T
+        systems = np.array([(axis * self.vectors.T) @ observed for axis in self.vectors.T])
+        systems += np.diag(self.penalties)[:, :, None]
+        if self.penalties.min() <= 1e-10:
+            return np.asarray(np.linalg.pinv(systems.T, rcond=1e-10, hermitian=True).T)
+        return _swept(systems) if len(systems) <= _MOST_SWEPT else np.linalg.inv(systems.T).T
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,7 @@ class Completed(Table):
     def of(cls, table: Table, imputer: Imputer, holes: Mask, variable_of: Codes) -> "Completed":
         patterns = np.zeros(len(holes), dtype=np.int64)
         for span in spans(holes.shape[1], 24):
-            word = holes[:, span] @ (1 << np.arange(span.stop - span.start, dtype=np.int32))
+            word = np.einsum("ij,j", holes[:, span], 1 << np.arange(span.stop - span.start, dtype=np.int32))
             patterns = patterns << 24 | word
             patterns = patterns if span.stop == holes.shape[1] else np.unique(patterns, return_inverse=True)[1]
         return cls(table, imputer, holes, variable_of, patterns)
@@ -81,6 +88,9 @@ class Completed(Table):
     def stored(self) -> int:
         return self.shape[0] * self.shape[1]
 
+    def blocks(self, least: int = 1, cells: int = CELLS_PER_BLOCK) -> list[slice]:
+        return super().blocks(least, 2 * cells)  # Each block has its patterns to find and solve.
+
     def take(self, rows: Positions) -> "Completed":
         return replace(
             self, table=self.table.take(rows), holes=self.holes[rows], patterns=self.patterns[rows], known=None
@@ -88,7 +98,8 @@ class Completed(Table):
 
     def minus(self, centre: Vector | float) -> Matrix:
         offsets = self.table.minus(self.imputer.centre)
-        self.imputer.fill(offsets, self.holes.take(self.variable_of, axis=1), self.patterns)
+        _, first, pattern_of = np.unique(self.patterns, return_index=True, return_inverse=True)
+        self.imputer.fill(offsets, self.holes[first].take(self.variable_of, axis=1), pattern_of)
         if centre is not self.imputer.centre:
             offsets += self.imputer.centre - centre
         return offsets
@@ -104,28 +115,28 @@ class Completed(Table):
             return self.known[1].about(anchor)
         return super().moments(anchor, weights)
 
-    def condensed(self, weights: Vector | None) -> tuple["Completed", Vector | None]:
-        """Fewer rows that have the same moments under any imputer, and their weights. Rows must be in order of pattern.
+    def condensed(self, rows: Codes, weights: Vector | None) -> tuple["Completed", Vector | None]:
+        """Fewer rows that have the same moments as these under any imputer, and their weights.
 
         Filling is affine among rows with the same holes, so a few points with their mean and scatter can stand in.
         """
-        centre, width = self.imputer.centre, self.shape[1]
-        if np.minimum(np.diff(_run_ends(self.patterns)), 2 * width).sum() * width > _MOST_CONDENSED_CELLS:
-            return self, weights
+        centre, width, rows = self.imputer.centre, self.shape[1], rows[np.argsort(self.patterns[rows])]
+        if np.minimum(np.diff(_run_ends(self.patterns[rows])), 2 * width).sum() * width > _MOST_CONDENSED_CELLS:
+            return self.take(rows), part(weights, rows)
 
-        def of_block(span: slice) -> tuple[Matrix, Vector, Codes]:
-            offsets, ends = self.take(span).minus(centre), _run_ends(self.patterns[span])
-            masses = np.ones(len(offsets)) if weights is None else weights[span].copy()
-            kept = np.ones(len(offsets), dtype=bool)
+        def of_block(rows: Codes) -> tuple[Matrix, Vector, Codes]:
+            offsets, ends = self.take(rows).minus(centre), _run_ends(self.patterns[rows])
+            masses = np.ones(len(rows)) if weights is None else weights[rows]
+            kept = np.ones(len(rows), dtype=bool)
             for at in np.flatnonzero(np.diff(ends) > 2 * width):
                 start, stop = ends[at : at + 2]
-                points = _simplex(offsets[start:stop], masses[start:stop])
+                run = Moments.of(offsets[start:stop], part(weights, rows[start:stop]), centre)
+                points = _simplex(run)
                 last = start + len(points)
-                offsets[start:last], masses[start:last] = points, masses[start:stop].sum() / len(points)
-                kept[last:stop] = False
-            return offsets[kept] + centre, masses[kept], span.start + np.flatnonzero(kept)
+                offsets[start:last], masses[start:last], kept[last:stop] = points, run.weight / len(points), False
+            return offsets[kept] + centre, masses[kept], rows[kept]
 
-        blocks = self.blocks(least=8 * width, cells=2**19)
+        blocks = [rows[span] for span in spans(len(rows), max(8 * width, _CELLS_PER_CONDENSING // width))]
         values, masses, rows = map(np.concatenate, zip(*parallel_map(of_block, blocks), strict=True))
         return Completed(Dense(values), self.imputer, self.holes[rows], self.variable_of, self.patterns[rows]), masses
 
@@ -143,20 +154,30 @@ class Completed(Table):
         return scores, squared
 
 
+def _swept(systems: Matrix) -> Matrix:
+    """Gauss-Jordan inverses of many small positive definite matrices, in place. LAPACK takes a call for each."""
+    for at in range(len(systems)):
+        column, pivot = systems[:, at].copy(), systems[at, at].copy()
+        systems[:, at], systems[at, at], column[at] = 0.0, 1.0, 0.0
+        systems[at] /= pivot
+        systems -= column[:, None] * systems[at]
+    return systems
+
+
 def _run_ends(values: Codes) -> Codes:
     return np.concatenate([[0], np.flatnonzero(values[1:] != values[:-1]) + 1, [len(values)]])
 
 
-def _simplex(rows: Matrix, weights: Vector) -> Matrix:
-    """The fewest points of equal weight that have the rows' mean and covariance."""
-    shares = weights / weights.sum()
-    covariance = weighted_square(rows - (mean := shares @ rows), shares)
-    deviations = np.sqrt(covariance.diagonal())
+def _simplex(moments: Moments) -> Matrix:
+    """The fewest points of equal weight that have this mean and covariance, less the anchor."""
+    covariance, mean = moments.scatter / moments.weight, moments.drift
+    deviations = np.sqrt(moments.second.diagonal() / moments.weight)  # About the anchor: the scale of the rounding.
     inverses = ratio(1.0, deviations)
     factor, order, rank, _ = linalg.lapack.dpstrf(covariance * inverses * inverses[:, None], tol=1e-13)
-    roots = np.zeros((rank, len(mean)))
-    roots[:, order - 1] = np.triu(factor[:rank])
-    # These are r orthogonal contrasts among r + 1 points, times the roots.
-    sums = roots.sum(axis=0)
-    points = np.vstack([np.sqrt(rank + 1) * roots - sums / (1 + 1 / np.sqrt(rank + 1)) / np.sqrt(rank + 1), -sums])
-    return np.asarray(mean + points * deviations)
+    return np.asarray(mean + _contrasts(rank) @ np.triu(factor[:rank])[:, np.argsort(order)] * deviations)
+
+
+@lru_cache(maxsize=16)
+def _contrasts(rank: int) -> Matrix:
+    """Among rank + 1 points. They are uncorrelated, with a mean of 0 and a variance of 1."""
+    return np.asarray(linalg.helmert(rank + 1).T * np.sqrt(rank + 1))

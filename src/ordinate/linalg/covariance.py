@@ -68,7 +68,7 @@ class StoredCovariance(Covariance):
 
     def largest_eigenvalue(self, scale: Vector) -> float:
         live = np.flatnonzero(scale)
-        return float(decompose(rescaled(self.matrix[np.ix_(live, live)], scale[live]), 1).values[0])
+        return float(np.linalg.eigvalsh(rescaled(self.matrix[live[:, None], live], scale[live]))[-1])
 
     def scaled(self, scale: Vector) -> Matrix:
         return rescaled(self.matrix, scale)

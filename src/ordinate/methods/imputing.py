@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ordinate.data.encoding import Encoding
-from ordinate.data.holes import holes_of
+from ordinate.data.holes import holes_of, lacks_numbers_early
 from ordinate.data.rows import Rows
 from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Mask
@@ -90,7 +90,7 @@ class ImputingMethod(IndividualsMethod):
         reasons: list[Notice] = []
         if not self.imputes or rows.imputed:
             return self._plain_triplet(rows)
-        if self.missing == "auto" or not self._imputation.gaps(rows.encoding).any():
+        if not lacks_numbers_early(rows) and (self.missing == "auto" or not self._imputation.gaps(rows.encoding).any()):
             with suppress(GapsError):  # Looking for gaps only after the sums show them spares sound data a pass.
                 if not (reasons := self._reasons(triplet := super()._triplet(rows))):
                     return triplet

@@ -9,15 +9,15 @@ from typing import cast
 import numpy as np
 
 from ordinate.data.encoding import Encoding
-from ordinate.data.holes import holes_of
+from ordinate.data.holes import holes_of, numbers_of
 from ordinate.data.rows import UNLABELLED, Imputed, Rows
 from ordinate.data.sums import Sums
+from ordinate.linalg.anderson import Anderson
 from ordinate.linalg.arrays import EPSILON, Mask, Vector, ratio
-from ordinate.linalg.coded import Coded
 from ordinate.linalg.completion import Completed, Imputer
 from ordinate.linalg.eigen import SQUARE_PREFERRED
 from ordinate.linalg.moments import Moments
-from ordinate.linalg.tables import Dense, part
+from ordinate.linalg.tables import Dense
 from ordinate.linalg.threads import threads_for
 from ordinate.messages import DegenerateError, Notice, counted, listed, option, phrase, quoted
 from ordinate.ordination.triplet import Axes, Triplet
@@ -87,7 +87,7 @@ class Imputation:
 
 
 class _Refilling:
-    """Gives the triplet of the rows under each imputer. The complete rows are summed once."""
+    """Gives the triplet of the rows under each imputer, or one further on the way. Complete rows are summed once."""
 
     def __init__(self, rows: Rows, others: Sums | None, needs_square: bool) -> None:
         assert isinstance(rows.table, Completed)
@@ -95,14 +95,14 @@ class _Refilling:
         self.rows = replace(rows, codes=np.zeros(len(rows), np.int8), classes=UNLABELLED, target=None, observed={})
         self.table, raw = table, replace(self.rows, table=table.table)
         self.sums, self.moments = Sums.counting(raw), cast("Moments | None", None)
+        self.anderson: Anderson | None = None
         self.is_wide = others is None and not needs_square and width > min(SQUARE_PREFERRED, max(len(rows), 200))
         if self.is_wide:
             return
         has_holes = table.holes.any(axis=1)
         complete, incomplete = np.flatnonzero(~has_holes), np.flatnonzero(has_holes)
         self.complete = [Sums.of(raw.take(complete)).total] if len(complete) else []
-        incomplete = incomplete[np.argsort(table.patterns[incomplete])]
-        self.open = [table.take(incomplete).condensed(part(rows.masses, incomplete))] if len(incomplete) else []
+        self.open = [table.condensed(incomplete, rows.masses)] if len(incomplete) else []
         self.others = [others.total.widened(rows.encoding.positions(others.encoding), width)] if others else []
         self.sums = replace(self.sums, size=self.sums.size + others.size) if others else self.sums
 
@@ -111,14 +111,18 @@ class _Refilling:
             return Triplet.of(self.sums, replace(self.rows, table=replace(self.table, imputer=imputer)))
         filled = [replace(table, imputer=imputer).moments(imputer.centre, masses) for table, masses in self.open]
         self.moments = reduce(add, filled + self.complete)
-        return Triplet.of(replace(self.sums, moments=(reduce(add, self.others, self.moments),)))
+        total = reduce(add, self.others, self.moments)
+        if self.anderson:
+            total = self.anderson.after(total)
+        elif imputer.scale.any():  # The first step has found which columns take part.
+            self.anderson = Anderson(total, imputer.scale > 0, self.sums.encoding.is_level)
+        return Triplet.of(replace(self.sums, moments=(total,)))
 
 
 def _first_values(rows: Rows, holes: Mask, gaps: Mask) -> Imputer:
     """What fills a missing number with its column's first value, which lies among the others."""
     centre, zeros, width = np.zeros(len(gaps)), np.zeros(len(gaps)), len(rows.encoding.numeric)
-    numbers = rows.table.numbers if isinstance(rows.table, Coded) else rows.table
-    if isinstance(numbers, Dense):
+    if isinstance(numbers := numbers_of(rows), Dense):
         centre[:width] = np.nan_to_num(numbers.values[holes[:, :width].argmin(axis=0), np.arange(width)])
     return Imputer(centre, zeros, np.zeros((len(gaps), 0)), zeros[:0], gaps)
 

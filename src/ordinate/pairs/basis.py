@@ -18,9 +18,14 @@ def column_basis(covariance: StoredCovariance, scale: Vector, rows: float, count
     """
     live = np.flatnonzero(scale)
     deviations = np.sqrt(covariance.variances[live])
-    values, vectors = np.linalg.eigh(covariance.matrix[np.ix_(live, live)] / deviations / deviations[:, None])
+    correlations = covariance.matrix[np.ix_(live, live)] / deviations / deviations[:, None]
     error = rounding_error(rows, len(live))
     noise = np.where(counted[live], error, EPSILON**2) * (covariance.centre[live] / deviations) ** 2
+    # Most tables have full rank, which a Cholesky factor shows in a tenth of the time of their eigenvectors.
+    _, failed = linalg.lapack.dpotrf(correlations - np.diag(2 * (error * len(live) + noise)))
+    if not failed:
+        return np.eye(len(scale))[:, live]
+    values, vectors = np.linalg.eigh(correlations)
     null = vectors[:, values <= error * values[-1] + noise @ vectors**2]
     # Columns outside every dependency stay apart: mixing them in would let large units swamp small ones.
     tied = np.linalg.norm(null, axis=1) > 100 * error

@@ -11,7 +11,7 @@ from scipy import sparse
 from ordinate.data.frames import Labels
 from ordinate.data.inputs import one_a_row
 from ordinate.linalg.arrays import Codes, Vector, members
-from ordinate.linalg.tables import part
+from ordinate.linalg.tables import membership, part
 from ordinate.messages import counted, listed, option
 
 
@@ -53,8 +53,7 @@ class Design:
 
     def by_unit(self, weights: Vector | None = None) -> sparse.csr_array:
         """What sums weighted rows by unit."""
-        count = len(self.units)
-        return sparse.csr_array((np.ones(count) if weights is None else weights, (self.units, np.arange(count))))
+        return membership(self.units, weights, len(self.unit_strata)).tocsr()
 
     def sizes(self, repeats: Vector | None) -> Vector:
         """The units of each stratum. A stratum of one is refused, since it shows no sampling error."""

@@ -5,25 +5,21 @@ import numpy as np
 from ordinate.data.categories import MISSING
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Mask
-from ordinate.linalg.coded import UNSEEN, Coded
-from ordinate.linalg.tables import Dense, Sparse, Table
+from ordinate.linalg.coded import UNSEEN, Coded, numbers_of
+from ordinate.linalg.tables import Dense, Sparse
 from ordinate.messages import quoted
-
-
-def numbers_of(rows: Rows) -> Table:
-    return rows.table.numbers if isinstance(rows.table, Coded) else rows.table
 
 
 def lacks_numbers_early(rows: Rows) -> bool:
     """Whether the first rows show a gap among the numbers, as most tables that have one do."""
-    numbers = numbers_of(rows)
+    numbers = numbers_of(rows.table)
     return isinstance(numbers, Dense) and bool(np.isnan(numbers.values[:100]).any())
 
 
 def holes_of(rows: Rows, gaps: Mask) -> Mask:
     """Rows by variables, numbers first. `gaps` marks the coded columns of the missing answers that are holes."""
     table, encoding = rows.table, rows.encoding
-    numbers, width = numbers_of(rows), len(encoding.numeric)
+    numbers, width = numbers_of(table), len(encoding.numeric)
     holes = np.zeros((len(rows), width + len(encoding.variables)), dtype=bool, order="F")
     if isinstance(numbers, Sparse) and not np.isfinite(numbers.values.data).all():
         encoding.refuse_gaps(rows.frame)

@@ -16,7 +16,7 @@ from ordinate.data.groups import ColumnGroups
 from ordinate.data.inputs import as_frame, one_a_row
 from ordinate.data.rows import UNLABELLED, Rows
 from ordinate.linalg.arrays import Codes, Mask, Vector
-from ordinate.linalg.coded import Coded
+from ordinate.linalg.coded import Coded, numbers_of
 from ordinate.linalg.tables import Dense, Table, part
 from ordinate.messages import counted, listed, option, phrase, quoted
 
@@ -126,7 +126,7 @@ class Schema:
 
 def _without_gaps(table: Table, columns: Codes) -> tuple[Table, dict[int, Mask]]:
     """With a stand-in for each gap in these columns of numbers, and the rows that have a value where any lack one."""
-    numbers = table.numbers if isinstance(table, Coded) else table
+    numbers = numbers_of(table)
     if not len(columns) or not isinstance(numbers, Dense) or numbers.values.dtype.kind != "f":
         return table, {}
     observed = {column: has for column in columns.tolist() if not (has := ~np.isnan(numbers.values[:, column])).all()}

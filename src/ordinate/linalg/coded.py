@@ -167,6 +167,11 @@ class Coded(Table):
             start = stop
 
 
+def numbers_of(table: Table) -> Table:
+    """A table without its categories."""
+    return table.numbers if isinstance(table, Coded) else table
+
+
 def _burt_by_bits(codes: tuple[Codes, ...], sizes: tuple[int, ...]) -> Matrix:
     """With each category as a set of rows, one bit a row, a count is the size of an intersection."""
     stacked, levels = np.array(codes), np.array(sizes) - 1

@@ -17,6 +17,16 @@ def weighted_square(rows: Matrix, weights: Vector | None) -> Matrix:
     return rows.T @ rows
 
 
+def mean_variances(masses: Matrix, squares: Matrix) -> Matrix:
+    """Of a group's mean less the overall one, for values of variance 1: S_c (1 / W_c - 1 / W)² + (S - S_c) / W².
+
+    W and S are the sums of the weights and of their squares. Each line holds groups c that make up all the rows.
+    """
+    inverse = ratio(1.0, masses.sum(axis=1, keepdims=True))
+    others = np.maximum(squares.sum(axis=1, keepdims=True) - squares, 0.0)
+    return np.asarray((squares * (ratio(1.0, masses) - inverse) ** 2 + others * inverse**2) * (masses > 0))
+
+
 @dataclass(frozen=True)
 class Moments:
     """Weighted sums of 1, of x - anchor and of its outer square.

@@ -201,6 +201,12 @@ def class_moments(table: Table, weights: Vector | None, codes: Codes, count: int
     return tuple(reduce(lambda sums, more: list(map(add, sums, more)), parallel_map(of_block, blocks)))
 
 
+def membership(codes: Codes, weights: Vector | None, count: int) -> sparse.csc_array:
+    """What sums weighted rows by group: one row a group, and one column a row of the table."""
+    entries = np.ones(len(codes)) if weights is None else weights
+    return sparse.csc_array((entries, codes, np.arange(len(codes) + 1)), shape=(count, len(codes)))
+
+
 def dense(matrix: Matrix | sparse.sparray) -> Matrix:
     return matrix if isinstance(matrix, np.ndarray) else np.asarray(matrix.toarray())
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ordinate.caching import cached_property
 from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
+from ordinate.linalg.moments import mean_variances
 from ordinate.linalg.varimax import stretched
 from ordinate.messages import Notice, listed
 from ordinate.ordination.outliers import lone_rows
@@ -35,15 +36,12 @@ class Associations:
 
     @cached_property
     def test_values(self) -> Matrix:
-        """A category's mean over its standard error, were its rows a random set with the weights that they have.
-
-        With W and S the sums of w and w², n = W² / S, and c for the category, the variance of a standard mean is
-        n / (n - 1) (S_c (1 / W_c - 1 / W)² + (S - S_c) / W²).
-        """
+        """A category's mean over its standard error, were its rows a random set with the weights that they have."""
         _, total, squares = self.triplet.sums.by_class.sum(axis=1)
         inside, size = self.triplet.sums.by_column[1] / total**2, total**2 / squares
-        variances = inside * (ratio(1.0, self.shares) - 1) ** 2 + 1 / size - inside
-        precision = np.sqrt(ratio(max(1 - 1 / size, 0) * (self.shares > 0), np.abs(variances) * self.triplet.varies))
+        with_others = np.column_stack([self.shares, 1 - self.shares]), np.column_stack([inside, 1 / size - inside])
+        variances = mean_variances(*with_others)[:, 0]
+        precision = np.sqrt(ratio(max(1 - 1 / size, 0), np.abs(variances) * self.triplet.varies))
         return ratio(self.means, self.deviations) * precision[:, None]
 
     @cached_property

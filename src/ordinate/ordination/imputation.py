@@ -9,11 +9,12 @@ from typing import cast
 import numpy as np
 
 from ordinate.data.encoding import Encoding
-from ordinate.data.holes import holes_of, numbers_of
+from ordinate.data.holes import holes_of
 from ordinate.data.rows import UNLABELLED, Imputed, Rows
 from ordinate.data.sums import Sums
 from ordinate.linalg.anderson import Anderson
 from ordinate.linalg.arrays import EPSILON, Mask, Vector, ratio
+from ordinate.linalg.coded import numbers_of
 from ordinate.linalg.completion import Completed, Imputer
 from ordinate.linalg.eigen import SQUARE_PREFERRED
 from ordinate.linalg.moments import Moments
@@ -122,7 +123,7 @@ class _Refilling:
 def _first_values(rows: Rows, holes: Mask, gaps: Mask) -> Imputer:
     """What fills a missing number with its column's first value, which lies among the others."""
     centre, zeros, width = np.zeros(len(gaps)), np.zeros(len(gaps)), len(rows.encoding.numeric)
-    if isinstance(numbers := numbers_of(rows), Dense):
+    if isinstance(numbers := numbers_of(rows.table), Dense):
         centre[:width] = np.nan_to_num(numbers.values[holes[:, :width].argmin(axis=0), np.arange(width)])
     return Imputer(centre, zeros, np.zeros((len(gaps), 0)), zeros[:0], gaps)
 

@@ -1,12 +1,12 @@
 """The test of whether a table's rows and columns are independent, as suits how its counts arose."""
 
 import numpy as np
-from scipy import sparse
 from scipy.special import chdtrc, fdtrc
 
 from ordinate.data.contingency import Contingency
 from ordinate.data.respondents import Respondents
 from ordinate.linalg.arrays import Codes, Matrix, ratio
+from ordinate.linalg.tables import membership
 from ordinate.messages import counted
 
 MOST_CELLS = 2_500
@@ -70,8 +70,7 @@ def _design_effects(sample: Respondents, cells: Codes, size: float) -> Matrix:
         products = np.diag((squares * factors[design.strata]) @ ticks)
     else:
         products = (sums.T @ (sums * factors[design.unit_strata, None])).toarray()
-    units = len(design.unit_strata)
-    by_stratum = sparse.csr_array((np.ones(units), (design.unit_strata, np.arange(units)))) @ sums
+    by_stratum = membership(design.unit_strata, None, design.unit_strata.max() + 1) @ sums
     covariance = products - (by_stratum.T @ (by_stratum * ratio(factors, sizes)[:, None])).toarray()
     totals = sums.sum(axis=0)
     shares = totals / totals.sum()

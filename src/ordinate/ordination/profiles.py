@@ -9,7 +9,8 @@ from scipy.special import chdtrc, fdtrc, ndtr, ndtri_exp
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
 from ordinate.linalg.hypergeometric import log_mid_p
-from ordinate.linalg.tables import dense
+from ordinate.linalg.moments import mean_variances
+from ordinate.linalg.tables import dense, membership
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Grouping:
         means, overall = ratio(sums, masses), ratio(sums.sum(axis=1, keepdims=True), total)
         variances = np.maximum(ratio((self.weights @ values**2)[:, None], total) - overall**2, 0.0)
         size = ratio(total**2, squares.sum(axis=1, keepdims=True))
-        errors = np.sqrt(variances * _mean_variances(masses, squares) * ratio(size, np.maximum(size - 1, 0)))
+        errors = np.sqrt(variances * mean_variances(masses, squares) * ratio(size, np.maximum(size - 1, 0)))
         test_values = ratio(means - overall, errors)
         means = np.where(masses > 0, means + anchor[:, None], np.nan)
         table = self._table(
@@ -57,7 +58,7 @@ class Grouping:
         count = len(self.labels)
         cells = np.bincount(codes.astype(np.intp) * count + self.codes, self.weights, len(labels) * count)
         masses, squares = (np.bincount(self.codes, by_row, count)[None] for by_row in (self.weights, self.self_pairs))
-        sizes = ratio(masses.sum() / masses - 1, _mean_variances(masses, squares))
+        sizes = ratio(masses.sum() / masses - 1, mean_variances(masses, squares))
         cells = cells.reshape(-1, count)
         expected = cells.sum(axis=1, keepdims=True) * masses / masses.sum()
         inertia = ratio((cells - expected) ** 2, expected).sum() / masses.sum()
@@ -79,16 +80,8 @@ class Grouping:
         return self._table(labels, share=within, overall=overall, index=index, test_value=test_values, p=np.exp(log_p))
 
     def _summed(self, by_row: Vector, values: Matrix | sparse.csr_array) -> Matrix:
-        members = sparse.csr_array((by_row, (self.codes, np.arange(len(by_row)))), (len(self.labels), len(by_row)))
-        return dense(members @ values).T
+        return dense(membership(self.codes, by_row, len(self.labels)).tocsr() @ values).T
 
     def _table(self, labels: pd.Index, **statistics: Matrix) -> pd.DataFrame:
         columns = pd.MultiIndex.from_product([list(statistics), self.labels], names=["statistic", "group"])
         return pd.DataFrame(np.hstack(np.broadcast_arrays(*statistics.values())), labels, columns)
-
-
-def _mean_variances(masses: Matrix, squares: Matrix) -> Matrix:
-    """Of a group's mean less the overall one, for values of variance 1: S_c (1 / W_c - 1 / W)² + (S - S_c) / W²."""
-    inverse = ratio(1.0, masses.sum(axis=1, keepdims=True))
-    others = np.maximum(squares.sum(axis=1, keepdims=True) - squares, 0.0)
-    return np.asarray((squares * (ratio(1.0, masses) - inverse) ** 2 + others * inverse**2) * (masses > 0))

@@ -11,10 +11,11 @@ from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Matrix, Vector, rescaled
 from ordinate.linalg.covariance import StoredCovariance
 from ordinate.linalg.eigen import require_square
+from ordinate.linalg.tables import membership
 from ordinate.ordination.triplet import Axes, Triplet
 from ordinate.pairs.basis import column_basis, in_row_basis
 from ordinate.pairs.classes import ClassWeights
-from ordinate.pairs.cloud import Classes, Cloud, SpanCloud, membership
+from ordinate.pairs.cloud import Classes, Cloud, SpanCloud
 from ordinate.pairs.graphs import MatrixWeights
 from ordinate.pairs.partition_scatter import partition_estimates
 from ordinate.pairs.weights import PairWeights

@@ -8,7 +8,8 @@ from ordinate.linalg.arrays import Matrix, Vector, rescaled
 from ordinate.linalg.covariance import ImplicitCovariance
 from ordinate.linalg.eigen import Operator
 from ordinate.linalg.moments import Moments
-from ordinate.pairs.cloud import Cloud, membership
+from ordinate.linalg.tables import membership
+from ordinate.pairs.cloud import Cloud
 
 
 @dataclass(frozen=True)

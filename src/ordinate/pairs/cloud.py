@@ -4,13 +4,12 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse.linalg import LinearOperator
 
 from ordinate.caching import cached_property
 from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Codes, Matrix, Positions, Vector, spans
-from ordinate.linalg.tables import CELLS_PER_BLOCK, Table, part
+from ordinate.linalg.tables import CELLS_PER_BLOCK, Table, membership, part
 from ordinate.linalg.threads import parallel_map
 
 
@@ -99,9 +98,3 @@ class SpanCloud(Cloud):
 
     def pair_blocks(self, count: int) -> list[slice]:
         return self.source.pair_blocks(count)
-
-
-def membership(codes: Vector, weights: Vector | None, count: int) -> sparse.csc_array:
-    """One row a class and one column a row of the table, holding that row's weight."""
-    entries = np.ones(len(codes)) if weights is None else weights
-    return sparse.csc_array((entries, codes, np.arange(len(codes) + 1)), shape=(count, len(codes)))

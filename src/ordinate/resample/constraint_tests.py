@@ -22,7 +22,7 @@ from ordinate.ordination.triplet import Triplet
 from ordinate.resample.draws import Plan, Random
 from ordinate.resample.orders import chance, over_shuffles, read_orders, shuffles_of
 from ordinate.resample.significance import PermutationTest
-from ordinate.resample.spreads import Base, Moves, Spreads, pooled
+from ordinate.resample.spreads import Base, Moves, Spreads, pooled, require_fitted
 from ordinate.resample.table_axes import padded
 from ordinate.show.regions import Bootstrap
 from ordinate.show.summary import Section
@@ -192,11 +192,8 @@ class ConstraintResampler:
         """Rows are drawn with their variables, and the columns get regions."""
         points = self.ordination.points["columns"]
         covariances, cosines = pooled(plan.batches("Resampling", self._moves, 8))
-        if len(cosines) < 0.9 * plan.count:
-            raise ValueError(
-                f"Only {len(cosines):,} of {plan.count:,} resamples could be fitted: the rows are too few for these "
-                f"variables. Name fewer in {option('constraints')}."
-            )
+        cause = f"the rows are too few for these variables. Name fewer in {option('constraints')}."
+        require_fitted(len(cosines), plan, cause)
         sizes, units = self._bases()
         freedom = self.rows.sampling.freedom(self.rows.masses, None)
         spreads = Spreads(plan, self.rows.units)

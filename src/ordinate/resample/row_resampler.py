@@ -20,7 +20,7 @@ from ordinate.resample.draws import Plan, Random
 from ordinate.resample.nulls import Null
 from ordinate.resample.random_rows import require_whole_repeats, resampled
 from ordinate.resample.significance import PermutationTest
-from ordinate.resample.spreads import Base, Moves, Spreads, pooled, widening
+from ordinate.resample.spreads import Base, Moves, Spreads, pooled, require_fitted, widening
 from ordinate.resample.steps import Steps
 from ordinate.resample.table_axes import padded
 from ordinate.show.regions import Bootstrap
@@ -58,11 +58,8 @@ class RowResampler:
             raise ValueError(f"Regions are computed for up to {SQUARE_PREFERRED:,} categories. Merge or drop some.")
         parts = list(plan.batches("Resampling", self._refits, 8))
         covariances, cosines = pooled(part.moves for part in parts)
-        if len(cosines) < 0.9 * plan.count:
-            raise ValueError(
-                f"Only {len(cosines):,} of {plan.count:,} resamples could be fitted: the rows are too few for this "
-                "model. Add rows or, for a ratio, raise shrinkage."
-            )
+        cause = "the rows are too few for this model. Add rows or, for a ratio, raise shrinkage."
+        require_fitted(len(cosines), plan, cause)
         found, points, spreads = Associations(self._original), self.ordination.points, Spreads(plan, self.rows.units)
         if (shown := self._shown).any():
             changes = np.array([change for part in parts for change in part.departures])

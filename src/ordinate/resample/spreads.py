@@ -48,6 +48,12 @@ def pooled(parts: Iterable[Moves]) -> tuple[Matrix, Matrix]:
     return ratio(squares, present[:, None, None]), np.concatenate(cosines)
 
 
+def require_fitted(count: int, plan: Plan, cause: str) -> None:
+    """Regions from the resamples that happened to fit would be too small, if many did not."""
+    if count < 0.9 * plan.count:
+        raise ValueError(f"Only {count:,} of {plan.count:,} resamples could be fitted: {cause}")
+
+
 @dataclass(frozen=True)
 class Base:
     """What each of some points rests on."""

@@ -43,7 +43,7 @@ TERMS = {
 
 
 @dataclass(frozen=True)
-class Block:
+class PrintedTable:
     """Some columns of a table, as text."""
 
     axes: list[tuple[str, int]]
@@ -99,7 +99,7 @@ def _cut(heading: str, table: pd.DataFrame, shares: pd.DataFrame, why: str) -> l
     return table_section(heading, table, shares.to_numpy().max(axis=1, initial=0), why, most)
 
 
-def blocks(table: pd.DataFrame | None) -> Iterator[Block]:
+def blocks(table: pd.DataFrame | None) -> Iterator[PrintedTable]:
     """A wide table is cut between axes, and each part has the names again."""
     if table is None:
         return
@@ -115,7 +115,9 @@ def blocks(table: pd.DataFrame | None) -> Iterator[Block]:
     for part in filter(None, parts):
         axes = [(axis, len(list(alike))) for axis, alike in groupby(axis for axis, _, _ in part)]
         cells = zip(names, *(_cells(heading, values) for _, heading, values in part), strict=True)
-        yield Block(axes if any(axis for axis, _ in axes) else [], [heading for _, heading, _ in part], list(cells))
+        yield PrintedTable(
+            axes if any(axis for axis, _ in axes) else [], [heading for _, heading, _ in part], list(cells)
+        )
 
 
 def _heading(heading: object) -> tuple[str, str]:

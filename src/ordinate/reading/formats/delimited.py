@@ -47,7 +47,7 @@ def read_delimited(source: Source, options: Options, remarks: Remarks, as_text: 
         opening += islice(lines, 40 if sum(map(len, opening)) < _HEAD_CHARACTERS else 0)
         separator = options.separator or _separator(opening, source)
         wanted = max(20, min(HEAD_ROWS, _HEAD_CHARACTERS // max(map(len, opening), default=1)), len(opening))
-        records = _Records(separator, chain(opening, lines))
+        records = _CsvRows(separator, chain(opening, lines))
         numbers, rows = records.take(wanted)
         header = find_header(rows, [f"line {number}" for number in numbers], options, remarks)
         body = _Body(separator, len(header.names), rows[header.start :], options, as_text)
@@ -141,7 +141,7 @@ def _separator(opening: list[str], source: Source) -> str:
     return str(dialect.delimiter) if dialect and dialect.delimiter else "\t"
 
 
-class _Records:
+class _CsvRows:
     """Rows one by one, each with the line on which it starts."""
 
     def __init__(self, separator: str, lines: Iterator[str], done: int = 0) -> None:
@@ -226,7 +226,7 @@ class _Body:
                 done += count
                 continue
             waiting.extend(_lines(block))
-            records = _Records(self.separator, lines(), done)
+            records = _CsvRows(self.separator, lines(), done)
             while waiting:
                 yield from self.checked(*records.take(max(100, CHUNK_CELLS // 4 // self.width), waiting))
             done = records.done

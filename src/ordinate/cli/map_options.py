@@ -15,6 +15,7 @@ from ordinate.show.description import Overlay
 from ordinate.show.map_layers import SCALINGS
 from ordinate.show.maps import Map
 from ordinate.show.regions import Bootstrap
+from ordinate.show.summary import Section
 
 
 class MapOptions:
@@ -28,13 +29,16 @@ class MapOptions:
         if not output.out and (unused := [name for name, value in given.items() if value]):
             raise ValueError(f"There is no map for {listed(unused)} to change. Add --out and a folder.")
 
-    def maps(self, model: Method, rows: Inputs, regions: Bootstrap | None, outside: Overlay | None) -> dict[str, Map]:
+    def maps(
+        self, model: Method, rows: Inputs, regions: Bootstrap | None, outside: Overlay | None, sections: list[Section]
+    ) -> dict[str, Map]:
         method = model.description().title
         title = self.output.title or (f"{method} of {self.file}" if self.file else method)
+        verdict = [section for section in sections if section.is_verdict] if rows.colour is None else []
         return maps_of(
             model, rows.X, rows.y if rows.colour is None else rows.colour, rows.weights, rows.clusters,
             self.output.row_labels, dims=self.dims or (1, 2), scaling=self.output.scaling, join=self._join(model),
-            regions=regions, outside=outside, title=title,
+            regions=regions, outside=outside, title=title, verdict=verdict,
         )  # fmt: skip
 
     def of_segments(self, segments: Segments, rows: Inputs) -> Map:

@@ -59,7 +59,7 @@ class Publisher:
         sections, regions = self._assessment(analysis)
         summary = model.summary().extended(*sections)
         if self.destination:
-            maps = self.pictures.maps(model, analysis.shown, regions, analysis.outside)
+            maps = self.pictures.maps(model, analysis.shown, regions, analysis.outside, sections)
             if analysis.segments:
                 maps["segments"] = self.pictures.of_segments(
                     analysis.segments, analysis.shown if analysis.has_individuals else analysis.everything

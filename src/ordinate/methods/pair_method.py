@@ -1,7 +1,7 @@
 """What supervised PCA shares with its cross-validated form."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -259,11 +259,12 @@ class PairMethod(ImputingMethod):
             return []  # The classes are too small to hold rows out.
         return [accuracy_section(training, held_out, rows)]
 
-    def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> list[str]:
+    def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any, verdict: Sequence[Section] = ()) -> list[str]:
         """With so many columns, even random labels land apart."""
         fit = self.ordination_
-        is_wide = fit.size is not None and 2 * len(fit.projection.centre) > fit.size.rows
-        return [section.sentences[0] for section in self.verdict(X, y, sample_weight, groups)] if is_wide else []
+        if fit.size is None or 2 * len(fit.projection.centre) <= fit.size.rows:
+            return []
+        return [section.sentences[0] for section in verdict or self.verdict(X, y, sample_weight, groups)]
 
 
 def refuse_quantity(classes: Variable, individuals: float) -> None:

@@ -193,8 +193,8 @@ class SampledRespondents(TableResampler):
     @cached_property
     def _freedom(self) -> Vector:
         """For each active row, then column: the design's, or its own effective size if that is less."""
-        bases = [self._bases()[name] for name in SIDES[:2]]
-        return np.asarray(np.minimum(np.concatenate([base.sizes for base in bases]), bases[0].freedom))
+        bases = self._bases()
+        return np.asarray(np.minimum(np.append(bases["rows"].sizes, bases["columns"].sizes), bases["rows"].freedom))
 
     def _noise(self, size: int, random: Random) -> Matrix:
         return np.asarray(residuals(np.asarray(self._draw(size, random)[0]), *self.chosen) - self._residuals)

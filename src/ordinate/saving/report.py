@@ -91,10 +91,10 @@ def report(
     if remarks and X is not None and ordination.has_individuals and not row_labels:
         frame = as_frame(X, leading_labels=ordination.projection.encoding.as_profiles)
         remarks = _without_names(remarks, frame.rows.index)
-    if not any(section.is_verdict for section in extra):
-        extra += model.verdict(X, y, sample_weight, groups)
+    verdict = [] if any(section.is_verdict for section in extra) else model.verdict(X, y, sample_weight, groups)
+    extra += verdict
     options = {"dims": dims, "scaling": scaling, "join": join, "regions": regions, "outside": outside, "title": title}
-    maps = maps_of(model, X, y, sample_weight, groups, row_labels, **options)
+    maps = maps_of(model, X, y, sample_weight, groups, row_labels, verdict=verdict, **options)
     if segments and X is not None:
         maps["segments"] = segments.map(X, y, dims, row_labels, anonymous=not row_labels)
     images = {name: map_images(picture, "png")["png"] for name, picture in maps.items()}

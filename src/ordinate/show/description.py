@@ -84,6 +84,6 @@ class Fitted(ABC):
         """The layers of a method whose map is not the usual one of its rows and columns."""
         return None
 
-    def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> list[str]:
-        """For the caption of a map of these rows, if it may mislead."""
+    def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any, verdict: Sequence[Section] = ()) -> list[str]:
+        """For the caption of a map of these rows, if it may mislead. `verdict` is theirs, if it is known already."""
         return []

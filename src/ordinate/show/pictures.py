@@ -1,5 +1,6 @@
 """The plotting methods of the models. They import matplotlib only when they are called."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ from ordinate.show.plane import Axis
 from ordinate.show.regions import Bootstrap
 from ordinate.show.sections import NOT_COMPUTED, shown_percentages
 from ordinate.show.selection import Selection
+from ordinate.show.summary import Section
 from ordinate.show.wording import Wording
 
 if TYPE_CHECKING:
@@ -169,12 +171,13 @@ def map_of(
     regions: Bootstrap | None = None,
     outside: Overlay | None = None,
     title: str | None = None,
+    verdict: Sequence[Section] = (),
     **looks: Any,
 ) -> Map:
     """What `plot` and the report draw. An `anonymous` map holds nothing that names an individual."""
     picture, ordination, description = empty_map(model, dims), model.ordination_, model.description()
     X, y, sample_weight, groups = map(gathered, (X, y, sample_weight, groups))
-    remarks = [*description.remarks, *model.warning(X, y, sample_weight, groups)]
+    remarks = [*description.remarks, *model.warning(X, y, sample_weight, groups, verdict)]
     if own := model.layout(X, y, scaling, row_labels, anonymous):
         layers, remarks = list(own.layers), [*remarks, *own.remarks]
     elif not ordination.has_individuals:
@@ -218,12 +221,12 @@ def empty_map(model: Fitted, dims: Any) -> Map:
 
 
 def scree_of(model: Fitted) -> Scree:
-    ordination = drawable(model)
-    percentages = shown_percentages(ordination, model.description().shares)
-    notes = [f"Percentages are of the total {model.description().whole}."]
+    ordination, description = drawable(model), model.description()
+    percentages = shown_percentages(ordination, description.shares)
+    notes = [f"Percentages are of the total {description.whole}."]
     if np.isnan(ordination.total):
         notes = [NOT_COMPUTED]
-    elif np.isnan(percentages).any() and model.description().shares is None:
+    elif np.isnan(percentages).any() and description.shares is None:
         notes.append(f"An axis has none if {_NOT_POSITIVE}.")
     return Scree.of(ordination.spectrum, percentages, ordination.count, notes)
 

@@ -1,5 +1,6 @@
 """What the report says, and what its file holds."""
 
+import pickle
 import re
 from html import unescape
 from pathlib import Path
@@ -87,16 +88,73 @@ def test_the_report_has_no_python_and_no_false_zeros(written):
     survey = TEA.iloc[:, 12:20].assign(pet=["it's a cat"] * 3 + ["dim1"] * 297)
     mca = MCA().fit(survey)
     sections = ordinate.bootstrap(mca, survey, n_resamples=19).sections()
-    text = words(written(mca, sections=sections, notices=["dim2 is odd, and 'dim1' is a name."]))
+    text = words(written(mca, sections=sections))
     assert "can make an axis alone: 'pet: it's a cat'." in text
-    assert "Dimension 2 is odd, and 'dim1' is a name." in text
     assert not re.search(r"(?<!pet: )(?<!')dim\d|\(['\"]|p_value|\(0%\)", text)
-    assert "rows ('Tea', 'sex') are" in words(written(mca, notices=["The rows ('Tea', 'sex') are two."]))
+    own = "On dim2, ('pet', 'dim1') has p = 1e-05."
+    assert own in words(written(mca, notices=[own]))
     wide = CA().fit(np.random.default_rng(0).poisson(3, (5, 3_000)) + 1)
     masses = re.findall(r"<tr><th>\d+<td>([^<]*)", written(wide))
     assert len(masses) == 1_005
     assert min(map(float, masses)) > 0
     assert "(0%)" not in wide.summary()
+
+
+def stacked():
+    """With a total, an empty column, a rare one, and two blocks."""
+    counts = np.kron(np.eye(2), np.arange(50, 62).reshape(4, 3) ** 3 % 97).astype(int)
+    table = pd.DataFrame(counts, columns=pd.MultiIndex.from_product([["sex", "age"], [*"abc"]]))
+    table["age", "none"], table["age", "rare"] = 0, [1] + [0] * 7
+    table["Total", ""] = table.sum(axis=1)
+    return table
+
+
+def with_gaps():
+    answers = TEA.iloc[:, :8].astype(object)
+    return answers.mask(np.arange(300)[:, None] < np.full(8, 12)).assign(sex=TEA["sex"])
+
+
+SENTENCES = {
+    "lines": (lambda: CA().fit(stacked()), "('age', 'none')", "1 column ('age: none')"),
+    "total": (lambda: CA().fit(stacked()), "column ('Total', '')", "column 'Total'"),
+    "blocks": (lambda: CA().fit(stacked()), "columns ('sex', 'a')", "columns 'sex: a', 'sex: b'"),
+    "rare": (lambda: CA(min_frequency=2).fit(stacked()), "('age', 'rare')", "'age: rare'"),
+    "test": (lambda: CA().fit(datasets.load("hair_eye")), "p = 4.12e-258", "freedom, p < 0.001. It"),
+    "gaps": (lambda: MCA().fit(with_gaps()), "of dim1, so", "of Dimension 1, so"),
+    "units": (lambda: ordinate.PCA(standardize=False).fit(np.eye(9, 3) * [1, 99, 1]), "dominate dim1", "dominate Dim"),
+}
+
+
+@pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
+@pytest.mark.parametrize("name", SENTENCES)
+def test_a_sentence_has_one_form_for_the_terminal_and_one_for_the_report(name, written, tmp_path):
+    fit, in_terminal, in_report = SENTENCES[name]
+    ordinate.save(model := fit(), tmp_path / "model.npz")
+    for kept in (model, ordinate.load(tmp_path / "model.npz"), pickle.loads(pickle.dumps(model))):
+        assert in_terminal in " ".join(str(kept.summary()).split())
+        assert in_report in (text := words(written(kept)))
+        assert not re.search(r"dim\d|', '[^']*'\)\)|\de-\d", text)
+
+
+def test_outside_variables_and_intervals_have_their_axes_by_title(written):
+    dune, sites = datasets.load("dune"), datasets.load("dune_sites")
+    pca = ordinate.PCA(3).fit(dune)
+    outside = ordinate.associate(pca, dune, sites, 19, dims=(1, 3))
+    sections = [*outside.sections(), *ordinate.bootstrap(pca, dune, n_resamples=19).sections()]
+    text = words(written(pca, sections=sections, outside=outside))
+    assert "r squared is on Dimension 1 and Dimension 3." in text
+    assert "Dimension 3 weight low high weight low high weight low high" in text
+    assert not re.search(r"dim\d", text)
+
+
+def test_the_opening_keeps_a_tests_own_level_and_takes_no_other_table_for_one(written):
+    dune, sites = datasets.load("dune"), datasets.load("dune_sites")
+    cca = ordinate.CCA().fit(dune, sites)
+    strict = ordinate.permutation_test(cca, dune, sites, n_permutations=99, level=0.001)
+    assert strict.p_values[0] < 0.05
+    assert "Dimensions 1 and 2 are not shown to be more than chance" in written(cca, sections=strict.sections())
+    prices = Section("Prices", (), pd.DataFrame({"p": [0.01, 0.02]}, ["dim1", "dim2"]))
+    assert "The axes were not tested against chance" in written(cca, sections=[prices])
 
 
 def test_a_sentence_follows_the_arrows_where_weights_have_the_other_sign(written):

@@ -4,12 +4,12 @@ import difflib
 import shlex
 import sys
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import islice
 from types import FrameType
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 in_command = ContextVar("in_command", default=False)
 """Whether messages are read by a user of the command, who knows flags and no parameters."""
@@ -35,6 +35,41 @@ class DegenerateError(ValueError):
 
 class GapsError(ValueError):
     """The rows have gaps that only imputation can fill."""
+
+
+Piece: TypeAlias = str | tuple[Hashable, ...]
+"""Plain words, or the label of a category."""
+
+
+class Text(str):
+    """What a terminal shows, with the pieces from which a report or a caption says it without Python.
+
+    `+` and `joined` keep the pieces. An f-string does not.
+    """
+
+    pieces: tuple[Piece, ...]
+
+    def __new__(cls, shown: str, *pieces: Piece) -> Self:
+        text = super().__new__(cls, shown)
+        text.pieces = pieces
+        return text
+
+    def __add__(self, other: str) -> str:
+        return joined("", (self, other))
+
+    def __radd__(self, other: str) -> str:
+        return joined("", (other, self))
+
+
+def pieces_of(text: str) -> tuple[Piece, ...]:
+    return text.pieces if isinstance(text, Text) else (text,)
+
+
+def joined(separator: str, parts: Iterable[str]) -> str:
+    shown = separator.join(parts := list(parts))
+    if not any(isinstance(part, Text) for part in parts):
+        return shown
+    return Text(shown, *[piece for part in parts for piece in (separator, *pieces_of(part))][1:])
 
 
 @dataclass(frozen=True)
@@ -96,7 +131,7 @@ def require_choice(name: str, value: object, choices: Collection[str]) -> None:
 def quoted(label: object) -> str:
     """A label or value as a message shows it: short, and with no control characters."""
     if isinstance(label, tuple):
-        return f"({', '.join(map(quoted, label))})"
+        return Text(f"({', '.join(map(quoted, label))})", label)
     text = repr(str(label)) if isinstance(label, str) else printable(label)
     return text if len(text) <= 80 else f"{text[:76]}...{text[-1]}"
 
@@ -116,8 +151,8 @@ def _steers(letter: str) -> bool:
 
 def listed(labels: Collection[object], most: int = 8) -> str:
     """The first few labels, quoted, and how many more there are."""
-    shown = ", ".join(map(quoted, islice(labels, most)))
-    return shown if len(labels) <= most else f"{shown} and {len(labels) - most:,} more"
+    shown = joined(", ", map(quoted, islice(labels, most)))
+    return shown if len(labels) <= most else shown + f" and {len(labels) - most:,} more"
 
 
 def counted(count: float, noun: str, plural: str | None = None) -> str:
@@ -125,8 +160,9 @@ def counted(count: float, noun: str, plural: str | None = None) -> str:
     return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
 
 
-def suggestion(name: object, known: Iterable[object]) -> str:
+def suggestion(name: object, known: Iterable[object], otherwise: str = "Choose from {}.") -> str:
     """A sentence that offers the nearest known name, or else lists the known ones."""
     by_text = {str(label).casefold(): label for label in known}
-    nearest = difflib.get_close_matches(str(name).casefold(), by_text, n=1)
-    return f"Did you mean {quoted(by_text[nearest[0]])}?" if nearest else f"Choose from {listed(by_text.values())}."
+    if nearest := difflib.get_close_matches(str(name).casefold(), by_text, n=1):
+        return f"Did you mean {quoted(by_text[nearest[0]])}?"
+    return otherwise.format(listed(by_text.values()))

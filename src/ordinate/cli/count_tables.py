@@ -65,10 +65,9 @@ def analyse_counts(
             table, metadata = described(found, reading)
             rows = Beside(metadata, categorical).inputs(table, output, outside)
     table = rows.X.table if isinstance(rows.X, Crosstab) else rows.X
-    sides = {name: table.index if name.endswith("rows") else table.columns for name in lines}
-    labels: dict[str, Any] = {
-        name: _labels(given, sides[name], name.split("_")[1][:-1]) for name, given in lines.items() if given
-    }
+    sides = dict.fromkeys(("supplementary_rows", "subset_rows"), (table.index, "row"))
+    sides |= dict.fromkeys(("supplementary_columns", "subset_columns"), (table.columns, "column"))
+    labels: dict[str, Any] = {name: _labels(given, *sides[name]) for name, given in lines.items() if given}
     model.set_params(n_components=publisher.components, **labels).fit(rows.X)
     publisher.publish(with_outside(Analysis(model, rows), publisher))
 

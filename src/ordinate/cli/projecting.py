@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from ordinate.cli.arguments import FileOptions
@@ -19,6 +18,7 @@ from ordinate.data.categories import Variable
 from ordinate.data.codebook import Codebook
 from ordinate.data.encoding import Encoding
 from ordinate.messages import listed, require_choice
+from ordinate.methods.method import Method
 from ordinate.ordination.points import by_axis
 from ordinate.ordination.projection import Projection
 from ordinate.reading.cells import OPEN_ENDED, as_cell, spelled
@@ -31,7 +31,7 @@ from ordinate.saving.sheets import write_csv
 
 def project_file(path: Path, file: str, reading: FileOptions, absent: str | None) -> None:
     model, segments = saved_model(path)
-    projection, conditions = model.ordination_.projection, model.ordination_.details.get("conditions")
+    projection = model.ordination_.projection
     if absent:
         require_choice("absent", absent, ("error", "zero"))
         if absent == "zero" and not (projection.encoding.as_profiles or projection.encoding.as_roots):
@@ -46,7 +46,7 @@ def project_file(path: Path, file: str, reading: FileOptions, absent: str | None
     )
     with contents(file, reading, "records" if model.ordination_.has_individuals else "counts") as found:
         table, metadata = (None, found) if isinstance(found, Scan) else described(found, reading)
-        held = [] if conditions is None else _conditions(conditions.encoding, metadata)
+        held = _conditions(model, metadata)
         frames = _frames(found, projection, reading.index, model.absent, held) if isinstance(found, Scan) else [table]
         by_name = projection.encoding.columns.are_names  # A model fitted on a bare array knows columns by position.
 
@@ -58,9 +58,9 @@ def project_file(path: Path, file: str, reading: FileOptions, absent: str | None
         write_csv((with_segments(scores(frame), segments) for frame in frames), sys.stdout.buffer)
 
 
-def _conditions(encoding: Encoding, source: Scan | pd.DataFrame) -> list[str]:
+def _conditions(model: Method, source: Scan | pd.DataFrame) -> list[str]:
     """The columns whose effect a partial CCA or RDA takes out."""
-    needed, known = list(map(str, encoding.columns.index[np.unique(encoding.sources)])), Beside(source).known
+    needed, known = list(map(str, model.condition_columns())), Beside(source).known
     if absent := [name for name in needed if name not in known]:
         raise ValueError(f"The model needs the condition {listed(absent)}. Add it to the file, or give --metadata.")
     return needed

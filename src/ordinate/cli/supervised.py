@@ -84,7 +84,7 @@ def _supervised(
     kind = pair_weights(pairs, classes, has_target)
     against = named_weights(pairs.against, "--against") if pairs.against else None
     if not classes and any(weights is not None and weights.reads == "classes" for weights in (kind, against)):
-        raise ValueError(f"These pair weights need classes. {hint.removesuffix('.')}, or use --kind usual or norm.")
+        raise ValueError(f"These pair weights need classes. {hint}, or use --kind usual or norm.")
     if not is_auto(pairs):
         return SupervisedPCA(kind=kind, geometry=geometry, against=against, shrinkage=pairs.shrinkage, **job.parameters)
     if against or pairs.shrinkage:

@@ -17,7 +17,7 @@ from ordinate.data.respondents import Respondents
 from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.linalg.correspondence import Side
 from ordinate.linalg.tables import dense
-from ordinate.messages import Notice, counted, listed, option, phrase
+from ordinate.messages import Notice, counted, joined, listed, option, phrase
 
 
 @dataclass(frozen=True)
@@ -106,12 +106,12 @@ def read_contingency(
     column_lines = _lines("column", frame.columns, columns, counts.column_totals, extra_columns, subset[1])
     _require_two(row_lines.active, column_lines.active)
     empties = [
-        counted(len(lines.empty), noun) + (f" ({listed(lines.labels.index[lines.empty])})" if is_named else "")
+        counted(len(lines.empty), noun) + (" (" + listed(lines.labels.index[lines.empty]) + ")" if is_named else "")
         for noun, lines, is_named in (("row", row_lines, names_rows), ("column", column_lines, True))
         if len(lines.empty)
     ]
     if empties:
-        notices.append(f"Left out for having no counts: {' and '.join(empties)}.")
+        notices.append("Left out for having no counts: " + joined(" and ", empties) + ".")
         counts = Counts.read(frame.take(row_lines.active), column_lines.active)
     return Contingency(counts, row_lines, column_lines, [*remarks, *(Notice(text, warns=True) for text in notices)])
 
@@ -140,10 +140,9 @@ def _rare(counts: Counts, least: Any, labels: pd.Index) -> tuple[Mask, list[Noti
     if (~rare).sum() < 2:
         raise ValueError(f"Fewer than two columns occur in {counted(needed, 'row')}. Lower {option('min_frequency')}.")
     share = counts.column_totals[rare].sum() / counts.column_totals.sum()
-    text = f"{counted(rare.sum(), 'column')} ({listed(labels[rare])}), with {share:.1%} of the counts"
-    return rare, [
-        Notice(f"Left out for occurring in fewer than {counted(needed, 'row')}: {text}.")
-    ] if rare.any() else []
+    cause = f"Left out for occurring in fewer than {counted(needed, 'row')}: {counted(rare.sum(), 'column')}"
+    text = f"{cause} (" + listed(labels[rare]) + f"), with {share:.1%} of the counts."
+    return rare, [Notice(text)] if rare.any() else []
 
 
 def _sums(active: Vector, count: int, extra: Vector | None, count_with_extra: int) -> list[tuple[Vector, int]]:

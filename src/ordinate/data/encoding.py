@@ -17,7 +17,7 @@ from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
 from ordinate.linalg.coded import UNSEEN, Coded
 from ordinate.linalg.tables import Dense, Sparse, Table, profiles, root_profiles, scaled_rows, with_entries
 from ordinate.linalg.threads import parallel_map
-from ordinate.messages import counted, listed, option, phrase, quoted, warn
+from ordinate.messages import counted, joined, listed, option, phrase, quoted, warn
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,9 @@ class Encoding:
     def types(self) -> str:
         """For a summary: which columns are numbers, and which categories."""
         types = (("Numeric", self.numeric), ("Categorical", self.categorical))
-        return " ".join(f"{name}: {listed(self.columns.index[at], most=100)}." for name, at in types if len(at))
+        return joined(
+            " ", (f"{name}: " + listed(self.columns.index[at], most=100) + "." for name, at in types if len(at))
+        )
 
     @cached_property
     def labels(self) -> pd.Index:

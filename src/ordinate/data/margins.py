@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from ordinate.linalg.arrays import Matrix, Vector
-from ordinate.messages import option, quoted
+from ordinate.messages import joined, option, quoted
 
 _TOTAL = re.compile(
     r"\W*(all|all (respondents|adults|cases)|base|ensemble|overall|σ|∑|margins?|合计|合計|总计|計|итого|всего)\W*"  # noqa: RUF001
@@ -73,8 +73,8 @@ def judge_margins(rows: list[Edge], columns: list[Edge], inner: list[Edge]) -> t
     kept = [edge for edge in rows + columns + inner if (edge.noun, edge.position) not in by_place]
     notices = [_doubt(edge) for edge in kept if edge.is_named or edge.is_sum]
     if dropped := list(by_place.values()):
-        names = " and ".join(f"{edge.noun} {quoted(edge.label)}" for edge in dropped)
-        notices.insert(0, f"Left out as totals: {names}. To analyse them too, set {option('margins', 'keep')}.")
+        names = joined(" and ", (f"{edge.noun} " + quoted(edge.label) for edge in dropped))
+        notices.insert(0, "Left out as totals: " + names + f". To analyse them too, set {option('margins', 'keep')}.")
     return dropped, notices
 
 
@@ -119,7 +119,7 @@ def _flat(line: Matrix | sparse.sparray) -> Vector:
 
 def _doubt(edge: Edge) -> str:
     doubt = "is the sum of the others" if edge.is_sum else "is named like a total, but is not the sum of the others"
-    return f"The {edge.noun} {quoted(edge.label)} {doubt}. It was kept: remove it if it is a total."
+    return f"The {edge.noun} " + quoted(edge.label) + f" {doubt}. It was kept: remove it if it is a total."
 
 
 def _text(label: Hashable) -> str:

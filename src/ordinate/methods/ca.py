@@ -14,7 +14,7 @@ from ordinate.data.inputs import as_frame
 from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.linalg.correspondence import correspondence
-from ordinate.messages import Notice, counted, listed, require_choice
+from ordinate.messages import Notice, counted, joined, listed, require_choice
 from ordinate.methods.method import Method, view
 from ordinate.ordination.cell_tables import Cells
 from ordinate.ordination.independence import independence
@@ -188,10 +188,10 @@ def _doubts(table: Contingency, spectrum: Vector) -> Iterator[Notice]:
         cells = f"{small:,} of {len(by_row) * len(by_column):,} cells"
         yield Notice(f"The expected count is below 5 in {cells}, so the p-value is approximate.")
     if len(spectrum) and spectrum[0] > 1 - 1e-9 and len(blocks := table.blocks()) > 1:
-        named = "; ".join(f"rows {listed(rows, 4)} with columns {listed(columns, 4)}" for rows, columns in blocks[:5])
+        named = ["rows " + listed(rows, 4) + " with columns " + listed(columns, 4) for rows, columns in blocks[:5]]
         yield Notice(
-            f"The table falls into {len(blocks):,} disconnected blocks that share no counts: {named}"
-            f"{'; and more' if len(blocks) > 5 else ''}. Axes with eigenvalue 1 only tell them apart, "
-            "so analyse each block on its own.",
+            f"The table falls into {len(blocks):,} disconnected blocks that share no counts: "
+            + joined("; ", [*named, "and more"] if len(blocks) > 5 else named)
+            + ". Axes with eigenvalue 1 only tell them apart, so analyse each block on its own.",
             warns=True,
         )

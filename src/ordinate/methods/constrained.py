@@ -1,6 +1,7 @@
 """What CCA and RDA share: a table is explained by a second one, and the explained part is mapped."""
 
 from abc import abstractmethod
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -71,6 +72,7 @@ def _kept_points(name: str) -> Any:
 class ConstrainedMethod(Method):
     """A subclass says how X is read, and in which geometry."""
 
+    has_constraints = True
     title: ClassVar[str]
     constraints: Any
     conditions: Any
@@ -127,6 +129,11 @@ class ConstrainedMethod(Method):
 
     def placed(self, X: Any, y: Any = None, sample_weight: Any = None) -> Points:
         return self.row_points(X, sample_weight, y=y)
+
+    def condition_columns(self) -> list[Hashable]:
+        if (conditions := self.ordination_.details["conditions"]) is None:
+            return []
+        return list(conditions.encoding.columns.index[np.unique(conditions.encoding.sources)])
 
     def fitted_points(self, y: Any) -> Points:
         """Where their constraints would put any rows (LC scores). They shape no axis."""

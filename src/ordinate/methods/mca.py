@@ -271,7 +271,7 @@ def _title(raw: float, adjusted: float) -> str:
 
 def _notices(burt: Burt, solved: BurtAxes, encoding: Encoding) -> Iterator[Notice]:
     if (passive := burt.counted & ~burt.active).any():
-        yield Notice(f"Passive, and so not shaping the axes: {listed(encoding.labels[passive], most=20)}.")
+        yield Notice("Passive, and so not shaping the axes: " + listed(encoding.labels[passive], most=20) + ".")
     if not solved.has_converged:
         yield Notice(
             f"Joint analysis did not converge in {JOINT_STEPS:,} steps, so its results are approximate. "

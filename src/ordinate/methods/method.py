@@ -1,11 +1,11 @@
 """The one scikit-learn base. A model holds its parameters and one `Ordination`, of which its results are views."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -45,6 +45,7 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     columns_ = view(lambda fit: fit.points["columns"])
     notices_ = view(lambda fit: tuple(map(str, fit.notices)))
 
+    has_constraints: ClassVar[bool] = False
     unseen = "warn"
     absent = "error"
     _ordination: Ordination | None = None
@@ -75,6 +76,10 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def placed(self, X: Any, y: Any, sample_weight: Any = None) -> Points:
         """`row_points`, for a caller that has what `fit` takes, and knows not whether the method needs y for this."""
         return self.row_points(X, sample_weight)
+
+    def condition_columns(self) -> list[Hashable]:
+        """The columns of y that `transform` needs."""
+        return []
 
     def coded(self, X: Any) -> Rows:
         """Any rows, coded as the fitted ones were."""

@@ -81,7 +81,7 @@ class RDA(ConstrainedMethod):
     ) -> Ordination:
         triplet, notices = canonical.triplet, []
         if len(constant := read.rows.encoding.labels[~triplet.varies]):
-            notices.append(Notice(f"Constant, and so left out: {listed(constant)}."))
+            notices.append(Notice("Constant, and so left out: " + listed(constant) + "."))
         if self.geometry == "euclidean":
             remedy = f"{option('geometry', 'standardized')}; if they are counts, {option('geometry', 'hellinger')}"
             notices += dominant_units(Axes(triplet, fit.spectrum, fit.projection.vectors, fit.total), remedy)

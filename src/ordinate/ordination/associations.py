@@ -95,10 +95,10 @@ class Associations:
         kept, notices = needed[encoding.sources], too_few_axes(asked, len(self.deviations))
         is_gap = encoding.gaps() & (np.abs(self.covariance.centre) < 1e-12)  # Imputed, and so empty.
         if len(constant := np.unique(encoding.sources[kept & ~self.triplet.varies & ~is_gap])):
-            notices.append(Notice(f"Constant, and so left out: {listed(encoding.columns.index[constant])}."))
+            notices.append(Notice("Constant, and so left out: " + listed(encoding.columns.index[constant]) + "."))
         if (rare := encoding.is_level & (scale > 0) & (sums.by_column[0] < FEW_ROWS - 1e-9)).any():
             names = listed(encoding.labels[rare], most=20)
-            notices.append(Notice(f"Categories of fewer than {FEW_ROWS} rows can make an axis alone: {names}."))
+            notices.append(Notice(f"Categories of fewer than {FEW_ROWS} rows can make an axis alone: " + names + "."))
         notices += lone_rows(axes, self.deviations)
         projection = Projection(
             encoding.only(needed), self.covariance.centre[kept], scale[kept], axes.vectors[kept], self.deviations,

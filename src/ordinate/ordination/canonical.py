@@ -173,7 +173,7 @@ class Canonical:
         lone = self.terms.names.delete(np.unique(self.terms.sources))  # A factor of one category has no column.
         if len(dropped := [*self._labels(~kept), *lone]):
             cause = "being constant, or for following from the variables before them"
-            yield Notice(f"Left out as aliased, for {cause}: {listed(dropped, 20)}.", warns=True)
+            yield Notice(f"Left out as aliased, for {cause}: " + listed(dropped, 20) + ".", warns=True)
         if inflated := self._inflated_terms():
             yield Notice(
                 f"The other variables nearly determine {listed(inflated)} (VIF over {_INFLATED}), so their effects "

@@ -20,7 +20,7 @@ from ordinate.linalg.eigen import SQUARE_PREFERRED
 from ordinate.linalg.moments import Moments
 from ordinate.linalg.tables import Dense
 from ordinate.linalg.threads import threads_for
-from ordinate.messages import DegenerateError, Notice, counted, listed, option, phrase, quoted
+from ordinate.messages import DegenerateError, Notice, counted, joined, listed, option, phrase, quoted
 from ordinate.ordination.triplet import Axes, Triplet
 from ordinate.progress import progress
 
@@ -161,17 +161,17 @@ def _notices(holes: Mask, rows: Rows, others: Sums | None, imputer: Imputer, has
     counts, variables = holes.sum(axis=0), len(np.unique(encoding.sources[imputer.scale > 0]))
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     names, counts = names[order], counts[order]
-    where = ", ".join(f"{quoted(name)} ({count:,})" for name, count in zip(names[:10], counts, strict=False))
+    where = joined(", ", (quoted(name) + f" ({count:,})" for name, count in zip(names[:10], counts, strict=False)))
     more = f" and {len(counts) - 10:,} more" if len(counts) > 10 else ""
     share = counts.sum() / (height * max(variables, len(counts)))
     yield Notice(
         f"Imputed {counted(counts.sum(), 'missing value')} ({share:.1%} of all) in {holes.any(axis=1).sum():,} of "
-        f"{counted(height, 'row')}, from {counted(len(imputer.penalties), 'axis', 'axes')}: {where}{more}."
+        f"{counted(height, 'row')}, from {counted(len(imputer.penalties), 'axis', 'axes')}: " + where + f"{more}."
     )
     if len(mostly := names[counts > height / 2]):
         remedy = phrase("fill it in", f"use {option('blank_as_zero', True)}")
         yield Notice(
-            f"Over half of {listed(mostly)} is imputed, which makes the axes look stronger than they are. "
+            "Over half of " + listed(mostly) + " is imputed, which makes the axes look stronger than they are. "
             f"Leave out such a column or, if a gap means 0, {remedy}.",
             warns=True,
         )

@@ -7,7 +7,7 @@ from ordinate.data.contingency import Contingency
 from ordinate.data.respondents import Respondents
 from ordinate.linalg.arrays import Codes, Matrix, ratio
 from ordinate.linalg.tables import membership
-from ordinate.messages import counted
+from ordinate.messages import Text, counted
 
 MOST_CELLS = 2_500
 """For Rao and Scott's test, which needs the covariance of every two cells."""
@@ -42,22 +42,23 @@ def independence(table: Contingency, inertia: float) -> tuple[dict[str, float], 
     sizes = sample.sampling.sizes(sample.repeats)
     below = above * (sizes.sum() - np.count_nonzero(sizes))
     figures |= {"p_value": float(fdtrc(above, below, f)), "f_statistic": f}
-    return figures, (
-        f"For the {counted(size, 'respondent')}, Rao and Scott's F is {f:.4g} on {above:.3g} and {below:,.0f} degrees "
-        f"of freedom, {_chance(figures['p_value'])}. It takes {sample.design or 'the respondents'} to be independent."
-    )
+    test = f"Rao and Scott's F is {f:.4g} on {above:.3g} and {below:,.0f} degrees of freedom, "
+    premise = f". It takes {sample.design or 'the respondents'} to be independent."
+    return figures, f"For the {counted(size, 'respondent')}, " + test + _chance(figures["p_value"]) + premise
 
 
 def pearsons_sentence(figures: dict[str, float]) -> str:
     freedom = counted(figures["degrees_of_freedom"], "degree of freedom", "degrees of freedom")
     return (
-        f"Chi-squared is {figures['chi_squared']:.6g} on {freedom}, {_chance(figures['p_value'])}. "
-        "It takes each count to be a separate person or event."
+        f"Chi-squared is {figures['chi_squared']:.6g} on {freedom}, "
+        + _chance(figures["p_value"])
+        + ". It takes each count to be a separate person or event."
     )
 
 
 def _chance(p_value: float) -> str:
-    return "p < 1e-300" if p_value < 1e-300 else f"p = {p_value:.3g}"
+    exactly = "p < 1e-300" if p_value < 1e-300 else f"p = {p_value:.3g}"
+    return Text(exactly, "p < 0.001") if p_value < 0.001 else exactly
 
 
 def _design_effects(sample: Respondents, cells: Codes, size: float) -> Matrix:

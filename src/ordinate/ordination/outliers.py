@@ -8,7 +8,7 @@ import pandas as pd
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Matrix, Vector, ratio
 from ordinate.messages import Notice, counted, listed, option, phrase, quoted
-from ordinate.ordination.points import dims
+from ordinate.ordination.points import axis_name
 from ordinate.ordination.triplet import Axes
 
 _MOST_AXES = 5
@@ -40,29 +40,29 @@ def lone_points(
     if len(masses) < _FEWEST_ROWS:
         return
     each = masses if repeats is None else masses / np.maximum(repeats, 1)
-    for name, shares in zip(dims(min(standard.shape[1], _MOST_AXES)), standard.T**2 * each, strict=False):
+    for axis, shares in enumerate(standard.T[:_MOST_AXES] ** 2 * each):
         top = np.argpartition(-shares, 1)[:2]
         top = top[:1] if shares[top[0]] > 0.5 else top
         if shares[top].sum() > 0.5 and each[top].sum() < 0.1 and shares[top].min() > 0.15:
             where = f"See the contributions in {phrase('row_points', 'the rows.csv of --out')}."
-            who = counted(len(top), "row") + ("" if labels is None else f", labelled {listed(labels[top])}")
-            yield Notice(
-                f"{name} is mostly {who}, with {shares[top].sum():.0%} of it, and says little of the others. "
-                f"{where if labels is None else 'Try the map without.'}"
-            )
+            who = counted(len(top), "row") + ("" if labels is None else ", labelled " + listed(labels[top]))
+            effect = f", with {shares[top].sum():.0%} of it, and says little of the others. "
+            remedy = where if labels is None else "Try the map without."
+            yield Notice(axis_name(axis) + " is mostly " + who + effect + remedy)
 
 
 def dominant_units(axes: Axes, remedy: str) -> Iterator[Notice]:
     """For unscaled numbers: the axes that one column makes because its units are large."""
     variances = axes.triplet.covariance.variances
-    for name, shares in zip(dims(len(axes.eigenvalues)), axes.vectors.T**2, strict=True):
+    for axis, shares in enumerate(axes.vectors.T**2):
         column = int(shares.argmax())
         others = np.delete(variances, column)[np.delete(axes.triplet.scale, column) > 0]
         if len(others) and shares[column] > 0.6 and variances[column] > 25 * (typical := np.median(others)):
+            cause = "The units of " + quoted(axes.triplet.sums.encoding.labels[column]) + " dominate " + axis_name(axis)
             yield Notice(
-                f"The units of {quoted(axes.triplet.sums.encoding.labels[column])} dominate {name}: it makes "
-                f"{shares[column]:.0%} of it, with a deviation {np.sqrt(variances[column] / typical):,.0f} times the "
-                f"other columns' median. If the columns have different units, use {remedy}."
+                cause + f": it makes {shares[column]:.0%} of it, with a deviation "
+                f"{np.sqrt(variances[column] / typical):,.0f} times the other columns' median. "
+                f"If the columns have different units, use {remedy}."
             )
 
 
@@ -71,5 +71,6 @@ def dominant_gaps(entries: Matrix, remedy: str) -> list[Notice]:
     shares = (entries**2).sum(axis=0)
     if shares.max(initial=0.0) <= 0.5:
         return []
-    cause = f"Missing answers would make {shares.max():.0%} of dim{shares.argmax() + 1}, so they {remedy}."
-    return [Notice(f"{cause} To map them as a category, set {option('missing', 'category')}.", warns=True)]
+    cause = f"Missing answers would make {shares.max():.0%} of " + axis_name(int(shares.argmax()))
+    effect = f", so they {remedy}. To map them as a category, set {option('missing', 'category')}."
+    return [Notice(cause + effect, warns=True)]

@@ -8,10 +8,21 @@ import numpy as np
 import pandas as pd
 
 from ordinate.linalg.arrays import Matrix, Vector, ratio
+from ordinate.messages import Text
 
 
 def dims(count: int) -> list[str]:
     return [f"dim{axis + 1}" for axis in range(count)]
+
+
+def axis_title(axis: int) -> str:
+    """For maps and reports. `axis` is counted from 0."""
+    return f"Dimension {axis + 1}"
+
+
+def axis_name(axis: int) -> Text:
+    """For a sentence."""
+    return Text(dims(axis + 1)[axis], axis_title(axis))
 
 
 def axis_names(count: int) -> pd.Index:

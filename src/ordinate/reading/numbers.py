@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from ordinate.messages import Placeholder, counted, listed, option, quoted
+from ordinate.messages import Placeholder, counted, listed, option
 from ordinate.reading.cells import OPEN_ENDED, Kind, meaning
 from ordinate.reading.chunks import Piece
 from ordinate.reading.options import Options
-from ordinate.reading.scan import Scan
+from ordinate.reading.scan import FoundCell, Scan
 from ordinate.reading.tally import Type
 
 
@@ -42,8 +42,7 @@ def _having(scan: Scan, names: Iterable[str], kind: Kind) -> list[str]:
 def stray_word(scan: Scan, name: str, may_be_answers: bool = True) -> ValueError:
     tally = scan.tallies[name]
     mixed = [other for other, found in scan.tallies.items() if found.type is Type.MIXED and other != name]
-    line, cell = scan.find([name], _is_word)
-    word = next((word for word in tally.words if cell.endswith(quoted(word))), "")
+    line, cell, word = scan.find([name], _is_word)
     if scan.options.decimal and meaning(word, Options()).kind.is_number:
         return ValueError(f"Not a number with {option('decimal', scan.options.decimal)}: {cell}.")
     if bound := OPEN_ENDED.fullmatch(word):
@@ -51,7 +50,7 @@ def stray_word(scan: Scan, name: str, may_be_answers: bool = True) -> ValueError
             f"An open-ended value among numbers: {cell}. Use {option('numeric', name)} to read it as {bound[1]}, or "
             f"{option('categorical', name)} to make each value a category."
         )
-    if any(scan.find([other], _is_word)[0] == line for other in mixed[:5]):
+    if any(scan.find([other], _is_word).line == line for other in mixed[:5]):
         return ValueError(
             f"Text among numbers: {cell}, and other columns have text there too. If a heading or a second table "
             f"starts there, remove it. For a missing value, use {option('na', Placeholder('TEXT'))}."
@@ -74,7 +73,7 @@ def _is_word(piece: Piece) -> np.ndarray:
 
 
 def refuse_negative(scan: Scan, name: str, decimal: str) -> None:
-    if cell := scan.find([name], lambda piece: piece.numbers(piece.vocabulary.numbers(decimal)) < 0)[1]:
+    if cell := scan.find([name], lambda piece: piece.numbers(piece.vocabulary.numbers(decimal)) < 0).words:
         raise ValueError(f"A weight or count cannot be negative: {cell}. Correct it, or remove the row.")
 
 
@@ -83,22 +82,22 @@ def unit_of(scan: Scan, name: str) -> str:
     if len(units := scan.tallies[name].units) < 2:
         return next(iter(units), scan.tallies[name].entry.unit)
 
-    def example(unit: str) -> tuple[int, str]:
+    def example(unit: str) -> FoundCell:
         def has_it(piece: Piece) -> np.ndarray:
             words = piece.vocabulary
             return np.isin(piece.codes, words.figures[(np.array(words.units) == unit) & words.readings.any(axis=0)])
 
         return scan.find([name], has_it)
 
-    (_, one), (_, other), *_ = sorted(map(example, units))
-    raise ValueError(f"The units of a column differ: {one}, but {other}. Write every value in one unit.")
+    one, other, *_ = sorted(map(example, units))
+    raise ValueError(f"The units of a column differ: {one.words}, but {other.words}. Write every value in one unit.")
 
 
 def check_labels(scan: Scan, name: str) -> list[str]:
     """A label on one of many numbers may mark a code for "refused". Unless they are declared numbers, that is asked."""
     entry, codes = scan.tallies[name].entry, [float(code) for code in scan.tallies[name].entry.labels]
     labelled = {code: label for code, label in entry.labels.items() if label != code}
-    cell = scan.find([name], lambda piece: np.isin(piece.numbers(piece.vocabulary.numbers()), codes))[1]
+    cell = scan.find([name], lambda piece: np.isin(piece.numbers(piece.vocabulary.numbers()), codes)).words
     if cell and not entry.type:
         raise ValueError(
             f"A labelled value among numbers: {cell} (the labels are {listed(labelled.values(), 3)}). Use "

@@ -4,7 +4,7 @@ import pickle
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import IO, TypeAlias
+from typing import IO, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -23,6 +23,13 @@ Reader: TypeAlias = Callable[[Remarks, Collection[int]], AbstractContextManager[
 """Opens a table, given a place for remarks and the columns whose numbers must keep their text."""
 
 _CELLS_IN_MEMORY = 1_000_000
+
+
+class FoundCell(NamedTuple):
+    line: int = 0
+    words: str = ""
+    """For a message: where the cell is, and what it holds."""
+    text: str = ""
 
 
 class Scan:
@@ -128,8 +135,8 @@ class Scan:
     def positions(self, names: Collection[str]) -> list[int]:
         return [self.tallies[name].position for name in names]
 
-    def find(self, names: Sequence[str], test: Callable[[Piece], Mask]) -> tuple[int, str]:
-        """The first cell of these columns that passes a test: its line, and the words of a message for it."""
+    def find(self, names: Sequence[str], test: Callable[[Piece], Mask]) -> FoundCell:
+        """The first cell of these columns that passes a test. If none does, it has no words."""
         for chunk in self.chunks():
             found = np.zeros((len(names), len(chunk)), bool)
             for places, piece in chunk.among(self.positions(names)):
@@ -139,10 +146,10 @@ class Scan:
                 line, name = int(chunk.lines[row]), names[at]
                 text = chunk.row(row)[0][self.tallies[name].position]
                 place = f"{self.line} {line}, {'joined ' if name in self.joined else ''}column {quoted(name)}"
-                return line, f"{place} holds {quoted(text)}" if text else f"{place} is blank"
-        return 0, ""
+                return FoundCell(line, f"{place} holds {quoted(text)}" if text else f"{place} is blank", text)
+        return FoundCell()
 
     def cell(self, names: str | Sequence[str], *kinds: Kind) -> str:
         """The first cell of one of these kinds, in the words of a message."""
         columns = [names] if isinstance(names, str) else names
-        return self.find(columns, lambda piece: np.isin(piece.vocabulary.kinds, kinds)[piece.codes])[1]
+        return self.find(columns, lambda piece: np.isin(piece.vocabulary.kinds, kinds)[piece.codes]).words

@@ -98,8 +98,7 @@ def opened(origin: Origin) -> Iterator[Source]:
             yield from _copied(pipe, quoted(str(path)))
     else:
         others = os.listdir(path.parent) if path.parent.is_dir() else []
-        nearest = suggestion(path.name, others)
-        raise FileNotFoundError(f"There is no file {str(path)!r}. {nearest if nearest.endswith('?') else ''}".strip())
+        raise FileNotFoundError(f"There is no file {str(path)!r}. {suggestion(path.name, others, '')}".strip())
 
 
 def _copied(stream: IO[Any], name: str) -> Iterator[Source]:

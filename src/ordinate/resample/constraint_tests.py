@@ -28,10 +28,15 @@ from ordinate.show.regions import Bootstrap
 from ordinate.show.summary import Section
 
 TESTS = {
-    "axis": ("Which axes are real", "Each axis is tested with those before it held fixed."),
-    "model": ("Whether the constraints explain the table", "The constraints are tested together."),
-    "term": ("What each constraint adds to those before it", "The order of the constraints matters."),
-    "margin": ("What each constraint adds to all the others", "Constraints that overlap can all fail here."),
+    "axis": "Each axis is tested with those before it held fixed.",
+    "model": "The constraints are tested together.",
+    "term": "The order of the constraints matters.",
+    "margin": "Constraints that overlap can all fail here.",
+}
+_HEADINGS = {
+    "model": "Whether the constraints explain the table",
+    "term": "What each constraint adds to those before it",
+    "margin": "What each constraint adds to all the others",
 }
 
 
@@ -49,7 +54,7 @@ class ConstraintTest(PermutationTest):
         Of the lines of the table.
     """
 
-    heading: str
+    by: str
     tests: pd.DataFrame
     adjusted_r_squared: float
 
@@ -58,7 +63,7 @@ class ConstraintTest(PermutationTest):
         return self.tests.copy()
 
     def sections(self) -> list[Section]:
-        return [Section(self.heading, self.sentences, self.table)]
+        return super().sections() if self.by == "axis" else [Section(_HEADINGS[self.by], self.sentences, self.table)]
 
 
 @dataclass(frozen=True)
@@ -82,17 +87,16 @@ class ConstraintResampler:
         observed, null = self._f(inertias, residuals, freedoms), self._f(shuffled[..., 0], shuffled[..., 1], freedoms)
         found = np.maximum.accumulate(chance(observed, null)) if plan.by == "axis" else chance(observed, null)
         table = pd.DataFrame({"df": freedoms, "inertia": inertias, "F": observed, "p": found}, labels)
-        heading, remark = TESTS[plan.by]
         sentences = [
             f"From {len(shuffled):,} {shuffles_of('the constraints', design)}, which take {self.rows.units} to be "
-            f"independent. {remark}",
+            f"independent. {TESTS[plan.by]}",
         ]
         if plan.by == "model":
             share = fit.inertias[1] / fit.total
             sentences.append(f"They explain {share:.1%} of the inertia, or {adjusted:z.1%} adjusted for their number.")
         if (freedoms == 0).any():
             sentences.append("A constraint with no degree of freedom follows from the others, and was not tested.")
-        return ConstraintTest(inertias, found, plan.level, len(shuffled), tuple(sentences), heading, table, adjusted)
+        return ConstraintTest(inertias, found, plan.level, len(shuffled), tuple(sentences), plan.by, table, adjusted)
 
     def _f(self, inertias: Matrix, residuals: Matrix, freedoms: Codes) -> Matrix:
         # An exact fit leaves only rounding, which must not decide between two of them.

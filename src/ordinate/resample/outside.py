@@ -17,9 +17,8 @@ from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
 from ordinate.linalg.regression import Regressors
 from ordinate.linalg.threads import own_threads
-from ordinate.messages import counted, listed, quoted
-from ordinate.ordination.points import Points, by_axis
-from ordinate.ordination.points import dims as axis_names
+from ordinate.messages import counted, joined, listed, quoted
+from ordinate.ordination.points import Points, axis_name, axis_names, by_axis
 from ordinate.resample.draws import Plan, generator
 from ordinate.resample.orders import chance, over_shuffles, read_orders, shuffles_of
 from ordinate.show.description import Fitted, Layout
@@ -50,20 +49,26 @@ class OutsideFit(Finding):
     directions: pd.DataFrame
     correlations: pd.DataFrame
     centroids: pd.DataFrame
+    axes: list[int]
+    """Those of the fit, counted from 0."""
     sentences: tuple[str, ...]
 
     def of(self, variables: Any) -> "OutsideFit":
         """The same result for these variables alone."""
         names = self.table.index[Labels(self.table.index, True).mask(variables, "variables")]
-        parts = self.table, self.directions, self.correlations, self.centroids
-        return OutsideFit(*(part[part.index.get_level_values(0).isin(names)] for part in parts), self.sentences)  # type: ignore[call-arg]
+        parts = {name: getattr(self, name) for name in ("table", "directions", "correlations", "centroids")}
+        return replace(self, **{name: part[part.index.isin(names, level=0)] for name, part in parts.items()})
 
     def sections(self) -> list[Section]:
         axes, table = self.directions.columns, self.table.rename(columns={"r_squared": "r squared"})
-        table = table.join(self.correlations[axes].add_prefix("correlation with ")).dropna(axis=1, how="all")
+        table = table.join(self.correlations[axes]).dropna(axis=1, how="all")
         [fits] = table_section(self.title, table, self.table["r_squared"].to_numpy(), "fit best")
+        assert fits.table is not None
+        headings = [(name, "correlation") if name in axes else ("", name) for name in table]
+        whole = fits.table.set_axis(pd.MultiIndex.from_tuples(headings), axis=1)
+        table = fits.table.rename(columns={name: f"correlation with {name}" for name in axes})
         categories = table_section("Means of the outside categories", self.centroids[axes], why="lie farthest out")
-        return [replace(fits, sentences=(*self.sentences, *fits.sentences)), *categories]
+        return [Section(self.title, (*self.sentences, *fits.sentences), table, whole=whole), *categories]
 
     def layout(self, dims: tuple[int, ...]) -> Layout:
         if max(dims) > self.correlations.shape[1]:
@@ -75,10 +80,8 @@ class OutsideFit(Finding):
             "Outside categories", points, len(dims) == 1
         )
         weak = self.table.index[~(self.table["p"] <= _LEVEL)]
-        plane = " and ".join(self.directions.columns)
-        return Layout(
-            layers, [f"No better than chance on {plane} (p > {_LEVEL}): {listed(weak)}."] if len(weak) else []
-        )
+        remark = "No better than chance on " + _plane(self.axes) + f" (p > {_LEVEL}): {listed(weak)}."
+        return Layout(layers, [remark] if len(weak) else [])
 
 
 def associate(
@@ -145,13 +148,17 @@ def associate(
     fits, directions, correlations, centroids = (pd.concat(tables) for tables in zip(*parts, strict=True))
     count = n_permutations if permutations is None else len(permutations)
     sentences = [
-        f"r squared is on {' and '.join(directions.columns)}. p is from {count:,} "
+        "r squared is on " + _plane(axes) + f". p is from {count:,} "
         f"{shuffles_of('each variable', design)}, which take {design} to be independent. "
         "It holds only for a variable that took no part in the map."
     ]
     if len(gapped := table.columns[table[masses > 0].isna().any()]):
         sentences.append(f"Fitted on the rows that have a value: {listed(gapped)}.")
-    return OutsideFit(fits.loc[table.columns], directions, correlations, centroids, tuple(sentences))
+    return OutsideFit(fits.loc[table.columns], directions, correlations, centroids, axes, tuple(sentences))
+
+
+def _plane(axes: list[int]) -> str:
+    return joined(" and ", map(axis_name, axes))
 
 
 def _axes(model: Fitted, dims: Any) -> list[int]:
@@ -223,7 +230,7 @@ class _Links:
         levels = encoding.labels[encoding.is_level] if encoding.variables else category_index([], [])
         return (
             pd.DataFrame({"r_squared": observed, "p": found}, names),
-            pd.DataFrame(directions, numeric, [axis_names(axis + 1)[axis] for axis in self.axes]),
+            pd.DataFrame(directions, numeric, axis_names(centred.shape[1])[self.axes]),
             by_axis(ratio((numbers.T * shares) @ centred, np.sqrt(shares @ centred**2)), numeric),
             by_axis((members.T * shares) @ self.coordinates / (shares @ members)[:, None], levels),
         )

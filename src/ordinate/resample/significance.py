@@ -11,6 +11,7 @@ from ordinate.messages import counted, option
 from ordinate.ordination.points import dims
 from ordinate.ordination.result import Ordination
 from ordinate.resample.draws import Plan
+from ordinate.show.checks import AxisTests
 from ordinate.show.summary import Finding, Section
 
 CAUTIOUS = "A later axis is compared with their first, which is cautious."
@@ -78,7 +79,8 @@ class PermutationTest(Finding):
         return pd.DataFrame(columns, dims(len(self.p_values)))
 
     def sections(self) -> list[Section]:
-        return [Section("Which axes are real", self.sentences, self.table if len(self.p_values) else None)]
+        table = self.table if len(self.p_values) else None
+        return [AxisTests("Which axes are real", self.sentences, table, p_values=self.p_values, level=self.level)]
 
 
 def in_turn(fit: Ordination, plan: Plan, p_value: Callable[[int], float]) -> Vector:

@@ -1,7 +1,7 @@
 """`permutation_test` and `bootstrap`, for any model that says how its data are resampled."""
 
 from numbers import Real
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from ordinate.data.parameters import require_count
 from ordinate.data.partitions import gathered
@@ -28,6 +28,8 @@ class Resampler(Protocol):
 
 @runtime_checkable
 class Resamplable(Protocol):
+    has_constraints: ClassVar[bool]
+
     def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> Resampler: ...
 
 
@@ -80,7 +82,7 @@ def permutation_test(
     """
     _check_request(model, "n_permutations", n_permutations, "level", level)
     require_choice("by", by, TESTS)
-    if (by != "axis" or permutations is not None) and not hasattr(model, "constraints"):
+    if (by != "axis" or permutations is not None) and not model.has_constraints:
         raise ValueError(f"by and permutations are for CCA and RDA. Leave them out for {type(model).__name__}.")
     resampler = _resampler(model, X, y, sample_weight, Sampling(units, gathered(clusters), gathered(strata)))
     return resampler.test(Plan(n_permutations, level, generator(random_state), by, permutations))

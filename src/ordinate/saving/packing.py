@@ -17,7 +17,7 @@ from ordinate.data.frames import Labels
 from ordinate.data.sums import SampleSize
 from ordinate.linalg.arrays import Matrix
 from ordinate.linalg.completion import Imputer
-from ordinate.messages import Notice, quoted
+from ordinate.messages import Notice, Text, quoted
 from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
@@ -75,6 +75,8 @@ def packed(value: Any, arrays: dict[str, Matrix]) -> Any:
         return {tag: [packed(part, arrays) for part in parts]}
 
     value = value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
+    if isinstance(value, Text):
+        return tagged("text", str(value), *value.pieces)
     if value is None or isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
         return value
     if isinstance(value, list):
@@ -146,6 +148,7 @@ def _multiindex(levels: list[pd.Index], codes: list[Matrix], names: list[Any]) -
 
 _BUILDERS: dict[str, Callable[..., Any]] = {
     "tuple": lambda *items: items,
+    "text": Text,
     "dict": lambda *pairs: dict(pairs),
     "objects": lambda *items: np.fromiter(items, dtype=object, count=len(items)),
     "range": lambda start, stop, step, name: pd.RangeIndex(start, stop, step, name=name),

@@ -15,18 +15,19 @@ from ordinate.methods.method import Method
 from ordinate.saving.model_file import segments_and_model
 from ordinate.saving.replacing import replacing
 from ordinate.show.atlas import maps_of
+from ordinate.show.checks import trust
 from ordinate.show.description import Overlay
 from ordinate.show.draw.page import page
 from ordinate.show.draw.static import map_images
 from ordinate.show.draw.tree import tree_image
-from ordinate.show.findings import reading_guide, readings, trust
+from ordinate.show.findings import reading_guide, readings
 from ordinate.show.maps import Map
 from ordinate.show.pictures import scree_of
 from ordinate.show.regions import Bootstrap
 from ordinate.show.report_tables import full_tables, terms
 from ordinate.show.sections import axes_section, worded
 from ordinate.show.summary import Section
-from ordinate.show.wording import Wording
+from ordinate.show.wording import plain, plain_section
 
 
 def report(
@@ -117,28 +118,27 @@ def report_page(
 ) -> str:
     """`images` are the maps as PNG, for a reader whose scripts are off. `source` says what was read."""
     ordination, description, main = model.ordination_, model.description(), maps.get("map")
-    wording = Wording(ordination)
     own = (notice.text if row_labels else notice.shareable for notice in ordination.notices)
     verdicts = [sentence for section in sections if section.is_verdict for sentence in section.sentences]
-    tables = worded([wording.section(section) for section in sections if not section.is_verdict], ordination)
+    tables = worded([section for section in sections if not section.is_verdict], ordination)
     subject = [maps[name] for name in ("map", "individuals") if name in maps]
     if main:
         verdicts += trust(ordination, description, main.shown_axes, sections)
         tables += full_tables(ordination, description, [layer for picture in subject for layer in picture.layers])
-    tables = [wording.section(axes_section(ordination, description)), *tables]
+    tables = [plain_section(section, ordination) for section in (axes_section(ordination, description), *tables)]
     return page(
         maps,
         images,
         title=title or description.title,
         method=description.title,
-        analysed=list(map(wording.sentence, description.sentences)),
+        analysed=[plain(sentence, ordination) for sentence in description.sentences],
         source=source,
         trust=verdicts,
-        notices=list(map(wording.sentence, dict.fromkeys([*notices, *own]))),
+        notices=[plain(notice, ordination) for notice in dict.fromkeys([*notices, *own])],
         readings=readings(main) if main else [],
         guide=list(reading_guide(subject)) if main else [],
         scree=scree_of(model) if main else None,
-        terms=terms(tables),
+        terms=terms(tables, description.whole),
         tables=tables,
     )
 

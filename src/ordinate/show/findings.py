@@ -1,25 +1,13 @@
-"""What a report says before its tables: how far to trust the axes, what lies at their ends, and how to read the map."""
+"""What a report says under its map: what lies at the ends of the axes, and how to read it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-import pandas as pd
-
-from ordinate.linalg.arrays import Codes, Mask
-from ordinate.messages import phrase
-from ordinate.ordination.points import dims
-from ordinate.ordination.result import Ordination
-from ordinate.show.description import Description
+from ordinate.linalg.arrays import Codes
 from ordinate.show.importance import ends
 from ordinate.show.layers import Layer
 from ordinate.show.maps import Map
-from ordinate.show.sections import shown_percentages
-from ordinate.show.summary import Section
 
-_LEVEL = 0.05
-_STABLE = 0.9
-_NEAR_TIE = 0.9
 _MOST_AXES = 10
 _PLACES = (("On the left", "on the right"), ("At the bottom", "at the top"))
 _UNDRAWN = ("At its negative end", "at its positive end")
@@ -74,65 +62,6 @@ def _lead(layer: Layer) -> str:
     if layer.kind == "variables":
         return "higher"
     return "the supplementary" if layer.is_supplementary and layer.source else ""
-
-
-def trust(ordination: Ordination, description: Description, drawn: list[int], checks: Sequence[Section]) -> list[str]:
-    """How much the `drawn` axes show, and what the tables of tests and of the bootstrap say of the axes."""
-    tables = [check.table for check in checks if check.table is not None and len(check.table)]
-    by_axis = [table for table in tables if list(table.index) == dims(len(table))]
-    tests = [table for table in by_axis if "p_value" in table or "p" in table]
-    stabilities = [table["stability"] for table in by_axis if "stability" in table]
-    sentences = list(_share(ordination, description, drawn))
-    for table in tests[:1]:
-        sentences += _tested(table)
-    sentences += _stable(stabilities[0], drawn) if stabilities else _near_tie(ordination, drawn)
-    if not tests and not any(check.is_verdict for check in checks):
-        remedy = phrase("ordinate.permutation_test", "--resamples 999")
-        sentences.append(f"The axes were not tested against chance; {remedy} does that.")
-    return sentences
-
-
-def _share(ordination: Ordination, description: Description, drawn: list[int]) -> Iterator[str]:
-    share = shown_percentages(ordination, description.shares)[drawn].sum()
-    if not description.axis_titles and np.isfinite(share):
-        yield f"The map shows {share:.1f}% of the {description.whole}."
-
-
-def _tested(table: pd.DataFrame) -> Iterator[str]:
-    p_values = table["p_value" if "p_value" in table else "p"].to_numpy()
-    if (real := (table["verdict"] == "real").to_numpy() if "verdict" in table else p_values <= _LEVEL).any():
-        p = f"p {'=' if np.ptp(p_values[real]) == 0 else '≤'} {p_values[real].max():.2g}"
-        yield f"{_subject(real, 'stands', 'stand')} out from chance ({p})."
-    if (weak := ~real & np.isfinite(p_values)).any():
-        p = f"p {'=' if weak.sum() == 1 else '≥'} {p_values[weak].min():.2g}"
-        yield f"{_subject(weak, 'is', 'are')} not shown to be more than chance ({p}), so read little into that."
-    if (untested := ~real & ~weak).any():
-        yield f"{_subject(untested, 'was', 'were')} not tested."
-
-
-def _stable(stability: pd.Series, drawn: list[int]) -> Iterator[str]:
-    is_drawn = np.isin(np.arange(len(stability)), drawn)
-    if (stable := is_drawn & (stability.to_numpy() >= _STABLE)).any():
-        yield f"{_subject(stable, 'keeps its', 'keep their')} direction when the data are resampled."
-    if (unstable := is_drawn & ~stable).any():
-        yield (
-            f"{_subject(unstable, 'turns', 'turn')} when the data are resampled: "
-            "rely on where points lie on the map more than on such an axis alone."
-        )
-
-
-def _near_tie(ordination: Ordination, drawn: list[int]) -> Iterator[str]:
-    last, spectrum = max(drawn), ordination.spectrum
-    if last + 1 < len(spectrum) and spectrum[last] >= spectrum[last + 1] > _NEAR_TIE * spectrum[last] > 0:
-        yield f"Dimension {last + 2}, which is not drawn, is nearly as strong as dimension {last + 1}."
-
-
-def _subject(axes: Mask, singular: str, plural: str) -> str:
-    *others, last = (np.flatnonzero(axes) + 1).tolist()
-    if not others:
-        return f"Dimension {last} {singular}"
-    is_run = len(others) > 1 and last - others[0] == len(others)
-    return f"Dimensions {f'{others[0]} to' if is_run else ', '.join(map(str, others)) + ' and'} {last} {plural}"
 
 
 def reading_guide(maps: Sequence[Map]) -> Iterator[str]:

@@ -9,6 +9,7 @@ import numpy as np
 from ordinate.data.parameters import as_list, is_whole, require_count
 from ordinate.data.partitions import gathered
 from ordinate.messages import counted, option, quoted
+from ordinate.ordination.points import axis_title
 from ordinate.ordination.result import Ordination
 from ordinate.show.charts import Contributions, Scree
 from ordinate.show.description import Description, Fitted, Overlay
@@ -19,7 +20,7 @@ from ordinate.show.regions import Bootstrap
 from ordinate.show.sections import NOT_COMPUTED, shown_percentages
 from ordinate.show.selection import Selection
 from ordinate.show.summary import Section
-from ordinate.show.wording import Wording
+from ordinate.show.wording import plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -206,7 +207,7 @@ def map_of(
         picture,
         title=description.title if title is None else title,
         layers=tuple(layers),
-        remarks=tuple(map(Wording(ordination).sentence, remarks)),
+        remarks=tuple(plain(remark, ordination) for remark in remarks),
         paths=paths(ordination.projection.encoding, layers, join),
         axis_correlations=description.axis_correlations,
         regions=regions,
@@ -243,7 +244,7 @@ def drawable(model: Fitted) -> Ordination:
 def _titled_axes(ordination: Ordination, description: Description) -> tuple[Axis, ...]:
     axes = []
     for at, share in enumerate(shown_percentages(ordination, description.shares)[: ordination.count]):
-        name = f"Dimension {at + 1}"
+        name = axis_title(at)
         if description.axis_titles:
             axes.append(Axis(f"{name} ({description.axis_titles[at]})"))
         elif np.isnan(share):

@@ -10,6 +10,7 @@ from scipy.special import chdtri
 
 from ordinate.linalg.arrays import Matrix
 from ordinate.messages import listed, quoted, suggestion
+from ordinate.show.checks import AxisStability
 from ordinate.show.sections import table_section
 from ordinate.show.summary import Finding, Section
 
@@ -101,7 +102,8 @@ class Bootstrap(Finding):
             "mean cosine between an axis and the same axis of a resample. "
             "Below about 0.9 an axis wanders or swaps with another, and should not be read alone."
         )
-        sections = [Section("Stability of the axes", (sentence,), self.stability.to_frame())]
+        table, cosines = self.stability.to_frame(), self.stability.to_numpy()
+        sections: list[Section] = [AxisStability("Stability of the axes", (sentence,), table, cosines=cosines)]
         for side, spread in self.spreads.items():
             heading, weight = f"Which {side.replace('_', ' ')} can be trusted", spread.table["cos2"].to_numpy()
             for section in table_section(heading, spread.table, weight, "are shown best"):
@@ -109,7 +111,9 @@ class Bootstrap(Finding):
         if self.components is not None:
             for section in table_section(f"Components, with {self.confidence:.0%} intervals", self.components):
                 assert section.table is not None
-                sections.append(replace(section, table=section.table.iloc[:, :9], whole=section.table))
+                headings = pd.MultiIndex.from_product([self.stability.index, ["weight", "low", "high"]])
+                whole = section.table.set_axis(headings, axis=1)
+                sections.append(replace(section, table=section.table.iloc[:, :9], whole=whole))
         return sections
 
 
@@ -117,8 +121,8 @@ def _verdict(table: pd.DataFrame) -> str:
     if "distinct" not in table:
         return "These points were not tested, since no valid null is known for this design. Read their regions."
     plain = table.index[~table["distinct"]]
-    others = f" Not shown to differ, so do not read much into: {listed(plain, 20)}." if len(plain) else ""
-    return f"{len(table) - len(plain):,} of {len(table):,} differ from the average profile.{others}"
+    others = " Not shown to differ, so do not read much into: " + listed(plain, 20) + "." if len(plain) else ""
+    return f"{len(table) - len(plain):,} of {len(table):,} differ from the average profile." + others
 
 
 def _names(label: Hashable) -> tuple[Hashable, ...]:

@@ -9,7 +9,7 @@ from numbers import Integral, Real
 import numpy as np
 import pandas as pd
 
-from ordinate.ordination.points import Points, dims
+from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 from ordinate.show.description import Description
 from ordinate.show.layers import Layer
@@ -19,8 +19,6 @@ from ordinate.show.summary import Section, cell_text, label_text
 
 _MOST_ROWS, _MOST_CELLS = 1_000, 100_000
 _WIDEST = 10
-_AXIS = re.compile(r"dim(\d+)(?: (.*))?")
-_HEADINGS = {"p_value": "p", "r_squared": "r squared"}
 TERMS = {
     "eigenvalue": "How much an axis shows. Its percentage is its share of all axes together.",
     "inertia": "All the variation in the table: how far its rows, together, lie from the average.",
@@ -82,7 +80,7 @@ def _of_points(heading: str, points: Points) -> list[Section]:
     elif points.z_scores is not None:
         parts["test value"] = points.test_values
     table = _by_axis(parts | {"cos2": points.cos2})
-    table.insert(0, "mass %", 100 * points.weights)
+    table.insert(0, ("", "mass %"), 100 * points.weights)
     if points.is_supplementary:
         return _cut(heading, table, points.cos2, "are shown best")
     return _cut(heading, table, points.contributions, "contribute most")
@@ -90,7 +88,7 @@ def _of_points(heading: str, points: Points) -> list[Section]:
 
 def _by_axis(parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
     first = next(iter(parts.values()))
-    columns = {f"{axis} {name}": table[axis].to_numpy() for axis in first.columns for name, table in parts.items()}
+    columns = {(axis, name): table[axis].to_numpy() for axis in first.columns for name, table in parts.items()}
     return pd.DataFrame(columns, first.index)
 
 
@@ -103,8 +101,7 @@ def blocks(table: pd.DataFrame | None) -> Iterator[PrintedTable]:
     """A wide table is cut between axes, and each part has the names again."""
     if table is None:
         return
-    is_by_axis = list(table.index) == dims(len(table))
-    names = [_heading(label)[1] if is_by_axis else label_text(label) for label in table.index]
+    names = list(map(label_text, table.index))
     columns = [(*_heading(heading), table.iloc[:, at]) for at, heading in enumerate(table.columns)]
     parts: list[list[tuple[str, str, pd.Series]]] = [[]]
     for axis, alike in groupby(columns, lambda column: column[0]):
@@ -122,9 +119,8 @@ def blocks(table: pd.DataFrame | None) -> Iterator[PrintedTable]:
 
 def _heading(heading: object) -> tuple[str, str]:
     """The axis that a column belongs to, if it shares one with others, and its own heading."""
-    if not (found := _AXIS.fullmatch(text := label_text(heading))):
-        return "", _HEADINGS.get(text, text)
-    return (f"Dimension {found[1]}", found[2]) if found[2] else ("", f"Dimension {found[1]}")
+    axis, own = (heading[0], heading[1:]) if isinstance(heading, tuple) else ("", heading)
+    return label_text(axis), label_text(own)
 
 
 def _cells(heading: str, values: pd.Series) -> list[str]:
@@ -147,13 +143,12 @@ def _cells(heading: str, values: pd.Series) -> list[str]:
     return list(map(text, values.tolist()))
 
 
-def terms(sections: Sequence[Section]) -> dict[str, str]:
-    """Those that the tables use."""
+def terms(sections: Sequence[Section], whole: str) -> dict[str, str]:
+    """Those that the headings use, and what the percentages are of."""
     used = [
         text
         for section in sections
         if section.table is not None
         for text in (section.heading, *(_heading(heading)[1] for heading in section.table.columns))
     ]
-    used += [sentence for section in sections for sentence in section.sentences if "total inertia" in sentence]
-    return {term: meaning for term, meaning in TERMS.items() if re.search(rf"\b{term}\b", "\n".join(used))}
+    return {term: meaning for term, meaning in TERMS.items() if re.search(rf"\b{term}\b", "\n".join([whole, *used]))}

@@ -80,8 +80,11 @@ def table_sections(ordination: Ordination, description: Description) -> list[Sec
 
 def worded(sections: list[Section], ordination: Ordination) -> list[Section]:
     """With the columns' wording in place of their names."""
-    codebook = ordination.projection.encoding.codebook
-    return [part if part.table is None else replace(part, table=codebook.worded(part.table)) for part in sections]
+
+    def titled(table: pd.DataFrame | None) -> pd.DataFrame | None:
+        return None if table is None else ordination.projection.encoding.codebook.worded(table)
+
+    return [replace(section, table=titled(section.table), whole=titled(section.whole)) for section in sections]
 
 
 def _components_section(heading: str, components: pd.DataFrame) -> list[Section]:

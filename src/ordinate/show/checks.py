@@ -1,0 +1,77 @@
+"""What a report says above its map: how far to trust the axes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ordinate.linalg.arrays import Mask, Vector
+from ordinate.messages import phrase
+from ordinate.ordination.result import Ordination
+from ordinate.show.description import Description
+from ordinate.show.sections import shown_percentages
+from ordinate.show.summary import Section
+
+_STABLE = 0.9
+_NEAR_TIE = 0.9
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AxisTests(Section):
+    p_values: Vector
+    """NaN for an axis that was not tested."""
+    level: float
+
+    def conclusions(self) -> Iterator[str]:
+        p_values = self.p_values
+        if (real := p_values <= self.level).any():
+            p = f"p {'=' if np.ptp(p_values[real]) == 0 else '≤'} {p_values[real].max():.2g}"
+            yield f"{_subject(real, 'stands', 'stand')} out from chance ({p})."
+        if (weak := p_values > self.level).any():
+            p = f"p {'=' if weak.sum() == 1 else '≥'} {p_values[weak].min():.2g}"
+            yield f"{_subject(weak, 'is', 'are')} not shown to be more than chance ({p}), so read little into that."
+        if (untested := ~real & ~weak).any():
+            yield f"{_subject(untested, 'was', 'were')} not tested."
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AxisStability(Section):
+    cosines: Vector
+
+    def conclusions(self, drawn: list[int]) -> Iterator[str]:
+        is_drawn = np.isin(np.arange(len(self.cosines)), drawn)
+        if (stable := is_drawn & (self.cosines >= _STABLE)).any():
+            yield f"{_subject(stable, 'keeps its', 'keep their')} direction when the data are resampled."
+        if (unstable := is_drawn & ~stable).any():
+            yield (
+                f"{_subject(unstable, 'turns', 'turn')} when the data are resampled: "
+                "rely on where points lie on the map more than on such an axis alone."
+            )
+
+
+def trust(fit: Ordination, description: Description, drawn: list[int], checks: Sequence[Section]) -> Iterator[str]:
+    """How much the `drawn` axes show, and what tests and the bootstrap say of the axes."""
+    tests = next((check for check in checks if isinstance(check, AxisTests)), None)
+    stability = next((check for check in checks if isinstance(check, AxisStability)), None)
+    share = shown_percentages(fit, description.shares)[drawn].sum()
+    if not description.axis_titles and np.isfinite(share):
+        yield f"The map shows {share:.1f}% of the {description.whole}."
+    yield from tests.conclusions() if tests else ()
+    yield from stability.conclusions(drawn) if stability else _near_tie(fit, drawn)
+    if not tests and not any(check.is_verdict for check in checks):
+        remedy = phrase("ordinate.permutation_test", "--resamples 999")
+        yield f"The axes were not tested against chance; {remedy} does that."
+
+
+def _near_tie(ordination: Ordination, drawn: list[int]) -> Iterator[str]:
+    last, spectrum = max(drawn), ordination.spectrum
+    if last + 1 < len(spectrum) and spectrum[last] >= spectrum[last + 1] > _NEAR_TIE * spectrum[last] > 0:
+        yield f"Dimension {last + 2}, which is not drawn, is nearly as strong as dimension {last + 1}."
+
+
+def _subject(axes: Mask, singular: str, plural: str) -> str:
+    *others, last = (np.flatnonzero(axes) + 1).tolist()
+    if not others:
+        return f"Dimension {last} {singular}"
+    is_run = len(others) > 1 and last - others[0] == len(others)
+    return f"Dimensions {f'{others[0]} to' if is_run else ', '.join(map(str, others)) + ' and'} {last} {plural}"

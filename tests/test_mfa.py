@@ -30,6 +30,9 @@ def assert_analysis_of(model, X, blocks, masses, weights=None):
     assert_close(rows.distances, np.linalg.norm(points, axis=1))
     assert_close(rows.contributions.sum(), [1, 1])
     assert_close(np.mean(list(model.partial_rows(X).values()), axis=0), rows.principal)
+    for name, block in zip(model.groups_.index, blocks, strict=True):
+        own = np.linalg.svd(block * np.sqrt(masses)[:, None], full_matrices=False)[0][:, :2]
+        assert_close(model.partial_axes_.loc[name].abs(), np.abs(own.T * np.sqrt(masses) @ scores / singular[:2]))
     lg = np.array([[((a.T * masses @ b) ** 2).sum() for a in blocks] for b in blocks])
     assert_close(model.rv_, lg / np.sqrt(np.outer(np.diag(lg), np.diag(lg))))
 

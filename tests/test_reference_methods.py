@@ -33,6 +33,7 @@ def mfa(case, n_components, groups):
         "group_contributions": fit.tables["group_contributions"],
         "group_cos2": fit.tables["group_cos2"],
         "rv": model.rv_,
+        "first_partial_axes_absolute_correlations": model.partial_axes_.xs(1, level="axis").abs(),
         "inertia_ratio": fit.axis_figures["inertia ratio"],
         "correlations": model.correlations_,
         "categories_principal": pd.concat([points.principal for points in categories if points is not None]),

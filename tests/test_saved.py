@@ -51,7 +51,7 @@ RESULTS = """
     n_features_in_ feature_names_in_ n_components_ eigenvalues_ explained_variance_ratio_ spectrum_ total_inertia_
     rows_ columns_ supplementary_rows_ supplementary_columns_ grand_total_ chi_squared_ degrees_of_freedom_ p_value_
     variables_ supplementary_variables_ correlations_ percentages_ joint_explained_ratio_ components_ mean_ scale_
-    classes_ eigenvalue_errors_ alpha_ best_score_ cv_results_ groups_ rv_ frequencies_
+    classes_ eigenvalue_errors_ alpha_ best_score_ cv_results_ groups_ rv_ frequencies_ partial_axes_
     fitted_rows_ centroids_ vif_ inertia_ r_squared_ residual_spectrum_ axis_lengths_
 """.split()  # noqa: SIM905
 

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import islice
 from types import FrameType
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 in_command = ContextVar("in_command", default=False)
 """Whether messages are read by a user of the command, who knows flags and no parameters."""
@@ -126,6 +126,13 @@ def option(name: str, value: str | bool | None = None) -> str:
 def require_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"Unknown {option(name)} {quoted(value)}. Choose from {listed(choices)}.")
+
+
+def require_known(parameter: str, names: Iterable[object], known: Collection[Any], fault: str) -> None:
+    """`fault` says what is wrong with a name that is not known, such as "is no group"."""
+    for name in names:
+        if not isinstance(name, Hashable) or name not in known:
+            raise ValueError(f"{option(parameter)} names {quoted(name)}, which {fault}. {suggestion(name, known)}")
 
 
 def quoted(label: object) -> str:

@@ -317,8 +317,8 @@ def mfa(
     reading: FileOptions,
 ) -> None:
     """Multiple factor analysis of groups of columns."""
+    from ordinate.cli.column_groups import analyse_groups
     from ordinate.cli.job import Job
-    from ordinate.cli.measurements import analyse_groups
 
     job = Job(
         file, Choice(None, None), categorical, weighting, unseen, reading, output, missing=missing, outside=outside

@@ -139,6 +139,15 @@ class Encoding:
     def is_count(self) -> Mask:
         return np.isin(self.sources, self.counts) if self.counts else np.full(len(self.sources), self.as_profiles)
 
+    @property
+    def needs_square(self) -> bool:
+        """Counts beside other columns are measured from their margins on the covariance matrix, however wide."""
+        return bool(self.counts)
+
+    def mask(self, labels: Any, parameter: str) -> Mask:
+        """The table's columns that come from those of the frame that a parameter lists."""
+        return self.columns.mask(labels, parameter)[self.sources]
+
     def gaps(self, ticks_too: bool = False) -> Mask:
         """The table's columns of missing answers. Beside a single answer, a blank is a box that was not ticked."""
         levels = [

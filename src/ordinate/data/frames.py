@@ -14,7 +14,7 @@ from ordinate.caching import cached_property
 from ordinate.data.codebook import Codebook
 from ordinate.data.parameters import as_list
 from ordinate.linalg.arrays import Codes, Mask, Matrix
-from ordinate.messages import listed, option, phrase, quoted, suggestion
+from ordinate.messages import listed, option, phrase, quoted, require_known
 
 _FEW_COLUMNS = 200
 
@@ -44,12 +44,9 @@ class Labels:
 
     def mask(self, chosen: Any, parameter: str) -> Mask:
         """Where the labels that a parameter lists are."""
-        mask = np.zeros(len(self), dtype=bool)
-        for label in as_list(chosen):
-            if not isinstance(label, Hashable) or label not in self.index:
-                raise ValueError(
-                    f"{option(parameter)} names {quoted(label)}, which the table lacks. {suggestion(label, self.index)}"
-                )
+        mask, labels = np.zeros(len(self), dtype=bool), as_list(chosen)
+        require_known(parameter, labels, self.index, "the table lacks")
+        for label in labels:
             mask[self.index.get_loc(label)] = True
         return mask
 

@@ -12,7 +12,6 @@ from ordinate.data.categories import Variable
 from ordinate.data.counts import Counts
 from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Frame, holds_numbers
-from ordinate.data.groups import ColumnGroups
 from ordinate.data.inputs import as_frame, one_a_row
 from ordinate.data.rows import UNLABELLED, Rows
 from ordinate.linalg.arrays import Codes, Mask, Vector
@@ -32,7 +31,10 @@ class Schema:
     weight_type: str
     reads: frozenset[str] = frozenset()
     """What pair weights need y to be."""
-    groups: ColumnGroups | None = None
+    used: tuple[Hashable, ...] | None = None
+    """The only columns that are read, where a method has them in `groups`."""
+    counts: tuple[Hashable, ...] = ()
+    """In a mixed table, the columns that hold counts. Those that are not supplementary make a row's total."""
     supplementary: tuple[Hashable, ...] = ()
     """The columns in which a number may be missing."""
     has_unlabelled: bool = False
@@ -70,15 +72,12 @@ class Schema:
 
     def _encoding(self, frame: Frame) -> Encoding:
         """The part that each column plays, before any variable is learnt."""
-        columns, groups = frame.columns, self.groups
-        used, counts, totalled = np.ones(len(columns), dtype=bool), tuple[int, ...](), tuple[int, ...]()
-        if groups:
-            active = [name for name in groups.frequencies if name in groups.active]
-            used = groups.mask(groups.columns, columns)
-            counts, totalled = (
-                tuple(np.flatnonzero(groups.mask(names, columns)).tolist()) for names in (groups.frequencies, active)
-            )
-        categorical = self.categorical(frame, used & ~np.isin(np.arange(len(columns)), counts) if counts else used)
+        columns = frame.columns
+        used = np.ones(len(columns), dtype=bool) if self.used is None else columns.mask(self.used, "groups")
+        is_count = columns.mask(self.counts, "groups")
+        categorical = self.categorical(frame, used & ~is_count)
+        in_total = is_count & ~columns.mask(self.supplementary, "supplementary_columns")
+        counts, totalled = (tuple(np.flatnonzero(mask).tolist()) for mask in (is_count, in_total))
         numeric = np.flatnonzero(used & ~categorical)
         return Encoding(columns, numeric, np.flatnonzero(categorical), (), self.columns == "counts", counts, totalled)
 

@@ -67,14 +67,23 @@ class StoredCovariance(Covariance):
         return np.asarray(self.matrix**2 @ metric)
 
     def largest_eigenvalue(self, scale: Vector) -> float:
-        live = np.flatnonzero(scale)
-        return float(np.linalg.eigvalsh(rescaled(self.matrix[live[:, None], live], scale[live]))[-1])
+        return float(np.linalg.eigvalsh(self._of_live(scale))[-1])
 
     def scaled(self, scale: Vector) -> Matrix:
         return rescaled(self.matrix, scale)
 
     def spectrum(self, scale: Vector, count: int | None, plus: Vector | None = None) -> Spectrum:
-        return decompose(self.scaled(scale) if plus is None else self.scaled(scale) + np.outer(plus, plus), count)
+        if plus is not None or scale.all():
+            return decompose(self.scaled(scale) if plus is None else self.scaled(scale) + np.outer(plus, plus), count)
+        found = decompose(self._of_live(scale), count)
+        vectors = np.zeros((len(scale), found.vectors.shape[1]))
+        vectors[scale != 0] = found.vectors
+        return Spectrum(found.values, vectors, found.complete)
+
+    def _of_live(self, scale: Vector) -> Matrix:
+        """Without the columns that take no part, which may be most."""
+        live = np.flatnonzero(scale)
+        return rescaled(self.matrix[live[:, None], live], scale[live])
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,9 @@ class ImputingMethod(IndividualsMethod):
     @abstractmethod
     def _active(self, encoding: Encoding) -> Mask: ...
 
+    def _axes(self, triplet: Triplet) -> Axes:
+        return self._coding(triplet).axes(self.n_components)
+
     @property
     def imputes(self) -> bool:
         return self.missing in ("auto", "impute")

@@ -148,7 +148,7 @@ class IndividualsMethod(Method):
         """Of rows that stay at hand. A wide table is solved from them, with no square matrix of its columns."""
         height, width = rows.table.shape
         is_wide = width > SQUARE_PREFERRED and (height < width or iterates(width, self.n_components))
-        return Sums.counting(rows) if is_wide else Sums.of(rows)
+        return Sums.counting(rows) if is_wide and not rows.encoding.needs_square else Sums.of(rows)
 
     def _triplet(self, rows: Rows) -> Triplet:
         return Triplet.of(self._sums(rows), rows)

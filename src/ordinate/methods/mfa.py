@@ -1,6 +1,7 @@
 """Multiple factor analysis."""
 
-from collections.abc import Hashable
+from collections import Counter
+from collections.abc import Hashable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -8,22 +9,18 @@ import numpy as np
 import pandas as pd
 
 from ordinate.data.encoding import Encoding
-from ordinate.data.groups import ColumnGroups
 from ordinate.data.parameters import as_list
 from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
-from ordinate.data.sums import Sums
-from ordinate.linalg.arrays import Mask
-from ordinate.messages import counted, listed
+from ordinate.linalg.arrays import Mask, ratio
+from ordinate.messages import DegenerateError, Notice, counted, listed, phrase, quoted, require_known
 from ordinate.methods.imputing import ImputingMethod
 from ordinate.methods.individuals import VariablesMethod
 from ordinate.methods.method import view
 from ordinate.ordination.associations import Associations
-from ordinate.ordination.group_results import with_groups
-from ordinate.ordination.imputation import Imputation
-from ordinate.ordination.points import by_axis
+from ordinate.ordination.points import by_axis, dims
 from ordinate.ordination.result import Ordination
-from ordinate.ordination.triplet import Axes, Triplet
+from ordinate.ordination.triplet import Triplet
 from ordinate.resample.nulls import IndependentColumns, Null
 from ordinate.show.description import MIXED_HEADINGS, Description
 from ordinate.show.group_maps import groups_map, partial_map
@@ -34,6 +31,7 @@ if TYPE_CHECKING:
 _HEADINGS = {
     "groups": "Groups (1 where the axis is the group's own first axis)",
     "rv": "How alike the groups are (RV, from 0 to 1)",
+    "partial_axes": "Correlations of each group's own first two axes with the common ones",
     **MIXED_HEADINGS,
     "frequencies": "Counts",
 }
@@ -60,6 +58,8 @@ class MFA(VariablesMethod, ImputingMethod):
         Each group's link with each axis, from 0 to 1.
     rv_ : DataFrame
         For each pair of groups, how alike they place the rows, from 0 to 1.
+    partial_axes_ : DataFrame
+        The correlations of each group's own first two axes with the common ones.
     frequencies_ : Points or None
         The columns of counts. The other attributes are those of `FAMD`.
 
@@ -84,6 +84,7 @@ class MFA(VariablesMethod, ImputingMethod):
 
     groups_ = view(lambda fit: fit.tables["groups"])
     rv_ = view(lambda fit: fit.tables["rv"])
+    partial_axes_ = view(lambda fit: fit.signed_tables.get("partial_axes"))
     frequencies_ = view(lambda fit: fit.points.get("frequencies"))
 
     def partial_rows(self, X: Any) -> dict[Hashable, pd.DataFrame]:
@@ -102,47 +103,65 @@ class MFA(VariablesMethod, ImputingMethod):
         """Draw the `top` rows of X, or else categories, that lie farthest out, each joined to its partial points."""
         return self.draw(partial_map(self, X, dims, top), ax)
 
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if not isinstance(self.groups, Mapping) or len(self._active_groups) < 2:
+            example = phrase('groups={"taste": ["sweet", "sour"], ...}', "--group taste=sweet,sour --group ...")
+            raise ValueError(f"MFA needs at least two active groups of columns. Name them, as in {example}.")
+        for parameter in ("unscaled", "frequencies", "supplementary_groups"):
+            require_known(parameter, as_list(getattr(self, parameter)), self.groups, "is no group")
+        if shared := [label for label, uses in Counter(self._columns(self.groups)).items() if uses > 1]:
+            raise ValueError(f"The groups name {listed(shared)} twice. Keep each column in one group.")
+
     @property
-    def _groups(self) -> ColumnGroups:
-        return ColumnGroups.of(self.groups, self.unscaled, self.frequencies, self.supplementary_groups)
+    def _active_groups(self) -> list[Hashable]:
+        return [name for name in self.groups if name not in as_list(self.supplementary_groups)]
+
+    def _columns(self, groups: Any) -> tuple[Hashable, ...]:
+        return tuple(label for name in as_list(groups) for label in as_list(self.groups[name]))
+
+    def _masks(self, groups: Any, encoding: Encoding) -> dict[Hashable, Mask]:
+        return {name: encoding.mask(self.groups[name], "groups") for name in as_list(groups)}
 
     def _schema(self) -> Schema:
-        groups, codes = self._groups, tuple(as_list(self.categorical))
-        return Schema("mixed", codes, self.weight_type, groups=groups, supplementary=groups.supplementary)
+        used, counts, extra = map(self._columns, (self.groups, self.frequencies, self.supplementary_groups))
+        codes = tuple(as_list(self.categorical))
+        return Schema("mixed", codes, self.weight_type, used=used, counts=counts, supplementary=extra)
 
     def _active(self, encoding: Encoding) -> Mask:
-        return self._groups.mask(self._groups.active, encoding.columns)
-
-    def _sums(self, rows: Rows) -> Sums:
-        return Sums.of(rows) if self._groups.frequencies else super()._sums(rows)
-
-    def _balanced(self, triplet: Triplet, names: list[Hashable]) -> Triplet:
-        """These groups, each with a first eigenvalue of 1."""
-        groups, encoding = self._groups, triplet.sums.encoding
-        masks = groups.coded(names, encoding)
-        triplet = triplet.within([masks[name] for name in names if name in groups.frequencies])
-        unscaled = groups.mask(groups.unscaled, encoding.columns)[encoding.sources]
-        return triplet.in_geometry("mixed", unscaled).balanced(masks)
+        return encoding.columns.mask(self._columns(self._active_groups), "groups")
 
     def _coding(self, triplet: Triplet) -> Triplet:
-        return self._balanced(triplet, self._groups.active)
+        return self._balanced(triplet, self._masks(self._active_groups, triplet.sums.encoding))
 
-    @property
-    def _imputation(self) -> Imputation:
-        return replace(super()._imputation, needs_square=bool(self._groups.frequencies))
-
-    def _axes(self, triplet: Triplet) -> Axes:
-        return self._coding(triplet).axes(self.n_components)
+    def _balanced(self, triplet: Triplet, masks: dict[Hashable, Mask]) -> Triplet:
+        """Only these groups, each over the root of its own first eigenvalue."""
+        triplet = triplet.within([masks[name] for name in as_list(self.frequencies) if name in masks])
+        triplet = triplet.in_geometry("mixed", triplet.sums.encoding.mask(self._columns(self.unscaled), "groups"))
+        factors = np.zeros(len(triplet.scale))
+        for name, columns in masks.items():
+            if not triplet.scale[columns].any():
+                raise DegenerateError(f"No column of the group {quoted(name)} varies. Leave the group out.")
+            factors[columns] = triplet.covariance.largest_eigenvalue(triplet.scale * columns) ** -0.5
+        return triplet.rescaled(factors)
 
     def _ordinate(self, triplet: Triplet) -> Ordination:
-        groups, encoding = self._groups, triplet.sums.encoding
-        everything, needed = self._balanced(triplet, list(groups.columns)), self._active(encoding)
-        found = Associations(everything.only(needed[encoding.sources]).axes(self.n_components))
-        fit = found.mixed_ordination(self.n_components, needed).adding(groups.unused(encoding.columns))
-        return self._ready_for_gaps(with_groups(fit, found, everything.scale, groups), triplet, found.axes)
+        encoding, active = triplet.sums.encoding, self._active_groups
+        balanced = self._balanced(triplet, masks := self._masks(self.groups, encoding))
+        found = Associations(balanced.only(self._active(encoding)[encoding.sources]).axes(self.n_components))
+        fit = found.mixed_ordination(self.n_components, self._active(encoding))
+        fit = _with_groups(fit, found, {name: balanced.only(columns) for name, columns in masks.items()}, active)
+        fit = _with_partial_points(fit, found, {name: masks[name] for name in active}, balanced.scale > 0)
+        fit = replace(fit, projection=replace(fit.projection, groups=self._masks(active, fit.projection.encoding)))
+        unused = encoding.columns.index.delete(encoding.sources)
+        fit = fit.adding(
+            [Notice("In no group, and so left out: " + listed(unused) + ".")] if len(unused) else [],
+            details={"groups": {label: name for name in [*active, *self.groups] for label in self._columns([name])}},
+        )
+        return self._ready_for_gaps(fit, triplet, found.axes)
 
     def _null(self, rows: Rows, units: str) -> Null:
-        masks = self._groups.coded(self._groups.active, rows.encoding)
+        masks = self._masks(self._active_groups, rows.encoding)
         return IndependentColumns(rows, np.argmax(list(masks.values()), axis=0))
 
     def description(self) -> Description:
@@ -155,3 +174,36 @@ class MFA(VariablesMethod, ImputingMethod):
             axis_columns=fit.axis_figures,
             column_groups=fit.details["groups"],
         )  # fmt: skip
+
+
+def _with_groups(
+    fit: Ordination, found: Associations, groups: dict[Hashable, Triplet], active: list[Hashable]
+) -> Ordination:
+    """A group's coordinate is the sum of its columns' squared covariances with the standard rows.
+
+    Lg(g, h) is the sum of the squared covariances between two groups, and RV = Lg(g, h) / sqrt(Lg(g, g) Lg(h, h)).
+    """
+    names = pd.Index(list(groups), name="group", tupleize_cols=False)
+    metrics = np.array([group.scale**2 for group in groups.values()])
+    coordinates = metrics @ ratio(found.covariances, found.deviations) ** 2
+    lg = metrics @ np.column_stack([found.covariance.squares_times(metric) for metric in metrics])
+    tables = {
+        "groups": by_axis(coordinates, names),
+        "group_contributions": by_axis(coordinates / fit.eigenvalues, names)[names.isin(active)],
+        "group_cos2": by_axis(ratio(coordinates**2, np.diag(lg)[:, None]), names),
+        "rv": pd.DataFrame(ratio(lg, np.sqrt(np.outer(np.diag(lg), np.diag(lg)))), names, names.rename(None)),
+    }
+    own_axes = [found.correlations_with(group.axes(2)) for group in groups.values()]
+    return fit.adding(tables=tables, signed_tables={"partial_axes": pd.concat(own_axes, keys=names)})
+
+
+def _with_partial_points(fit: Ordination, found: Associations, masks: dict[Hashable, Mask], shown: Mask) -> Ordination:
+    """Of G groups, each puts a row at G X_g V_g, and a category at the mean of its rows there."""
+    weights = [len(masks) * found.axes.coefficients * columns[:, None] for columns in masks.values()]
+    covariances = list(map(found.covariance.times, weights))
+    variances = np.einsum("gca,gca->a", weights, covariances) / len(masks)
+    if (levels := shown & found.encoding.is_level).any():
+        shares, labels = found.shares[levels, None], found.encoding.labels[levels]
+        means = [by_axis(of_group[levels] / shares, labels) for of_group in covariances]
+        fit = fit.adding(signed_tables={"partial_categories": pd.concat(means, keys=list(masks), names=["group"])})
+    return replace(fit, axis_figures=pd.DataFrame({"inertia ratio": fit.eigenvalues / variances}, dims(fit.count)))

@@ -20,10 +20,10 @@ class RotatingMethod(VariablesMethod, ImputingMethod):
     rotation: str | None
 
     def _axes(self, triplet: Triplet) -> Axes:
-        return self._coding(triplet).axes(self.n_components).rotated(self.rotation)
+        return super()._axes(triplet).rotated(self.rotation)
 
     def _associations(self, triplet: Triplet) -> tuple[Ordination, Associations]:
-        axes = self._coding(triplet).axes(self.n_components)
+        axes = super()._axes(triplet)
         found = Associations(axes.rotated(self.rotation))
         fit = found.mixed_ordination(self.n_components, self._active(triplet.sums.encoding))
         if self.rotation and found.axes.is_rotated:

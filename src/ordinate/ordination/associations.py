@@ -59,6 +59,12 @@ class Associations:
         which = which & ~self.encoding.is_level
         return by_axis(self.signed_correlations[which], self.encoding.columns.index[self.encoding.sources[which]])
 
+    def correlations_with(self, others: Axes) -> pd.DataFrame:
+        """Of other axes of the same rows, counted from 1, with these."""
+        deviations = np.outer(np.sqrt(others.eigenvalues), self.deviations)
+        labels = pd.RangeIndex(1, len(deviations) + 1, name="axis")
+        return by_axis(ratio(others.coefficients.T @ self.covariances, deviations), labels)
+
     def by_variable(self, which: Mask) -> pd.DataFrame:
         """The share of each axis's variance that each variable accounts for: r squared, or eta squared."""
         between = self.shares[:, None] * ratio(self.means, self.deviations) ** 2
@@ -111,12 +117,14 @@ class Associations:
         return Ordination(axes.values, total, projection, size=sums.size, notices=tuple(notices))
 
     def mixed_ordination(self, asked: int | None, needed: Mask) -> Ordination:
-        """With the categories, variables and correlations. The columns that are not needed are supplementary."""
+        """With the categories, counts, variables and correlations. Columns that are not needed are supplementary."""
         active, extra, is_level = self.triplet.scale > 0, ~needed[self.encoding.sources], self.encoding.is_level
         categories = replace(self.columns, z_scores=self.test_values)
         points = {"columns": categories.take(active & is_level)}
         if (extra & is_level).any():
             points["supplementary_columns"] = categories.take(extra & is_level).as_supplementary()
+        if (counts := active & self.encoding.is_count).any():
+            points["frequencies"] = self.plain_columns(counts)
         return self.ordination(asked, needed).adding(
             points=points,
             tables={"variables": self.by_variable(active), "supplementary_variables": self.by_variable(extra)},

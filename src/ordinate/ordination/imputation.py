@@ -37,8 +37,6 @@ class Imputation:
     """The frame's columns that may have holes."""
     count: int | None
     tolerance: float = 1e-10
-    needs_square: bool = False
-    """Whether the coding takes the covariance as a matrix, however wide the table."""
 
     def gaps(self, encoding: Encoding) -> Mask:
         return encoding.gaps() & self.active(encoding)[encoding.sources]
@@ -49,7 +47,7 @@ class Imputation:
         holes = holes_of(rows, gaps)
         table = Completed.of(rows.table, _first_values(rows, holes, gaps), holes, encoding.variable_of)
         with threads_for(len(gaps)):
-            steps = _Refilling(replace(rows, table=table), others, self.needs_square)
+            steps = _Refilling(replace(rows, table=table), others)
             start = _observed_means(steps.triplet(table.imputer), table, rows.masses)
             imputer, has_converged = self._iterated(start, steps.triplet)
         known = (rows.masses, steps.moments) if steps.moments else None
@@ -90,14 +88,15 @@ class Imputation:
 class _Refilling:
     """Gives the triplet of the rows under each imputer, or one further on the way. Complete rows are summed once."""
 
-    def __init__(self, rows: Rows, others: Sums | None, needs_square: bool) -> None:
+    def __init__(self, rows: Rows, others: Sums | None) -> None:
         assert isinstance(rows.table, Completed)
         table, width = rows.table, rows.table.shape[1]
         self.rows = replace(rows, codes=np.zeros(len(rows), np.int8), classes=UNLABELLED, target=None, observed={})
         self.table, raw = table, replace(self.rows, table=table.table)
         self.sums, self.moments = Sums.counting(raw), cast("Moments | None", None)
         self.anderson: Anderson | None = None
-        self.is_wide = others is None and not needs_square and width > min(SQUARE_PREFERRED, max(len(rows), 200))
+        is_wide = width > min(SQUARE_PREFERRED, max(len(rows), 200))
+        self.is_wide = is_wide and others is None and not rows.encoding.needs_square
         if self.is_wide:
             return
         has_holes = table.holes.any(axis=1)

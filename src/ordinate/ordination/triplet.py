@@ -1,6 +1,6 @@
 """A table's covariance with its metric, from which every method of individuals takes its axes."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -14,7 +14,7 @@ from ordinate.linalg.correspondence import chi2_scale, standard_coordinates
 from ordinate.linalg.covariance import Covariance, ImplicitCovariance, StoredCovariance
 from ordinate.linalg.eigen import orientation, rounding_error
 from ordinate.linalg.varimax import scoring, varimax
-from ordinate.messages import DegenerateError, quoted
+from ordinate.messages import DegenerateError
 
 GEOMETRIES: dict[str, Literal["numbers", "counts", "mixed"]] = {
     "euclidean": "numbers",
@@ -101,15 +101,6 @@ class Triplet:
         is_left = covariance.variances > self.error * (self.covariance.variances + EPSILON * centre**2)
         varies = np.where(members.any(axis=0), (members @ is_left > 0) @ members * centre > 0, self.varies)
         return replace(self, covariance=covariance, varies=varies, scale=varies.astype(np.float64))
-
-    def balanced(self, groups: Mapping[Hashable, Mask]) -> "Triplet":
-        """Only these groups of columns, each over the root of its own first eigenvalue."""
-        factors = np.zeros(len(self.scale))
-        for name, columns in groups.items():
-            if not self.scale[columns].any():
-                raise DegenerateError(f"No column of the group {quoted(name)} varies. Leave the group out.")
-            factors[columns] = self.covariance.largest_eigenvalue(self.scale * columns) ** -0.5
-        return self.rescaled(factors)
 
     def axes(self, count: int | None) -> "Axes":
         """The leading eigenvectors of diag(scale) C diag(scale)."""

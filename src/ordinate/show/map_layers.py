@@ -12,7 +12,7 @@ from ordinate.data.frames import Labels
 from ordinate.data.inputs import as_frame, as_series
 from ordinate.data.parameters import as_list
 from ordinate.linalg.arrays import Codes, Vector, ratio
-from ordinate.messages import listed, option, phrase, quoted, require_choice, suggestion
+from ordinate.messages import listed, option, phrase, require_choice, require_known
 from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
@@ -178,9 +178,7 @@ def _with_means(layers: list[Layer]) -> list[Layer]:
 def shown(layers: list[Layer], show: Any) -> list[Layer]:
     """The layers that `show` asks for. Supplementary points alone are those of every kind."""
     parts = _PARTS if show is None else as_list(show)
-    for part in parts:
-        if part not in _PARTS:
-            raise ValueError(f"show names {quoted(part)}, which is no part of a map. {suggestion(part, _PARTS)}")
+    require_known("show", parts, _PARTS, "is no part of a map")
     kinds = set(parts) - {"supplementary"} or _PARTS
     named = (layer for layer in layers if set(_parts(layer)) & set(parts))
     kept = [layer for layer in named if len(layer) and _SHOWN_AS[layer.kind] in kinds]
@@ -227,9 +225,5 @@ def paths(encoding: Encoding, layers: list[Layer], join: Any) -> tuple[tuple[int
         remedy = phrase("Give a variable an ordered dtype, or name it.", "Name the variables, if there are any.")
         raise ValueError(f"{option('join')} finds no ordered categories on the map. {remedy}")
     names = ordered if join is True else as_list(join)
-    for name in names:
-        if name not in found:
-            raise ValueError(
-                f"{option('join')} names {quoted(name)}, which has no categories here. {suggestion(name, found)}"
-            )
+    require_known("join", names, found, "has no categories here")
     return tuple((found[name][0], np.array(found[name][1])) for name in names)

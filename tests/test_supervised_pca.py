@@ -177,3 +177,21 @@ def test_many_blocks_give_the_result_of_one():
     values, _ = textbook.eigen(len(x) ** 2 * np.cov(x.T, bias=True) - inner, 2)
     for form in (np.asarray, np.asfortranarray):
         assert_close(SupervisedPCA().fit(form(x), y).spectrum_, values)
+
+
+@pytest.mark.parametrize("kind", ["super", "norm", pairs.Normalized(max_pairs=500), pairs.TargetDifference(1)])
+@pytest.mark.parametrize("shape", [(60, 5), (12, 600)])
+def test_a_fit_never_writes_to_its_table(kind, shape):
+    x, y = np.random.default_rng(0).normal(size=shape), np.arange(shape[0]) % 3
+    expected = SupervisedPCA(kind=kind).fit(x.copy(), y).eigenvalues_
+    x.flags.writeable = False
+    assert_close(SupervisedPCA(kind=kind).fit(x, y).eigenvalues_, expected)
+
+
+@pytest.mark.parametrize("constant", [slice(0), slice(None, None, 7)])
+def test_a_table_so_wide_that_its_columns_are_taken_in_parts(constant):
+    x, y = np.random.default_rng(0).normal(1e3, size=(20, 250_000)), np.arange(20) % 3
+    x[:, constant] = 5
+    points = np.linalg.qr((x - x.mean(axis=0)).T, mode="r").T
+    expected = np.linalg.eigvalsh(textbook.pair_sum(points, 1.0 * (y[:, None] != y)))[:-3:-1]
+    assert_close(SupervisedPCA().fit(x, y).eigenvalues_, expected)

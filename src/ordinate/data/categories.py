@@ -113,6 +113,8 @@ def _factorized(name: Hashable, values: pd.Series) -> tuple[Codes, list[Hashable
 
 def _plain(values: pd.Index) -> list[Hashable]:
     """Python's own types, and whole floats as integers: a gap in a column of codes must not rename them."""
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iu":
+        return list(values.tolist())
     plain = (value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value for value in values.tolist())
     return [int(value) if isinstance(value, float) and value.is_integer() else value for value in plain]
 

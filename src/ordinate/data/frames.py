@@ -91,12 +91,16 @@ class Frame:
         """Whether the table is one array of numbers."""
         return not isinstance(self.data, pd.DataFrame) and (self.data.dtype.kind in "iuf")
 
+    @cached_property
+    def dtypes(self) -> set[Any]:
+        return set(self.data.dtypes.to_numpy()) if isinstance(self.data, pd.DataFrame) else {self.data.dtype}
+
     def transposed(self) -> "Frame":
         values = self.numbers(np.arange(len(self.columns))).T
         return Frame(values if isinstance(values, np.ndarray) else values.tocsr(), self.columns, self.rows)
 
     def take(self, rows: Codes) -> "Frame":
-        if len(rows) == len(self) and (np.diff(rows) == 1).all():
+        if _are_all(rows, len(self)):
             return self
         data = self.data.iloc[rows] if isinstance(self.data, pd.DataFrame) else self.data[rows]
         return Frame(data, Labels(self.rows.index[rows], self.rows.are_names), self.columns)
@@ -143,10 +147,10 @@ class Frame:
 
     def numbers(self, positions: Codes, remedy: str = "Leave it out.") -> Matrix | sparse.csr_array:
         """These columns as an array, with no copy where none is needed. Missing values are NaN."""
-        is_all = len(positions) == len(self.columns) and bool((np.diff(positions) == 1).all())
+        is_all = _are_all(positions, len(self.columns))
         if isinstance(self.data, pd.DataFrame):
             chosen = self.data if is_all else self.data.iloc[:, positions]
-            dtypes = set(chosen.dtypes)
+            dtypes = self.dtypes if is_all else set(chosen.dtypes)
             if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes):
                 return chosen.to_numpy(dtype=None if len(dtypes) == 1 else np.float64)
             if all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in dtypes):
@@ -176,6 +180,11 @@ class Frame:
         if not isinstance(values.iloc[row], Hashable):
             raise CellError(self.place(row, position), values.iloc[row])
         raise ValueError(f"Not a number: {self.place(row, position)} holds {quoted(values.iloc[row])}. {remedy}")
+
+
+def _are_all(positions: Codes, count: int) -> bool:
+    """Whether they are 0, 1, ... in order."""
+    return len(positions) == count and bool((positions[1:] > positions[:-1]).all())
 
 
 def holds_numbers(values: pd.Series) -> bool:

@@ -33,12 +33,10 @@ def as_frame(X: Any, *, leading_labels: bool = False) -> Frame:
         X = _to_pandas(nw.from_native(X, eager_only=True), leading_labels)
     if isinstance(X, pd.DataFrame):
         frame = Frame(X, Labels(X.index, True), Labels(X.columns, True, _codebook(X)))
-        kinds = {dtype.kind for dtype in set(X.dtypes)}
     else:
         data = _as_array(X)
         frame = Frame(data, *(Labels(pd.RangeIndex(length), False) for length in data.shape))
-        kinds = {data.dtype.kind}
-    if "c" in kinds:
+    if any(dtype.kind == "c" for dtype in frame.dtypes):
         raise ValueError("Complex data not supported. Use the real part or the modulus.")
     if not len(frame.columns):
         raise ValueError(f"The table has 0 feature(s) (shape=({len(frame)}, 0)) while a minimum of 1 is required.")

@@ -33,6 +33,12 @@ def spans(length: int, step: int) -> list[slice]:
     return [slice(length * part // count, length * (part + 1) // count) for part in range(count)]
 
 
+def even_spans(length: int, count: int) -> list[slice]:
+    """About `count` slices. A few are shared evenly among the cores only if their number is a power of two."""
+    count = 2 ** max(count - 1, 0).bit_length() if count <= 32 else count
+    return spans(length, -(-length // count))
+
+
 def members(codes: Codes, count: int) -> list[Codes]:
     """The positions that hold each of the codes 0 to count - 1, in order."""
     order = np.argsort(codes, kind="stable")

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ordinate.caching import cached_property
-from ordinate.linalg.arrays import Matrix, Vector, ratio, rescaled, spans
+from ordinate.linalg.arrays import Matrix, Vector, even_spans, ratio, rescaled, spans
 from ordinate.linalg.eigen import SQUARE_PREFERRED, Operator, Spectrum, decompose, iterates, require_square
 from ordinate.linalg.moments import Moments
 from ordinate.linalg.tables import Table, dense, part, scaled_rows, with_entries
@@ -143,6 +143,10 @@ class ImplicitCovariance(Covariance):
             self.centre = self.centre + drift
             self._blocks = [_Block(block.rows, block.remaining_centre + drift, block.span) for block in self._blocks]
 
+    @property
+    def is_dense(self) -> bool:
+        return isinstance(self._blocks[0].rows, np.ndarray)
+
     def rows_times(self, matrix: Matrix) -> Matrix:
         """(X - centre) @ matrix."""
         return np.concatenate(list(parallel_map(lambda block: block.times(matrix), self._blocks)))
@@ -157,11 +161,7 @@ class ImplicitCovariance(Covariance):
         return np.asarray(np.maximum(squares, 0.0))
 
     def times(self, matrix: Matrix) -> Matrix:
-        if (
-            matrix.ndim == 1
-            and self.table.stored >= COMPILED_ENTRIES
-            and not isinstance(self._blocks[0].rows, np.ndarray)
-        ):
+        if matrix.ndim == 1 and self.table.stored >= COMPILED_ENTRIES and not self.is_dense:
             return parallel_sum(lambda block: block.gram_times(self.shares[block.span], matrix), self._blocks)
         return parallel_sum(
             lambda block: block.transposed_times((block.times(matrix).T * self.shares[block.span]).T), self._blocks
@@ -215,11 +215,27 @@ class ImplicitCovariance(Covariance):
 
     def row_products(self, scale: Vector) -> Matrix:
         """Of the centred, scaled rows, each times the root of its share."""
-        rows, remaining = self._weighted_rows()
         live, roots = np.flatnonzero(scale), np.sqrt(self.shares)
+        if self.is_dense:
+            return rescaled(self.gram(scale), roots)
+        rows, remaining = self._weighted_rows()
         points, remaining = rows[:, live] * scale[live], (remaining * scale)[live]
         cross = np.outer(points @ remaining - roots * (remaining @ remaining) / 2, roots)
         return np.asarray(dense(points @ points.T) - cross - cross.T)
+
+    def gram(self, scale: Vector) -> Matrix:
+        """The products of dense centred and scaled rows, by a few columns at a time, so that no copy is made."""
+        live, height = np.flatnonzero(scale), len(self.shares)
+
+        def of_columns(span: slice) -> Matrix:
+            columns = span if len(live) == len(scale) else live[span]
+            points = np.vstack([block.rows[:, columns] for block in self._blocks])
+            points -= self._blocks[0].remaining_centre[columns]  # Dense blocks all have the same.
+            points *= scale[columns]
+            return np.asarray(points @ points.T)
+
+        width = max(_CELLS_PER_PRODUCT // height, 4 * height)  # Adding a square must cost little beside computing it.
+        return parallel_sum(of_columns, even_spans(len(live), len(live) // width))
 
     def _weighted_rows(self) -> tuple[Matrix | sparse.csr_array, Vector]:
         rows, remaining = self.table.centred(self.centre, self.shares)

@@ -92,8 +92,8 @@ def rounding_error(rows: float, columns: int) -> float:
 
 def ties(values: Vector, relative: float = 1e-11, absolute: float = 0.0) -> list[slice]:
     """The runs of equal values in a falling sequence."""
-    steps = np.flatnonzero(-np.diff(values) > relative * np.abs(values[1:]) + absolute) + 1
-    return [slice(*ends) for ends in pairwise([0, *steps.tolist(), len(values)])]
+    [steps] = (values[:-1] - values[1:] > relative * np.abs(values[1:]) + absolute).nonzero()
+    return [slice(*ends) for ends in pairwise([0, *(steps + 1).tolist(), len(values)])]
 
 
 def through_ties(values: Vector, count: int | None) -> int:
@@ -114,8 +114,8 @@ def orientation(values: Vector, coordinates: Matrix, count: int | None) -> Matri
     for run in ties(values[:known]):
         left = coordinates[:, run].copy()
         for axis in range(run.start, min(run.stop, count)):
-            reach = np.linalg.norm(left, axis=1)
-            farthest = np.argmax(reach >= (1 - 1e-8) * reach.max())
+            reach = np.sqrt(np.einsum("ij,ij->i", left, left))
+            farthest = (reach >= (1 - 1e-8) * reach.max()).argmax()
             turn[run, axis] = direction = left[farthest] / reach[farthest]
-            left -= np.outer(left @ direction, direction)
+            left -= (left @ direction)[:, None] * direction
     return turn

@@ -9,7 +9,7 @@ from operator import add
 import numpy as np
 from scipy import sparse
 
-from ordinate.linalg.arrays import Codes, Matrix, Positions, Vector, members, spans
+from ordinate.linalg.arrays import Codes, Matrix, Positions, Vector, even_spans, members
 from ordinate.linalg.moments import Moments
 from ordinate.linalg.threads import parallel_map, parallel_sum
 
@@ -50,10 +50,11 @@ class Table(ABC):
         return self.shape[0]
 
     def blocks(self, least: int = 1, cells: int = CELLS_PER_BLOCK) -> list[slice]:
-        count = max(1, min(self.stored // cells, len(self) // least))
-        # A few blocks are shared evenly among the cores only if their number is a power of two.
-        count = 2 ** (count - 1).bit_length() if count <= 32 else count
-        return spans(len(self), -(-len(self) // count))
+        return even_spans(len(self), min(self.stored // cells, len(self) // least))
+
+    def rows_at(self, rows: Positions) -> Matrix:
+        """A new dense array of some rows."""
+        return self.take(rows).minus(0.0)
 
     def row_major(self) -> "Table":
         """The same rows, stored so that taking scattered ones is quick."""
@@ -68,17 +69,24 @@ class Table(ABC):
         else:
             running = np.cumsum(weights[among])
             picks = np.searchsorted(running, shares * running[-1])
-        return np.array(np.sort(self.take(among[picks]).minus(0.0), axis=0)[_ANCHOR_SAMPLE // 2])
+        return np.array(np.sort(self.rows_at(among[picks]), axis=0)[_ANCHOR_SAMPLE // 2])
 
     def moments(self, anchor: Vector, weights: Vector | None = None) -> Moments:
-        # Adding a block's square result must cost little beside computing it.
-        blocks = self.blocks(least=min(4 * self.shape[1], 2048), cells=max(CELLS_PER_BLOCK, self.shape[1] ** 2 // 4))
-        return parallel_sum(lambda rows: self.take(rows).block_moments(anchor, part(weights, rows)), blocks)
+        return parallel_sum(lambda rows: self.take(rows).block_moments(anchor, part(weights, rows)), self._tall_blocks)
+
+    def moments_of(self, rows: Codes, anchor: Vector, weights: Vector | None) -> Moments:
+        """Of some rows. `weights` are theirs."""
+        return self.take(rows).moments(anchor, weights)
+
+    @property
+    def _tall_blocks(self) -> list[slice]:
+        """Adding a block's square result must cost little beside computing it."""
+        return self.blocks(least=min(4 * self.shape[1], 2048), cells=max(CELLS_PER_BLOCK, self.shape[1] ** 2 // 4))
 
     def totals(self, *weightings: Vector | None) -> Matrix:
         """The sum of the rows under each weighting."""
         weights = np.array([np.ones(len(self)) if given is None else given for given in weightings])
-        return parallel_sum(lambda rows: weights[:, rows] @ self.take(rows).minus(0.0), self.blocks())
+        return parallel_sum(lambda rows: weights[:, rows] @ self.rows_at(rows), self.blocks())
 
     def times(self, centre: Vector, matrix: Matrix) -> Matrix:
         """(X - centre) @ matrix."""
@@ -126,6 +134,11 @@ class Dense(Table):
         values = self.values.take(np.asarray(rows), axis=0) if is_quick else self.values[rows]
         return Dense(values, part(self.divisors, rows))
 
+    def rows_at(self, rows: Positions) -> Matrix:
+        if isinstance(rows, slice) or self.divisors is not None:
+            return super().rows_at(rows)
+        return self.take(rows).values.astype(np.float64, copy=False)  # Taking has made the copy.
+
     def row_major(self) -> "Dense":
         return Dense(np.ascontiguousarray(self.values), self.divisors)
 
@@ -138,6 +151,15 @@ class Dense(Table):
 
     def centred(self, centre: Vector, weights: Vector | None = None) -> tuple[Matrix, Vector]:
         return self.minus(centre), np.zeros_like(centre)
+
+    def moments_of(self, rows: Codes, anchor: Vector, weights: Vector | None) -> Moments:
+        taken = Dense(self.rows_at(rows))
+
+        def of_block(span: slice) -> Moments:
+            offsets = np.subtract(taken.values[span], anchor, out=taken.values[span])
+            return Moments.of(offsets, part(weights, span), anchor)
+
+        return parallel_sum(of_block, taken._tall_blocks)
 
 
 @dataclass(frozen=True)
@@ -195,7 +217,7 @@ def class_moments(table: Table, weights: Vector | None, codes: Codes, count: int
     def of_block(span: slice) -> list[Moments]:
         block, block_weights = table.take(span).row_major(), part(weights, span)
         groups = zip(members(codes[span], count), anchors, strict=True)
-        return [block.take(rows).moments(anchor, part(block_weights, rows)) for rows, anchor in groups]
+        return [block.moments_of(rows, anchor, part(block_weights, rows)) for rows, anchor in groups]
 
     blocks = table.blocks(least=max(512, 4 * table.shape[1]) * count, cells=8 * CELLS_PER_BLOCK)
     return tuple(reduce(lambda sums, more: list(map(add, sums, more)), parallel_map(of_block, blocks)))

@@ -41,6 +41,8 @@ def lone_points(
         return
     each = masses if repeats is None else masses / np.maximum(repeats, 1)
     for axis, shares in enumerate(standard.T[:_MOST_AXES] ** 2 * each):
+        if shares.max() <= 0.25:
+            continue
         top = np.argpartition(-shares, 1)[:2]
         top = top[:1] if shares[top[0]] > 0.5 else top
         if shares[top].sum() > 0.5 and each[top].sum() < 0.1 and shares[top].min() > 0.15:

@@ -9,7 +9,7 @@ from ordinate.caching import cached_property
 from ordinate.data.partitions import Partitions
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Matrix, Vector, rescaled
-from ordinate.linalg.covariance import StoredCovariance
+from ordinate.linalg.covariance import ImplicitCovariance, StoredCovariance
 from ordinate.linalg.eigen import require_square
 from ordinate.linalg.tables import membership
 from ordinate.ordination.triplet import Axes, Triplet
@@ -78,7 +78,8 @@ class Span:
     @cached_property
     def _reduced(self) -> SpanCloud:
         require_square(len(self.cloud.table), "Keep fewer rows or columns, or use class weights and a few axes.")
-        return in_row_basis(self.cloud)
+        assert isinstance(self.triplet.covariance, ImplicitCovariance)
+        return in_row_basis(self.cloud, self.triplet.covariance)
 
     @property
     def is_wide(self) -> bool:

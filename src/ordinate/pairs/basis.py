@@ -5,7 +5,7 @@ from scipy import linalg, sparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 from ordinate.linalg.arrays import EPSILON, Mask, Matrix, Vector
-from ordinate.linalg.covariance import StoredCovariance
+from ordinate.linalg.covariance import ImplicitCovariance, StoredCovariance
 from ordinate.linalg.eigen import rounding_error
 from ordinate.linalg.tables import Dense
 from ordinate.pairs.cloud import Cloud, SpanCloud
@@ -37,18 +37,17 @@ def column_basis(covariance: StoredCovariance, scale: Vector, rows: float, count
     return basis
 
 
-def in_row_basis(cloud: Cloud) -> SpanCloud:
-    """A wide cloud in an orthonormal basis of its rows' span."""
-    rows, _ = cloud.table.centred(cloud.centre)
-    if sparse.issparse(rows):
-        points, basis = _by_gram(rows @ sparse.diags_array(cloud.scale))
-    else:
-        rows *= cloud.scale
-        points, basis = _by_gram(rows)
+def in_row_basis(cloud: Cloud, rows: ImplicitCovariance) -> SpanCloud:
+    """A wide cloud in an orthonormal basis of its rows' span. `rows` holds the same rows, centred."""
+    if rows.is_dense:
+        points, basis = _by_gram(rows.gram(cloud.scale), rows, cloud.scale)
         lengths = np.linalg.norm(points, axis=0)
         # The Gram matrix squares the rows' condition, so it serves only where no direction is faint or lost.
-        if len(lengths) < len(rows) - 1 or lengths.min() < 1e-3 * lengths.max():
-            points, basis = _by_reflections(rows)
+        if len(lengths) < len(points) - 1 or lengths.min() < 1e-3 * lengths.max():
+            points, basis = _by_reflections(cloud.points(slice(None)))
+    else:
+        scaled = cloud.table.centred(cloud.centre)[0] @ sparse.diags_array(cloud.scale)
+        points, basis = _by_gram((scaled @ scaled.T).toarray(), rows, cloud.scale)
     centre, scale = np.average(points, axis=0, weights=cloud.weights), np.ones(points.shape[1])
     labels = cloud.weights, cloud.codes, cloud.target, cloud.classes
     return SpanCloud(Dense(points), *labels, centre, scale, cloud, basis)
@@ -72,13 +71,13 @@ def _by_reflections(points: Matrix) -> tuple[Matrix, Matrix]:
     return points @ basis, basis
 
 
-def _by_gram(points: Matrix | sparse.csr_array) -> tuple[Matrix, LinearOperator]:
-    gram = points @ points.T
-    gram = gram if isinstance(gram, np.ndarray) else gram.toarray()
+def _by_gram(gram: Matrix, rows: ImplicitCovariance, scale: Vector) -> tuple[Matrix, LinearOperator]:
     size = np.trace(gram) / len(gram)
     gram -= gram.mean(axis=0)
     gram -= gram.mean(axis=1, keepdims=True)
     values, mixes = np.linalg.eigh(gram)
-    exists = values > rounding_error(*points.shape[::-1]) * max(values[-1], size)
+    exists = values > rounding_error(len(scale), len(gram)) * max(values[-1], size)
     mixes, lengths = mixes[:, exists] - mixes[:, exists].mean(axis=0), np.sqrt(values[exists])
-    return mixes * lengths, aslinearoperator(points.T) @ aslinearoperator(mixes / lengths)
+    times, transposed = rows.rows_transposed_times, rows.rows_times
+    columns = LinearOperator((len(scale), len(gram)), times, transposed, times, np.float64, transposed)
+    return mixes * lengths, aslinearoperator(sparse.diags_array(scale)) @ columns @ aslinearoperator(mixes / lengths)

@@ -53,12 +53,12 @@ class Cloud:
 
     def encoded(self, rows: Positions) -> Matrix:
         """The points as a user knows them: not centred."""
-        return self.table.take(rows).minus(0.0) * self.scale
+        return self.table.rows_at(rows) * self.scale
 
     def differences(self, i: Codes, j: Codes) -> Matrix:
         """Taken before centring and scaling, which would round away the digits in which close rows differ."""
-        gaps = self.table.take(i).minus(0.0)
-        gaps -= self.table.take(j).minus(0.0)
+        gaps = self.table.rows_at(i)
+        gaps -= self.table.rows_at(j)
         gaps *= self.scale
         return gaps
 

@@ -63,6 +63,8 @@ def test_a_wide_table():
     x = np.random.default_rng(0).normal(size=(15, 2400))
     model = MFA(groups={"genes": range(2380), "clinic": range(2380, 2400)}).fit(x)
     assert_analysis_of(model, x, np.hsplit((x - x.mean(axis=0)) / x.std(axis=0), [2380]), np.full(15, 1 / 15))
+    with pytest.raises(ValueError, match="groups names 2400, which the table lacks"):
+        MFA(groups={"clinic": range(20), "genes": range(20, 2401)}).fit(x)
 
 
 @pytest.mark.parametrize("frequencies", [["second"], ["first", "second"]])

@@ -45,6 +45,9 @@ class Labels:
     def mask(self, chosen: Any, parameter: str) -> Mask:
         """Where the labels that a parameter lists are."""
         mask, labels = np.zeros(len(self), dtype=bool), as_list(chosen)
+        if len(labels) > _FEW_COLUMNS and self.index.nlevels == 1 and self.index.is_unique:
+            found = self.index.get_indexer(pd.Index(labels, tupleize_cols=False))
+            mask[found[found >= 0]], labels = True, [labels[at] for at in np.flatnonzero(found < 0)]
         require_known(parameter, labels, self.index, "the table lacks")
         for label in labels:
             mask[self.index.get_loc(label)] = True

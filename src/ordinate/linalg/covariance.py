@@ -15,6 +15,8 @@ from ordinate.linalg.tables import Table, dense, part, scaled_rows, with_entries
 from ordinate.linalg.threads import parallel_map, parallel_sum
 
 _CELLS_PER_PRODUCT = 2**20
+_FEWEST_ROWS = 100
+"""In a block. A product with fewer is bound by reading its other factor."""
 COMPILED_ENTRIES = 3_000_000
 """With fewer, a whole fit takes less time than loading the compiled loop."""
 
@@ -42,6 +44,10 @@ class Covariance(ABC):
     def leading(self, scale: Vector, count: int | None) -> Spectrum:
         """The same by iteration, which gives only the eigenvalues that are asked for."""
         return decompose(Operator(lambda v: scale * self.times(scale * v), len(scale)), count)
+
+    def squares_between(self, metrics: Matrix) -> Matrix:
+        """For each two metrics a and b, one a line, the sum of a_i C_ij² b_j."""
+        return np.asarray(metrics @ np.column_stack([self.squares_times(metric) for metric in metrics]))
 
     def largest_eigenvalue(self, scale: Vector) -> float:
         return float(self.spectrum(scale, 1).values[0])
@@ -135,7 +141,7 @@ class ImplicitCovariance(Covariance):
     def __init__(self, table: Table, shares: Vector, centre: Vector | None = None) -> None:
         self.table, self.shares = table, shares
         self.centre = table.anchor(shares) if centre is None else centre
-        row_blocks = table.blocks(cells=max(_CELLS_PER_PRODUCT, 16 * table.shape[1], table.stored // 64))
+        row_blocks = table.blocks(_FEWEST_ROWS, cells=max(_CELLS_PER_PRODUCT, 16 * table.shape[1], table.stored // 64))
         centred = parallel_map(lambda rows: table.take(rows).centred(self.centre, part(shares, rows)), row_blocks)
         self._blocks = [_Block(*block, rows) for block, rows in zip(centred, row_blocks, strict=True)]
         if centre is None:
@@ -183,6 +189,13 @@ class ImplicitCovariance(Covariance):
         column_blocks = spans(len(remaining), 4 * _CELLS_PER_PRODUCT // len(remaining))
         return np.asarray(np.maximum(np.concatenate(list(parallel_map(of_columns, column_blocks))), 0.0))
 
+    def squares_between(self, metrics: Matrix) -> Matrix:
+        if len(self.shares) >= min(metrics.shape[1] / len(metrics), SQUARE_PREFERRED):
+            return super().squares_between(metrics)
+        # It is also the summed product of the rows' two Gram matrices, which here are smaller than the table.
+        products = np.array([self.row_products(np.sqrt(metric)).ravel() for metric in metrics])
+        return np.asarray(products @ products.T)
+
     def spectrum(self, scale: Vector, count: int | None, plus: Vector | None = None) -> Spectrum:
         extra, rows, size = np.zeros_like(scale) if plus is None else plus, len(self.shares), len(scale)
         if rows < size and (rows <= SQUARE_PREFERRED or not iterates(rows, count)):
@@ -207,7 +220,7 @@ class ImplicitCovariance(Covariance):
         """From the products of the rows with each other, which are the fewer. `extra` is one row more."""
         require_square(len(self.shares))
         roots = np.sqrt(self.shares)
-        beside = roots * self.rows_times(scale * extra)
+        beside = roots * (self.rows_times(scale * extra) if extra.any() else 0.0)
         of_rows = decompose(np.block([[self.row_products(scale), beside[:, None]], [beside, extra @ extra]]), count)
         mixes, last = of_rows.vectors[:-1] * roots[:, None], of_rows.vectors[-1]
         vectors = self.rows_transposed_times(mixes) * scale[:, None] + np.outer(extra, last)

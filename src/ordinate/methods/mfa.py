@@ -186,7 +186,7 @@ def _with_groups(
     names = pd.Index(list(groups), name="group", tupleize_cols=False)
     metrics = np.array([group.scale**2 for group in groups.values()])
     coordinates = metrics @ ratio(found.covariances, found.deviations) ** 2
-    lg = metrics @ np.column_stack([found.covariance.squares_times(metric) for metric in metrics])
+    lg = found.covariance.squares_between(metrics)
     tables = {
         "groups": by_axis(coordinates, names),
         "group_contributions": by_axis(coordinates / fit.eigenvalues, names)[names.isin(active)],

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.sparse.linalg import LinearOperator, aslinearoperator
+from scipy.sparse.linalg import LinearOperator
 
 from ordinate.linalg.arrays import EPSILON, Mask, Matrix, Vector
 from ordinate.linalg.covariance import ImplicitCovariance, StoredCovariance
@@ -77,7 +77,14 @@ def _by_gram(gram: Matrix, rows: ImplicitCovariance, scale: Vector) -> tuple[Mat
     gram -= gram.mean(axis=1, keepdims=True)
     values, mixes = np.linalg.eigh(gram)
     exists = values > rounding_error(len(scale), len(gram)) * max(values[-1], size)
-    mixes, lengths = mixes[:, exists] - mixes[:, exists].mean(axis=0), np.sqrt(values[exists])
-    times, transposed = rows.rows_transposed_times, rows.rows_times
-    columns = LinearOperator((len(scale), len(gram)), times, transposed, times, np.float64, transposed)
-    return mixes * lengths, aslinearoperator(sparse.diags_array(scale)) @ columns @ aslinearoperator(mixes / lengths)
+    lengths = np.sqrt(values[exists])
+    mixes = (mixes[:, exists] - mixes[:, exists].mean(axis=0)) / lengths
+
+    def from_basis(matrix: Matrix) -> Matrix:
+        return np.asarray((rows.rows_transposed_times(mixes @ matrix).T * scale).T)
+
+    def to_basis(matrix: Matrix) -> Matrix:
+        return np.asarray(mixes.T @ rows.rows_times((matrix.T * scale).T))
+
+    basis = LinearOperator((len(scale), len(lengths)), from_basis, to_basis, from_basis, np.float64, to_basis)
+    return mixes * values[exists], basis

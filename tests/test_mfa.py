@@ -57,6 +57,7 @@ def test_groups_of_counts(form):
     model = MFA(groups={"a": range(3), "b": range(3, 7)}, frequencies=["a", "b"]).fit(X)
     assert_analysis_of(model, X, blocks, r[:, 0])
     assert_close(model.frequencies_.contributions.sum(), [1, 1])
+    assert "Counts: 0, 1, 2, 3, 4, 5, 6." in model.summary()
 
 
 def test_a_wide_table():

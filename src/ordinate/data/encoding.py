@@ -159,8 +159,9 @@ class Encoding:
 
     @property
     def types(self) -> str:
-        """For a summary: which columns are numbers, and which categories."""
-        types = (("Numeric", self.numeric), ("Categorical", self.categorical))
+        """For a summary: which columns are numbers, which counts, and which categories."""
+        counts = np.array(self.counts, dtype=np.intp)
+        types = (("Numeric", np.setdiff1d(self.numeric, counts)), ("Counts", counts), ("Categorical", self.categorical))
         return joined(
             " ", (f"{name}: " + listed(self.columns.index[at], most=100) + "." for name, at in types if len(at))
         )

@@ -14,6 +14,7 @@ from ordinate.data.inputs import as_frame
 from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.linalg.correspondence import correspondence
+from ordinate.linalg.threads import threads_for
 from ordinate.messages import Notice, counted, joined, listed, require_choice
 from ordinate.methods.method import Method, view
 from ordinate.ordination.cell_tables import Cells
@@ -95,10 +96,11 @@ class CA(Method):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the axes of the table X. y is ignored."""
         frame = as_frame(gathered(X), leading_labels=True)
-        table = self._read(X, frame)
-        refuse_measurements(frame, table)
-        rows, columns = table.sides
-        spectrum, by_row, by_column = correspondence(table.counts.values, rows, columns, self.n_components)
+        with threads_for(min(frame.data.shape)):  # One hold, for the checks' pass too.
+            table = self._read(X, frame)
+            refuse_measurements(frame, table)
+            rows, columns = table.sides
+            spectrum, by_row, by_column = correspondence(table.counts.values, rows, columns, self.n_components)
         deviations = np.sqrt(spectrum[: by_row.standard.shape[1]])
         total = float(columns.masses[columns.chosen] @ by_column.squared_distances) if len(deviations) else 0.0
         row_points, of_columns = placed(table.rows, rows, by_row, deviations)

@@ -102,6 +102,14 @@ def test_bad_groups_are_named(parameters, message):
         MFA(**parameters).fit(GARDEN)
 
 
+def test_groups_may_have_any_names():
+    names = [("wave", 1), ("wave", 2), 3]
+    model = MFA(groups=dict(zip(names, GROUPS.values(), strict=True))).fit(TABLE)
+    assert_close(model.partial_axes_, MFA(groups=GROUPS).fit(TABLE).partial_axes_)
+    assert list(model.partial_axes_.index.unique("group")) == list(model.partial_rows(TABLE)) == names
+    assert len(partial_map(model, None, (1, 2), 3).curves) == 9
+
+
 def test_the_null_keeps_each_groups_own_structure():
     random = np.random.default_rng(0)
     traits, model = random.normal(size=(100, 2)), MFA(groups={"a": range(4), "b": range(4, 8)})

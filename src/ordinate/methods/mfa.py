@@ -193,8 +193,8 @@ def _with_groups(
         "group_cos2": by_axis(ratio(coordinates**2, np.diag(lg)[:, None]), names),
         "rv": pd.DataFrame(ratio(lg, np.sqrt(np.outer(np.diag(lg), np.diag(lg)))), names, names.rename(None)),
     }
-    own_axes = [found.correlations_with(group.axes(2)) for group in groups.values()]
-    return fit.adding(tables=tables, signed_tables={"partial_axes": pd.concat(own_axes, keys=names)})
+    own_axes = {name: found.correlations_with(group.axes(2)) for name, group in groups.items()}
+    return fit.adding(tables=tables, signed_tables={"partial_axes": _by_group(own_axes)})
 
 
 def _with_partial_points(fit: Ordination, found: Associations, masks: dict[Hashable, Mask], shown: Mask) -> Ordination:
@@ -205,5 +205,10 @@ def _with_partial_points(fit: Ordination, found: Associations, masks: dict[Hasha
     if (levels := shown & found.encoding.is_level).any():
         shares, labels = found.shares[levels, None], found.encoding.labels[levels]
         means = [by_axis(of_group[levels] / shares, labels) for of_group in covariances]
-        fit = fit.adding(signed_tables={"partial_categories": pd.concat(means, keys=list(masks), names=["group"])})
+        fit = fit.adding(signed_tables={"partial_categories": _by_group(dict(zip(masks, means, strict=True)))})
     return replace(fit, axis_figures=pd.DataFrame({"inertia ratio": fit.eigenvalues / variances}, dims(fit.count)))
+
+
+def _by_group(tables: dict[Hashable, pd.DataFrame]) -> pd.DataFrame:
+    table = pd.concat(tables.values(), keys=range(len(tables)), names=["group"])  # pandas would split a tuple.
+    return table.set_axis(table.index.set_levels([pd.Index(list(tables), tupleize_cols=False)], level=[0]))

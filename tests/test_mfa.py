@@ -60,6 +60,11 @@ def test_groups_of_counts(form):
     assert "Counts: 0, 1, 2, 3, 4, 5, 6." in model.summary()
 
 
+def test_a_group_that_is_listed_twice_counts_once():
+    once, twice = (MFA(groups=TABLES, frequencies=names).fit(COUNTS) for names in (list(TABLES), [*TABLES, "first"]))
+    textbook.assert_same_model(twice, once, COUNTS)
+
+
 def test_a_wide_table():
     x = np.random.default_rng(0).normal(size=(15, 2400))
     model = MFA(groups={"genes": range(2380), "clinic": range(2380, 2400)}).fit(x)

@@ -136,7 +136,7 @@ class MFA(VariablesMethod, ImputingMethod):
 
     def _balanced(self, triplet: Triplet, masks: dict[Hashable, Mask]) -> Triplet:
         """Only these groups, each over the root of its own first eigenvalue."""
-        triplet = triplet.within([masks[name] for name in as_list(self.frequencies) if name in masks])
+        triplet = triplet.within([columns for name, columns in masks.items() if name in as_list(self.frequencies)])
         triplet = triplet.in_geometry("mixed", triplet.sums.encoding.mask(self._columns(self.unscaled), "groups"))
         factors = np.zeros(len(triplet.scale))
         for name, columns in masks.items():

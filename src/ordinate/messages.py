@@ -37,7 +37,7 @@ class GapsError(ValueError):
     """The rows have gaps that only imputation can fill."""
 
 
-Piece: TypeAlias = str | tuple[Hashable, ...]
+Fragment: TypeAlias = str | tuple[Hashable, ...]
 """Plain words, or the label of a category."""
 
 
@@ -47,9 +47,9 @@ class Text(str):
     `+` and `joined` keep the pieces. An f-string does not.
     """
 
-    pieces: tuple[Piece, ...]
+    pieces: tuple[Fragment, ...]
 
-    def __new__(cls, shown: str, *pieces: Piece) -> Self:
+    def __new__(cls, shown: str, *pieces: Fragment) -> Self:
         text = super().__new__(cls, shown)
         text.pieces = pieces
         return text
@@ -61,7 +61,7 @@ class Text(str):
         return joined("", (other, self))
 
 
-def pieces_of(text: str) -> tuple[Piece, ...]:
+def pieces_of(text: str) -> tuple[Fragment, ...]:
     return text.pieces if isinstance(text, Text) else (text,)
 
 

@@ -79,8 +79,10 @@ class StoredCovariance(Covariance):
         return rescaled(self.matrix, scale)
 
     def spectrum(self, scale: Vector, count: int | None, plus: Vector | None = None) -> Spectrum:
-        if plus is not None or scale.all():
-            return decompose(self.scaled(scale) if plus is None else self.scaled(scale) + np.outer(plus, plus), count)
+        if plus is not None:
+            return decompose(self.scaled(scale) + np.outer(plus, plus), count)
+        if scale.all():
+            return decompose(self.scaled(scale), count)
         found = decompose(self._of_live(scale), count)
         vectors = np.zeros((len(scale), found.vectors.shape[1]))
         vectors[scale != 0] = found.vectors
@@ -228,10 +230,10 @@ class ImplicitCovariance(Covariance):
 
     def row_products(self, scale: Vector) -> Matrix:
         """Of the centred, scaled rows, each times the root of its share."""
-        live, roots = np.flatnonzero(scale), np.sqrt(self.shares)
+        roots = np.sqrt(self.shares)
         if self.is_dense:
             return rescaled(self.gram(scale), roots)
-        rows, remaining = self._weighted_rows()
+        live, (rows, remaining) = np.flatnonzero(scale), self._weighted_rows()
         points, remaining = rows[:, live] * scale[live], (remaining * scale)[live]
         cross = np.outer(points @ remaining - roots * (remaining @ remaining) / 2, roots)
         return np.asarray(dense(points @ points.T) - cross - cross.T)

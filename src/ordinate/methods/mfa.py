@@ -146,10 +146,10 @@ class MFA(VariablesMethod, ImputingMethod):
         return triplet.rescaled(factors)
 
     def _ordinate(self, triplet: Triplet) -> Ordination:
-        encoding, active = triplet.sums.encoding, self._active_groups
+        encoding, active, needed = triplet.sums.encoding, self._active_groups, self._active(triplet.sums.encoding)
         balanced = self._balanced(triplet, masks := self._masks(self.groups, encoding))
-        found = Associations(balanced.only(self._active(encoding)[encoding.sources]).axes(self.n_components))
-        fit = found.mixed_ordination(self.n_components, self._active(encoding))
+        found = Associations(balanced.only(needed[encoding.sources]).axes(self.n_components))
+        fit = found.mixed_ordination(self.n_components, needed)
         fit = _with_groups(fit, found, {name: balanced.only(columns) for name, columns in masks.items()}, active)
         fit = _with_partial_points(fit, found, {name: masks[name] for name in active}, balanced.scale > 0)
         fit = replace(fit, projection=replace(fit.projection, groups=self._masks(active, fit.projection.encoding)))

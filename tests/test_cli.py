@@ -235,7 +235,7 @@ def test_what_can_be_trusted():
         ("ca", T.replace("10", ""), "line 3, column 'coffee' is blank. Fill it in, or use --blank-as-zero"),
         ("ca", T.replace("10", "2.336"), 'Use --decimal "."'),
         ("ca", T.replace("10", "ten"), "use --na ten"),
-        ("ca", T.replace("10", "-1"), "`ordinate spca --kind usual`"),
+        ("ca", T.replace("10", "-1"), "`ordinate pca`"),
         ("ca --exclude cofee", T, "Did you mean 'coffee'?"),
         ("ca --supplementary-rows nort", T, "Did you mean 'north'?"),
         ("ca --sheet 2", T, "no workbook"),

@@ -144,7 +144,7 @@ def test_rows_with_no_label_are_dapcas_target():
         (["rda", DUNE, *METADATA, "--constraints", "A1", "--conditions", "A1"], "cannot be in both"),
         (["rda", DUNE, "--constraints", "Achimill:Rumeacet"], "would fit any table of 20 rows exactly"),
         (["ca", DUNE, *METADATA, "--supplementary", "A1"], "with --outside"),
-        (["dca", DUNE, "--resamples", 99], "`ordinate ca` or `ordinate cca`"),
+        (["dca", DUNE, "--resamples", 99], "`ordinate ca`"),
         (["spca", DUNE, *METADATA, "--label", "Use", "--gamma", 1], "--gamma is for --kind dapca"),
         (["spca", DUNE, *METADATA, "--label", "Use", "--kind", "dapca", "--power", 2], "--power does not apply"),
     ],

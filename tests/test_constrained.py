@@ -15,7 +15,7 @@ import ordinate
 from ordinate import CCA, DAPCA, DCA, RDA, OrdinateWarning, bootstrap, permutation_test
 from ordinate.data.design import Design
 from ordinate.data.frames import Labels
-from ordinate.resample.draws import Plan
+from ordinate.resample.draws import Resampling
 from ordinate.resample.orders import over_shuffles
 from ordinate.show.pictures import map_of
 
@@ -186,7 +186,7 @@ def test_conditions_are_needed_for_any_rows_but_the_fitted_ones():
 def test_shuffles_stay_within_strata_and_move_clusters_whole():
     strata, clusters = np.arange(24) % 2, np.r_[np.arange(16) % 8, 8 + np.arange(8)]
     design = Design.of(Labels(pd.RangeIndex(24), False), clusters, strata)
-    orders = over_shuffles(lambda lines: lines, Plan(200, 0.05, np.random.default_rng(0)), design, None, 2**15)
+    orders = over_shuffles(lambda lines: lines, Resampling(200, 0.05, np.random.default_rng(0)), design, None, 2**15)
     assert (np.sort(orders) == np.arange(24)).all()
     assert (strata[orders] == strata).all()
     assert (clusters[orders[:, :8]] == clusters[orders[:, 8:16]]).all()

@@ -262,7 +262,7 @@ def test_long_work_says_how_long_and_names_the_remedy(monkeypatch):
         ({"kind": pairs.Blockwise(lambda a, b, *_: np.ones(3))}, "shape"),
         ({"kind": pairs.Blockwise(lambda a, b, *_: a[:, :1] - b[:, 0])}, "swap"),
         ({"kind": pairs.Blockwise(lambda a, b, *_: np.full((len(a), len(b)), np.nan))}, "finite weight"),
-        ({"shrinkage": 0.5}, "Set against"),
+        ({"shrinkage": 0.5}, "against. Set that too"),
         ({"against": "usual", "shrinkage": 2}, "from 0 to 1"),
         ({"against": 50}, "no attraction"),
         ({"categorical": [0]}, "mixed"),

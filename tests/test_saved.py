@@ -132,7 +132,7 @@ def test_a_file_names_its_fields_and_no_private_attribute(tmp_path):
     reloaded(fitted("famd")[0], tmp_path)
     with np.load(tmp_path / "model.npz") as file:
         header = json.loads(file["header"].tobytes())
-    assert header["version"] == 2
+    assert header["version"] == 3
     assert {"spectrum", "projection", "points"} <= header["ordination"]["record"][1]["fields"].keys()
     assert [key for _, key in places(header) if str(key).startswith("_")] == []
 
@@ -209,8 +209,8 @@ def rewritten(source, path, change):
 
 
 def test_a_newer_version_is_refused(tmp_path):
-    with pytest.raises(ValueError, match=r"version 3.*upgrade"):
-        ordinate.load(rewritten(VERSION_1 / "ca.npz", tmp_path / "new.npz", lambda header, _: header.update(version=3)))
+    with pytest.raises(ValueError, match=r"version 4.*upgrade"):
+        ordinate.load(rewritten(VERSION_1 / "ca.npz", tmp_path / "new.npz", lambda header, _: header.update(version=4)))
 
 
 def test_a_pickle_is_never_opened(tmp_path):

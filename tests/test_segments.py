@@ -217,7 +217,7 @@ def test_a_workbook_holds_the_segments_of_a_table(tmp_path):
     sheets = pd.read_excel(tmp_path / "out.xlsx", None, engine="openpyxl")
     assert list(sheets["rows"]["segment"]) == list(Segments(CA()).fit(datasets.load("housetasks")).labels_)
     assert {"segments", "segment_profiles"} <= set(sheets)
-    assert "--segments is auto or a number" in refusal("ca", datasets.path("housetasks"), "--segments", "many")
+    assert "--segments is 'auto' or a number" in refusal("ca", datasets.path("housetasks"), "--segments", "many")
 
 
 BRANDS, TRAITS = ["Alpha_One", "Beta", "Gamma"], ["cheap", "modern", "safe", "fun"]

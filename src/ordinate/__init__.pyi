@@ -2,6 +2,7 @@ from . import datasets as datasets
 from . import pairs as pairs
 from .data.crosstab import Crosstab as Crosstab
 from .data.named import Named as Named
+from .messages import InputError as InputError
 from .messages import OrdinateWarning as OrdinateWarning
 from .methods.ca import CA as CA
 from .methods.cca import CCA as CCA

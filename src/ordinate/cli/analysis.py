@@ -6,9 +6,10 @@ from functools import cached_property
 
 import pandas as pd
 
+from ordinate.cli.console import note
 from ordinate.cli.records import Inputs, Records
 from ordinate.cli.segmenting import SegmentOptions, segment_tables, with_segments
-from ordinate.messages import counted, warn
+from ordinate.messages import counted
 from ordinate.methods.method import Method
 from ordinate.methods.segments import Segments
 from ordinate.ordination.points import dims
@@ -44,7 +45,7 @@ class Analysis:
         if self.records is None or self.records.is_small:
             return self.everything if self.has_individuals or self.everything.colour is not None else Inputs(None)
         rows = self.records.sample()
-        warn(
+        note(
             f"Maps, profiles and accuracies use a random {counted(len(rows.X), 'row')}. The axes are those of all rows."
         )
         return rows

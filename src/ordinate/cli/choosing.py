@@ -12,7 +12,7 @@ from ordinate.cli.arguments import Choice, FileOptions, Names
 from ordinate.cli.console import notices
 from ordinate.cli.matrices import numbered
 from ordinate.data.categories import names_individuals
-from ordinate.messages import Notice, counted, listed, option, quoted
+from ordinate.messages import InputError, Message, Notice, Option, Words, counted, joined, listed, quoted
 from ordinate.reading import limits
 from ordinate.reading.cells import Kind
 from ordinate.reading.formats.matrix_market import read_matrix_market
@@ -36,7 +36,7 @@ def contents(file: str, reading: FileOptions, holds: Literal["counts", "records"
             matrix = read_matrix_market(source, reading.transpose)
             size = f"{counted(matrix.shape[0], 'row')} by {counted(matrix.shape[1], 'column')}, numbered from 1"
             entries = counted(matrix.nnz, "entry", "entries")
-            notices.get().announce(Notice(f"Read {source.name}: {size}; sparse, with {entries}."))
+            notices.get().announce(Notice("read", f"Read {source.name}: {size}; sparse, with {entries}."))
             yield matrix
             return
         scan = stack.enter_context(scanned(source, options))
@@ -63,9 +63,13 @@ def described(matrix: sparse.csr_array, reading: FileOptions) -> tuple[pd.DataFr
     metadata = read_metadata(reading.metadata, _options(reading, None), reading.index, len(table))
     if len(metadata) != len(table):
         remedy = (
-            f"Use {option('transpose', True)}" if len(metadata) == table.shape[1] else "Give one for each, in order"
+            Message.of("Use {option:transpose=True}")
+            if len(metadata) == table.shape[1]
+            else "Give one for each, in order"
         )
-        raise ValueError(f"The matrix has {counted(len(table), 'row')}, and the metadata {len(metadata):,}. {remedy}.")
+        raise InputError.of(
+            "The matrix has {}, and the metadata {:,}. {}.", counted(len(table), "row"), len(metadata), remedy
+        )
     return table.set_axis(metadata.index), metadata
 
 
@@ -94,7 +98,7 @@ def least_frequency(text: str | None) -> float | None:
             return int(text) if text else None
         return float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:
-        raise ValueError(f"--min-frequency is a number of rows, or a share such as 5%, not {quoted(text)}.") from None
+        raise InputError(f"--min-frequency is a number of rows, or a share such as 5%, not {quoted(text)}.") from None
 
 
 class ColumnChoice:
@@ -115,14 +119,14 @@ class ColumnChoice:
     ) -> None:
         names = list(scan.tallies)
         if len(names) == 1:
-            raise ValueError(
+            raise InputError(
                 f"There is only one column, {quoted(names[0])}. "
                 "If something separates its cells, name that, as in --separator space."
             )
         used, excluded = (set(named(given, names)) for given in (choice.use, choice.exclude))
         if clash := excluded & {*reserved, *wanted}:
-            raise ValueError(f"{listed(clash)} is both excluded and named in another option. Drop one of the two.")
-        self.scan, self.asked, self.remarks = scan, {*(used - excluded), *wanted, *scan.numeric}, list[str]()
+            raise InputError(f"{listed(clash)} is both excluded and named in another option. Drop one of the two.")
+        self.scan, self.asked, self.remarks = scan, {*(used - excluded), *wanted, *scan.numeric}, list[Words]()
         unused = {*excluded, *reserved, *({*scan.joined, *design} - self.asked)}
         free = [name for name in names if name not in unused]
         self.index = index_column(scan, index, [name for name in free if name not in self.asked])
@@ -141,12 +145,12 @@ class ColumnChoice:
             if tally.numbers and tally.counts[Kind.WORD] and not tally.entry.type:
                 raise stray_word(self.scan, name, may_be_answers=False)
             if name in self.asked:
-                raise ValueError(
-                    f"Column {quoted(name)} holds text or labelled codes. {_or_numeric(tally, name)}{remedy}"
+                raise InputError.of(
+                    "Column {} holds text or labelled codes. {}{}", quoted(name), _or_numeric(tally, name), remedy
                 )
         if texts and len(self.columns) - len(texts) < 2:
             count = counted(len(self.columns) - len(texts), "column")
-            raise ValueError(f"The file has {count} of numbers, and text in {listed(texts)}. {remedy}")
+            raise InputError.of("The file has {} of numbers, and text in {}. {}", count, listed(texts), remedy)
         self.leave_out(texts, "text")
 
     def keep_categories(self, coded: Collection[str], meant: Collection[str] = (), repeats: float = 1) -> None:
@@ -159,14 +163,23 @@ class ColumnChoice:
         variety = {name: tallies[name].variety for name in variables if tallies[name].type is not Type.MIXED}
         doubtful = {name: (count, cells * repeats) for name, (count, cells) in variety.items() if name not in meant}
         names = [name for name, (count, cells) in doubtful.items() if _names_rows(tallies[name], count, cells)]
-        self.leave_out(names, f"mostly different values, like names; {option('categorical')} keeps such a column")
+        self.leave_out(
+            names, Message.of("mostly different values, like names; {option:categorical} keeps such a column")
+        )
         for name, (count, cells) in doubtful.items():
             if count >= 20 and cells < 5 * count and name not in names and name not in self.asked:
-                as_numbers = f"{option('numeric', name)} if it holds numbers, " if tallies[name].numbers else ""
-                raise ValueError(
-                    f"Column {quoted(name)} has {count:,} categories in {counted(cells, 'row')}, and categories so "
-                    f"rare would make the axes. Use {as_numbers}{option('exclude', name)} to leave it out, "
-                    f"or {option('categorical', name)} to analyse it as it is."
+                as_numbers = (
+                    Message.of("{} if it holds numbers, ", Option("numeric", name)) if tallies[name].numbers else ""
+                )
+                raise InputError.of(
+                    "Column {} has {:,} categories in {}, and categories so rare would make the axes. Use {}{} to "
+                    "leave it out, or {} to analyse it as it is.",
+                    quoted(name),
+                    count,
+                    counted(cells, "row"),
+                    as_numbers,
+                    Option("exclude", name),
+                    Option("categorical", name),
                 )
         for name in self.columns:
             what = f"Column {quoted(name)} has at least {{}} categories"
@@ -179,12 +192,14 @@ class ColumnChoice:
     def _unasked(self, names: list[str]) -> list[str]:
         return [name for name in names if name not in self.asked]
 
-    def leave_out(self, names: list[str], reason: str) -> None:
+    def leave_out(self, names: list[str], reason: Words) -> None:
         if gone := set(names):
             self.columns = [name for name in self.columns if name not in gone]
-            self.remarks.append(f"left out {listed(names, 5)} ({reason})")
+            self.remarks.append(Message.of("left out {} ({})", listed(names, 5), reason))
         if not self.columns:
-            raise ValueError(f"No column is left to analyse{': ' if self.remarks else ''}{'; '.join(self.remarks)}.")
+            raise InputError.of(
+                "No column is left to analyse{}{}.", ": " if self.remarks else "", joined("; ", self.remarks)
+            )
 
 
 def _names_rows(tally: Tally, distinct: int, cells: float) -> bool:
@@ -193,8 +208,8 @@ def _names_rows(tally: Tally, distinct: int, cells: float) -> bool:
     return names_individuals(distinct, cells)
 
 
-def _or_numeric(tally: Tally, name: str) -> str:
-    return f"To take its numbers, use {option('numeric', name)}. " if tally.numbers == tally.filled else ""
+def _or_numeric(tally: Tally, name: str) -> Words:
+    return Message.of("To take its numbers, use {}. ", Option("numeric", name)) if tally.numbers == tally.filled else ""
 
 
 def index_column(scan: Scan, index: str | None, candidates: list[str]) -> str | None:

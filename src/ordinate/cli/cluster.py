@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ordinate.messages import quoted
+from ordinate.messages import InputError, quoted
 from ordinate.reading.sources import needing
 
 
@@ -19,7 +19,7 @@ def connected(address: str) -> Iterator[Any]:
     try:
         client = Client(address, timeout=10)
     except (OSError, ValueError) as error:
-        raise ValueError(
+        raise InputError(
             f"No Dask scheduler answers at {quoted(address)}. Give the address that `dask scheduler` printed, "
             "such as tcp://127.0.0.1:8786."
         ) from error
@@ -27,7 +27,7 @@ def connected(address: str) -> Iterator[Any]:
         try:
             yield client
         except (CancelledError, KilledWorker) as error:
-            raise ValueError("The cluster lost a worker, and the rows that it held. Run the command again.") from error
+            raise InputError("The cluster lost a worker, and the rows that it held. Run the command again.") from error
 
 
 def spread(frames: Iterable[pd.DataFrame], client: Any) -> Any:

@@ -6,7 +6,7 @@ from ordinate.cli.arguments import Choice, Names
 from ordinate.cli.choosing import named
 from ordinate.cli.job import Job
 from ordinate.cli.matrices import NO_NAMES
-from ordinate.messages import quoted
+from ordinate.messages import InputError, quoted
 from ordinate.methods.mfa import MFA
 from ordinate.reading.scan import Scan
 
@@ -15,7 +15,7 @@ def analyse_groups(job: Job, given: Names, **roles: Names) -> None:
     """`roles` holds what the user typed for each parameter of MFA that lists groups."""
     with job.contents() as scan:
         if not isinstance(scan, Scan):
-            raise ValueError(NO_NAMES)
+            raise InputError(NO_NAMES)
         groups = _groups(given, list(scan.tallies))
         used = [label for labels in groups.values() for label in labels]
         chosen = replace(job, choice=Choice(used, None)).selection(scan, used)
@@ -24,7 +24,7 @@ def analyse_groups(job: Job, given: Names, **roles: Names) -> None:
         parts = {role: named(names, list(groups), "group") or None for role, names in roles.items()}
         records = job.records(chosen, ())
         if fault := records.table.gap_among([one for name in parts["frequencies"] or () for one in kept[name] or ()]):
-            raise ValueError(fault)
+            raise InputError(fault)
         job.run(MFA(groups=kept, **job.parameters).set_params(**parts), records)
 
 
@@ -33,6 +33,6 @@ def _groups(given: Names, known: list[str]) -> dict[str, list[str]]:
     for text in given or ():
         name, _, columns = text.partition("=")
         if not (name.strip() and columns):
-            raise ValueError(f"Cannot read --group {quoted(text)}. Write it as NAME=COLUMNS, such as taste=sweet,sour.")
+            raise InputError(f"Cannot read --group {quoted(text)}. Write it as NAME=COLUMNS, such as taste=sweet,sour.")
         groups.setdefault(name.strip(), []).extend(named([columns], known))
     return groups

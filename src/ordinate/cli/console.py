@@ -12,34 +12,32 @@ from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from typing import Any
 
-from ordinate.messages import Notice, OrdinateWarning, in_command, printable
+from ordinate.messages import Audience, InputError, Notice, OrdinateWarning, printable, worded
 
+COMMAND = Audience("flags")
 BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 
 
 @dataclass
 class Notices:
-    """Each notice is shown once, after the line that says what was read."""
-
     read: Notice | None = None
     given: dict[str, Notice] = field(default_factory=dict)
 
     def add(self, notice: Notice) -> None:
-        if notice.text not in self.given:
-            self.given[notice.text] = notice
+        if (text := worded(notice.message, COMMAND)) not in self.given:
+            self.given[text] = notice
             if self.read:
-                say(f"Note: {notice}")
+                say(f"Note: {text}")
 
     def announce(self, read: Notice) -> None:
         self.read = read
-        say(read.text)
+        say(worded(read.message, COMMAND))
         for text in self.given:
             say(f"Note: {text}")
 
     def texts(self, with_names: bool) -> list[str]:
-        """What was read, and every notice so far."""
         notices = filter(None, (self.read, *self.given.values()))
-        return [notice.text if with_names else notice.shareable for notice in notices]
+        return [worded(notice.message, Audience("flags", with_names)) for notice in notices]
 
 
 notices: ContextVar[Notices] = ContextVar("notices")
@@ -48,7 +46,6 @@ notices: ContextVar[Notices] = ContextVar("notices")
 def guarded(command: Callable[..., None]) -> Callable[..., None]:
     def run(**options: Any) -> None:
         notices.set(Notices())
-        in_command.set(True)
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A file or a pipe gets UTF-8 on every system, and a terminal that lacks a letter gets its code.
             sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
@@ -72,7 +69,7 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
 
 def _show(collected: Notices, message: Warning, category: type[Warning], *_: Any, **__: Any) -> None:
     if issubclass(category, OrdinateWarning | RuntimeWarning):
-        collected.add(message.args[0] if isinstance(message.args[0], Notice) else Notice(str(message)))
+        collected.add(message.args[0] if isinstance(message.args[0], Notice) else Notice("numerical", str(message)))
 
 
 def _is_closed_pipe(error: BaseException) -> bool:
@@ -90,7 +87,11 @@ def _explained(error: BaseException) -> str:
         return "There is not enough memory for this analysis. Choose fewer columns or axes."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {os.fsdecode(error.filename)!r}." if error.filename else f"{error.strerror}."
-    return str(error)
+    return worded(error.message, COMMAND) if isinstance(error, InputError) else str(error)
+
+
+def note(text: str) -> None:
+    notices.get().add(Notice("remark", text))
 
 
 def say(message: str) -> None:

@@ -9,14 +9,14 @@ import pandas as pd
 from ordinate.cli.analysis import Analysis
 from ordinate.cli.arguments import Choice, FileOptions, Names, Output
 from ordinate.cli.choosing import ColumnChoice, contents, described
-from ordinate.cli.console import notices
+from ordinate.cli.console import note, notices
 from ordinate.cli.count_tables import counts_in
 from ordinate.cli.explaining import Beside, with_outside
 from ordinate.cli.matrices import NO_NAMES
 from ordinate.cli.publishing import Publisher
 from ordinate.cli.records import Inputs, design_columns
 from ordinate.cli.segmenting import with_segments
-from ordinate.messages import Notice, counted, listed, warn
+from ordinate.messages import InputError, Notice, Private, counted, listed
 from ordinate.methods.constrained import ConstrainedMethod
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.scan import Scan
@@ -63,7 +63,7 @@ def analyse_constrained(
     publisher = ConstrainedPublisher(output, [file, reading.metadata])
     has_counts = model.has_counts
     if output.scheduler:
-        warn("The table is analysed on this machine, and --scheduler is not used.")
+        note("The table is analysed on this machine, and --scheduler is not used.")
     with contents(file, reading, "counts" if has_counts else "records") as found:
         table, metadata = (None, found) if isinstance(found, Scan) else described(found, reading)
         beside = Beside(metadata, roles.categorical)
@@ -79,7 +79,7 @@ def analyse_constrained(
                 table = _numbers_in(ColumnChoice(found, choice, reading.index, (), (), [*terms, *apart]))
             _check_apart(found, table, terms)
         elif choice.use:
-            raise ValueError(NO_NAMES)
+            raise InputError(NO_NAMES)
         rows = beside.inputs(table, output, roles.outside)
         rows = _complete(replace(rows, y=beside.read([*conditions, *constraints], table)))
     model.set_params(n_components=publisher.components, conditions=conditions or None)
@@ -99,11 +99,11 @@ def _terms(beside: Beside, roles: Explanation, choice: Choice, output: Output) -
     taken = {*conditions, *beside.named(others)}
     constraints = beside.named(roles.constraints) or [name for name in beside.metadata if name not in taken]
     if not constraints:
-        raise ValueError(
+        raise InputError(
             "Name the columns that explain the table with --constraints, or give a file of them with --metadata."
         )
     if both := [name for name in constraints if name in conditions]:
-        raise ValueError(f"{listed(both)} cannot be in both --constraints and --conditions. Keep each in one of them.")
+        raise InputError(f"{listed(both)} cannot be in both --constraints and --conditions. Keep each in one of them.")
     return constraints, conditions
 
 
@@ -117,11 +117,11 @@ def _numbers_in(chosen: ColumnChoice) -> pd.DataFrame:
 def _check_apart(scan: Scan, table: pd.DataFrame, terms: list[str]) -> None:
     """Where one file holds both tables, a variable that no option names is taken for part of the first."""
     if both := [name for name in terms if name in table.columns]:
-        raise ValueError(f"{listed(both)} cannot explain a table that it is part of. Take it out of --use.")
+        raise InputError(f"{listed(both)} cannot explain a table that it is part of. Take it out of --use.")
     runs = [list(names) for is_term, names in groupby(scan.tallies, terms.__contains__) if not is_term]
     runs = sorted(([name for name in run if name in table.columns] for run in runs), key=len)
     if strays := [name for run in runs[:-1] for name in run]:
-        warn(
+        note(
             f"{listed(strays)} lies among the explanatory columns, but was analysed as part of the table. "
             "If it is a variable too, name it in --constraints or --exclude."
         )
@@ -134,8 +134,8 @@ def _complete(rows: Inputs) -> Inputs:
     if is_whole.all():
         return rows
     if not is_whole.any():
-        raise ValueError(f"Every row has a gap, in {culprits}. Leave out the emptiest columns with --exclude.")
+        raise InputError(f"Every row has a gap, in {culprits}. Leave out the emptiest columns with --exclude.")
     summary = f"Left out {(~is_whole).sum():,} of {counted(len(gaps), 'row')} for a gap in {culprits}"
-    notices.get().add(Notice(f"{summary}: {listed(gaps.index[~is_whole])}.", anonymous=f"{summary}."))
+    notices.get().add(Notice.of("gaps", "{}{}.", summary, Private(f": {listed(gaps.index[~is_whole])}")))
     parts = (getattr(rows, field.name) for field in fields(rows))
     return Inputs(*(None if part is None else part[is_whole] for part in parts))

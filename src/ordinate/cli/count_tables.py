@@ -11,7 +11,7 @@ import pandas as pd
 from ordinate.cli.analysis import Analysis
 from ordinate.cli.arguments import Choice, FileOptions, Names, Output
 from ordinate.cli.choosing import ColumnChoice, contents, described, named
-from ordinate.cli.console import notices
+from ordinate.cli.console import note, notices
 from ordinate.cli.crossing import Crossing, crossed
 from ordinate.cli.explaining import Beside, with_outside
 from ordinate.cli.matrices import NO_NAMES
@@ -19,7 +19,7 @@ from ordinate.cli.publishing import Publisher
 from ordinate.cli.questions import ask_if_records, ask_if_stacked, ask_if_unlabelled, constants_among_counts
 from ordinate.cli.records import Inputs, design_columns
 from ordinate.data.crosstab import Crosstab
-from ordinate.messages import listed, warn
+from ordinate.messages import InputError, listed
 from ordinate.methods.ca import CA
 from ordinate.methods.dca import DCA
 from ordinate.reading.file_table import FileTable
@@ -44,13 +44,13 @@ def analyse_counts(
     """`lines` holds what the user typed for each parameter of CA that lists labels."""
     publisher = Publisher(output, [file, reading.metadata])
     if output.scheduler and not crossing:
-        warn("A table of counts is analysed on this machine. Only cross-tabulating uses --scheduler.")
+        note("A table of counts is analysed on this machine. Only cross-tabulating uses --scheduler.")
     if outside and crossing:
-        raise ValueError("--outside describes the rows of a table, and these are records. Add it to --columns instead.")
+        raise InputError("--outside describes the rows of a table, and these are records. Add it to --columns instead.")
     if output.colour and crossing:
-        raise ValueError("--colour describes the rows of a table, and these are records. Leave it out.")
+        raise InputError("--colour describes the rows of a table, and these are records. Leave it out.")
     if categorical and not (outside or output.colour):
-        raise ValueError("Counts are never categories. --categorical is for the codes among --outside or --colour.")
+        raise InputError("Counts are never categories. --categorical is for the codes among --outside or --colour.")
     with contents(file, reading, "records" if crossing else "counts") as found:
         if isinstance(found, Scan) and crossing:
             rows = Inputs(crossed(found, crossing, output))
@@ -60,7 +60,7 @@ def analyse_counts(
             table = counts_in(found, choice, reading.index, lines, model.margins, apart)
             rows = beside.inputs(table, output, outside)
         elif crossing or choice.use or choice.exclude:
-            raise ValueError(NO_NAMES)
+            raise InputError(NO_NAMES)
         else:
             table, metadata = described(found, reading)
             rows = Beside(metadata, categorical).inputs(table, output, outside)
@@ -109,7 +109,7 @@ def counts_in(
         extra_rows = _labels(lines.get("supplementary_rows"), frame.index, "row")
         corner = np.outer(frame.index.isin(extra_rows), frame.columns.isin(extra))
         if (frame.isna().to_numpy() & ~corner).any():
-            raise ValueError(fault)
+            raise InputError(fault)
     if bases := [label for label in frame.index if margins == "auto" and _BASE.fullmatch(str(label))]:
         frame = frame.drop(index=bases)
         chosen.remarks.append(f"left out {listed(bases)} (sample sizes)")

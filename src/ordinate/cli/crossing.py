@@ -18,7 +18,7 @@ from ordinate.data.codebook import Codebook, Entry
 from ordinate.data.crosstab import Crosstab
 from ordinate.data.frames import Labels
 from ordinate.data.grids import TickGrid
-from ordinate.messages import DegenerateError, counted, listed, quoted
+from ordinate.messages import DegenerateError, InputError, counted, listed, quoted
 from ordinate.progress import progress
 from ordinate.reading.cells import Kind
 from ordinate.reading.file_table import FileTable
@@ -42,14 +42,14 @@ class Crossing:
         if not any(vars(self).values()):
             return None
         if self.grid and (self.rows or self.columns):
-            raise ValueError("--grid gives both the rows and the columns, so drop --rows and --columns.")
+            raise InputError("--grid gives both the rows and the columns, so drop --rows and --columns.")
         if not self.grid and not (self.rows and self.columns):
-            raise ValueError(
+            raise InputError(
                 "Cross-tabulating records needs both --rows and --columns, or --grid. "
                 "To choose among the columns of a table of counts, use --use or --exclude."
             )
         if choice.use or choice.exclude:
-            raise ValueError("A cross-tabulation reads no other column, so drop --use and --exclude.")
+            raise InputError("A cross-tabulation reads no other column, so drop --use and --exclude.")
         return self
 
 
@@ -58,17 +58,17 @@ def crossed(scan: Scan, crossing: Crossing, output: Output) -> Crosstab | pd.Dat
     design, amounts = design_columns(scan, output), [name for name in (weight, counts) if name]
     answers, tabulate, remark = _answers(scan, crossing, [*amounts, *design.values()])
     if len({*answers, *amounts}) < len(answers + amounts):
-        raise ValueError("--rows, --columns, --weight and --counts must name different columns.")
+        raise InputError("--rows, --columns, --weight and --counts must name different columns.")
     keys = list(dict.fromkeys([*answers, *design.values()]))
     table = FileTable(scan, keys + amounts, categorical=set(design.values()) - set(answers), coded=answers)
     for name in amounts:
         table.require_numbers(name, "Weights and counts must be numbers.")
         if name == weight and table.gap_among([name]):
-            raise ValueError(
+            raise InputError(
                 f"A weight is missing: {scan.cell(name, *list(Kind)[: Kind.PLAIN])}. Write 0 to leave its row out."
             )
         if fault := table.gap_among([name]):
-            raise ValueError(fault)
+            raise InputError(fault)
         refuse_negative(scan, name, table.decimal)
     whole = partial(tabulate, sample_weight=weight, counts=counts, **design)
     if output.resamples and (weight or design or len(answers) > 2):
@@ -124,7 +124,7 @@ def _if_any(tabulate: Callable[[pd.DataFrame], Crosstab], frame: pd.DataFrame) -
 def _added(parts: Iterable[Crosstab | None]) -> Crosstab:
     present = filter(None, parts)
     if (first := next(present, None)) is None:
-        raise ValueError("No record counts in any cell of the table. Check the columns that were named.")
+        raise InputError("No record counts in any cell of the table. Check the columns that were named.")
     return reduce(Crosstab.pooled, present, first)
 
 

@@ -11,6 +11,7 @@ from ordinate.cli.choosing import named
 from ordinate.cli.matrices import NO_NAMES
 from ordinate.cli.publishing import Publisher
 from ordinate.cli.records import Inputs
+from ordinate.messages import InputError
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.scan import Scan
 from ordinate.resample.outside import associate
@@ -49,7 +50,7 @@ class Beside:
 
     def named(self, given: Names) -> list[str]:
         if given and not self.known:
-            raise ValueError(f"{NO_NAMES} Columns that describe its rows go in --metadata.")
+            raise InputError(f"{NO_NAMES} Columns that describe its rows go in --metadata.")
         return named(given, self.known)
 
     def read(self, names: Sequence[str], table: pd.DataFrame, are_labels: bool = False) -> pd.DataFrame | None:
@@ -61,7 +62,7 @@ class Beside:
             frame = self.source[list(names)].astype(dict.fromkeys(codes, "category"))
             return frame.set_axis(table.index)
         if len(table) < self.source.rows:
-            raise ValueError("Rows of sample sizes cannot be described by other columns. Take them out of the file.")
+            raise InputError("Rows of sample sizes cannot be described by other columns. Take them out of the file.")
         return FileTable(self.source, names, categorical=codes).frame().set_axis(table.index)
 
     def column(self, name: str | None, table: pd.DataFrame, are_labels: bool = False) -> pd.Series | None:

@@ -14,13 +14,13 @@ from ordinate.cli.analysis import Analysis
 from ordinate.cli.arguments import Choice, FileOptions, Names, Output, Weighting
 from ordinate.cli.choosing import ColumnChoice, contents, described, named
 from ordinate.cli.cluster import connected, spread
-from ordinate.cli.console import notices
+from ordinate.cli.console import note, notices
 from ordinate.cli.explaining import Beside, with_outside
 from ordinate.cli.matrices import NO_NAMES
 from ordinate.cli.publishing import Publisher
 from ordinate.cli.records import Inputs, Records, design_columns
 from ordinate.linalg.eigen import SQUARE_PREFERRED
-from ordinate.messages import GapsError, listed, option, warn
+from ordinate.messages import GapsError, InputError, listed
 from ordinate.methods.imputing import ImputingMethod
 from ordinate.methods.individuals import Batch, IndividualsMethod
 from ordinate.reading.file_table import FileTable
@@ -66,7 +66,7 @@ class Job:
     def selection(self, scan: Scan, wanted: Collection[str], y: str | None = None) -> ColumnChoice:
         reserved = [scan.column(name) for name in (y, self.weighting.weight) if name]
         if len(set(reserved)) < len(reserved) or set(reserved) & set(wanted):
-            raise ValueError(f"A column cannot play two parts, but one of {listed(reserved)} is named twice.")
+            raise InputError(f"A column cannot play two parts, but one of {listed(reserved)} is named twice.")
         design = [*design_columns(scan, self.output).values(), *(outside := Beside(scan).named(self.outside))]
         # Naming a column's type does not bring it into the analysis.
         wanted = [name for name in wanted if name not in outside or name not in self.codes(scan)]
@@ -75,7 +75,7 @@ class Job:
     def codes(self, scan: Scan) -> list[str]:
         codes = named(self.categorical, list(scan.tallies))
         if both := [name for name in codes if name in scan.numeric]:
-            raise ValueError(f"{listed(both)} cannot be both {option('numeric')} and {option('categorical')}.")
+            raise InputError.of("{} cannot be both {option:numeric} and {option:categorical}.", listed(both))
         return codes
 
     def keep_categories(self, chosen: ColumnChoice, coded: Collection[str] = ()) -> None:
@@ -118,9 +118,10 @@ class Job:
         optional = model.optional_numbers(numbers)
         needed = [name for name in set(numbers) - set(optional) if records.table.has_gaps(name)]
         if needed and self.missing in ("category", "error"):
-            raise ValueError(
-                f"A number is missing in {listed(sorted(needed))}. Use {option('missing', 'impute')} to fill the gaps, "
-                f"or {option('missing', 'drop')} to leave out their rows."
+            raise InputError.of(
+                "A number is missing in {}. Use {option:missing=impute} to fill the gaps, or {option:missing=drop} to "
+                "leave out their rows.",
+                listed(sorted(needed)),
             )
         return replace(records, optional=[*records.optional, *optional])
 
@@ -129,7 +130,7 @@ class Job:
         table, metadata = described(matrix, self.reading)
         beside = (y, self.weighting.weight, self.output.cluster, self.output.strata)
         if any((*names, self.choice.use, self.choice.exclude, self.categorical)) or (any(beside) and metadata.empty):
-            raise ValueError(NO_NAMES)
+            raise InputError(NO_NAMES)
         columns: list[pd.Series | None] = [metadata[matching(name, metadata)] if name else None for name in beside]
         described_by = Beside(metadata)
         outside = described_by.read(described_by.named(self.outside), table)
@@ -146,7 +147,7 @@ class Job:
                     records.split(spread(records.frames("Sending", labelled=False), client)).fit(model)
                 return None
             except GapsError:
-                warn("A cluster does not impute gaps, so the rows were analysed on this machine.")
+                note("A cluster does not impute gaps, so the rows were analysed on this machine.")
         # Chunks are summarised as a square matrix, which past some width costs more than the rows do.
         if records.is_small or model.why_no_chunks() or records.table.width > SQUARE_PREFERRED:
             rows = records.whole()

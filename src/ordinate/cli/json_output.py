@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ordinate.cli.analysis import Analysis
-from ordinate.cli.console import notices
+from ordinate.cli.console import COMMAND, notices
 from ordinate.cli.segmenting import segment_tables
+from ordinate.messages import worded
 from ordinate.saving.result_tables import result_tables
 from ordinate.show.summary import Section
 
@@ -21,10 +22,19 @@ def as_json(analysis: Analysis, sections: list[Section]) -> str:
     whole = result_tables(fit) | (segment_tables(analysis.segments) if analysis.segments else {})
     tables = {name: _records(table) for name, table in whole.items()}
     checks = [
-        {"heading": part.heading, "text": " ".join(part.sentences), "table": _records(part.table)} for part in sections
+        {
+            "heading": part.heading,
+            "text": " ".join(map(str, part.worded(COMMAND).sentences)),
+            "table": _records(part.table),
+        }
+        for part in sections
     ]
     read, *given = notices.get().texts(True)
-    words = {"read": read, "notices": list(dict.fromkeys([*given, *model.notices_])), "assessment": checks}
+    words = {
+        "read": read,
+        "notices": list(dict.fromkeys([*given, *(worded(one.message, COMMAND) for one in fit.notices)])),
+        "assessment": checks,
+    }
     return json.dumps(_plain({"model": type(model).__name__, **figures, **tables, **words}), allow_nan=False)
 
 

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ordinate.cli.adapting import DAPCA_KIND
 from ordinate.cli.arguments import Names, Pairs
-from ordinate.messages import listed, quoted
+from ordinate.messages import InputError, listed, quoted
 from ordinate.pairs import Generalized, Graph, Laplacian, PairWeights, TargetDifference
 from ordinate.pairs.shorthands import NAMED, spelled_out
 from ordinate.reading.matching import matching
@@ -27,13 +27,13 @@ def pair_weights(pairs: Pairs, classes: Mapping[str, Hashable], has_target: bool
     ways = {"--kind": pairs.kind, "--target": has_target, "--graph": pairs.graph, "--laplacian": pairs.laplacian}
     ways["--attraction or --repulsion"] = bool(pairs.attraction or pairs.repulsion)
     if len(chosen := [name for name, given in ways.items() if given]) > 1:
-        raise ValueError(f"{chosen[0]} and {chosen[1]} both say what the pair weights are. Keep one of them.")
+        raise InputError(f"{chosen[0]} and {chosen[1]} both say what the pair weights are. Keep one of them.")
     weights = TargetDifference() if has_target else _untuned(pairs, classes)
     given = asdict(pairs)
     settings = {name: given[name] for name in ("power", "within", "between", "max_pairs") if given[name] is not None}
     known = weights.get_params(deep=False)
     if strays := [name for name in settings if name not in known]:
-        raise ValueError(
+        raise InputError(
             f"--{strays[0].replace('_', '-')} does not apply to these pair weights. It suits --kind norm or supernorm."
         )
     weights.set_params(**settings, **({"random_state": pairs.seed} if "random_state" in known else {}))
@@ -58,7 +58,7 @@ def named_weights(text: str, option: str) -> PairWeights:
             *(name for name in NAMED if name != "within"),
             *((AUTO, DAPCA_KIND) if option == "--kind" else ["within"]),
         ]
-        raise ValueError(f"Unknown {option} {quoted(text)}. Choose from {listed(known)} or a number (alpha).") from None
+        raise InputError(f"Unknown {option} {quoted(text)}. Choose from {listed(known)} or a number (alpha).") from None
 
 
 def _matrix(file: str) -> Any:
@@ -78,7 +78,7 @@ def _by_class(given: Names, classes: Mapping[str, Hashable], count: int, default
             value = np.nan
         if np.isnan(value) or len(parts) != (count if names or len(given or ()) > 1 else 0):
             form = "CLASS=2" if count == 1 else "A,B=2"
-            raise ValueError(f"Cannot read {quoted(text)}. Give one number for all classes, or {form} for each.")
+            raise InputError(f"Cannot read {quoted(text)}. Give one number for all classes, or {form} for each.")
         if not parts:
             return value
         labels = tuple(classes[matching(part, classes, "class")] for part in parts)

@@ -7,7 +7,7 @@ from typing import Any
 from ordinate.cli.arguments import Output
 from ordinate.cli.choosing import named
 from ordinate.cli.records import Inputs
-from ordinate.messages import listed, quoted, require_choice
+from ordinate.messages import InputError, listed, quoted, require_choice
 from ordinate.methods.method import Method
 from ordinate.methods.segments import Segments
 from ordinate.show.atlas import maps_of
@@ -27,7 +27,7 @@ class MapOptions:
         given = {"--title": output.title, "--scaling": output.scaling != "symmetric", "--join": output.join}
         given["--colour"] = output.colour
         if not output.out and (unused := [name for name, value in given.items() if value]):
-            raise ValueError(f"There is no map for {listed(unused)} to change. Add --out and a folder.")
+            raise InputError(f"There is no map for {listed(unused)} to change. Add --out and a folder.")
 
     def maps(
         self, model: Method, rows: Inputs, regions: Bootstrap | None, outside: Overlay | None, sections: list[Section]
@@ -58,5 +58,5 @@ def _dims(text: str | None) -> tuple[int, ...]:
         return ()
     found = tuple(map(int, text.split(","))) if re.fullmatch(r" *[1-9]\d* *(, *[1-9]\d* *)?", text) else ()
     if not found or len(set(found)) < len(found):
-        raise ValueError(f"--dims takes one or two different axes, counted from 1, such as 3,4, not {quoted(text)}.")
+        raise InputError(f"--dims takes one or two different axes, counted from 1, such as 3,4, not {quoted(text)}.")
     return found

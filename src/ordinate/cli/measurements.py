@@ -6,7 +6,7 @@ from typing import Any
 from ordinate.cli.arguments import Names
 from ordinate.cli.choosing import named
 from ordinate.cli.job import Job
-from ordinate.messages import listed
+from ordinate.messages import InputError, listed
 from ordinate.methods.pca import PCA
 from ordinate.reading.scan import Scan
 
@@ -20,7 +20,7 @@ def analyse_numbers(job: Job, supplementary: Names, **parameters: Any) -> None:
         if active := [
             name for name in job.codes(scan) if name not in (*extra, *named(job.outside, list(scan.tallies)))
         ]:
-            raise ValueError(
+            raise InputError(
                 f"Categories cannot shape a PCA. Name {listed(active)} in --supplementary too, or use `ordinate famd`."
             )
         chosen = job.selection(scan, extra)

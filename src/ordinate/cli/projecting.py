@@ -17,7 +17,7 @@ from ordinate.cli.segmenting import with_segments
 from ordinate.data.categories import Variable
 from ordinate.data.codebook import Codebook
 from ordinate.data.encoding import Encoding
-from ordinate.messages import listed, require_choice
+from ordinate.messages import InputError, listed, require_choice
 from ordinate.methods.method import Method
 from ordinate.ordination.points import by_axis
 from ordinate.ordination.projection import Projection
@@ -35,7 +35,7 @@ def project_file(path: Path, file: str, reading: FileOptions, absent: str | None
     if absent:
         require_choice("absent", absent, ("error", "zero"))
         if absent == "zero" and not (projection.encoding.as_profiles or projection.encoding.as_roots):
-            raise ValueError("--absent is for a model of counts. Leave it out.")
+            raise InputError("--absent is for a model of counts. Leave it out.")
         model.absent = absent
     fitted = projection.encoding.codebook.settings
     reading = replace(
@@ -62,7 +62,7 @@ def _conditions(model: Method, source: Scan | pd.DataFrame) -> list[str]:
     """The columns whose effect a partial CCA or RDA takes out."""
     needed, known = list(map(str, model.condition_columns())), Beside(source).known
     if absent := [name for name in needed if name not in known]:
-        raise ValueError(f"The model needs the condition {listed(absent)}. Add it to the file, or give --metadata.")
+        raise InputError(f"The model needs the condition {listed(absent)}. Add it to the file, or give --metadata.")
     return needed
 
 
@@ -116,7 +116,7 @@ def _counts(table: FileTable) -> Iterable[pd.DataFrame]:
         return Records(table).frames("Projecting")
     frame, fault = with_confirmed_zeros(table)
     if fault:
-        raise ValueError(fault)
+        raise InputError(fault)
     return [frame]
 
 
@@ -132,7 +132,7 @@ def _fitted_columns(scan: Scan, encoding: Encoding, index: str | None, absent: s
         return {scan.column(str(label)): label for label in needed}
     except ValueError as error:
         remedy = " If the file has no counts there, use --absent zero." if encoding.as_profiles else ""
-        raise ValueError(f"{error} The model needs the columns {listed(needed)}.{remedy}") from None
+        raise InputError(f"{error} The model needs the columns {listed(needed)}.{remedy}") from None
 
 
 def _spellings(variable: Variable) -> dict[str, Hashable]:

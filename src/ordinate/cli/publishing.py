@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ordinate.cli.analysis import Analysis
 from ordinate.cli.arguments import Output
-from ordinate.cli.console import notices, say
+from ordinate.cli.console import COMMAND, note, notices, say
 from ordinate.cli.json_output import as_json
 from ordinate.cli.map_options import MapOptions
 from ordinate.cli.segmenting import SegmentOptions
-from ordinate.messages import quoted, require_choice, warn
+from ordinate.messages import Audience, InputError, quoted, require_choice
 from ordinate.methods.method import Method
 from ordinate.methods.segments import Segments
 from ordinate.reading import limits
@@ -37,7 +37,7 @@ class Publisher:
         """The first of the `files` is the one that is analysed."""
         self.output, text = output, output.components
         if text.lower() != "all" and not (text.isdecimal() and int(text) > 0):
-            raise ValueError(f"-n must be a whole number of 1 or more, or all, not {quoted(text)}.")
+            raise InputError(f"-n must be a whole number of 1 or more, or all, not {quoted(text)}.")
         require_choice("units", output.units, UNITS)
         self.pictures, self.segments = MapOptions(output, files[0]), SegmentOptions.of(output)
         self.components = max(int(text), *self.pictures.dims or [1]) if text.isdecimal() else None
@@ -57,7 +57,7 @@ class Publisher:
             model.align_to(self.reference)
         analysis = analysis.segmented(self.segments) if self.segments else analysis
         sections, regions = self._assessment(analysis)
-        summary = model.summary().extended(*sections)
+        summary = model.summary().extended(*sections).worded(COMMAND)
         if self.destination:
             maps = self.pictures.maps(model, analysis.shown, regions, analysis.outside, sections)
             if analysis.segments:
@@ -105,7 +105,9 @@ class Publisher:
         self._draw(maps, analysis.segments, folder, "png", "svg")
         images, named = {png.stem: png.read_bytes() for png in folder.glob("*.png")}, self.output.row_labels
         read, *remarks = notices.get().texts(named or not analysis.has_individuals)
-        page = report_page(analysis.model, maps, images, self.pictures.title, named, remarks, sections, read)
+        page = report_page(
+            analysis.model, maps, images, self.pictures.title, Audience("flags", named), remarks, sections, read
+        )
         (folder / "report.html").write_text(page, encoding="utf-8")
 
     def _write_workbook(self, path: Path, analysis: Analysis, summary: Summary, maps: dict[str, Map]) -> None:
@@ -121,7 +123,7 @@ class Publisher:
         from ordinate.show.draw.tree import tree_image
 
         if not maps:
-            warn("No map was drawn, since the table shows no association and has no axes.")
+            note("No map was drawn, since the table shows no association and has no axes.")
         for name, picture in maps.items():
             for suffix, image in map_images(picture, *suffixes).items():
                 (folder / f"{name}.{suffix}").write_bytes(image)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ordinate.data.margins import says_total
 from ordinate.linalg.arrays import Matrix
-from ordinate.messages import listed, option, quoted
+from ordinate.messages import InputError, Option, listed, quoted
 from ordinate.reading.cells import Kind
 from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Type
@@ -29,9 +29,14 @@ def constants_among_counts(table: pd.DataFrame, meant: set[str]) -> list[str]:
     for at in (odd := [at for at in odd if not says_total(table.columns[at])]):
         if least[at] != greatest[at]:
             name, why = table.columns[at], "fractions, unlike the others" if fractions[at] else "a year or a code"
-            raise ValueError(
-                f"Column {quoted(name)} seems to hold {why}: {table[name].min():g} to {table[name].max():g}. "
-                f"Use {option('exclude', name)} to leave it out, or {option('numeric', name)} if it holds counts."
+            raise InputError.of(
+                "Column {} seems to hold {}: {:g} to {:g}. Use {} to leave it out, or {} if it holds counts.",
+                quoted(name),
+                why,
+                table[name].min(),
+                table[name].max(),
+                Option("exclude", name),
+                Option("numeric", name),
             )
     return list(table.columns[odd])
 
@@ -39,19 +44,21 @@ def constants_among_counts(table: pd.DataFrame, meant: set[str]) -> list[str]:
 def ask_if_stacked(scan: Scan, names: Sequence[str], meant: set[str]) -> None:
     """Whether the file holds several tables, or one count a line."""
     if "numOtus" in names and "numOtus" not in meant and scan.tallies["numOtus"].variety[0] > 1:
-        raise ValueError("'numOtus' varies, so the file stacks several tables. Keep the rows of one 'label'.")
+        raise InputError("'numOtus' varies, so the file stacks several tables. Keep the rows of one 'label'.")
     words = [name for name in names if scan.tallies[name].type is Type.ANSWERS]
     if len(names) == 3 == len(scan.tallies) and len(words) == 1 and 2 * scan.tallies[words[0]].variety[0] < scan.rows:
-        raise ValueError(
-            f"The columns {listed(names)} look like records with one count a line. Name them with --rows, --columns "
-            f"and --counts, or use {option('index', words[0])} if that labels the rows."
+        raise InputError.of(
+            "The columns {} look like records with one count a line. Name them with --rows, --columns and --counts, "
+            "or use {} if that labels the rows.",
+            listed(names),
+            Option("index", words[0]),
         )
 
 
 def ask_if_records(table: pd.DataFrame) -> None:
     values = table.to_numpy()
     if len(table) >= 30 and values.min() >= 1 and values.max() <= 10 and not (values % 1).any():
-        raise ValueError(
+        raise InputError(
             f"The {len(table):,} rows hold only whole numbers from 1 to {values.max():g}, like coded answers. To cross "
             "two columns, use --rows and --columns; for all, `ordinate mca`. If they are counts, use --numeric '*'."
         )
@@ -59,7 +66,7 @@ def ask_if_records(table: pd.DataFrame) -> None:
 
 def ask_if_unlabelled(scan: Scan, index: str) -> None:
     if cell := scan.cell(index, Kind.BLANK):
-        raise ValueError(
+        raise InputError(
             f"A row of the table has no label: {cell}. If such rows hold percentages of the rows above, export the "
             "counts alone. Otherwise label them, or use --index none."
         )
@@ -71,9 +78,9 @@ def ask_if_no_survey(scan: Scan, names: Sequence[str]) -> None:
         return
     remedy = "use `ordinate ca`. If each number is an answer, use --categorical '*'."
     if 2 * sum(2 * tally.variety[0] > tally.variety[1] for tally in tallies) > len(names):
-        raise ValueError(f"The numbers in {listed(names, 3)} seldom repeat. For a table of counts, {remedy}")
+        raise InputError(f"The numbers in {listed(names, 3)} seldom repeat. For a table of counts, {remedy}")
     if scan.rows >= 10 and _are_dummies(next(scan.chunks()).numbers(scan.positions(names))):
-        raise ValueError(f"{listed(names, 3)} are already split into one column a category. For those, {remedy}")
+        raise InputError(f"{listed(names, 3)} are already split into one column a category. For those, {remedy}")
 
 
 def _are_dummies(columns: Matrix) -> bool:

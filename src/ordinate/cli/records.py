@@ -10,7 +10,7 @@ import pandas as pd
 from ordinate.cli.arguments import Output
 from ordinate.cli.console import notices
 from ordinate.linalg.arrays import Codes
-from ordinate.messages import Notice, counted, listed, quoted
+from ordinate.messages import InputError, Notice, Private, counted, listed, quoted
 from ordinate.progress import progress
 from ordinate.reading.chunks import CHUNK_CELLS
 from ordinate.reading.file_table import FileTable
@@ -112,7 +112,7 @@ class _Gaps:
 
     def report(self) -> None:
         if self.count == self.table.scan.rows:
-            raise ValueError(
+            raise InputError(
                 f"Every row has a gap, in {listed(self.culprits)}. Leave out the emptiest columns with --exclude, "
                 "or use --blank-as-zero if a blank means 0."
             )
@@ -120,4 +120,4 @@ class _Gaps:
             share = f"{self.count:,} of {counted(self.table.scan.rows, 'row')}"
             summary = f"Left out {share} for a gap in {listed(self.culprits)}"
             more = f" and {self.count - len(self.places):,} more" if self.count > len(self.places) else ""
-            notices.get().add(Notice(f"{summary}: {', '.join(self.places)}{more}.", anonymous=f"{summary}."))
+            notices.get().add(Notice.of("gaps", "{}{}.", summary, Private(f": {', '.join(self.places)}{more}")))

@@ -6,11 +6,12 @@ from typing import Any
 
 from ordinate.cli.adapting import DAPCA_KIND, Adapting
 from ordinate.cli.arguments import Pairs
+from ordinate.cli.console import note
 from ordinate.cli.job import MANY_CODES, Job
 from ordinate.cli.kinds import is_auto, named_weights, pair_weights
 from ordinate.cli.records import Records
 from ordinate.data.margins import says_total
-from ordinate.messages import listed, option, quoted, require_choice, warn
+from ordinate.messages import InputError, Option, listed, quoted, require_choice
 from ordinate.methods.dapca import DAPCA
 from ordinate.methods.supervised_pca import SupervisedPCA
 from ordinate.ordination.triplet import GEOMETRIES
@@ -23,11 +24,11 @@ def analyse_supervised(
 ) -> None:
     require_choice("geometry", geometry, GEOMETRIES)
     if label and target:
-        raise ValueError("Give --label for classes or --target for a number, but not both.")
+        raise InputError("Give --label for classes or --target for a number, but not both.")
     if job.categorical and geometry != "mixed" and not job.outside:
-        raise ValueError("--categorical needs --geometry mixed.")
+        raise InputError("--categorical needs --geometry mixed.")
     if adapting.given and not _adapts(pairs):
-        raise ValueError(f"{option(next(iter(adapting.given)))} is for --kind dapca. Set that too, or drop it.")
+        raise InputError.of("{} is for --kind dapca. Set that too, or drop it.", Option(next(iter(adapting.given))))
     with job.contents() as scan:
         if not isinstance(scan, Scan):
             rows = job.sparse_rows(scan, label or target)
@@ -50,17 +51,17 @@ def _labelled_records(job: Job, scan: Scan, label: str | None, target: str | Non
     else:
         chosen.keep_numbers("To analyse categories too, use --geometry mixed.")
     if y and not scan.tallies[y].filled:
-        raise ValueError(f"Column {quoted(y)} is empty. Name another, or use --kind usual or norm.")
+        raise InputError(f"Column {quoted(y)} is empty. Name another, or use --kind usual or norm.")
     if y and label and _holds_measurements(scan.tallies[y]):
-        raise ValueError(f"--label needs classes, but {quoted(y)} holds measurements. Use --target for those.")
+        raise InputError(f"--label needs classes, but {quoted(y)} holds measurements. Use --target for those.")
     records = job.records(chosen, [y] if y and label else [], y)
     if y and target:
         records.table.require_numbers(y, "For classes, use --label.")
     if geometry == "chi2":
         if fault := records.table.gap_among(chosen.columns):
-            raise ValueError(fault)
+            raise InputError(fault)
         if totals := [name for name in chosen.columns if says_total(name)]:
-            warn(f"{listed(totals)} is named like a total, and was kept. If it is one, leave it out with --exclude.")
+            note(f"{listed(totals)} is named like a total, and was kept. If it is one, leave it out with --exclude.")
     return records
 
 
@@ -77,18 +78,18 @@ def _supervised(
 ) -> Any:
     if _adapts(pairs):
         if strays := [name for name, given in vars(pairs).items() if given and name != "kind"]:
-            raise ValueError(f"{option(strays[0])} does not apply to --kind dapca, which has --alpha and --delta.")
+            raise InputError.of("{} does not apply to --kind dapca, which has --alpha and --delta.", Option(strays[0]))
         if not classes:
-            raise ValueError(f"--kind dapca needs classes. {hint}.")
+            raise InputError(f"--kind dapca needs classes. {hint}.")
         return DAPCA(geometry=geometry, **job.parameters).set_params(**adapting.given)
     kind = pair_weights(pairs, classes, has_target)
     against = named_weights(pairs.against, "--against") if pairs.against else None
     if not classes and any(weights is not None and weights.reads == "classes" for weights in (kind, against)):
-        raise ValueError(f"These pair weights need classes. {hint}, or use --kind usual or norm.")
+        raise InputError(f"These pair weights need classes. {hint}, or use --kind usual or norm.")
     if not is_auto(pairs):
         return SupervisedPCA(kind=kind, geometry=geometry, against=against, shrinkage=pairs.shrinkage, **job.parameters)
     if against or pairs.shrinkage:
-        raise ValueError("--kind auto chooses alpha only, and takes no --against or --shrinkage.")
+        raise InputError("--kind auto chooses alpha only, and takes no --against or --shrinkage.")
     from ordinate.methods.supervised_pca_cv import SupervisedPCACV
 
     return SupervisedPCACV(geometry=geometry, random_state=pairs.seed, **job.parameters)

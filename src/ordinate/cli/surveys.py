@@ -5,10 +5,11 @@ from typing import Any
 
 from ordinate.cli.arguments import Names
 from ordinate.cli.choosing import least_frequency, named
+from ordinate.cli.console import note
 from ordinate.cli.job import MANY_CODES, Job
 from ordinate.cli.questions import ask_if_no_survey
 from ordinate.data.categories import MISSING
-from ordinate.messages import listed, warn
+from ordinate.messages import InputError, listed
 from ordinate.methods.famd import FAMD
 from ordinate.methods.mca import MCA
 from ordinate.reading.file_table import FileTable
@@ -23,7 +24,7 @@ def analyse_survey(
     least = least_frequency(min_frequency)
     with job.contents() as scan:
         if not isinstance(scan, Scan):
-            raise ValueError("A Matrix Market file holds no answers. For counts or indicators, use `ordinate ca`.")
+            raise InputError("A Matrix Market file holds no answers. For counts or indicators, use `ordinate ca`.")
         extra, numbers = (named(given, list(scan.tallies)) for given in (supplementary, numeric))
         numbers = list(dict.fromkeys([*numbers, *scan.numeric]))
         extra = [name for name in extra if name not in scan.numeric]
@@ -68,7 +69,7 @@ def _warn_of_measurements(scan: Scan, names: Collection[str]) -> None:
     if doubtful := [
         name for name, tally in numeric.items() if not tally.whole or tally.variety[0] > min(MANY_CODES, scan.rows - 1)
     ]:
-        warn(
+        note(
             f"Each number in {listed(doubtful)} counts as a category. "
             "If that is not meant, use --supplementary-numeric, --weight or `ordinate famd`."
         )

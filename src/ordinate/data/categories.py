@@ -13,7 +13,7 @@ import pandas as pd
 from ordinate.data.frames import CellError
 from ordinate.linalg.arrays import Codes, compact
 from ordinate.linalg.coded import UNSEEN
-from ordinate.messages import quoted
+from ordinate.messages import InputError, quoted
 
 MISSING = "(missing)"
 """The category of a missing answer."""
@@ -105,7 +105,7 @@ def _factorized(name: Hashable, values: pd.Series) -> tuple[Codes, list[Hashable
             raise CellError(f"Column {quoted(name)}", stray) from None
     levels = _plain(found)
     if np.inf in levels or -np.inf in levels:
-        raise ValueError(f"Column {quoted(name)} holds inf, which is no category. Use NaN for a missing answer.")
+        raise InputError(f"Column {quoted(name)} holds inf, which is no category. Use NaN for a missing answer.")
     if codes.min(initial=0) >= 0:
         return codes, levels
     return np.where(codes < 0, compact(np.array(len(levels)), len(levels)), codes), [*levels, MISSING]

@@ -17,7 +17,7 @@ from ordinate.data.respondents import Respondents
 from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.linalg.correspondence import Side
 from ordinate.linalg.tables import dense
-from ordinate.messages import Notice, counted, joined, listed, option, phrase
+from ordinate.messages import InputError, Message, Notice, Option, Phrase, counted, joined, listed, named
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def read_contingency(
     rows, columns = np.flatnonzero(~extra_rows), np.flatnonzero(~extra_columns)
     counts = Counts.read(frame.take(rows), columns)
     _require_two(rows, columns)
-    notices: list[str] = []
+    notices: list[Notice] = []
     if margins:
         more_rows, more_columns = np.flatnonzero(extra_rows), np.flatnonzero(extra_columns)
         beside = Counts.read(frame.take(rows), more_columns).row_totals if len(more_columns) else None
@@ -98,7 +98,7 @@ def read_contingency(
             rows = np.delete(rows, [edge.position for edge in dropped if edge.noun == "row"])
             columns = np.delete(columns, [edge.position for edge in dropped if edge.noun == "column"])
             counts = Counts.read(frame.take(rows), columns)
-    rare, remarks = _rare(counts, min_frequency, frame.columns.index[columns])
+    rare, rarities = _rare(counts, min_frequency, frame.columns.index[columns])
     if rare.any():
         columns = columns[~rare]
         counts = Counts.read(frame.take(rows), columns)
@@ -106,14 +106,16 @@ def read_contingency(
     column_lines = _lines("column", frame.columns, columns, counts.column_totals, extra_columns, subset[1])
     _require_two(row_lines.active, column_lines.active)
     empties = [
-        counted(len(lines.empty), noun) + (" (" + listed(lines.labels.index[lines.empty]) + ")" if is_named else "")
+        Message.of(
+            "{} ({})" if is_named else "{}", counted(len(lines.empty), noun), named(lines.labels.index[lines.empty])
+        )
         for noun, lines, is_named in (("row", row_lines, names_rows), ("column", column_lines, True))
         if len(lines.empty)
     ]
     if empties:
-        notices.append("Left out for having no counts: " + joined(" and ", empties) + ".")
+        notices.append(Notice.of("empty", "Left out for having no counts: {}.", joined(" and ", empties), warns=True))
         counts = Counts.read(frame.take(row_lines.active), column_lines.active)
-    return Contingency(counts, row_lines, column_lines, [*remarks, *(Notice(text, warns=True) for text in notices)])
+    return Contingency(counts, row_lines, column_lines, [*rarities, *notices])
 
 
 def refuse_measurements(frame: Frame, table: Contingency) -> None:
@@ -123,10 +125,12 @@ def refuse_measurements(frame: Frame, table: Contingency) -> None:
         return
     values = dense(frame.take(table.rows.active).numbers(extra))
     if (fractions := (np.floor(values) < values).any(axis=0)).any():
-        raise ValueError(
-            f"The supplementary column {listed(frame.columns.index[extra[fractions]])} holds fractions, and the table "
-            "whole counts. A measurement would be placed as if it were counts, near the origin whatever its link with "
-            f"the axes. Relate it to the map with {phrase('ordinate.associate', '--outside')} instead."
+        raise InputError.of(
+            "The supplementary column {} holds fractions, and the table whole counts. A measurement would be placed "
+            "as if it were counts, near the origin whatever its link with the axes. Relate it to the map with {} "
+            "instead.",
+            listed(frame.columns.index[extra[fractions]]),
+            Phrase("ordinate.associate", Option("outside")),
         )
 
 
@@ -138,11 +142,11 @@ def _rare(counts: Counts, least: Any, labels: pd.Index) -> tuple[Mask, list[Noti
     needed = least if is_whole(least) else math.ceil(least * np.count_nonzero(counts.row_totals) * (1 - 1e-12))
     rare = (counts.values > 0).sum(axis=0) < needed
     if (~rare).sum() < 2:
-        raise ValueError(f"Fewer than two columns occur in {counted(needed, 'row')}. Lower {option('min_frequency')}.")
+        raise InputError.of("Fewer than two columns occur in {}. Lower {option:min_frequency}.", counted(needed, "row"))
     share = counts.column_totals[rare].sum() / counts.column_totals.sum()
     cause = f"Left out for occurring in fewer than {counted(needed, 'row')}: {counted(rare.sum(), 'column')}"
-    text = f"{cause} (" + listed(labels[rare]) + f"), with {share:.1%} of the counts."
-    return rare, [Notice(text)] if rare.any() else []
+    notice = Notice.of("rare_columns", "{} ({}), with {:.1%} of the counts.", cause, named(labels[rare]), share)
+    return rare, [notice] if rare.any() else []
 
 
 def _sums(active: Vector, count: int, extra: Vector | None, count_with_extra: int) -> list[tuple[Vector, int]]:
@@ -154,20 +158,23 @@ def _lines(noun: str, labels: Labels, positions: Codes, totals: Vector, extra: M
     active = positions[totals > 0]
     chosen = np.ones(len(labels), dtype=bool) if subset is None else labels.mask(subset, f"subset_{noun}s")
     if subset is not None and (chosen & extra).any():
-        both = f"{option(f'subset_{noun}s')} and {option(f'supplementary_{noun}s')}"
-        raise ValueError(
-            f"{listed(labels.index[chosen & extra])} cannot be in both {both}. Keep each label in one of them."
+        both = Message.of("{} and {}", Option(f"subset_{noun}s"), Option(f"supplementary_{noun}s"))
+        raise InputError.of(
+            "{} cannot be in both {}. Keep each label in one of them.", listed(labels.index[chosen & extra]), both
         )
     if len(active) and not chosen[active].any():
-        remedy = f"Name some, or leave it {phrase('at None', 'out')}."
-        raise ValueError(f"{option(f'subset_{noun}s')} names no {noun} that has counts. {remedy}")
+        raise InputError.of(
+            "{} names no {} that has counts. Name some, or leave it out.", Option(f"subset_{noun}s"), noun
+        )
     return Lines(labels, active, chosen[active], np.flatnonzero(extra), positions[totals == 0])
 
 
 def _require_two(rows: Codes, columns: Codes) -> None:
     if len(rows) < 2 or len(columns) < 2:
-        raise ValueError(
-            "Correspondence analysis needs at least two rows and two columns with counts, but the table has "
-            f"{counted(len(rows), 'row')} and {counted(len(columns), 'column')}"
-            f"{phrase(f' (n_samples={len(rows)}, n_features={len(columns)})')}."
+        raise InputError.of(
+            "Correspondence analysis needs at least two rows and two columns with counts, but the table has {} and "
+            "{}{}.",
+            counted(len(rows), "row"),
+            counted(len(columns), "column"),
+            Phrase(f" (n_samples={len(rows)}, n_features={len(columns)})"),
         )

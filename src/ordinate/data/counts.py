@@ -9,7 +9,7 @@ from ordinate.data.frames import Frame
 from ordinate.linalg.arrays import Codes, Matrix, Vector, spans
 from ordinate.linalg.tables import Dense
 from ordinate.linalg.threads import parallel_map
-from ordinate.messages import GapsError, counted, phrase, quoted
+from ordinate.messages import GapsError, InputError, Option, Phrase, counted, quoted
 
 _COUNTS_REMEDY = "Counts must be numbers. If the column names the rows, make it the index; for answers use MCA."
 
@@ -35,11 +35,13 @@ class Counts:
             refuse_gaps(frame, columns, "Where nothing was counted, write 0.")
         if least < 0:
             rows, positions = (values < 0).nonzero()
-            other = phrase('SupervisedPCA(kind="usual")', "`ordinate spca --kind usual`")
-            raise ValueError(
-                f"Negative values in data: {frame.place(rows[0], columns[positions[0]])} holds "
-                f"{values[rows[0], positions[0]]:g}. Correspondence analysis needs counts of zero or more; "
-                f"for signed measurements use {other}."
+            other = Phrase('SupervisedPCA(kind="usual")', Option("analysis", "pca"))
+            raise InputError.of(
+                "Negative values in data: {} holds {:g}. Correspondence analysis needs counts of zero or more; for "
+                "signed measurements use {}.",
+                frame.place(rows[0], columns[positions[0]]),
+                values[rows[0], positions[0]],
+                other,
             )
         codebook = frame.columns.codebook
         units = codebook.only(frame.columns.index[columns]).units if codebook.entries else ()
@@ -83,7 +85,7 @@ def refuse_gaps(frame: Frame, columns: Codes, remedy: str = "Drop such rows, or 
         entries = values.tocoo()
         rows, positions = (coordinate[~np.isfinite(entries.data)] for coordinate in entries.coords)
     if not len(rows):
-        raise ValueError("The values are too large to square and sum in 64 bits. Divide them by a constant.")
+        raise InputError("The values are too large to square and sum in 64 bits. Divide them by a constant.")
     value, column = values[rows[0], positions[0]], columns[positions[0]]
     raise GapsError(
         f"Column {quoted(frame.columns.index[column])} has "

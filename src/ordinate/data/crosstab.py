@@ -20,7 +20,7 @@ from ordinate.data.partitions import gathered
 from ordinate.data.respondents import Respondents
 from ordinate.data.schema import read_weights
 from ordinate.linalg.arrays import Codes, Vector
-from ordinate.messages import DegenerateError, Notice, listed, option, quoted
+from ordinate.messages import DegenerateError, InputError, Notice, listed, quoted
 
 _DENSE_CELLS = 5_000_000
 
@@ -69,7 +69,7 @@ class Crosstab(Labelled):
         frame = as_frame(gathered(records))
         names = [columns] if isinstance(columns, tuple) and columns in frame.columns.index else as_list(columns)
         if not names or len({rows, *names}) <= len(names):
-            raise ValueError(f"{option('rows')} and {option('columns')} must name different columns.")
+            raise InputError.of("{option:rows} and {option:columns} must name different columns.")
         row_codes, row_labels = _answers(frame, rows, "rows")
         blocks = [_answers(frame, name, "columns") for name in names]
         starts = np.cumsum([0, *(len(labels) for _, labels in blocks)])
@@ -134,7 +134,7 @@ class Crosstab(Labelled):
         fewer = bases[bases < 0.9 * bases.max()].sort_values()
         some = ", ".join(f"{quoted(label)} ({base:,.0f})" for label, base in fewer.head(8).items())
         text = f"Of {bases.max():,.0f} respondents, fewer were asked about {some}{' and more' * (len(fewer) > 8)}"
-        return [Notice(f"{text}, so these have less weight on the axes.")] if len(fewer) else []
+        return [Notice("uneven_bases", f"{text}, so these have less weight on the axes.")] if len(fewer) else []
 
     def _tabulate(
         self, frame: Frame, ticks: tuple[Codes, Codes], labels: tuple[pd.Index, pd.Index], *beside: Any

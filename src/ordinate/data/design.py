@@ -12,7 +12,7 @@ from ordinate.data.frames import Labels
 from ordinate.data.inputs import one_a_row
 from ordinate.linalg.arrays import Codes, Vector, members
 from ordinate.linalg.tables import membership, part
-from ordinate.messages import counted, listed, option
+from ordinate.messages import InputError, Option, counted, listed
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ class Design:
         if len(lone := np.flatnonzero(sizes == 1)):
             unit = "row" if self.clusters is None else "cluster"
             if self.names is None:
-                raise ValueError(f"There is one {unit}, which shows no sampling error. Check {option('clusters')}.")
-            raise ValueError(
+                raise InputError.of("There is one {}, which shows no sampling error. Check {option:clusters}.", unit)
+            raise InputError(
                 f"The stratum {listed(self.names[lone])} has one {unit}, which shows no sampling error. "
                 "Merge it with a similar stratum."
             )
@@ -112,8 +112,10 @@ def shuffled_within(groups: Codes, random: np.random.Generator) -> Codes:
 def _coded(labels: Any, name: str, rows: Labels) -> tuple[Codes, pd.Index]:
     codes, names = pd.factorize(one_a_row(labels, name, rows))
     if (gaps := codes < 0).any():
-        raise ValueError(
-            f"{option(name)} is missing on {counted(gaps.sum(), 'row')}: {listed(rows.index[gaps])}. "
-            "Give every row a label."
+        raise InputError.of(
+            "{} is missing on {}: {}. Give every row a label.",
+            Option(name),
+            counted(gaps.sum(), "row"),
+            listed(rows.index[gaps]),
         )
     return codes, pd.Index(names.tolist())

@@ -17,7 +17,7 @@ from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
 from ordinate.linalg.coded import UNSEEN, Coded
 from ordinate.linalg.tables import Dense, Sparse, Table, profiles, root_profiles, scaled_rows, with_entries
 from ordinate.linalg.threads import parallel_map
-from ordinate.messages import counted, joined, listed, option, phrase, quoted, warn
+from ordinate.messages import InputError, Message, Notice, Option, Phrase, counted, joined, listed, named, quoted, warn
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,12 @@ class Encoding:
             if (levels := [level for level in found if not (ignores_gaps and level == MISSING)])
         ]
         if strangers:
-            message = f"Categories that {phrase('fit', 'the model')} did not see: {'; '.join(strangers[:8])}."
+            message = f"Categories that the model did not see: {'; '.join(strangers[:8])}."
             if unseen == "error":
-                remedy = f"Recode them, or set {option('unseen', 'warn')} to count each as the average answer."
-                raise ValueError(f"{message} {remedy}")
-            warn(f"{message} Each counts as the average answer.")
+                raise InputError.of(
+                    "{} Recode them, or set {option:unseen=warn} to count each as the average answer.", message
+                )
+            warn(Notice("unseen", f"{message} Each counts as the average answer."))
         return self._table(frame, numeric, [codes for codes, _ in coded])
 
     @property
@@ -76,14 +77,14 @@ class Encoding:
             fitted, unit = self.codebook[name].unit, frame.columns.codebook[name].unit
             # Beside a percentage, a bare 0.3 and a bare 30 are equally likely.
             if unit and unit != fitted and (fitted or unit == "%"):
-                raise ValueError(
+                raise InputError(
                     f"Column {quoted(name)} is in {quoted(unit)}, but the model was fitted on "
                     f"{quoted(fitted) if fitted else 'bare numbers'}. Write its values as they were written then."
                 )
         for variable, (codes, unknown) in zip(self.variables, coded, strict=True):
             answers = [level for level in unknown if level != MISSING]
             if answers and len(frame) >= 10 and np.isin(codes, [UNSEEN, *variable.positions([MISSING])]).all():
-                raise ValueError(
+                raise InputError(
                     f"The model knows none of the answers in column {quoted(variable.name)}: it has "
                     f"{listed(answers, 3)}, where the model has {listed(variable.levels, 3)}. Recode them."
                 )
@@ -108,11 +109,15 @@ class Encoding:
             is_text = isinstance(variable.levels[0], str)
             is_wanted = variable.name in meant or self.codebook[variable.name].is_meant
             if not is_wanted and (names_individuals if is_text else is_identifier)(distinct, filled):
-                remedy = phrase("or make it the index", "with --exclude")
-                raise ValueError(
-                    f"Column {quoted(variable.name)} looks like an identifier: it has {distinct:,} different values "
-                    f"in {counted(filled, 'row')}. Leave it out {remedy}; if it holds measurements, analyse it as "
-                    f"numbers. If its values may be shown, name it in {option('categorical')}."
+                remedy = Phrase("or make it the index", Message.of("with {option:exclude}"))
+                raise InputError.of(
+                    "Column {} looks like an identifier: it has {:,} different values in {}. Leave it out {}; if it "
+                    "holds measurements, analyse it as numbers. If its values may be shown, name it in "
+                    "{option:categorical}.",
+                    quoted(variable.name),
+                    distinct,
+                    counted(filled, "row"),
+                    remedy,
                 )
 
     @cached_property
@@ -158,13 +163,12 @@ class Encoding:
         return np.array([False] * len(self.numeric) + levels, dtype=bool)
 
     @property
-    def types(self) -> str:
+    def types(self) -> Message:
         """For a summary: which columns are numbers, which counts, and which categories."""
         counts = np.array(self.counts, dtype=np.intp)
         types = (("Numeric", np.setdiff1d(self.numeric, counts)), ("Counts", counts), ("Categorical", self.categorical))
-        return joined(
-            " ", (f"{name}: " + listed(self.columns.index[at], most=100) + "." for name, at in types if len(at))
-        )
+        names = self.columns.index
+        return joined(" ", (Message.of("{}: {}.", name, named(names[at], most=100)) for name, at in types if len(at)))
 
     @cached_property
     def labels(self) -> pd.Index:
@@ -216,10 +220,8 @@ class Encoding:
     def _table(self, frame: Frame, numeric: Codes, codes: list[Codes]) -> tuple[Table, Vector | None]:
         if self.as_profiles or self.as_roots:
             return self.of_counts(Counts.read(frame, numeric))
-        methods = phrase(
-            'FAMD, geometry="mixed" or supplementary_columns at fit', "`ordinate famd` or --geometry mixed"
-        )
-        remedy = f"Correct it or leave the column out. For categories use {methods}."
+        methods = Phrase('FAMD, geometry="mixed" or supplementary_columns at fit', Option("analysis", "famd"))
+        remedy = Message.of("Correct it or leave the column out. For categories use {}.", methods)
         numbers = frame.numbers(numeric, remedy) if len(numeric) else np.empty((len(frame), 0))
         totals = None
         if self.counts:

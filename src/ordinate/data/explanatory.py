@@ -14,7 +14,7 @@ from ordinate.data.inputs import as_frame, as_series, order_of
 from ordinate.data.parameters import as_list
 from ordinate.data.schema import Schema
 from ordinate.linalg.arrays import Codes, Mask, Matrix
-from ordinate.messages import counted, listed, option, phrase, quoted
+from ordinate.messages import InputError, Phrase, counted, listed, quoted
 
 MOST_CELLS = 100_000_000
 
@@ -40,13 +40,13 @@ def beside(table: pd.DataFrame, rows: Labels, name: str) -> pd.DataFrame:
     are_text = rows.are_names and table.index.inferred_type == rows.index.inferred_type == "string"
     if are_text and table.index.is_unique and (found := table.index.get_indexer(rows.index)).max(initial=-1) >= 0:
         if (found < 0).any():
-            raise ValueError(
+            raise InputError(
                 f"{name} lacks the row {listed(rows.index[found < 0])} of X. Add it, or to match by position, "
                 f"pass {name}.reset_index(drop=True)."
             )
         return table.iloc[found]
     if len(table) != len(rows):
-        raise ValueError(
+        raise InputError(
             f"{name} has {counted(len(table), 'row')} and X has {len(rows):,}: inconsistent numbers of samples. "
             "Pass one row for each."
         )
@@ -69,7 +69,7 @@ class Variables:
         assert rows is not None
         rows.encoding.refuse_identifiers(len(rows), meant)
         if len(rows) * (width := rows.table.shape[1]) > MOST_CELLS:
-            raise ValueError(
+            raise InputError(
                 f"The variables make {counted(width, 'column')} of {counted(len(rows), 'row')}, and the limit is "
                 f"{MOST_CELLS:,} cells. Leave some out, or merge categories."
             )
@@ -101,16 +101,16 @@ class Terms:
         known, held, named = Labels(table.columns, True), as_list(conditions), as_list(constraints)
         is_free = ~known.mask(held, "conditions")
         if (both := known.mask(named, "constraints") & ~is_free).any():
-            raise ValueError(
-                f"{listed(table.columns[both])} cannot be in both {option('constraints')} and {option('conditions')}. "
-                "Keep each in one of them."
+            raise InputError.of(
+                "{} cannot be in both {option:constraints} and {option:conditions}. Keep each in one of them.",
+                listed(table.columns[both]),
             )
         held, chosen = (
             list(dict.fromkeys(held)),
             list(dict.fromkeys(table.columns[is_free] if constraints is None else named)),
         )
         if not chosen:
-            raise ValueError(f"There are no constraints. Name at least one variable in {option('constraints')}.")
+            raise InputError.of("There are no constraints. Name at least one variable in {option:constraints}.")
         used = table[held + chosen]
         refuse_missing(used)
         return cls(Variables.of(used, held + named), len(held))
@@ -137,7 +137,10 @@ def refuse_missing(table: pd.DataFrame) -> None:
     if (gaps := table.isna().to_numpy()).any():
         column = int(gaps.any(axis=0).argmax())
         rows = table.index[gaps[:, column]]
-        raise ValueError(
-            f"{quoted(table.columns[column])} is missing (NaN) on {counted(len(rows), 'row')}: {listed(rows)}. "
-            f"Fill it in, or leave out {phrase('those rows of both tables', 'those rows')} or that variable."
+        raise InputError.of(
+            "{} is missing (NaN) on {}: {}. Fill it in, or leave out those rows{} or that variable.",
+            quoted(table.columns[column]),
+            counted(len(rows), "row"),
+            listed(rows),
+            Phrase(" of both tables"),
         )

@@ -14,7 +14,7 @@ from ordinate.caching import cached_property
 from ordinate.data.codebook import Codebook
 from ordinate.data.parameters import as_list
 from ordinate.linalg.arrays import Codes, Mask, Matrix
-from ordinate.messages import listed, option, phrase, quoted, require_known
+from ordinate.messages import InputError, Message, Option, Phrase, Words, listed, quoted, require_known
 
 _FEW_COLUMNS = 200
 
@@ -59,24 +59,24 @@ class Labels:
             if len(among) in (len(self), len(needed)):
                 return needed if len(among) == len(self) else np.arange(len(needed))
             kind = "features" if noun == "column" else "rows"
-            raise ValueError(
+            raise InputError(
                 f"X has {len(among)} {kind}, but ordinate is expecting {len(self)} {kind} as input, as in fit."
             )
         if among.index.equals(self.index):
             return needed
         wanted, repeated = self.index[needed], among.index.duplicated(keep=False)
         if not wanted.is_unique or wanted.isin(among.index[repeated]).any():
-            raise ValueError(
+            raise InputError(
                 f"Repeated {noun} labels cannot be matched by name. Keep the order of fit, or rename them."
             )
         found = among.index[~repeated].get_indexer(wanted)
         if (found < 0).any():
             absent = wanted[found < 0]
             spare = among.index[~among.index.isin(self.index)]
-            unseen = f"It has {listed(spare)}, which {phrase('fit', 'the model')} did not see."
+            unseen = f"It has {listed(spare)}, which the model did not see."
             remedy = unseen if len(spare) else "Add it, or fit again without it."
-            remedy += f" If it has no counts there, set {option('absent', 'zero')}." if of_counts else ""
-            raise ValueError(f"The table lacks the fitted {noun} {listed(absent)}. {remedy}")
+            as_zero = Message.of(" If it has no counts there, set {option:absent=zero}." if of_counts else "")
+            raise InputError.of("The table lacks the fitted {} {}. {}{}", noun, listed(absent), remedy, as_zero)
         return np.asarray(np.flatnonzero(~repeated)[found])
 
 
@@ -120,7 +120,7 @@ class Frame:
         """With zeros for the named columns that it lacks."""
         absent = needed[~needed.isin(self.columns.index)] if self.columns.are_names else needed[:0]
         if len(absent) == len(needed):
-            raise ValueError(f"The table has none of the fitted columns, such as {listed(needed, 3)}. Check its names.")
+            raise InputError(f"The table has none of the fitted columns, such as {listed(needed, 3)}. Check its names.")
         if not len(absent):
             return self
         kept = np.flatnonzero(
@@ -138,8 +138,10 @@ class Frame:
         if isinstance(self.data, pd.DataFrame):
             return self._series[position] if len(self.columns) <= _FEW_COLUMNS else self.data.iloc[:, position]
         if not isinstance(self.data, np.ndarray):
-            remedy = f"Use {phrase('CA', '`ordinate ca`')} for a sparse table of counts or indicators."
-            raise ValueError(f"A sparse matrix cannot hold categories. {remedy}")
+            raise InputError.of(
+                "A sparse matrix cannot hold categories. Use {} for a sparse table of counts or indicators.",
+                Phrase("CA", Option("analysis", "ca")),
+            )
         return pd.Series(self.data[:, position], copy=False)
 
     @cached_property
@@ -148,7 +150,7 @@ class Frame:
         assert isinstance(self.data, pd.DataFrame)
         return [values for _, values in self.data.items()]
 
-    def numbers(self, positions: Codes, remedy: str = "Leave it out.") -> Matrix | sparse.csr_array:
+    def numbers(self, positions: Codes, remedy: Words = "Leave it out.") -> Matrix | sparse.csr_array:
         """These columns as an array, with no copy where none is needed. Missing values are NaN."""
         is_all = _are_all(positions, len(self.columns))
         if isinstance(self.data, pd.DataFrame):
@@ -168,21 +170,25 @@ class Frame:
     def place(self, row: int, column: int) -> str:
         return f"row {quoted(self.rows.index[row])}, column {quoted(self.columns.index[column])}"
 
-    def _as_numbers(self, position: int, remedy: str) -> Matrix:
+    def _as_numbers(self, position: int, remedy: Words) -> Matrix:
         values = self.column(position)
         if values.dtype.kind in "biuf" or holds_numbers(values) or values.isna().all():
             filled = values.astype(object).where(values.notna(), np.nan) if values.hasnans else values
             return np.asarray(filled, dtype=float)
         strays = values.notna() & ~values.astype(object).map(lambda value: isinstance(value, Number | np.bool_))
         if isinstance(values.dtype, pd.CategoricalDtype) and not strays.any():
-            raise ValueError(f"Column {quoted(self.columns.index[position])} holds categories, not numbers. {remedy}")
+            raise InputError.of(
+                "Column {} holds categories, not numbers. {}", quoted(self.columns.index[position]), remedy
+            )
         if not strays.any():
             return np.asarray(values.where(values.notna(), np.nan), dtype=float)
         words = strays & pd.to_numeric(values.astype(str), errors="coerce").isna()
         row = int(np.argmax(words if words.any() else strays))
         if not isinstance(values.iloc[row], Hashable):
             raise CellError(self.place(row, position), values.iloc[row])
-        raise ValueError(f"Not a number: {self.place(row, position)} holds {quoted(values.iloc[row])}. {remedy}")
+        raise InputError.of(
+            "Not a number: {} holds {}. {}", self.place(row, position), quoted(values.iloc[row]), remedy
+        )
 
 
 def _are_all(positions: Codes, count: int) -> bool:

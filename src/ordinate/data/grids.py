@@ -11,7 +11,7 @@ from ordinate.data.categories import MISSING, NOT_TICKED, Variable
 from ordinate.data.codebook import Entry
 from ordinate.data.frames import Frame, Labels
 from ordinate.linalg.arrays import Codes, Mask, Vector
-from ordinate.messages import listed, option, phrase, quoted
+from ordinate.messages import InputError, Option, Phrase, listed, quoted
 
 _NO = re.compile(r"0|n|false|no(t|n|pe)?\b.*|un(checked|ticked|selected)|nein|nee|nej|não|nie|off", re.I | re.S)
 
@@ -27,11 +27,12 @@ class TickGrid:
     @classmethod
     def matching(cls, columns: Labels, pattern: str) -> "TickGrid":
         """By the columns' names or, failing that, by their wording."""
-        name = phrase("The pattern", option("grid"))
+        name = Phrase("The pattern", Option("grid"))
         if not isinstance(pattern, str) or pattern.count("*") != 2 or "**" in pattern:
-            raise ValueError(
-                f"{name} needs two stars with text between them, for the row and the column, as in 'Q5_*_*'. "
-                f"It is {quoted(pattern)}."
+            raise InputError.of(
+                "{} needs two stars with text between them, for the row and the column, as in 'Q5_*_*'. It is {}.",
+                name,
+                quoted(pattern),
             )
         names = [str(label) for label in columns.index]
         wordings = [columns.codebook[name].wording for name in names]
@@ -42,13 +43,16 @@ class TickGrid:
                 break
         else:
             examples = [text for text in wordings if text] or names
-            raise ValueError(
-                f"{name} {quoted(pattern)} matches no grid of two rows and two columns or more, by names or by "
-                f"wording. The columns are {listed(examples, 6)}."
+            raise InputError.of(
+                "{} {} matches no grid of two rows and two columns or more, by names or by wording. The columns are "
+                "{}.",
+                name,
+                quoted(pattern),
+                listed(examples, 6),
             )
         if repeated := [cell for cell, count in Counter(cells.values()).items() if count > 1]:
             same = [names[at] for at, cell in cells.items() if cell == repeated[0]]
-            raise ValueError(f"The columns {listed(same)} are one cell of the grid. Make the pattern narrower.")
+            raise InputError(f"The columns {listed(same)} are one cell of the grid. Make the pattern narrower.")
         (rows, row_labels), (others, labels) = (
             pd.factorize(pd.Index(side)) for side in zip(*cells.values(), strict=True)
         )
@@ -93,7 +97,7 @@ def _ticks(frame: Frame, position: int) -> tuple[Mask, Mask]:
     is_tick = ~is_blank & [not _means_no(level, frame.columns.codebook[name]) for level in variable.levels]
     if is_tick.sum() > 1:
         answers = [level for level, blank in zip(variable.levels, is_blank, strict=True) if not blank]
-        raise ValueError(
+        raise InputError(
             f"Column {quoted(name)} holds {listed(answers)}, so it is unclear what a tick is. Recode it as 1 for "
             "ticked, and 0 or a blank for not ticked, or leave it out of the pattern."
         )

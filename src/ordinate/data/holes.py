@@ -7,7 +7,7 @@ from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Mask
 from ordinate.linalg.coded import UNSEEN, Coded, numbers_of
 from ordinate.linalg.tables import Dense, Sparse
-from ordinate.messages import quoted
+from ordinate.messages import InputError, quoted
 
 
 def lacks_numbers_early(rows: Rows) -> bool:
@@ -28,7 +28,7 @@ def holes_of(rows: Rows, gaps: Mask) -> Mask:
         if holes.any() and (infinite := np.isinf(numbers.values)).any():
             row, column = np.argwhere(infinite)[0]
             place = rows.frame.place(row, encoding.find(rows.frame)[column])
-            raise ValueError(
+            raise InputError(
                 f"Not a finite number: {place} holds {quoted(numbers.values[row, column])}. Use NaN for a gap."
             )
     ends = width + np.cumsum([len(variable.levels) for variable in encoding.variables], dtype=np.intp)

@@ -13,7 +13,7 @@ from scipy import sparse
 from ordinate.data.codebook import Codebook, Entry
 from ordinate.data.frames import Frame, Labels, canonical_csr
 from ordinate.linalg.arrays import Codes, Matrix
-from ordinate.messages import counted
+from ordinate.messages import InputError, counted
 
 
 class Labelled(ABC):
@@ -37,9 +37,9 @@ def as_frame(X: Any, *, leading_labels: bool = False) -> Frame:
         data = _as_array(X)
         frame = Frame(data, *(Labels(pd.RangeIndex(length), False) for length in data.shape))
     if any(dtype.kind == "c" for dtype in frame.dtypes):
-        raise ValueError("Complex data not supported. Use the real part or the modulus.")
+        raise InputError("Complex data not supported. Use the real part or the modulus.")
     if not len(frame.columns):
-        raise ValueError(f"The table has 0 feature(s) (shape=({len(frame)}, 0)) while a minimum of 1 is required.")
+        raise InputError(f"The table has 0 feature(s) (shape=({len(frame)}, 0)) while a minimum of 1 is required.")
     return frame
 
 
@@ -49,10 +49,10 @@ def with_labels(frame: Frame, rows: Any, columns: Any) -> Frame:
         if given is None:
             continue
         if isinstance(given, Mapping | Set | str):
-            raise ValueError(f"{name} must list the labels in the matrix's order, and not be a {type(given).__name__}.")
+            raise InputError(f"{name} must list the labels in the matrix's order, and not be a {type(given).__name__}.")
         index = given if isinstance(given, pd.Index) else pd.Index(list(given))
         if len(index) != (size := len(getattr(frame, name))):
-            raise ValueError(f"The matrix has {size:,} {name}, but there are {len(index):,} labels. Give one for each.")
+            raise InputError(f"The matrix has {size:,} {name}, but there are {len(index):,} labels. Give one for each.")
         frame = replace(frame, **{name: Labels(index, True)})
     return frame
 
@@ -60,7 +60,7 @@ def with_labels(frame: Frame, rows: Any, columns: Any) -> Frame:
 def _of_anndata(X: Any) -> Frame:
     """One that is backed by a file is read whole, and stays sparse."""
     if (matrix := X.X) is None:
-        raise ValueError("The AnnData object has no X. Pass a layer, as Named(layer, data.obs_names, data.var_names).")
+        raise InputError("The AnnData object has no X. Pass a layer, as Named(layer, data.obs_names, data.var_names).")
     matrix = next((getattr(matrix, way)() for way in ("to_memory", "compute") if hasattr(matrix, way)), matrix)
     return with_labels(as_frame(matrix), X.obs_names, X.var_names)
 
@@ -84,7 +84,7 @@ def as_series(values: Any, name: str) -> pd.Series:
         return pd.Series(values)
     array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
     if array.ndim != 1 and array.shape[1:] != (1,):
-        raise ValueError(f"{name} must hold one value for each row, but has shape {array.shape}.")
+        raise InputError(f"{name} must hold one value for each row, but has shape {array.shape}.")
     return pd.Series(array.ravel()).infer_objects()
 
 
@@ -92,7 +92,7 @@ def one_a_row(values: Any, name: str, rows: Labels) -> pd.Series:
     """Values for these rows: by position, unless they have the rows' own labels in another order."""
     series = as_series(values, name)
     if len(series) != len(rows):
-        raise ValueError(
+        raise InputError(
             f"{name} has {counted(len(series), 'value')} and X has {counted(len(rows), 'row')}: "
             "inconsistent numbers of samples. Pass one value for each row."
         )
@@ -107,7 +107,7 @@ def order_of(labels: pd.Index, rows: Labels, name: str) -> Codes | slice:
         return slice(None)
     # Numbers may be positions that were reset on one side alone.
     if not labels.is_unique or labels.inferred_type in ("integer", "floating"):
-        raise ValueError(
+        raise InputError(
             f"{name} has the labels of X in another order. To match them by label, pass {name}.loc[X.index]; "
             f"to match by position, pass {name}.to_numpy()."
         )
@@ -120,7 +120,7 @@ def _as_array(X: Any) -> Matrix | sparse.csr_array:
     array = X if sparse.issparse(X) else np.asarray(X)
     if array.ndim != 2:
         remedy = "Pass an array or a frame; read_table reads a file."
-        raise ValueError(
+        raise InputError(
             f"Expected a table of rows and columns, but got {type(X).__name__} of shape {array.shape}. "
             f"{'Reshape your data: pass one row as [row].' if array.ndim else remedy}"
         )

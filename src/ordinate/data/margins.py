@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from ordinate.linalg.arrays import Matrix, Vector
-from ordinate.messages import joined, option, quoted
+from ordinate.messages import Message, Notice, joined, named
 
 _TOTAL = re.compile(
     r"\W*(all|all (respondents|adults|cases)|base|ensemble|overall|σ|∑|margins?|合计|合計|总计|計|итого|всего)\W*"  # noqa: RUF001
@@ -61,7 +61,7 @@ def edges(noun: str, lines: Matrix | sparse.sparray, labels: pd.Index, sums: lis
     return found
 
 
-def judge_margins(rows: list[Edge], columns: list[Edge], inner: list[Edge]) -> tuple[list[Edge], list[str]]:
+def judge_margins(rows: list[Edge], columns: list[Edge], inner: list[Edge]) -> tuple[list[Edge], list[Notice]]:
     """The lines to drop, first, last or `inner`, and a notice of each decision."""
     both_add_up = any(edge.is_sum for edge in rows) and any(edge.is_sum for edge in columns)
     dropped: list[Edge] = []
@@ -71,10 +71,11 @@ def judge_margins(rows: list[Edge], columns: list[Edge], inner: list[Edge]) -> t
             dropped.append(max(sums, key=lambda edge: edge.is_named))
     by_place = {(edge.noun, edge.position): edge for edge in dropped + [edge for edge in inner if edge.is_sum]}
     kept = [edge for edge in rows + columns + inner if (edge.noun, edge.position) not in by_place]
-    notices = [_doubt(edge) for edge in kept if edge.is_named or edge.is_sum]
+    notices = [_kept_total(edge) for edge in kept if edge.is_named or edge.is_sum]
     if dropped := list(by_place.values()):
-        names = joined(" and ", (f"{edge.noun} " + quoted(edge.label) for edge in dropped))
-        notices.insert(0, "Left out as totals: " + names + f". To analyse them too, set {option('margins', 'keep')}.")
+        names = joined(" and ", (Message.of("{} {}", edge.noun, named([edge.label])) for edge in dropped))
+        template = "Left out as totals: {}. To analyse them too, set {option:margins=keep}."
+        notices.insert(0, Notice.of("totals", template, names, warns=True))
     return dropped, notices
 
 
@@ -117,9 +118,10 @@ def _flat(line: Matrix | sparse.sparray) -> Vector:
     return np.ravel(line if isinstance(line, np.ndarray) else line.toarray())
 
 
-def _doubt(edge: Edge) -> str:
-    doubt = "is the sum of the others" if edge.is_sum else "is named like a total, but is not the sum of the others"
-    return f"The {edge.noun} " + quoted(edge.label) + f" {doubt}. It was kept: remove it if it is a total."
+def _kept_total(edge: Edge) -> Notice:
+    sign = "is the sum of the others" if edge.is_sum else "is named like a total, but is not the sum of the others"
+    template = "The {} {} {}. It was kept: remove it if it is a total."
+    return Notice.of("kept_total", template, edge.noun, named([edge.label]), sign, warns=True)
 
 
 def _text(label: Hashable) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ordinate.messages import option, quoted
+from ordinate.messages import InputError, Words, quoted
 
 
 def is_whole(number: object) -> bool:
@@ -14,16 +14,16 @@ def is_whole(number: object) -> bool:
     return isinstance(number, Integral) and not isinstance(number, bool)
 
 
-def require_count(name: str, count: Any) -> None:
+def require_count(name: Words, count: Any) -> None:
     if not (is_whole(count) and count >= 1):
-        raise ValueError(f"{name} must be a whole number of 1 or more, not {quoted(count)}.")
+        raise InputError.of("{} must be a whole number of 1 or more, not {}.", name, quoted(count))
 
 
 def require_frequency(least: Any) -> None:
     is_number = isinstance(least, Real) and not isinstance(least, bool)
     if least is not None and not (is_number and 0 <= least <= (np.inf if is_whole(least) else 1)):
-        raise ValueError(
-            f"{option('min_frequency')} is a whole number of rows or a share from 0 to 1, not {quoted(least)}."
+        raise InputError.of(
+            "{option:min_frequency} is a whole number of rows or a share from 0 to 1, not {}.", quoted(least)
         )
 
 

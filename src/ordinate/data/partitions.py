@@ -14,7 +14,7 @@ from ordinate.data.rows import Rows
 from ordinate.data.schema import NO_ROWS, Schema
 from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Matrix
-from ordinate.messages import counted, in_command
+from ordinate.messages import InputError, counted
 
 Partition: TypeAlias = tuple[Any, Any, Any]
 PartitionReader: TypeAlias = Callable[..., Rows | None]
@@ -56,7 +56,7 @@ class Partitions:
     def of(cls, X: Any, y: Any, sample_weight: Any, schema: Schema) -> "Partitions":
         X = X if _is_frame(X) or X.ndim != 2 else X.rechunk({1: -1})
         beside = _beside(X, y, "y"), _beside(X, sample_weight, "sample_weight")
-        return cls(partial(_rows_of, schema, in_command.get()), list(zip(_pieces(X), *beside, strict=True)))
+        return cls(schema.rows, list(zip(_pieces(X), *beside, strict=True)))
 
     def sums(self, summarise: Callable[[Rows], Sums]) -> Sums:
         import dask
@@ -64,7 +64,7 @@ class Partitions:
         task = dask.delayed(partial(_sums_of, self.read, summarise))
         sums: Sums | None = in_tree([task(*piece) for piece in self.pieces])
         if sums is None:
-            raise ValueError(NO_ROWS)
+            raise InputError(NO_ROWS)
         return sums
 
 
@@ -100,7 +100,7 @@ def _beside(X: Any, values: Any, name: str) -> list[Any]:
     if _is_frame(values):
         values = values.to_dask_array(lengths=True)
     if len(values) != sum(lengths):
-        raise ValueError(
+        raise InputError(
             f"{name} has {counted(len(values), 'value')} and X has {counted(sum(lengths), 'row')}. Pass one a row."
         )
     if is_dask(values):
@@ -121,11 +121,6 @@ def in_tree(tasks: list[Any]) -> Any:
 def _added(*parts: Any) -> Any:
     present = [part for part in parts if part is not None]
     return reduce(add, present) if present else None
-
-
-def _rows_of(schema: Schema, is_command: bool, *piece: Any) -> Rows | None:
-    in_command.set(is_command)  # A worker's errors go to whoever started the fit.
-    return schema.rows(*piece)
 
 
 def _sums_of(read: PartitionReader, summarise: Callable[[Rows], Sums], *piece: Any) -> Sums | None:

@@ -17,7 +17,7 @@ from ordinate.data.rows import UNLABELLED, Rows
 from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.linalg.coded import Coded, numbers_of
 from ordinate.linalg.tables import Dense, Table, part
-from ordinate.messages import counted, listed, option, phrase, quoted
+from ordinate.messages import InputError, Option, Phrase, counted, listed, quoted
 
 NO_ROWS = "There are no rows to analyse: the table is empty, or every weight or count is zero."
 
@@ -86,7 +86,7 @@ class Schema:
             return np.zeros(len(frame.columns), dtype=bool)
         if not frame.columns.index.is_unique:
             repeated = frame.columns.index[frame.columns.index.duplicated()].unique()
-            raise ValueError(f"More than one column is named {listed(repeated)}. Rename them.")
+            raise InputError(f"More than one column is named {listed(repeated)}. Rename them.")
         if self.columns == "categories":
             return ~frame.columns.mask(self.exceptions, "supplementary_numeric")
         if self.columns == "numbers":
@@ -99,7 +99,7 @@ class Schema:
 
     def _labels(self, y: Any, frame: Frame) -> pd.Series | None:
         if y is None and self.reads & {"classes", "numbers"}:
-            raise ValueError(
+            raise InputError(
                 "This kind requires y to be passed, but the target y is None. "
                 'Pass a label for each row, or use kind="usual" or "norm", which need none.'
             )
@@ -118,7 +118,7 @@ class Schema:
         if "numbers" not in self.reads:
             return np.asarray(labels)
         if not holds_numbers(labels) and labels.dtype.kind != "b":
-            raise ValueError('TargetDifference needs y to be numbers. For classes use kind="super".')
+            raise InputError('TargetDifference needs y to be numbers. For classes use kind="super".')
         _refuse_missing(labels, frame)
         return np.asarray(labels, dtype=np.float64)
 
@@ -137,9 +137,10 @@ def _without_gaps(table: Table, columns: Codes) -> tuple[Table, dict[int, Mask]]
 
 def _read_classes(labels: pd.Series) -> tuple[Variable, Codes]:
     if is_continuous(labels):
-        raise ValueError(
-            "y is continuous, and this kind needs classes (Unknown label type: continuous). "
-            f"For a numeric target use {phrase('kind=pairs.TargetDifference()', '--target')}, or cut y into classes."
+        raise InputError.of(
+            "y is continuous, and this kind needs classes (Unknown label type: continuous). For a numeric target use "
+            "{}, or cut y into classes.",
+            Phrase("kind=pairs.TargetDifference()", Option("target")),
         )
     return Variable.learn("y", labels)
 
@@ -160,18 +161,20 @@ def read_weights(sample_weight: Any, frame: Frame) -> Vector | None:
     sound = (weights >= 0) & (weights < np.inf)
     if not sound.all():
         row = int(np.argmin(sound))
-        raise ValueError(
-            f"The weight of row {quoted(frame.rows.index[row])} is {quoted(series.iloc[row])}. "
-            f"{option('sample_weight')} must be a number of 0 or more on every row, with no NaN or inf."
+        raise InputError.of(
+            "The weight of row {} is {}. {option:sample_weight} must be a number of 0 or more on every row, with no "
+            "NaN or inf.",
+            quoted(frame.rows.index[row]),
+            quoted(series.iloc[row]),
         )
-    _require_squarable(weights, option("sample_weight"))
+    _require_squarable(weights, "weight")
     return weights
 
 
 def _require_squarable(weights: Vector, name: str) -> None:
     """Pair weights and the effective sample size multiply weights by each other."""
     if weights.any() and not 1e-100 < weights.max() < 1e100:
-        raise ValueError(f"The largest {name} is {weights.max():g}, too far from 1 to square. Rescale them all.")
+        raise InputError(f"The largest {name} is {weights.max():g}, too far from 1 to square. Rescale them all.")
 
 
 def _refuse_missing(labels: pd.Series, frame: Frame) -> None:
@@ -179,7 +182,7 @@ def _refuse_missing(labels: pd.Series, frame: Frame) -> None:
     if labels.dtype.kind == "f":
         gaps = gaps | np.isinf(labels.to_numpy(dtype=np.float64, na_value=np.nan))
     if gaps.any():
-        raise ValueError(
+        raise InputError(
             f"y is missing (NaN) or inf on {counted(gaps.sum(), 'row')}: {listed(frame.rows.index[gaps])}. "
             "Drop those rows, or give them a label."
         )
@@ -188,7 +191,7 @@ def _refuse_missing(labels: pd.Series, frame: Frame) -> None:
 def _is_categorical(frame: Frame, position: int) -> bool:
     values, name = frame.column(position), quoted(frame.columns.index[position])
     if values.dtype.kind in "mM":
-        raise ValueError(f"Column {name} holds dates or times. Turn it into numbers, or name it in categorical.")
+        raise InputError(f"Column {name} holds dates or times. Turn it into numbers, or name it in categorical.")
     if values.dtype == object and pd.api.types.infer_dtype(values) in ("mixed", "mixed-integer"):
         is_number = values.dropna().map(lambda value: isinstance(value, Number) and not isinstance(value, bool))
         if is_number.any() and not is_number.all():

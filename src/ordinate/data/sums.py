@@ -19,7 +19,7 @@ from ordinate.linalg.moments import Moments
 from ordinate.linalg.tables import class_moments
 from ordinate.linalg.target_moments import TargetMoments
 from ordinate.linalg.threads import threads_for
-from ordinate.messages import counted, quoted
+from ordinate.messages import InputError, counted, quoted
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ def _require_room(encoding: Encoding, classes: int) -> None:
     cause = f"Column {quoted(widest.name)} has {len(widest.levels):,} categories. " if widest else ""
     require_square(width, f"{cause}Keep fewer columns or categories, or fit all rows at once with a few axes.")
     if classes * width**2 > SQUARE_LIMIT**2:
-        raise ValueError(
+        raise InputError(
             f"Rows that come in chunks need a {width:,} by {width:,} matrix for each of {classes:,} classes, and the "
             f"limit is {SQUARE_LIMIT**2:,} cells in all. Fit all rows at once, or keep fewer classes or columns."
         )

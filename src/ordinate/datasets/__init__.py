@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ordinate.messages import quoted, suggestion
+from ordinate.messages import InputError, quoted, suggestion
 
 NAMES = ("hair_eye", "housetasks", "tea", "wg93", "geomorphology", "decathlon", "iris", "dune", "dune_sites")
 _LABELLED = ("hair_eye", "housetasks", "dune", "dune_sites")
@@ -25,7 +25,7 @@ _LABELLED = ("hair_eye", "housetasks", "dune", "dune_sites")
 def path(name: str) -> Path:
     """Where the data set's CSV file is installed."""
     if name not in NAMES:
-        raise ValueError(f"There is no data set {quoted(name)}. {suggestion(name, NAMES)}")
+        raise InputError(f"There is no data set {quoted(name)}. {suggestion(name, NAMES)}")
     return Path(__file__).with_name(f"{name}.csv")
 
 

@@ -9,7 +9,7 @@ from scipy import linalg
 from ordinate.linalg.arrays import EPSILON, Matrix, Vector
 from ordinate.linalg.lanczos import Product, leading_pairs
 from ordinate.linalg.threads import threads_for
-from ordinate.messages import option
+from ordinate.messages import InputError, Message, Words
 
 WHOLE_SPECTRUM = 500
 """Up to this size every eigenvalue is computed."""
@@ -55,11 +55,16 @@ def iterates(size: int, count: int | None) -> bool:
     return count is not None and size > max(WHOLE_SPECTRUM, 10 * count)
 
 
-def require_square(size: int, remedy: str = "") -> None:
+def require_square(size: int, remedy: Words = "") -> None:
     if size > SQUARE_LIMIT:
-        remedy = remedy or f"Ask for fewer axes with {option('n_components')}."
-        raise ValueError(
-            f"This needs a {size:,} by {size:,} matrix, and the limit is {SQUARE_LIMIT:,} by {SQUARE_LIMIT:,}. {remedy}"
+        remedy = remedy or Message.of("Ask for fewer axes with {option:n_components}.")
+        raise InputError.of(
+            "This needs a {:,} by {:,} matrix, and the limit is {:,} by {:,}. {}",
+            size,
+            size,
+            SQUARE_LIMIT,
+            SQUARE_LIMIT,
+            remedy,
         )
 
 

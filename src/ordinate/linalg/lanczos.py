@@ -6,7 +6,7 @@ import numpy as np
 
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.linalg.threads import own_threads
-from ordinate.messages import DegenerateError, option
+from ordinate.messages import DegenerateError
 
 Product = Callable[[Vector], Vector]
 
@@ -61,9 +61,11 @@ class _Run:
             values, mixes = values[: self.count], mixes[:, : self.count]
             if (self.residual * np.abs(mixes[-1]) <= tolerance * np.abs(values) + rounding).all():
                 return values, mixes.T @ self.basis[self.locked : self.locked + self.used]
-        raise DegenerateError(
-            f"The first {self.count} axes could not be told from the next ones in {_MOST_STEPS:,} steps. "
-            f"Change {option('n_components')}, or keep fewer rows or columns."
+        raise DegenerateError.of(
+            "The first {} axes could not be told from the next ones in {:,} steps. Change {option:n_components}, or "
+            "keep fewer rows or columns.",
+            self.count,
+            _MOST_STEPS,
         )
 
     def finds_above(self, bar: float, steps: int) -> bool:

@@ -15,7 +15,7 @@ from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.linalg.correspondence import correspondence
 from ordinate.linalg.threads import threads_for
-from ordinate.messages import Notice, counted, joined, listed, require_choice
+from ordinate.messages import InputError, Message, Notice, counted, joined, named, require_choice
 from ordinate.methods.method import Method, view
 from ordinate.ordination.cell_tables import Cells
 from ordinate.ordination.independence import independence
@@ -110,7 +110,7 @@ class CA(Method):
             points["supplementary_rows"] = _supplementary(of_rows, frame.take(extra))
         if len(extra := table.columns.supplementary):
             points["supplementary_columns"] = _supplementary(of_columns, frame.transposed().take(extra))
-        notices = (*table.notices, *too_few_axes(self.n_components, len(deviations)), *_doubts(table, spectrum))
+        notices = (*table.notices, *too_few_axes(self.n_components, len(deviations)), *_notices(table, spectrum))
         figures, test = independence(table, total)
         fit = Ordination(spectrum, total, of_rows, of_columns, points=points, figures=figures, details={"test": test})
         self._keep(fit.adding((*notices, *lone_points(by_row.standard, row_points.weights, labels=row_points.labels))))
@@ -151,7 +151,7 @@ class CA(Method):
 
     def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> Resampler:
         if sample_weight is not None:
-            raise ValueError(
+            raise InputError(
                 "CA takes no sample_weight: a table's counts are its weights. Use a Crosstab of the records."
             )
         frame = as_frame(X, leading_labels=True)
@@ -184,16 +184,16 @@ def _supplementary(projection: Projection, lines: Frame) -> Points:
     return projection.points(replace(projection, notes_new_counts=False).rows(lines)).as_supplementary()
 
 
-def _doubts(table: Contingency, spectrum: Vector) -> Iterator[Notice]:
+def _notices(table: Contingency, spectrum: Vector) -> Iterator[Notice]:
     by_row, by_column = table.counts.row_totals, table.counts.column_totals
     if table.is_testable and (small := np.searchsorted(np.sort(by_row / by_row.sum()), 5 / by_column).sum()):
         cells = f"{small:,} of {len(by_row) * len(by_column):,} cells"
-        yield Notice(f"The expected count is below 5 in {cells}, so the p-value is approximate.")
+        yield Notice("small_counts", f"The expected count is below 5 in {cells}, so the p-value is approximate.")
     if len(spectrum) and spectrum[0] > 1 - 1e-9 and len(blocks := table.blocks()) > 1:
-        named = ["rows " + listed(rows, 4) + " with columns " + listed(columns, 4) for rows, columns in blocks[:5]]
-        yield Notice(
-            f"The table falls into {len(blocks):,} disconnected blocks that share no counts: "
-            + joined("; ", [*named, "and more"] if len(blocks) > 5 else named)
-            + ". Axes with eigenvalue 1 only tell them apart, so analyse each block on its own.",
-            warns=True,
+        parts = [Message.of("rows {} with columns {}", named(rows, 4), named(other, 4)) for rows, other in blocks[:5]]
+        template = (
+            "The table falls into {:,} disconnected blocks that share no counts: {}{}. "
+            "Axes with eigenvalue 1 only tell them apart, so analyse each block on its own."
         )
+        more = "; and more" if len(blocks) > 5 else ""
+        yield Notice.of("disconnected", template, len(blocks), joined("; ", parts), more, warns=True)

@@ -20,7 +20,7 @@ from ordinate.data.schema import read_weights
 from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Codes, Matrix, ratio
 from ordinate.linalg.threads import own_threads
-from ordinate.messages import counted, listed, option, phrase, require_choice
+from ordinate.messages import InputError, Message, Option, Phrase, Words, counted, listed, require_choice
 from ordinate.methods.method import Method, view
 from ordinate.ordination.canonical import PARTS, Canonical, fitted_points
 from ordinate.ordination.points import Points, dims
@@ -149,9 +149,9 @@ class ConstrainedMethod(Method):
 
     def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> ConstraintResampler:
         if sample_weight is not None:
-            raise ValueError(f"{type(self).__name__} takes no {option('sample_weight')}. Leave it out.")
+            raise InputError.of("{} takes no {option:sample_weight}. Leave it out.", type(self).__name__)
         if sampling.units == "counts":
-            raise ValueError(f"{type(self).__name__} shuffles and draws whole rows. Leave {option('units')} out.")
+            raise InputError.of("{} shuffles and draws whole rows. Leave {option:units} out.", type(self).__name__)
         frame, read, canonical, _ = self._solve(X, y)
         fit = self._axes(read, canonical)
         fit = fit.aligned_with(self.ordination_) or fit if self.__sklearn_is_fitted__() else fit
@@ -168,11 +168,17 @@ class ConstrainedMethod(Method):
         after = f", after {listed(names[:count], 20)}" if count else ""
         held = f"The conditions take {shares['conditioned']:.1%}, and the" if count else "The"
         by_chance = (1 - shares["conditioned"]) * rank / free
-        sentences = [
+        sentences: list[Words] = [
             f"{size}, explained by {listed(names[count:], 20)}{after}.",
-            f"{held} constraints explain {shares['constrained']:.1%} of the inertia, where "
-            f"{counted(rank, 'random column')} would explain about {100 * by_chance:.2g}%. "
-            f"Only a test ({phrase('permutation_test', '--resamples')}) shows whether that is more than chance.",
+            Message.of(
+                "{} constraints explain {:.1%} of the inertia, where {} would explain about {:.2g}%. Only a test ({}) "
+                "shows whether that is more than chance.",
+                held,
+                shares["constrained"],
+                counted(rank, "random column"),
+                100 * by_chance,
+                Phrase("permutation_test", Option("resamples")),
+            ),
         ]
         residual = ", ".join(f"{value:.4g}" for value in self.residual_spectrum_[:3])
         axes = [
@@ -187,7 +193,7 @@ class ConstrainedMethod(Method):
         if X is None:
             rows = getattr(self, "rows_", None)
             if y is not None and (rows is None or (table is None and len(y) != len(rows))):
-                raise ValueError("y has no value for each row that the model keeps. Pass X too.")
+                raise InputError("y has no value for each row that the model keeps. Pass X too.")
             labels = rows and Labels(rows.labels, True)
         else:
             rows = self._fitted_rows(coded := self.coded(X)) or self.row_points(X, y=table)
@@ -206,7 +212,7 @@ class ConstrainedMethod(Method):
     def _solve(self, X: Any, y: Any) -> tuple[Frame, Explained, Canonical, pd.Index]:
         self._check_parameters()
         if y is None:
-            raise ValueError(
+            raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None. "
                 "Pass the table of explanatory variables, with a row for each row of X."
             )
@@ -292,7 +298,7 @@ class ConstrainedMethod(Method):
             return rows, np.empty((len(rows), 0))
         if y is None:
             names = listed(conditions.encoding.columns.index[: details["condition_count"]])
-            raise ValueError(f"The rows' places depend on their conditions ({names}). Pass those as y.")
+            raise InputError(f"The rows' places depend on their conditions ({names}). Pass those as y.")
         table = beside(as_table(gathered(y), "y", details["variables"]), rows.frame.rows, "y")
         return rows, _scores(conditions, table, self.unseen)
 

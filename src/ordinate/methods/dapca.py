@@ -11,7 +11,7 @@ from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
 from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Matrix, Vector, ratio
-from ordinate.messages import DegenerateError, counted, option
+from ordinate.messages import DegenerateError, Option, Words, counted
 from ordinate.methods.method import view
 from ordinate.methods.pair_method import PairMethod
 from ordinate.ordination.adaptation import Adaptation, Domains, has_target
@@ -94,9 +94,9 @@ class DAPCA(PairMethod):
             for number in (
                 by_label(value).values() if hasattr(value, "items") and name in ("alpha", "delta") else [value]
             ):
-                require_number(option(name), number)
+                require_number(Option(name), number)
         for name in ("n_neighbors", "max_iter"):
-            require_count(option(name), getattr(self, name))
+            require_count(Option(name), getattr(self, name))
 
     def _schema(self) -> Schema:
         return replace(super()._schema(), has_unlabelled=True)
@@ -106,9 +106,9 @@ class DAPCA(PairMethod):
 
     def _require_classes(self, classes: Variable) -> None:
         if (count := len(classes.levels) - has_target(classes.levels)) < 2:
-            raise DegenerateError(
-                f"The labelled rows have {counted(count, 'class', 'classes')}, and DAPCA needs at least two. "
-                f"Give more rows a label in {option('y')}."
+            raise DegenerateError.of(
+                "The labelled rows have {}, and DAPCA needs at least two. Give more rows a label in {option:y}.",
+                counted(count, "class", "classes"),
             )
 
     def _ordinate(self, triplet: Triplet, criterion: Criterion | None = None) -> Ordination:
@@ -126,7 +126,7 @@ class DAPCA(PairMethod):
         spread = np.average(scores**2, axis=0, weights=None if cloud.weights is None else cloud.weights[rows])
         return ratio(np.average((means[:count] - centre) ** 2, axis=0, weights=sizes), spread)
 
-    def _settings(self, criterion: Criterion, sums: Sums, classes: Any) -> tuple[str, ...]:
+    def _settings(self, criterion: Criterion, sums: Sums, classes: Any) -> tuple[Words, ...]:
         count = len(classes) - has_target(sums.classes.levels)
         size, _, *types = super()._settings(criterion, sums, classes[:count])
         if count == len(classes):

@@ -15,7 +15,7 @@ from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.linalg.correspondence import Placement, Side
 from ordinate.linalg.detrending import Averaging, detrended_axes
 from ordinate.linalg.threads import own_threads
-from ordinate.messages import DegenerateError, counted, listed, phrase, quoted, require_choice
+from ordinate.messages import DegenerateError, InputError, Option, Phrase, counted, listed, quoted, require_choice
 from ordinate.methods.method import Method, view
 from ordinate.ordination.outliers import lone_points
 from ordinate.ordination.points import Points, dims
@@ -87,10 +87,10 @@ class DCA(Method):
         return replace(points, squared_distances=(points.coordinates**2).sum(axis=1))
 
     def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> Resampler:
-        raise ValueError(
-            "DCA's axes have no test and no regions. Test the table with "
-            f"{phrase('CA or CCA', '`ordinate ca` or `ordinate cca`')}, or outside variables on this map with "
-            f"{phrase('ordinate.associate', '--outside')}."
+        raise InputError.of(
+            "DCA's axes have no test and no regions. Test the table with {}, or outside variables on this map with {}.",
+            Phrase("CA", Option("analysis", "ca")),
+            Phrase("ordinate.associate", Option("outside")),
         )
 
     def description(self) -> Description:
@@ -115,7 +115,7 @@ class DCA(Method):
 
     def layout(self, X: Any, y: Any, scaling: str, named: bool, anonymous: bool) -> Layout:
         if scaling != "symmetric":
-            raise ValueError(f"DCA has a scale of its own, so scaling={quoted(scaling)} is no use. Leave it out.")
+            raise InputError(f"DCA has a scale of its own, so scaling={quoted(scaling)} is no use. Leave it out.")
         remark = "A row lies at the mean of its columns, in standard deviations (SD) of turnover."
         return Layout(table_layers(self, X, y, scaling), [remark])
 
@@ -128,7 +128,7 @@ class DCA(Method):
         super()._check_parameters()
         require_choice("margins", self.margins, ("auto", "keep"))
         if not isinstance(self.downweight, bool | np.bool_):
-            raise ValueError(f"downweight must be True or False, not {quoted(self.downweight)}.")
+            raise InputError(f"downweight must be True or False, not {quoted(self.downweight)}.")
 
     def _column_scores(self, table: Contingency, averaging: Averaging) -> Matrix:
         axes = []

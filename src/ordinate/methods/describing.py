@@ -17,7 +17,7 @@ from ordinate.data.partitions import gathered
 from ordinate.data.schema import Schema, read_weights
 from ordinate.linalg.arrays import Codes
 from ordinate.linalg.coded import Coded
-from ordinate.messages import counted, require_choice
+from ordinate.messages import InputError, counted, require_choice
 from ordinate.ordination.profiles import Grouping
 from ordinate.show.profile_sections import profile_sections
 from ordinate.show.summary import Finding, Section, label_text
@@ -121,7 +121,7 @@ def grouped(frame: Frame, groups: Any, sample_weight: Any, weight_type: str) -> 
     kept = np.flatnonzero((weights > 0) & labels.notna().to_numpy())
     variable, codes = Variable.learn("groups", labels.iloc[kept])
     if not 2 <= len(variable.levels) <= MOST_GROUPS:
-        raise ValueError(f"groups has {counted(len(variable.levels), 'group')}. Give from 2 to {MOST_GROUPS:,}.")
+        raise InputError(f"groups has {counted(len(variable.levels), 'group')}. Give from 2 to {MOST_GROUPS:,}.")
     names, weights = pd.Index(variable.levels, name=labels.name, tupleize_cols=False), weights[kept]
     self_pairs = weights if weight_type == "frequency" else weights**2
     return frame.take(kept), Grouping(codes.astype(np.intp), names, weights, self_pairs)
@@ -138,7 +138,7 @@ def profile_of(frame: Frame, grouping: Grouping, columns: Codes, categorical: li
         values = frame.numbers(numeric)
         if isinstance(values, np.ndarray) and np.isinf(values).any():
             row, column = np.argwhere(np.isinf(values))[0]
-            raise ValueError(
+            raise InputError(
                 f"Not a finite number: {frame.place(row, numeric[column])} is infinite. Use NaN for a gap."
             )
         table, figures = grouping.of_numbers(values.astype(np.float64, copy=False), names[numeric])

@@ -14,7 +14,7 @@ from ordinate.data.holes import holes_of, lacks_numbers_early
 from ordinate.data.rows import Rows
 from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Mask
-from ordinate.messages import GapsError, Notice, option, require_choice
+from ordinate.messages import GapsError, Notice, Option, require_choice
 from ordinate.methods.individuals import Batch, IndividualsMethod
 from ordinate.ordination.imputation import Imputation
 from ordinate.ordination.outliers import dominant_gaps
@@ -103,7 +103,7 @@ class ImputingMethod(IndividualsMethod):
         try:
             return super()._triplet(rows)
         except GapsError as error:
-            raise GapsError(f"{error} Or set {option('missing', 'impute')}.") from None
+            raise GapsError.of("{} Or set {option:missing=impute}.", error.message) from None
 
     def _complete(self, rows: Rows) -> Rows:
         imputation = self._imputation
@@ -128,9 +128,10 @@ class ImputingMethod(IndividualsMethod):
             and imputation.gaps(encoding).any()
             and (self.missing == "impute" or self._reasons(triplet))
         ):
-            raise GapsError(
+            raise GapsError.of(
                 "The missing answers are to be imputed, which takes the rows, and they came in chunks. Use fit on all "
-                f"rows in memory, or set {option('missing', self.NO_IMPUTING)} to make a gap a category."
+                "rows in memory, or set {} to make a gap a category.",
+                Option("missing", self.NO_IMPUTING),
             )
         else:
             axes = axes or self._coding(triplet).axes(self.n_components and self.n_components + 1)

@@ -19,7 +19,7 @@ from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Mask
 from ordinate.linalg.eigen import SQUARE_PREFERRED, iterates
 from ordinate.linalg.threads import threads_for
-from ordinate.messages import GapsError, Notice, counted, option, phrase, require_choice
+from ordinate.messages import GapsError, InputError, Notice, Phrase, counted, require_choice
 from ordinate.methods.method import Method, view
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes, Triplet
@@ -32,7 +32,7 @@ Batch: TypeAlias = tuple[Any, Any, Any]
 """X, y and the weights."""
 
 
-class NoChunksError(AttributeError, ValueError):
+class NoChunksError(InputError, AttributeError):
     """`partial_fit` cannot work. As an AttributeError, it tells scikit-learn that the method is absent."""
 
 
@@ -111,7 +111,7 @@ class IndividualsMethod(Method):
         fitted = self.refitted(X, y, sample_weight=sample_weight, **self.grouping(sampling.clusters))
         rows = fitted._rows(X, y, sample_weight)
         if sampling.units == "counts" and not rows.encoding.as_profiles:
-            raise ValueError(f"{option('units', 'counts')} is for a table of counts. Leave it out.")
+            raise InputError.of("{option:units=counts} is for a table of counts. Leave it out.")
         rows = rows.sampled_by(Design.of(as_frame(X).rows, sampling.clusters, sampling.strata))
         return RowResampler(
             fitted.ordination_, replace(rows, observed={}), fitted._steps(), partial(fitted._null, units=sampling.units)
@@ -156,7 +156,7 @@ class IndividualsMethod(Method):
     def _rows(self, X: Any, y: Any, sample_weight: Any) -> Rows:
         rows = self._schema().rows(X, y, sample_weight)
         if rows is None:
-            raise ValueError(NO_ROWS)
+            raise InputError(NO_ROWS)
         self._check_columns(rows.encoding, rows.individuals)
         return rows
 
@@ -168,13 +168,13 @@ class IndividualsMethod(Method):
         if not self.__sklearn_is_fitted__():
             return None
         if self._chunks is None:
-            raise ValueError(
+            raise InputError(
                 "partial_fit cannot add rows to this model, which kept no summary of its earlier ones: it was loaded "
                 "from a file, imputed, or fitted at once on very many columns or classes. Give every chunk to a new "
                 "model."
             )
         if self._chunks[0] != self._schema():
-            raise ValueError(
+            raise InputError(
                 "The parameters that say how to read the data have changed since the last chunk. Start again with fit."
             )
         return self._chunks[1]
@@ -186,12 +186,12 @@ class IndividualsMethod(Method):
     def _solve(self, triplet: Triplet, ordinate: Callable[[Triplet], Ordination]) -> Ordination:
         size = triplet.sums.size
         if size.individuals < 2 and size.rows < 2:
-            raise ValueError(f"At least two rows are needed, but there is 1 sample{phrase(' (n_samples=1)')}.")
+            raise InputError.of("At least two rows are needed, but there is 1 sample{}.", Phrase(" (n_samples=1)"))
         triplet.sums.encoding.refuse_identifiers(size.individuals, as_list(self.categorical), triplet.sums.by_column[0])
         with threads_for(len(triplet.scale)):
             ordination = ordinate(triplet)
         if size.empty:
-            empty = Notice(f"Left out for having no counts: {counted(size.empty, 'row')}.", warns=True)
+            empty = Notice("empty", f"Left out for having no counts: {counted(size.empty, 'row')}.", warns=True)
             ordination = ordination.adding([empty])
         self._keep(ordination)
         return ordination
@@ -206,7 +206,7 @@ def _without_gaps(summarise: Callable[[Any], Sums], chunks: Any) -> Sums:
     try:
         return summarise(chunks)
     except GapsError as error:
-        raise GapsError(f"{error} Rows are imputed only by a fit that has them all in memory.") from None
+        raise GapsError.of("{} Rows are imputed only by a fit that has them all in memory.", error.message) from None
 
 
 class VariablesMethod(IndividualsMethod):

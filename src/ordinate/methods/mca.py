@@ -16,11 +16,12 @@ from ordinate.linalg.arrays import Mask, Vector, ratio
 from ordinate.linalg.burt import JOINT_LIMIT, JOINT_STEPS, Burt, BurtAxes
 from ordinate.messages import (
     DegenerateError,
+    InputError,
+    Message,
     Notice,
+    Phrase,
     counted,
-    listed,
-    option,
-    phrase,
+    named,
     quoted,
     require_choice,
     suggestion,
@@ -118,12 +119,13 @@ class MCA(VariablesMethod):
         require_choice("method", self.method, Burt.METHODS)
         require_choice("missing", self.missing, ("auto", "category", "passive"))
         if self.method == "joint" and self.n_components is None:
-            remedy = f"Give {option('n_components')} a number."
-            raise ValueError(f"The axes of {option('method', 'joint')} depend on how many there are. {remedy}")
+            raise InputError.of(
+                "The axes of {option:method=joint} depend on how many there are. Give {option:n_components} a number."
+            )
         require_frequency(self.min_frequency)
         for pair in as_list(self.passive):
             if len(pair) != 2 if isinstance(pair, tuple | list) else not isinstance(pair, Hashable):
-                raise ValueError(f"passive lists answers, or (variable, category) pairs, but it holds {quoted(pair)}.")
+                raise InputError(f"passive lists answers, or (variable, category) pairs, but it holds {quoted(pair)}.")
 
     def _schema(self) -> Schema:
         numbers = tuple(as_list(self.supplementary_numeric))
@@ -136,9 +138,11 @@ class MCA(VariablesMethod):
         super()._check_columns(encoding, individuals)
         encoding.columns.mask(self.categorical, "categorical")
         if self.method == "joint" and len(encoding.sources) > JOINT_LIMIT:
-            raise ValueError(
-                f"{option('method', 'joint')} takes up to {JOINT_LIMIT:,} categories, and there are "
-                f"{len(encoding.sources):,}. Use {option('method', 'adjusted')}, which is close to it."
+            raise InputError.of(
+                "{option:method=joint} takes up to {:,} categories, and there are {:,}. Use {option:method=adjusted}, "
+                "which is close to it.",
+                JOINT_LIMIT,
+                len(encoding.sources),
             )
 
     def _burt(self, triplet: Triplet, passive_gaps: bool) -> Burt:
@@ -150,13 +154,15 @@ class MCA(VariablesMethod):
             active &= ~encoding.gaps(ticks_too=self.missing == "passive")
         burt = Burt(triplet.covariance, encoding.sources, included, active, self.n_components, triplet.error)
         if burt.questions < 2:
-            raise DegenerateError(
-                f"MCA needs at least two active variables that vary, but has {burt.questions}"
-                f"{phrase(f' (n_features={burt.questions})')}. Add some, or make fewer supplementary."
+            raise DegenerateError.of(
+                "MCA needs at least two active variables that vary, but has {}{}. Add some, or make fewer "
+                "supplementary.",
+                burt.questions,
+                Phrase(f" (n_features={burt.questions})"),
             )
         if not active.any():
-            raise DegenerateError(
-                f"Every category is passive. Lower {option('min_frequency')}, or list fewer in passive."
+            raise DegenerateError.of(
+                "Every category is passive. Lower {option:min_frequency}, or list fewer in passive."
             )
         return burt
 
@@ -166,15 +172,15 @@ class MCA(VariablesMethod):
         for name, level in _pairs(as_list(self.passive), encoding):
             if name not in places:
                 hint = suggestion(name, places)
-                raise ValueError(
-                    f"{option('passive')} names the variable {quoted(name)}, which the table lacks. {hint}"
+                raise InputError.of(
+                    "{option:passive} names the variable {}, which the table lacks. {}", quoted(name), hint
                 )
             source, variable = encoding.categorical[places[name]], encoding.variables[places[name]]
             if level in variable.levels:
                 passive[np.flatnonzero(encoding.sources == source)[variable.levels.index(level)]] = True
             elif level != MISSING and level not in variable.declared:
                 hint = suggestion(level, variable.levels)
-                raise ValueError(f"{option('passive')} names {quoted(level)}, which {quoted(name)} lacks. {hint}")
+                raise InputError.of("{option:passive} names {}, which {} lacks. {}", quoted(level), quoted(name), hint)
         return passive
 
     def _axes(self, triplet: Triplet) -> Axes:
@@ -262,7 +268,7 @@ def _pairs(passive: list[Any], encoding: Encoding) -> Iterator[tuple[Hashable, H
             remedy = (
                 "To name a variable's category, give a list of (variable, category) pairs." if given in known else hint
             )
-            raise ValueError(f"{option('passive')} names the answer {quoted(given)}, which no column has. {remedy}")
+            raise InputError.of("{option:passive} names the answer {}, which no column has. {}", quoted(given), remedy)
 
 
 def _title(raw: float, adjusted: float) -> str:
@@ -271,11 +277,17 @@ def _title(raw: float, adjusted: float) -> str:
 
 def _notices(burt: Burt, solved: BurtAxes, encoding: Encoding) -> Iterator[Notice]:
     if (passive := burt.counted & ~burt.active).any():
-        yield Notice("Passive, and so not shaping the axes: " + listed(encoding.labels[passive], most=20) + ".")
+        yield Notice.of(
+            "passive", "Passive, and so not shaping the axes: {}.", named(encoding.labels[passive], most=20)
+        )
     if not solved.has_converged:
         yield Notice(
-            f"Joint analysis did not converge in {JOINT_STEPS:,} steps, so its results are approximate. "
-            f"Ask for fewer axes, or use {option('method', 'adjusted')}.",
+            "not_converged",
+            Message.of(
+                "Joint analysis did not converge in {:,} steps, so its results are approximate. Ask for fewer axes, or "
+                "use {option:method=adjusted}.",
+                JOINT_STEPS,
+            ),
             warns=True,
         )
 

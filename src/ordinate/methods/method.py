@@ -18,7 +18,7 @@ from ordinate.data.rows import Rows
 from ordinate.data.schema import read_weights
 from ordinate.estimators import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, check_is_fitted, clone
 from ordinate.linalg.arrays import Matrix, Vector
-from ordinate.messages import counted, quoted, require_choice, warn
+from ordinate.messages import InputError, counted, quoted, require_choice, warn
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
@@ -89,7 +89,7 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """The rows that lie at these coordinates: numbers, profiles, or the likeliest categories."""
         projection, scores = self.ordination_.projection, np.asarray(Z, dtype=np.float64)
         if scores.ndim != 2 or scores.shape[1] != self.n_components_ or not np.isfinite(scores).all():
-            raise ValueError(
+            raise InputError(
                 f"Z must be a table of finite coordinates with {counted(self.n_components_, 'column')}, "
                 f"as transform gives. It has shape {scores.shape}."
             )
@@ -99,10 +99,10 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def align_to(self, reference: "Method") -> Self:
         """Flip axes, in place, to agree with an earlier model on the columns that the two share."""
         if not isinstance(reference, Method):
-            raise ValueError(f"align_to takes a fitted ordinate model, not a {type(reference).__name__}.")
+            raise InputError(f"align_to takes a fitted ordinate model, not a {type(reference).__name__}.")
         aligned = self.ordination_.aligned_with(reference.ordination_)
         if aligned is None:
-            raise ValueError("The two models share no column or category, so their axes cannot be compared.")
+            raise InputError("The two models share no column or category, so their axes cannot be compared.")
         self.ordination_ = aligned
         return self
 
@@ -152,7 +152,7 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
         require_choice("absent", self.absent, ("error", "zero"))
         count = self.n_components
         if count is not None and not (is_whole(count) and count >= 1):
-            raise ValueError(f"n_components must be a whole number of 1 or more, or None for all, not {quoted(count)}.")
+            raise InputError(f"n_components must be a whole number of 1 or more, or None for all, not {quoted(count)}.")
 
     def _set_columns(self, columns: Labels) -> None:
         self.n_features_in_ = len(columns)

@@ -13,7 +13,18 @@ from ordinate.data.parameters import as_list
 from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
 from ordinate.linalg.arrays import Mask, ratio
-from ordinate.messages import DegenerateError, Notice, counted, listed, phrase, quoted, require_known
+from ordinate.messages import (
+    DegenerateError,
+    InputError,
+    Notice,
+    Option,
+    Phrase,
+    counted,
+    listed,
+    named,
+    quoted,
+    require_known,
+)
 from ordinate.methods.imputing import ImputingMethod
 from ordinate.methods.individuals import VariablesMethod
 from ordinate.methods.method import view
@@ -106,12 +117,12 @@ class MFA(VariablesMethod, ImputingMethod):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         if not isinstance(self.groups, Mapping) or len(self._active_groups) < 2:
-            example = phrase('groups={"taste": ["sweet", "sour"], ...}', "--group taste=sweet,sour --group ...")
-            raise ValueError(f"MFA needs at least two active groups of columns. Name them, as in {example}.")
+            example = Phrase('groups={"taste": ["sweet", "sour"], ...}', Option("group", "taste=sweet,sour"))
+            raise InputError.of("MFA needs at least two active groups of columns. Name them, as in {}.", example)
         for parameter in ("unscaled", "frequencies", "supplementary_groups"):
             require_known(parameter, as_list(getattr(self, parameter)), self.groups, "is no group")
         if shared := [label for label, uses in Counter(self._columns(self.groups)).items() if uses > 1]:
-            raise ValueError(f"The groups name {listed(shared)} twice. Keep each column in one group.")
+            raise InputError(f"The groups name {listed(shared)} twice. Keep each column in one group.")
 
     @property
     def _active_groups(self) -> list[Hashable]:
@@ -155,7 +166,7 @@ class MFA(VariablesMethod, ImputingMethod):
         fit = replace(fit, projection=replace(fit.projection, groups=self._masks(active, fit.projection.encoding)))
         unused = encoding.columns.index.delete(encoding.sources)
         fit = fit.adding(
-            [Notice("In no group, and so left out: " + listed(unused) + ".")] if len(unused) else [],
+            [Notice.of("ungrouped", "In no group, and so left out: {}.", named(unused))] if len(unused) else [],
             details={"groups": {label: name for name in [*active, *self.groups] for label in self._columns([name])}},
         )
         return self._ready_for_gaps(fit, triplet, found.axes)

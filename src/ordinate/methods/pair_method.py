@@ -18,7 +18,20 @@ from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
 from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
-from ordinate.messages import DegenerateError, Notice, counted, listed, option, phrase, quoted, require_choice
+from ordinate.messages import (
+    DegenerateError,
+    InputError,
+    Message,
+    Notice,
+    Option,
+    Phrase,
+    Private,
+    Words,
+    counted,
+    named,
+    quoted,
+    require_choice,
+)
 from ordinate.methods.imputing import ImputingMethod
 from ordinate.methods.method import view
 from ordinate.ordination.associations import FEW_ROWS, Associations
@@ -93,7 +106,7 @@ class PairMethod(ImputingMethod):
         for weights in self._criterion().weights:
             weights.check()
         if as_list(self.categorical) and self.geometry != "mixed":
-            raise ValueError('categorical needs geometry="mixed". Set that too, or leave categorical at None.')
+            raise InputError('categorical needs geometry="mixed". Set that too, or leave categorical at None.')
 
     def _schema(self) -> Schema:
         reads = frozenset(weights.reads for weights in self._criterion().weights)
@@ -124,10 +137,10 @@ class PairMethod(ImputingMethod):
 
     def _require_classes(self, classes: Variable) -> None:
         if len(classes.levels) < 2 and "classes" in self._schema().reads:
-            others = option("kind", "usual") + phrase(' or "norm"', " or norm")
-            raise DegenerateError(
-                f"{option('y')} has one class, {quoted(classes.levels[0])}, and this kind needs at least two. "
-                f"Without classes, use {others}."
+            raise DegenerateError.of(
+                "{option:y} has one class, {}, and this kind needs at least two. Without classes, use "
+                "{option:kind=usual} or {option:kind=norm}.",
+                quoted(classes.levels[0]),
             )
 
     def _axes(self, triplet: Triplet) -> Axes:
@@ -142,7 +155,7 @@ class PairMethod(ImputingMethod):
         if "classes" in self._schema().reads:
             classes, notices = pd.Series(sums.classes.levels).to_numpy(copy=True), list(_small_classes(sums))
         if self.geometry == "euclidean" and (criterion.against is None or criterion.shrinkage):
-            notices += dominant_units(axes, option("geometry", "standardized"))
+            notices += dominant_units(axes, Option("geometry", "standardized"))
         needed = centre > 0 if encoding.as_profiles else np.ones(len(encoding.columns), dtype=bool)
         correlations = found.correlations(np.ones(len(centre), dtype=bool))
         fit = self._ready_for_gaps(found.ordination(self.n_components, needed), triplet).adding(
@@ -166,7 +179,7 @@ class PairMethod(ImputingMethod):
         """Each axis's eta squared."""
         return ratio(np.average(means**2, axis=0, weights=span.triplet.sums.by_class[1]), variances)
 
-    def _settings(self, criterion: Criterion, sums: Sums, classes: Any) -> tuple[str, ...]:
+    def _settings(self, criterion: Criterion, sums: Sums, classes: Any) -> tuple[Words, ...]:
         groups = "" if classes is None else f", in {counted(len(classes), 'class', 'classes')}"
         against = "" if criterion.against is None else f", against {described(criterion.against)}"
         against += f" with shrinkage {criterion.shrinkage:g}" if criterion.shrinkage else ""
@@ -201,8 +214,12 @@ class PairMethod(ImputingMethod):
         settings = list(fit.details["settings"])
         if (angle := fit.details.get("angle_to_pca")) is not None:
             settings.append(
-                f"The map lies within {counted(np.ceil(angle) or 1, 'degree')} of plain PCA's, so the classes hardly "
-                f"shaped it. {phrase('SupervisedPCACV', '--kind auto')} may tell them apart better."
+                Message.of(
+                    "The map lies within {} of plain PCA's, so the classes hardly shaped it. {} may tell them apart "
+                    "better.",
+                    counted(np.ceil(angle) or 1, "degree"),
+                    Phrase("SupervisedPCACV", Option("kind", "auto")),
+                )
             )
         return Description(
             "Supervised PCA", settings, _HEADINGS, whole,
@@ -222,7 +239,7 @@ class PairMethod(ImputingMethod):
     def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> RowResampler:
         for weights in self._criterion().weights:
             if isinstance(weights, MatrixWeights):
-                raise ValueError(
+                raise InputError(
                     f"A {type(weights).__name__} addresses rows by position, so they cannot be resampled. "
                     "Compute the weights from the rows with pairs.Blockwise."
                 )
@@ -259,7 +276,7 @@ class PairMethod(ImputingMethod):
             return []  # The classes are too small to hold rows out.
         return [accuracy_section(training, held_out, rows)]
 
-    def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any, verdict: Sequence[Section] = ()) -> list[str]:
+    def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any, verdict: Sequence[Section] = ()) -> list[Words]:
         """With so many columns, even random labels land apart."""
         fit = self.ordination_
         if fit.size is None or 2 * len(fit.projection.centre) <= fit.size.rows:
@@ -271,10 +288,12 @@ def refuse_quantity(classes: Variable, individuals: float) -> None:
     if len(classes.levels) > max(50, individuals / FEW_ROWS) and all(
         isinstance(level, Real) for level in classes.levels
     ):
-        raise ValueError(
-            f"{option('y')} has {len(classes.levels):,} different numbers in {counted(individuals, 'row')}, so it "
-            f"looks like a quantity. Use {phrase('kind=pairs.TargetDifference()', '--target')}, or if they are "
-            "classes, write them as text."
+        raise InputError.of(
+            "{option:y} has {:,} different numbers in {}, so it looks like a quantity. Use {}, or if they are "
+            "classes, write them as text.",
+            len(classes.levels),
+            counted(individuals, "row"),
+            Phrase("kind=pairs.TargetDifference()", Option("target")),
         )
 
 
@@ -282,4 +301,6 @@ def _small_classes(sums: Sums) -> Iterator[Notice]:
     if small := [label for label, size in zip(sums.classes.levels, sums.by_class[0], strict=True) if size < FEW_ROWS]:
         text = f"Classes of fewer than {FEW_ROWS} rows can make an axis alone"
         is_name = (sums.by_class[0] <= 1).any()  # A class of one row is that row.
-        yield Notice(f"{text}: {listed(small, 20)}.", f"{text}, and the data have {len(small):,}." if is_name else None)
+        names = Message.of(": {}", named(small, 20))
+        shown = Private(names, f", and the data have {len(small):,}") if is_name else names
+        yield Notice.of("small_classes", "{}{}.", text, shown)

@@ -8,7 +8,7 @@ import numpy as np
 from ordinate.data.parameters import as_list
 from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
-from ordinate.messages import counted, phrase, quoted
+from ordinate.messages import InputError, Option, counted, quoted
 from ordinate.methods.method import view
 from ordinate.methods.rotating import RotatingMethod
 from ordinate.ordination.outliers import dominant_units
@@ -65,7 +65,7 @@ class PCA(RotatingMethod):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         if not isinstance(self.standardize, bool | np.bool_):
-            raise ValueError(f"standardize must be True or False, not {quoted(self.standardize)}.")
+            raise InputError(f"standardize must be True or False, not {quoted(self.standardize)}.")
 
     def _schema(self) -> Schema:
         extra = tuple(as_list(self.supplementary_columns))
@@ -78,7 +78,7 @@ class PCA(RotatingMethod):
     def _ordinate(self, triplet: Triplet) -> Ordination:
         fit, found = self._associations(triplet)
         axes, active = found.axes, found.triplet.scale > 0
-        columns, remedy = found.plain_columns(active), phrase("standardize=True", "--standardize")
+        columns, remedy = found.plain_columns(active), Option("standardize", True)
         return fit.adding(
             () if self.standardize else dominant_units(axes, remedy),
             points={"columns": columns},

@@ -8,7 +8,7 @@ import numpy as np
 from ordinate.data.frames import Frame
 from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
-from ordinate.messages import Notice, counted, listed, option, phrase, require_choice
+from ordinate.messages import InputError, Message, Notice, Option, Phrase, counted, named, require_choice
 from ordinate.methods.constrained import ConstrainedMethod, Explained, implicit_triplet
 from ordinate.ordination.canonical import Canonical
 from ordinate.ordination.outliers import dominant_units, lone_points
@@ -61,14 +61,14 @@ class RDA(ConstrainedMethod):
         require_choice("geometry", self.geometry, CODINGS)
         for name, usual in {"min_frequency": None, "absent": "error"}.items():
             if getattr(self, name) != usual and self.geometry != "hellinger":
-                raise ValueError(f"{option(name)} is for counts, and needs {option('geometry', 'hellinger')}.")
+                raise InputError.of("{} is for counts, and needs {option:geometry=hellinger}.", Option(name))
 
     def _read(self, frame: Frame) -> Explained:
         if self.geometry == "hellinger":
             return Explained.of_counts(frame, self.margins, self.min_frequency, as_roots=True)
         if len(frame) < 3:
-            size = f"{counted(len(frame), 'row')}{phrase(f' (n_samples={len(frame)})')}"
-            raise ValueError(f"Redundancy analysis needs at least three rows, but the table has {size}.")
+            size = Message.of("{}{}", counted(len(frame), "row"), Phrase(f" (n_samples={len(frame)})"))
+            raise InputError.of("Redundancy analysis needs at least three rows, but the table has {}.", size)
         rows = Schema("numbers", (), "sampling").rows(frame, None, None)
         assert rows is not None
         return Explained(rows, np.arange(len(frame)))
@@ -81,9 +81,9 @@ class RDA(ConstrainedMethod):
     ) -> Ordination:
         triplet, notices = canonical.triplet, []
         if len(constant := read.rows.encoding.labels[~triplet.varies]):
-            notices.append(Notice("Constant, and so left out: " + listed(constant) + "."))
+            notices.append(Notice.of("constant", "Constant, and so left out: {}.", named(constant)))
         if self.geometry == "euclidean":
-            remedy = f"{option('geometry', 'standardized')}; if they are counts, {option('geometry', 'hellinger')}"
+            remedy = Message.of("{option:geometry=standardized}; if they are counts, {option:geometry=hellinger}")
             notices += dominant_units(Axes(triplet, fit.spectrum, fit.projection.vectors, fit.total), remedy)
         notices += lone_points(np.asarray(points["fitted_rows"].standard), canonical.shares)
         return replace(fit, size=triplet.sums.size).adding(

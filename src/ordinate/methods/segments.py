@@ -14,7 +14,7 @@ from ordinate.data.schema import read_weights
 from ordinate.estimators import BaseEstimator, ClusterMixin, check_is_fitted
 from ordinate.linalg.arrays import Codes, Matrix, Vector
 from ordinate.linalg.kmeans import nearest_centres
-from ordinate.messages import listed, option, phrase, quoted
+from ordinate.messages import InputError, listed, quoted
 from ordinate.methods.describing import Profile, grouped, profile_of
 from ordinate.methods.method import Method
 from ordinate.ordination.associations import FEW_ROWS
@@ -84,7 +84,7 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def cluster(self, model: Method, batches: Iterable[tuple[Any, Any, Any]]) -> Vector:
         """Cluster rows on a model that is fitted already, and give their segments. Only their coordinates are held."""
         if not model.n_components_:
-            raise ValueError("The table shows no association and has no axes, so there is nothing to segment.")
+            raise InputError("The table shows no association and has no axes, so there is nothing to segment.")
         scores, masses, weights = map(np.concatenate, zip(*(_placed(model, *batch) for batch in batches), strict=True))
         active = np.flatnonzero(masses)
         repeats = weights[active] if _weight_type(model) == "frequency" else None
@@ -126,7 +126,7 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         found, names = self.segmentation_, tuple(map(str, as_list(names)))
         if not len(set(names) - {""}) == len(names) == self.n_segments_:
-            raise ValueError(
+            raise InputError(
                 f"There are {self.n_segments_} segments, so give as many different names, not {listed(names)}."
             )
         renamed = dict(zip(found.labels, names, strict=True))
@@ -162,7 +162,7 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         """Each segment's size, how well resamples find it again, and what sets it apart."""
         sections = self.sections()
         description = self.model_.description()
-        opening = Section("", (*description.sentences, *self.model_.notices_))
+        opening = Section("", (*description.sentences, *(notice.message for notice in self.model_.ordination_.notices)))
         return Summary(f"Segments, after {description.title[0].lower()}{description.title[1:]}", (opening, *sections))
 
     def layout(self, dims: tuple[int, ...]) -> Layout:
@@ -191,12 +191,11 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def check_parameters(self) -> None:
         if not isinstance(self.model, Method):
-            raise ValueError(f"Segments takes an ordinate model, such as MCA(5), not a {type(self.model).__name__}.")
+            raise InputError(f"Segments takes an ordinate model, such as MCA(5), not a {type(self.model).__name__}.")
         count: Any = self.n_segments
         if count != "auto" and not (is_whole(count) and 2 <= count <= MOST_SEGMENTS):
-            auto = phrase('"auto"', "auto")
-            raise ValueError(
-                f"{option('n_segments')} is {auto} or a number from 2 to {MOST_SEGMENTS}, not {quoted(count)}."
+            raise InputError.of(
+                "{option:n_segments} is 'auto' or a number from 2 to {}, not {}.", MOST_SEGMENTS, quoted(count)
             )
 
     @property

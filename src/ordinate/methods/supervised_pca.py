@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any
 
-from ordinate.messages import option, phrase, quoted
+from ordinate.messages import InputError, quoted
 from ordinate.methods.pair_method import PairMethod
 from ordinate.ordination.criterion import Criterion
 from ordinate.pairs.shorthands import spelled_out
@@ -77,9 +77,8 @@ class SupervisedPCA(PairMethod):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         if not isinstance(self.shrinkage, Real) or not 0 <= self.shrinkage <= 1:
-            raise ValueError(f"shrinkage must be a number from 0 to 1, not {quoted(self.shrinkage)}.")
+            raise InputError(f"shrinkage must be a number from 0 to 1, not {quoted(self.shrinkage)}.")
         if self.shrinkage and self.against is None:
-            remedy = phrase("Set against too, or leave shrinkage at 0", "Set that too, or drop --shrinkage")
-            raise ValueError(
-                f"{option('shrinkage')} acts on {phrase('the scatter under `against`', '--against')}. {remedy}."
+            raise InputError.of(
+                "{option:shrinkage} acts on the scatter under {option:against}. Set that too, or drop it."
             )

@@ -17,6 +17,7 @@ from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.linalg.tables import part
 from ordinate.linalg.threads import own_threads, parallel_map
+from ordinate.messages import InputError
 from ordinate.methods.method import view
 from ordinate.methods.pair_method import PairMethod, refuse_quantity
 from ordinate.ordination.criterion import Criterion
@@ -136,7 +137,7 @@ class SupervisedPCACV(PairMethod):
                 scoring_time += time.perf_counter() - fitted
         scores = np.array(by_fold)
         if np.isnan(scores).any():
-            raise ValueError(
+            raise InputError(
                 "scoring gave NaN on some fold, so no alpha can be chosen. Use fewer folds or another score."
             )
         return {

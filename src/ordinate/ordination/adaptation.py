@@ -9,7 +9,7 @@ from ordinate.data.categories import MISSING
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Codes, Matrix, ratio
 from ordinate.linalg.eigen import decompose
-from ordinate.messages import DegenerateError, counted, option
+from ordinate.messages import DegenerateError, counted
 from ordinate.ordination.criterion import Criterion
 from ordinate.ordination.span import Span
 from ordinate.ordination.triplet import Axes
@@ -92,8 +92,8 @@ class Adaptation(Criterion):
         targets, sources = np.flatnonzero(is_target), np.flatnonzero(~is_target)
         if len(sources) < self.neighbours:
             labelled = counted(len(sources), "labelled row")
-            raise DegenerateError(
-                f"{option('n_neighbors')} is {self.neighbours:,}, but there are {labelled}. Lower it."
+            raise DegenerateError.of(
+                "{option:n_neighbors} is {:,}, but there are {}. Lower it.", self.neighbours, labelled
             )
         points, nearest = cloud.table.centred(cloud.centre)[0] @ sparse.diags_array(cloud.scale), None
         for solved in range(1, self.rounds + 1):

@@ -9,7 +9,7 @@ from ordinate.caching import cached_property
 from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
 from ordinate.linalg.moments import mean_variances
 from ordinate.linalg.varimax import stretched
-from ordinate.messages import Notice, listed
+from ordinate.messages import Notice, named
 from ordinate.ordination.outliers import lone_rows
 from ordinate.ordination.points import Points, by_axis
 from ordinate.ordination.projection import Projection
@@ -101,10 +101,12 @@ class Associations:
         kept, notices = needed[encoding.sources], too_few_axes(asked, len(self.deviations))
         is_gap = encoding.gaps() & (np.abs(self.covariance.centre) < 1e-12)  # Imputed, and so empty.
         if len(constant := np.unique(encoding.sources[kept & ~self.triplet.varies & ~is_gap])):
-            notices.append(Notice("Constant, and so left out: " + listed(encoding.columns.index[constant]) + "."))
+            notices.append(
+                Notice.of("constant", "Constant, and so left out: {}.", named(encoding.columns.index[constant]))
+            )
         if (rare := encoding.is_level & (scale > 0) & (sums.by_column[0] < FEW_ROWS - 1e-9)).any():
-            names = listed(encoding.labels[rare], most=20)
-            notices.append(Notice(f"Categories of fewer than {FEW_ROWS} rows can make an axis alone: " + names + "."))
+            template = "Categories of fewer than {} rows can make an axis alone: {}."
+            notices.append(Notice.of("rare_categories", template, FEW_ROWS, named(encoding.labels[rare], most=20)))
         notices += lone_rows(axes, self.deviations)
         projection = Projection(
             encoding.only(needed), self.covariance.centre[kept], scale[kept], axes.vectors[kept], self.deviations,

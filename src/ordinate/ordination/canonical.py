@@ -13,7 +13,7 @@ from ordinate.linalg.correspondence import standard_coordinates
 from ordinate.linalg.covariance import ImplicitCovariance
 from ordinate.linalg.eigen import Spectrum
 from ordinate.linalg.regression import Regressors, Response
-from ordinate.messages import DegenerateError, Notice, counted, listed, option, phrase
+from ordinate.messages import DegenerateError, Notice, Option, Phrase, counted, listed, named
 from ordinate.ordination.points import Points, by_axis
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.triplet import Triplet
@@ -126,12 +126,15 @@ class Canonical:
             names = listed(self.terms.names[self.terms.condition_count :])
             raise DegenerateError(f"The constraints ({names}) are {cause}, and so explain nothing. Choose others.")
         if self.freedom < 1:
-            raise DegenerateError(
-                f"The variables make {counted(len(self.is_constraint), 'column')} (a factor makes one less than its "
-                f"categories), and {kept:,} would fit any table of {counted(rows, 'row')} exactly, so nothing is "
-                f"constrained and nothing can be tested{phrase(f' (n_samples={rows})')}. Name far fewer in "
-                f"{option('constraints')}, or relate them to an unconstrained map with "
-                f"{phrase('ordinate.associate', '--outside')}."
+            raise DegenerateError.of(
+                "The variables make {} (a factor makes one less than its categories), and {:,} would fit any table of "
+                "{} exactly, so nothing is constrained and nothing can be tested{}. Name far fewer in "
+                "{option:constraints}, or relate them to an unconstrained map with {}.",
+                counted(len(self.is_constraint), "column"),
+                kept,
+                counted(rows, "row"),
+                Phrase(f" (n_samples={rows})"),
+                Phrase("ordinate.associate", Option("outside")),
             )
 
     def projection(self, terms: int) -> Projection:
@@ -172,17 +175,19 @@ class Canonical:
         kept, rows = self.regressors.kept, len(self.shares)
         lone = self.terms.names.delete(np.unique(self.terms.sources))  # A factor of one category has no column.
         if len(dropped := [*self._labels(~kept), *lone]):
-            cause = "being constant, or for following from the variables before them"
-            yield Notice(f"Left out as aliased, for {cause}: " + listed(dropped, 20) + ".", warns=True)
+            template = "Left out as aliased, for being constant, or for following from the variables before them: {}."
+            yield Notice.of("aliased", template, named(dropped, 20), warns=True)
         if inflated := self._inflated_terms():
             yield Notice(
+                "collinear",
                 f"The other variables nearly determine {listed(inflated)} (VIF over {_INFLATED}), so their effects "
-                "cannot be told apart. Leave some out."
+                "cannot be told apart. Leave some out.",
             )
         if self.rank >= self.freedom:
             yield Notice(
+                "many_constraints",
                 f"{counted(self.rank, 'column')} of constraints barely constrain {counted(rows, 'row')}: the map "
-                "would look much the same with random numbers in their place. Name fewer."
+                "would look much the same with random numbers in their place. Name fewer.",
             )
 
     def _inflated_terms(self) -> list[Hashable]:

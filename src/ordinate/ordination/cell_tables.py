@@ -7,6 +7,7 @@ import pandas as pd
 
 from ordinate.data.frames import Frame
 from ordinate.linalg.eigen import SQUARE_LIMIT
+from ordinate.messages import InputError
 from ordinate.ordination.result import Ordination
 
 
@@ -27,7 +28,7 @@ class Cells:
         projection, side = ordination.projection, ordination.column_projection
         assert side is not None
         if len(frame) * len(projection.centre) > SQUARE_LIMIT**2:
-            raise ValueError(f"The cell tables are dense, and limited to {SQUARE_LIMIT**2:,} cells. Pass fewer rows.")
+            raise InputError(f"The cell tables are dense, and limited to {SQUARE_LIMIT**2:,} cells. Pass fewer rows.")
         labels, given = side.encoding.columns, frame.rows
         by_name = given.are_names and labels.are_names
         is_fitted_table = len(given) == len(labels) and (not by_name or given.index.isin(labels.index).all())

@@ -10,7 +10,7 @@ from ordinate.linalg.arrays import Matrix, Vector, ratio
 from ordinate.linalg.covariance import ImplicitCovariance
 from ordinate.linalg.eigen import SQUARE_PREFERRED, WHOLE_SPECTRUM, decompose, iterates, orientation
 from ordinate.linalg.ratios import ratio_axes
-from ordinate.messages import DegenerateError, option
+from ordinate.messages import DegenerateError
 from ordinate.ordination.span import Span
 from ordinate.ordination.triplet import Axes
 from ordinate.pairs.classes import BetweenClasses, ClassWeights, Uniform, WithinClasses
@@ -129,10 +129,11 @@ class Criterion:
         pairs = self.kind.of_classes(cloud.classes)
         is_definite = bool((pairs.degrees >= 0).all())
         if (pairs.degrees <= 0).all() and len(pairs.sizes) <= (self.count or 0):
-            raise DegenerateError(
-                f"With so much attraction, at most {len(pairs.sizes) - 1} axes have a positive eigenvalue, and a table "
-                f"with over {_SQUARE_FOR_ATTRACTION:,} rows and columns gives no others. "
-                f"Lower {option('n_components')} or alpha."
+            raise DegenerateError.of(
+                "With so much attraction, at most {} axes have a positive eigenvalue, and a table with over {:,} rows "
+                "and columns gives no others. Lower {option:n_components} or alpha.",
+                len(pairs.sizes) - 1,
+                _SQUARE_FOR_ATTRACTION,
             )
         spectrum = decompose(pairs.operator(cloud, rows), self.count)
         spectrum = spectrum.above(span.triplet.error * np.abs(spectrum.values).max())

@@ -20,7 +20,7 @@ from ordinate.linalg.eigen import SQUARE_PREFERRED
 from ordinate.linalg.moments import Moments
 from ordinate.linalg.tables import Dense
 from ordinate.linalg.threads import threads_for
-from ordinate.messages import DegenerateError, Notice, counted, joined, listed, option, phrase, quoted
+from ordinate.messages import DegenerateError, Message, Notice, Phrase, counted, joined, listed, named
 from ordinate.ordination.triplet import Axes, Triplet
 from ordinate.progress import progress
 
@@ -143,9 +143,9 @@ def _with_even_factors(triplet: Triplet) -> Triplet:
     """Fractions of answers vary less than answers do, so each factor gets back the largest eigenvalue that it had."""
     encoding, centre = triplet.sums.encoding, triplet.covariance.centre
     if (negative := encoding.is_level & (centre < -1e-12)).any():
-        raise DegenerateError(
-            f"Imputing gave {listed(encoding.labels[negative])} a share below zero. Merge so rare a category, "
-            f"or lower {option('n_components')}."
+        raise DegenerateError.of(
+            "Imputing gave {} a share below zero. Merge so rare a category, or lower {option:n_components}.",
+            listed(encoding.labels[negative]),
         )
     factors = np.ones(len(centre))
     for source in np.unique(encoding.sources[encoding.gaps() & (np.abs(centre) < 1e-12)]):
@@ -160,23 +160,30 @@ def _notices(holes: Mask, rows: Rows, others: Sums | None, imputer: Imputer, has
     counts, variables = holes.sum(axis=0), len(np.unique(encoding.sources[imputer.scale > 0]))
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     names, counts = names[order], counts[order]
-    where = joined(", ", (quoted(name) + f" ({count:,})" for name, count in zip(names[:10], counts, strict=False)))
+    where = joined(
+        ", ", (Message.of("{} ({:,})", named([name]), n) for name, n in zip(names[:10], counts, strict=False))
+    )
     more = f" and {len(counts) - 10:,} more" if len(counts) > 10 else ""
     share = counts.sum() / (height * max(variables, len(counts)))
-    yield Notice(
-        f"Imputed {counted(counts.sum(), 'missing value')} ({share:.1%} of all) in {holes.any(axis=1).sum():,} of "
-        f"{counted(height, 'row')}, from {counted(len(imputer.penalties), 'axis', 'axes')}: " + where + f"{more}."
+    how_much = (
+        f"{counted(counts.sum(), 'missing value')} ({share:.1%} of all) in {holes.any(axis=1).sum():,} of "
+        f"{counted(height, 'row')}, from {counted(len(imputer.penalties), 'axis', 'axes')}"
     )
+    yield Notice.of("imputed", "Imputed {}: {}{}.", how_much, where, more)
     if len(mostly := names[counts > height / 2]):
-        remedy = phrase("fill it in", f"use {option('blank_as_zero', True)}")
-        yield Notice(
-            "Over half of " + listed(mostly) + " is imputed, which makes the axes look stronger than they are. "
-            f"Leave out such a column or, if a gap means 0, {remedy}.",
-            warns=True,
+        remedy = Phrase("fill it in", Message.of("use {option:blank_as_zero=True}"))
+        template = (
+            "Over half of {} is imputed, which makes the axes look stronger than they are. "
+            "Leave out such a column or, if a gap means 0, {}."
         )
+        yield Notice.of("mostly_imputed", template, named(mostly), remedy, warns=True)
     if not has_converged:
         yield Notice(
-            f"The imputation did not converge in {MOST_STEPS:,} steps, so the results are approximate. "
-            f"Lower {option('n_components')}, or leave out the emptiest columns.",
+            "not_converged",
+            Message.of(
+                "The imputation did not converge in {:,} steps, so the results are approximate. Lower "
+                "{option:n_components}, or leave out the emptiest columns.",
+                MOST_STEPS,
+            ),
             warns=True,
         )

@@ -7,13 +7,13 @@ from ordinate.data.contingency import Contingency
 from ordinate.data.respondents import Respondents
 from ordinate.linalg.arrays import Codes, Matrix, ratio
 from ordinate.linalg.tables import membership
-from ordinate.messages import Text, counted
+from ordinate.messages import Message, Term, Words, counted
 
 MOST_CELLS = 2_500
 """For Rao and Scott's test, which needs the covariance of every two cells."""
 
 
-def independence(table: Contingency, inertia: float) -> tuple[dict[str, float], str]:
+def independence(table: Contingency, inertia: float) -> tuple[dict[str, float], Words]:
     """The figures, and a sentence on them."""
     (rows, columns), total, sample = table.counts.values.shape, float(table.counts.row_totals.sum()), table.respondents
     is_plain = sample is None or sample.are_independent_counts
@@ -44,21 +44,19 @@ def independence(table: Contingency, inertia: float) -> tuple[dict[str, float], 
     figures |= {"p_value": float(fdtrc(above, below, f)), "f_statistic": f}
     test = f"Rao and Scott's F is {f:.4g} on {above:.3g} and {below:,.0f} degrees of freedom, "
     premise = f". It takes {sample.design or 'the respondents'} to be independent."
-    return figures, f"For the {counted(size, 'respondent')}, " + test + _chance(figures["p_value"]) + premise
+    sentence = Message.of("For the {}, {}{}{}", counted(size, "respondent"), test, _p_term(figures["p_value"]), premise)
+    return figures, sentence
 
 
-def pearsons_sentence(figures: dict[str, float]) -> str:
+def pearsons_sentence(figures: dict[str, float]) -> Message:
     freedom = counted(figures["degrees_of_freedom"], "degree of freedom", "degrees of freedom")
-    return (
-        f"Chi-squared is {figures['chi_squared']:.6g} on {freedom}, "
-        + _chance(figures["p_value"])
-        + ". It takes each count to be a separate person or event."
-    )
+    template = "Chi-squared is {:.6g} on {}, {}. It takes each count to be a separate person or event."
+    return Message.of(template, figures["chi_squared"], freedom, _p_term(figures["p_value"]))
 
 
-def _chance(p_value: float) -> str:
+def _p_term(p_value: float) -> Words:
     exactly = "p < 1e-300" if p_value < 1e-300 else f"p = {p_value:.3g}"
-    return Text(exactly, "p < 0.001") if p_value < 0.001 else exactly
+    return Term(exactly, "p < 0.001") if p_value < 0.001 else exactly
 
 
 def _design_effects(sample: Respondents, cells: Codes, size: float) -> Matrix:

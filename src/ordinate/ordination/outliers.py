@@ -7,7 +7,7 @@ import pandas as pd
 
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Matrix, Vector, ratio
-from ordinate.messages import Notice, counted, listed, option, phrase, quoted
+from ordinate.messages import Message, Notice, Phrase, Words, counted, named
 from ordinate.ordination.points import axis_name
 from ordinate.ordination.triplet import Axes
 
@@ -46,26 +46,30 @@ def lone_points(
         top = np.argpartition(-shares, 1)[:2]
         top = top[:1] if shares[top[0]] > 0.5 else top
         if shares[top].sum() > 0.5 and each[top].sum() < 0.1 and shares[top].min() > 0.15:
-            where = f"See the contributions in {phrase('row_points', 'the rows.csv of --out')}."
-            who = counted(len(top), "row") + ("" if labels is None else ", labelled " + listed(labels[top]))
-            effect = f", with {shares[top].sum():.0%} of it, and says little of the others. "
-            remedy = where if labels is None else "Try the map without."
-            yield Notice(axis_name(axis) + " is mostly " + who + effect + remedy)
+            cause = Message.of("{} is mostly {}", axis_name(axis), counted(len(top), "row"))
+            effect = f"with {shares[top].sum():.0%} of it, and says little of the others"
+            if labels is None:
+                where = Phrase("row_points", "the results' rows.csv")
+                yield Notice.of("lone_rows", "{}, {}. See the contributions in {}.", cause, effect, where)
+            else:
+                yield Notice.of(
+                    "lone_rows", "{}, labelled {}, {}. Try the map without.", cause, named(labels[top]), effect
+                )
 
 
-def dominant_units(axes: Axes, remedy: str) -> Iterator[Notice]:
+def dominant_units(axes: Axes, remedy: Words) -> Iterator[Notice]:
     """For unscaled numbers: the axes that one column makes because its units are large."""
     variances = axes.triplet.covariance.variances
     for axis, shares in enumerate(axes.vectors.T**2):
         column = int(shares.argmax())
         others = np.delete(variances, column)[np.delete(axes.triplet.scale, column) > 0]
         if len(others) and shares[column] > 0.6 and variances[column] > 25 * (typical := np.median(others)):
-            cause = "The units of " + quoted(axes.triplet.sums.encoding.labels[column]) + " dominate " + axis_name(axis)
-            yield Notice(
-                cause + f": it makes {shares[column]:.0%} of it, with a deviation "
-                f"{np.sqrt(variances[column] / typical):,.0f} times the other columns' median. "
-                f"If the columns have different units, use {remedy}."
+            name, times = named([axes.triplet.sums.encoding.labels[column]]), np.sqrt(variances[column] / typical)
+            template = (
+                "The units of {} dominate {}: it makes {:.0%} of it, with a deviation {:,.0f} times the other "
+                "columns' median. If the columns have different units, use {}."
             )
+            yield Notice.of("dominant_units", template, name, axis_name(axis), shares[column], times, remedy)
 
 
 def dominant_gaps(entries: Matrix, remedy: str) -> list[Notice]:
@@ -73,6 +77,7 @@ def dominant_gaps(entries: Matrix, remedy: str) -> list[Notice]:
     shares = (entries**2).sum(axis=0)
     if shares.max(initial=0.0) <= 0.5:
         return []
-    cause = f"Missing answers would make {shares.max():.0%} of " + axis_name(int(shares.argmax()))
-    effect = f", so they {remedy}. To map them as a category, set {option('missing', 'category')}."
-    return [Notice(cause + effect, warns=True)]
+    template = (
+        "Missing answers would make {:.0%} of {}, so they {}. To map them as a category, set {option:missing=category}."
+    )
+    return [Notice.of("dominant_gaps", template, shares.max(), axis_name(int(shares.argmax())), remedy, warns=True)]

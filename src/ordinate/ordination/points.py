@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ordinate.linalg.arrays import Matrix, Vector, ratio
-from ordinate.messages import Text
+from ordinate.messages import InputError, Term
 
 
 def dims(count: int) -> list[str]:
@@ -20,9 +20,9 @@ def axis_title(axis: int) -> str:
     return f"Dimension {axis + 1}"
 
 
-def axis_name(axis: int) -> Text:
-    """For a sentence."""
-    return Text(dims(axis + 1)[axis], axis_title(axis))
+def axis_name(axis: int) -> Term:
+    """An axis as a sentence names it."""
+    return Term(dims(axis + 1)[axis], axis_title(axis))
 
 
 def axis_names(count: int) -> pd.Index:
@@ -114,7 +114,7 @@ class Points:
         tables = [table for table in (self.coordinates, self.shares, self.z_scores) if table is not None]
         shapes = {table.shape for table in tables} | {(*self.weights.shape, axes), (len(self.squared_distances), axes)}
         if shapes != {(len(self.labels), len(self.deviations))}:
-            raise ValueError("The points' arrays do not fit together.")
+            raise InputError("The points' arrays do not fit together.")
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -13,7 +13,7 @@ from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, ratio
 from ordinate.linalg.completion import Completed, Imputer
 from ordinate.linalg.varimax import scoring, stretched
-from ordinate.messages import counted, listed, phrase, warn
+from ordinate.messages import InputError, Notice, counted, listed, warn
 from ordinate.ordination.points import Points, by_axis
 
 
@@ -49,8 +49,8 @@ class Projection:
         if self.notes_new_counts:
             self.encoding.columns.find(self.encoding.numeric, frame.columns, noun, of_counts=noun == "column")
             if len(new := self._new_counts(frame)):
-                place = f"{counted(len(new), noun)} that {phrase('fit', 'the model')} did not see"
-                warn(f"The counts in {place} ({listed(new)}) are ignored.")
+                place = f"{counted(len(new), noun)} that the model did not see"
+                warn(Notice("unseen", f"The counts in {place} ({listed(new)}) are ignored."))
         table, totals = self.encoding.encode(frame, unseen, self.ignores_gaps or self.imputer is not None)
         rows = Rows(frame, self.encoding, table, totals, np.zeros(len(frame), dtype=np.int8))
         if self.imputer and (holes := holes_of(rows, self.imputer.gaps)).any():
@@ -119,7 +119,7 @@ class Projection:
                 np.zeros((1, width)), self.imputer.gaps[None] | (self.imputer.centre > self.centre), np.zeros(1, int)
             )
         if shapes != [(width,), (width,), (width, axes), (axes,)] or not np.isfinite(self.vectors).all():
-            raise ValueError("The projection's arrays do not fit together.")
+            raise InputError("The projection's arrays do not fit together.")
 
     def flipped(self, signs: Vector) -> "Projection":
         return replace(self, vectors=self.vectors * signs)

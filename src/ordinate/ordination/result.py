@@ -9,7 +9,7 @@ import pandas as pd
 
 from ordinate.data.sums import SampleSize
 from ordinate.linalg.arrays import Mask, Vector, ratio
-from ordinate.messages import Notice, counted
+from ordinate.messages import InputError, Notice, counted
 from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
 
@@ -104,7 +104,7 @@ class Ordination:
         for part in [*parts, self.column_projection] if self.column_projection else parts:
             part.check(self.count)
         if len(self.spectrum) < self.count:
-            raise ValueError("There are fewer eigenvalues than axes.")
+            raise InputError("There are fewer eigenvalues than axes.")
 
 
 def _signed_shares(loadings: pd.DataFrame) -> pd.DataFrame:
@@ -115,4 +115,4 @@ def too_few_axes(asked: int | None, count: int) -> list[Notice]:
     if asked is None or count >= asked:
         return []
     exist = "no axis exists" if count == 0 else "only 1 exists" if count == 1 else f"only {count} exist"
-    return [Notice(f"Asked for {counted(asked, 'axis', 'axes')}, but {exist}.", warns=True)]
+    return [Notice("too_few_axes", f"Asked for {counted(asked, 'axis', 'axes')}, but {exist}.", warns=True)]

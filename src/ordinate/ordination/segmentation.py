@@ -9,7 +9,7 @@ from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
 from ordinate.linalg.kmeans import cluster_sums, hartigan, lloyd, nearest_centres
 from ordinate.linalg.threads import own_threads
 from ordinate.linalg.ward import Tree, ward
-from ordinate.messages import DegenerateError, counted, option
+from ordinate.messages import DegenerateError, counted
 from ordinate.progress import progress
 
 MOST_SEGMENTS = 100
@@ -58,9 +58,11 @@ def segmented(
         costs, size = tree.costs[::-1], len(scores) if repeats is None else repeats.sum()
         chosen = count or _automatic(costs, total, size)
         if chosen > len(costs) + 1:
-            raise DegenerateError(
-                f"There are only {counted(len(costs) + 1, 'distinct row')} on the kept axes, too few for {chosen} "
-                f"segments. Lower {option('n_segments')}, or raise {option('n_components')}."
+            raise DegenerateError.of(
+                "There are only {} on the kept axes, too few for {} segments. Lower {option:n_segments}, or raise "
+                "{option:n_components}.",
+                counted(len(costs) + 1, "distinct row"),
+                chosen,
             )
         labels = _cut(tree, leaf_of, chosen, scores, masses, consolidate)
         sums, shares = cluster_sums(scores, masses, labels, chosen)

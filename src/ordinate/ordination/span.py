@@ -12,6 +12,7 @@ from ordinate.linalg.arrays import Matrix, Vector, rescaled
 from ordinate.linalg.covariance import ImplicitCovariance, StoredCovariance
 from ordinate.linalg.eigen import require_square
 from ordinate.linalg.tables import membership
+from ordinate.messages import InputError
 from ordinate.ordination.triplet import Axes, Triplet
 from ordinate.pairs.basis import column_basis, in_row_basis
 from ordinate.pairs.classes import ClassWeights
@@ -69,7 +70,7 @@ class Span:
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             estimates = [self._in_basis(matrix) for matrix in self._estimates(weights)]
         if not all(np.isfinite(matrix).all() for matrix in estimates):
-            raise ValueError(
+            raise InputError(
                 f"The sum over pairs under {type(weights).__name__} is NaN or inf. "
                 "Give every pair a finite weight, and divide very large data by a constant."
             )
@@ -102,7 +103,7 @@ class Span:
         if isinstance(rows, Partitions):
             return partition_estimates(rows, weights, sums, self.triplet.covariance.centre, scale)
         if rows is None:
-            raise ValueError(f"{type(weights).__name__} needs all the rows at once, and they came in chunks. Use fit.")
+            raise InputError(f"{type(weights).__name__} needs all the rows at once, and they came in chunks. Use fit.")
         if isinstance(weights, MatrixWeights):
             weights = weights.among(len(rows), rows.kept)
         return weights.estimates(self._reduced if self.is_wide else self.cloud)

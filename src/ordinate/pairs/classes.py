@@ -9,7 +9,7 @@ import numpy as np
 
 from ordinate.linalg.arrays import Matrix, Vector, ratio
 from ordinate.linalg.eigen import require_square
-from ordinate.messages import DegenerateError, phrase, quoted, suggestion
+from ordinate.messages import DegenerateError, InputError, Message, Phrase, quoted, suggestion
 from ordinate.pairs.class_scatter import ClassPairs
 from ordinate.pairs.cloud import Classes, Cloud
 from ordinate.pairs.weights import PairWeights, Reads, require_number
@@ -98,7 +98,7 @@ class Advanced(ClassWeights):
         return self.alpha > 0
 
     def check(self) -> None:
-        require_number(phrase("Advanced's alpha", "The alpha of --kind"), self.alpha)
+        require_number(Phrase("Advanced's alpha", Message.of("The alpha of {option:kind}")), self.alpha)
 
     def of_classes(self, classes: Classes) -> ClassPairs:
         sizes = classes.sizes
@@ -130,7 +130,7 @@ class Generalized(ClassWeights):
         for name, example in (("attraction", "{'a': 2}"), ("repulsion", "{('a', 'b'): 2}")):
             value = getattr(self, name)
             if np.ndim(value) > 0 and not hasattr(value, "items"):
-                raise ValueError(f"Generalized's {name} is a number, or is given by class label, as in {example}.")
+                raise InputError(f"Generalized's {name} is a number, or is given by class label, as in {example}.")
             for number in by_label(value).values() if hasattr(value, "items") else [value]:
                 require_number(f"Generalized's {name}", number)
 
@@ -154,9 +154,9 @@ class Generalized(ClassWeights):
         given, repulsions = by_label(self.repulsion), np.ones((len(positions), len(positions)))
         for pair, value in given.items():
             if not isinstance(pair, tuple) or len(pair) != 2:
-                raise ValueError(f"Generalized's repulsion is keyed by pairs of class labels, not by {quoted(pair)}.")
+                raise InputError(f"Generalized's repulsion is keyed by pairs of class labels, not by {quoted(pair)}.")
             if given.get(pair[::-1], value) != value:
-                raise ValueError(f"Generalized gives the classes {quoted(pair)} two repulsions. Keep one of them.")
+                raise InputError(f"Generalized gives the classes {quoted(pair)} two repulsions. Keep one of them.")
             a, b = (_position(label, positions) for label in pair)
             repulsions[a, b] = repulsions[b, a] = value
         np.fill_diagonal(repulsions, 0.0)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ordinate.linalg.arrays import Codes, Matrix
-from ordinate.messages import phrase
+from ordinate.messages import Message, Option, Phrase
 from ordinate.pairs.cloud import Cloud
 from ordinate.pairs.edges import pair_count, sampled_scatters
 from ordinate.pairs.tiles import InverseDistance, tiled_scatter
@@ -46,11 +46,11 @@ class Normalized(PairWeights):
         self._require_number("within", least=-np.inf)
         self._require_number("between")
         if self.max_pairs is not None:
-            require_number(phrase("Normalized's max_pairs", "--max-pairs"), self.max_pairs, FEWEST_PAIRS)
+            require_number(Phrase("Normalized's max_pairs", Option("max_pairs")), self.max_pairs, FEWEST_PAIRS)
 
     def scatter(self, cloud: Cloud) -> Matrix:
-        sampling = phrase("pairs.Normalized(max_pairs=5_000_000)", "--max-pairs 5000000")
-        remedy = f"{sampling} estimates the same axes from random pairs in seconds."
+        sampling = Phrase("pairs.Normalized(max_pairs=5_000_000)", Option("max_pairs", "5000000"))
+        remedy = Message.of("{} estimates the same axes from random pairs in seconds.", sampling)
         rule = (
             InverseDistance(float(self.between), self.within == self.between)
             if self.power == 1 and self.between

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ordinate.linalg.arrays import Mask, Matrix, spans
-from ordinate.messages import phrase
+from ordinate.messages import InputError, Message, Option, Phrase
 from ordinate.pairs.cloud import Cloud
 from ordinate.pairs.edges import edge_scatter
 from ordinate.pairs.tiles import HEIGHT, tiled_scatter
@@ -29,15 +29,19 @@ class MatrixWeights(PairWeights):
     def check(self) -> None:
         name, matrix = type(self).__name__, self._entries()
         if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind not in "biuf":
-            raise ValueError(f"A {name} is a square matrix of numbers, with one row for each row of the data.")
+            raise InputError(f"A {name} is a square matrix of numbers, with one row for each row of the data.")
         tolerance = 1e-6 if matrix.dtype == np.float32 else 1e-9
         for rows in [slice(0, None)] if sparse.issparse(matrix) else spans(len(matrix), HEIGHT):
             strip = matrix[rows].astype(np.float64)
             if not np.isfinite(strip.sum()):
-                raise ValueError(f"The {name} holds NaN or inf. Give every pair a finite weight, or 0.")
+                raise InputError(f"The {name} holds NaN or inf. Give every pair a finite weight, or 0.")
             if abs(strip - matrix[:, rows].T).max() > tolerance * abs(strip).max():
-                remedy = phrase("use pairs.Graph((W + W.T) / 2)", "give --graph the mean of W and its transpose")
-                raise ValueError(f"The {name} is not symmetric. For a matrix W of directed weights, {remedy}.")
+                remedy = Phrase(
+                    "pairs.Graph((W + W.T) / 2)", Message.of("the mean of W and its transpose as {option:graph}")
+                )
+                raise InputError.of(
+                    "The {} is not symmetric. For a matrix W of directed weights, use {}.", name, remedy
+                )
             self._check_rows(strip, rows.start, tolerance)
 
     def scatter(self, cloud: Cloud) -> Matrix:
@@ -51,7 +55,7 @@ class MatrixWeights(PairWeights):
         """The weights among the `count` rows that are kept."""
         matrix, rows = self._entries(), count if kept is None else len(kept)
         if matrix.shape[0] != rows:
-            raise ValueError(
+            raise InputError(
                 f"The {type(self).__name__} has {matrix.shape[0]:,} rows and the data have {rows:,}. "
                 "It needs one for each row of the data, in the same order."
             )
@@ -79,7 +83,10 @@ class Laplacian(MatrixWeights):
         sums = strip.sum(axis=1)
         wrong = np.flatnonzero(np.abs(sums) > tolerance * abs(strip).sum(axis=1))
         if len(wrong):
-            raise ValueError(
-                f"The rows of a Laplacian sum to zero, but row {first + wrong[0]} sums to {sums[wrong[0]]:.4g}. "
-                f"If the matrix holds the pairs' weights themselves, use {phrase('pairs.Graph', '--graph')}."
+            raise InputError.of(
+                "The rows of a Laplacian sum to zero, but row {} sums to {:.4g}. If the matrix holds the pairs' "
+                "weights themselves, use {}.",
+                first + wrong[0],
+                sums[wrong[0]],
+                Phrase("pairs.Graph", Option("graph")),
             )

@@ -12,6 +12,7 @@ from ordinate.data.sums import Sums
 from ordinate.estimators import clone
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.linalg.tables import Dense
+from ordinate.messages import InputError
 from ordinate.pairs.cloud import Classes, Cloud
 from ordinate.pairs.distances import FEWEST_PAIRS, Normalized
 from ordinate.pairs.edges import pair_count
@@ -25,7 +26,7 @@ def partition_estimates(
     import dask
 
     if isinstance(weights, MatrixWeights):
-        raise ValueError(
+        raise InputError(
             f"{type(weights).__name__} addresses rows by position, which a Dask collection does not keep. "
             "Compute X first, or use pairs.Blockwise."
         )

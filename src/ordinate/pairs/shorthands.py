@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 from scipy import sparse
 
-from ordinate.messages import listed, quoted
+from ordinate.messages import InputError, listed, quoted
 from ordinate.pairs.classes import Advanced, BetweenClasses, Uniform, WithinClasses
 from ordinate.pairs.distances import Normalized
 from ordinate.pairs.graphs import Laplacian
@@ -29,12 +29,12 @@ def spelled_out(kind: object, parameter: str = "kind") -> PairWeights:
     if isinstance(kind, str) and kind.lower() in NAMED:
         return NAMED[kind.lower()]()
     if isinstance(kind, str) and kind.lower() == "auto":
-        raise ValueError(f'{parameter}="auto" is for the command. To choose alpha from the data, use SupervisedPCACV.')
+        raise InputError(f'{parameter}="auto" is for the command. To choose alpha from the data, use SupervisedPCACV.')
     if isinstance(kind, Real) and not isinstance(kind, bool):
         return Advanced(float(kind))
     if sparse.issparse(kind) or np.ndim(np.asarray(kind)) == 2:
         return Laplacian(kind)
-    raise ValueError(
+    raise InputError(
         f"Unknown {parameter} {quoted(kind)}. Choose from {listed(NAMED)}, a number (alpha), a Laplacian matrix, "
         "or an object from ordinate.pairs, such as Normalized(power=2)."
     )

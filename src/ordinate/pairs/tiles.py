@@ -10,7 +10,7 @@ from ordinate.caching import cached_property
 from ordinate.linalg.arrays import Codes, Matrix, Vector, spans
 from ordinate.linalg.tables import CELLS_PER_BLOCK, Dense
 from ordinate.linalg.threads import own_threads, parallel_map
-from ordinate.messages import warn
+from ordinate.messages import Notice, Words, warn
 from ordinate.pairs.cloud import Cloud
 from ordinate.pairs.edges import edge_scatter, pair_count, squared_gaps
 from ordinate.progress import progress
@@ -41,7 +41,12 @@ class InverseDistance:
 
 
 def tiled_scatter(
-    cloud: Cloud, weigh: WeighTile, *, skip_within: bool = False, rule: InverseDistance | None = None, remedy: str = ""
+    cloud: Cloud,
+    weigh: WeighTile,
+    *,
+    skip_within: bool = False,
+    rule: InverseDistance | None = None,
+    remedy: Words = "",
 ) -> Matrix:
     """The sum over all pairs. With `skip_within`, tiles inside one class are known to be zero."""
     with own_threads():
@@ -66,10 +71,10 @@ def tiled_scatter(
         return total + total.T + points.moments(np.zeros(len(total)), degrees * tiling.weights).second
 
 
-def _forecast(seconds: float, rows: int, remedy: str) -> None:
+def _forecast(seconds: float, rows: int, remedy: Words) -> None:
     if seconds > PATIENCE:
         duration = f"{seconds / 60:.1f} minutes" if seconds < 7200 else f"{seconds / 3600:,.1f} hours"
-        warn(f"Weighing every pair of {rows:,} rows will take about {duration}. {remedy}".strip())
+        warn(Notice.of("slow", "Weighing every pair of {:,} rows will take about {}. {}", rows, duration, remedy))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ordinate.estimators import BaseEstimator
 from ordinate.linalg.arrays import Codes, Matrix, Vector
-from ordinate.messages import quoted
+from ordinate.messages import InputError, Message, Words, quoted
 from ordinate.pairs.cloud import Cloud
 from ordinate.pairs.tiles import tiled_scatter
 
@@ -38,7 +38,7 @@ class PairWeights(BaseEstimator):  # type: ignore[misc]
 
         The rows come in the model's geometry, not centred. The y are None if `fit` was given none.
         """
-        raise ValueError(
+        raise InputError(
             f"{type(self).__name__} gives no pair weights. Define weights(self, X_a, X_b, y_a, y_b) on it."
         )
 
@@ -67,7 +67,7 @@ class PairWeights(BaseEstimator):  # type: ignore[misc]
         y_a, y_b = (None, None) if cloud.target is None else (cloud.target[a], cloud.target[b])
         tile = np.array(self.weights(cloud.encoded(a), cloud.encoded(b), y_a, y_b), dtype=np.float64)
         if tile.shape != (len(a), len(b)):
-            raise ValueError(
+            raise InputError(
                 f"{type(self).__name__} gave weights of shape {tile.shape} for blocks of {len(a)} and {len(b)} rows. "
                 "Return one row for each row of X_a and one column for each row of X_b."
             )
@@ -75,20 +75,20 @@ class PairWeights(BaseEstimator):  # type: ignore[misc]
             square = tile[: len(b), : len(a)]
             finite = np.where(np.isfinite(square + square.T), square, 0.0)
             if np.abs(finite - finite.T).max() > 1e-6 * np.abs(finite).max():
-                raise ValueError(
+                raise InputError(
                     f"{type(self).__name__} gave a pair of rows two different weights. "
                     "A weight must not change when the two rows swap."
                 )
         return tile
 
     def _require_number(self, name: str, least: float = 0.0) -> None:
-        require_number(f"{type(self).__name__}'s {name}", getattr(self, name), least)
+        require_number(Message.of("{}'s {}", type(self).__name__, name), getattr(self, name), least)
 
 
-def require_number(name: str, value: Any, least: float = 0.0) -> None:
+def require_number(name: Words, value: Any, least: float = 0.0) -> None:
     if isinstance(value, bool) or not isinstance(value, Real) or not np.isfinite(float(value)) or float(value) < least:
         bound = f" of {least:g} or more" if np.isfinite(least) else ""
-        raise ValueError(f"{name} must be a finite number{bound}, not {quoted(value)}.")
+        raise InputError.of("{} must be a finite number{}, not {}.", name, bound, quoted(value))
 
 
 @dataclass(repr=False, eq=False)
@@ -106,7 +106,7 @@ class Blockwise(PairWeights):
 
     def check(self) -> None:
         if not callable(self.function):
-            raise ValueError(f"Blockwise needs a function of (X_a, X_b, y_a, y_b), not {quoted(self.function)}.")
+            raise InputError(f"Blockwise needs a function of (X_a, X_b, y_a, y_b), not {quoted(self.function)}.")
 
     def weights(self, X_a: Matrix, X_b: Matrix, y_a: Vector | None, y_b: Vector | None) -> ArrayLike:
         return self.function(X_a, X_b, y_a, y_b)
@@ -119,4 +119,4 @@ class Forgotten(PairWeights):
     name: str
 
     def check(self) -> None:
-        raise ValueError(f"The model's {self.name} was not saved with it. To fit again, set it anew with set_params.")
+        raise InputError(f"The model's {self.name} was not saved with it. To fit again, set it anew with set_params.")

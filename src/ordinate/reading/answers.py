@@ -7,7 +7,7 @@ from collections.abc import Collection, Hashable, Mapping
 
 from ordinate.data.categories import NOT_TICKED, natural_order
 from ordinate.data.codebook import Entry
-from ordinate.messages import Notice, listed, option, quoted, warn
+from ordinate.messages import InputError, Message, Notice, Private, listed, quoted, warn
 from ordinate.reading.cells import Kind, spelled
 from ordinate.reading.tally import Tally, Type
 
@@ -90,19 +90,20 @@ def _merged(name: str, answers: Mapping[str, int], known: Collection[str], case:
     for key, group in spellings.items():
         if len(group) > 1 and not fitted.issuperset(group):
             if case is None and (_case_may_matter(key, group) or group[1] in fitted):
-                raise ValueError(
-                    f"Column {quoted(name)} holds {listed(group)}, where letter case may carry meaning. "
-                    f"Use {option('case', 'keep')} to keep them apart, or {option('case', 'merge')} "
-                    "to make them one category."
+                raise InputError.of(
+                    "Column {} holds {}, where letter case may carry meaning. Use {option:case=keep} to keep them "
+                    "apart, or {option:case=merge} to make them one category.",
+                    quoted(name),
+                    listed(group),
                 )
             others = [answer for answer in group[1:] if answer not in fitted]
             categories |= dict.fromkeys(others, group[0])
             merged.append(f"{listed(others, 3)} as {quoted(group[0])}")
     if merged:
         more = f", and {len(merged) - 3:,} more like them" if len(merged) > 3 else ""
-        remedy = f"Use {option('case', 'keep')} to keep them apart."
-        text = f"In column {quoted(name)}, read {'; '.join(merged[:3])}{more}. {remedy}"
-        warn(Notice(text, anonymous=f"In column {quoted(name)}, merged answers that differ only in letter case."))
+        how = Message.of("read {}{}. Use {option:case=keep} to keep them apart", "; ".join(merged[:3]), more)
+        shown = Private(how, "merged answers that differ only in letter case")
+        warn(Notice.of("merged_case", "In column {}, {}.", quoted(name), shown, warns=True))
     return categories
 
 

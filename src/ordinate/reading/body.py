@@ -10,7 +10,7 @@ import pandas as pd
 
 from ordinate.data.margins import last_digit, says_total
 from ordinate.linalg.arrays import Codes, Vector
-from ordinate.messages import Notice, counted, listed
+from ordinate.messages import counted, listed
 from ordinate.reading.cells import Kind
 from ordinate.reading.chunks import Chunk
 from ordinate.reading.header import left_out
@@ -53,7 +53,7 @@ def drop_what_is_no_data(scan: Scan) -> None:
     scan.drop(np.concatenate([blanks, others]))
     if summaries := _summaries(scan):
         labels, place = listed([row.label or "totals" for row in summaries]), listed([row.line for row in summaries])
-        scan.remarks.append(Notice(f"left out {labels} on {scan.line} {place}"))
+        scan.remarks.append(f"left out {labels} on {scan.line} {place}")
         others = np.append(others, [row.line for row in summaries])
     scan.drop(np.concatenate([blanks, others]))
     if len(blanks):

@@ -12,7 +12,7 @@ import polars as pl
 from ordinate.data.codebook import Codebook
 from ordinate.linalg.arrays import Codes, Matrix, Vector, compact
 from ordinate.linalg.threads import parallel_map
-from ordinate.messages import Notice, counted, listed, option, quoted, warn
+from ordinate.messages import InputError, Message, Notice, Option, Words, counted, joined, listed, quoted, warn
 from ordinate.reading.answers import categories_of, fitted_categories
 from ordinate.reading.cells import OPEN_ENDED, Kind, spelled
 from ordinate.reading.chunks import Chunk, Piece, Vocabulary, stacked
@@ -84,9 +84,11 @@ class FileTable:
     def _categories_of(self, name: str) -> dict[str, Hashable]:
         tally, options = self.scan.tallies[name], self.scan.options
         if tally.numbers >= tally.counts[Kind.WORD] > 0 and name not in self._categorical and not tally.entry.type:
-            warn(f"Read column {quoted(name)} as answers, not numbers: {self.scan.cell(name, Kind.WORD)}.")
+            cell = self.scan.cell(name, Kind.WORD)
+            warn(Notice("answers", f"Read column {quoted(name)} as answers, not numbers: {cell}.", warns=True))
         if tally.counts[Kind.UNKNOWN] and not options.na:
-            warn(f"Read spreadsheet errors as missing answers: {self.scan.cell(name, Kind.UNKNOWN)}.")
+            cell = self.scan.cell(name, Kind.UNKNOWN)
+            warn(Notice("spreadsheet_errors", f"Read spreadsheet errors as missing answers: {cell}.", warns=True))
         if name in self._known:
             return fitted_categories(name, tally, options.case, self._known[name], self._fitted[name])
         return categories_of(name, tally, options.case)
@@ -208,14 +210,16 @@ class FileTable:
         """How many columns there are once each category has its own."""
         return len(self.numbers) + sum(self.scan.tallies[name].variety[0] for name in self.texts)
 
-    def require_numbers(self, name: str, remedy: str) -> None:
+    def require_numbers(self, name: str, remedy: Words) -> None:
         if name in self.texts:
             cell = self.scan.cell(name, Kind.WORD) or self.scan.cell(name, *list(Kind)[Kind.DASH :])
             if self.scan.tallies[name].numbers == self.scan.tallies[name].filled:
-                remedy = f"The file marks it as text or answers: to take its numbers, use {option('numeric', name)}."
-            raise ValueError(f"Not a number: {cell}. {remedy}")
+                remedy = Message.of(
+                    "The file marks it as text or answers: to take its numbers, use {}.", Option("numeric", name)
+                )
+            raise InputError.of("Not a number: {}. {}", cell, remedy)
 
-    def gap_among(self, names: Collection[str]) -> str:
+    def gap_among(self, names: Collection[str]) -> Words:
         """What is wrong, if these columns of counts have a gap."""
         counts = np.sum([self.scan.tallies[name].counts for name in names] or [[0] * len(Kind)], axis=0)
         unknown = [kind for kind in (Kind.UNKNOWN, Kind.MARKER) if counts[kind]]
@@ -223,17 +227,17 @@ class FileTable:
         if not (count := counts[unknown + blank].sum()):
             return ""
         cell = self.scan.cell(list(names), *unknown or blank) + (f" ({count:,} gaps in all)" if count > 1 else "")
-        as_zero = f"use {option('blank_as_zero', True)} if such cells mean 0"
-        return f"A count is missing: {cell}. Fill it in, or {'leave out its row or column' if unknown else as_zero}."
+        as_zero = Message.of("use {option:blank_as_zero=True} if such cells mean 0")
+        return Message.of(
+            "A count is missing: {}. Fill it in, or {}.", cell, "leave out its row or column" if unknown else as_zero
+        )
 
-    def description(self, remarks: Sequence[str | Notice] = ()) -> Notice:
+    def description(self, remarks: Sequence[Words] = ()) -> Notice:
         """One line that says what was read, guessed and left out."""
         place = "the first column" if self.index in self.scan.unnamed else quoted(self.index)
         labels = [f"row labels from {place}"] if self.index else []
         parts = [f"{counted(self.scan.rows, 'row')} by {self._column_types()}", *labels, *self.remarks, *remarks]
-        shareable = [part.shareable if isinstance(part, Notice) else part for part in parts]
-        text, anonymous = (f"Read {self.scan.name}: {'; '.join(map(str, form))}." for form in (parts, shareable))
-        return Notice(text, anonymous)
+        return Notice.of("read", "Read {}: {}.", self.scan.name, joined("; ", parts))
 
     def _column_types(self) -> str:
         present = {kind: names for kind, names in (("numeric", self.numbers), ("categorical", self.texts)) if names}

@@ -5,11 +5,11 @@ import pandas as pd
 
 from ordinate.data.margins import adds_up, says_total
 from ordinate.linalg.arrays import Mask, Matrix
-from ordinate.messages import counted
+from ordinate.messages import Words, counted
 from ordinate.reading.file_table import FileTable
 
 
-def with_confirmed_zeros(table: FileTable) -> tuple[pd.DataFrame, str]:
+def with_confirmed_zeros(table: FileTable) -> tuple[pd.DataFrame, Words]:
     """The table, with zeros for its blanks if its totals confirm them all, and a message about any gap left."""
     frame, fault = table.frame(), table.gap_among(table.numbers)
     if not fault:

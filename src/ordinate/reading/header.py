@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ordinate.messages import Notice, Remarks, listed, option, quoted
+from ordinate.messages import InputError, Message, Private, Words, listed, quoted
 from ordinate.reading import limits
 from ordinate.reading.cells import NUMBERS, Cell, Kind, cleaned, meaning, spelled
 from ordinate.reading.options import Options
@@ -48,12 +48,14 @@ class _Row:
         return [*map(spelled, self.cells[:width]), *[""] * (width - len(self.cells))]
 
 
-def find_header(head: Sequence[Sequence[Cell]], places: Sequence[str], options: Options, remarks: Remarks) -> Header:
+def find_header(
+    head: Sequence[Sequence[Cell]], places: Sequence[str], options: Options, remarks: list[Words]
+) -> Header:
     """The header among the first rows of a file. `places` names each row for messages."""
     limits.check_width(max(map(len, head), default=0))
     rows = [row for at, cells in enumerate(head) if (row := _row(at, places[at], cells, options)).filled]
     if not rows:
-        raise ValueError("The file holds no table: its first rows are all empty.")
+        raise InputError("The file holds no table: its first rows are all empty.")
     top = _first_full_row(rows)
     titles, headings, body = rows[:top], [rows[top]], rows[top + 1 :]
     width = max(rows[top].reach, len(rows[top].cells))
@@ -74,8 +76,11 @@ def find_header(head: Sequence[Sequence[Cell]], places: Sequence[str], options: 
         names, used = _grouped(above[0].names(width), names), above[0]
         titles, headings = [row for row in titles if row is not used], [row for row in headings if row is not used]
     if chosen.filled[0] == 0 and Kind.WORD not in chosen.kinds and options.header is None:
-        remedy = f"if they are data, use {option('header', False)}"
-        remarks.append(f"took the numbers on {chosen.place} for column names ({remedy})")
+        remarks.append(
+            Message.of(
+                "took the numbers on {} for column names (if they are data, use {option:header=False})", chosen.place
+            )
+        )
     _remark_on(titles + [row for row in headings if row is not chosen], "above the data", remarks)
     below = (row.names(width) for row in headings if row.position > chosen.position)
     wording = next((texts for texts in below if 2 * sum(" " in text for text in set(texts)) > width), [])
@@ -88,15 +93,15 @@ def _row(position: int, place: str, raw: Sequence[Cell], options: Options) -> _R
     return _Row(position, place, cells, kinds, [at for at, cell in enumerate(cells) if cell != ""])
 
 
-def _remark_on(rows: list[_Row], where: str, remarks: Remarks) -> None:
+def _remark_on(rows: list[_Row], where: str, remarks: list[Words]) -> None:
     if rows:
         places = rows[0].place if len(rows) == 1 else f"{len(rows)} rows"
         remarks.append(left_out(f"{places} {where}", [row.cells[row.filled[0]] for row in rows]))
 
 
-def left_out(place: str, cells: Sequence[Cell]) -> Notice:
+def left_out(place: str, cells: Sequence[Cell]) -> Message:
     """A remark on lines that are no data. They may hold anything, people's names too."""
-    return Notice(f"left out {place} ({listed(cells, 2)})", anonymous=f"left out {place}")
+    return Message.of("left out {}{}", place, Private(f" ({listed(cells, 2)})"))
 
 
 def _first_full_row(rows: list[_Row]) -> int:
@@ -164,9 +169,11 @@ def _is_data(row: _Row, body: list[_Row]) -> bool:
     if votes.words or votes.strange or (bare_corner and not votes.familiar) or _are_names(votes.numbers):
         return False
     if votes.labels and not votes.familiar:
-        raise ValueError(
-            f"Cannot tell whether {row.place} ({listed(row.cells, 4)}) names the columns or is data. "
-            f"Use {option('header', True)} if it names them, and {option('header', False)} if not."
+        raise InputError.of(
+            "Cannot tell whether {} ({}) names the columns or is data. Use {option:header=True} if it names them, and "
+            "{option:header=False} if not.",
+            row.place,
+            listed(row.cells, 4),
         )
     return True
 
@@ -225,15 +232,15 @@ def _grouped(groups: list[str], names: list[str]) -> list[str]:
     return [f"{group} {name}".strip() if name else "" for group, name in zip(spanning, names, strict=True)]
 
 
-def too_many_cells(place: str, cells: Sequence[Cell], named: int) -> ValueError:
+def too_many_cells(place: str, cells: Sequence[Cell], named: int) -> InputError:
     extra = next(cell for cell in cells[named:] if spelled(cell))
-    return ValueError(
+    return InputError(
         f"{place.capitalize()} has {len(cells):,} cells but the header has {named:,}, so {quoted(extra)} is in no "
         "column. Put quotation marks around any cell that holds the separator, or name the extra column."
     )
 
 
-def unique_names(names: list[str], remarks: Remarks) -> list[str]:
+def unique_names(names: list[str], remarks: list[Words]) -> list[str]:
     """A different name for each column."""
     seen, result = set(names), []
     uses = Counter[str]()

@@ -1,5 +1,7 @@
 """The sizes past which a file is refused."""
 
+from ordinate.messages import InputError, Words
+
 COLUMNS = 100_000
 CELL_LENGTH = 100_000
 LINE_LENGTH = 20_000_000
@@ -10,10 +12,10 @@ SPARSE_ROWS = 50_000_000
 SPARSE_COLUMNS = 2_000_000
 
 
-def within(size: int, limit: int, what: str, remedy: str) -> None:
+def within(size: int, limit: int, what: str, remedy: Words) -> None:
     """Refuse a size past its limit. `what` holds `{}` where the size belongs."""
     if size > limit:
-        raise ValueError(f"{what.replace('{}', f'{size:,}', 1)}, and the limit is {limit:,}. {remedy}")
+        raise InputError.of("{}, and the limit is {:,}. {}", what.replace("{}", f"{size:,}", 1), limit, remedy)
 
 
 def check_width(columns: int) -> None:
@@ -25,8 +27,8 @@ def check_sheet(cells: int) -> None:
     within(cells, SHEET_CELLS, "A sheet's values span {} cells", remedy)
 
 
-def long_cell(place: str) -> ValueError:
-    return ValueError(
+def long_cell(place: str) -> InputError:
+    return InputError(
         f"A cell on {place} is longer than the limit of {CELL_LENGTH:,} characters. "
         "Shorten it, or close the quotation mark if one was left open there."
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from ordinate.messages import quoted, suggestion
+from ordinate.messages import InputError, quoted, suggestion
 from ordinate.reading.cells import cleaned
 
 
@@ -13,5 +13,5 @@ def matching(name: str, known: Collection[str], noun: str = "column") -> str:
         return plain
     alike = {label for label in known if cleaned(label).casefold() == plain.casefold()}
     if len(alike) != 1:
-        raise ValueError(f"There is no {noun} {quoted(name)}. {suggestion(name, known)}")
+        raise InputError(f"There is no {noun} {quoted(name)}. {suggestion(name, known)}")
     return alike.pop()

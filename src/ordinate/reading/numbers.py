@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from ordinate.messages import Placeholder, counted, listed, option
+from ordinate.messages import InputError, Message, Option, Words, counted, listed
 from ordinate.reading.cells import OPEN_ENDED, Kind, meaning
 from ordinate.reading.chunks import Piece
 from ordinate.reading.options import Options
@@ -18,19 +18,20 @@ def decimal_mark(scan: Scan, names: Collection[str], usual: str | None = None) -
         return scan.options.decimal
     point, comma, either = (_having(scan, names, kind) for kind in (Kind.POINT, Kind.COMMA, Kind.EITHER))
     if point and comma:
-        raise ValueError(
-            f"The numbers follow two conventions: {scan.cell(point[0], Kind.POINT)}, but "
-            f"{scan.cell(comma[0], Kind.COMMA)}. Correct one of them, "
-            f"or use {option('categorical', Placeholder('COLUMN'))} if its column holds answers."
+        raise InputError.of(
+            "The numbers follow two conventions: {}, but {}. Correct one of them, or use {option:categorical=COLUMN} "
+            "if its column holds answers.",
+            scan.cell(point[0], Kind.POINT),
+            scan.cell(comma[0], Kind.COMMA),
         )
     if either and not (point or comma):
         numeric = [name for name, tally in scan.tallies.items() if tally.type is Type.NUMBERS]
         point, comma = (_having(scan, numeric, kind) for kind in (Kind.POINT, Kind.COMMA))
         if bool(point) == bool(comma) and not usual:
-            raise ValueError(
-                f"Cannot tell a decimal mark from a thousands mark: {scan.cell(either[0], Kind.EITHER)}, and either "
-                f"reading fits the whole file. Use {option('decimal', '.')} if a point marks decimals, and "
-                f"{option('decimal', ',')} if a comma does."
+            raise InputError.of(
+                "Cannot tell a decimal mark from a thousands mark: {}, and either reading fits the whole file. Use "
+                "{option:decimal=.} if a point marks decimals, and {option:decimal=,} if a comma does.",
+                scan.cell(either[0], Kind.EITHER),
             )
     return usual or "." if bool(point) == bool(comma) else "," if comma else "."
 
@@ -39,32 +40,39 @@ def _having(scan: Scan, names: Iterable[str], kind: Kind) -> list[str]:
     return [name for name in names if scan.tallies[name].counts[kind]]
 
 
-def stray_word(scan: Scan, name: str, may_be_answers: bool = True) -> ValueError:
+def stray_word(scan: Scan, name: str, may_be_answers: bool = True) -> InputError:
     tally = scan.tallies[name]
     mixed = [other for other, found in scan.tallies.items() if found.type is Type.MIXED and other != name]
     line, cell, word = scan.find([name], _is_word)
     if scan.options.decimal and meaning(word, Options()).kind.is_number:
-        return ValueError(f"Not a number with {option('decimal', scan.options.decimal)}: {cell}.")
+        return InputError.of("Not a number with {}: {}.", Option("decimal", scan.options.decimal), cell)
     if bound := OPEN_ENDED.fullmatch(word):
-        return ValueError(
-            f"An open-ended value among numbers: {cell}. Use {option('numeric', name)} to read it as {bound[1]}, or "
-            f"{option('categorical', name)} to make each value a category."
+        return InputError.of(
+            "An open-ended value among numbers: {}. Use {} to read it as {}, or {} to make each value a category.",
+            cell,
+            Option("numeric", name),
+            bound[1],
+            Option("categorical", name),
         )
     if any(scan.find([other], _is_word).line == line for other in mixed[:5]):
-        return ValueError(
-            f"Text among numbers: {cell}, and other columns have text there too. If a heading or a second table "
-            f"starts there, remove it. For a missing value, use {option('na', Placeholder('TEXT'))}."
+        return InputError.of(
+            "Text among numbers: {}, and other columns have text there too. If a heading or a second table starts "
+            "there, remove it. For a missing value, use {option:na=TEXT}.",
+            cell,
         )
     more = f" ({counted(count, 'cell')} of text in all)" if (count := tally.counts[Kind.WORD]) > 1 else ""
     if name == next(iter(scan.tallies)) and tally.variety[0] > 0.9 * tally.variety[1]:
-        otherwise = f"{option('index', name)} if the column labels the rows"
+        otherwise: Words = Message.of("{} if the column labels the rows", Option("index", name))
     elif may_be_answers and scan.options.holds != "counts":
-        otherwise = f"{option('categorical', name)} if the column holds answers"
+        otherwise = Message.of("{} if the column holds answers", Option("categorical", name))
     else:
-        otherwise = f"{option('exclude', name)} to leave the column out"
-    return ValueError(
-        f"Text among numbers: {cell}{more}. Correct it, or use {option('na', word)} if it stands for a missing value, "
-        f"or {otherwise}."
+        otherwise = Message.of("{} to leave the column out", Option("exclude", name))
+    return InputError.of(
+        "Text among numbers: {}{}. Correct it, or use {} if it stands for a missing value, or {}.",
+        cell,
+        more,
+        Option("na", word),
+        otherwise,
     )
 
 
@@ -74,7 +82,7 @@ def _is_word(piece: Piece) -> np.ndarray:
 
 def refuse_negative(scan: Scan, name: str, decimal: str) -> None:
     if cell := scan.find([name], lambda piece: piece.numbers(piece.vocabulary.numbers(decimal)) < 0).words:
-        raise ValueError(f"A weight or count cannot be negative: {cell}. Correct it, or remove the row.")
+        raise InputError(f"A weight or count cannot be negative: {cell}. Correct it, or remove the row.")
 
 
 def unit_of(scan: Scan, name: str) -> str:
@@ -90,7 +98,7 @@ def unit_of(scan: Scan, name: str) -> str:
         return scan.find([name], has_it)
 
     one, other, *_ = sorted(map(example, units))
-    raise ValueError(f"The units of a column differ: {one.words}, but {other.words}. Write every value in one unit.")
+    raise InputError(f"The units of a column differ: {one.words}, but {other.words}. Write every value in one unit.")
 
 
 def check_labels(scan: Scan, name: str) -> list[str]:
@@ -99,8 +107,11 @@ def check_labels(scan: Scan, name: str) -> list[str]:
     labelled = {code: label for code, label in entry.labels.items() if label != code}
     cell = scan.find([name], lambda piece: np.isin(piece.numbers(piece.vocabulary.numbers()), codes)).words
     if cell and not entry.type:
-        raise ValueError(
-            f"A labelled value among numbers: {cell} (the labels are {listed(labelled.values(), 3)}). Use "
-            f"{option('na', Placeholder('LABEL'))} if it stands for a missing value, or {option('numeric', name)}."
+        raise InputError.of(
+            "A labelled value among numbers: {} (the labels are {}). Use {option:na=LABEL} if it stands for a missing "
+            "value, or {}.",
+            cell,
+            listed(labelled.values(), 3),
+            Option("numeric", name),
         )
     return [name] if cell else []

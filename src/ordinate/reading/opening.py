@@ -12,7 +12,7 @@ import pandas as pd
 import polars as pl
 
 from ordinate.data.codebook import Codebook
-from ordinate.messages import Notice, Remarks, counted, listed, option, quoted
+from ordinate.messages import InputError, Message, Private, Words, counted, listed, quoted
 from ordinate.reading import limits
 from ordinate.reading.body import drop_what_is_no_data
 from ordinate.reading.chunks import Chunk, Contents, Grid, pieces_of_arrays, stacked
@@ -43,10 +43,10 @@ def scanned(source: Source, options: Options, in_memory: bool = False) -> Iterat
 
 
 def _contents(
-    source: Source, options: Options, remarks: Remarks, as_text: Collection[int]
+    source: Source, options: Options, remarks: list[Words], as_text: Collection[int]
 ) -> AbstractContextManager[Contents]:
     if options.sheet is not None and source.format != "workbook":
-        raise ValueError(f"There is no sheet to choose, since {source.name} is no workbook.")
+        raise InputError(f"There is no sheet to choose, since {source.name} is no workbook.")
     match source.format:
         case "text":
             return read_delimited(source, options, remarks, as_text)
@@ -56,11 +56,11 @@ def _contents(
             return nullcontext(read_parquet(source, options, remarks, as_text))
         case "spss" | "stata":
             return nullcontext(read_labelled(source, options, as_text))
-    raise ValueError(f"{source.name} is a Matrix Market file: it has counts, but no named columns.")
+    raise InputError(f"{source.name} is a Matrix Market file: it has counts, but no named columns.")
 
 
 @contextmanager
-def _transposed(scan: Scan, options: Options, remarks: Remarks, as_text: Collection[int]) -> Iterator[Contents]:
+def _transposed(scan: Scan, options: Options, remarks: list[Words], as_text: Collection[int]) -> Iterator[Contents]:
     limits.within(scan.rows, limits.COLUMNS, "Transposed, the table has {} columns", "Keep fewer rows.")
     index = label_column(scan, list(scan.tallies))
     rows = [name for name in scan.tallies if name != index]
@@ -96,10 +96,10 @@ def read_metadata(origin: Origin, options: Options, key: str | None, rows: int |
             mixed = [name for name, tally in tallies.items() if tally.type is Type.MIXED or len(tally.units) > 1]
             table = FileTable(scan, list(tallies), index, mixed).frame()
     if index is None and rows is None:
-        raise ValueError(f"No column of {source.name} labels its rows. Name one {quoted(key)}, or put it first.")
+        raise InputError(f"No column of {source.name} labels its rows. Name one {quoted(key)}, or put it first.")
     if not table.index.is_unique:
         repeated = table.index[table.index.duplicated()].unique()
-        raise ValueError(f"{source.name} has more than one row for {listed(repeated)}. Keep one row a label.")
+        raise InputError(f"{source.name} has more than one row for {listed(repeated)}. Keep one row a label.")
     return table
 
 
@@ -107,10 +107,10 @@ def read_metadata(origin: Origin, options: Options, key: str | None, rows: int |
 def with_metadata(scan: Scan, origin: Origin, index: str | None) -> Iterator[Scan]:
     """The scan with the columns of a second file, whose rows are matched by label."""
     if index is None:
-        raise ValueError(f"Metadata are joined by row label. Name the column of labels with {option('index')}.")
+        raise InputError.of("Metadata are joined by row label. Name the column of labels with {option:index}.")
     table = read_metadata(origin, scan.options, index)
     if table.columns.empty:
-        raise ValueError("The metadata have no column but the labels.")
+        raise InputError("The metadata have no column but the labels.")
     table.index, codebook, start = table.index.astype(str), Codebook.of(table), len(scan.names)
     entries = {start + at: replace(codebook[name], is_meant=False) for at, name in enumerate(table)}
     for at, dtype in enumerate(table.dtypes, start):
@@ -118,7 +118,7 @@ def with_metadata(scan: Scan, origin: Origin, index: str | None) -> Iterator[Sca
             entries[at] = replace(entries[at], type="answers", labels={str(one): str(one) for one in dtype.categories})
 
     @contextmanager
-    def reader(remarks: Remarks, as_text: Collection[int]) -> Iterator[Contents]:
+    def reader(remarks: list[Words], as_text: Collection[int]) -> Iterator[Contents]:
         scan.spell_out([scan.names[at] for at in as_text if at < start])
         labels, used, strangers = FileTable(scan, [], index), np.zeros(len(table), bool), list[str]()
 
@@ -137,14 +137,16 @@ def with_metadata(scan: Scan, origin: Origin, index: str | None) -> Iterator[Sca
         remarks += scan.remarks
         yield Contents([*names, *table], chunks(), scan.line, True, known, scan.tallies[index].position)
         if not used.any():
-            raise ValueError(
-                f"No row label ({listed(strangers, 3)}) is in the metadata, which has {listed(table.index, 3)}. "
-                f"Name the right column with {option('index')}, or use {option('transpose', True)}."
+            raise InputError.of(
+                "No row label ({}) is in the metadata, which has {}. Name the right column with {option:index}, or "
+                "use {option:transpose=True}.",
+                listed(strangers, 3),
+                listed(table.index, 3),
             )
         for lacking, what in ((strangers, "no metadata for {}"), (table.index[~used], "no data for the metadata's {}")):
             if len(lacking):
                 summary = "found " + what.format(counted(len(lacking), "row"))
-                remarks.append(Notice(f"{summary} ({listed(lacking, 5)})", anonymous=summary))
+                remarks.append(Message.of("{}{}", summary, Private(f" ({listed(lacking, 5)})")))
 
     with tempfile.TemporaryFile() as store:
         both = Scan(scan.name, scan.options, reader, store)

@@ -4,7 +4,7 @@ import io
 from dataclasses import dataclass
 from typing import Literal
 
-from ordinate.messages import listed, option, quoted
+from ordinate.messages import InputError, Option, listed, quoted
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,12 @@ class Options:
     def __post_init__(self) -> None:
         for name, known in (("decimal", (".", ",")), ("case", ("merge", "keep"))):
             if (value := getattr(self, name)) not in (None, *known):
-                raise ValueError(f"{option(name, str(value))} is not known. Choose from {listed(known)}.")
+                raise InputError.of("{} is not known. Choose from {}.", Option(name, str(value)), listed(known))
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
-            raise ValueError(f"{option('separator', self.separator)} must be the one character that is between cells.")
+            raise InputError.of(
+                "{} must be the one character that is between cells.", Option("separator", self.separator)
+            )
         try:
             io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
         except LookupError:
-            raise ValueError(f"The encoding {quoted(self.encoding)} is not known. Try utf-8 or cp1252.") from None
+            raise InputError(f"The encoding {quoted(self.encoding)} is not known. Try utf-8 or cp1252.") from None

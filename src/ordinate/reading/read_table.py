@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from ordinate.data.parameters import as_list
-from ordinate.messages import listed, warn
+from ordinate.messages import InputError, Notice, listed, warn
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.formats.matrix_market import read_matrix_market
 from ordinate.reading.gaps import with_confirmed_zeros
@@ -93,7 +93,7 @@ def read_table(
         file = stack.enter_context(opened(source))
         if file.format == "matrix market":
             if metadata is not None:
-                raise ValueError("A Matrix Market table has no labels to join by. Read the metadata on its own.")
+                raise InputError("A Matrix Market table has no labels to join by. Read the metadata on its own.")
             return read_matrix_market(file, transpose)
         scan = stack.enter_context(scanned(file, options, in_memory=True))
         if metadata is not None:
@@ -124,5 +124,5 @@ def _frame(table: FileTable) -> pd.DataFrame:
         return table.frame()
     frame, fault = with_confirmed_zeros(table)
     if fault and all(tally.whole for tally in tallies):
-        warn(fault)
+        warn(Notice("blanks", fault))
     return frame

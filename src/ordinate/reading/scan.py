@@ -10,7 +10,7 @@ import numpy as np
 
 from ordinate.data.codebook import Entry
 from ordinate.linalg.arrays import Codes, Mask, Vector
-from ordinate.messages import Remarks, listed, quoted
+from ordinate.messages import InputError, Words, listed, quoted
 from ordinate.reading import limits
 from ordinate.reading.cells import Kind
 from ordinate.reading.chunks import Chunk, Contents, Piece
@@ -19,7 +19,7 @@ from ordinate.reading.matching import matching
 from ordinate.reading.options import Options
 from ordinate.reading.tally import Census, Tally
 
-Reader: TypeAlias = Callable[[Remarks, Collection[int]], AbstractContextManager[Contents]]
+Reader: TypeAlias = Callable[[list[Words], Collection[int]], AbstractContextManager[Contents]]
 """Opens a table, given a place for remarks and the columns whose numbers must keep their text."""
 
 _CELLS_IN_MEMORY = 1_000_000
@@ -40,7 +40,7 @@ class Scan:
 
     def __init__(self, name: str, options: Options, reader: Reader, store: IO[bytes] | None) -> None:
         self.name, self.options, self._reader, self._store = name, options, reader, store
-        self.remarks: Remarks = []
+        self.remarks: list[Words] = []
         self.joined: list[str] = []  # The columns that come from a file of metadata.
         self.numeric: Collection[str] = ()  # Those that the user calls numbers.
         self.tallies: dict[str, Tally] = {}
@@ -48,7 +48,7 @@ class Scan:
         self._dropped: Codes = np.empty(0, int)
         self._read(self.remarks)
 
-    def _read(self, remarks: Remarks) -> None:
+    def _read(self, remarks: list[Words]) -> None:
         self._kept: list[Chunk | int] = []
         with self._reader(remarks, self._as_text) as contents:
             self.contents, self.line, self.names = contents, contents.line, unique_names(contents.names, remarks)
@@ -73,7 +73,7 @@ class Scan:
             for piece in chunk.pieces:
                 census.add(piece)
         if not self.rows:
-            raise ValueError(f"{self.name} has no rows of data under its header ({listed([*filter(None, given)])}).")
+            raise InputError(f"{self.name} has no rows of data under its header ({listed([*filter(None, given)])}).")
         entries, nothing = self.contents.entries | {one.position: one.entry for one in self.tallies.values()}, Entry()
         self.tallies = {
             self.names[at]: Tally(census, at, counts, entries.get(at, nothing), self._opening)

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, TypeAlias, cast
 
-from ordinate.messages import quoted, suggestion
+from ordinate.messages import InputError, quoted, suggestion
 
 Origin: TypeAlias = str | os.PathLike[str] | IO[Any]
 
@@ -60,11 +60,11 @@ class Source:
         with self.open() as stream:
             start = stream.read(16)
         if not start:
-            raise ValueError(f"{self.name} is empty.")
+            raise InputError(f"{self.name} is empty.")
         by_name = "stata" if self.suffix == ".dta" else "text"  # Old Stata files have no signature.
         found = next((name for signature, name in _SIGNATURES.items() if start.startswith(signature)), by_name)
         if found not in ("text", "matrix market") and self._packing:
-            raise ValueError(f"{self.name} is compressed, which suits only text. Unpack it first.")
+            raise InputError(f"{self.name} is compressed, which suits only text. Unpack it first.")
         return found
 
     @contextmanager
@@ -73,7 +73,7 @@ class Source:
             with self._packing.open(self.path) if self._packing else self.path.open("rb") as stream:
                 yield cast("IO[bytes]", stream)
         except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
-            raise ValueError(f"{self.name} is a damaged or incomplete archive ({error}).") from None
+            raise InputError(f"{self.name} is a damaged or incomplete archive ({error}).") from None
 
     @contextmanager
     def read_as(self, kind: str, *failures: type[BaseException]) -> Iterator[None]:
@@ -81,7 +81,7 @@ class Source:
         try:
             yield
         except failures as error:
-            raise ValueError(f"{self.name} cannot be read as {kind}: {quoted(str(error))}.") from None
+            raise InputError(f"{self.name} cannot be read as {kind}: {quoted(str(error))}.") from None
 
 
 @contextmanager

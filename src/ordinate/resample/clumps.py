@@ -5,8 +5,8 @@ import numpy as np
 from ordinate.data.counts import Counts
 from ordinate.data.design import Design
 from ordinate.linalg.tables import dense
-from ordinate.messages import option
-from ordinate.resample.draws import Plan, Random
+from ordinate.messages import InputError
+from ordinate.resample.draws import Random, Resampling
 from ordinate.resample.random_tables import batch_size, require_counts, with_same_margins
 from ordinate.resample.table_axes import residuals, squared_singular_values
 
@@ -17,18 +17,18 @@ _TABLES = 99
 def are_rows_the_units(counts: Counts, units: str, design: Design | None) -> bool:
     """Under "auto", counts that show clumps get a question."""
     if design is not None and units == "counts":
-        raise ValueError(
-            f"{option('clusters')} and {option('strata')} describe a table's rows, so they need "
-            f"{option('units', 'rows')}. For the design of a survey, cross-tabulate its records."
+        raise InputError.of(
+            "{option:clusters} and {option:strata} describe a table's rows, so they need {option:units=rows}. For the "
+            "design of a survey, cross-tabulate its records."
         )
     if units == "rows" or design is not None:
         return True
     require_counts(counts)
     if units == "auto" and are_clumped(counts):
-        raise ValueError(
+        raise InputError.of(
             "The counts vary more than independent ones do, even along the table's middle axes, so the verdicts "
-            f"depend on what was sampled. Use {option('units', 'counts')} if each count is a different person or "
-            f"event, and {option('units', 'rows')} if they come in clumps, as species, reads and words do."
+            "depend on what was sampled. Use {option:units=counts} if each count is a different person or event, and "
+            "{option:units=rows} if they come in clumps, as species, reads and words do."
         )
     return False
 
@@ -54,5 +54,7 @@ def are_clumped(counts: Counts) -> bool:
         return middle(np.asarray(with_same_margins(heaviest, size, stream)))
 
     # With a seed of its own, the question does not come and go with random_state.
-    plan = Plan(_TABLES, 0.01, np.random.default_rng(0))
-    return middle(table[None]) > (1 + 1e-9) * max(plan.batches("Looking for clumps", largest, batch_size(table.shape)))
+    resampling = Resampling(_TABLES, 0.01, np.random.default_rng(0))
+    return middle(table[None]) > (1 + 1e-9) * max(
+        resampling.batches("Looking for clumps", largest, batch_size(table.shape))
+    )

@@ -14,12 +14,12 @@ from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
 from ordinate.linalg.regression import Regressors, orthonormal
 from ordinate.linalg.shuffled_fits import ShuffledFits
 from ordinate.linalg.threads import own_threads
-from ordinate.messages import DegenerateError, option
+from ordinate.messages import DegenerateError, Message
 from ordinate.ordination.canonical import Canonical
 from ordinate.ordination.points import dims
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Triplet
-from ordinate.resample.draws import Plan, Random
+from ordinate.resample.draws import Random, Resampling
 from ordinate.resample.orders import chance, over_shuffles, read_orders, shuffles_of
 from ordinate.resample.significance import PermutationTest
 from ordinate.resample.spreads import Base, Moves, Spreads, pooled, require_fitted
@@ -76,27 +76,33 @@ class ConstraintResampler:
     """Which of the rows that were passed these are."""
     triplet: Callable[[Rows], Triplet]
 
-    def test(self, plan: Plan) -> ConstraintTest:
+    def test(self, resampling: Resampling) -> ConstraintTest:
         """The table and the conditions stay in place, and the rows of the constraints are shuffled."""
-        fit, design, given = self.canonical, self.rows.sampling, read_orders(plan.permutations, self.passed, self.kept)
+        fit, design, given = (
+            self.canonical,
+            self.rows.sampling,
+            read_orders(resampling.permutations, self.passed, self.kept),
+        )
         with own_threads():
-            labels, freedoms, statistics = self._statistics(plan.by)
+            labels, freedoms, statistics = self._statistics(resampling.by)
             inertias, residuals, _ = statistics(np.arange(len(self.rows))[None])[0].T
-            shuffled = over_shuffles(statistics, plan, design, given, self._cells)
-            adjusted = self._adjusted(plan, given, shuffled[:, 0, 2])
+            shuffled = over_shuffles(statistics, resampling, design, given, self._cells)
+            adjusted = self._adjusted(resampling, given, shuffled[:, 0, 2])
         observed, null = self._f(inertias, residuals, freedoms), self._f(shuffled[..., 0], shuffled[..., 1], freedoms)
-        found = np.maximum.accumulate(chance(observed, null)) if plan.by == "axis" else chance(observed, null)
+        found = np.maximum.accumulate(chance(observed, null)) if resampling.by == "axis" else chance(observed, null)
         table = pd.DataFrame({"df": freedoms, "inertia": inertias, "F": observed, "p": found}, labels)
         sentences = [
             f"From {len(shuffled):,} {shuffles_of('the constraints', design)}, which take {self.rows.units} to be "
-            f"independent. {TESTS[plan.by]}",
+            f"independent. {TESTS[resampling.by]}",
         ]
-        if plan.by == "model":
+        if resampling.by == "model":
             share = fit.inertias[1] / fit.total
             sentences.append(f"They explain {share:.1%} of the inertia, or {adjusted:z.1%} adjusted for their number.")
         if (freedoms == 0).any():
             sentences.append("A constraint with no degree of freedom follows from the others, and was not tested.")
-        return ConstraintTest(inertias, found, plan.level, len(shuffled), tuple(sentences), plan.by, table, adjusted)
+        return ConstraintTest(
+            inertias, found, resampling.level, len(shuffled), tuple(sentences), resampling.by, table, adjusted
+        )
 
     def _f(self, inertias: Matrix, residuals: Matrix, freedoms: Codes) -> Matrix:
         # An exact fit leaves only rounding, which must not decide between two of them.
@@ -173,7 +179,7 @@ class ConstraintResampler:
             return fit.terms.names[terms], [(span(sources < term), span(sources <= term)) for term in terms]
         return fit.terms.names[terms], [(span(sources != term), everything) for term in terms]
 
-    def _adjusted(self, plan: Plan, given: Codes | None, shuffled: Vector) -> float:
+    def _adjusted(self, resampling: Resampling, given: Codes | None, shuffled: Vector) -> float:
         """1 - (1 - R²) / (1 - e), for e the R² of random columns: that of all terms, less that of the conditions."""
         fit, count = self.canonical, len(self.rows)
         if not self.rows.encoding.as_profiles:
@@ -189,18 +195,18 @@ class ConstraintResampler:
 
             # Shuffles inside strata would keep what the strata explain, so these are free.
             cells = self._cells // fit.rank * scores.shape[1]
-            expected = over_shuffles(explained, plan, Design.simple(count), given, cells).mean(axis=0) / fit.total
+            expected = over_shuffles(explained, resampling, Design.simple(count), given, cells).mean(axis=0) / fit.total
         return float(np.diff(1 - ratio(1 - np.cumsum(fit.inertias[:2]) / fit.total, 1 - expected))[0])
 
-    def bootstrap(self, plan: Plan) -> Bootstrap:
+    def bootstrap(self, resampling: Resampling) -> Bootstrap:
         """Rows are drawn with their variables, and the columns get regions."""
         points = self.ordination.points["columns"]
-        covariances, cosines = pooled(plan.batches("Resampling", self._moves, 8))
-        cause = f"the rows are too few for these variables. Name fewer in {option('constraints')}."
-        require_fitted(len(cosines), plan, cause)
+        covariances, cosines = pooled(resampling.batches("Resampling", self._moves, 8))
+        cause = Message.of("the rows are too few for these variables. Name fewer in {option:constraints}.")
+        require_fitted(len(cosines), resampling, cause)
         sizes, units = self._bases()
         freedom = self.rows.sampling.freedom(self.rows.masses, None)
-        spreads = Spreads(plan, self.rows.units)
+        spreads = Spreads(resampling, self.rows.units)
         spreads.add("columns", points, Base(sizes, sizes, freedom), covariances, units, np.full(len(points), np.nan))
         return spreads.result(cosines)
 

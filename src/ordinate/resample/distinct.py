@@ -15,11 +15,11 @@ from ordinate.linalg.arrays import Matrix, Vector, ratio
 from ordinate.linalg.covariance import StoredCovariance
 from ordinate.ordination.triplet import Triplet
 from ordinate.resample import random_tables as tables
-from ordinate.resample.draws import Plan, Random, p_values
+from ordinate.resample.draws import Random, Resampling, p_values
 from ordinate.resample.spreads import widening
 
 
-def of_lines(table: Contingency, plan: Plan) -> Vector:
+def of_lines(table: Contingency, resampling: Resampling) -> Vector:
     """The p-values of the rows, then the columns, against tables with the same margins."""
     chosen = np.concatenate([table.rows.chosen, table.columns.chosen])
 
@@ -30,7 +30,7 @@ def of_lines(table: Contingency, plan: Plan) -> Vector:
     def largest(size: int, stream: Random) -> Vector:
         return np.asarray(scores(tables.with_same_margins(table.counts, size, stream)).max(axis=1))
 
-    null = plan.drawn("Testing points", largest, tables.batch_size(table.counts.values.shape))
+    null = resampling.drawn("Testing points", largest, tables.batch_size(table.counts.values.shape))
     return p_values(scores(table.counts.values)[0], null)
 
 

@@ -24,7 +24,7 @@ class Sampling:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Resampling:
     count: int
     level: float
     """The confidence of a bootstrap, or the significance level of a test."""

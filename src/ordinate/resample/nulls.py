@@ -13,13 +13,13 @@ from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
 from ordinate.linalg.covariance import StoredCovariance
 from ordinate.linalg.moments import Moments
-from ordinate.messages import DegenerateError
+from ordinate.messages import DegenerateError, InputError
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes, Triplet
 from ordinate.resample import random_rows, random_tables
 from ordinate.resample.clumps import are_rows_the_units
 from ordinate.resample.distinct import against_largest
-from ordinate.resample.draws import Plan, Random, p_values
+from ordinate.resample.draws import Random, Resampling, p_values
 from ordinate.resample.significance import CAUTIOUS, UNEVEN_ROWS, PermutationTest, in_turn
 from ordinate.resample.steps import Steps
 
@@ -27,15 +27,15 @@ _NO_NULL = "no valid null is known for rows in clusters under this model, or wit
 
 
 class Null(Protocol):
-    def test(self, fit: Ordination, steps: Steps, plan: Plan) -> PermutationTest: ...
+    def test(self, fit: Ordination, steps: Steps, resampling: Resampling) -> PermutationTest: ...
 
 
 @dataclass(frozen=True)
 class Untestable:
     reason: str
 
-    def test(self, fit: Ordination, steps: Steps, plan: Plan) -> PermutationTest:
-        return PermutationTest.none(fit, plan, self.reason)
+    def test(self, fit: Ordination, steps: Steps, resampling: Resampling) -> PermutationTest:
+        return PermutationTest.none(fit, resampling, self.reason)
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,10 @@ class IndependentColumns:
     rows: Rows
     groups: Codes | None = None
 
-    def test(self, fit: Ordination, steps: Steps, plan: Plan) -> PermutationTest:
+    def test(self, fit: Ordination, steps: Steps, resampling: Resampling) -> PermutationTest:
         if (null := self.draws(steps)) is None:
-            return PermutationTest.none(fit, plan, _NO_NULL)
-        return _against_first(fit, steps, plan, *null, self.rows.units)
+            return PermutationTest.none(fit, resampling, _NO_NULL)
+        return _against_first(fit, steps, resampling, *null, self.rows.units)
 
     def draws(self, steps: Steps) -> tuple[Callable[[Random], Triplet], str] | None:
         """What draws from the null, and its name."""
@@ -83,7 +83,7 @@ class Uncorrelated:
 
     rows: Rows
 
-    def test(self, fit: Ordination, steps: Steps, plan: Plan) -> PermutationTest:
+    def test(self, fit: Ordination, steps: Steps, resampling: Resampling) -> PermutationTest:
         axes = steps.solve(self.rows)
         covariance, active = axes.triplet.covariance, axes.triplet.scale > 0
         ratios = (axes.vectors * covariance.times(axes.vectors)).sum(axis=0) / (covariance.variances @ axes.vectors**2)
@@ -91,12 +91,12 @@ class Uncorrelated:
             steps.triplet, lambda triplet: triplet.in_geometry("standardized").only(active).axes(1), False
         )
         if (null := IndependentColumns(self.rows).draws(standardized)) is None:
-            return PermutationTest.none(fit, plan, _NO_NULL)
-        found = p_values(ratios, _first_eigenvalues(standardized, null[0], plan))
+            return PermutationTest.none(fit, resampling, _NO_NULL)
+        found = p_values(ratios, _first_eigenvalues(standardized, null[0], resampling))
         remark = (
             "Each axis counts on its own, by how far its variance exceeds that of uncorrelated columns. It is cautious."
         )
-        return PermutationTest.of(fit, plan, found, null[1], self.rows.units, remark)
+        return PermutationTest.of(fit, resampling, found, null[1], self.rows.units, remark)
 
 
 @dataclass(frozen=True)
@@ -106,23 +106,23 @@ class IndependentProfiles:
     rows: Rows
     units: str
 
-    def test(self, fit: Ordination, steps: Steps, plan: Plan) -> PermutationTest:
+    def test(self, fit: Ordination, steps: Steps, resampling: Resampling) -> PermutationTest:
         rows, design = self.rows, self.rows.design
         counts = Counts.read(rows.frame, rows.encoding.numeric)
         if rows.repeats is not None:
-            raise ValueError("Random tables cannot be drawn under frequency weights. Repeat the rows.")
+            raise InputError("Random tables cannot be drawn under frequency weights. Repeat the rows.")
         if not are_rows_the_units(counts, self.units, design):
             table, words = (
                 partial(random_tables.with_same_margins, counts, 1),
                 [random_tables.SAME_MARGINS, "the counts"],
             )
         elif design and design.clusters is not None:
-            return PermutationTest.none(fit, plan, _NO_NULL)
+            return PermutationTest.none(fit, resampling, _NO_NULL)
         else:
             table = partial(random_tables.with_shuffled_columns, counts.values, design.strata if design else None, 1)
             words = [random_tables.SHUFFLED_COLUMNS, rows.units, UNEVEN_ROWS]
         draw = partial(_shuffled, steps, lambda random: random_rows.with_counts(rows, table(random)))
-        return _against_first(fit, steps, plan, draw, *words)
+        return _against_first(fit, steps, resampling, draw, *words)
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ class IndependentLabels:
 
     rows: Rows
 
-    def test(self, fit: Ordination, steps: Steps, plan: Plan) -> PermutationTest:
+    def test(self, fit: Ordination, steps: Steps, resampling: Resampling) -> PermutationTest:
         sample = steps.triplet(self.rows).rows  # Imputed once, since that never reads the labels.
         assert isinstance(sample, Rows)
         rows = random_rows.one_row_each(sample)
@@ -146,13 +146,13 @@ class IndependentLabels:
             found[: len(axes.eigenvalues)], found[-1] = _explained(rows, axes), axes.values[:1].sum()
             return found
 
-        null = plan.drawn(
+        null = resampling.drawn(
             "Shuffling", lambda size, stream: np.array([statistics(shuffle(stream)) for _ in range(size)]), 4
         )
         *by_axis, of_eigenvalue = against_largest(statistics(rows), null)
         found = np.array([min(p, of_eigenvalue) if axis == 0 else p for axis, p in enumerate(by_axis)])
         remark = "Each axis counts on its own, by how much of its variance the labels account for."
-        return PermutationTest.of(fit, plan, found, "shuffles of the labels", rows.units, remark)
+        return PermutationTest.of(fit, resampling, found, "shuffles of the labels", rows.units, remark)
 
 
 def _explained(rows: Rows, axes: Axes) -> Vector:
@@ -172,19 +172,19 @@ def _shuffled(steps: Steps, shuffle: Callable[[Random], Rows], random: Random) -
 
 
 def _against_first(
-    fit: Ordination, steps: Steps, plan: Plan, draw: Callable[[Random], Triplet], *words: str
+    fit: Ordination, steps: Steps, resampling: Resampling, draw: Callable[[Random], Triplet], *words: str
 ) -> PermutationTest:
     """`words` name the null and what is independent, and add any remark."""
-    null = _first_eigenvalues(steps, draw, plan)
-    found = in_turn(fit, plan, lambda axis: float(p_values(fit.eigenvalues[axis], null)))
-    return PermutationTest.of(fit, plan, found, *words[:2], CAUTIOUS, *words[2:])
+    null = _first_eigenvalues(steps, draw, resampling)
+    found = in_turn(fit, resampling, lambda axis: float(p_values(fit.eigenvalues[axis], null)))
+    return PermutationTest.of(fit, resampling, found, *words[:2], CAUTIOUS, *words[2:])
 
 
-def _first_eigenvalues(steps: Steps, draw: Callable[[Random], Triplet], plan: Plan) -> Vector:
+def _first_eigenvalues(steps: Steps, draw: Callable[[Random], Triplet], resampling: Resampling) -> Vector:
     def first(random: Random) -> float:
         try:
             return float(steps.axes(draw(random)).values[:1].sum())
         except DegenerateError:
             return np.inf  # A ratio without a maximum beats any observed one.
 
-    return plan.drawn("Shuffling", lambda size, stream: np.array([first(stream) for _ in range(size)]), 8)
+    return resampling.drawn("Shuffling", lambda size, stream: np.array([first(stream) for _ in range(size)]), 8)

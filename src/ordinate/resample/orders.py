@@ -8,8 +8,8 @@ import numpy as np
 from ordinate.data.design import Design, shuffled_within
 from ordinate.linalg.arrays import Codes, Matrix, spans
 from ordinate.linalg.threads import parallel_map
-from ordinate.messages import option
-from ordinate.resample.draws import Plan, Random
+from ordinate.messages import InputError, Option
+from ordinate.resample.draws import Random, Resampling
 
 _CELLS_PER_BATCH = 2**20
 
@@ -21,7 +21,7 @@ def read_orders(permutations: Any, passed: int, kept: Codes) -> Codes | None:
     orders = np.asarray(permutations)
     is_table = orders.ndim == 2 and orders.dtype.kind in "iuf" and orders.shape[1] == passed and len(orders)
     if not is_table or (np.sort(orders, axis=1) != np.arange(passed)).any():
-        raise ValueError(
+        raise InputError(
             f"Each line of permutations must hold the numbers 0 to {passed - 1:,} once each, in any order. "
             "Subtract 1 from those that R gives."
         )
@@ -32,16 +32,16 @@ def read_orders(permutations: Any, passed: int, kept: Codes) -> Codes | None:
 
 
 def over_shuffles(
-    statistics: Callable[[Codes], Matrix], plan: Plan, design: Design, given: Codes | None, cells: int
+    statistics: Callable[[Codes], Matrix], resampling: Resampling, design: Design, given: Codes | None, cells: int
 ) -> Matrix:
     """The statistics of each shuffle, from batches of them. One shuffle's work holds so many `cells`."""
     batch = max(1, _CELLS_PER_BATCH // cells)
     if given is not None:
         if design.clusters is not None or design.names is not None:
-            raise ValueError("Give either your own permutations, or clusters and strata, but not both.")
+            raise InputError("Give either your own permutations, or clusters and strata, but not both.")
         return np.concatenate(list(parallel_map(lambda lines: statistics(given[lines]), spans(len(given), batch))))
     draw = _shuffler(design)
-    return plan.drawn("Shuffling", lambda size, random: statistics(draw(size, random)), batch)
+    return resampling.drawn("Shuffling", lambda size, random: statistics(draw(size, random)), batch)
 
 
 def _shuffler(design: Design) -> Callable[[int, Random], Codes]:
@@ -52,7 +52,9 @@ def _shuffler(design: Design) -> Callable[[int, Random], Codes]:
     alike = np.unique(design.unit_strata * (sizes.max() + 1) + sizes, return_inverse=True)[1]
     if alike.max() + 1 == len(sizes):
         unit, name = ("row", "strata") if design.clusters is None else ("cluster of the same size", "clusters")
-        raise ValueError(f"Nothing can be shuffled: there is never another {unit} to trade with. Check {option(name)}.")
+        raise InputError.of(
+            "Nothing can be shuffled: there is never another {} to trade with. Check {}.", unit, Option(name)
+        )
     rows, starts = np.argsort(units, kind="stable"), np.cumsum(sizes) - sizes
     inside = np.argsort(rows) - starts[units]
     return lambda size, random: np.array(

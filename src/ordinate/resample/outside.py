@@ -17,9 +17,9 @@ from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
 from ordinate.linalg.regression import Regressors
 from ordinate.linalg.threads import own_threads
-from ordinate.messages import counted, joined, listed, quoted
+from ordinate.messages import InputError, Message, Words, counted, joined, listed, quoted
 from ordinate.ordination.points import Points, axis_name, axis_names, by_axis
-from ordinate.resample.draws import Plan, generator
+from ordinate.resample.draws import Resampling, generator
 from ordinate.resample.orders import chance, over_shuffles, read_orders, shuffles_of
 from ordinate.show.description import Fitted, Layout
 from ordinate.show.sections import table_section
@@ -51,7 +51,7 @@ class OutsideFit(Finding):
     centroids: pd.DataFrame
     axes: list[int]
     """Those of the fit, counted from 0."""
-    sentences: tuple[str, ...]
+    sentences: tuple[Words, ...]
 
     def of(self, variables: Any) -> "OutsideFit":
         """The same result for these variables alone."""
@@ -72,7 +72,7 @@ class OutsideFit(Finding):
 
     def layout(self, dims: tuple[int, ...]) -> Layout:
         if max(dims) > self.correlations.shape[1]:
-            raise ValueError("outside was fitted to a map with fewer axes. Call associate with this model.")
+            raise InputError("outside was fitted to a map with fewer axes. Call associate with this model.")
         ones, axes = np.ones(len(self.centroids)), np.ones(self.centroids.shape[1])
         means = self.centroids.to_numpy()
         points = Points(self.centroids.index, means, ones, (means**2).sum(axis=1), axes).as_supplementary()
@@ -80,7 +80,7 @@ class OutsideFit(Finding):
             "Outside categories", points, len(dims) == 1
         )
         weak = self.table.index[~(self.table["p"] <= _LEVEL)]
-        remark = "No better than chance on " + _plane(self.axes) + f" (p > {_LEVEL}): {listed(weak)}."
+        remark = Message.of("No better than chance on {} (p > {}): {}.", _plane(self.axes), _LEVEL, listed(weak))
         return Layout(layers, [remark] if len(weak) else [])
 
 
@@ -127,7 +127,7 @@ def associate(
     0.418
     """
     if not isinstance(model, Fitted):
-        raise ValueError(f"The first argument must be a fitted ordinate model, not a {type(model).__name__}.")
+        raise InputError(f"The first argument must be a fitted ordinate model, not a {type(model).__name__}.")
     require_count("n_permutations", n_permutations)
     X, outside, sample_weight, clusters, strata = map(gathered, (X, outside, sample_weight, clusters, strata))
     axes, points = _axes(model, dims), model.row_points(X, sample_weight)
@@ -137,27 +137,27 @@ def associate(
         points.weights * model.ordination_.took_part(labels.index),
     )
     design = Design.of(labels, clusters, strata) or Design.simple(len(labels))
-    plan, parts = Plan(n_permutations, _LEVEL, generator(random_state)), []
+    resampling, parts = Resampling(n_permutations, _LEVEL, generator(random_state)), []
     with own_threads():
         for rows, names in _by_gaps(table, masses > 0):
             found = _Links(
                 Variables.of(table.iloc[rows][names]), points.coordinates[rows], masses[rows] / masses[rows].sum(), axes
             )
             given = read_orders(permutations, len(labels), rows)
-            parts.append(found.tables(plan, design.take(rows), given))
+            parts.append(found.tables(resampling, design.take(rows), given))
     fits, directions, correlations, centroids = (pd.concat(tables) for tables in zip(*parts, strict=True))
     count = n_permutations if permutations is None else len(permutations)
-    sentences = [
-        "r squared is on " + _plane(axes) + f". p is from {count:,} "
-        f"{shuffles_of('each variable', design)}, which take {design} to be independent. "
+    template = (
+        "r squared is on {}. p is from {:,} {}, which take {} to be independent. "
         "It holds only for a variable that took no part in the map."
-    ]
+    )
+    sentences: list[Words] = [Message.of(template, _plane(axes), count, shuffles_of("each variable", design), design)]
     if len(gapped := table.columns[table[masses > 0].isna().any()]):
         sentences.append(f"Fitted on the rows that have a value: {listed(gapped)}.")
     return OutsideFit(fits.loc[table.columns], directions, correlations, centroids, axes, tuple(sentences))
 
 
-def _plane(axes: list[int]) -> str:
+def _plane(axes: list[int]) -> Message:
     return joined(" and ", map(axis_name, axes))
 
 
@@ -166,7 +166,7 @@ def _axes(model: Fitted, dims: Any) -> list[int]:
     chosen = [1] if count == 1 and chosen == [1, 2] else chosen
     if not chosen or len(set(chosen)) < len(chosen) or not set(chosen) <= set(range(1, count + 1)):
         has = counted(count, "axis", "axes")
-        raise ValueError(
+        raise InputError(
             f"dims takes different axes, counted from 1, not {quoted(tuple(chosen))}: the model has {has}."
         )
     return [int(dim) - 1 for dim in chosen]
@@ -175,7 +175,7 @@ def _axes(model: Fitted, dims: Any) -> list[int]:
 def _by_gaps(table: pd.DataFrame, counts: Vector) -> Iterator[tuple[Codes, list[Any]]]:
     """The variables that the same rows have, with those rows."""
     if not table.columns.is_unique:
-        raise ValueError(
+        raise InputError(
             f"More than one column is named {listed(table.columns[table.columns.duplicated()])}. Rename them."
         )
     has, groups = table.notna().to_numpy() & counts[:, None], dict[bytes, list[int]]()
@@ -183,7 +183,7 @@ def _by_gaps(table: pd.DataFrame, counts: Vector) -> Iterator[tuple[Codes, list[
         groups.setdefault(has[:, at].tobytes(), []).append(at)
     for columns in groups.values():
         if len(rows := np.flatnonzero(has[:, columns[0]])) < 4:
-            raise ValueError(
+            raise InputError(
                 f"{listed(table.columns[columns])} has a value on {counted(len(rows), 'row')} of the map, and a fit "
                 "needs at least 4. Leave it out."
             )
@@ -199,7 +199,7 @@ class _Links:
     shares: Vector
     axes: list[int]
 
-    def tables(self, plan: Plan, design: Design, given: Codes | None) -> tuple[pd.DataFrame, ...]:
+    def tables(self, resampling: Resampling, design: Design, given: Codes | None) -> tuple[pd.DataFrame, ...]:
         """The fits, directions, correlations and centroids."""
         encoding, shares = self.variables.encoding, self.shares
         numbers, members = np.hsplit(self.variables.values, [len(encoding.numeric)])
@@ -223,7 +223,9 @@ class _Links:
             return np.vstack([of_numbers, ratio(factors.T @ between, (plane.deviations**2).sum())]).T
 
         [observed] = r_squared(np.arange(len(shares))[None])
-        found = chance(observed, over_shuffles(r_squared, plan, design, given, max(columns.shape) * weighted.shape[1]))
+        found = chance(
+            observed, over_shuffles(r_squared, resampling, design, given, max(columns.shape) * weighted.shape[1])
+        )
         names = encoding.columns.index[np.concatenate([encoding.numeric, encoding.categorical])]
         numeric, slopes = names[: numbers.shape[1]], numbers.T @ weighted[:, 1:] @ plane.coefficients.T
         directions = ratio(slopes, np.linalg.norm(slopes, axis=1, keepdims=True))

@@ -11,7 +11,7 @@ from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Codes, Mask
 from ordinate.linalg.coded import Coded
 from ordinate.linalg.tables import Dense, Sparse, Table, part, profiles
-from ordinate.messages import option
+from ordinate.messages import InputError
 from ordinate.resample.draws import Random, shuffled_codes
 from ordinate.resample.random_tables import Tables, with_shuffled_columns
 
@@ -21,8 +21,10 @@ _ROWS_OF_LIKE_SIZE = 5
 
 def require_whole_repeats(rows: Rows) -> None:
     if rows.repeats is not None and (rows.repeats % 1).any():
-        remedy = f"For survey weights use {option('weight_type', 'sampling')}."
-        raise ValueError(f"Frequency weights must be whole numbers to be resampled. {remedy}")
+        raise InputError.of(
+            "Frequency weights must be whole numbers to be resampled. For survey weights use "
+            "{option:weight_type=sampling}."
+        )
 
 
 def one_row_each(rows: Rows) -> Rows:
@@ -30,7 +32,7 @@ def one_row_each(rows: Rows) -> Rows:
     if rows.repeats is None:
         return rows
     if rows.individuals * rows.table.stored / len(rows) > MOST_REPEATED_VALUES:
-        raise ValueError(
+        raise InputError(
             f"Shuffling writes out every repeat of a row, and is limited to {MOST_REPEATED_VALUES:,} values in all. "
             "Test a random part of the individuals."
         )

@@ -10,7 +10,7 @@ from ordinate.data.counts import Counts
 from ordinate.data.design import shuffled_within
 from ordinate.linalg.arrays import Codes, Matrix
 from ordinate.linalg.tables import dense
-from ordinate.messages import option
+from ordinate.messages import InputError
 from ordinate.resample.draws import Random, shuffled_codes
 
 Tables: TypeAlias = Matrix | sparse.csr_array
@@ -25,13 +25,14 @@ _DEALT_PER_CELL = 8
 
 def require_counts(counts: Counts) -> None:
     if not counts.are_whole:
-        raise ValueError(
-            f"Resampling draws from counts, but the table holds values that {counts.fault}. Pass the counts "
-            "that the percentages or weighted figures came from: they say how large the sample was. If the rows were "
-            f"sampled, as sites are, use {option('units', 'rows')}."
+        raise InputError.of(
+            "Resampling draws from counts, but the table holds values that {}. Pass the counts that the percentages "
+            "or weighted figures came from: they say how large the sample was. If the rows were sampled, as sites "
+            "are, use {option:units=rows}.",
+            counts.fault,
         )
     if counts.row_totals.sum() > MOST_COUNTS:
-        raise ValueError(f"Resampling takes up to {MOST_COUNTS:,} counts in all. With more, sampling error is nil.")
+        raise InputError(f"Resampling takes up to {MOST_COUNTS:,} counts in all. With more, sampling error is nil.")
 
 
 def batch_size(shape: tuple[int, ...]) -> int:

@@ -11,12 +11,12 @@ from ordinate.caching import cached_property
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
 from ordinate.linalg.eigen import SQUARE_PREFERRED
-from ordinate.messages import DegenerateError
+from ordinate.messages import DegenerateError, InputError
 from ordinate.ordination.associations import Associations
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes
 from ordinate.resample.distinct import against_changes, category_departures
-from ordinate.resample.draws import Plan, Random
+from ordinate.resample.draws import Random, Resampling
 from ordinate.resample.nulls import Null
 from ordinate.resample.random_rows import require_whole_repeats, resampled
 from ordinate.resample.significance import PermutationTest
@@ -43,24 +43,28 @@ class RowResampler:
     null: Callable[[Rows], Null]
     unrotated: "RowResampler | None" = None
 
-    def test(self, plan: Plan) -> PermutationTest:
+    def test(self, resampling: Resampling) -> PermutationTest:
         if self.unrotated:
-            test = self.unrotated.test(plan)
+            test = self.unrotated.test(resampling)
             remark = "These are the axes before rotation. Rotate only as many as are real."
             return replace(test, sentences=(*test.sentences, remark))
         require_whole_repeats(self.rows)
-        return self.null(self.rows).test(self.ordination, self.steps, plan)
+        return self.null(self.rows).test(self.ordination, self.steps, resampling)
 
-    def bootstrap(self, plan: Plan) -> Bootstrap:
+    def bootstrap(self, resampling: Resampling) -> Bootstrap:
         """Regions for the categories, and intervals for the components if the result has them."""
         require_whole_repeats(self.rows)
         if self._shown.any() and not self._original.triplet.sums.moments:
-            raise ValueError(f"Regions are computed for up to {SQUARE_PREFERRED:,} categories. Merge or drop some.")
-        parts = list(plan.batches("Resampling", self._refits, 8))
+            raise InputError(f"Regions are computed for up to {SQUARE_PREFERRED:,} categories. Merge or drop some.")
+        parts = list(resampling.batches("Resampling", self._refits, 8))
         covariances, cosines = pooled(part.moves for part in parts)
         cause = "the rows are too few for this model. Add rows or, for a ratio, raise shrinkage."
-        require_fitted(len(cosines), plan, cause)
-        found, points, spreads = Associations(self._original), self.ordination.points, Spreads(plan, self.rows.units)
+        require_fitted(len(cosines), resampling, cause)
+        found, points, spreads = (
+            Associations(self._original),
+            self.ordination.points,
+            Spreads(resampling, self.rows.units),
+        )
         if (shown := self._shown).any():
             changes = np.array([change for part in parts for change in part.departures])
             distinct = against_changes(category_departures(found.triplet)[shown], changes, self._freedom)
@@ -72,7 +76,7 @@ class RowResampler:
             name, units = "supplementary_columns", (found.deviations * found.axes.supplementary_stretch) ** 2
             spreads.add(name, points[name], self._base(extra), covariances[extra[self._placed]], units, None)
         drawn = [vectors for part in parts for vectors in part.vectors]
-        return spreads.result(cosines, self._intervals(drawn, plan) if drawn else None)
+        return spreads.result(cosines, self._intervals(drawn, resampling) if drawn else None)
 
     @cached_property
     def _original(self) -> Axes:
@@ -142,13 +146,15 @@ class RowResampler:
         is_simple = self.rows.design is None and self.rows.weights is self.rows.repeats
         return np.inf if is_simple else self.rows.sampling.freedom(self.rows.masses, self.rows.repeats)
 
-    def _intervals(self, drawn: list[Matrix], plan: Plan) -> pd.DataFrame:
+    def _intervals(self, drawn: list[Matrix], resampling: Resampling) -> pd.DataFrame:
         assert self._components is not None
         original, is_whole_table = self._original.vectors, len(self._components) == len(self._original.vectors)
         shown = slice(None) if is_whole_table else self._original.triplet.scale > 0
         # An entry near 1 can only fall in a resample, so percentile intervals would miss a truth that lies above it.
-        reach = np.quantile([np.abs(_matched(one, original) - original) for one in drawn], plan.level, axis=0)[shown]
-        reach *= np.sqrt(widening(self._freedom, 1, plan.level))
+        reach = np.quantile([np.abs(_matched(one, original) - original) for one in drawn], resampling.level, axis=0)[
+            shown
+        ]
+        reach *= np.sqrt(widening(self._freedom, 1, resampling.level))
         entries = self._components.to_numpy()
         ends = {"": entries, " low": np.maximum(entries - reach, -1.0), " high": np.minimum(entries + reach, 1.0)}
         columns = {name + end: ends[end][:, axis] for axis, name in enumerate(self._components.columns) for end in ends}

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ordinate.linalg.arrays import Vector
-from ordinate.messages import counted, option
+from ordinate.messages import Message, Words, counted
 from ordinate.ordination.points import dims
 from ordinate.ordination.result import Ordination
-from ordinate.resample.draws import Plan
+from ordinate.resample.draws import Resampling
 from ordinate.show.checks import AxisTests
 from ordinate.show.summary import Finding, Section
 
@@ -38,33 +38,35 @@ class PermutationTest(Finding):
     p_values: Vector
     level: float
     n_permutations: int
-    sentences: tuple[str, ...]
+    sentences: tuple[Words, ...]
 
     @classmethod
     def of(
-        cls, fit: Ordination, plan: Plan, p_values: Vector, null: str, independent: str, *remarks: str
+        cls, fit: Ordination, resampling: Resampling, p_values: Vector, null: str, independent: str, *remarks: str
     ) -> "PermutationTest":
         """`null` is what the axes were compared with."""
-        found, tested = int((p_values <= plan.level).sum()), int(np.isfinite(p_values).sum())
+        found, tested = int((p_values <= resampling.level).sum()), int(np.isfinite(p_values).sum())
         verdict = f"{counted(found, 'axis stands', 'axes stand')} out" if found else "No axis stands out"
-        sentences = [
-            f"{verdict} from chance at the {100 * plan.level:g}% level, of {tested:,} tested against {plan.count:,} "
-            f"{null}.",
+        sentences: list[Words] = [
+            f"{verdict} from chance at the {100 * resampling.level:g}% level, of {tested:,} tested against "
+            f"{resampling.count:,} {null}.",
             f"The test takes {independent} to be independent.",
             *(remark for remark in remarks if remark != CAUTIOUS or tested > 1),
         ]
         if tested < fit.count:
             sentences.append("Testing stops at the first failure, so later axes were not tested.")
-        elif len(fit.spectrum) > fit.count and tested and p_values[-1] <= plan.level:
+        elif len(fit.spectrum) > fit.count and tested and p_values[-1] <= resampling.level:
             sentences.append(
-                f"The axes that were not kept were not tested, and may be real too: raise {option('n_components')}."
+                Message.of(
+                    "The axes that were not kept were not tested, and may be real too: raise {option:n_components}."
+                )
             )
-        return cls(fit.eigenvalues, p_values, plan.level, plan.count, tuple(sentences))
+        return cls(fit.eigenvalues, p_values, resampling.level, resampling.count, tuple(sentences))
 
     @classmethod
-    def none(cls, fit: Ordination, plan: Plan, reason: str) -> "PermutationTest":
+    def none(cls, fit: Ordination, resampling: Resampling, reason: str) -> "PermutationTest":
         sentence = f"The axes were not tested: {reason}. Judge them by their stability under the bootstrap."
-        return cls(fit.eigenvalues, np.full(fit.count, np.nan), plan.level, plan.count, (sentence,))
+        return cls(fit.eigenvalues, np.full(fit.count, np.nan), resampling.level, resampling.count, (sentence,))
 
     @property
     def n_significant(self) -> int:
@@ -83,11 +85,11 @@ class PermutationTest(Finding):
         return [AxisTests("Which axes are real", self.sentences, table, p_values=self.p_values, level=self.level)]
 
 
-def in_turn(fit: Ordination, plan: Plan, p_value: Callable[[int], float]) -> Vector:
+def in_turn(fit: Ordination, resampling: Resampling, p_value: Callable[[int], float]) -> Vector:
     """Each kept axis's p-value, until one fails."""
     found = np.full(fit.count, np.nan)
     for axis in range(fit.count):
         found[axis] = p_value(axis)
-        if found[axis] > plan.level:
+        if found[axis] > resampling.level:
             break
     return found

@@ -8,8 +8,9 @@ import pandas as pd
 from scipy.special import chdtrc, chdtri, fdtri
 
 from ordinate.linalg.arrays import Matrix, Vector, ratio
+from ordinate.messages import InputError, Words
 from ordinate.ordination.points import Points, dims
-from ordinate.resample.draws import Plan
+from ordinate.resample.draws import Resampling
 from ordinate.show.regions import Bootstrap, Spread
 
 REGION_AXES = 10
@@ -48,10 +49,10 @@ def pooled(parts: Iterable[Moves]) -> tuple[Matrix, Matrix]:
     return ratio(squares, present[:, None, None]), np.concatenate(cosines)
 
 
-def require_fitted(count: int, plan: Plan, cause: str) -> None:
+def require_fitted(count: int, resampling: Resampling, cause: Words) -> None:
     """Regions from the resamples that happened to fit would be too small, if many did not."""
-    if count < 0.9 * plan.count:
-        raise ValueError(f"Only {count:,} of {plan.count:,} resamples could be fitted: {cause}")
+    if count < 0.9 * resampling.count:
+        raise InputError.of("Only {:,} of {:,} resamples could be fitted: {}", count, resampling.count, cause)
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,8 @@ def widening(freedom: Vector | float, axes: int, level: float) -> Vector:
 class Spreads:
     """Gathers each set of points' regions and verdicts."""
 
-    def __init__(self, plan: Plan, independent: str) -> None:
-        self.plan, self.independent, self.spreads = plan, independent, dict[str, Spread]()
+    def __init__(self, resampling: Resampling, independent: str) -> None:
+        self.resampling, self.independent, self.spreads = resampling, independent, dict[str, Spread]()
 
     def add(self, name: str, points: Points, base: Base, moves: Matrix, units: Vector, p_values: Vector | None) -> None:
         """`units` is the variance of a point with a base of one. With no `p_values`, they come from the regions."""
@@ -84,16 +85,16 @@ class Spreads:
         covariances = (size * moves + _BORROWED_ROWS * np.diag(units[:REGION_AXES]) / size) / (
             size + _BORROWED_ROWS - 1
         )
-        covariances *= widening(base.freedom, 2, self.plan.level)
+        covariances *= widening(base.freedom, 2, self.resampling.level)
         if p_values is None:
             # A supplementary point did not shape the axes, so its distance from the origin is a fair test.
             squared = np.einsum("pa,pab,pb->p", centres, np.linalg.pinv(covariances), centres)
             p_values = np.minimum(len(points) * chdtrc(centres.shape[1], squared), 1.0)
-        distinct = p_values <= 1 - self.plan.level + 1e-12
+        distinct = p_values <= 1 - self.resampling.level + 1e-12
         columns = {"base": np.rint(base.counts).astype(np.int64), "cos2": points.cos2.sum(axis=1).to_numpy()}
         table = pd.DataFrame(columns | {"distinct": distinct, "p_value": p_values}, points.labels)
         self.spreads[name] = Spread(table.iloc[:, :2] if np.isnan(p_values).all() else table, centres, covariances)
 
     def result(self, cosines: Matrix, components: pd.DataFrame | None = None) -> Bootstrap:
         stability = pd.Series(np.abs(cosines).mean(axis=0), dims(cosines.shape[1]), name="stability")
-        return Bootstrap(self.spreads, components, stability, self.plan.level, len(cosines), self.independent)
+        return Bootstrap(self.spreads, components, stability, self.resampling.level, len(cosines), self.independent)

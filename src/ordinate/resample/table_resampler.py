@@ -12,7 +12,7 @@ from ordinate.data.frames import Frame
 from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
 from ordinate.linalg.tables import dense
 from ordinate.ordination.result import Ordination
-from ordinate.resample.draws import Plan, Random
+from ordinate.resample.draws import Random, Resampling
 from ordinate.resample.random_tables import Tables, batch_size, dense_if_small
 from ordinate.resample.significance import PermutationTest
 from ordinate.resample.spreads import Base, Moves, Spreads, pooled
@@ -34,7 +34,7 @@ class TableResampler(ABC):
         """What is taken to be independent."""
 
     @abstractmethod
-    def test(self, plan: Plan) -> PermutationTest: ...
+    def test(self, resampling: Resampling) -> PermutationTest: ...
 
     @abstractmethod
     def _draw(self, size: int, random: Random) -> tuple[Tables, Matrix, Matrix]:
@@ -45,7 +45,7 @@ class TableResampler(ABC):
         """Of each set of points that gets regions."""
 
     @abstractmethod
-    def _distinct(self, plan: Plan) -> Vector:
+    def _distinct(self, resampling: Resampling) -> Vector:
         """The p-values of the active rows, then of the active columns."""
 
     @property
@@ -68,7 +68,7 @@ class TableResampler(ABC):
         beside = self.frame.take(rows.active).numbers(columns.supplementary).T
         return dense(below).astype(np.float64), dense(beside).astype(np.float64)
 
-    def bootstrap(self, plan: Plan) -> Bootstrap:
+    def bootstrap(self, resampling: Resampling) -> Bootstrap:
         bases, fit = self._bases(), self.ordination
         sides = {name: fit.points[name] for name in SIDES if name in bases and name in fit.points}
         target = np.vstack([side.coordinates for side in sides.values()])
@@ -82,9 +82,9 @@ class TableResampler(ABC):
             cosines = (found.standard[1] * np.sqrt(found.masses[1][:, self.chosen[1], None]) * vectors).sum(axis=1)
             return Moves.of(np.hstack([maps[name] for name in sides]), target, masses, cosines)
 
-        covariances, cosines = pooled(plan.batches("Resampling", moves, self._batch))
-        distinct = dict(zip(SIDES, np.split(self._distinct(plan), [self.chosen[0].sum()]), strict=False))
-        spreads = Spreads(plan, self.independent)
+        covariances, cosines = pooled(resampling.batches("Resampling", moves, self._batch))
+        distinct = dict(zip(SIDES, np.split(self._distinct(resampling), [self.chosen[0].sum()]), strict=False))
+        spreads = Spreads(resampling, self.independent)
         parts = np.split(covariances, np.cumsum([len(side) for side in sides.values()]))
         for (name, side), part in zip(sides.items(), parts, strict=False):
             # One count lies at a standard coordinate of the other side, whose variance is 1.

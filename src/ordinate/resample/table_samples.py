@@ -13,12 +13,12 @@ from ordinate.data.design import Design
 from ordinate.data.frames import Frame
 from ordinate.data.respondents import Respondents
 from ordinate.linalg.arrays import Matrix, Vector, ratio
-from ordinate.messages import option
+from ordinate.messages import InputError
 from ordinate.ordination.result import Ordination
 from ordinate.resample import random_tables as tables
 from ordinate.resample.clumps import are_rows_the_units
 from ordinate.resample.distinct import against_changes, against_largest, of_lines
-from ordinate.resample.draws import Plan, Random, Sampling, p_values
+from ordinate.resample.draws import Random, Resampling, Sampling, p_values
 from ordinate.resample.random_tables import Tables
 from ordinate.resample.significance import CAUTIOUS, UNEVEN_ROWS, PermutationTest, in_turn
 from ordinate.resample.spreads import Base, widening
@@ -34,8 +34,8 @@ def table_resampler(ordination: Ordination, table: Contingency, frame: Frame, sa
     if sample is None:
         design = Design.of(frame.rows, sampling.clusters, sampling.strata)
     elif sampling.clusters is not None or sampling.strata is not None or sampling.units == "rows":
-        raise ValueError(
-            f"A cross-tabulation of records knows what was sampled. Give it the design, and drop {option('units')}."
+        raise InputError.of(
+            "A cross-tabulation of records knows what was sampled. Give it the design, and drop {option:units}."
         )
     elif not sample.are_independent_counts:
         return SampledRespondents(ordination, table, frame, sample)
@@ -48,10 +48,14 @@ def table_resampler(ordination: Ordination, table: Contingency, frame: Frame, sa
 class IndependentCounts(TableResampler):
     independent = "the counts"
 
-    def test(self, plan: Plan) -> PermutationTest:
+    def test(self, resampling: Resampling) -> PermutationTest:
         """Each axis against tables drawn from the fit of the earlier ones."""
         fit, rows, columns = self.ordination, self.ordination.points["rows"], self.ordination.points["columns"]
-        first = self._null(partial(tables.with_same_margins, self.table.counts), 0, plan) if fit.count else np.empty(0)
+        first = (
+            self._null(partial(tables.with_same_margins, self.table.counts), 0, resampling)
+            if fit.count
+            else np.empty(0)
+        )
         has_fit = not self.table.is_subset and len(rows) * len(columns) <= _MOST_FITTED_CELLS
 
         def null(axis: int) -> Vector:
@@ -60,18 +64,18 @@ class IndependentCounts(TableResampler):
                 return first
             link = rows.coordinates[:, :axis] @ columns.standard.to_numpy()[:, :axis].T
             means = np.outer(rows.weights, columns.weights) * np.maximum(1 + link, 0.0)
-            return self._null(partial(tables.drawn_from, means, fit.projection.total_mass), axis, plan)
+            return self._null(partial(tables.drawn_from, means, fit.projection.total_mass), axis, resampling)
 
-        found = in_turn(fit, plan, lambda axis: float(p_values(fit.eigenvalues[axis], null(axis))))
+        found = in_turn(fit, resampling, lambda axis: float(p_values(fit.eigenvalues[axis], null(axis))))
         return PermutationTest.of(
-            fit, plan, found, tables.SAME_MARGINS, self.independent, *([] if has_fit else [CAUTIOUS])
+            fit, resampling, found, tables.SAME_MARGINS, self.independent, *([] if has_fit else [CAUTIOUS])
         )
 
-    def _null(self, draw: Callable[[int, Random], Tables], axis: int, plan: Plan) -> Vector:
+    def _null(self, draw: Callable[[int, Random], Tables], axis: int, resampling: Resampling) -> Vector:
         def values(size: int, stream: Random) -> Vector:
             return eigenvalues(draw(size, stream), *self.chosen, axis + 1)[:, axis]
 
-        return plan.drawn(f"Testing dim{axis + 1}", values, self._batch)
+        return resampling.drawn(f"Testing dim{axis + 1}", values, self._batch)
 
     def _draw(self, size: int, random: Random) -> tuple[Tables, Matrix, Matrix]:
         active, below, beside = (
@@ -87,8 +91,8 @@ class IndependentCounts(TableResampler):
                 bases[name] = Base(lines.sum(axis=1), lines.sum(axis=1))
         return bases
 
-    def _distinct(self, plan: Plan) -> Vector:
-        return of_lines(self.table, plan)
+    def _distinct(self, resampling: Resampling) -> Vector:
+        return of_lines(self.table, resampling)
 
 
 @dataclass(frozen=True)
@@ -101,19 +105,21 @@ class SampledRows(TableResampler):
     def independent(self) -> str:
         return str(self.design or "the rows")
 
-    def test(self, plan: Plan) -> PermutationTest:
+    def test(self, resampling: Resampling) -> PermutationTest:
         fit = self.ordination
         if self.design and self.design.clusters is not None:
             return PermutationTest.none(
-                fit, plan, "no valid null is known for clumped counts whose rows are in clusters"
+                fit, resampling, "no valid null is known for clumped counts whose rows are in clusters"
             )
 
         def first(size: int, stream: Random) -> Vector:
             return eigenvalues(self._shuffled(size, stream), *self.chosen, 1)[:, 0]
 
-        null = plan.drawn("Shuffling", first, self._batch)
-        found = in_turn(fit, plan, lambda axis: float(p_values(fit.eigenvalues[axis], null)))
-        return PermutationTest.of(fit, plan, found, tables.SHUFFLED_COLUMNS, self.independent, CAUTIOUS, UNEVEN_ROWS)
+        null = resampling.drawn("Shuffling", first, self._batch)
+        found = in_turn(fit, resampling, lambda axis: float(p_values(fit.eigenvalues[axis], null)))
+        return PermutationTest.of(
+            fit, resampling, found, tables.SHUFFLED_COLUMNS, self.independent, CAUTIOUS, UNEVEN_ROWS
+        )
 
     def _shuffled(self, size: int, random: Random) -> Tables:
         return tables.with_shuffled_columns(self._values, self.design.strata if self.design else None, size, random)
@@ -140,7 +146,7 @@ class SampledRows(TableResampler):
             )
         return bases
 
-    def _distinct(self, plan: Plan) -> Vector:
+    def _distinct(self, resampling: Resampling) -> Vector:
         """Whether a column has more inertia on the kept axes than it has in shuffles."""
         rows, columns = np.full(self.chosen[0].sum(), np.nan), self.ordination.points["columns"]
         if self.design and self.design.clusters is not None:
@@ -150,7 +156,7 @@ class SampledRows(TableResampler):
             found = solved(self._shuffled(size, stream), *self.chosen, self.ordination.count)
             return np.asarray((found.standard[1] ** 2 * found.eigenvalues[:, None]).sum(axis=2))
 
-        null = plan.drawn("Testing points", inertias, self._batch)
+        null = resampling.drawn("Testing points", inertias, self._batch)
         return np.concatenate([rows, against_largest((columns.coordinates**2).sum(axis=1), null)])
 
 
@@ -162,7 +168,7 @@ class SampledRespondents(TableResampler):
 
     def __post_init__(self) -> None:
         if np.prod(self.sample.shape) > tables.STACKED_CELLS:
-            raise ValueError(
+            raise InputError(
                 f"Respondents are resampled for tables of up to {tables.STACKED_CELLS:,} cells. Merge some answers."
             )
 
@@ -170,7 +176,7 @@ class SampledRespondents(TableResampler):
     def independent(self) -> str:
         return str(self.sample.design or "the respondents")
 
-    def test(self, plan: Plan) -> PermutationTest:
+    def test(self, resampling: Resampling) -> PermutationTest:
         left, _, right = np.linalg.svd(self._residuals, full_matrices=False)
         caution = widening(float(np.median(self._freedom)), 2, 0.95)  # Resamples show the noise's size only roughly.
 
@@ -180,11 +186,11 @@ class SampledRespondents(TableResampler):
             return squared_singular_values(noise - noise @ right[:axis].T @ right[:axis])[:, 0]
 
         def p_value(axis: int) -> float:
-            drawn = plan.drawn(f"Testing dim{axis + 1}", partial(null, axis), self._batch)
+            drawn = resampling.drawn(f"Testing dim{axis + 1}", partial(null, axis), self._batch)
             return float(p_values(self.ordination.eigenvalues[axis], drawn * caution))
 
-        found = in_turn(self.ordination, plan, p_value)
-        return PermutationTest.of(self.ordination, plan, found, "resamples of the respondents", self.independent)
+        found = in_turn(self.ordination, resampling, p_value)
+        return PermutationTest.of(self.ordination, resampling, found, "resamples of the respondents", self.independent)
 
     @cached_property
     def _residuals(self) -> Matrix:
@@ -215,9 +221,11 @@ class SampledRespondents(TableResampler):
                 bases[name] = Base(counts[positions], sizes[positions], freedom)
         return bases
 
-    def _distinct(self, plan: Plan) -> Vector:
+    def _distinct(self, resampling: Resampling) -> Vector:
         def inertias(stack: Matrix) -> Matrix:
             return np.hstack([(stack**2).sum(axis=2), (stack**2).sum(axis=1)])
 
-        changes = plan.drawn("Testing points", lambda size, stream: inertias(self._noise(size, stream)), self._batch)
+        changes = resampling.drawn(
+            "Testing points", lambda size, stream: inertias(self._noise(size, stream)), self._batch
+        )
         return against_changes(inertias(self._residuals[None])[0], changes, self._freedom)

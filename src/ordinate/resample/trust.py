@@ -5,10 +5,10 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from ordinate.data.parameters import require_count
 from ordinate.data.partitions import gathered
-from ordinate.messages import quoted, require_choice
+from ordinate.messages import InputError, quoted, require_choice
 from ordinate.ordination.result import Ordination
 from ordinate.resample.constraint_tests import TESTS
-from ordinate.resample.draws import Plan, Sampling, generator
+from ordinate.resample.draws import Resampling, Sampling, generator
 from ordinate.resample.significance import PermutationTest
 from ordinate.show.regions import Bootstrap
 
@@ -21,9 +21,9 @@ class Resampler(Protocol):
     @property
     def ordination(self) -> Ordination: ...
 
-    def test(self, plan: Plan) -> PermutationTest: ...
+    def test(self, resampling: Resampling) -> PermutationTest: ...
 
-    def bootstrap(self, plan: Plan) -> Bootstrap: ...
+    def bootstrap(self, resampling: Resampling) -> Bootstrap: ...
 
 
 @runtime_checkable
@@ -83,9 +83,9 @@ def permutation_test(
     _check_request(model, "n_permutations", n_permutations, "level", level)
     require_choice("by", by, TESTS)
     if (by != "axis" or permutations is not None) and not model.has_constraints:
-        raise ValueError(f"by and permutations are for CCA and RDA. Leave them out for {type(model).__name__}.")
+        raise InputError(f"by and permutations are for CCA and RDA. Leave them out for {type(model).__name__}.")
     resampler = _resampler(model, X, y, sample_weight, Sampling(units, gathered(clusters), gathered(strata)))
-    return resampler.test(Plan(n_permutations, level, generator(random_state), by, permutations))
+    return resampler.test(Resampling(n_permutations, level, generator(random_state), by, permutations))
 
 
 def bootstrap(
@@ -132,8 +132,8 @@ def bootstrap(
     _check_request(model, "n_resamples", n_resamples, "confidence", confidence)
     resampler = _resampler(model, X, y, sample_weight, Sampling(units, gathered(clusters), gathered(strata)))
     if not resampler.ordination.count:
-        raise ValueError("The data give no axes, so there is nothing to resample.")
-    return resampler.bootstrap(Plan(n_resamples, confidence, generator(random_state)))
+        raise InputError("The data give no axes, so there is nothing to resample.")
+    return resampler.bootstrap(Resampling(n_resamples, confidence, generator(random_state)))
 
 
 def _resampler(model: Resamplable, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> Resampler:
@@ -143,7 +143,7 @@ def _resampler(model: Resamplable, X: Any, y: Any, sample_weight: Any, sampling:
 
 def _check_request(model: object, name: str, count: Any, share_name: str, share: object) -> None:
     if not isinstance(model, Resamplable):
-        raise ValueError(f"The first argument must be an ordinate model, such as CA(), not a {type(model).__name__}.")
+        raise InputError(f"The first argument must be an ordinate model, such as CA(), not a {type(model).__name__}.")
     require_count(name, count)
     if not isinstance(share, Real) or not 0 < float(share) < 1:
-        raise ValueError(f"{share_name} must lie between 0 and 1, not {quoted(share)}.")
+        raise InputError(f"{share_name} must lie between 0 and 1, not {quoted(share)}.")

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ordinate.messages import listed
+from ordinate.messages import InputError, listed
 from ordinate.saving.replacing import put_in_place, scratch_in
 from ordinate.saving.sheets import is_as_written
 
@@ -26,9 +26,9 @@ class Destination:
         self._base = next(folder for folder in (self._folder, *self._folder.absolute().parents) if folder.exists())
         looks_like_file = path.suffix.lower() in (".csv", ".xls", ".ods", ".json", ".html", ".png", ".pdf", ".txt")
         if not self._base.is_dir() or (looks_like_file and not path.is_dir()):
-            raise ValueError(f"Results go to a folder or an .xlsx workbook, and {str(path)!r} can be neither.")
+            raise InputError(f"Results go to a folder or an .xlsx workbook, and {str(path)!r} can be neither.")
         if any(self._folder.resolve().is_relative_to(path.resolve()) for path in self._inputs):
-            raise ValueError(f"{str(path)!r} is inside the input, which results would spoil. Choose another place.")
+            raise InputError(f"{str(path)!r} is inside the input, which results would spoil. Choose another place.")
         self._check([path.name] if self.is_workbook else names)
 
     @contextmanager
@@ -50,13 +50,13 @@ class Destination:
     def _check(self, names: Collection[str]) -> None:
         present = [name for name in names if os.path.lexists(self._folder / name)]
         if inputs := [name for name in present if self._is_input(name)]:
-            raise ValueError(f"The results would overwrite the input {listed(inputs)}. Choose another --out.")
+            raise InputError(f"The results would overwrite the input {listed(inputs)}. Choose another place.")
         if not self.is_workbook and os.path.lexists(self._folder / MANIFEST) and not self._digests():
             present.append(MANIFEST)
         if foreign := [name for name in present if not self._is_replaceable(name)]:
-            raise ValueError(
+            raise InputError(
                 f"{str(self._folder)!r} has {listed(foreign)}, which ordinate did not write or which has been changed "
-                "since. Move it away, or choose another --out."
+                "since. Move it away, or choose another place."
             )
 
     def _is_input(self, name: str) -> bool:

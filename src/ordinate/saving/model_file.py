@@ -15,17 +15,17 @@ import ordinate
 from ordinate import pairs
 from ordinate.data.parameters import as_list
 from ordinate.linalg.arrays import Matrix
-from ordinate.messages import quoted
+from ordinate.messages import InputError, Notice, Private, Words, quoted
 from ordinate.methods.method import Method
 from ordinate.pairs.classes import by_label
 from ordinate.pairs.graphs import MatrixWeights
 from ordinate.pairs.shorthands import spelled_out
 from ordinate.pairs.weights import Forgotten, PairWeights
 from ordinate.saving import version1
-from ordinate.saving.packing import packed, unpacked
+from ordinate.saving.packing import RECORDS, packed, unpacked
 from ordinate.saving.replacing import replacing
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MOST_BYTES = 4 * 2**30
 """The largest unpacked size of a model file."""
 MOST_HEADER_BYTES = 256 * 2**20
@@ -42,7 +42,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     """
     segments, model = segments_and_model(model)
     if type(model) is not _method(type(model).__name__):
-        raise ValueError(f"save takes a fitted model of one of ordinate's own classes, not a {type(model).__name__}.")
+        raise InputError(f"save takes a fitted model of one of ordinate's own classes, not a {type(model).__name__}.")
     arrays: dict[str, Matrix] = {}
     header = {
         "format": "ordinate",
@@ -74,7 +74,7 @@ def load(path: str | os.PathLike[str]) -> Any:
             raise
         except Exception as error:
             # A changed byte can surface as nearly any exception, in any of the libraries that build the model.
-            raise ValueError(
+            raise InputError(
                 f"{name} is damaged, or is not a model that ordinate saved. Save the model again."
             ) from error
 
@@ -102,7 +102,7 @@ def _with_segments(model: Method, parameters: dict[str, Any], segmentation: Any)
     return segments
 
 
-class _Refusal(ValueError):
+class _Refusal(InputError):
     """A file that may be sound, but is not opened."""
 
 
@@ -123,7 +123,7 @@ def _arrays(archive: zipfile.ZipFile, name: str) -> dict[str, Matrix]:
             np.lib.format.read_magic(member)
             shape, _, dtype = np.lib.format.read_array_header_1_0(member)
             if math.prod(shape) * max(dtype.itemsize, 1) != entry.file_size - member.tell():
-                raise ValueError("An array's shape does not match its size.")
+                raise InputError("An array's shape does not match its size.")
             member.seek(0)
             arrays[entry.filename.removesuffix(".npy")] = np.lib.format.read_array(member, allow_pickle=False)
     return arrays
@@ -131,7 +131,7 @@ def _arrays(archive: zipfile.ZipFile, name: str) -> dict[str, Matrix]:
 
 def _model(header: dict[str, Any], arrays: dict[str, Matrix], name: str) -> Method:
     if header["format"] != "ordinate" or header["version"] < 1:
-        raise ValueError("The header is another program's.")
+        raise InputError("The header is another program's.")
     if header["version"] > FORMAT_VERSION:
         raise _Refusal(
             f"{name} has format version {header['version']}, and this ordinate reads up to {FORMAT_VERSION}. "
@@ -142,11 +142,17 @@ def _model(header: dict[str, Any], arrays: dict[str, Matrix], name: str) -> Meth
     if header["version"] == 1:
         results = unpacked({"fields": header["results"]}, arrays, version1.RECORDS)
         model.ordination_ = version1.migrated(parameters, results)
+    elif header["version"] == 2:
+        model.ordination_ = unpacked(header["ordination"], arrays, RECORDS | {"Notice": _notice_of_version_2})
     else:
         model.ordination_ = unpacked(header["ordination"], arrays)
     model.ordination_.check()
     str(model.summary())  # It reads most of the result.
     return model
+
+
+def _notice_of_version_2(text: Words, anonymous: Words | None, warns: bool) -> Notice:
+    return Notice("earlier", text if anonymous is None else Private(text, anonymous), warns)
 
 
 def _packed_parameters(owner: Method | PairWeights, arrays: dict[str, Matrix]) -> dict[str, Any]:

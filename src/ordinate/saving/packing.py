@@ -17,7 +17,7 @@ from ordinate.data.frames import Labels
 from ordinate.data.sums import SampleSize
 from ordinate.linalg.arrays import Matrix
 from ordinate.linalg.completion import Imputer
-from ordinate.messages import Notice, Text, quoted
+from ordinate.messages import Category, InputError, Message, Notice, Option, Phrase, Private, Term, joined, quoted
 from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
@@ -32,6 +32,12 @@ RECORDS: dict[str, Callable[..., Any]] = {
         Imputer,
         Labels,
         Notice,
+        Message,
+        Option,
+        Phrase,
+        Term,
+        Category,
+        Private,
         Ordination,
         Points,
         Projection,
@@ -75,8 +81,6 @@ def packed(value: Any, arrays: dict[str, Matrix]) -> Any:
         return {tag: [packed(part, arrays) for part in parts]}
 
     value = value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
-    if isinstance(value, Text):
-        return tagged("text", str(value), *value.pieces)
     if value is None or isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
         return value
     if isinstance(value, list):
@@ -116,7 +120,7 @@ def _parts(value: Any) -> tuple[str, list[Any]]:
     for tag, (kind, parts, _) in _LABELS.items():
         if isinstance(value, kind):
             return tag, parts(value)
-    raise ValueError(
+    raise InputError(
         f"The label {quoted(value)} is a {type(value).__name__}, which a model file cannot hold. "
         "Use text, numbers, dates, intervals or tuples of these."
     )
@@ -136,7 +140,7 @@ def unpacked(node: Any, arrays: Mapping[str, Matrix], records: Mapping[str, Call
         return records[parts[0]](**unpacked(parts[1], arrays, records))
     # A range takes no room in the file, but what is built from it does. Each line that it labels is in some array.
     if tag == "range" and len(range(*parts[:3])) > sum(array.size for array in arrays.values()):
-        raise ValueError("There are more labels than values.")
+        raise InputError("There are more labels than values.")
     return (_LABELS[tag][2] if tag in _LABELS else _BUILDERS[tag])(*unpacked(parts, arrays, records))
 
 
@@ -148,7 +152,7 @@ def _multiindex(levels: list[pd.Index], codes: list[Matrix], names: list[Any]) -
 
 _BUILDERS: dict[str, Callable[..., Any]] = {
     "tuple": lambda *items: items,
-    "text": Text,
+    "text": lambda shown, *pieces: Term(shown, joined("", (p if isinstance(p, str) else Category(p) for p in pieces))),
     "dict": lambda *pairs: dict(pairs),
     "objects": lambda *items: np.fromiter(items, dtype=object, count=len(items)),
     "range": lambda start, stop, step, name: pd.RangeIndex(start, stop, step, name=name),

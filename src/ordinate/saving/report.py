@@ -10,7 +10,7 @@ import pandas as pd
 from ordinate.data.inputs import as_frame
 from ordinate.data.parameters import as_list
 from ordinate.data.partitions import gathered
-from ordinate.messages import quoted
+from ordinate.messages import Audience, InputError, Words, quoted, worded
 from ordinate.methods.method import Method
 from ordinate.saving.model_file import segments_and_model
 from ordinate.saving.replacing import replacing
@@ -25,9 +25,9 @@ from ordinate.show.maps import Map
 from ordinate.show.pictures import scree_of
 from ordinate.show.regions import Bootstrap
 from ordinate.show.report_tables import full_tables, terms
-from ordinate.show.sections import axes_section, worded
+from ordinate.show.sections import axes_section, with_wording
 from ordinate.show.summary import Section
-from ordinate.show.wording import plain, plain_section
+from ordinate.show.wording import plain_section, report_readers
 
 
 def report(
@@ -86,7 +86,7 @@ def report(
     """
     segments, model = segments_and_model(model)
     if not isinstance(model, Method):
-        raise ValueError(f"report takes a fitted ordinate model and then a path, not a {type(model).__name__}.")
+        raise InputError(f"report takes a fitted ordinate model and then a path, not a {type(model).__name__}.")
     ordination, X, y = model.ordination_, gathered(X), gathered(y)
     remarks, extra, stem = as_list(notices), list(sections), Path(path).stem
     if remarks and X is not None and ordination.has_individuals and not row_labels:
@@ -103,7 +103,9 @@ def report(
         extra, images["segment_tree"] = [*segments.sections(), *extra], tree_image(segments.segmentation_, "png")
     heading = title or (None if stem.lower() in ("report", "index") else stem)
     with replacing(Path(path)) as draft:
-        draft.write_text(report_page(model, maps, images, heading, row_labels, remarks, extra), encoding="utf-8")
+        draft.write_text(
+            report_page(model, maps, images, heading, Audience(sees_names=row_labels), remarks, extra), encoding="utf-8"
+        )
 
 
 def report_page(
@@ -111,30 +113,33 @@ def report_page(
     maps: Mapping[str, Map],
     images: Mapping[str, bytes],
     title: str | None,
-    row_labels: bool,
-    notices: Iterable[str],
+    audience: Audience,
+    notices: Iterable[Words],
     sections: Sequence[Section],
-    source: str = "",
+    source: Words = "",
 ) -> str:
     """`images` are the maps as PNG, for a reader whose scripts are off. `source` says what was read."""
     ordination, description, main = model.ordination_, model.description(), maps.get("map")
-    own = (notice.text if row_labels else notice.shareable for notice in ordination.notices)
+    readers = report_readers(ordination, audience)
+    notices = [*notices, *(notice.message for notice in ordination.notices)]
     verdicts = [sentence for section in sections if section.is_verdict for sentence in section.sentences]
-    tables = worded([section for section in sections if not section.is_verdict], ordination)
+    tables = with_wording([section for section in sections if not section.is_verdict], ordination)
     subject = [maps[name] for name in ("map", "individuals") if name in maps]
     if main:
         verdicts += trust(ordination, description, main.shown_axes, sections)
         tables += full_tables(ordination, description, [layer for picture in subject for layer in picture.layers])
-    tables = [plain_section(section, ordination) for section in (axes_section(ordination, description), *tables)]
+    tables = [
+        plain_section(section, ordination, readers) for section in (axes_section(ordination, description), *tables)
+    ]
     return page(
         maps,
         images,
         title=title or description.title,
         method=description.title,
-        analysed=[plain(sentence, ordination) for sentence in description.sentences],
-        source=source,
-        trust=verdicts,
-        notices=[plain(notice, ordination) for notice in dict.fromkeys([*notices, *own])],
+        analysed=[worded(sentence, readers) for sentence in description.sentences],
+        source=worded(source, readers),
+        trust=[worded(sentence, readers) for sentence in verdicts],
+        notices=list(dict.fromkeys(worded(notice, readers) for notice in notices)),
         readings=readings(main) if main else [],
         guide=list(reading_guide(subject)) if main else [],
         scree=scree_of(model) if main else None,

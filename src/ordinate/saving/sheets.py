@@ -17,7 +17,7 @@ import pandas as pd
 import polars as pl
 
 from ordinate.linalg.threads import parallel_map
-from ordinate.messages import printable
+from ordinate.messages import InputError, printable
 
 SHEET_ROWS, SHEET_COLUMNS = 1_048_575, 16_384
 _ROWS_PER_PICTURE = 50
@@ -117,9 +117,9 @@ def _fill(sheet: Any, parts: Iterable[pd.DataFrame], bold: Any) -> None:
     for part in parts:
         headings, columns = _labelled(part)
         if len(headings) > SHEET_COLUMNS:
-            raise ValueError(
+            raise InputError(
                 f"The sheet {sheet.name!r} would need {len(headings):,} columns, and the limit is {SHEET_COLUMNS:,}. "
-                "Give --out a folder instead, or keep fewer axes."
+                "Write to a folder instead, or keep fewer axes."
             )
         if row == 0:
             sheet.freeze_panes(1, part.index.nlevels)

@@ -49,7 +49,7 @@ def migrated(parameters: dict[str, Any], results: dict[str, Any]) -> Ordination:
         axis_figures=results.get("percentages_"),
         figures=present(*_FIGURES),
         details=details | ({"method": parameters["method"]} if "method" in parameters else {}),
-        notices=tuple(map(Notice, results["notices_"])),
+        notices=tuple(Notice("earlier", text) for text in results["notices_"]),
     )
 
 

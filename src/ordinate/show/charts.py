@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ordinate.linalg.arrays import Vector, ratio
+from ordinate.messages import InputError
 from ordinate.ordination.cell_tables import Cells
 
 _MOST_BARS = 15
@@ -58,7 +59,7 @@ class Residuals:
     def of(cls, cells: Cells, column_places: Vector) -> "Residuals":
         """The lines that depart most from independence, in the order of their places on an axis."""
         if cells.observed.empty:
-            raise ValueError("X has no row with counts, so there are no residuals to draw. Pass the fitted table.")
+            raise InputError("X has no row with counts, so there are no residuals to draw. Pass the fitted table.")
         pearson, expected = cells.pearson_residuals, cells.expected.to_numpy()
         row_places = (cells.observed.to_numpy() - expected) @ column_places / expected.sum(axis=1)
         squares = pearson.to_numpy() ** 2

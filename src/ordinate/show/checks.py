@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ordinate.linalg.arrays import Mask, Vector
-from ordinate.messages import phrase
+from ordinate.messages import Message, Option, Phrase, Words
 from ordinate.ordination.result import Ordination
 from ordinate.show.description import Description
 from ordinate.show.sections import shown_percentages
@@ -49,7 +49,7 @@ class AxisStability(Section):
             )
 
 
-def trust(fit: Ordination, description: Description, drawn: list[int], checks: Sequence[Section]) -> Iterator[str]:
+def trust(fit: Ordination, description: Description, drawn: list[int], checks: Sequence[Section]) -> Iterator[Words]:
     """How much the `drawn` axes show, and what tests and the bootstrap say of the axes."""
     tests = next((check for check in checks if isinstance(check, AxisTests)), None)
     stability = next((check for check in checks if isinstance(check, AxisStability)), None)
@@ -59,8 +59,8 @@ def trust(fit: Ordination, description: Description, drawn: list[int], checks: S
     yield from tests.conclusions() if tests else ()
     yield from stability.conclusions(drawn) if stability else _near_tie(fit, drawn)
     if not tests and not any(check.is_verdict for check in checks):
-        remedy = phrase("ordinate.permutation_test", "--resamples 999")
-        yield f"The axes were not tested against chance; {remedy} does that."
+        remedy = Phrase("ordinate.permutation_test", Option("resamples", "999"))
+        yield Message.of("The axes were not tested against chance; {} does that.", remedy)
 
 
 def _near_tie(ordination: Ordination, drawn: list[int]) -> Iterator[str]:

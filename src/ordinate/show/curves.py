@@ -7,6 +7,7 @@ from typing import Literal, cast
 import numpy as np
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector, members
+from ordinate.messages import InputError
 from ordinate.show.layers import REST, Groups, Layer
 from ordinate.show.plane import LANE, Plane
 
@@ -127,6 +128,6 @@ def _signs(centres: Matrix, points: Matrix) -> Vector:
         signs = np.where((centres * points).sum(axis=0) < 0, -1.0, 1.0)
         if np.allclose(centres * signs, points, rtol=0, atol=1e-4 * np.abs(points).max()):
             return signs
-    raise ValueError(
+    raise InputError(
         "The regions are not around this model's points. Give bootstrap the model, table and weights of this fit."
     )

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Matrix, Vector
+from ordinate.messages import Words
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 from ordinate.show.layers import Layer
@@ -25,7 +26,7 @@ MIXED_HEADINGS = {
 @dataclass(frozen=True)
 class Description:
     title: str
-    sentences: Sequence[str]
+    sentences: Sequence[Words]
     """What was analysed."""
     headings: Mapping[str, str]
     """The points and tables that a summary shows, in order, by their names in the ordination."""
@@ -52,7 +53,7 @@ class Layout:
     """Layers of a map, and what its caption says of them."""
 
     layers: Sequence[Layer]
-    remarks: Sequence[str] = ()
+    remarks: Sequence[Words] = ()
 
 
 @runtime_checkable
@@ -84,6 +85,6 @@ class Fitted(ABC):
         """The layers of a method whose map is not the usual one of its rows and columns."""
         return None
 
-    def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any, verdict: Sequence[Section] = ()) -> list[str]:
+    def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any, verdict: Sequence[Section] = ()) -> list[Words]:
         """For the caption of a map of these rows, if it may mislead. `verdict` is theirs, if it is known already."""
         return []

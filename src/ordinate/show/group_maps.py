@@ -8,6 +8,7 @@ import numpy as np
 from ordinate.data.parameters import require_count
 from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import Matrix
+from ordinate.messages import InputError
 from ordinate.ordination.points import Points
 from ordinate.show.description import Fitted
 from ordinate.show.layers import Groups, Layer
@@ -63,7 +64,7 @@ def _rows(model: Fitted, X: Any) -> tuple[Layer, Matrix]:
 def _categories(model: Fitted) -> tuple[Layer, Matrix]:
     fit = model.ordination_
     if (table := fit.signed_tables.get("partial_categories")) is None:
-        raise ValueError("The model has no categories, and keeps no rows. Pass X to draw the partial points of rows.")
+        raise InputError("The model has no categories, and keeps no rows. Pass X to draw the partial points of rows.")
     partial = table.to_numpy().reshape(len(fit.projection.groups), -1, fit.count)
     labels, ones = table.index[: partial.shape[1]].droplevel(0), np.ones(partial.shape[1])
     points = Points(labels, partial.mean(axis=0), ones, ones, fit.projection.deviations)

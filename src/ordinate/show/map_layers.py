@@ -12,7 +12,7 @@ from ordinate.data.frames import Labels
 from ordinate.data.inputs import as_frame, as_series
 from ordinate.data.parameters import as_list
 from ordinate.linalg.arrays import Codes, Vector, ratio
-from ordinate.messages import listed, option, phrase, require_choice, require_known
+from ordinate.messages import InputError, Phrase, listed, require_choice, require_known
 from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
@@ -92,7 +92,7 @@ def individual_layers(
 ) -> list[Layer]:
     """The rows of X if it is given, the categories or columns of counts, and the numeric variables."""
     if X is None and y is not None:
-        raise ValueError("y colours the rows of X, and the model keeps no rows. Pass X too.")
+        raise InputError("y colours the rows of X, and the model keeps no rows. Pass X too.")
     ordination, rows, as_profiles = model.ordination_, [], model.ordination_.projection.encoding.as_profiles
     if X is not None:
         points, classes = model.row_points(X, sample_weight), ordination.figures.get("classes")
@@ -184,7 +184,7 @@ def shown(layers: list[Layer], show: Any) -> list[Layer]:
     kept = [layer for layer in named if len(layer) and _SHOWN_AS[layer.kind] in kinds]
     if not kept:
         present = dict.fromkeys(part for layer in layers for part in _parts(layer))
-        raise ValueError(
+        raise InputError(
             f"show={listed(parts)} leaves nothing to draw. This map has {listed(present)}; individuals need X."
         )
     return kept
@@ -222,8 +222,8 @@ def paths(encoding: Encoding, layers: list[Layer], join: Any) -> tuple[tuple[int
         if name in declared or all(type(category) in (int, float) for _, category in layers[at].points.labels[levels])
     ]
     if not found or (join is True and not ordered):
-        remedy = phrase("Give a variable an ordered dtype, or name it.", "Name the variables, if there are any.")
-        raise ValueError(f"{option('join')} finds no ordered categories on the map. {remedy}")
+        remedy = Phrase("Give a variable an ordered dtype, or name it.", "Name the variables, if there are any.")
+        raise InputError.of("{option:join} finds no ordered categories on the map. {}", remedy)
     names = ordered if join is True else as_list(join)
     require_known("join", names, found, "has no categories here")
     return tuple((found[name][0], np.array(found[name][1])) for name in names)

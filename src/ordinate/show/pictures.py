@@ -8,7 +8,7 @@ import numpy as np
 
 from ordinate.data.parameters import as_list, is_whole, require_count
 from ordinate.data.partitions import gathered
-from ordinate.messages import counted, option, quoted
+from ordinate.messages import InputError, Message, Option, counted, quoted, worded
 from ordinate.ordination.points import axis_title
 from ordinate.ordination.result import Ordination
 from ordinate.show.charts import Contributions, Scree
@@ -20,7 +20,7 @@ from ordinate.show.regions import Bootstrap
 from ordinate.show.sections import NOT_COMPUTED, shown_percentages
 from ordinate.show.selection import Selection
 from ordinate.show.summary import Section
-from ordinate.show.wording import plain
+from ordinate.show.wording import report_readers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -186,8 +186,8 @@ def map_of(
     elif scaling == "symmetric":
         layers = individual_layers(model, X, y, sample_weight, named=row_labels, anonymous=anonymous)
     else:
-        raise ValueError(
-            f"Only CA has a choice of {option('scaling')}, and {quoted(scaling)} is no use here. Leave it out."
+        raise InputError.of(
+            "Only CA has a choice of {option:scaling}, and {} is no use here. Leave it out.", quoted(scaling)
         )
     if ordination.projection.encoding.as_profiles and not own:
         remarks.append(SCALINGS["contribution" if ordination.has_individuals else scaling])
@@ -198,16 +198,16 @@ def map_of(
     layers = shown(layers if row_labels else list(map(as_cloud, layers)), show)
     if outside is not None:
         if not isinstance(outside, Overlay):
-            raise ValueError(f"outside must be a result of ordinate.associate, not a {type(outside).__name__}.")
+            raise InputError(f"outside must be a result of ordinate.associate, not a {type(outside).__name__}.")
         added = outside.layout(picture.dims)
         layers, remarks = [*layers, *added.layers], [*remarks, *added.remarks]
     if regions is not None and not isinstance(regions, Bootstrap):
-        raise ValueError(f"regions must be a result of ordinate.bootstrap, not a {type(regions).__name__}.")
+        raise InputError(f"regions must be a result of ordinate.bootstrap, not a {type(regions).__name__}.")
     return replace(
         picture,
         title=description.title if title is None else title,
         layers=tuple(layers),
-        remarks=tuple(plain(remark, ordination) for remark in remarks),
+        remarks=tuple(worded(remark, report_readers(ordination)) for remark in remarks),
         paths=paths(ordination.projection.encoding, layers, join),
         axis_correlations=description.axis_correlations,
         regions=regions,
@@ -234,7 +234,7 @@ def scree_of(model: Fitted) -> Scree:
 
 def drawable(model: Fitted) -> Ordination:
     if not model.ordination_.count:
-        raise ValueError(
+        raise InputError(
             "There is nothing to draw: the table shows no association at all, so the model has no axes and "
             "every point lies at the origin."
         )
@@ -257,12 +257,16 @@ def _titled_axes(ordination: Ordination, description: Description) -> tuple[Axis
 def _checked_dims(model: Fitted, dims: Any, parameter: str = "dims") -> tuple[int, ...]:
     count, chosen = drawable(model).count, as_list(dims)
     if not all(is_whole(dim) and dim >= 1 for dim in chosen) or not 1 <= len(chosen) == len(set(chosen)) <= 2:
-        raise ValueError(
+        raise InputError(
             f"{parameter} takes {'one or two different axes' if parameter == 'dims' else 'one axis'}, "
             f"counted from 1, not {quoted(tuple(chosen))}."
         )
     if max(chosen) > count:
-        remedy = f"Fit with a larger {option('n_components')}." if count == model.n_components else "No more exist."
+        remedy = (
+            Message.of("Fit with a larger {option:n_components}.") if count == model.n_components else "No more exist."
+        )
         has = counted(count, "axis", "axes")
-        raise ValueError(f"{option(parameter)} asks for axis {max(chosen)}, but the model has {has}. {remedy}")
+        raise InputError.of(
+            "{} asks for axis {}, but the model has {}. {}", Option(parameter), max(chosen), has, remedy
+        )
     return tuple(map(int, chosen))

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import chdtri
 
 from ordinate.linalg.arrays import Matrix
-from ordinate.messages import listed, quoted, suggestion
+from ordinate.messages import InputError, Message, Words, named, quoted, suggestion
 from ordinate.show.checks import AxisStability
 from ordinate.show.sections import table_section
 from ordinate.show.summary import Finding, Section
@@ -79,7 +79,7 @@ class Bootstrap(Finding):
         known = dict.fromkeys(name for side in self.spreads.values() for at in side.table.index for name in _names(at))
         for label in chosen:
             if label not in known:
-                raise ValueError(f"No point with a region is named {quoted(label)}. {suggestion(label, known)}")
+                raise InputError(f"No point with a region is named {quoted(label)}. {suggestion(label, known)}")
         return replace(self, chosen=chosen)
 
     def ellipses(self, dims: tuple[int, ...] = (1, 2), labels: Iterable[Hashable] | None = None) -> dict[str, Ellipses]:
@@ -89,7 +89,7 @@ class Bootstrap(Finding):
         regions = {}
         for side, spread in self.spreads.items():
             if not all(0 <= axis < spread.centres.shape[1] for axis in axes):
-                raise ValueError(f"There are regions on axes 1 to {spread.centres.shape[1]}, but not on {dims}.")
+                raise InputError(f"There are regions on axes 1 to {spread.centres.shape[1]}, but not on {dims}.")
             index = spread.table.index
             kept = np.ones(len(index), dtype=bool) if wanted is None else _are_named(index, set(wanted))
             covariances = spread.covariances[kept][:, axes][:, :, axes]
@@ -117,12 +117,12 @@ class Bootstrap(Finding):
         return sections
 
 
-def _verdict(table: pd.DataFrame) -> str:
+def _verdict(table: pd.DataFrame) -> Words:
     if "distinct" not in table:
         return "These points were not tested, since no valid null is known for this design. Read their regions."
     plain = table.index[~table["distinct"]]
-    others = " Not shown to differ, so do not read much into: " + listed(plain, 20) + "." if len(plain) else ""
-    return f"{len(table) - len(plain):,} of {len(table):,} differ from the average profile." + others
+    others = Message.of(" Not shown to differ, so do not read much into: {}.", named(plain, 20)) if len(plain) else ""
+    return Message.of("{:,} of {:,} differ from the average profile.{}", len(table) - len(plain), len(table), others)
 
 
 def _names(label: Hashable) -> tuple[Hashable, ...]:

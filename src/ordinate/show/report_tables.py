@@ -14,7 +14,7 @@ from ordinate.ordination.result import Ordination
 from ordinate.show.description import Description
 from ordinate.show.layers import Layer
 from ordinate.show.map_layers import active_numbers
-from ordinate.show.sections import table_section, worded
+from ordinate.show.sections import table_section, with_wording
 from ordinate.show.summary import Section, cell_text, label_text
 
 _MOST_ROWS, _MOST_CELLS = 1_000, 100_000
@@ -70,7 +70,10 @@ def full_tables(ordination: Ordination, description: Description, layers: Sequen
             sections += table_section(heading, tables[name], most=_MOST_ROWS)
     rows = (layer for layer in layers if layer.is_named and layer.kind in ("rows", "individuals"))
     added = (layer for layer in rows if not layer.source and layer.name not in description.headings.values())
-    return [*worded(sections, ordination), *(part for layer in added for part in _of_points(layer.name, layer.points))]
+    return [
+        *with_wording(sections, ordination),
+        *(part for layer in added for part in _of_points(layer.name, layer.points)),
+    ]
 
 
 def _of_points(heading: str, points: Points) -> list[Section]:

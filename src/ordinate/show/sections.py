@@ -1,6 +1,5 @@
 """The summary of any ordination, section by section."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -21,18 +20,15 @@ _OPPOSED_AXES = 10
 
 
 def summary_of(ordination: Ordination, description: Description) -> Summary:
+    notices = tuple(dict.fromkeys(notice.message for notice in ordination.notices))
     sections = [
-        *opening_sections(description, map(str, ordination.notices)),
+        Section("", tuple(description.sentences)),
+        *([Section("Notices", notices)] if notices else []),
         axes_section(ordination, description),
         *oppositions(ordination),
         *table_sections(ordination, description),
     ]
     return Summary(description.title, tuple(sections))
-
-
-def opening_sections(description: Description, notices: Iterable[str]) -> list[Section]:
-    opening, remarks = Section("", tuple(description.sentences)), tuple(dict.fromkeys(notices))
-    return [opening, Section("Notices", remarks)] if remarks else [opening]
 
 
 def shown_percentages(ordination: Ordination, shares: Vector | None = None) -> Vector:
@@ -75,10 +71,10 @@ def table_sections(ordination: Ordination, description: Description) -> list[Sec
         elif name in tables:
             later_axes = dims(ordination.count)[listed:]
             sections += table_section(heading, tables[name].drop(columns=later_axes, errors="ignore"))
-    return worded(sections, ordination)
+    return with_wording(sections, ordination)
 
 
-def worded(sections: list[Section], ordination: Ordination) -> list[Section]:
+def with_wording(sections: list[Section], ordination: Ordination) -> list[Section]:
     """With the columns' wording in place of their names."""
 
     def titled(table: pd.DataFrame | None) -> pd.DataFrame | None:

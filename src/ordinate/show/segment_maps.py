@@ -38,7 +38,7 @@ def segments_map(
     if fit.has_individuals:
         layer = replace(layer, name="Individuals", kind="individuals", is_named=named)
         layer = layer.anonymous() if anonymous else layer
-    remarks = [*centres.remarks]
+    remarks = list(map(str, centres.remarks))
     if fit.count > 2:
         remarks.append(f"Segments were found on {fit.count} axes, so some that overlap here lie apart on the others.")
     layers = (layer if named else as_cloud(layer), *centres.layers)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ordinate.data.parameters import as_list, is_whole
 from ordinate.linalg.arrays import Mask
-from ordinate.messages import quoted, suggestion
+from ordinate.messages import InputError, quoted, suggestion
 from ordinate.show.importance import by_importance, makers, plane_contributions
 from ordinate.show.layers import Layer
 from ordinate.show.summary import label_text
@@ -38,9 +38,9 @@ class Selection:
         for name in ("min_contribution", "min_cos2"):
             least = getattr(self, name)
             if least is not None and not (isinstance(least, Real) and 0 <= float(least) <= 1):
-                raise ValueError(f"{name} must be a share from 0 to 1, such as 0.05 for 5%, not {quoted(least)}.")
+                raise InputError(f"{name} must be a share from 0 to 1, such as 0.05 for 5%, not {quoted(least)}.")
         if isinstance(self.select, Real) and (self._count is None or self._count < 0):
-            raise ValueError(
+            raise InputError(
                 f"select is a count of 0 or more or a list of names, not {quoted(self.select)}. "
                 "For a share use min_contribution or min_cos2."
             )
@@ -104,7 +104,7 @@ class Selection:
             found = [_matches(name, texts, len(mask)) for texts, mask in zip(spellings, masks, strict=True)]
             if strict and not any(mask.any() for mask in found):
                 known = (text for of_layer in spellings for texts in of_layer for text in texts)
-                raise ValueError(f"select names {quoted(name)}, which is not on the map. {suggestion(name, known)}")
+                raise InputError(f"select names {quoted(name)}, which is not on the map. {suggestion(name, known)}")
             masks = [mask | more for mask, more in zip(masks, found, strict=True)]
         return masks
 

@@ -5,15 +5,15 @@ import textwrap
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from numbers import Integral, Real
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from ordinate.messages import printable
+from ordinate.messages import Audience, Words, printable, worded
 
 _WIDTH = 100
 _LONGEST_LABEL = 56
@@ -46,12 +46,15 @@ def cell_text(value: object, heading: str) -> str:
 @dataclass(frozen=True, eq=False)
 class Section:
     heading: str
-    sentences: tuple[str, ...] = ()
+    sentences: tuple[Words, ...] = ()
     table: pd.DataFrame | None = None
     is_verdict: bool = False
     """Whether a report shows it before the map."""
     whole: pd.DataFrame | None = None
     """What a report shows in place of a table that was cut to fit a terminal."""
+
+    def worded(self, audience: Audience) -> Self:
+        return replace(self, sentences=tuple(worded(sentence, audience) for sentence in self.sentences))
 
     def cells(self) -> list[list[str]]:
         """The table as text, headings first, with each row's label in front."""
@@ -89,6 +92,9 @@ class Summary:
 
     def extended(self, *sections: Section) -> "Summary":
         return Summary(self.title, self.sections + sections)
+
+    def worded(self, audience: Audience) -> "Summary":
+        return Summary(self.title, tuple(section.worded(audience) for section in self.sections))
 
     def __contains__(self, text: str) -> bool:
         return text in str(self)

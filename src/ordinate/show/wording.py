@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ordinate.messages import pieces_of
+from ordinate.messages import Audience
 from ordinate.ordination.points import axis_title, dims
 from ordinate.ordination.result import Ordination
 from ordinate.show.summary import Section, label_text
@@ -10,19 +10,18 @@ from ordinate.show.summary import Section, label_text
 _HEADINGS = {"p_value": "p", "r_squared": "r squared"}
 
 
-def plain(text: str, fit: Ordination) -> str:
-    """With "Dimension 1" for dim1, and 'sex: F', in its question's wording, for ('sex', 'F')."""
-    title = fit.projection.encoding.codebook.title
-    return "".join(piece if isinstance(piece, str) else f"'{label_text(title(piece))}'" for piece in pieces_of(text))
+def report_readers(fit: Ordination, audience: Audience = Audience()) -> Audience:  # noqa: B008
+    """They read "Dimension 1" for dim1, and 'sex: F', in its question's wording, for ('sex', 'F')."""
+    return replace(audience, title=lambda label: label_text(fit.projection.encoding.codebook.title(label)))
 
 
-def plain_section(section: Section, fit: Ordination) -> Section:
+def plain_section(section: Section, fit: Ordination, readers: Audience) -> Section:
     """With its whole table, and the axes by their titles."""
     table = section.table if section.whole is None else section.whole
     if table is not None:
         table = table.rename(columns=_titles(fit.count) | _HEADINGS)
         table = table.rename(index=_titles(len(table))) if list(table.index) == dims(len(table)) else table
-    return replace(section, sentences=tuple(plain(sentence, fit) for sentence in section.sentences), table=table)
+    return replace(section.worded(readers), table=table)
 
 
 def _titles(count: int) -> dict[str, str]:

@@ -22,7 +22,7 @@ import polars as pl
 
 from ordinate.data.codebook import Entry
 from ordinate.linalg.threads import parallel_map
-from ordinate.messages import Remarks, counted, listed, option
+from ordinate.messages import InputError, Message, Words, counted, listed
 from ordinate.progress import progress
 from ordinate.reading import limits
 from ordinate.reading.chunks import CHUNK_CELLS, Chunk, Contents, Grid, Piece, stacked
@@ -39,7 +39,9 @@ _ENCODINGS = [
 
 
 @contextmanager
-def read_delimited(source: Source, options: Options, remarks: Remarks, as_text: Collection[int]) -> Iterator[Contents]:
+def read_delimited(
+    source: Source, options: Options, remarks: list[Words], as_text: Collection[int]
+) -> Iterator[Contents]:
     encoding = source.encoding or options.encoding or _encoding(source, remarks)
     with _as_utf8(source, encoding) as (stream, size):
         lines = iter(lambda: _line(stream).decode(), "")
@@ -69,7 +71,7 @@ def read_delimited(source: Source, options: Options, remarks: Remarks, as_text: 
             remarks.append(f"took the ends of {short} to be blank")
 
 
-def _encoding(source: Source, remarks: Remarks) -> str:
+def _encoding(source: Source, remarks: list[Words]) -> str:
     with source.open() as stream:
         blocks = iter(lambda: stream.read(1 << 16), b"")
         first = next(blocks)
@@ -81,13 +83,14 @@ def _encoding(source: Source, remarks: Remarks) -> str:
 
     found = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="cp1252")["encoding"]
     if found is None:
-        raise ValueError(
-            f"{source.name} holds control characters or binary data, and is no workbook, Parquet, SPSS or Stata "
-            f"file. If it is text, name its encoding, as in {option('encoding', 'utf-8')}."
+        raise InputError.of(
+            "{} holds control characters or binary data, and is no workbook, Parquet, SPSS or Stata file. If it is "
+            "text, name its encoding, as in {option:encoding=utf-8}.",
+            source.name,
         )
     if not found.lower().startswith(("ascii", "utf")):
-        remedy = f"if letters look wrong, name another, as in {option('encoding', 'cp1250')}"
-        remarks.append(f"guessed the encoding {found} ({remedy})")
+        remedy = Message.of("if letters look wrong, name another, as in {option:encoding=cp1250}")
+        remarks.append(Message.of("guessed the encoding {} ({})", found, remedy))
     return found
 
 
@@ -106,15 +109,16 @@ def _as_utf8(source: Source, encoding: str) -> Iterator[tuple[IO[bytes], int]]:
             stream.seek(0)
             yield stream, os.fstat(stream.fileno()).st_size
     except UnicodeError as error:
-        raise ValueError(
-            f"{source.name} is not all {encoding} text. Save it as UTF-8, or name the encoding that it has with "
-            f"{option('encoding')}."
+        raise InputError.of(
+            "{} is not all {} text. Save it as UTF-8, or name the encoding that it has with {option:encoding}.",
+            source.name,
+            encoding,
         ) from error
 
 
 def _line(stream: IO[bytes]) -> bytes:
     if len(line := stream.readline(limits.LINE_LENGTH + 1)) > limits.LINE_LENGTH:
-        raise ValueError(f"A line is longer than the limit of {limits.LINE_LENGTH:,} characters.")
+        raise InputError(f"A line is longer than the limit of {limits.LINE_LENGTH:,} characters.")
     return line
 
 
@@ -135,8 +139,8 @@ def _separator(opening: list[str], source: Source) -> str:
     sample += '"' * (sample.count('"') % 2)  # It may end inside a cell of several lines.
     dialect = clevercsv.Detector().detect(sample.replace("\0", ""), delimiters=candidates)
     if dialect is None and any(candidate in sample for candidate in candidates):
-        raise ValueError(
-            f"Cannot tell what separates the cells of {source.name}. Name it, as in {option('separator', ',')}."
+        raise InputError.of(
+            "Cannot tell what separates the cells of {}. Name it, as in {option:separator=,}.", source.name
         )
     return str(dialect.delimiter) if dialect and dialect.delimiter else "\t"
 
@@ -240,7 +244,7 @@ class _Body:
             if len(text) > limits.CELL_LENGTH and max(map(len, row)) > limits.CELL_LENGTH:
                 raise limits.long_cell(f"line {line}")
             if "\n" in text and any(map(self._swallows_rows, row)):
-                raise ValueError(
+                raise InputError(
                     f"A quotation mark on line {line} is not closed there, and would swallow the rows after it. "
                     'Close it, or write the cell with the mark doubled, as in """big".'
                 )

@@ -5,6 +5,7 @@ import io
 import scipy  # Its subpackages load on first use.
 from scipy import sparse
 
+from ordinate.messages import InputError
 from ordinate.reading import limits
 from ordinate.reading.sources import Source
 
@@ -24,9 +25,9 @@ def read_matrix_market(source: Source, transpose: bool = False) -> sparse.csr_ar
     limits.within(columns, max(entries, 200_000), f"The matrix has {{}} columns for {entries:,} entries", _EMPTY)
     # The reader allocates what the header promises, so a false promise is caught first.
     if entries > len(data) or (layout == "array" and rows * columns > len(data)):
-        raise ValueError(f"{source.name} is too short for the {entries:,} entries that it announces. {remedy}")
+        raise InputError(f"{source.name} is too short for the {entries:,} entries that it announces. {remedy}")
     if field == "complex":
-        raise ValueError(f"{source.name} holds complex numbers, and only real ones can be analysed.")
+        raise InputError(f"{source.name} holds complex numbers, and only real ones can be analysed.")
     with source.read_as("Matrix Market", ValueError, OverflowError):
         matrix = scipy.io.mmread(io.BytesIO(data))
     return sparse.csr_array(matrix.T if transpose else matrix)

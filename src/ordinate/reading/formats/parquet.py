@@ -12,7 +12,7 @@ import polars as pl
 from ordinate.data.categories import natural_order
 from ordinate.data.codebook import Entry
 from ordinate.linalg.threads import parallel_map
-from ordinate.messages import Remarks, listed
+from ordinate.messages import InputError, Words, listed
 from ordinate.progress import progress
 from ordinate.reading import limits
 from ordinate.reading.cells import spelled
@@ -23,7 +23,7 @@ from ordinate.reading.sources import Source, needing
 _UNNAMED = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
-def read_parquet(source: Source, options: Options, remarks: Remarks, as_text: Collection[int]) -> Contents:
+def read_parquet(source: Source, options: Options, remarks: list[Words], as_text: Collection[int]) -> Contents:
     with needing("pyarrow", "Reading Parquet"):
         import pyarrow as pa
         import pyarrow.parquet as pq
@@ -74,7 +74,7 @@ def _files(source: Source) -> dict[Path, dict[str, str]]:
             pairs = (map(unquote, part.split("=", 1)) for part in parts[:-1] if "=" in part)
             files[path] = {key: value.replace("__HIVE_DEFAULT_PARTITION__", "") for key, value in pairs}
     if not files:
-        raise ValueError(f"The folder {source.name} holds no Parquet file.")
+        raise InputError(f"The folder {source.name} holds no Parquet file.")
     return files
 
 

@@ -24,7 +24,7 @@ from python_calamine import (
 
 from ordinate.data.codebook import Entry
 from ordinate.linalg.arrays import spans
-from ordinate.messages import Placeholder, Remarks, listed, option, quoted, suggestion
+from ordinate.messages import InputError, Message, Words, listed, quoted, suggestion
 from ordinate.reading import limits
 from ordinate.reading.cells import Cell, Kind, Meaning, as_cell
 from ordinate.reading.chunks import CHUNK_CELLS, Chunk, Contents, Piece
@@ -43,7 +43,7 @@ _UNIT = re.compile(r'(?:[^"\\%]|"[^"]*"|\\.)*(%)|.*?([€£¥₹]|(?<!\[)\$)')
 _NOT_DATA = re.compile(r"notes?|read ?me|about|info\w*|cover|contents|index|meta ?data|code ?book|legend|key", re.I)
 
 
-def read_workbook(source: Source, options: Options, remarks: Remarks) -> Contents:
+def read_workbook(source: Source, options: Options, remarks: list[Words]) -> Contents:
     with (
         source.read_as("a workbook", CalamineError, ParseError, zipfile.BadZipFile, zlib.error),
         source.open() as stream,
@@ -55,7 +55,7 @@ def read_workbook(source: Source, options: Options, remarks: Remarks) -> Content
                 sheet = _chosen_sheet(book, options.sheet, remarks, merges=open_merges is None)
         except CalamineError as error:
             if isinstance(error, PasswordError) or _ENCRYPTED in source.path.read_bytes():
-                raise ValueError(f"{source.name} is protected by a password. Save a copy without one.") from None
+                raise InputError(f"{source.name} is protected by a password. Save a copy without one.") from None
             raise
     cells = np.array(sheet.to_python(preserve_errors=True), object).reshape(sheet.height, sheet.width)
     cells, (top, left) = np.frompyfunc(_cell, 1, 1)(cells), sheet.start or (0, 0)
@@ -129,21 +129,23 @@ def _area(corners: Sequence[Sequence[bytes]]) -> int:
     return int(max(columns)) * max(int(row) for _, row in corners)
 
 
-def _chosen_sheet(book: CalamineWorkbook, wanted: str | int | None, remarks: Remarks, merges: bool) -> CalamineSheet:
+def _chosen_sheet(
+    book: CalamineWorkbook, wanted: str | int | None, remarks: list[Words], merges: bool
+) -> CalamineSheet:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     if wanted is not None:
         return book.get_sheet_by_name(_sheet_name(wanted, names), load_merged_cells=merges)
     shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
     if not shown:
-        raise ValueError("The workbook has no worksheet.")
+        raise InputError("The workbook has no worksheet.")
     candidates = (book.get_sheet_by_name(name, load_merged_cells=merges) for name in shown)
     best = next(candidates)
     while _sheet_score(best) < (True, 3) and (other := next(candidates, None)) is not None:
         best = max(best, other, key=_sheet_score)
     if others := [name for name in shown if name != best.name]:
-        remedy = f"for {listed(others, 3)}, use {option('sheet', Placeholder('NAME'))}"
-        remarks.append(f"took the sheet {quoted(best.name)} ({remedy})")
+        remedy = Message.of("for {}, use {option:sheet=NAME}", listed(others, 3))
+        remarks.append(Message.of("took the sheet {} ({})", quoted(best.name), remedy))
     return best
 
 
@@ -151,7 +153,7 @@ def _sheet_name(wanted: str | int, names: list[str]) -> str:
     by_position = {str(position): name for position, name in enumerate(names, 1)}
     known = by_position | {name.casefold(): name for name in names}
     if str(wanted).casefold() not in known:
-        raise ValueError(f"The workbook has no sheet {quoted(wanted)}. {suggestion(wanted, names)}")
+        raise InputError(f"The workbook has no sheet {quoted(wanted)}. {suggestion(wanted, names)}")
     return known[str(wanted).casefold()]
 
 

@@ -10,7 +10,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Annotation
 
-from ordinate.messages import quoted
+from ordinate.messages import InputError, quoted
 from ordinate.show.draw.fonts import use_installed_fonts
 from ordinate.show.draw.styles import FAINT, INK, MUTED
 
@@ -30,7 +30,7 @@ def axes_for(ax: Axes | None, width: float, height: float) -> Axes:
 
         return pyplot.figure(**figure_settings(width, height)).add_subplot()
     if not isinstance(ax, Axes):
-        raise ValueError(f"ax must be one matplotlib Axes, or None for a new figure, not {quoted(type(ax).__name__)}.")
+        raise InputError(f"ax must be one matplotlib Axes, or None for a new figure, not {quoted(type(ax).__name__)}.")
     return ax
 
 

@@ -10,7 +10,7 @@ from matplotlib.font_manager import FontEntry, FontProperties, fontManager
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
-from ordinate.messages import listed, warn
+from ordinate.messages import Notice, listed, warn
 
 
 def use_installed_fonts(ax: Axes) -> None:
@@ -26,10 +26,11 @@ def use_installed_fonts(ax: Axes) -> None:
     for text in texts:
         text.set_fontfamily([*usual, *families])
     if lacking:
-        warn(
-            f"No installed font has {listed(sorted(lacking), 5)}, so the picture shows boxes there. "
+        template = (
+            "No installed font has {}, so the picture shows boxes there. "
             "Install one that does, such as Noto Sans for that script."
         )
+        warn(Notice.of("fonts", template, listed(sorted(lacking), 5)))
 
 
 @cache

@@ -17,6 +17,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Polygon
 
 from ordinate.linalg.arrays import Matrix
+from ordinate.messages import InputError
 from ordinate.show.curves import Curve
 from ordinate.show.draw.canvas import PLAIN, add_colour_bar, axes_for, dress, figure_settings
 from ordinate.show.draw.map_labels import Label, MapLabels, Marks
@@ -80,7 +81,7 @@ def _extent(picture: Map, labels: list[Label]) -> Matrix:
     """With room for the labels at the edge."""
     low, high = picture.extent
     if not (high - low).max() > 1e-28:
-        raise ValueError(
+        raise InputError(
             f"There is nothing to draw: all that is selected lies within {(high - low).max():.0e} of the origin. "
             "Select more, or if the data's units are that small, multiply them by a constant."
         )

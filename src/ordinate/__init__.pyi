@@ -2,6 +2,7 @@ from . import datasets as datasets
 from . import pairs as pairs
 from .data.crosstab import Crosstab as Crosstab
 from .data.named import Named as Named
+from .doubts import AmbiguousInputError as AmbiguousInputError
 from .messages import InputError as InputError
 from .messages import OrdinateWarning as OrdinateWarning
 from .methods.ca import CA as CA
@@ -25,5 +26,10 @@ from .resample.trust import permutation_test as permutation_test
 from .saving.model_file import load as load
 from .saving.model_file import save as save
 from .saving.report import report as report
+from .study.flow import analyse as analyse
+from .study.inspecting import inspect as inspect
+from .study.plan import Plan as Plan
+from .study.projecting import project as project
+from .study.result import Study as Study
 
 __version__: str

@@ -10,7 +10,9 @@ import string
 import sys
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import islice
 from types import FrameType
@@ -35,6 +37,9 @@ class Audience:
     sees_names: bool = True
     title: Callable[[Hashable], str] | None = None
     """Only the readers of a report have this. It gives a category in the wording of its question."""
+
+
+KEYWORDS, FLAGS = Audience("keywords"), Audience("flags")
 
 
 class Fact(ABC):
@@ -171,13 +176,28 @@ class OrdinateWarning(UserWarning):
     """The class of every warning that ordinate gives."""
 
 
+listener: ContextVar[Callable[[Notice], None] | None] = ContextVar("listener", default=None)
+"""What takes the notices of the work in hand, in place of Python's warnings, whose filters all threads share."""
+
+
+@contextmanager
+def listening(hear: Callable[[Notice], None] | None) -> Iterator[None]:
+    token = listener.set(hear)
+    try:
+        yield
+    finally:
+        listener.reset(token)
+
+
 def warn(notice: Notice) -> None:
-    """Warn at the first caller outside this package."""
+    """Tell the listener, or else warn at the first caller outside this package."""
+    if hear := listener.get():
+        return hear(notice)
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_globals.get("__name__", "").startswith(("ordinate.", "sklearn.utils.")):
         frame, level = frame.f_back, level + 1
-    warnings.warn(OrdinateWarning(notice), stacklevel=level)
+    return warnings.warn(OrdinateWarning(notice), stacklevel=level)
 
 
 class InputError(ValueError):

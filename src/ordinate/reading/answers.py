@@ -7,7 +7,8 @@ from collections.abc import Collection, Hashable, Mapping
 
 from ordinate.data.categories import NOT_TICKED, natural_order
 from ordinate.data.codebook import Entry
-from ordinate.messages import InputError, Message, Notice, Private, listed, quoted, warn
+from ordinate.doubts import Choice, ask
+from ordinate.messages import Message, Notice, Private, listed, quoted, warn
 from ordinate.reading.cells import Kind, spelled
 from ordinate.reading.tally import Tally, Type
 
@@ -47,6 +48,15 @@ def fitted_categories(
     merged = _merged(name, {texts[text]: count for text, count in answers.items()}, known, case)
     categories = {text: known.get(merged[texts[text]], merged[texts[text]]) for text in answers if text not in gaps}
     return categories | {"": NOT_TICKED} if NOT_TICKED in known else categories
+
+
+def count_gaps(tally: Tally, rows: int) -> int:
+    """How many of a column's cells are read as missing."""
+    if tally.type is not Type.ANSWERS:
+        return tally.gaps
+    if tally.crowded or tally.is_tick:
+        return tally.counts[Kind.UNKNOWN] + tally.counts[Kind.BLANK] * tally.crowded
+    return rows - sum(_answers(tally, ()).values())
 
 
 def _answers(tally: Tally, known: Collection[str]) -> dict[str, int]:
@@ -90,11 +100,12 @@ def _merged(name: str, answers: Mapping[str, int], known: Collection[str], case:
     for key, group in spellings.items():
         if len(group) > 1 and not fitted.issuperset(group):
             if case is None and (_case_may_matter(key, group) or group[1] in fitted):
-                raise InputError.of(
-                    "Column {} holds {}, where letter case may carry meaning. Use {option:case=keep} to keep them "
-                    "apart, or {option:case=merge} to make them one category.",
-                    quoted(name),
-                    listed(group),
+                raise ask(
+                    "letter_case",
+                    f"Column {quoted(name)} holds {listed(group)}, where letter case may carry meaning.",
+                    [name],
+                    Choice("Keep them apart", {"case": "keep"}),
+                    Choice("Make them one category", {"case": "merge"}),
                 )
             others = [answer for answer in group[1:] if answer not in fitted]
             categories |= dict.fromkeys(others, group[0])

@@ -37,7 +37,9 @@ class _EdgeRow(NamedTuple):
         return next(text if kind is Kind.WORD else "" for text, kind in zip(*self[1:3], strict=True) if text)
 
 
-def drop_what_is_no_data(scan: Scan) -> None:
+def drop_what_is_no_data(scan: Scan) -> Scan:
+    if scan.contents.typed:
+        return scan
     names, none = scan.contents.names, np.empty(0, int)
     found = [(chunk.lines_like([""] * len(names)), chunk.lines_like(names)) for chunk in scan.chunks()]
     blanks, headers = map(np.concatenate, zip(*found, strict=True))
@@ -58,6 +60,7 @@ def drop_what_is_no_data(scan: Scan) -> None:
     scan.drop(np.concatenate([blanks, others]))
     if len(blanks):
         scan.drop(np.concatenate([_spacing(scan, blanks), others]))
+    return scan
 
 
 def _spacing(scan: Scan, blanks: Codes) -> Codes:

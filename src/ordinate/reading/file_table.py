@@ -10,13 +10,14 @@ import pandas as pd
 import polars as pl
 
 from ordinate.data.codebook import Codebook
+from ordinate.doubts import AmbiguousInputError, ask, likewise
 from ordinate.linalg.arrays import Codes, Matrix, Vector, compact
 from ordinate.linalg.threads import parallel_map
 from ordinate.messages import InputError, Message, Notice, Option, Words, counted, joined, listed, quoted, warn
 from ordinate.reading.answers import categories_of, fitted_categories
 from ordinate.reading.cells import OPEN_ENDED, Kind, spelled
 from ordinate.reading.chunks import Chunk, Piece, Vocabulary, stacked
-from ordinate.reading.numbers import check_labels, decimal_mark, stray_word, unit_of
+from ordinate.reading.numbers import decimal_mark, labelled_numbers, stray_words, unit_of
 from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Tally, Type
 
@@ -57,18 +58,14 @@ class FileTable:
         self.numbers = [name for name in columns if name not in grouping and scan.tallies[name].type != Type.ANSWERS]
         numeric = set(self.numbers)
         self.texts = [name for name in columns if name not in numeric]
-        for name in columns:
-            if (
-                scan.tallies[name].type is Type.MIXED
-                and name not in self._categorical
-                and (name in grouping or not self._has_bounds(name))
-            ):
-                raise stray_word(scan, name)
-        self._are_bounded = any(scan.tallies[name].type is Type.MIXED for name in self.numbers)
+        mixed = [name for name in columns if scan.tallies[name].type is Type.MIXED and name not in self._categorical]
+        if strays := [name for name in mixed if name in grouping or not self._has_bounds(name)]:
+            raise stray_words(scan, strays)
+        self._are_bounded = bool(mixed)
         scan.spell_out([*self.texts, *([index] if index and not _are_integers(scan.tallies[index]) else [])])
         self.decimal = decimal_mark(scan, self.numbers, self._fitted.settings.get("decimal"))
         self.remarks = list(scan.remarks)
-        self._categories = {name: self._categories_of(name) for name in self.texts if not scan.tallies[name].crowded}
+        self._categories = self._all_categories()
         self._dtypes = {
             name: pd.CategoricalDtype(list(dict.fromkeys(found.values())), bool(scan.tallies[name].entry.labels))
             for name, found in self._categories.items()
@@ -80,6 +77,19 @@ class FileTable:
         """Whether the column is declared numeric, and its words are all like "65 or older"."""
         tally = self.scan.tallies[name]
         return tally.entry.type == "numbers" and all(map(OPEN_ENDED.fullmatch, tally.words))
+
+    def _all_categories(self) -> dict[str, dict[str, Hashable]]:
+        """One option settles letter case for the whole file, so all the columns where it is unclear share a doubt."""
+        found, doubts = {}, []
+        for name in (name for name in self.texts if not self.scan.tallies[name].crowded):
+            try:
+                found[name] = self._categories_of(name)
+            except AmbiguousInputError as error:
+                doubts += error.doubts
+        if doubts:
+            columns = [name for doubt in doubts for name in doubt.columns]
+            raise ask("letter_case", doubts[0].question + likewise(columns), columns, *doubts[0].choices)
+        return found
 
     def _categories_of(self, name: str) -> dict[str, Hashable]:
         tally, options = self.scan.tallies[name], self.scan.options
@@ -99,7 +109,7 @@ class FileTable:
         units = {name: unit for name in self.numbers if (unit := unit_of(scan, name))}
         if units:
             self.remarks.append(f"dropped the units {listed(sorted(set(units.values())), 3)} from {listed(units, 3)}")
-        if coded := [name for name in self.numbers if scan.tallies[name].entry.labels and check_labels(scan, name)]:
+        if coded := labelled_numbers(scan, self.numbers):
             self.remarks.append(f"read the labelled codes of {listed(coded, 3)} as numbers")
         words = [name for name in self._categories if scan.tallies[name].type is Type.ANSWERS]
         if gaps := [name for name in words if "NA" in scan.tallies[name].answers.keys() - self._categories[name]]:
@@ -219,25 +229,22 @@ class FileTable:
                 )
             raise InputError.of("Not a number: {}. {}", cell, remedy)
 
-    def gap_among(self, names: Collection[str]) -> Words:
-        """What is wrong, if these columns of counts have a gap."""
+    def first_gap(self, names: Sequence[str]) -> tuple[str, bool]:
+        """Where these columns of counts have a gap, or "", and whether every gap is a blank, which may mean 0."""
         counts = np.sum([self.scan.tallies[name].counts for name in names] or [[0] * len(Kind)], axis=0)
         unknown = [kind for kind in (Kind.UNKNOWN, Kind.MARKER) if counts[kind]]
         blank = [kind for kind in _ZERO_LIKE if counts[kind] and not self.scan.options.blank_as_zero]
-        if not (count := counts[unknown + blank].sum()):
-            return ""
-        cell = self.scan.cell(list(names), *unknown or blank) + (f" ({count:,} gaps in all)" if count > 1 else "")
-        as_zero = Message.of("use {option:blank_as_zero=True} if such cells mean 0")
-        return Message.of(
-            "A count is missing: {}. Fill it in, or {}.", cell, "leave out its row or column" if unknown else as_zero
-        )
+        count = counts[unknown + blank].sum()
+        cell = self.scan.cell(names, *unknown or blank) if count else ""
+        return f"{cell} ({count:,} gaps in all)" if count > 1 else cell, not unknown
 
     def description(self, remarks: Sequence[Words] = ()) -> Notice:
         """One line that says what was read, guessed and left out."""
         place = "the first column" if self.index in self.scan.unnamed else quoted(self.index)
         labels = [f"row labels from {place}"] if self.index else []
         parts = [f"{counted(self.scan.rows, 'row')} by {self._column_types()}", *labels, *self.remarks, *remarks]
-        return Notice.of("read", "Read {}: {}.", self.scan.name, joined("; ", parts))
+        has_remarks = bool(self.remarks or remarks)
+        return Notice.of("read", "Read {}: {}.", self.scan.name, joined("; ", parts), warns=has_remarks)
 
     def _column_types(self) -> str:
         present = {kind: names for kind, names in (("numeric", self.numbers), ("categorical", self.texts)) if names}

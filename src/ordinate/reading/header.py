@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from ordinate.doubts import Choice, ask
 from ordinate.messages import InputError, Message, Private, Words, listed, quoted
 from ordinate.reading import limits
 from ordinate.reading.cells import NUMBERS, Cell, Kind, cleaned, meaning, spelled
@@ -169,11 +170,12 @@ def _is_data(row: _Row, body: list[_Row]) -> bool:
     if votes.words or votes.strange or (bare_corner and not votes.familiar) or _are_names(votes.numbers):
         return False
     if votes.labels and not votes.familiar:
-        raise InputError.of(
-            "Cannot tell whether {} ({}) names the columns or is data. Use {option:header=True} if it names them, and "
-            "{option:header=False} if not.",
-            row.place,
-            listed(row.cells, 4),
+        raise ask(
+            "header",
+            f"Cannot tell whether {row.place} ({listed(row.cells, 4)}) names the columns or is data.",
+            [],
+            Choice("It names the columns", {"header": True}),
+            Choice("It is data", {"header": False}),
         )
     return True
 

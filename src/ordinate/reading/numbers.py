@@ -1,15 +1,18 @@
 """Columns of numbers: the file's decimal mark, units, and words that stray among them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from ordinate.messages import InputError, Message, Option, Words, counted, listed
+from ordinate.doubts import Choice, as_categories, ask, leaving_out, likewise
+from ordinate.messages import InputError, Option, counted, listed, quoted
 from ordinate.reading.cells import OPEN_ENDED, Kind, meaning
 from ordinate.reading.chunks import Piece
 from ordinate.reading.options import Options
 from ordinate.reading.scan import FoundCell, Scan
 from ordinate.reading.tally import Type
+
+_MOST_WORDS = 20  # More different words than this are no markers of gaps, and more values no categories.
 
 
 def decimal_mark(scan: Scan, names: Collection[str], usual: str | None = None) -> str:
@@ -18,20 +21,20 @@ def decimal_mark(scan: Scan, names: Collection[str], usual: str | None = None) -
         return scan.options.decimal
     point, comma, either = (_having(scan, names, kind) for kind in (Kind.POINT, Kind.COMMA, Kind.EITHER))
     if point and comma:
-        raise InputError.of(
-            "The numbers follow two conventions: {}, but {}. Correct one of them, or use {option:categorical=COLUMN} "
-            "if its column holds answers.",
-            scan.cell(point[0], Kind.POINT),
-            scan.cell(comma[0], Kind.COMMA),
-        )
+        cells, fewer = (scan.cell(point[0], Kind.POINT), scan.cell(comma[0], Kind.COMMA)), min(comma, point, key=len)
+        question = f"The numbers follow two conventions: {cells[0]}, but {cells[1]}. Correct one of them."
+        raise ask("two_decimal_marks", question, fewer, as_categories(fewer), leaving_out(fewer))
     if either and not (point or comma):
         numeric = [name for name, tally in scan.tallies.items() if tally.type is Type.NUMBERS]
         point, comma = (_having(scan, numeric, kind) for kind in (Kind.POINT, Kind.COMMA))
         if bool(point) == bool(comma) and not usual:
-            raise InputError.of(
-                "Cannot tell a decimal mark from a thousands mark: {}, and either reading fits the whole file. Use "
-                "{option:decimal=.} if a point marks decimals, and {option:decimal=,} if a comma does.",
-                scan.cell(either[0], Kind.EITHER),
+            raise ask(
+                "decimal_mark",
+                f"Cannot tell a decimal mark from a thousands mark: {scan.cell(either[0], Kind.EITHER)}, and either "
+                "reading fits the whole file.",
+                either,
+                Choice("A point marks decimals", {"decimal": "."}),
+                Choice("A comma marks decimals", {"decimal": ","}),
             )
     return usual or "." if bool(point) == bool(comma) else "," if comma else "."
 
@@ -40,40 +43,45 @@ def _having(scan: Scan, names: Iterable[str], kind: Kind) -> list[str]:
     return [name for name in names if scan.tallies[name].counts[kind]]
 
 
-def stray_word(scan: Scan, name: str, may_be_answers: bool = True) -> InputError:
-    tally = scan.tallies[name]
-    mixed = [other for other, found in scan.tallies.items() if found.type is Type.MIXED and other != name]
-    line, cell, word = scan.find([name], _is_word)
+def stray_words(scan: Scan, names: Sequence[str]) -> InputError:
+    """The doubt about the first of these columns, which have words among their numbers, and about those like it."""
+    tallies, first = scan.tallies, names[0]
+    line, cell, word = scan.find([first], _is_word)
     if scan.options.decimal and meaning(word, Options()).kind.is_number:
         return InputError.of("Not a number with {}: {}.", Option("decimal", scan.options.decimal), cell)
-    if bound := OPEN_ENDED.fullmatch(word):
-        return InputError.of(
-            "An open-ended value among numbers: {}. Use {} to read it as {}, or {} to make each value a category.",
-            cell,
-            Option("numeric", name),
-            bound[1],
-            Option("categorical", name),
-        )
-    if any(scan.find([other], _is_word).line == line for other in mixed[:5]):
-        return InputError.of(
-            "Text among numbers: {}, and other columns have text there too. If a heading or a second table starts "
-            "there, remove it. For a missing value, use {option:na=TEXT}.",
-            cell,
-        )
-    more = f" ({counted(count, 'cell')} of text in all)" if (count := tally.counts[Kind.WORD]) > 1 else ""
-    if name == next(iter(scan.tallies)) and tally.variety[0] > 0.9 * tally.variety[1]:
-        otherwise: Words = Message.of("{} if the column labels the rows", Option("index", name))
-    elif may_be_answers and scan.options.holds != "counts":
-        otherwise = Message.of("{} if the column holds answers", Option("categorical", name))
-    else:
-        otherwise = Message.of("{} to leave the column out", Option("exclude", name))
-    return InputError.of(
-        "Text among numbers: {}{}. Correct it, or use {} if it stands for a missing value, or {}.",
-        cell,
-        more,
-        Option("na", word),
-        otherwise,
+    kind = _kind_of_stray(scan, first)
+    alike = [name for name in names if _kind_of_stray(scan, name) == kind]
+    if kind == "open_ended":
+        question = f"An open-ended value among numbers: {cell}.{likewise(alike)}"
+        as_bounds = Choice(f"Read {quoted(word)} as the number in it", {"numeric": alike})
+        return ask(kind, question, alike, as_bounds, as_categories(alike), leaving_out(alike))
+    more = f" ({counted(count, 'cell')} of text in all)" if (count := tallies[first].counts[Kind.WORD]) > 1 else ""
+    is_whole_row = any(scan.find([other], _is_word).line == line for other in names[1:6])
+    remedy = (
+        "If a heading or a second table starts there, remove it." if is_whole_row else "Correct it if it is a slip."
     )
+    words = list(dict.fromkeys(word for name in alike for word in tallies[name].words))
+    as_gaps = Choice(f"Read {listed(words, 3)} as missing, in every column", {"na": words})
+    as_measured = Choice("These are measurements, whose gaps can be imputed", {"analysis": "pca", "na": words})
+    are_few = len(words) <= _MOST_WORDS
+    return ask(
+        kind,
+        f"Text among numbers: {cell}{more}.{likewise(alike)} {remedy}",
+        alike,
+        Choice("The column labels the rows", {"index": first}) if kind == "stray_labels" else None,
+        as_gaps if are_few else None,
+        as_categories(alike) if not are_few or max(tallies[name].variety[0] for name in alike) <= _MOST_WORDS else None,
+        leaving_out(alike),
+        as_measured if are_few and scan.options.holds == "counts" else None,
+    )
+
+
+def _kind_of_stray(scan: Scan, name: str) -> str:
+    tally = scan.tallies[name]
+    if all(map(OPEN_ENDED.fullmatch, tally.words)):
+        return "open_ended"
+    may_label = name == next(iter(scan.tallies)) and tally.whole and tally.variety[0] > 0.9 * tally.variety[1]
+    return "stray_labels" if may_label else "stray_words"
 
 
 def _is_word(piece: Piece) -> np.ndarray:
@@ -101,17 +109,25 @@ def unit_of(scan: Scan, name: str) -> str:
     raise InputError(f"The units of a column differ: {one.words}, but {other.words}. Write every value in one unit.")
 
 
-def check_labels(scan: Scan, name: str) -> list[str]:
-    """A label on one of many numbers may mark a code for "refused". Unless they are declared numbers, that is asked."""
-    entry, codes = scan.tallies[name].entry, [float(code) for code in scan.tallies[name].entry.labels]
-    labelled = {code: label for code, label in entry.labels.items() if label != code}
-    cell = scan.find([name], lambda piece: np.isin(piece.numbers(piece.vocabulary.numbers()), codes)).words
-    if cell and not entry.type:
-        raise InputError.of(
-            "A labelled value among numbers: {} (the labels are {}). Use {option:na=LABEL} if it stands for a missing "
-            "value, or {}.",
-            cell,
-            listed(labelled.values(), 3),
-            Option("numeric", name),
+def labelled_numbers(scan: Scan, names: Iterable[str]) -> list[str]:
+    """The columns of numbers in which a labelled code occurs.
+
+    Such a code may stand for "refused", so there is a doubt unless the column is declared to hold numbers.
+    """
+
+    def first_code(name: str) -> str:
+        codes = [float(code) for code in scan.tallies[name].entry.labels]
+        return scan.find([name], lambda piece: np.isin(piece.numbers(piece.vocabulary.numbers()), codes)).words
+
+    cells = {name: cell for name in names if scan.tallies[name].entry.labels and (cell := first_code(name))}
+    if unclear := [name for name in cells if not scan.tallies[name].entry.type]:
+        pairs = (pair for name in unclear for pair in scan.tallies[name].entry.labels.items())
+        labels = list(dict.fromkeys(label for code, label in pairs if label != code))
+        raise ask(
+            "labelled_numbers",
+            f"A labelled value among numbers: {cells[unclear[0]]}.{likewise(unclear)}",
+            unclear,
+            Choice(f"Read {listed(labels, 3)} as missing, in every column", {"na": labels}),
+            Choice("Take the codes as numbers", {"numeric": unclear}),
         )
-    return [name] if cell else []
+    return list(cells)

@@ -1,6 +1,5 @@
 """From a file to its scan: in any format, turned on its side, or with the columns of a second file."""
 
-import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
@@ -18,6 +17,7 @@ from ordinate.reading.body import drop_what_is_no_data
 from ordinate.reading.chunks import Chunk, Contents, Grid, pieces_of_arrays, stacked
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.formats.delimited import read_delimited
+from ordinate.reading.formats.frame import FrameSource, entries_of, read_frame
 from ordinate.reading.formats.labelled import read_labelled
 from ordinate.reading.formats.parquet import read_parquet
 from ordinate.reading.formats.workbook import read_workbook
@@ -28,25 +28,29 @@ from ordinate.reading.sources import Origin, Source, opened
 from ordinate.reading.tally import Type
 
 
-@contextmanager
-def scanned(source: Source, options: Options, in_memory: bool = False) -> Iterator[Scan]:
-    with nullcontext() if in_memory else tempfile.TemporaryFile() as store:
-        first = replace(options, holds="counts") if options.transpose else options
-        scan = Scan(source.name, first, partial(_contents, source, options), store)
-        if not scan.contents.typed:
-            drop_what_is_no_data(scan)
-        if options.transpose:
-            # Numbers that the file stores as such become text on the way, with a decimal point.
-            options = options if source.format == "text" else replace(options, decimal=".")
-            drop_what_is_no_data(scan := Scan(source.name, options, partial(_transposed, scan, options), store))
-        yield scan
+def scanned(source: Source | FrameSource, options: Options) -> Scan:
+    """The source's table, without the rows that are no data."""
+    return drop_what_is_no_data(raw_scan(source, options))
+
+
+def raw_scan(source: Source | FrameSource, options: Options) -> Scan:
+    """All that lies under the source's header, turned on its side if the options ask for that."""
+    first = replace(options, holds="counts") if options.transpose else options
+    scan = Scan(source.name, first, partial(_contents, source, options))
+    if not options.transpose:
+        return scan
+    # Numbers that the file stores as such become text on the way, with a decimal point.
+    options = options if source.format == "text" else replace(options, decimal=".")
+    return Scan(source.name, options, partial(_transposed, drop_what_is_no_data(scan), options))
 
 
 def _contents(
-    source: Source, options: Options, remarks: list[Words], as_text: Collection[int]
+    source: Source | FrameSource, options: Options, remarks: list[Words], as_text: Collection[int]
 ) -> AbstractContextManager[Contents]:
     if options.sheet is not None and source.format != "workbook":
         raise InputError(f"There is no sheet to choose, since {source.name} is no workbook.")
+    if isinstance(source, FrameSource):
+        return nullcontext(read_frame(source, options, as_text))
     match source.format:
         case "text":
             return read_delimited(source, options, remarks, as_text)
@@ -85,16 +89,17 @@ def read_metadata(origin: Origin, options: Options, key: str | None, rows: int |
     Given the number of `rows`, it needs no labels, and may be a bare list of them.
     """
     with opened(origin) as source:
-        with source.open() if source.format == "text" and rows else nullcontext(()) as lines:
-            header = None if rows is None else sum(1 for line in lines if line.strip()) != rows
-        with scanned(
-            source, Options(decimal=options.decimal, header=header, na=options.na, case=options.case), in_memory=True
-        ) as scan:
-            alike = [name for name in scan.tallies if key and name.casefold() == key.casefold()]
-            index = alike[0] if alike else label_column(scan, list(scan.tallies))
-            tallies = {name: tally for name, tally in scan.tallies.items() if name != index}
-            mixed = [name for name, tally in tallies.items() if tally.type is Type.MIXED or len(tally.units) > 1]
-            table = FileTable(scan, list(tallies), index, mixed).frame()
+        header = None
+        if rows and isinstance(source, Source) and source.format == "text":
+            with source.open() as lines:
+                header = sum(1 for line in lines if line.strip()) != rows
+        settings = Options(decimal=options.decimal, header=header, na=options.na, case=options.case, in_memory=True)
+        scan = scanned(source, settings)
+        alike = [name for name in scan.tallies if key and name.casefold() == key.casefold()]
+        index = alike[0] if alike else label_column(scan, list(scan.tallies))
+        tallies = {name: tally for name, tally in scan.tallies.items() if name != index}
+        mixed = [name for name, tally in tallies.items() if tally.type is Type.MIXED or len(tally.units) > 1]
+        table = FileTable(scan, list(tallies), index, mixed).frame()
     if index is None and rows is None:
         raise InputError(f"No column of {source.name} labels its rows. Name one {quoted(key)}, or put it first.")
     if not table.index.is_unique:
@@ -103,19 +108,19 @@ def read_metadata(origin: Origin, options: Options, key: str | None, rows: int |
     return table
 
 
-@contextmanager
-def with_metadata(scan: Scan, origin: Origin, index: str | None) -> Iterator[Scan]:
+def with_metadata(scan: Scan, origin: Origin, index: str | None) -> Scan:
     """The scan with the columns of a second file, whose rows are matched by label."""
     if index is None:
         raise InputError.of("Metadata are joined by row label. Name the column of labels with {option:index}.")
     table = read_metadata(origin, scan.options, index)
     if table.columns.empty:
         raise InputError("The metadata have no column but the labels.")
-    table.index, codebook, start = table.index.astype(str), Codebook.of(table), len(scan.names)
-    entries = {start + at: replace(codebook[name], is_meant=False) for at, name in enumerate(table)}
-    for at, dtype in enumerate(table.dtypes, start):
-        if getattr(dtype, "ordered", False):
-            entries[at] = replace(entries[at], type="answers", labels={str(one): str(one) for one in dtype.categories})
+    table.index, start = table.index.astype(str), len(scan.names)
+    # Stray words were let into the metadata as answers, which was not the user's word, and is decided again.
+    entries = {
+        at: replace(entry, is_meant=False, type=entry.type if entry.labels else Codebook.of(table)[name].type)
+        for at, (name, entry) in enumerate(zip(table, entries_of(table), strict=True), start)
+    }
 
     @contextmanager
     def reader(remarks: list[Words], as_text: Collection[int]) -> Iterator[Contents]:
@@ -148,7 +153,6 @@ def with_metadata(scan: Scan, origin: Origin, index: str | None) -> Iterator[Sca
                 summary = "found " + what.format(counted(len(lacking), "row"))
                 remarks.append(Message.of("{}{}", summary, Private(f" ({listed(lacking, 5)})")))
 
-    with tempfile.TemporaryFile() as store:
-        both = Scan(scan.name, scan.options, reader, store)
-        both.joined = both.names[start:]
-        yield both
+    both = Scan(scan.name, scan.options, reader)
+    both.joined = both.names[start:]
+    return both

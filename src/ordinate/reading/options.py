@@ -21,7 +21,13 @@ class Options:
     blank_as_zero: bool = False
     holds: Literal["counts", "records"] | None = None
     transpose: bool = False
-    chunk_cells: int = 700_000  # Larger chunks are quicker, and take more memory.
+    in_memory: bool = False
+    """Whether the whole table is wanted at once, so that nothing is gained by keeping chunks on the disk."""
+
+    @property
+    def chunk_cells(self) -> int:
+        """Larger chunks are quicker, and take more memory."""
+        return 2_000_000 if self.in_memory else 700_000
 
     def __post_init__(self) -> None:
         for name, known in (("decimal", (".", ",")), ("case", ("merge", "keep"))):

@@ -1,21 +1,20 @@
 """Read the table in a file, as people really save it."""
 
 from collections.abc import Collection
-from contextlib import ExitStack
 from typing import Literal
 
 import pandas as pd
 from scipy import sparse
 
 from ordinate.data.parameters import as_list
-from ordinate.messages import InputError, Notice, listed, warn
+from ordinate.messages import InputError, Message, Notice, listed, warn
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.formats.matrix_market import read_matrix_market
 from ordinate.reading.gaps import with_confirmed_zeros
 from ordinate.reading.opening import scanned, with_metadata
 from ordinate.reading.options import Options
 from ordinate.reading.row_labels import label_column
-from ordinate.reading.sources import Origin, opened
+from ordinate.reading.sources import Origin, Source, opened
 from ordinate.reading.tally import Type
 
 
@@ -41,7 +40,7 @@ def read_table(
     """Read CSV or other delimited text, a workbook, Parquet, SPSS, Stata or Matrix Market.
 
     The table is found under its title and above its footnotes. What was guessed or left out is said in an
-    `OrdinateWarning`, and what could be read in two ways is a `ValueError` that names the cell and the option.
+    `OrdinateWarning`, and what could be read in two ways is an `AmbiguousInputError` with the cell and choices.
 
     Parameters
     ----------
@@ -87,18 +86,17 @@ def read_table(
     """
     gaps = tuple(map(str, as_list(na)))
     options = Options(
-        sheet, separator, encoding, decimal, header, gaps, case, blank_as_zero, None, transpose, 2_000_000
+        sheet, separator, encoding, decimal, header, gaps, case, blank_as_zero, None, transpose, in_memory=True
     )
-    with ExitStack() as stack:
-        file = stack.enter_context(opened(source))
-        if file.format == "matrix market":
+    with opened(source) as file:
+        if isinstance(file, Source) and file.format == "matrix market":
             if metadata is not None:
                 raise InputError("A Matrix Market table has no labels to join by. Read the metadata on its own.")
             return read_matrix_market(file, transpose)
-        scan = stack.enter_context(scanned(file, options, in_memory=True))
+        scan = scanned(file, options)
         if metadata is not None:
             key = scan.column(index) if index else label_column(scan, list(scan.tallies))
-            scan = stack.enter_context(with_metadata(scan, metadata, key))
+            scan = with_metadata(scan, metadata, key)
         used, excluded, answers, numbers = (
             set(map(scan.column, as_list(names))) for names in (use, exclude, categorical, numeric)
         )
@@ -122,7 +120,10 @@ def _frame(table: FileTable) -> pd.DataFrame:
         table.remarks.append(f"found no values in {listed(empty)}")
     if len(table.numbers) < len(table.columns) or not table.index or not tallies:
         return table.frame()
-    frame, fault = with_confirmed_zeros(table)
-    if fault and all(tally.whole for tally in tallies):
-        warn(Notice("blanks", fault))
+    frame = with_confirmed_zeros(table)
+    if frame.isna().any(axis=None) and all(tally.whole for tally in tallies):
+        gap, is_blank = table.first_gap(table.numbers)
+        as_zero = Message.of("use {option:blank_as_zero=True} if such cells mean 0")
+        remedy = as_zero if is_blank else "leave out its row or column"
+        warn(Notice.of("gaps", "A count is missing: {}. Fill it in, or {}.", gap, remedy, warns=True))
     return frame

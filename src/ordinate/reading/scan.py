@@ -1,10 +1,14 @@
 """One pass over a file: tally every column, and keep the parsed chunks for the passes that follow."""
 
 import pickle
+import tempfile
+import weakref
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
+from copy import copy
 from dataclasses import replace
-from typing import IO, NamedTuple, TypeAlias
+from functools import cached_property
+from typing import IO, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -32,21 +36,34 @@ class FoundCell(NamedTuple):
     text: str = ""
 
 
+class _Store:
+    """A temporary file for chunks, which lasts for as long as a scan uses it."""
+
+    @cached_property
+    def file(self) -> IO[bytes]:
+        file = tempfile.TemporaryFile()  # noqa: SIM115  It is closed with the store.
+        weakref.finalize(self, file.close)
+        return file
+
+
 class Scan:
-    """The columns of a file, by name, with all that is known of them before any is interpreted.
+    """The columns of a file, by name, with all that is known of them before any is interpreted."""
 
-    Chunks wait in the `store`, or in memory if there is none.
-    """
-
-    def __init__(self, name: str, options: Options, reader: Reader, store: IO[bytes] | None) -> None:
-        self.name, self.options, self._reader, self._store = name, options, reader, store
+    def __init__(self, name: str, options: Options, reader: Reader) -> None:
+        self.name, self.options, self._reader, self._store = name, options, reader, _Store()
         self.remarks: list[Words] = []
         self.joined: list[str] = []  # The columns that come from a file of metadata.
         self.numeric: Collection[str] = ()  # Those that the user calls numbers.
         self.tallies: dict[str, Tally] = {}
-        self._as_text: set[int] = set()
+        self._as_text: frozenset[int] = frozenset()
         self._dropped: Codes = np.empty(0, int)
         self._read(self.remarks)
+
+    def under(self, options: Options) -> "Scan":
+        """A copy that is interpreted by other options. It shares the chunks, so the file is not read again."""
+        other = copy(self)
+        other.options, other.remarks, other.tallies = options, [*self.remarks], {**self.tallies}
+        return other
 
     def _read(self, remarks: list[Words]) -> None:
         self._kept: list[Chunk | int] = []
@@ -58,12 +75,12 @@ class Scan:
         cells = 0
         for chunk in chunks:
             cells += len(chunk) * len(self.names)
-            if self._store is None or cells <= _CELLS_IN_MEMORY:
+            if self.options.in_memory or cells <= _CELLS_IN_MEMORY:
                 self._kept.append(chunk)
             else:
                 # Only this process can reach the store, which has no name: nothing foreign is ever unpickled.
-                self._kept.append(self._store.seek(0, 2))
-                pickle.dump(chunk, self._store, pickle.HIGHEST_PROTOCOL)
+                self._kept.append(self._store.file.seek(0, 2))
+                pickle.dump(chunk, self._store.file, pickle.HIGHEST_PROTOCOL)
             yield chunk
 
     def _tally(self, chunks: Iterator[Chunk]) -> None:
@@ -90,11 +107,10 @@ class Scan:
         return len(self._kept)
 
     def _loaded(self, kept: Chunk | int) -> Chunk:
-        if isinstance(kept, int) and self._store:
-            self._store.seek(kept)
-            kept = pickle.load(self._store)
-        assert isinstance(kept, Chunk)
-        return kept
+        if isinstance(kept, Chunk):
+            return kept
+        self._store.file.seek(kept)
+        return cast(Chunk, pickle.load(self._store.file))
 
     def _without_dropped(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
         for chunk in chunks:

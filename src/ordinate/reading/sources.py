@@ -15,8 +15,9 @@ from pathlib import Path
 from typing import IO, Any, TypeAlias, cast
 
 from ordinate.messages import InputError, quoted, suggestion
+from ordinate.reading.formats.frame import FrameSource
 
-Origin: TypeAlias = str | os.PathLike[str] | IO[Any]
+Origin: TypeAlias = str | os.PathLike[str] | IO[Any] | FrameSource
 
 # A file is known by its first bytes: standard input has no name, and many an ".xls" export is really text.
 _SIGNATURES = {
@@ -85,9 +86,11 @@ class Source:
 
 
 @contextmanager
-def opened(origin: Origin) -> Iterator[Source]:
+def opened(origin: Origin) -> Iterator[Source | FrameSource]:
     """The source for a path, an open file or "-". What can be read only once is copied to a temporary file."""
-    if isinstance(origin, str) and origin == "-":
+    if isinstance(origin, FrameSource):
+        yield origin
+    elif isinstance(origin, str) and origin == "-":
         yield from _copied(sys.stdin.buffer, "standard input")
     elif not isinstance(origin, str | os.PathLike):
         yield from _copied(origin, "the open file")

@@ -13,7 +13,7 @@ from ordinate.reading.sources import needing
 
 @contextmanager
 def connected(address: str) -> Iterator[Any]:
-    with needing('"dask[dataframe,distributed]"', "--scheduler"):
+    with needing('"dask[dataframe,distributed]"', "A Dask cluster"):
         from distributed import Client, KilledWorker
 
     try:
@@ -27,7 +27,7 @@ def connected(address: str) -> Iterator[Any]:
         try:
             yield client
         except (CancelledError, KilledWorker) as error:
-            raise InputError("The cluster lost a worker, and the rows that it held. Run the command again.") from error
+            raise InputError("The cluster lost a worker, and the rows that it held. Run the analysis again.") from error
 
 
 def spread(frames: Iterable[pd.DataFrame], client: Any) -> Any:

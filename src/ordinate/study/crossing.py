@@ -2,88 +2,86 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial, reduce
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from ordinate.cli.arguments import Choice, Names, Output
-from ordinate.cli.choosing import named
-from ordinate.cli.cluster import connected
-from ordinate.cli.console import notices
-from ordinate.cli.records import design_columns
 from ordinate.data.codebook import Codebook, Entry
 from ordinate.data.crosstab import Crosstab
 from ordinate.data.frames import Labels
 from ordinate.data.grids import TickGrid
-from ordinate.messages import DegenerateError, InputError, counted, listed, quoted
+from ordinate.messages import DegenerateError, InputError, Option, counted, listed, quoted, warn
 from ordinate.progress import progress
 from ordinate.reading.cells import Kind
 from ordinate.reading.file_table import FileTable
+from ordinate.reading.gaps import require_counts
 from ordinate.reading.numbers import refuse_negative
-from ordinate.reading.scan import Scan
+from ordinate.study.cluster import connected
+from ordinate.study.columns import NO_NAMES, Columns
+from ordinate.study.plan import CROSSING, Plan
 
 Part = TypeVar("Part")
 
 
-@dataclass(frozen=True)
-class Crossing:
-    """The options as they were typed."""
-
-    rows: str | None
-    columns: Names
-    grid: str | None
-    counts: str | None
-    weight: str | None
-
-    def if_asked(self, choice: Choice) -> "Crossing | None":
-        if not any(vars(self).values()):
-            return None
-        if self.grid and (self.rows or self.columns):
-            raise InputError("--grid gives both the rows and the columns, so drop --rows and --columns.")
-        if not self.grid and not (self.rows and self.columns):
-            raise InputError(
-                "Cross-tabulating records needs both --rows and --columns, or --grid. "
-                "To choose among the columns of a table of counts, use --use or --exclude."
-            )
-        if choice.use or choice.exclude:
-            raise InputError("A cross-tabulation reads no other column, so drop --use and --exclude.")
-        return self
+def is_crossing(plan: Plan) -> bool:
+    return bool(plan.analysis == "ca" and (plan.given(CROSSING) or plan.weight))
 
 
-def crossed(scan: Scan, crossing: Crossing, output: Output) -> Crosstab | pd.DataFrame:
-    weight, counts = (scan.column(name) if name else None for name in (crossing.weight, crossing.counts))
-    design, amounts = design_columns(scan, output), [name for name in (weight, counts) if name]
-    answers, tabulate, remark = _answers(scan, crossing, [*amounts, *design.values()])
+def _check(plan: Plan) -> None:
+    if plan.grid and (plan.rows or plan.columns):
+        raise InputError.of("{option:grid} gives the rows and the columns, so drop {option:rows} and {option:columns}.")
+    if not plan.grid and not (plan.rows and plan.columns):
+        raise InputError.of(
+            "Cross-tabulating records needs both {option:rows} and {option:columns}, or {option:grid}. "
+            "To choose among the columns of a table of counts, use {option:use} or {option:exclude}."
+        )
+    if not plan.grid and (plan.use or plan.exclude):
+        raise InputError.of("A cross-tabulation reads no other column, so drop {option:use} and {option:exclude}.")
+    for name in plan.given().keys() & {"outside", "colour"}:
+        template = (
+            "{} describes the rows of a table, and these are records. Add the column to {option:columns} instead."
+        )
+        raise InputError.of(template, Option(name))
+
+
+def crossed(columns: Columns) -> Crosstab | pd.DataFrame:
+    _check(plan := columns.plan)
+    if columns.matrix is not None:
+        raise InputError(NO_NAMES)
+    scan, weight, counts = columns.scan, columns.weight, columns.one(plan.counts)
+    design = {name: column for name, column in (("clusters", columns.clusters), ("strata", columns.strata)) if column}
+    amounts = list(filter(None, (weight, counts)))
+    answers, tabulate, remark = _answers(columns, [*amounts, *design.values()])
+    columns.analysed = answers
     if len({*answers, *amounts}) < len(answers + amounts):
-        raise InputError("--rows, --columns, --weight and --counts must name different columns.")
+        raise InputError("The rows, the columns, the weight and the counts must be different columns.")
     keys = list(dict.fromkeys([*answers, *design.values()]))
     table = FileTable(scan, keys + amounts, categorical=set(design.values()) - set(answers), coded=answers)
     for name in amounts:
         table.require_numbers(name, "Weights and counts must be numbers.")
-        if name == weight and table.gap_among([name]):
+        if name == weight and table.first_gap([name])[0]:
             raise InputError(
                 f"A weight is missing: {scan.cell(name, *list(Kind)[: Kind.PLAIN])}. Write 0 to leave its row out."
             )
-        if fault := table.gap_among([name]):
-            raise InputError(fault)
+        require_counts(table, [name])
         refuse_negative(scan, name, table.decimal)
     whole = partial(tabulate, sample_weight=weight, counts=counts, **design)
-    if output.resamples and (weight or design or len(answers) > 2):
+    if plan.resamples and (weight or design or len(answers) > 2):
         result = whole(table.frame())
     elif len(answers) > 2:
-        result = _added(_by_chunk(table, partial(_if_any, whole), output.scheduler))
+        result = _added(_by_chunk(table, partial(_if_any, whole), plan.scheduler))
     else:
-        pools = _merged(_by_chunk(table, partial(_pools, keys=keys, weight=weight, counts=counts), output.scheduler))
+        pools = _merged(_by_chunk(table, partial(_pools, keys=keys, weight=weight, counts=counts), plan.scheduler))
         result = _of_pools(pools, partial(tabulate, **design), bool(weight), table)
     remarks = [remark]
-    if not (amounts or crossing.grid) and (skipped := scan.rows - result.respondents.count):
+    if not (amounts or plan.grid) and (skipped := scan.rows - result.respondents.count):
         remarks.append(f"left out {counted(skipped, 'record')} with a missing answer")
     elif amounts and len(answers) == 2 and any(map(table.has_gaps, answers)):
         remarks.append("left out the records with a missing answer")
-    notices.get().announce(table.description(remarks))
+    warn(table.description(remarks))
     if not counts or weight or design or len(answers) > 2:
         return result
     # Amounts of species, words or money are no respondents, so they are judged as any table is.
@@ -92,17 +90,23 @@ def crossed(scan: Scan, crossing: Crossing, output: Output) -> Crosstab | pd.Dat
     return plain
 
 
-def _answers(scan: Scan, crossing: Crossing, others: list[str]) -> tuple[list[str], Callable[..., Crosstab], str]:
+def _answers(columns: Columns, others: list[str]) -> tuple[list[str], Callable[..., Crosstab], str]:
     """The columns to read, what tabulates them, and a remark on it."""
-    if crossing.grid:
-        names = pd.Index([name for name in scan.tallies if name not in others])
-        codebook = Codebook({name: scan.tallies[name].entry for name in names})
-        grid = TickGrid.matching(Labels(names, True, codebook), crossing.grid)
+    plan = columns.plan
+    if plan.grid:
+        unused = {*others, *columns.named(plan.exclude)}
+        names = [name for name in columns.named(plan.use) or columns.tallies if name not in unused]
+        grid = grid_among(columns, names, plan.grid)
         remark = f"made a grid of {len(grid.labels[0]):,} by {len(grid.labels[1]):,} from the ticks"
-        return list(names[grid.positions]), partial(Crosstab.of_grid, pattern=crossing.grid), remark
-    rows, columns = scan.column(crossing.rows or ""), named(crossing.columns, list(scan.tallies))
-    remark = f"crossed {quoted(rows)} by {listed(columns)}"
-    return [rows, *columns], partial(Crosstab, rows=rows, columns=columns), remark
+        return [names[at] for at in grid.positions], partial(Crosstab.of_grid, pattern=plan.grid), remark
+    rows, across = columns.scan.column(plan.rows or ""), columns.named(plan.columns)
+    remark = f"crossed {quoted(rows)} by {listed(across)}"
+    return [rows, *across], partial(Crosstab, rows=rows, columns=across), remark
+
+
+def grid_among(columns: Columns, names: list[str], pattern: str) -> TickGrid:
+    codebook = Codebook({name: columns.tallies[name].entry for name in names})
+    return TickGrid.matching(Labels(pd.Index(names), True, codebook), pattern)
 
 
 def _by_chunk(table: FileTable, summarise: Callable[[pd.DataFrame], Part], scheduler: str | None) -> Iterator[Part]:

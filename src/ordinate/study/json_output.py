@@ -1,4 +1,4 @@
-"""What --json prints."""
+"""A study's figures and tables as one JSON object."""
 
 import json
 from typing import Any
@@ -6,33 +6,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ordinate.cli.analysis import Analysis
-from ordinate.cli.console import COMMAND, notices
-from ordinate.cli.segmenting import segment_tables
-from ordinate.messages import worded
+from ordinate.messages import FLAGS, joined, worded
 from ordinate.saving.result_tables import result_tables
-from ordinate.show.summary import Section
+from ordinate.study.findings import Findings, segment_tables
 
 
-def as_json(analysis: Analysis, sections: list[Section]) -> str:
-    model, fit = analysis.model, analysis.model.ordination_
+def as_json(study: Findings) -> str:
+    model, fit = study.model, study.model.ordination_
     figures: dict[str, Any] = {"n_components": fit.count, "eigenvalues": fit.eigenvalues}
     figures |= {"explained_variance_ratio": fit.ratios, "total_inertia": fit.total, "spectrum": fit.spectrum}
     figures |= {name: value for name, value in fit.figures.items() if value is not None}
-    whole = result_tables(fit) | (segment_tables(analysis.segments) if analysis.segments else {})
+    whole = result_tables(fit) | segment_tables(study.segments)
     tables = {name: _records(table) for name, table in whole.items()}
     checks = [
-        {
-            "heading": part.heading,
-            "text": " ".join(map(str, part.worded(COMMAND).sentences)),
-            "table": _records(part.table),
-        }
-        for part in sections
+        {"heading": part.heading, "text": joined(" ", part.sentences).worded(FLAGS), "table": _records(part.table)}
+        for part in study.sections()
     ]
-    read, *given = notices.get().texts(True)
+    notices = [worded(notice.message, FLAGS) for notice in study.notices if notice.kind != "read"]
     words = {
-        "read": read,
-        "notices": list(dict.fromkeys([*given, *(worded(one.message, COMMAND) for one in fit.notices)])),
+        "analysis": study.plan.analysis,
+        "read": worded(study.read, FLAGS),
+        "notices": notices,
         "assessment": checks,
     }
     return json.dumps(_plain({"model": type(model).__name__, **figures, **tables, **words}), allow_nan=False)

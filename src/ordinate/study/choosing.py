@@ -1,0 +1,151 @@
+"""Which analysis suits a table, where the plan names none. The first rule that fits is taken."""
+
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from ordinate.doubts import Choice, ask
+from ordinate.linalg.arrays import Vector
+from ordinate.messages import InputError, Message, Option, Words, counted, listed, quoted
+from ordinate.reading.scan import Scan
+from ordinate.reading.tally import Type
+from ordinate.study.columns import Columns
+from ordinate.study.constrained import name_terms
+from ordinate.study.crossing import grid_among
+from ordinate.study.individuals import choose
+from ordinate.study.plan import ANALYSES
+
+_LONGEST_SCALE = 10
+_FEW_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Chosen:
+    analysis: str
+    reason: Words
+    grid: str | None = None
+
+
+@dataclass(frozen=True)
+class _Numbers:
+    """The least value, the greatest and the share of zeros in each of some columns, and the extremes of rows' totals."""
+
+    least: Vector
+    greatest: Vector
+    zeros: Vector
+    totals: tuple[float, float]
+
+    @classmethod
+    def of(cls, scan: Scan, names: list[str]) -> "_Numbers":
+        least, greatest, zeros = np.full(len(names), np.inf), np.full(len(names), -np.inf), np.zeros(len(names))
+        totals = (np.inf, 0.0)
+        for chunk in scan.chunks() if names else ():
+            values = chunk.numbers(scan.positions(names), scan.options.decimal)
+            values = np.nan_to_num(values) if scan.options.blank_as_zero else values
+            least, greatest = np.fmin(least, np.fmin.reduce(values, 1)), np.fmax(greatest, np.fmax.reduce(values, 1))
+            zeros += (values == 0).sum(axis=1)
+            sums = np.nansum(values, axis=0)
+            totals = min(totals[0], sums.min(where=sums > 0, initial=np.inf)), max(totals[1], sums.max())
+        return cls(least, greatest, zeros / scan.rows, totals)
+
+
+def chosen_analysis(columns: Columns) -> Chosen:
+    """An option that only one analysis takes decides. Otherwise the columns do."""
+    plan = columns.plan
+    for name in plan.given():
+        takers = [analysis for analysis in ANALYSES if name in ANALYSES[analysis].options]
+        if len(takers) == 1:
+            return Chosen(takers[0], Message.of("{} is given", Option(name)))
+    if is_explained := bool(plan.constraints or plan.conditions):
+        name_terms(columns)
+    if columns.matrix is not None:
+        are_counts = bool(columns.matrix.sparse.to_coo().min() >= 0)
+        reason = "the matrix is sparse, " + ("and not negative" if are_counts else "with negative values")
+        return Chosen(("rda", "cca")[are_counts] if is_explained else ("pca", "ca")[are_counts], reason)
+    extra = set(columns.named(plan.supplementary))
+    if is_explained:
+        columns.choose()
+    else:
+        choose(columns, list(extra))
+        columns.leave_out_names()
+    active = [name for name in columns.analysed if name not in extra]
+    answers = [name for name in active if name in columns.codes or columns.tallies[name].type is Type.ANSWERS]
+    numbers = [name for name in active if name not in columns.codes and columns.tallies[name].type is not Type.ANSWERS]
+    if is_explained:
+        return _of_explained(columns, numbers)
+    if grid := _grid_pattern(columns, active):
+        return Chosen("ca", f"the columns are mostly a grid of ticks, {quoted(grid)}", grid)
+    if not numbers:
+        return Chosen("mca", "the columns all hold answers")
+    return _of_numbers(columns, numbers, answers)
+
+
+def _of_explained(columns: Columns, numbers: list[str]) -> Chosen:
+    found, are_whole = _Numbers.of(columns.scan, numbers), all(columns.tallies[name].whole for name in numbers)
+    if columns.plan.geometry is None and (found.least >= 0).all() and (are_whole or found.zeros.mean() >= 1 / 3):
+        return Chosen("cca", "the constraints are to explain counts")
+    return Chosen("rda", "the constraints are to explain numbers")
+
+
+def _of_numbers(columns: Columns, numbers: list[str], answers: list[str]) -> Chosen:
+    found, rows = _Numbers.of(columns.scan, numbers), columns.scan.rows
+    is_count = np.array([columns.tallies[name].whole for name in numbers]) & (found.least >= 0)
+    least, greatest = found.least.min(), found.greatest.max()
+    if is_count.all() and rows >= _FEW_ROWS and least >= 1 and greatest <= _LONGEST_SCALE and not columns.scan.numeric:
+        return Chosen("mca", f"the numbers are all whole and from 1 to {greatest:g}, as coded answers are")
+    # The rows of a table of counts have no weights, and its CA imputes nothing.
+    may_be_counts = all(name in ANALYSES["ca"].options and name != "weight" for name in columns.plan.given())
+    if answers and may_be_counts and is_count.sum() >= 10 and found.zeros[is_count].mean() >= 1 / 3 and greatest > 1:
+        others = [*answers, *(name for name, counts in zip(numbers, is_count, strict=True) if not counts)]
+        raise ask(
+            "counts_with_text",
+            f"{is_count.sum():,} columns look like counts, with many zeros, and {listed(others, 5)} like something else.",
+            others,
+            Choice("Map the counts, and relate the rest to the map", {"analysis": "ca", "outside": others}),
+            Choice("Map the counts alone", {"analysis": "ca", "exclude": others}),
+            Choice("Analyse all the columns together", {"analysis": "famd"}),
+        )
+    if answers:
+        return Chosen("famd", "the columns hold both numbers and answers")
+    if not may_be_counts or least < 0:
+        return Chosen("pca", "the columns hold measurements")
+    if found.zeros.mean() >= 1 / 3 and not (is_count.all() and greatest == 1):
+        return Chosen("ca", f"no number is negative and {found.zeros.mean():.0%} are zeros, as in a table of counts")
+    if not is_count.all():
+        return Chosen("pca", "the columns hold measurements")
+    if rows < _FEW_ROWS:
+        return Chosen("ca", f"the table holds whole numbers in only {counted(rows, 'row')}, as a table of counts does")
+    has_names = columns.index is not None and columns.tallies[columns.index].type is Type.ANSWERS
+    if has_names and found.totals[1] > 10 * found.totals[0] and greatest > 1:
+        return Chosen("ca", "the labelled rows hold whole numbers whose totals differ over tenfold, as counts do")
+    as_counts = Choice("They are counts", {"analysis": "ca"})
+    as_scores = Choice("They are marks, ratings or measurements", {"analysis": "pca"})
+    as_answers = Choice("They are codes of answers", {"analysis": "mca"})
+    is_scale = greatest - least <= _LONGEST_SCALE
+    raise ask(
+        "whole_numbers",
+        f"The columns hold whole numbers from {least:,.0f} to {greatest:,.0f}. What are they?",
+        numbers,
+        *((as_scores, as_answers, as_counts) if is_scale else (as_counts, as_scores)),
+    )
+
+
+def _grid_pattern(columns: Columns, names: list[str]) -> str | None:
+    """The pattern, if there is one, by which most of the columns are the ticks of a full grid, at least 3 by 3."""
+    tallies = columns.tallies
+    ticks = [name for name in names if tallies[name].variety[0] <= 2 and tallies[name].whole]
+    if len(ticks) < 9 or 2 * len(ticks) <= len(names):
+        return None
+    # The stem, such as Q5_, is what the middle half of the names share: a few other ticks may stand beside the grid.
+    stem = re.sub(r"[^\W_]*$", "", os.path.commonprefix(sorted(ticks)[len(ticks) // 4 : -len(ticks) // 4]))
+    for pattern in (f"{start}*{mark}*" for start in (stem, "") for mark in (" - ", "_", ".", ":", "-")):
+        with suppress(InputError):
+            grid = grid_among(columns, names, pattern)
+            cells, (height, width) = [names[at] for at in grid.positions], map(len, grid.labels)
+            is_full = min(height, width) >= 3 and len(cells) >= 0.9 * height * width
+            if is_full and 2 * len(cells) > len(names) and set(cells) <= set(ticks):
+                return pattern
+    return None

@@ -1,0 +1,219 @@
+"""The part that each column of a table plays in a study."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+
+from ordinate.data.categories import is_identifier, names_individuals
+from ordinate.doubts import Choice, as_categories, ask, leaving_out, likewise
+from ordinate.linalg.arrays import Vector
+from ordinate.messages import InputError, Message, Notice, Option, Words, counted, joined, listed, quoted, warn
+from ordinate.reading import limits
+from ordinate.reading.cells import Kind
+from ordinate.reading.file_table import FileTable
+from ordinate.reading.matching import matching_all
+from ordinate.reading.numbers import stray_words
+from ordinate.reading.row_labels import is_identifier_by_name
+from ordinate.reading.tally import Tally, Type
+from ordinate.study.opening import Table, index_column
+from ordinate.study.plan import Plan
+
+NO_NAMES = "A sparse matrix is analysed whole, so drop the options that name its columns. Others go in the metadata."
+_WEIGHT = re.compile(r"(w|wt|weights?|poids|gewicht|peso)[ _.]?\d*", re.I)
+_SAMPLING_WEIGHT = re.compile(
+    r".*(wgt|wght|pond(er)?|rak(e|ed|ing)).*|wt(ss|int|mec).*|([adp]|(sampl|survey|design|final|post|resp)\w*?[ _.]?)"
+    r"(weight|wt)s?[ _.]?\d*",
+    re.I,
+)
+
+
+class Columns:
+    """The columns that a plan names for parts of their own and, after `choose`, those that are analysed."""
+
+    def __init__(self, table: Table, plan: Plan) -> None:
+        self.scan, self.matrix, self.plan, self.tallies = table.scan, table.matrix, plan, table.scan.tallies
+        given = (plan.label or plan.target, plan.weight, plan.cluster, plan.strata, plan.colour)
+        self.y, self.weight, self.clusters, self.strata, self.colour = map(self.one, given)
+        self.outside, self.codes = self.named(plan.outside), self.named(plan.categorical)
+        if both := [name for name in self.codes if name in self.scan.numeric]:
+            raise InputError.of("{} cannot be both {option:numeric} and {option:categorical}.", listed(both))
+        self.terms: list[str] = []  # The conditions and the constraints.
+        self.analysed: list[str] = []
+        self.index: str | None = None
+        self.asked: set[str] = set()  # The user named these, so they are taken on the user's word.
+        self.left_out: dict[str, Words] = {}
+        self.remarks: list[Words] = []
+
+    def named(self, given: Sequence[str]) -> list[str]:
+        if given and not self.tallies:
+            raise InputError(NO_NAMES)
+        return matching_all(given, list(self.tallies))
+
+    def one(self, name: str | None) -> str | None:
+        if name and not self.tallies:
+            raise InputError(NO_NAMES)
+        return self.scan.column(name) if name else None
+
+    @property
+    def parts(self) -> list[str]:
+        """The columns that describe the rows, whether or not they are analysed too."""
+        names = (self.y, self.weight, self.clusters, self.strata, *self.terms, *self.outside, self.colour)
+        return list(dict.fromkeys(filter(None, names)))
+
+    def choose(self, wanted: Collection[str] = (), used: Collection[str] = ()) -> None:
+        """Find the row labels and the columns to analyse, which include those `wanted`.
+
+        The metadata, the design and the outside variables are analysed only where an option asks for that.
+        """
+        scan, names = self.scan, list(self.tallies)
+        used, excluded = {*used, *self.named(self.plan.use)}, set(self.named(self.plan.exclude))
+        if self.matrix is not None:
+            if used or wanted:
+                raise InputError(NO_NAMES)
+            return
+        if len(names) == 1:
+            template = "There is only one column, {}. If something separates its cells, name that, as in {}."
+            raise InputError.of(template, quoted(names[0]), Option("separator", "space"))
+        reserved = list(filter(None, (self.y, self.weight)))
+        if len(set(reserved)) < len(reserved) or set(reserved) & set(wanted):
+            raise InputError(f"A column cannot play two parts, but one of {listed(reserved)} is named twice.")
+        if clash := excluded & {*reserved, *wanted}:
+            raise InputError(f"{listed(clash)} is both excluded and named in another option. Drop one of the two.")
+        self.asked = {*(used - excluded), *wanted, *scan.numeric}
+        apart = {*scan.joined, self.clusters, self.strata, *self.terms, *self.outside} - self.asked
+        unused = {*excluded, *reserved, *apart}
+        free = [name for name in names if name not in unused]
+        self.index = index_column(scan, self.plan, self._unasked(free))
+        self.analysed = [name for name in free if name != self.index and (not used or name in self.asked)]
+        self.leave_out([] if self.plan.blank_as_zero else self.of_type(Type.EMPTY), "empty")
+        notes = [name for name in self.analysed if name in scan.unnamed and 2 * self.tallies[name].filled < scan.rows]
+        self.leave_out(self._unasked(notes), "no name, and mostly blank")
+        self.leave_out(self._unasked(name for name in self.analysed if is_identifier_by_name(scan, name)), "identifier")
+
+    def of_type(self, type: Type) -> list[str]:
+        return [name for name in self.analysed if self.tallies[name].type is type]
+
+    def among(self, names: list[str]) -> list[str] | None:
+        """Those of the names that are analysed, as a model's parameter."""
+        analysed = set(self.analysed)
+        return [name for name in names if name in analysed] or None
+
+    def briefly(self, names: Sequence[str]) -> list[str]:
+        """Many neighbouring columns as one range, so that a choice is short enough to type."""
+        span = f"{names[0]}:{names[-1]}"
+        is_range = len(names) > 12 and span.count(":") == 1 and "," not in span and self.named([span]) == list(names)
+        return [span] if is_range else list(names)
+
+    def leave_out(self, names: list[str], reason: Words) -> None:
+        if names:
+            self.left_out |= dict.fromkeys(names, reason)
+            self.analysed = [name for name in self.analysed if name not in self.left_out]
+            self.remarks.append(Message.of("left out {} ({})", listed(names, 5), reason))
+        if not self.analysed and self.matrix is None:
+            raise InputError.of(
+                "No column is left to analyse{}{}.", ": " * bool(self.remarks), joined("; ", self.remarks)
+            )
+
+    def keep_numbers(self, remedy: Words, besides: Collection[str] = ()) -> None:
+        """Leave out the columns of text. One that the user named, or that has numbers too, is not passed over."""
+        texts = [name for name in self.of_type(Type.ANSWERS) if name not in besides]
+        if strays := [name for name in texts if _has_numbers_and_words(self.tallies[name])]:
+            raise stray_words(self.scan, strays)
+        for name in (name for name in texts if name in self.asked):
+            is_coded = self.tallies[name].numbers == self.tallies[name].filled
+            as_numbers = Message.of("To take its numbers, use {}. ", Option("numeric", name)) if is_coded else ""
+            raise InputError.of("Column {} holds text or labelled codes. {}{}", quoted(name), as_numbers, remedy)
+        if texts and (count := len(self.analysed) - len(texts)) < 2:
+            template = "The file has {} of numbers, and text in {}. {}"
+            raise InputError.of(template, counted(count, "column"), listed(texts), remedy)
+        self.leave_out(texts, "text")
+
+    def leave_out_names(self, coded: Collection[str] = ()) -> dict[str, tuple[int, float]]:
+        """Leave out the categorical columns that name the rows, and give the variety of those that may be thin."""
+        repeats = 1.0
+        if self.weight and self.plan.weight_type == "frequency":
+            repeats = float(np.nansum(self._numbers(self.weight))) / self.scan.rows or 1.0
+        categorical = {*coded, *self.of_type(Type.ANSWERS)} - {*self.codes, *self.of_type(Type.MIXED)}
+        counts = {name: self.tallies[name].variety for name in self.analysed if name in categorical}
+        variety = {name: (distinct, cells * repeats) for name, (distinct, cells) in counts.items()}
+        names = [name for name in variety if _names_rows(self.tallies[name], *variety[name])]
+        self.leave_out(
+            names, Message.of("mostly different values, like names; {option:categorical} keeps such a column")
+        )
+        return {name: found for name, found in variety.items() if name not in self.left_out}
+
+    def keep_categories(self, coded: Collection[str] = ()) -> None:
+        """Of the columns that are used as categories, the `coded` among them, keep those that group the rows."""
+        variety = self.leave_out_names(coded)
+        thin = self._unasked(name for name, (count, cells) in variety.items() if count >= 20 and cells < 5 * count)
+        if thin:
+            count, cells = variety[thin[0]]
+            are_numbers = bool(self.tallies[thin[0]].numbers)
+            thin = [name for name in thin if bool(self.tallies[name].numbers) == are_numbers]
+            raise ask(
+                "thin_categories",
+                f"Column {quoted(thin[0])} has {count:,} categories in {counted(cells, 'row')}, and categories so rare "
+                f"would make the axes.{likewise(thin)}",
+                thin,
+                Choice("These are numbers", {"numeric": thin}) if are_numbers else None,
+                leaving_out(thin),
+                as_categories(thin),
+            )
+        for name in self.among([*variety, *self.codes]) or ():
+            what, remedy = f"Column {quoted(name)} has at least {{}} categories", "Leave it out with {option:exclude}."
+            limits.within(self.tallies[name].variety[0], limits.CATEGORIES, what, Message.of(remedy))
+
+    def ask_about_weight(self) -> None:
+        """Ask before a likely sampling weight is analysed as a variable, and say so if one is passed over."""
+        if self.weight or (name := self._likely_weight()) is None:
+            return
+        if name not in self.analysed:
+            template = "Column {} looks like a sampling weight, and was not used. If it is one, add {}."
+            return warn(Notice.of("unused_weight", template, quoted(name), Option("weight", name), warns=True))
+        raise ask(
+            "weight",
+            f"Column {quoted(name)} looks like a sampling weight: it alone has fractions, and its mean is "
+            f"{np.nanmean(self._numbers(name)):.4g}.",
+            [name],
+            Choice("Weight the rows by it", {"weight": name}),
+            leaving_out([name]),
+            Choice("It is a measurement", {"numeric": [name]}),
+        )
+
+    def _likely_weight(self) -> str | None:
+        """The only column with fractions beside answers, if it is positive and has a weight's mean or name."""
+        numbers = {name: tally for name, tally in self.tallies.items() if tally.type is Type.NUMBERS}
+        fractions = [name for name, tally in numbers.items() if not tally.whole]
+        taken = {*self.asked, *self.parts, *self.codes, *self.named(self.plan.exclude)}
+        if len(fractions) != 1 or (name := fractions[0]) in taken:
+            return None
+        measured = [other for other in self.analysed if other in numbers and not numbers[other].are_codes]
+        if len(self.analysed) - len(measured) < 2 or np.nanmin(values := self._numbers(name)) <= 0:
+            return None
+        # Beside another measurement, a column that is just called "weight" is a measurement too.
+        is_named = _SAMPLING_WEIGHT.fullmatch(name) or (_WEIGHT.fullmatch(name) and set(measured) <= {name})
+        return name if is_named or abs(np.nanmean(values) - 1) <= 0.02 else None
+
+    def read(self, analysed: Sequence[str], coded: Collection[str] = ()) -> FileTable:
+        """These columns, and all that describe the rows. Those of the design alone hold labels, whatever they look like."""
+        others = {*analysed, self.y, self.weight, *self.terms, *self.outside, self.colour}
+        labels = [name for name in self.parts if name not in others]
+        names = list(dict.fromkeys([*analysed, *self.parts]))
+        return FileTable(self.scan, names, self.index if analysed else None, [*self.codes, *labels], coded)
+
+    def _numbers(self, name: str) -> Vector:
+        return np.concatenate([chunk.numbers(self.scan.positions([name]))[0] for chunk in self.scan.chunks()])
+
+    def _unasked(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if name not in self.asked]
+
+
+def _has_numbers_and_words(tally: Tally) -> bool:
+    return bool(tally.numbers and tally.counts[Kind.WORD] and not tally.entry.type)
+
+
+def _names_rows(tally: Tally, distinct: int, cells: float) -> bool:
+    if tally.type is Type.NUMBERS:
+        return tally.whole and is_identifier(distinct, cells)
+    return names_individuals(distinct, cells)

@@ -1,0 +1,147 @@
+"""What a study has found, and the summary, maps and tables that show it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from ordinate.messages import KEYWORDS, Audience, Notice, Words, worded
+from ordinate.methods.method import Method
+from ordinate.methods.segments import Segments
+from ordinate.ordination.points import dims
+from ordinate.reading.matching import matching_all
+from ordinate.resample.outside import OutsideFit
+from ordinate.resample.significance import PermutationTest
+from ordinate.saving.result_tables import axes_table, exported_points, result_tables
+from ordinate.show.atlas import maps_of
+from ordinate.show.maps import Map
+from ordinate.show.regions import Bootstrap
+from ordinate.show.summary import Section, Summary
+from ordinate.study.plan import Plan
+from ordinate.study.records import Data
+
+if TYPE_CHECKING:
+    pass
+
+
+@dataclass(repr=False, eq=False)
+class Findings:
+    """A fitted model with its data, and all that the plan asked for beyond the axes."""
+
+    plan: Plan
+    model: Method
+    data: Data
+    reason: Words | None
+    """Why the analysis was chosen, unless the plan named it."""
+    remarks: list[Notice]
+    """What was said while the study ran."""
+    files: list[Path]
+    """Its inputs, which `write` never replaces."""
+    name: str | None
+    """The name of the file that was analysed."""
+    verdict: list[Section] = field(default_factory=list)
+    tests: dict[str, PermutationTest] = field(default_factory=dict)
+    regions: Bootstrap | None = None
+    outside: OutsideFit | None = None
+    segments: Segments | None = None
+
+    @property
+    def test(self) -> PermutationTest | None:
+        """The permutation test of the axes, or None without `resamples`."""
+        return self.tests.get("axis")
+
+    @property
+    def notices(self) -> list[Notice]:
+        """What was chosen, what was read, and every remark on the data."""
+        return [*self.remarks, *(notice for notice in self.model.ordination_.notices if notice not in self.remarks)]
+
+    @property
+    def read(self) -> Words:
+        """What was read, guessed and left out."""
+        return next(notice.message for notice in self.remarks if notice.kind == "read")
+
+    def sections(self) -> list[Section]:
+        """What was found beyond the model's own summary."""
+        tests, others = list(self.tests.values()), [self.outside, self.segments]
+        findings = [*tests, *others] if self.model.has_constraints else [*others, *tests, self.regions]
+        return [*self.verdict, *(section for finding in findings if finding for section in finding.sections())]
+
+    def summary(self, audience: Audience = KEYWORDS) -> Summary:
+        """What the command prints: the analysis, its axes and what makes them, and the verdicts."""
+        summary = self.model.summary().extended(*self.sections()).worded(audience)
+        reason = f" ({self.plan.analysis}), because {worded(self.reason, audience)}" if self.reason else ""
+        return replace(summary, title=summary.title + reason)
+
+    def maps(self, **options: Any) -> dict[str, Map]:
+        """The study's maps as plain data, by the names of their files."""
+        model, plan, rows = self.model, self.plan, self.data.shown
+        method, is_named = model.description().title, options.pop("row_labels", plan.row_labels)
+        settings = {
+            "title": plan.title or (f"{method} of {self.name}" if self.name else method),
+            "dims": plan.dims or (1, 2),
+            "scaling": plan.scaling,
+            "join": self._joined_variables(),
+            "regions": self.regions if self.regions and self.regions.spreads else None,
+            "outside": self.outside,
+            "verdict": self.verdict if rows.colour is None else [],
+        } | options
+        X = rows.X if model.ordination_.has_individuals or rows.colour is not None else None
+        y = rows.colour if rows.colour is not None or X is None else rows.y
+        maps = maps_of(model, X, y, rows.weights, rows.clusters, is_named, **settings)
+        if self.segments:
+            maps["segments"] = self.segments.map(rows.X, rows.y, settings["dims"], is_named, anonymous=not is_named)
+        return maps
+
+    def tables(self) -> dict[str, Iterable[pd.DataFrame]]:
+        """The study's tables by the names of their files, each in consecutive parts. Only "rows" can have several."""
+        fit, segments = self.model.ordination_, self.segments
+        whole = {"eigenvalues": axes_table(fit), **result_tables(fit)}
+        whole |= {
+            name: exported_points(rows).rename_axis(rows.labels.name or "row") for name, rows in fit.individuals.items()
+        }
+        whole |= segment_tables(segments)
+        for name in whole.keys() & {"rows", "supplementary_rows"}:
+            with_segments(whole[name], segments)
+        tables: dict[str, Iterable[pd.DataFrame]] = {name: [table] for name, table in whole.items()}
+        return tables if "rows" in tables else tables | {"rows": self._individuals()}
+
+    def _individuals(self) -> Iterator[pd.DataFrame]:
+        for rows in self.data.batches("Writing rows"):
+            table = exported_points(self.model.row_points(rows.X, rows.weights))
+            if (projection := self.model.ordination_.projection).groups:
+                for name, scores in projection.partial_scores(self.model.coded(rows.X)).items():
+                    table[[f"{axis}_{name}" for axis in dims(scores.shape[1])]] = scores
+            table = with_segments(table, self.segments)
+            if rows.y is not None:
+                table.insert(0, rows.y.name, rows.y.array, allow_duplicates=True)
+            yield table
+
+    def _joined_variables(self) -> Any:
+        sets = (points for points in self.model.ordination_.points.values() if points.z_scores is not None)
+        variables, given = {str(label[0]): label[0] for points in sets for label in points.labels}, self.plan.join
+        if not given or not variables or (given == ("ordered",) and "ordered" not in variables):
+            return bool(given)
+        return [variables[name] for name in matching_all(given, list(variables))]
+
+    def account(self, audience: Audience = KEYWORDS) -> Summary:
+        """The summary, after what was read and the remarks on it."""
+        own, summary = self.model.ordination_.notices, self.summary(audience)
+        remarks = (notice.message for notice in self.remarks if notice.kind != "analysis" and notice not in own)
+        return replace(summary, sections=(Section("", tuple(remarks)).worded(audience), *summary.sections))
+
+
+def segment_tables(segments: Segments | None) -> dict[str, pd.DataFrame]:
+    if segments is None:
+        return {}
+    sizes = segments.sizes_.astype({"rows": int}).join(segments.centres_)
+    return {"segments": sizes, "segment_profiles": segments.segmentation_.profile}
+
+
+def with_segments(table: pd.DataFrame, segments: Segments | None) -> pd.DataFrame:
+    """Put each row's segment in front of a table of rows' coordinates."""
+    if segments:
+        scores = table[dims(segments.model_.n_components_)]
+        table.insert(0, "segment", segments.nearest(scores.to_numpy()), allow_duplicates=True)
+    return table

@@ -1,0 +1,126 @@
+"""`analyse`: a source and a plan, then every doubt, then the fit and its tests."""
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ordinate.messages import Notice, Words, warn
+from ordinate.methods.segments import Segments
+from ordinate.resample.outside import associate
+from ordinate.resample.trust import bootstrap, permutation_test
+from ordinate.study.noting import noting
+from ordinate.study.opening import opening
+from ordinate.study.plan import Plan
+from ordinate.study.planning import for_analysis, make_plan
+from ordinate.study.preparing import Prepared, prepared
+from ordinate.study.projecting import model_file, saved_model
+from ordinate.study.records import Data
+from ordinate.study.result import Study
+from ordinate.study.settling import Settling
+from ordinate.study.writing import check_size, destination
+
+
+def analyse(
+    source: Any, analysis: str | None = None, *, plan: Plan | str | os.PathLike[str] | None = None, **options: Any
+) -> Study:
+    """Read a table, fit the analysis that suits it, and give the whole study, as `ordinate analyse` does.
+
+    Parameters
+    ----------
+    source : path, open file, data frame or matrix
+    analysis : str, optional
+        The name of a command, such as "ca" or "mca". By default it is chosen from the data, and the summary says why.
+    plan : Plan or path, optional
+        An earlier study's `plan`, or its `plan.toml`.
+    **options
+        The command's flags with underscores, such as `weight="w"`, `use="q1:q9"` or `out="results"`. A list stands for
+        a repeated flag, and None for one that is not given. They override the plan.
+
+    Raises
+    ------
+    AmbiguousInputError
+        If the data can be read in more than one way. Its `doubts` have choices, whose `options` settle them.
+
+    Examples
+    --------
+    >>> import ordinate
+    >>> study = ordinate.analyse(ordinate.datasets.path("housetasks"), resamples=99)
+    >>> study.plan.analysis, study.test.n_significant
+    ('ca', 2)
+    """
+    notices: list[Notice] = []
+    with noting(notices):
+        out = options.pop("out", None)
+        plan = make_plan(plan, {"analysis": analysis, **options})
+        # A mistake in the options should not wait for a long read.
+        if plan.analysis:
+            for_analysis(plan, plan.analysis)
+        reference = None if plan.align_to is None else saved_model(plan.align_to)[0]
+        files = _files(source, plan)
+        place = None if out is None else destination(out, files)
+        with opening(source) as opener:
+            settling = Settling(partial(prepared, opener), plan)
+            if not settling.doubts and (reason := settling.result.reason):
+                warn(_choice_of_analysis(settling.result.plan, reason))
+            ready = settling.settled()
+        check_size(place, ready.columns.scan.rows if not ready.data.is_small else 0)
+        ready.data.fit(ready.model, ready.plan.scheduler)
+        if reference:
+            ready.model.align_to(reference)
+        name = files[0].name if isinstance(source, str | os.PathLike) and source != "-" else None
+        study = _assessed(ready, notices, files, name)
+    if out is not None:
+        study.write(out)
+    return study
+
+
+def _choice_of_analysis(plan: Plan, reason: Words) -> Notice:
+    template = "Chose {}, because {}. To choose another analysis, use {option:analysis}."
+    return Notice.of("analysis", template, plan.analysis, reason)
+
+
+def _files(source: Any, plan: Plan) -> list[Path]:
+    """The files that a study reads, which its results must never replace."""
+    given = (source, plan.metadata, plan.graph, plan.laplacian)
+    paths = [Path("/dev/stdin" if one == "-" else one) for one in given if isinstance(one, str | os.PathLike)]
+    paths += [model_file(plan.align_to)] if isinstance(plan.align_to, str) else []
+    return [path.expanduser().absolute() for path in paths]
+
+
+def _assessed(ready: Prepared, notices: list[Notice], files: list[Path], name: str | None) -> Study:
+    """The study of a fitted model, with all that its plan asks for beyond the axes."""
+    model, data, plan = ready.model, ready.data, ready.plan
+    study = Study(plan, model, data, ready.reason, notices, files, name)
+    if model.ordination_.figures.get("classes") is not None:
+        study.verdict = model.verdict(data.shown.X, data.shown.y, data.shown.weights, data.shown.clusters)
+    if plan.outside and model.n_components_:
+        rows = data.shown
+        study.outside = associate(model, rows.X, rows.outside, plan.resamples or 999, **rows.sampling)
+    if plan.segments or plan.segment_names:
+        study.segments = _segments(model, data, plan)
+    if plan.resamples:
+        rows = data.everything
+        arguments, sampling = (model, rows.X, rows.y, plan.resamples), rows.sampling | {"units": plan.units}
+        study.tests = {by: permutation_test(*arguments, by=by, **sampling) for by in _tested(ready)}
+        # Regions would hide a triplot.
+        if model.n_components_ and not model.has_constraints:
+            study.regions = bootstrap(*arguments, **sampling)
+    return study
+
+
+def _tested(ready: Prepared) -> list[str]:
+    """The axes are tested, and constraints too: together and, if there are several, one by one."""
+    if not ready.model.has_constraints:
+        return ["axis"]
+    has_rivals = len(ready.columns.terms) - len(ready.model.get_params()["conditions"] or ()) > 1
+    return ["model", "axis", "term", "margin"] if has_rivals else ["model", "axis"]
+
+
+def _segments(model: Any, data: Data, plan: Plan) -> Segments:
+    segments, shown = Segments(model, plan.segments or len(plan.segment_names or ())), data.shown
+    segments.check_parameters()
+    batches = [shown] if data.is_small else data.batches("Placing rows")
+    segments.cluster(model, ((rows.X, rows.y, rows.weights) for rows in batches))
+    segments.keep_profile(shown.X, shown.y, shown.weights)
+    return segments.rename(plan.segment_names) if plan.segment_names else segments

@@ -1,0 +1,152 @@
+"""`inspect`: what is understood of each column of a table, before anything is fitted."""
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from ordinate.doubts import Doubt, questions
+from ordinate.messages import FLAGS, KEYWORDS, Audience, InputError, Message, Option, Words, listening, worded
+from ordinate.reading.answers import count_gaps
+from ordinate.reading.tally import Type
+from ordinate.show.summary import Section, Summary
+from ordinate.study.columns import Columns
+from ordinate.study.crossing import is_crossing
+from ordinate.study.noting import noting
+from ordinate.study.opening import opening
+from ordinate.study.plan import ANALYSES, OPTIONS, Plan
+from ordinate.study.planning import make_plan
+from ordinate.study.preparing import prepared
+from ordinate.study.settling import Settling
+
+_PARTS = {
+    "exclude": "left out",
+    "label": "classes",
+    "target": "target",
+    "weight": "weight",
+    "counts": "counts",
+    "rows": "crossed",
+    "columns": "crossed",
+    "supplementary": "supplementary",
+    "supplementary_numeric": "supplementary",
+    "conditions": "condition",
+    "constraints": "constraint",
+}
+_PARTS_BESIDE = {"outside": "outside", "cluster": "cluster", "strata": "strata", "colour": "colour"}
+"""A column may play one of these parts and be analysed too."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Inspection:
+    """The result of `inspect`. Where there are doubts, it shows what their likeliest choices would give.
+
+    Attributes
+    ----------
+    analysis : str or None
+        The one that would run.
+    doubts : list of Doubt
+    """
+
+    analysis: str | None
+    doubts: list[Doubt]
+    sentences: list[Words]
+    entries: list[dict[str, Any]]
+
+    @property
+    def columns(self) -> pd.DataFrame:
+        """Each column's `wording`, `type`, `gaps`, and `role` with its `reason`."""
+        return pd.DataFrame(
+            self._entries(KEYWORDS), columns=["name", "wording", "type", "gaps", "role", "reason"]
+        ).set_index("name")
+
+    def summary(self, audience: Audience = KEYWORDS) -> Summary:
+        table = self.columns.assign(reason=[entry["reason"] for entry in self._entries(audience)])
+        table = table if table["wording"].any() else table.drop(columns="wording")
+        sections = [Section("", tuple(self.sentences)), *([Section("Columns", (), table)] if len(table) else [])]
+        if self.doubts:
+            sections.append(Section("Doubts", tuple(worded(questions(self.doubts), audience).splitlines())))
+        return Summary("What was understood", tuple(sections)).worded(audience)
+
+    def to_json(self) -> str:
+        found = {"analysis": self.analysis, "notices": [worded(sentence, FLAGS) for sentence in self.sentences]}
+        return json.dumps(
+            found | {"columns": self._entries(FLAGS), "doubts": [doubt.as_dict() for doubt in self.doubts]}
+        )
+
+    def _entries(self, audience: Audience) -> list[dict[str, Any]]:
+        return [entry | {"reason": worded(entry["reason"], audience)} for entry in self.entries]
+
+    def __repr__(self) -> str:
+        return repr(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+
+def inspect(
+    source: Any, analysis: str | None = None, *, plan: Plan | str | os.PathLike[str] | None = None, **options: Any
+) -> Inspection:
+    """Show how `analyse` would read a table with the same arguments, and what it would ask. Nothing is fitted.
+
+    Examples
+    --------
+    >>> import ordinate
+    >>> found = ordinate.inspect(ordinate.datasets.path("iris"), label="Species")
+    >>> found.analysis, found.columns.loc["Species", "role"]
+    ('spca', 'classes')
+    """
+    with noting([]), listening(lambda notice: None), opening(source) as opener:
+        given = make_plan(plan, {"analysis": analysis, **options})
+        try:
+            settling = Settling(partial(prepared, opener), given)
+        except InputError as error:
+            columns = Columns(opener.table(given, "records"), given)
+            return Inspection(
+                None, [], [Message.of("No analysis can run yet. {}", error.message)], _entries(columns, [])
+            )
+    ready, doubts = settling.result, settling.doubts
+    name, because = ready.plan.analysis or "", Message.of(", because {}", ready.reason) if ready.reason else ""
+    template = "With the first choice of each doubt, the analysis is {}{}. {}" if doubts else "The analysis is {}{}. {}"
+    sentences: list[Words] = [Message.of(template, name, because, ANALYSES[name].summary)]
+    return Inspection(
+        name, doubts, sentences + [notice.message for notice in settling.notices], _entries(ready.columns, doubts)
+    )
+
+
+def _entries(columns: Columns, doubts: list[Doubt]) -> list[dict[str, Any]]:
+    """The first of the rules for a column's role comes last here, so that it overrides the others."""
+    plan, tallies = columns.plan, columns.tallies
+    are_answers = plan.analysis is not None and ANALYSES[plan.analysis].reads == "answers"
+    roles: dict[str, tuple[str, Words]] = dict.fromkeys(tallies, ("not used", "no option names it"))
+    roles |= _named_in(columns, _PARTS_BESIDE) | dict.fromkeys(columns.terms, ("constraint", "it is in the metadata"))
+    for name in columns.analysed:
+        is_coded = are_answers or is_crossing(plan) or name in columns.codes or tallies[name].type is Type.ANSWERS
+        roles[name] = ("analysed", "as categories" if is_coded else "as numbers")
+    roles |= dict.fromkeys(columns.scan.numeric if are_answers else (), ("supplementary", "it holds numbers"))
+    roles |= {name: ("left out", reason) for name, reason in columns.left_out.items()} | _named_in(columns, _PARTS)
+    if columns.index:
+        roles[columns.index] = (
+            "row labels",
+            Message.of("named in {option:index}" if plan.index else "it names the rows"),
+        )
+    roles |= {name: ("in doubt", f"see doubt {at}") for at, doubt in enumerate(doubts, 1) for name in doubt.columns}
+    return [
+        {"name": name, "wording": tally.entry.wording, "type": str(tally.type)}
+        | {"gaps": count_gaps(tally, columns.scan.rows), "role": roles[name][0], "reason": roles[name][1]}
+        for name, tally in tallies.items()
+    ]
+
+
+def _named_in(columns: Columns, roles: dict[str, str]) -> dict[str, tuple[str, Words]]:
+    found: dict[str, tuple[str, Words]] = {}
+    for option, role in roles.items():
+        given = getattr(columns.plan, option)
+        # In MFA and in a cross-tabulation, an option may name groups or answers instead.
+        with suppress(InputError):
+            names = columns.named(given) if OPTIONS[option].type.repeats else filter(None, [columns.one(given)])
+            found |= dict.fromkeys(names, (role, Message.of("named in {}", Option(option))))
+    return found

@@ -1,0 +1,125 @@
+"""A study's source as a table, read once however many plans are tried on it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
+
+import pandas as pd
+
+from ordinate.messages import InputError, Message, Notice, counted, warn
+from ordinate.reading.body import drop_what_is_no_data
+from ordinate.reading.formats.frame import FrameSource
+from ordinate.reading.formats.matrix_market import read_matrix_market
+from ordinate.reading.matching import matching_all
+from ordinate.reading.opening import raw_scan, read_metadata, with_metadata
+from ordinate.reading.options import Options
+from ordinate.reading.row_labels import label_column
+from ordinate.reading.scan import Scan
+from ordinate.reading.sources import Origin, Source, opened
+from ordinate.study.plan import Plan
+
+Holds: TypeAlias = Literal["counts", "records"]
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+@dataclass(frozen=True)
+class Table:
+    """The named columns of a source. A sparse `matrix` is analysed whole, and then the scan has only its metadata."""
+
+    scan: Scan
+    matrix: pd.DataFrame | None = None
+
+
+def as_origin(source: Any) -> Origin:
+    """A path or an open file as it is, and any table in memory as a frame."""
+    if isinstance(source, list | tuple) and source and all(isinstance(one, str | os.PathLike) for one in source):
+        raise InputError("A study reads one file. Give its path, and not a list.")
+    return source if isinstance(source, str | os.PathLike) or hasattr(type(source), "read") else FrameSource.of(source)
+
+
+@contextmanager
+def opening(source: Any) -> Iterator["Opener"]:
+    with opened(as_origin(source)) as found:
+        yield Opener(found)
+
+
+class Opener:
+    def __init__(self, source: Source | FrameSource) -> None:
+        self.source = source
+        self._scans: dict[Options, Scan] = {}
+        self._matrices: dict[bool, pd.DataFrame | None] = {}
+
+    def table(self, plan: Plan, holds: Holds) -> Table:
+        options = Options(
+            sheet=plan.sheet,
+            separator=_SEPARATORS.get(plan.separator or "", plan.separator),
+            encoding=plan.encoding,
+            decimal=plan.decimal,
+            header=plan.header,
+            na=plan.na,
+            transpose=plan.transpose,
+        )
+        rules: dict[str, Any] = {"case": plan.case, "blank_as_zero": plan.blank_as_zero}
+        if plan.transpose not in self._matrices:
+            self._matrices[plan.transpose] = self._matrix(plan.transpose)
+        if (matrix := self._matrices[plan.transpose]) is not None:
+            return self._described(matrix, plan, replace(options, transpose=False, sheet=None, **rules))
+        scan = self._scan(replace(options, holds=holds))
+        scan = scan.under(replace(scan.options, **rules))
+        if plan.metadata is not None:
+            scan = with_metadata(scan, as_origin(plan.metadata), index_column(scan, plan, list(scan.tallies)))
+        scan.declare_numeric(matching_all(plan.numeric, list(scan.tallies)))
+        return Table(scan)
+
+    def _scan(self, options: Options) -> Scan:
+        """What the table is taken to hold decides which of its rows are data, but not how they are parsed."""
+        if options not in self._scans:
+            if options.holds is None:
+                self._scans[options] = raw_scan(self.source, options)
+            else:
+                raw = self._scan(replace(options, holds=None))
+                self._scans[options] = drop_what_is_no_data(raw.under(replace(raw.options, holds=options.holds)))
+        return self._scans[options]
+
+    def _matrix(self, transpose: bool) -> pd.DataFrame | None:
+        source = self.source
+        if isinstance(source, Source):
+            if source.format != "matrix market":
+                return None
+            source = FrameSource.of(read_matrix_market(source, transpose))
+        elif not source.is_sparse:
+            return None
+        elif transpose:
+            source = source.transposed()
+        return source.table if source.has_labels else source.table.set_axis(pd.RangeIndex(1, len(source.table) + 1))
+
+    def _described(self, matrix: pd.DataFrame, plan: Plan, options: Options) -> Table:
+        """Metadata are matched to a matrix by its labels or, where it has none, in order."""
+        is_numbered, about = isinstance(matrix.index, pd.RangeIndex), pd.DataFrame(index=matrix.index)
+        size = f"{counted(len(matrix), 'row')} by {counted(matrix.shape[1], 'column')}"
+        entries = counted(sum(column.array.npoints for _, column in matrix.items()), "entry", "entries")
+        numbered = ", numbered from 1" if is_numbered else ""
+        warn(Notice("read", f"Read {self.source.name}: {size}{numbered}; sparse, with {entries}."))
+        if plan.metadata is not None and is_numbered:
+            about = read_metadata(as_origin(plan.metadata), options, plan.index, len(matrix))
+            if len(about) != len(matrix):
+                is_turned = len(about) == matrix.shape[1]
+                remedy = Message.of("Use {option:transpose=True}" if is_turned else "Give one for each, in order")
+                template = "The matrix has {}, and the metadata {:,}. {}."
+                raise InputError.of(template, counted(len(matrix), "row"), len(about), remedy)
+        scan = raw_scan(FrameSource(about, self.source.name), options)
+        if plan.metadata is not None and not is_numbered:
+            scan = with_metadata(scan, as_origin(plan.metadata), scan.names[0])
+        del scan.tallies[scan.names[0]]  # The matrix carries the labels.
+        scan.joined = list(scan.tallies)
+        scan.declare_numeric(matching_all(plan.numeric, scan.joined))
+        return Table(scan, matrix.set_axis(about.index))
+
+
+def index_column(scan: Scan, plan: Plan, candidates: list[str]) -> str | None:
+    """The column that labels the rows: the one that the plan names, or else the candidate that looks like labels."""
+    if plan.index is None:
+        return label_column(scan, candidates)
+    return None if plan.index.lower() == "none" and plan.index not in scan.tallies else scan.column(plan.index)

@@ -1,0 +1,189 @@
+"""`project`: new rows on the axes of a fitted or saved model."""
+
+import os
+from collections.abc import Hashable, Iterable, Iterator
+from copy import copy
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+
+from ordinate.data.categories import Variable
+from ordinate.data.codebook import Codebook
+from ordinate.data.encoding import Encoding
+from ordinate.messages import InputError, Message, listed, warn
+from ordinate.methods.method import Method
+from ordinate.methods.segments import Segments
+from ordinate.ordination.points import by_axis
+from ordinate.ordination.projection import Projection
+from ordinate.reading.cells import OPEN_ENDED, as_cell, spelled
+from ordinate.reading.file_table import FileTable
+from ordinate.reading.formats.frame import FrameSource
+from ordinate.reading.gaps import require_counts, with_confirmed_zeros
+from ordinate.reading.scan import Scan
+from ordinate.reading.tally import Tally, Type
+from ordinate.saving.model_file import load, segments_and_model
+from ordinate.saving.sheets import write_csv
+from ordinate.study.findings import with_segments
+from ordinate.study.noting import noting
+from ordinate.study.opening import Opener, index_column, opening
+from ordinate.study.plan import PROJECTING, Plan
+from ordinate.study.planning import make_plan, require_taken
+from ordinate.study.records import complete_frames
+from ordinate.study.settling import Settling
+
+
+def project(model: Any, source: Any, **options: Any) -> pd.DataFrame:
+    """The coordinates of new rows, with their segments in front if the model has any, as `ordinate project` prints them.
+
+    The rows are read by the model's codebook, and columns that it does not need are ignored.
+
+    Parameters
+    ----------
+    model : a fitted model, `Segments`, or the path of a `model.npz` or of the folder that holds it
+    source : path, open file, data frame or matrix
+        A frame's rows keep its index. Those of a file that has no labels are numbered from 1.
+    **options
+        `absent`, and the options of `analyse` for reading a file.
+    """
+    with noting([]):
+        return pd.concat(list(_placed(model, source, options)))
+
+
+def write_projection(model: Any, source: Any, stream: IO[bytes], **options: Any) -> None:
+    """Write the same table as CSV, a part at a time, so that it need not fit in memory."""
+    with noting([]):
+        write_csv(_placed(model, source, options), stream)
+
+
+def model_file(path: str | os.PathLike[str]) -> Path:
+    path = Path(path).expanduser()
+    return path / "model.npz" if path.is_dir() else path
+
+
+def saved_model(given: Any) -> tuple[Method, Segments | None]:
+    """A model and its segments, from a path or as they are."""
+    segments, model = segments_and_model(load(model_file(given)) if isinstance(given, str | os.PathLike) else given)
+    if not isinstance(model, Method):
+        raise InputError(f"A fitted model or the path of a saved one is needed, not a {type(given).__name__}.")
+    return model, segments
+
+
+def _placed(given: Any, source: Any, options: dict[str, Any]) -> Iterator[pd.DataFrame]:
+    (model, segments), plan = saved_model(given), make_plan(None, options)
+    encoding = model.ordination_.projection.encoding
+    if plan.absent == "zero" and not (encoding.as_profiles or encoding.as_roots):
+        raise InputError.of("{option:absent} is for a model of counts. Leave it out.")
+    model = copy(model)
+    model.absent = plan.absent or model.absent
+    with opening(source) as opener:
+        parts = Settling(partial(_parts, opener, model), plan).settled()
+    for X, y in parts:
+        # A model that was fitted on a bare array knows its columns by position.
+        scores = model.transform(X if encoding.columns.are_names else _bare(X), *y)
+        yield with_segments(by_axis(scores, X.index), segments)
+
+
+def _parts(opener: Opener, model: Method, plan: Plan, _: bool) -> Iterable[tuple[pd.DataFrame, list[pd.DataFrame]]]:
+    """The rows in consecutive parts, each with the conditions that a partial CCA or RDA takes out."""
+    require_taken(plan, PROJECTING, "project")
+    fit = model.ordination_
+    fitted = fit.projection.encoding.codebook.settings
+    plan = replace(plan, na=(*plan.na, *fitted.get("na", ())), case=plan.case or fitted.get("case"))
+    plan = replace(plan, blank_as_zero=plan.blank_as_zero or fitted.get("blank_as_zero", False))
+    table, held = (
+        opener.table(plan, "records" if fit.has_individuals else "counts"),
+        list(map(str, model.condition_columns())),
+    )
+    if lacking := [name for name in held if name not in table.scan.tallies]:
+        template = "The model needs the condition {}. Add it to the file, or give {option:metadata}."
+        raise InputError.of(template, listed(lacking))
+    if table.matrix is not None:
+        return [(table.matrix, [FileTable(table.scan, held).frame().set_axis(table.matrix.index)] if held else [])]
+    frames = _frames(table.scan, fit.projection, plan, model.absent, held)
+    if isinstance(opener.source, FrameSource):
+        frames = _with_index(frames, opener.source, table.scan)
+    return ((frame.drop(columns=held), [frame[held]]) if held else (frame, []) for frame in frames)
+
+
+def _with_index(frames: Iterable[pd.DataFrame], source: FrameSource, scan: Scan) -> Iterator[pd.DataFrame]:
+    """Rows that were numbered from 1 get their frame's own index back, so that the result can be joined to it."""
+    positions = np.concatenate([chunk.lines for chunk in scan.chunks()])
+    for frame in frames:
+        is_numbered = not source.has_labels and frame.index.name is None and frame.index.dtype.kind == "i"
+        yield frame.set_axis(positions[frame.index - 1]) if is_numbered else frame
+
+
+def _bare(frame: pd.DataFrame) -> object:
+    return frame.sparse.to_coo() if FrameSource(frame).is_sparse else frame.to_numpy()
+
+
+def _frames(scan: Scan, projection: Projection, plan: Plan, absent: str, held: list[str]) -> Iterator[pd.DataFrame]:
+    encoding, notes_new_counts = projection.encoding, projection.notes_new_counts
+    fitted = _fitted_columns(scan, encoding, plan, absent)
+    by_label = {variable.name: variable for variable in encoding.variables}
+    known = {name: _spellings(by_label[label]) for name, label in fitted.items() if label in by_label}
+    labels = index_column(scan, plan, [name for name in scan.tallies if name not in fitted and name not in held])
+    scan.declare_numeric([name for name in fitted if name not in known and _is_all_numbers(scan.tallies[name])])
+    # To warn of counts in columns that it does not know, a model has to see them.
+    others = [name for name, tally in scan.tallies.items() if tally.type is Type.NUMBERS and not tally.gaps]
+    extra = [
+        name for name in others if notes_new_counts and name not in (*scan.joined, labels, *held) and name not in fitted
+    ]
+    entries = {name: encoding.codebook[label] for name, label in fitted.items()}
+    table = FileTable(
+        scan, [*fitted, *extra, *held], labels, known=known, fitted=replace(encoding.codebook, entries=entries)
+    )
+    for name in fitted.keys() - known.keys():
+        table.require_numbers(name, "The model was fitted on numbers there.")
+    needed = () if projection.imputer else table.numbers
+    frames = _counts(table) if encoding.as_profiles else complete_frames(table, needed, "Projecting")
+    warn(table.description())
+    names = {str(label): label for label in encoding.columns.index} if notes_new_counts else {}
+    # The model compares units by its own names for the columns.
+    attrs = Codebook(
+        {str(fitted[name]): entry for name, entry in table.codebook.only(fitted).entries.items()}
+    ).as_attrs()
+
+    def renamed(frame: pd.DataFrame) -> pd.DataFrame:
+        frame.attrs = attrs
+        return frame.rename(columns=names | fitted)
+
+    return map(renamed, frames)
+
+
+def _is_all_numbers(tally: Tally) -> bool:
+    """Whether a column that seems to hold answers can be the numbers that a model takes."""
+    return tally.type is not Type.NUMBERS and tally.numbers > 0 and all(map(OPEN_ENDED.fullmatch, tally.words))
+
+
+def _counts(table: FileTable) -> Iterable[pd.DataFrame]:
+    if not table.first_gap(table.numbers)[0]:
+        return complete_frames(table, (), "Projecting")
+    if (frame := with_confirmed_zeros(table)).isna().any(axis=None):
+        require_counts(table, table.numbers)
+    return [frame]
+
+
+def _fitted_columns(scan: Scan, encoding: Encoding, plan: Plan, absent: str) -> dict[str, Hashable]:
+    """The model's label for each column of the file that it needs."""
+    if not encoding.columns.are_names:
+        labels = index_column(scan, plan, list(scan.tallies))
+        return {name: at for at, name in enumerate(name for name in scan.tallies if name != labels)}
+    needed = encoding.columns.index[sorted([*encoding.numeric, *encoding.categorical])]
+    if absent == "zero" and (present := [label for label in needed if str(label) in scan.tallies]):
+        return {str(label): label for label in present}
+    try:
+        return {scan.column(str(label)): label for label in needed}
+    except InputError as error:
+        remedy = Message.of(
+            " If the file has no counts there, use {option:absent=zero}." if encoding.as_profiles else ""
+        )
+        raise InputError.of("{} The model needs the columns {}.{}", error.message, listed(needed), remedy) from None
+
+
+def _spellings(variable: Variable) -> dict[str, Hashable]:
+    return {spelled(as_cell(level)): level for level in variable.levels}

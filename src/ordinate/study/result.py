@@ -1,0 +1,62 @@
+"""`Study`: what a user does with the findings."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from ordinate.messages import require_choice
+from ordinate.study.findings import Findings
+from ordinate.study.json_output import as_json
+from ordinate.study.noting import noting
+from ordinate.study.projecting import project
+from ordinate.study.writing import write_results
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Study(Findings):
+    """The result of `analyse`. It shows itself in a notebook.
+
+    Attributes
+    ----------
+    plan : Plan
+        Every option as it was settled. Pass it to `analyse` to repeat the study on another file.
+    model : a fitted estimator
+    tests : dict
+        With `resamples`, the permutation tests by what they test: "axis" and, for constraints, "model", "term" and
+        "margin".
+    regions, outside, segments : optional
+        The results of `bootstrap`, `associate` and `Segments`, where the plan asks for them.
+    """
+
+    def plot(self, name: str = "map", *, ax: "Axes | None" = None, **options: Any) -> "Axes":
+        """Draw the map or, by its name, another of those that `write` draws, such as "individuals" or "segments".
+
+        `options` are those of a model's `plot`, such as `dims` or `select`, and override the plan's.
+        """
+        with noting(self.remarks):
+            if not (maps := self.maps(**options)):
+                return self.model.plot()  # It says why there is nothing to draw.
+            require_choice("name", name, maps)
+            return self.model.draw(maps[name], ax)
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write tables, maps, the report, the model and the plan to a folder, or tables and maps to one `.xlsx`."""
+        with noting(self.remarks):
+            write_results(self, path)
+
+    def project(self, source: Any, **options: Any) -> pd.DataFrame:
+        """The coordinates of new rows, and their segments if there are any, as `ordinate.project` gives them."""
+        return project(self.segments or self.model, source, **options)
+
+    def to_json(self) -> str:
+        """The figures and tables as one JSON object, as `--json` prints it. It lists no individuals."""
+        return as_json(self)
+
+    def __repr__(self) -> str:
+        return repr(self.account())
+
+    def _repr_html_(self) -> str:
+        return self.account()._repr_html_()

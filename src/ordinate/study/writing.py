@@ -1,0 +1,88 @@
+"""A study's files: a folder of results, or one workbook."""
+
+import codecs
+import os
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from ordinate.messages import FLAGS, Notice, warn
+from ordinate.reading import limits
+from ordinate.saving.destination import Destination
+from ordinate.saving.model_file import save
+from ordinate.saving.sheets import SHEET_ROWS, write_csv, write_workbook
+from ordinate.show.maps import Map
+from ordinate.study.findings import Findings
+from ordinate.study.planning import write_plan
+
+_USUAL_FILES = (
+    "eigenvalues.csv",
+    "rows.csv",
+    "columns.csv",
+    "map.png",
+    "map.svg",
+    "report.html",
+    "model.npz",
+    "plan.toml",
+)
+
+
+def destination(path: str | os.PathLike[str], inputs: Collection[Path]) -> Destination:
+    """The place for results, once it is seen that they would replace nothing but earlier results."""
+    return Destination(Path(path).expanduser(), inputs, _USUAL_FILES)
+
+
+def check_size(place: Destination | None, rows: int) -> None:
+    if place and place.is_workbook:
+        limits.within(rows, SHEET_ROWS, "A sheet would need {} rows", "Write to a folder instead.")
+
+
+def write_results(study: Findings, path: str | os.PathLike[str]) -> None:
+    """Files name options as flags, whoever writes them, so that Python's are the command's to the byte."""
+    place, fit = destination(path, study.files), study.model.ordination_
+    check_size(place, max(fit.size.rows if fit.size else 0, *map(len, fit.points.values())))
+    maps = study.maps()
+    with place.staging() as folder:
+        if place.is_workbook:
+            _write_workbook(study, maps, folder / place.path.name)
+        else:
+            _write_folder(study, maps, folder)
+
+
+def _write_folder(study: Findings, maps: dict[str, Map], folder: Path) -> None:
+    from ordinate.saving.report import report_page
+
+    for name, parts in study.tables().items():
+        # The byte-order mark is what tells Excel that the file is UTF-8.
+        with (folder / f"{name}.csv").open("wb") as stream:
+            stream.write(codecs.BOM_UTF8)
+            write_csv(parts, stream)
+    save(study.segments or study.model, folder / "model.npz")
+    write_plan(study.plan, folder / "plan.toml")
+    _draw(study, maps, folder, "png", "svg")
+    images = {png.stem: png.read_bytes() for png in folder.glob("*.png")}
+    audience = replace(FLAGS, sees_names=study.plan.row_labels or not study.model.ordination_.has_individuals)
+    remarks = [notice.message for notice in study.remarks if notice.kind not in ("analysis", "read")]
+    title = study.plan.title or study.name
+    page = report_page(study.model, maps, images, title, audience, remarks, study.sections(), study.read)
+    (folder / "report.html").write_text(page, encoding="utf-8")
+
+
+def _write_workbook(study: Findings, maps: dict[str, Map], path: Path) -> None:
+    _draw(study, maps, path.parent, "png")
+    pictures = sorted(path.parent.glob("*.png"), key=lambda png: (png.stem != "map", png))
+    write_workbook(path, str(study.account(FLAGS)), study.tables(), pictures)
+
+
+def _draw(study: Findings, maps: dict[str, Map], folder: Path, *suffixes: str) -> None:
+    from ordinate.show.draw.static import map_images
+    from ordinate.show.draw.tree import tree_image
+
+    if not maps:
+        warn(Notice("no_map", "No map was drawn, since the table shows no association and has no axes.", warns=True))
+    for name, picture in maps.items():
+        for suffix, image in map_images(picture, *suffixes).items():
+            (folder / f"{name}.{suffix}").write_bytes(image)
+    if study.segments:
+        for suffix in suffixes:
+            (folder / f"segment_tree.{suffix}").write_bytes(tree_image(study.segments.segmentation_, suffix))

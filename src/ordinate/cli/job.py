@@ -19,10 +19,10 @@ from ordinate.cli.explaining import Beside, with_outside
 from ordinate.cli.matrices import NO_NAMES
 from ordinate.cli.publishing import Publisher
 from ordinate.cli.records import Inputs, Records, design_columns
+from ordinate.data.schema import Batch
 from ordinate.linalg.eigen import SQUARE_PREFERRED
 from ordinate.messages import GapsError, InputError, listed
-from ordinate.methods.imputing import ImputingMethod
-from ordinate.methods.individuals import Batch, IndividualsMethod
+from ordinate.methods.individuals import IndividualsMethod
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.matching import matching
 from ordinate.reading.numbers import refuse_negative
@@ -112,8 +112,8 @@ class Job:
 
     def _ready_for_gaps(self, model: IndividualsMethod, records: Records) -> Records:
         """Only a gap in y or in the weight costs a row, unless rows are to be dropped."""
-        if self.missing == "drop" and isinstance(model, ImputingMethod):
-            model.missing = model.NO_IMPUTING
+        if self.missing == "drop":
+            model.forbid_imputing()
         numbers = [name for name in records.table.numbers if name not in records.beside]
         optional = model.optional_numbers(numbers)
         needed = [name for name in set(numbers) - set(optional) if records.table.has_gaps(name)]

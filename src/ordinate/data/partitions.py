@@ -4,20 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
 from operator import add
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ordinate.data.inputs import as_series
 from ordinate.data.rows import Rows
-from ordinate.data.schema import NO_ROWS, Schema
+from ordinate.data.schema import NO_ROWS, Batch, Schema
 from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Matrix
 from ordinate.messages import InputError, counted
 
-Partition: TypeAlias = tuple[Any, Any, Any]
-PartitionReader: TypeAlias = Callable[..., Rows | None]
 _FAN_IN = 8
 
 
@@ -49,19 +47,19 @@ class Partitions:
     A task codes its own rows. Dask cannot tell their size, and would move them between workers as if they were small.
     """
 
-    read: PartitionReader
-    pieces: list[Partition]
+    schema: Schema
+    pieces: list[Batch]
 
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any, schema: Schema) -> "Partitions":
         X = X if _is_frame(X) or X.ndim != 2 else X.rechunk({1: -1})
         beside = _beside(X, y, "y"), _beside(X, sample_weight, "sample_weight")
-        return cls(schema.rows, list(zip(_pieces(X), *beside, strict=True)))
+        return cls(schema, list(zip(_pieces(X), *beside, strict=True)))
 
     def sums(self, summarise: Callable[[Rows], Sums]) -> Sums:
         import dask
 
-        task = dask.delayed(partial(_sums_of, self.read, summarise))
+        task = dask.delayed(partial(_sums_of, self.schema, summarise))
         sums: Sums | None = in_tree([task(*piece) for piece in self.pieces])
         if sums is None:
             raise InputError(NO_ROWS)
@@ -123,6 +121,6 @@ def _added(*parts: Any) -> Any:
     return reduce(add, present) if present else None
 
 
-def _sums_of(read: PartitionReader, summarise: Callable[[Rows], Sums], *piece: Any) -> Sums | None:
-    rows = read(*piece)
+def _sums_of(schema: Schema, summarise: Callable[[Rows], Sums], *piece: Any) -> Sums | None:
+    rows = schema.rows(*piece)
     return None if rows is None else summarise(rows)

@@ -50,7 +50,7 @@ class Rows:
     """For each supplementary number with gaps, the rows that have it."""
     design: Design | None = None
     imputed: Imputed | None = None
-    """How the table's holes were filled."""
+    """How the table's missing values were imputed."""
 
     def __len__(self) -> int:
         return len(self.table)

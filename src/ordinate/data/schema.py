@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from numbers import Number
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,15 +19,16 @@ from ordinate.linalg.coded import Coded, numbers_of
 from ordinate.linalg.tables import Dense, Table, part
 from ordinate.messages import InputError, Option, Phrase, counted, listed, quoted
 
+Batch: TypeAlias = tuple[Any, Any, Any]
+"""X, y and the weights of some rows."""
 NO_ROWS = "There are no rows to analyse: the table is empty, or every weight or count is zero."
 
 
 @dataclass(frozen=True)
 class Schema:
     columns: Literal["numbers", "counts", "categories", "mixed"]
-    exceptions: tuple[Hashable, ...]
-    """Among categories, the numeric columns. Among numbers, the supplementary ones, which may be of either type.
-    In a mixed table, those that are categorical whatever their dtype."""
+    as_categories: tuple[Hashable, ...]
+    """In a mixed table, the columns that are categorical whatever their dtype."""
     weight_type: str
     reads: frozenset[str] = frozenset()
     """What pair weights need y to be."""
@@ -36,7 +37,7 @@ class Schema:
     counts: tuple[Hashable, ...] = ()
     """In a mixed table, the columns that hold counts. Those that are not supplementary make a row's total."""
     supplementary: tuple[Hashable, ...] = ()
-    """The columns in which a number may be missing."""
+    """The columns in which a number may be missing. Among numbers or categories, they may be of the other type."""
     has_unlabelled: bool = False
     """Whether rows may lack a class. They then form the last one."""
 
@@ -82,17 +83,17 @@ class Schema:
         return Encoding(columns, numeric, np.flatnonzero(categorical), (), self.columns == "counts", counts, totalled)
 
     def categorical(self, frame: Frame, among: Mask) -> Mask:
-        if self.columns in ("numbers", "counts") and not self.exceptions:
+        if self.columns in ("numbers", "counts") and not self.supplementary:
             return np.zeros(len(frame.columns), dtype=bool)
         if not frame.columns.index.is_unique:
             repeated = frame.columns.index[frame.columns.index.duplicated()].unique()
             raise InputError(f"More than one column is named {listed(repeated)}. Rename them.")
         if self.columns == "categories":
-            return ~frame.columns.mask(self.exceptions, "supplementary_numeric")
+            return ~frame.columns.mask(self.supplementary, "supplementary_numeric")
         if self.columns == "numbers":
-            among, named = frame.columns.mask(self.exceptions, "supplementary_columns"), ~among
+            among, named = frame.columns.mask(self.supplementary, "supplementary_columns"), ~among
         else:
-            named = frame.columns.mask(self.exceptions, "categorical") & among
+            named = frame.columns.mask(self.as_categories, "categorical") & among
         if not frame.is_numeric:
             named[among & ~named] = [_is_categorical(frame, at) for at in np.flatnonzero(among & ~named).tolist()]
         return named

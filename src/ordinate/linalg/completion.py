@@ -1,4 +1,4 @@
-"""Tables with holes, filled from a few regularised axes."""
+"""Tables with missing values, filled from a few regularised axes."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -19,7 +19,7 @@ _MOST_SWEPT = 12
 
 @dataclass(frozen=True)
 class Imputer:
-    """With x = (row - centre) * scale, a row's holes m are V_m t, where (V_o'V_o + diag(penalties)) t = V_o' x_o."""
+    """A row x, centred and scaled, gets the missing values V_m t, where (V_o'V_o + diag(penalties)) t = V_o'x_o."""
 
     centre: Vector
     scale: Vector
@@ -28,7 +28,7 @@ class Imputer:
     penalties: Vector
     """s / (l - s), for an axis with the eigenvalue l above the noise s."""
     gaps: Mask
-    """The columns that stand for a missing answer, and so for a hole."""
+    """The columns that stand for a missing answer, which is to be imputed."""
 
     def only(self, columns: Mask) -> "Imputer":
         return Imputer(
@@ -36,15 +36,15 @@ class Imputer:
         )
 
     def fill(self, offsets: Matrix, patterns: Mask, pattern_of: Codes) -> None:
-        """In place, in rows that have the centre subtracted. `patterns` are their different sets of holes."""
-        holes = patterns.take(pattern_of, axis=0)
-        np.copyto(offsets, 0.0, where=holes)
+        """Impute centred rows in place. `patterns` are their different sets of missing cells."""
+        missing = patterns.take(pattern_of, axis=0)
+        np.copyto(offsets, 0.0, where=missing)
         if count := len(self.penalties):
             scores = offsets @ (self.vectors * self.scale[:, None])
             for rows in spans(len(scores), max(1, _CELLS_PER_SOLVE // count**2)):
                 found, at = np.unique(pattern_of[rows], return_inverse=True)
                 scores[rows] = np.einsum("abi,bi->ia", self._inverses(patterns[found]).take(at, axis=2), scores[rows].T)
-            np.copyto(offsets, scores @ ratio(self.vectors.T, self.scale), where=holes)
+            np.copyto(offsets, scores @ ratio(self.vectors.T, self.scale), where=missing)
 
     def _inverses(self, patterns: Mask) -> Matrix:
         """Of V_o'V_o + diag(penalties), with the patterns along the last axis."""
@@ -58,27 +58,27 @@ class Imputer:
 
 @dataclass(frozen=True)
 class Completed(Table):
-    """A table whose holes are filled whenever a block of it is read, so that it is never held as a dense whole."""
+    """A table that is imputed whenever a block of it is read, so that it is never held as a dense whole."""
 
     table: Table
     imputer: Imputer
-    holes: Mask
-    """Rows by variables."""
+    missing: Mask
+    """Marks the missing cells, by row and variable."""
     variable_of: Codes
     """For each column."""
     patterns: Codes
-    """One number for each set of holes. Complete rows have the lowest."""
+    """One number for each set of missing cells. Complete rows have the lowest."""
     known: tuple[Vector | None, Moments] | None = None
     """Some weights, and the moments under them."""
 
     @classmethod
-    def of(cls, table: Table, imputer: Imputer, holes: Mask, variable_of: Codes) -> "Completed":
-        patterns = np.zeros(len(holes), dtype=np.int64)
-        for span in spans(holes.shape[1], 24):
-            word = np.einsum("ij,j", holes[:, span], 1 << np.arange(span.stop - span.start, dtype=np.int32))
+    def of(cls, table: Table, imputer: Imputer, missing: Mask, variable_of: Codes) -> "Completed":
+        patterns = np.zeros(len(missing), dtype=np.int64)
+        for span in spans(missing.shape[1], 24):
+            word = np.einsum("ij,j", missing[:, span], 1 << np.arange(span.stop - span.start, dtype=np.int32))
             patterns = patterns << 24 | word
-            patterns = patterns if span.stop == holes.shape[1] else np.unique(patterns, return_inverse=True)[1]
-        return cls(table, imputer, holes, variable_of, patterns)
+            patterns = patterns if span.stop == missing.shape[1] else np.unique(patterns, return_inverse=True)[1]
+        return cls(table, imputer, missing, variable_of, patterns)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -93,13 +93,13 @@ class Completed(Table):
 
     def take(self, rows: Positions) -> "Completed":
         return replace(
-            self, table=self.table.take(rows), holes=self.holes[rows], patterns=self.patterns[rows], known=None
+            self, table=self.table.take(rows), missing=self.missing[rows], patterns=self.patterns[rows], known=None
         )
 
     def minus(self, centre: Vector | float) -> Matrix:
         offsets = self.table.minus(self.imputer.centre)
         _, first, pattern_of = np.unique(self.patterns, return_index=True, return_inverse=True)
-        self.imputer.fill(offsets, self.holes[first].take(self.variable_of, axis=1), pattern_of)
+        self.imputer.fill(offsets, self.missing[first].take(self.variable_of, axis=1), pattern_of)
         if centre is not self.imputer.centre:
             offsets += self.imputer.centre - centre
         return offsets
@@ -118,7 +118,7 @@ class Completed(Table):
     def condensed(self, rows: Codes, weights: Vector | None) -> tuple["Completed", Vector | None]:
         """Fewer rows that have the same moments as these under any imputer, and their weights.
 
-        Filling is affine among rows with the same holes, so a few points with their mean and scatter can stand in.
+        Filling is affine among rows that miss the same cells, so a few points with their mean and scatter can stand in.
         """
         centre, width, rows = self.imputer.centre, self.shape[1], rows[np.argsort(self.patterns[rows])]
         if np.minimum(np.diff(_run_ends(self.patterns[rows])), 2 * width).sum() * width > _MOST_CONDENSED_CELLS:
@@ -138,7 +138,7 @@ class Completed(Table):
 
         blocks = [rows[span] for span in spans(len(rows), max(8 * width, _CELLS_PER_CONDENSING // width))]
         values, masses, rows = map(np.concatenate, zip(*parallel_map(of_block, blocks), strict=True))
-        return Completed(Dense(values), self.imputer, self.holes[rows], self.variable_of, self.patterns[rows]), masses
+        return Completed(Dense(values), self.imputer, self.missing[rows], self.variable_of, self.patterns[rows]), masses
 
     def times(self, centre: Vector, matrix: Matrix) -> Matrix:
         return self.placed(centre, matrix, np.zeros_like(centre))[0]
@@ -146,10 +146,10 @@ class Completed(Table):
     def placed(self, centre: Vector, matrix: Matrix, metric: Vector) -> tuple[Matrix, Vector]:
         """Complete rows take the table's own route, which for categories is far quicker."""
         scores, squared = np.empty((len(self), matrix.shape[1])), np.empty(len(self))
-        has_holes = self.holes.any(axis=1)
-        if len(rows := np.flatnonzero(has_holes)):
+        is_incomplete = self.missing.any(axis=1)
+        if len(rows := np.flatnonzero(is_incomplete)):
             scores[rows], squared[rows] = Table.placed(self.take(rows), centre, matrix, metric)
-        if len(rows := np.flatnonzero(~has_holes)):
+        if len(rows := np.flatnonzero(~is_incomplete)):
             scores[rows], squared[rows] = self.table.take(rows).placed(centre, matrix, metric)
         return scores, squared
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
 
+ROTATIONS = {"varimax": "varimax", "varimax_kaiser": "varimax, with Kaiser's normalisation"}
 _MOST_SWEEPS = 10_000
 
 

@@ -1,6 +1,6 @@
 """Domain adaptation PCA."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ from ordinate.resample.nulls import Null, Untestable
 from ordinate.show.description import Description
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class DAPCA(PairMethod):
     """Mirkes, Bac, Fouché, Stasenko, Zinovyev and Gorban's domain adaptation PCA.
 
@@ -66,8 +66,6 @@ class DAPCA(PairMethod):
     ['setosa', 'versicolor', 'virginica']
     """
 
-    n_components: int | None = 2
-    _: KW_ONLY
     alpha: Any = 0
     beta: float = 0.9
     gamma: float = 0.4
@@ -75,11 +73,6 @@ class DAPCA(PairMethod):
     n_neighbors: int = 1
     max_iter: int = 5
     tca: float = 0
-    geometry: str = "euclidean"
-    categorical: Any = None
-    unseen: str = "warn"
-    missing: str = "error"
-    weight_type: str = "sampling"
 
     n_iter_ = view(lambda fit: fit.figures.get("n_iter", 1))
 

@@ -1,19 +1,15 @@
 """Factor analysis of mixed data."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import Any
 
-from ordinate.data.parameters import as_list
-from ordinate.data.schema import Schema
 from ordinate.messages import counted
-from ordinate.methods.rotating import RotatingMethod
-from ordinate.ordination.result import Ordination
-from ordinate.ordination.triplet import Triplet
+from ordinate.methods.individuals import IndividualsMethod
 from ordinate.show.description import MIXED_HEADINGS, Description
 
 
-@dataclass(repr=False, eq=False)
-class FAMD(RotatingMethod):
+@dataclass(repr=False, eq=False, kw_only=True)
+class FAMD(IndividualsMethod):
     """Factor analysis of mixed data: a map of rows that have both numbers and categories.
 
     Parameters
@@ -51,32 +47,13 @@ class FAMD(RotatingMethod):
     array([3.87 , 1.342])
     """
 
-    n_components: int | None = 2
-    _: KW_ONLY
     categorical: Any = None
     unseen: str = "warn"
     supplementary_columns: Any = None
-    missing: str = "auto"
     rotation: str | None = None
-    weight_type: str = "sampling"
-
-    def _schema(self) -> Schema:
-        return Schema(
-            "mixed",
-            tuple(as_list(self.categorical)),
-            self.weight_type,
-            supplementary=tuple(as_list(self.supplementary_columns)),
-        )
-
-    def _coding(self, triplet: Triplet) -> Triplet:
-        encoding = triplet.sums.encoding
-        return triplet.in_geometry("mixed").only(self._active(encoding)[encoding.sources])
-
-    def _ordinate(self, triplet: Triplet) -> Ordination:
-        return self._associations(triplet)[0]
 
     def description(self) -> Description:
         fit = self.ordination_
         sentences = [f"{fit.size} by {counted(len(self.variables_), 'active variable')}.", fit.details["types"]]
-        sentences += self._rotation_remarks
+        sentences += self._rotation_remarks()
         return Description("Factor analysis of mixed data", sentences, MIXED_HEADINGS)

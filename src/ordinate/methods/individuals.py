@@ -1,12 +1,13 @@
-"""What the methods whose rows are individuals share: weights, chunks, Dask and resampling."""
+"""What the methods whose rows are individuals share: weights, chunks, Dask, imputation, rotation and resampling."""
 
 import math
-from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from types import MethodType
-from typing import Any, Self, TypeAlias
+from typing import Any, ClassVar, Self
+
+from sklearn.base import clone
 
 from ordinate.data.design import Design
 from ordinate.data.encoding import Encoding
@@ -14,22 +15,25 @@ from ordinate.data.inputs import as_frame
 from ordinate.data.parameters import as_list
 from ordinate.data.partitions import Partitions, is_dask
 from ordinate.data.rows import Rows
-from ordinate.data.schema import NO_ROWS, Schema
+from ordinate.data.schema import NO_ROWS, Batch, Schema
 from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Mask
 from ordinate.linalg.eigen import SQUARE_PREFERRED, iterates
 from ordinate.linalg.threads import threads_for
-from ordinate.messages import GapsError, InputError, Notice, Phrase, counted, require_choice
+from ordinate.linalg.varimax import ROTATIONS
+from ordinate.messages import GapsError, InputError, Notice, Option, Phrase, counted, require_choice
 from ordinate.methods.method import Method, view
+from ordinate.ordination.associations import Associations
+from ordinate.ordination.imputation import Imputation
 from ordinate.ordination.result import Ordination
-from ordinate.ordination.triplet import Axes, Triplet
+from ordinate.ordination.triplet import GEOMETRIES, Axes, Triplet
 from ordinate.resample.draws import Sampling
 from ordinate.resample.nulls import IndependentColumns, Null
 from ordinate.resample.row_resampler import RowResampler
 from ordinate.resample.steps import Steps
 
-Batch: TypeAlias = tuple[Any, Any, Any]
-"""X, y and the weights."""
+_RESAMPLE_TOLERANCE = 0.03
+"""Resamples are imputed to within this share of the sampling error, which is about 1 / sqrt(n)."""
 
 
 class NoChunksError(InputError, AttributeError):
@@ -50,24 +54,32 @@ class _WhereChunksWork:
         return MethodType(self.method, model)
 
 
+@dataclass(repr=False, eq=False)
 class IndividualsMethod(Method):
-    """A subclass says what it reads, finds the axes of a triplet, and labels them. The model keeps no rows."""
+    """The base of the methods whose rows are individuals. The model keeps no rows.
+
+    A fit reads the rows (`_schema`), imputes them if need be, gives them a metric (`_in_metric`), finds and rotates
+    their axes (`_axes`), and labels these (`_ordinate`). As written here, the steps make FAMD. A subclass replaces
+    those in which it differs.
+    """
+
+    n_components: int | None = 2
+    _: KW_ONLY
+    missing: str = "auto"
+    weight_type: str = "sampling"
+    # A subclass makes one of these three a parameter by declaring it again.
+    categorical: Any = field(default=None, init=False)
+    supplementary_columns: Any = field(default=None, init=False)
+    rotation: str | None = field(default=None, init=False)
+    _chunks: tuple[Schema, Sums] | None = field(default=None, init=False)
+
+    _MISSING_CHOICES: ClassVar[tuple[str, ...]] = ("auto", "category", "impute")
+    _NO_IMPUTING: ClassVar[str] = "category"
 
     correlations_ = view(lambda fit: fit.signed_tables["correlations"])
-
-    weight_type: str
-    categorical: Any = None
-    _chunks: tuple[Schema, Sums] | None = None
-
-    @abstractmethod
-    def _schema(self) -> Schema: ...
-
-    @abstractmethod
-    def _axes(self, triplet: Triplet) -> Axes:
-        """The numerical part of a fit, which resampling repeats."""
-
-    @abstractmethod
-    def _ordinate(self, triplet: Triplet) -> Ordination: ...
+    variables_ = view(lambda fit: fit.tables.get("variables"))
+    supplementary_variables_ = view(lambda fit: fit.tables.get("supplementary_variables"))
+    supplementary_columns_ = view(lambda fit: fit.points.get("supplementary_columns"))
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the axes of the rows of X, which may also be a Dask array or data frame."""
@@ -101,10 +113,17 @@ class IndividualsMethod(Method):
         return self
 
     def fit_batches(self, batches: Callable[[], Iterable[Batch]]) -> Self:
-        """Fit the rows that `batches` gives, a few at a time. It may be called twice."""
-        for batch in batches():
-            self.partial_fit(*batch)
-        self.ordination_  # noqa: B018  Chunks are solved when the result is asked for.
+        """Fit the rows that `batches` gives, a few at a time. It is called a second time if they must be imputed."""
+        try:
+            for batch in batches():
+                self.partial_fit(*batch)
+            self.ordination_  # noqa: B018  Chunks are solved when the result is asked for.
+        except GapsError:
+            if not self.imputes:
+                raise
+            triplet = self._imputation.triplet_of_batches(batches(), self._schema(), self._chunk_sums())
+            self._chunks = None
+            self._solve(triplet, self._ordinate)
         return self
 
     def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> RowResampler:
@@ -113,45 +132,111 @@ class IndividualsMethod(Method):
         if sampling.units == "counts" and not rows.encoding.as_profiles:
             raise InputError.of("{option:units=counts} is for a table of counts. Leave it out.")
         rows = rows.sampled_by(Design.of(as_frame(X).rows, sampling.clusters, sampling.strata))
-        return RowResampler(
-            fitted.ordination_, replace(rows, observed={}), fitted._steps(), partial(fitted._null, units=sampling.units)
-        )
+        null, unrotated = partial(fitted._null, units=sampling.units), None
+        if fitted.ordination_.projection.is_rotated:
+            unrotated = clone(self).set_params(rotation=None).resampler(X, y, sample_weight, sampling)
+        return RowResampler(fitted.ordination_, replace(rows, observed={}), fitted._steps(), null, unrotated)
 
     def why_no_chunks(self) -> str:
-        """Empty if the rows may come in chunks."""
+        """Say why the rows cannot come in chunks. The answer is empty if they can."""
         return ""
 
-    def optional_numbers(self, labels: Iterable[Hashable]) -> list[Any]:
-        """Those of these columns of numbers in which a row may have a gap."""
-        supplementary = self._schema().supplementary
-        return [label for label in labels if label in supplementary]
+    @property
+    def imputes(self) -> bool:
+        return self.missing in ("auto", "impute") and "impute" in self._MISSING_CHOICES
 
-    def grouping(self, clusters: Any) -> dict[str, Any]:
-        """What `fit` must be told of clusters."""
-        return {}
+    def forbid_imputing(self) -> None:
+        """Make a missing number an error and a missing answer a category, if the model would impute them."""
+        if self.imputes:
+            self.missing = self._NO_IMPUTING
+
+    def optional_numbers(self, labels: Iterable[Hashable]) -> list[Any]:
+        """Pick those of these columns of numbers in which a value may be missing."""
+        supplementary = self._schema().supplementary
+        return [label for label in labels if self.imputes or label in supplementary]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.imputes
+        return tags
+
+    def _geometry(self) -> str:
+        return "mixed"
+
+    def _schema(self) -> Schema:
+        categorical, supplementary = tuple(as_list(self.categorical)), tuple(as_list(self.supplementary_columns))
+        return Schema(GEOMETRIES[self._geometry()], categorical, self.weight_type, supplementary=supplementary)
+
+    def _active(self, encoding: Encoding) -> Mask:
+        """Mark the columns of the frame that shape the axes."""
+        return ~encoding.columns.mask(self.supplementary_columns, "supplementary_columns")
+
+    def _in_metric(self, triplet: Triplet) -> Triplet:
+        encoding = triplet.sums.encoding
+        return triplet.in_geometry(self._geometry()).only(self._active(encoding)[encoding.sources])
+
+    def _axes(self, triplet: Triplet) -> Axes:
+        """Do the numerical part of a fit, which resampling repeats."""
+        return self._in_metric(triplet).axes(self.n_components).rotated(self.rotation)
+
+    def _ordinate(self, triplet: Triplet) -> Ordination:
+        return self._associations(triplet)[0]
+
+    def _associations(self, triplet: Triplet) -> tuple[Ordination, Associations]:
+        """Find and label the axes. A subclass can draw more results from their associations with the columns."""
+        axes = self._in_metric(triplet).axes(self.n_components)
+        found = Associations(axes.rotated(self.rotation))
+        fit = found.mixed_ordination(self.n_components, self._active(triplet.sums.encoding))
+        if self.rotation and found.axes.is_rotated:
+            remark = f"The axes are rotated by {ROTATIONS[self.rotation]}. Their eigenvalues are the rotated variances."
+            fit = fit.adding(details={"rotation": remark})
+        return self._with_imputer(fit, triplet, axes), found
+
+    def _rotation_remarks(self) -> list[str]:
+        return [remark] if (remark := self.ordination_.details.get("rotation")) else []
+
+    @property
+    def _imputation(self) -> Imputation:
+        off = Option("missing", self._NO_IMPUTING)
+        return Imputation(self._in_metric, self._active, self.n_components, self.missing == "auto", off)
+
+    def _with_imputer(self, fit: Ordination, triplet: Triplet, axes: Axes | None = None) -> Ordination:
+        return self._imputation.with_imputer(fit, triplet, axes) if self.imputes else fit
 
     def _steps(self) -> Steps:
-        return Steps(self._triplet, self._axes, needs_rows=bool(self.why_no_chunks()))
-
-    def _complete(self, rows: Rows) -> Rows:
-        """With any holes filled, for work that takes the rows apart."""
-        return rows
+        """Resamples are imputed afresh if the sample was, and else never."""
+        fit, steps = self.ordination_, Steps(self._plain_triplet, self._axes, needs_rows=bool(self.why_no_chunks()))
+        if not fit.details.get("is_imputed"):
+            return steps
+        assert fit.size
+        impute = replace(self._imputation, tolerance=_RESAMPLE_TOLERANCE / fit.size.effective**0.5).completed
+        return replace(steps, triplet=lambda rows: self._plain_triplet(rows if rows.imputed else impute(rows)))
 
     def _null(self, rows: Rows, units: str) -> Null:
         return IndependentColumns(rows)
 
     def _chunk_sums(self) -> Callable[[Rows], Sums]:
-        """What summarises a chunk. It is sent to workers, so it holds nothing of the model."""
+        """Give the function that summarises a chunk. It is sent to workers, so it holds nothing of the model."""
         return Sums.of
 
     def _sums(self, rows: Rows) -> Sums:
-        """Of rows that stay at hand. A wide table is solved from them, with no square matrix of its columns."""
+        """Summarise rows that stay in memory. A wide table is solved from them, with no square matrix of columns."""
         height, width = rows.table.shape
         is_wide = width > SQUARE_PREFERRED and (height < width or iterates(width, self.n_components))
         return Sums.counting(rows) if is_wide and not rows.encoding.needs_square else Sums.of(rows)
 
-    def _triplet(self, rows: Rows) -> Triplet:
+    def _plain_triplet(self, rows: Rows) -> Triplet:
         return Triplet.of(self._sums(rows), rows)
+
+    def _triplet(self, rows: Rows) -> Triplet:
+        if self.imputes:
+            return self._imputation.triplet(rows, self._plain_triplet)
+        try:
+            return self._plain_triplet(rows)
+        except GapsError as error:
+            if "impute" not in self._MISSING_CHOICES:
+                raise
+            raise GapsError.of("{} Or set {option:missing=impute}.", error.message) from None
 
     def _rows(self, X: Any, y: Any, sample_weight: Any) -> Rows:
         rows = self._schema().rows(X, y, sample_weight)
@@ -163,6 +248,7 @@ class IndividualsMethod(Method):
     def _check_columns(self, encoding: Encoding, individuals: float) -> None:
         """Refuse columns that cannot serve, before any long work."""
         encoding.refuse_identifiers(individuals, as_list(self.categorical))
+        self._active(encoding)
 
     def _earlier_sums(self) -> Sums | None:
         if not self.__sklearn_is_fitted__():
@@ -200,6 +286,9 @@ class IndividualsMethod(Method):
         super()._check_parameters()
         require_choice("weight_type", self.weight_type, ("sampling", "frequency"))
         require_choice("unseen", self.unseen, ("warn", "error"))
+        require_choice("missing", self.missing, self._MISSING_CHOICES)
+        if self.rotation is not None:
+            require_choice("rotation", self.rotation, ROTATIONS)
 
 
 def _without_gaps(summarise: Callable[[Any], Sums], chunks: Any) -> Sums:
@@ -207,21 +296,3 @@ def _without_gaps(summarise: Callable[[Any], Sums], chunks: Any) -> Sums:
         return summarise(chunks)
     except GapsError as error:
         raise GapsError.of("{} Rows are imputed only by a fit that has them all in memory.", error.message) from None
-
-
-class VariablesMethod(IndividualsMethod):
-    """A method of variables, numeric or categorical, of which some may be supplementary."""
-
-    supplementary_columns_ = view(lambda fit: fit.points.get("supplementary_columns"))
-    variables_ = view(lambda fit: fit.tables["variables"])
-    supplementary_variables_ = view(lambda fit: fit.tables["supplementary_variables"])
-
-    supplementary_columns: Any
-
-    def _active(self, encoding: Encoding) -> Mask:
-        """The columns of the frame that shape the axes."""
-        return ~encoding.columns.mask(self.supplementary_columns, "supplementary_columns")
-
-    def _check_columns(self, encoding: Encoding, individuals: float) -> None:
-        super()._check_columns(encoding, individuals)
-        self._active(encoding)

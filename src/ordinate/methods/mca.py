@@ -1,7 +1,7 @@
 """Multiple correspondence analysis of a survey."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -26,7 +26,7 @@ from ordinate.messages import (
     require_choice,
     suggestion,
 )
-from ordinate.methods.individuals import VariablesMethod
+from ordinate.methods.individuals import IndividualsMethod
 from ordinate.methods.method import view
 from ordinate.ordination.associations import Associations
 from ordinate.ordination.outliers import dominant_gaps
@@ -43,8 +43,8 @@ _HEADINGS = {
 }
 
 
-@dataclass(repr=False, eq=False)
-class MCA(VariablesMethod):
+@dataclass(repr=False, eq=False, kw_only=True)
+class MCA(IndividualsMethod):
     """Multiple correspondence analysis: a map of a survey's answers and respondents.
 
     Every column is categorical, whatever its dtype, unless `supplementary_numeric` names it.
@@ -93,17 +93,15 @@ class MCA(VariablesMethod):
     array([0.449, 0.342])
     """
 
-    n_components: int | None = 2
-    _: KW_ONLY
     method: str = "indicator"
-    missing: str = "auto"
     passive: Any = None
     min_frequency: float | None = None
     unseen: str = "warn"
     supplementary_columns: Any = None
     supplementary_numeric: Any = None
     categorical: Any = None
-    weight_type: str = "sampling"
+
+    _MISSING_CHOICES = ("auto", "category", "passive")
 
     percentages_ = view(lambda fit: fit.axis_figures)
     joint_explained_ratio_ = view(lambda fit: fit.figures["joint_explained_ratio"])
@@ -117,7 +115,6 @@ class MCA(VariablesMethod):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         require_choice("method", self.method, Burt.METHODS)
-        require_choice("missing", self.missing, ("auto", "category", "passive"))
         if self.method == "joint" and self.n_components is None:
             raise InputError.of(
                 "The axes of {option:method=joint} depend on how many there are. Give {option:n_components} a number."
@@ -128,8 +125,7 @@ class MCA(VariablesMethod):
                 raise InputError(f"passive lists answers, or (variable, category) pairs, but it holds {quoted(pair)}.")
 
     def _schema(self) -> Schema:
-        numbers = tuple(as_list(self.supplementary_numeric))
-        return Schema("categories", numbers, self.weight_type, supplementary=numbers)
+        return Schema("categories", (), self.weight_type, supplementary=tuple(as_list(self.supplementary_numeric)))
 
     def _active(self, encoding: Encoding) -> Mask:
         return super()._active(encoding) & ~encoding.columns.mask(self.supplementary_numeric, "supplementary_numeric")

@@ -9,6 +9,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
+from sklearn.utils.validation import check_is_fitted
 
 from ordinate.data.frames import Labels
 from ordinate.data.inputs import as_frame
@@ -16,7 +18,6 @@ from ordinate.data.parameters import is_whole
 from ordinate.data.partitions import is_dask, lazy_scores
 from ordinate.data.rows import Rows
 from ordinate.data.schema import read_weights
-from ordinate.estimators import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, check_is_fitted, clone
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.messages import InputError, counted, quoted, require_choice, warn
 from ordinate.ordination.points import Points, dims
@@ -80,6 +81,10 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def condition_columns(self) -> list[Hashable]:
         """The columns of y that `transform` needs."""
         return []
+
+    def grouping(self, clusters: Any) -> dict[str, Any]:
+        """The keywords that tell `fit` of clusters of rows. Most methods need none."""
+        return {}
 
     def coded(self, X: Any) -> Rows:
         """Any rows, coded as the fitted ones were."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Mapping
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,8 +25,7 @@ from ordinate.messages import (
     quoted,
     require_known,
 )
-from ordinate.methods.imputing import ImputingMethod
-from ordinate.methods.individuals import VariablesMethod
+from ordinate.methods.individuals import IndividualsMethod
 from ordinate.methods.method import view
 from ordinate.ordination.associations import Associations
 from ordinate.ordination.points import by_axis, dims
@@ -48,8 +47,8 @@ _HEADINGS = {
 }
 
 
-@dataclass(repr=False, eq=False)
-class MFA(VariablesMethod, ImputingMethod):
+@dataclass(repr=False, eq=False, kw_only=True)
+class MFA(IndividualsMethod):
     """Multiple factor analysis: one map of rows that several groups of columns describe, in which no group dominates.
 
     Each group is coded as in FAMD, and divided by the root of its own first eigenvalue.
@@ -82,16 +81,12 @@ class MFA(VariablesMethod, ImputingMethod):
     array([1.227, 0.92 ])
     """
 
-    n_components: int | None = 2
-    _: KW_ONLY
     groups: Any = None
     unscaled: Any = None
     frequencies: Any = None
     supplementary_groups: Any = None
     categorical: Any = None
     unseen: str = "warn"
-    missing: str = "auto"
-    weight_type: str = "sampling"
 
     groups_ = view(lambda fit: fit.tables["groups"])
     rv_ = view(lambda fit: fit.tables["rv"])
@@ -136,13 +131,12 @@ class MFA(VariablesMethod, ImputingMethod):
 
     def _schema(self) -> Schema:
         used, counts, extra = map(self._columns, (self.groups, self.frequencies, self.supplementary_groups))
-        codes = tuple(as_list(self.categorical))
-        return Schema("mixed", codes, self.weight_type, used=used, counts=counts, supplementary=extra)
+        return replace(super()._schema(), used=used, counts=counts, supplementary=extra)
 
     def _active(self, encoding: Encoding) -> Mask:
         return encoding.columns.mask(self._columns(self._active_groups), "groups")
 
-    def _coding(self, triplet: Triplet) -> Triplet:
+    def _in_metric(self, triplet: Triplet) -> Triplet:
         return self._balanced(triplet, self._masks(self._active_groups, triplet.sums.encoding))
 
     def _balanced(self, triplet: Triplet, masks: dict[Hashable, Mask]) -> Triplet:
@@ -169,7 +163,7 @@ class MFA(VariablesMethod, ImputingMethod):
             [Notice.of("ungrouped", "In no group, and so left out: {}.", named(unused))] if len(unused) else [],
             details={"groups": {label: name for name in [*active, *self.groups] for label in self._columns([name])}},
         )
-        return self._ready_for_gaps(fit, triplet, found.axes)
+        return self._with_imputer(fit, triplet, found.axes)
 
     def _null(self, rows: Rows, units: str) -> Null:
         masks = self._masks(self._active_groups, rows.encoding)

@@ -1,8 +1,8 @@
-"""What supervised PCA shares with its cross-validated form."""
+"""What supervised PCA shares with its cross-validated form and with DAPCA."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -11,13 +11,13 @@ import pandas as pd
 
 from ordinate.data.categories import Variable
 from ordinate.data.design import Design
-from ordinate.data.encoding import Encoding
 from ordinate.data.inputs import as_frame, as_series
+from ordinate.data.missing import missing_cells
 from ordinate.data.parameters import as_list
 from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
 from ordinate.data.sums import Sums
-from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
+from ordinate.linalg.arrays import Matrix, Vector, ratio
 from ordinate.messages import (
     DegenerateError,
     InputError,
@@ -32,7 +32,7 @@ from ordinate.messages import (
     quoted,
     require_choice,
 )
-from ordinate.methods.imputing import ImputingMethod
+from ordinate.methods.individuals import IndividualsMethod
 from ordinate.methods.method import view
 from ordinate.ordination.associations import FEW_ROWS, Associations
 from ordinate.ordination.criterion import Criterion
@@ -60,19 +60,23 @@ _MOST_PAIRWISE_ROWS = 10_000
 """For held-out accuracy, kinds that weigh every pair are refitted on no more rows than this."""
 
 
-class PairMethod(ImputingMethod):
+@dataclass(repr=False, eq=False, kw_only=True)
+class PairMethod(IndividualsMethod):
     """A method whose axes come from pair weights. A subclass says which, in `_criterion`."""
+
+    geometry: str = "euclidean"
+    categorical: Any = None
+    unseen: str = "warn"
+    missing: str = "error"
+
+    _MISSING_CHOICES = ("error", "impute")
+    _NO_IMPUTING = "error"
 
     components_ = view(lambda fit: np.ascontiguousarray(fit.signed_tables["components"].to_numpy().T))
     mean_ = view(lambda fit: fit.details["mean"])
     scale_ = view(lambda fit: fit.details["scale"])
     classes_ = view(lambda fit: fit.figures["classes"])
     eigenvalue_errors_ = view(lambda fit: fit.figures["eigenvalue_errors"])
-
-    missing = NO_IMPUTING = "error"
-    _MISSING = ("error", "impute")
-    geometry: str
-    categorical: Any
 
     @abstractmethod
     def _criterion(self) -> Criterion: ...
@@ -87,11 +91,13 @@ class PairMethod(ImputingMethod):
     def imputes(self) -> bool:
         return self.missing == "impute" and self.geometry != "chi2"  # A missing count is always an error.
 
-    def _coding(self, triplet: Triplet) -> Triplet:
-        return triplet.in_geometry(self.geometry)
+    def _geometry(self) -> str:
+        return self.geometry
 
-    def _active(self, encoding: Encoding) -> Mask:
-        return np.ones(len(encoding.columns), dtype=bool)
+    def _completed(self, rows: Rows) -> Rows:
+        """Impute any missing values now, for work that takes the rows apart."""
+        is_incomplete = self.imputes and missing_cells(rows, self._imputation.gaps(rows.encoding)).any()
+        return self._imputation.completed(rows) if is_incomplete else rows
 
     def _valid_weights(self) -> list[PairWeights]:
         """For scikit-learn's questions, which must not fail before `fit` has had its say on a wrong kind."""
@@ -109,8 +115,7 @@ class PairMethod(ImputingMethod):
             raise InputError('categorical needs geometry="mixed". Set that too, or leave categorical at None.')
 
     def _schema(self) -> Schema:
-        reads = frozenset(weights.reads for weights in self._criterion().weights)
-        return Schema(GEOMETRIES[self.geometry], tuple(as_list(self.categorical)), self.weight_type, reads)
+        return replace(super()._schema(), reads=frozenset(weights.reads for weights in self._criterion().weights))
 
     def why_no_chunks(self) -> str:
         names = [type(weights).__name__ for weights in self._valid_weights() if not weights.has_summary]
@@ -158,7 +163,7 @@ class PairMethod(ImputingMethod):
             notices += dominant_units(axes, Option("geometry", "standardized"))
         needed = centre > 0 if encoding.as_profiles else np.ones(len(encoding.columns), dtype=bool)
         correlations = found.correlations(np.ones(len(centre), dtype=bool))
-        fit = self._ready_for_gaps(found.ordination(self.n_components, needed), triplet).adding(
+        fit = self._with_imputer(found.ordination(self.n_components, needed), triplet).adding(
             notices,
             points={"columns": found.columns},
             signed_tables={"correlations": correlations, "components": by_axis(axes.vectors, encoding.labels)},
@@ -264,7 +269,7 @@ class PairMethod(ImputingMethod):
         from ordinate.resample.accuracy import accuracy_section, held_out_accuracy, training_accuracy
         from ordinate.resample.folds import at_most, folds
 
-        rows = self._complete(self._rows(X, y, sample_weight)).sampled_by(
+        rows = self._completed(self._rows(X, y, sample_weight)).sampled_by(
             Design.of(as_frame(X).rows, groups, None, "groups")
         )
         training = training_accuracy(self.ordination_.projection, rows, random)

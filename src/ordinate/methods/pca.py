@@ -1,16 +1,14 @@
 """Principal component analysis."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ordinate.data.parameters import as_list
 from ordinate.data.rows import Rows
-from ordinate.data.schema import Schema
 from ordinate.messages import InputError, Option, counted, quoted
+from ordinate.methods.individuals import IndividualsMethod
 from ordinate.methods.method import view
-from ordinate.methods.rotating import RotatingMethod
 from ordinate.ordination.outliers import dominant_units
 from ordinate.ordination.points import by_axis
 from ordinate.ordination.result import Ordination
@@ -19,8 +17,8 @@ from ordinate.resample.nulls import IndependentColumns, Null, Uncorrelated
 from ordinate.show.description import MIXED_HEADINGS, Description
 
 
-@dataclass(repr=False, eq=False)
-class PCA(RotatingMethod):
+@dataclass(repr=False, eq=False, kw_only=True)
+class PCA(IndividualsMethod):
     """Principal component analysis: a map of rows of measurements. Variances have the divisor n.
 
     Parameters
@@ -52,13 +50,9 @@ class PCA(RotatingMethod):
     array([2.918, 0.914])
     """
 
-    n_components: int | None = 2
-    _: KW_ONLY
     standardize: bool = True
     supplementary_columns: Any = None
-    missing: str = "auto"
     rotation: str | None = None
-    weight_type: str = "sampling"
 
     components_ = view(lambda fit: np.ascontiguousarray(fit.signed_tables["components"].to_numpy().T))
 
@@ -67,13 +61,8 @@ class PCA(RotatingMethod):
         if not isinstance(self.standardize, bool | np.bool_):
             raise InputError(f"standardize must be True or False, not {quoted(self.standardize)}.")
 
-    def _schema(self) -> Schema:
-        extra = tuple(as_list(self.supplementary_columns))
-        return Schema("numbers", extra, self.weight_type, supplementary=extra)
-
-    def _coding(self, triplet: Triplet) -> Triplet:
-        geometry, encoding = "standardized" if self.standardize else "euclidean", triplet.sums.encoding
-        return triplet.in_geometry(geometry).only(self._active(encoding)[encoding.sources])
+    def _geometry(self) -> str:
+        return "standardized" if self.standardize else "euclidean"
 
     def _ordinate(self, triplet: Triplet) -> Ordination:
         fit, found = self._associations(triplet)
@@ -95,4 +84,4 @@ class PCA(RotatingMethod):
         headings = {"components": "Components and contributions", **MIXED_HEADINGS}
         del headings["columns"], headings["variables"]
         headings["supplementary_variables"] = "Supplementary variables (r squared or eta squared)"
-        return Description("Principal component analysis", [size, *self._rotation_remarks], headings, "variance")
+        return Description("Principal component analysis", [size, *self._rotation_remarks()], headings, "variance")

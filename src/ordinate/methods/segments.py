@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted
 
 from ordinate.data.inputs import as_frame
 from ordinate.data.parameters import as_list, is_whole
 from ordinate.data.partitions import gathered
 from ordinate.data.schema import read_weights
-from ordinate.estimators import BaseEstimator, ClusterMixin, check_is_fitted
 from ordinate.linalg.arrays import Codes, Matrix, Vector
 from ordinate.linalg.kmeans import nearest_centres
 from ordinate.messages import InputError, listed, quoted

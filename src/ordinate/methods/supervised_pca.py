@@ -1,6 +1,6 @@
 """Koren and Carmel's supervised PCA."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -10,7 +10,7 @@ from ordinate.ordination.criterion import Criterion
 from ordinate.pairs.shorthands import spelled_out
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class SupervisedPCA(PairMethod):
     """Koren and Carmel's supervised PCA: the axes along which chosen pairs of rows lie far apart.
 
@@ -59,16 +59,9 @@ class SupervisedPCA(PairMethod):
     array([0.921, 0.052])
     """
 
-    n_components: int | None = 2
-    _: KW_ONLY
     kind: Any = "super"
-    geometry: str = "euclidean"
-    categorical: Any = None
-    unseen: str = "warn"
     against: Any = None
     shrinkage: float = 0
-    missing: str = "error"
-    weight_type: str = "sampling"
 
     def _criterion(self) -> Criterion:
         against = None if self.against is None else spelled_out(self.against, "against")

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -34,7 +34,7 @@ from ordinate.show.summary import Section
 ALPHAS = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100)
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class SupervisedPCACV(PairMethod):
     """`SupervisedPCA(kind=alpha)`, with the alpha whose map best classifies rows that it has not seen.
 
@@ -69,16 +69,9 @@ class SupervisedPCACV(PairMethod):
     True
     """
 
-    n_components: int | None = 2
-    _: KW_ONLY
     alphas: Any = None
     cv: Any = 5
     scoring: Any = "accuracy"
-    geometry: str = "euclidean"
-    categorical: Any = None
-    unseen: str = "warn"
-    missing: str = "error"
-    weight_type: str = "sampling"
     random_state: Any = 0
 
     alpha_ = view(lambda fit: fit.figures["alpha"])
@@ -92,7 +85,7 @@ class SupervisedPCACV(PairMethod):
         rows = self._rows(X, y, sample_weight).sampled_by(Design.of(as_frame(X).rows, groups, None, "groups"))
         refuse_quantity(rows.classes, rows.individuals)
         self._require_classes(rows.classes)
-        results = self._search(rows := self._complete(rows))
+        results = self._search(rows := self._completed(rows))
         best = int(results["rank_test_score"].argmin())
         alpha, score = float(results["alpha"][best]), float(results["mean_test_score"][best])
 

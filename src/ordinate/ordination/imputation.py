@@ -1,16 +1,18 @@
-"""Regularised iterative imputation (Josse and Husson): find a few axes, fill the holes from them, and repeat."""
+"""Regularised iterative imputation (Josse and Husson): find a few axes, fill in missing values, and repeat."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
-from typing import cast
 
 import numpy as np
+import pandas as pd
 
 from ordinate.data.encoding import Encoding
-from ordinate.data.holes import holes_of
+from ordinate.data.missing import lacks_numbers_early, missing_cells
 from ordinate.data.rows import UNLABELLED, Imputed, Rows
+from ordinate.data.schema import Batch, Schema
 from ordinate.data.sums import Sums
 from ordinate.linalg.anderson import Anderson
 from ordinate.linalg.arrays import EPSILON, Mask, Vector, ratio
@@ -20,7 +22,20 @@ from ordinate.linalg.eigen import SQUARE_PREFERRED
 from ordinate.linalg.moments import Moments
 from ordinate.linalg.tables import Dense
 from ordinate.linalg.threads import threads_for
-from ordinate.messages import DegenerateError, Message, Notice, Phrase, counted, joined, listed, named
+from ordinate.messages import (
+    DegenerateError,
+    GapsError,
+    Message,
+    Notice,
+    Option,
+    Phrase,
+    counted,
+    joined,
+    listed,
+    named,
+)
+from ordinate.ordination.outliers import dominant_gaps
+from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes, Triplet
 from ordinate.progress import progress
 
@@ -29,43 +44,102 @@ MOST_STEPS = 1_000
 
 @dataclass(frozen=True)
 class Imputation:
-    """How a method fills its holes."""
+    """The step of a fit that decides whether to impute, does so, and leaves an imputer for new rows."""
 
-    coding: Callable[[Triplet], Triplet]
-    """The method's own metric on its active columns."""
+    in_metric: Callable[[Triplet], Triplet]
+    """Gives a triplet the method's own metric on its active columns."""
     active: Callable[[Encoding], Mask]
-    """The frame's columns that may have holes."""
+    """Marks the frame's columns that are imputed."""
     count: int | None
+    is_automatic: bool
+    """Whether missing answers stay categories, unless a number is missing too or they would dominate an axis."""
+    off: Option
+    """The setting that turns imputation off."""
     tolerance: float = 1e-10
 
-    def gaps(self, encoding: Encoding) -> Mask:
-        return encoding.gaps() & self.active(encoding)[encoding.sources]
+    def gaps(self, encoding: Encoding, ticks_too: bool = False) -> Mask:
+        return encoding.gaps(ticks_too) & self.active(encoding)[encoding.sources]
+
+    def triplet(self, rows: Rows, triplet_of: Callable[[Rows], Triplet]) -> Triplet:
+        """The triplet of the rows, which are imputed first if they need it."""
+        if rows.imputed:
+            return triplet_of(rows)
+        reasons: list[Notice] = []
+        if not lacks_numbers_early(rows) and (self.is_automatic or not self.gaps(rows.encoding).any()):
+            with suppress(GapsError):  # Looking for gaps only after the sums show them spares sound data a pass.
+                if not (reasons := self._reasons(triplet := triplet_of(rows))):
+                    return triplet
+        return triplet_of(self.completed(rows, reasons=reasons))
+
+    def triplet_of_batches(self, batches: Iterable[Batch], schema: Schema, sums_of: Callable[[Rows], Sums]) -> Triplet:
+        """The imputed triplet of rows that come a few at a time. Only the incomplete rows are held in memory."""
+        sums: Sums | None = None
+        held = []
+        for batch in batches:
+            if (rows := schema.rows(*batch, sums.encoding if sums else None)) is None:
+                continue
+            # A blank may be a box that was not ticked, but only all rows together can tell.
+            is_incomplete = missing_cells(rows, self.gaps(rows.encoding, ticks_too=True)).any(axis=1)
+            positions = np.arange(len(rows)) if rows.kept is None else np.flatnonzero(rows.kept)
+            held.append([None if part is None else part.iloc[positions[is_incomplete]] for part in batch])
+            if not is_incomplete.all():
+                more = sums_of(rows.take(np.flatnonzero(~is_incomplete)))
+                sums = sums + more if sums else more
+        X, y, weights = (None if parts[0] is None else pd.concat(parts) for parts in zip(*held, strict=True))
+        rows = schema.rows(X, y, weights, sums.encoding if sums else None)
+        assert rows is not None
+        rows = self.completed(rows.widened(sums.encoding.union(rows.encoding)) if sums else rows, sums)
+        return replace(Triplet.of(sums + sums_of(rows) if sums else sums_of(rows)), imputed=rows.imputed)
+
+    def with_imputer(self, fit: Ordination, triplet: Triplet, axes: Axes | None = None) -> Ordination:
+        """Add the imputer of new rows to a result. `axes` are the triplet's principal axes, if they are known."""
+        encoding = triplet.sums.encoding
+        has_gaps_in_chunks = not isinstance(triplet.rows, Rows) and self.gaps(encoding).any()
+        if triplet.imputed:
+            imputer, fit = triplet.imputed.imputer, fit.adding(triplet.imputed.notices, details={"is_imputed": True})
+        elif has_gaps_in_chunks and (not self.is_automatic or self._reasons(triplet)):
+            raise GapsError.of(
+                "The missing answers are to be imputed, which takes the rows, and they came in chunks. Use fit on all "
+                "rows in memory, or set {} to make a gap a category.",
+                self.off,
+            )
+        else:
+            axes = axes or self.in_metric(triplet).axes(self.count and self.count + 1)
+            imputer = self.imputer(axes, np.zeros(len(triplet.scale), dtype=bool))
+        imputer = imputer.only(self.active(encoding)[encoding.sources])
+        return replace(fit, projection=replace(fit.projection, imputer=imputer))
+
+    def _reasons(self, triplet: Triplet) -> list[Notice]:
+        """Say why missing answers cannot stay categories, if they cannot."""
+        if not self.is_automatic or not (gaps := self.gaps(triplet.sums.encoding)).any():
+            return []
+        return dominant_gaps(self.in_metric(triplet).axes(2).vectors[gaps], "are imputed")
 
     def completed(self, rows: Rows, others: Sums | None = None, reasons: Iterable[Notice] = ()) -> Rows:
-        """With their holes filled. `others` are the sums of more rows, all complete."""
+        """Impute the rows' missing values. `others` are the sums of more rows, all complete."""
         encoding, gaps = rows.encoding, self.gaps(rows.encoding)
-        holes = holes_of(rows, gaps)
-        table = Completed.of(rows.table, _first_values(rows, holes, gaps), holes, encoding.variable_of)
+        missing = missing_cells(rows, gaps)
+        table = Completed.of(rows.table, _first_values(rows, missing, gaps), missing, encoding.variable_of)
         with threads_for(len(gaps)):
             steps = _Refilling(replace(rows, table=table), others)
             start = _observed_means(steps.triplet(table.imputer), table, rows.masses)
             imputer, has_converged = self._iterated(start, steps.triplet)
         known = (rows.masses, steps.moments) if steps.moments else None
-        imputed = Imputed(imputer, (*reasons, *_notices(table.holes, rows, others, imputer, has_converged)))
+        imputed = Imputed(imputer, (*reasons, *_notices(table.missing, rows, others, imputer, has_converged)))
         return replace(rows, table=replace(table, imputer=imputer, known=known), imputed=imputed)
 
     def _iterated(self, imputer: Imputer, triplet_of: Callable[[Imputer], Triplet]) -> tuple[Imputer, bool]:
         probe, earlier = np.random.default_rng(0).normal(size=len(imputer.centre)), np.inf
         for _ in progress("Imputing", iter(range(MOST_STEPS))):
-            coded = _with_even_factors(self.coding(triplet_of(imputer)))
+            coded = _with_even_factors(self.in_metric(triplet_of(imputer)))
             shift = (coded.covariance.centre - imputer.centre) * coded.scale
             axes = coded.axes(self.count and self.count + 1)
             used, imputer = imputer, self.imputer(axes, imputer.gaps)
-            # What the fit makes of one fixed row shows any change in the holes, whatever the signs of the axes.
+            # The fit of one fixed row shows any change in the imputed values, whatever the signs of the axes.
             state = imputer.vectors @ (probe @ imputer.vectors / (1 + imputer.penalties))
-            spread = np.sqrt(axes.values[0])
-            rounding = 100 * EPSILON * np.abs(imputer.centre * imputer.scale).max() / spread  # Far from the origin.
-            if max(np.abs(state - earlier).max(), np.abs(shift).max() / spread) < max(self.tolerance, rounding):
+            deviation = np.sqrt(axes.values[0])
+            rounding = 100 * EPSILON * np.abs(imputer.centre * imputer.scale).max() / deviation  # Far from the origin.
+            if max(np.abs(state - earlier).max(), np.abs(shift).max() / deviation) < max(self.tolerance, rounding):
                 return used, True
             earlier = state
         return used, False
@@ -93,14 +167,15 @@ class _Refilling:
         table, width = rows.table, rows.table.shape[1]
         self.rows = replace(rows, codes=np.zeros(len(rows), np.int8), classes=UNLABELLED, target=None, observed={})
         self.table, raw = table, replace(self.rows, table=table.table)
-        self.sums, self.moments = Sums.counting(raw), cast("Moments | None", None)
+        self.sums = Sums.counting(raw)
+        self.moments: Moments | None = None
         self.anderson: Anderson | None = None
         is_wide = width > min(SQUARE_PREFERRED, max(len(rows), 200))
         self.is_wide = is_wide and others is None and not rows.encoding.needs_square
         if self.is_wide:
             return
-        has_holes = table.holes.any(axis=1)
-        complete, incomplete = np.flatnonzero(~has_holes), np.flatnonzero(has_holes)
+        is_incomplete = table.missing.any(axis=1)
+        complete, incomplete = np.flatnonzero(~is_incomplete), np.flatnonzero(is_incomplete)
         self.complete = [Sums.of(raw.take(complete)).total] if len(complete) else []
         self.open = [table.condensed(incomplete, rows.masses)] if len(incomplete) else []
         self.others = [others.total.widened(rows.encoding.positions(others.encoding), width)] if others else []
@@ -119,19 +194,19 @@ class _Refilling:
         return Triplet.of(replace(self.sums, moments=(total,)))
 
 
-def _first_values(rows: Rows, holes: Mask, gaps: Mask) -> Imputer:
+def _first_values(rows: Rows, missing: Mask, gaps: Mask) -> Imputer:
     """What fills a missing number with its column's first value, which lies among the others."""
     centre, zeros, width = np.zeros(len(gaps)), np.zeros(len(gaps)), len(rows.encoding.numeric)
     if isinstance(numbers := numbers_of(rows.table), Dense):
-        centre[:width] = np.nan_to_num(numbers.values[holes[:, :width].argmin(axis=0), np.arange(width)])
+        centre[:width] = np.nan_to_num(numbers.values[missing[:, :width].argmin(axis=0), np.arange(width)])
     return Imputer(centre, zeros, np.zeros((len(gaps), 0)), zeros[:0], gaps)
 
 
 def _observed_means(filled: Triplet, table: Completed, masses: Vector | None) -> Imputer:
-    """The start: each hole at the mean of the values that its column has."""
+    """The imputer to start from, which puts each missing value at the mean of the values that its column has."""
     sums, encoding = filled.sums, filled.sums.encoding
-    missing = table.holes.sum(axis=0) if masses is None else masses @ table.holes
-    present = (1 - missing / (sums.total.weight if sums.moments else sums.by_class[1].sum()))[table.variable_of]
+    lacking = table.missing.sum(axis=0) if masses is None else masses @ table.missing
+    present = (1 - lacking / (sums.total.weight if sums.moments else sums.by_class[1].sum()))[table.variable_of]
     if len(empty := np.unique(encoding.sources[present < 1e-12])):
         raise DegenerateError(f"Column {listed(encoding.columns.index[empty])} has no value at all. Leave it out.")
     return replace(
@@ -154,10 +229,10 @@ def _with_even_factors(triplet: Triplet) -> Triplet:
     return triplet.rescaled(factors)
 
 
-def _notices(holes: Mask, rows: Rows, others: Sums | None, imputer: Imputer, has_converged: bool) -> Iterator[Notice]:
+def _notices(missing: Mask, rows: Rows, others: Sums | None, imputer: Imputer, has_converged: bool) -> Iterator[Notice]:
     encoding, height = rows.encoding, len(rows) + (0 if others is None else others.size.rows)
     names = encoding.columns.index.to_numpy()[np.concatenate([encoding.numeric, encoding.categorical])]
-    counts, variables = holes.sum(axis=0), len(np.unique(encoding.sources[imputer.scale > 0]))
+    counts, variables = missing.sum(axis=0), len(np.unique(encoding.sources[imputer.scale > 0]))
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     names, counts = names[order], counts[order]
     where = joined(
@@ -166,7 +241,7 @@ def _notices(holes: Mask, rows: Rows, others: Sums | None, imputer: Imputer, has
     more = f" and {len(counts) - 10:,} more" if len(counts) > 10 else ""
     share = counts.sum() / (height * max(variables, len(counts)))
     how_much = (
-        f"{counted(counts.sum(), 'missing value')} ({share:.1%} of all) in {holes.any(axis=1).sum():,} of "
+        f"{counted(counts.sum(), 'missing value')} ({share:.1%} of all) in {missing.any(axis=1).sum():,} of "
         f"{counted(height, 'row')}, from {counted(len(imputer.penalties), 'axis', 'axes')}"
     )
     yield Notice.of("imputed", "Imputed {}: {}{}.", how_much, where, more)
@@ -178,12 +253,8 @@ def _notices(holes: Mask, rows: Rows, others: Sums | None, imputer: Imputer, has
         )
         yield Notice.of("mostly_imputed", template, named(mostly), remedy, warns=True)
     if not has_converged:
-        yield Notice(
-            "not_converged",
-            Message.of(
-                "The imputation did not converge in {:,} steps, so the results are approximate. Lower "
-                "{option:n_components}, or leave out the emptiest columns.",
-                MOST_STEPS,
-            ),
-            warns=True,
+        template = (
+            "The imputation did not converge in {:,} steps, so the results are approximate. Lower "
+            "{option:n_components}, or leave out the emptiest columns."
         )
+        yield Notice.of("not_converged", template, MOST_STEPS, warns=True)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Frame, holds_numbers
-from ordinate.data.holes import holes_of
+from ordinate.data.missing import missing_cells
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, ratio
 from ordinate.linalg.completion import Completed, Imputer
@@ -53,8 +53,8 @@ class Projection:
                 warn(Notice("unseen", f"The counts in {place} ({listed(new)}) are ignored."))
         table, totals = self.encoding.encode(frame, unseen, self.ignores_gaps or self.imputer is not None)
         rows = Rows(frame, self.encoding, table, totals, np.zeros(len(frame), dtype=np.int8))
-        if self.imputer and (holes := holes_of(rows, self.imputer.gaps)).any():
-            return replace(rows, table=Completed.of(table, self.imputer, holes, self.encoding.variable_of))
+        if self.imputer and (missing := missing_cells(rows, self.imputer.gaps)).any():
+            return replace(rows, table=Completed.of(table, self.imputer, missing, self.encoding.variable_of))
         return rows
 
     def scores(self, rows: Rows) -> Matrix:

@@ -5,11 +5,12 @@ from itertools import combinations
 from typing import Any, cast
 
 import numpy as np
+from sklearn.base import clone
 
-from ordinate.data.partitions import Partition, PartitionReader, Partitions, in_tree
+from ordinate.data.partitions import Partitions, in_tree
 from ordinate.data.rows import Rows
+from ordinate.data.schema import Batch, Schema
 from ordinate.data.sums import Sums
-from ordinate.estimators import clone
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.linalg.tables import Dense
 from ordinate.messages import InputError
@@ -30,7 +31,7 @@ def partition_estimates(
             f"{type(weights).__name__} addresses rows by position, which a Dask collection does not keep. "
             "Compute X first, or use pairs.Blockwise."
         )
-    job = dask.delayed(_PairJob(partitions.read, weights, replace(sums, moments=()), centre, scale), traverse=False)
+    job = dask.delayed(_PairJob(partitions.schema, weights, replace(sums, moments=()), centre, scale), traverse=False)
     pairs = [*combinations(partitions.pieces, 1), *combinations(partitions.pieces, 2)]
     tasks = [dask.delayed(_PairJob.run)(job, seed, *pair) for seed, pair in enumerate(pairs)]
     return list(in_tree(tasks))  # An exact sum adds to each of the others' estimates.
@@ -38,15 +39,15 @@ def partition_estimates(
 
 @dataclass(frozen=True)
 class _PairJob:
-    read: PartitionReader
+    schema: Schema
     weights: PairWeights
     sums: Sums
     centre: Vector
     scale: Vector
 
-    def run(self, seed: int, *pieces: Partition) -> Matrix:
+    def run(self, seed: int, *pieces: Batch) -> Matrix:
         """A stack of estimates, or of one exact sum, of the pairs inside one partition or across two."""
-        present = [rows for piece in pieces if (rows := self.read(*piece))]
+        present = [rows for piece in pieces if (rows := self.schema.rows(*piece))]
         if len(present) < len(pieces):
             return np.zeros((1, len(self.scale), len(self.scale)))
         cloud = self._cloud(present)

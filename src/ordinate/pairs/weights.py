@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
-from ordinate.estimators import BaseEstimator
 from ordinate.linalg.arrays import Codes, Matrix, Vector
 from ordinate.messages import InputError, Message, Words, quoted
 from ordinate.pairs.cloud import Cloud

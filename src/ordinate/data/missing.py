@@ -16,16 +16,16 @@ def lacks_numbers_early(rows: Rows) -> bool:
     return isinstance(numbers, Dense) and bool(np.isnan(numbers.values[:100]).any())
 
 
-def holes_of(rows: Rows, gaps: Mask) -> Mask:
-    """Rows by variables, numbers first. `gaps` marks the coded columns of the missing answers that are holes."""
+def missing_cells(rows: Rows, gaps: Mask) -> Mask:
+    """Mark gaps by row and variable, numbers first. `gaps` marks the categories that stand for a missing answer."""
     table, encoding = rows.table, rows.encoding
     numbers, width = numbers_of(table), len(encoding.numeric)
-    holes = np.zeros((len(rows), width + len(encoding.variables)), dtype=bool, order="F")
+    missing = np.zeros((len(rows), width + len(encoding.variables)), dtype=bool, order="F")
     if isinstance(numbers, Sparse) and not np.isfinite(numbers.values.data).all():
         encoding.refuse_gaps(rows.frame)
     if isinstance(numbers, Dense) and numbers.values.dtype.kind == "f":
-        holes[:, :width] = ~np.isfinite(numbers.values)
-        if holes.any() and (infinite := np.isinf(numbers.values)).any():
+        missing[:, :width] = ~np.isfinite(numbers.values)
+        if missing.any() and (infinite := np.isinf(numbers.values)).any():
             row, column = np.argwhere(infinite)[0]
             place = rows.frame.place(row, encoding.find(rows.frame)[column])
             raise InputError(
@@ -35,7 +35,7 @@ def holes_of(rows: Rows, gaps: Mask) -> Mask:
     for at, codes in enumerate(table.codes if isinstance(table, Coded) else ()):
         variable = encoding.variables[at]
         if gaps[ends[at] - 1]:
-            holes[:, width + at] = codes == len(variable.levels) - 1
+            missing[:, width + at] = codes == len(variable.levels) - 1
         elif variable.levels[-1] != MISSING and codes.min(initial=0) == UNSEEN:  # The fit saw no gap there.
-            holes[:, width + at] = rows.frame.column(encoding.find(rows.frame)[width + at]).isna()
-    return holes
+            missing[:, width + at] = rows.frame.column(encoding.find(rows.frame)[width + at]).isna()
+    return missing

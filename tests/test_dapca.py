@@ -57,9 +57,9 @@ def test_frequencies_are_repeats():
 
 
 def test_gaps_in_the_numbers_are_filled_if_asked():
-    holed = IRIS.mask(np.eye(*IRIS.shape, dtype=bool))
+    incomplete = IRIS.mask(np.eye(*IRIS.shape, dtype=bool))
     np.testing.assert_allclose(
-        DAPCA(missing="impute").fit(holed, SOME).components_[0], DAPCA().fit(IRIS, SOME).components_[0], atol=0.01
+        DAPCA(missing="impute").fit(incomplete, SOME).components_[0], DAPCA().fit(IRIS, SOME).components_[0], atol=0.01
     )
 
 

@@ -25,20 +25,20 @@ from ordinate.ordination import imputation
 from ordinate.reading.formats import delimited
 
 WHOLE = mixed(300)
-HOLED = WHOLE.mask(np.random.default_rng(0).random(WHOLE.shape) < 0.08)
+INCOMPLETE = WHOLE.mask(np.random.default_rng(0).random(WHOLE.shape) < 0.08)
 NUMBERS = ["u", "v", "w"]
 CLASSES = np.where(WHOLE["u"] > 10, "high", "low")
 GROUPS = {"answers": ["q0", "q1", "u"], "others": ["q2", "v", "w"]}
 MODELS = [
-    (FAMD(), HOLED),
-    (FAMD(None), HOLED),
-    (FAMD(rotation="varimax", supplementary_columns=["q0", "w"]), HOLED),
-    (PCA(), HOLED[NUMBERS]),
-    (PCA(standardize=False), HOLED[NUMBERS] + 1e9),
-    (MFA(groups=GROUPS), HOLED),
-    (SupervisedPCA(missing="impute", geometry="mixed"), HOLED),
-    (SupervisedPCA(missing="impute", kind="supernorm"), HOLED[NUMBERS].to_numpy()),
-    (SupervisedPCACV(missing="impute", alphas=[0, 2]), HOLED[NUMBERS]),
+    (FAMD(), INCOMPLETE),
+    (FAMD(None), INCOMPLETE),
+    (FAMD(rotation="varimax", supplementary_columns=["q0", "w"]), INCOMPLETE),
+    (PCA(), INCOMPLETE[NUMBERS]),
+    (PCA(standardize=False), INCOMPLETE[NUMBERS] + 1e9),
+    (MFA(groups=GROUPS), INCOMPLETE),
+    (SupervisedPCA(missing="impute", geometry="mixed"), INCOMPLETE),
+    (SupervisedPCA(missing="impute", kind="supernorm"), INCOMPLETE[NUMBERS].to_numpy()),
+    (SupervisedPCACV(missing="impute", alphas=[0, 2]), INCOMPLETE[NUMBERS]),
 ]
 
 
@@ -54,20 +54,20 @@ def test_every_row_counts_and_has_one_place_whatever_its_batch(model, X):
 
 
 def test_the_summary_says_how_much_was_filled_and_where():
-    counts = HOLED.isna().sum()
-    (notice,) = (text for text in FAMD().fit(HOLED).notices_ if "Imputed" in text)
+    counts = INCOMPLETE.isna().sum()
+    (notice,) = (text for text in FAMD().fit(INCOMPLETE).notices_ if "Imputed" in text)
     assert f"{counts.sum()} missing values" in notice
-    assert f"{HOLED.isna().any(axis=1).sum()} of 300 rows" in notice
+    assert f"{INCOMPLETE.isna().any(axis=1).sum()} of 300 rows" in notice
     assert all(f"'{name}' ({count})" in notice for name, count in counts.items())
 
 
 def test_a_model_of_complete_rows_places_incomplete_ones_better_than_means_would():
     iris = datasets.load("iris")
-    model, holed = FAMD().fit(iris), iris.assign(**{"Petal.Length": np.nan, "Species": None})
+    model, incomplete = FAMD().fit(iris), iris.assign(**{"Petal.Length": np.nan, "Species": None})
     by_means = model.transform(iris.assign(**{"Petal.Length": iris["Petal.Length"].mean()}))
-    error = np.abs(model.transform(holed.assign(Species=iris["Species"])) - model.transform(iris))[:, 0].mean()
+    error = np.abs(model.transform(incomplete.assign(Species=iris["Species"])) - model.transform(iris))[:, 0].mean()
     assert error < np.abs(by_means - model.transform(iris))[:, 0].mean() / 3
-    assert np.corrcoef(model.transform(holed)[:, 0], model.transform(iris)[:, 0])[0, 1] > 0.9
+    assert np.corrcoef(model.transform(incomplete)[:, 0], model.transform(iris)[:, 0])[0, 1] > 0.9
 
 
 def test_an_unseen_answer_beside_a_gap_is_still_the_average_one():
@@ -82,10 +82,10 @@ def test_answers_are_imputed_only_with_numbers_or_where_their_gaps_would_make_an
     def has_gap_category(X, **parameters):
         return "(missing)" in FAMD(1, **parameters).fit(X).columns_.labels.get_level_values(1)
 
-    answers_only = HOLED.assign(**WHOLE[NUMBERS])
+    answers_only = INCOMPLETE.assign(**WHOLE[NUMBERS])
     assert has_gap_category(answers_only)
     assert not has_gap_category(answers_only, missing="impute")
-    assert not has_gap_category(HOLED)
+    assert not has_gap_category(INCOMPLETE)
     broke_off = survey(600, 10).astype(object).mask(np.arange(600)[:, None] < np.full(10, 8))
     with pytest.warns(OrdinateWarning, match="so they are imputed"):
         assert not has_gap_category(broke_off)
@@ -93,21 +93,21 @@ def test_answers_are_imputed_only_with_numbers_or_where_their_gaps_would_make_an
 
 
 def test_a_blank_tick_box_is_no_gap():
-    model = FAMD().fit(HOLED.assign(tick=np.where(WHOLE["u"] > 10, "x", None)))
+    model = FAMD().fit(INCOMPLETE.assign(tick=np.where(WHOLE["u"] > 10, "x", None)))
     assert ("tick", "(missing)") in model.columns_.labels
 
 
 def test_supervised_imputation_never_reads_the_labels():
-    a, b = (SupervisedPCA(missing="impute").fit(HOLED[NUMBERS], y) for y in (CLASSES, np.arange(300) % 3))
-    assert_close(a.coded(HOLED[NUMBERS]).table.minus(0.0), b.coded(HOLED[NUMBERS]).table.minus(0.0))
-    assert "Held-out" in a.verdict(HOLED[NUMBERS], CLASSES)[0].text()
-    assert permutation_test(a, HOLED[NUMBERS], CLASSES, 19).n_significant
+    a, b = (SupervisedPCA(missing="impute").fit(INCOMPLETE[NUMBERS], y) for y in (CLASSES, np.arange(300) % 3))
+    assert_close(a.coded(INCOMPLETE[NUMBERS]).table.minus(0.0), b.coded(INCOMPLETE[NUMBERS]).table.minus(0.0))
+    assert "Held-out" in a.verdict(INCOMPLETE[NUMBERS], CLASSES)[0].text()
+    assert permutation_test(a, INCOMPLETE[NUMBERS], CLASSES, 19).n_significant
 
 
 def test_frequencies_count_as_repeated_rows():
     repeats = np.arange(300) % 3 + 1
-    expected = FAMD().fit(HOLED.loc[HOLED.index.repeat(repeats)]).eigenvalues_
-    assert_close(FAMD(weight_type="frequency").fit(HOLED, sample_weight=repeats).eigenvalues_, expected, 1e-8)
+    expected = FAMD().fit(INCOMPLETE.loc[INCOMPLETE.index.repeat(repeats)]).eigenvalues_
+    assert_close(FAMD(weight_type="frequency").fit(INCOMPLETE, sample_weight=repeats).eigenvalues_, expected, 1e-8)
 
 
 @pytest.mark.parametrize(
@@ -129,9 +129,9 @@ def test_routes_for_large_and_wide_tables_agree(setting, monkeypatch):
 def test_resamples_are_imputed_afresh(monkeypatch):
     calls, completed = [], imputation.Imputation.completed
     monkeypatch.setattr(imputation.Imputation, "completed", lambda *a, **k: calls.append(1) or completed(*a, **k))
-    assert bootstrap(FAMD(), HOLED, None, 19).columns["base"].sum() == pytest.approx(900, abs=5)
+    assert bootstrap(FAMD(), INCOMPLETE, None, 19).columns["base"].sum() == pytest.approx(900, abs=5)
     assert len(calls) > 19
-    assert permutation_test(PCA(), HOLED[NUMBERS], None, 19).n_significant == 1
+    assert permutation_test(PCA(), INCOMPLETE[NUMBERS], None, 19).n_significant == 1
 
 
 @pytest.mark.filterwarnings("ignore:Over half of")
@@ -150,20 +150,23 @@ def test_jumps_reach_what_plain_steps_would_in_far_fewer(standardize, monkeypatc
 def test_not_converging_is_said(monkeypatch):
     monkeypatch.setattr(imputation, "MOST_STEPS", 2)
     with pytest.warns(OrdinateWarning, match="did not converge"):
-        FAMD().fit(HOLED)
+        FAMD().fit(INCOMPLETE)
 
 
 @pytest.mark.parametrize(
     ("fit", "message"),
     [
-        (lambda: FAMD().fit(HOLED.assign(v=np.nan)), "Column 'v' has no value at all"),
-        (lambda: FAMD().fit(HOLED.assign(v=HOLED["v"].where(HOLED.index != 7, np.inf))), "row 7, column 'v' holds inf"),
-        (lambda: FAMD(missing="mean").fit(HOLED), "Unknown missing"),
-        (lambda: SupervisedPCA().fit(HOLED[NUMBERS], CLASSES), 'missing="impute"'),
-        (lambda: FAMD().partial_fit(HOLED), "all in memory"),
-        (lambda: PCA().fit(dd.from_pandas(HOLED[NUMBERS], 2)), "all in memory"),
-        (lambda: FAMD(missing="impute").partial_fit(HOLED[["q0", "q1"]]).eigenvalues_, "came in chunks"),
-        (lambda: FAMD().fit(HOLED).partial_fit(WHOLE), "imputed"),
+        (lambda: FAMD().fit(INCOMPLETE.assign(v=np.nan)), "Column 'v' has no value at all"),
+        (
+            lambda: FAMD().fit(INCOMPLETE.assign(v=INCOMPLETE["v"].where(INCOMPLETE.index != 7, np.inf))),
+            "row 7, column 'v' holds inf",
+        ),
+        (lambda: FAMD(missing="mean").fit(INCOMPLETE), "Unknown missing"),
+        (lambda: SupervisedPCA().fit(INCOMPLETE[NUMBERS], CLASSES), 'missing="impute"'),
+        (lambda: FAMD().partial_fit(INCOMPLETE), "all in memory"),
+        (lambda: PCA().fit(dd.from_pandas(INCOMPLETE[NUMBERS], 2)), "all in memory"),
+        (lambda: FAMD(missing="impute").partial_fit(INCOMPLETE[["q0", "q1"]]).eigenvalues_, "came in chunks"),
+        (lambda: FAMD().fit(INCOMPLETE).partial_fit(WHOLE), "imputed"),
     ],
 )
 def test_what_cannot_be_imputed_is_named(fit, message):
@@ -190,7 +193,10 @@ def test_the_commands_impute(command, model, is_large, monkeypatch):
         for name in ("SAMPLE_ROWS", "CHUNK_CELLS", "BATCH_CELLS"):
             monkeypatch.setattr(records, name, 100)
         monkeypatch.setattr(records.Records, "whole", None)
-    weights, X = np.arange(300) % 4, HOLED.assign(q1=HOLED["q1"].mask(HOLED["u"].isna() & (HOLED.index > 200), "late"))
+    weights, X = (
+        np.arange(300) % 4,
+        INCOMPLETE.assign(q1=INCOMPLETE["q1"].mask(INCOMPLETE["u"].isna() & (INCOMPLETE.index > 200), "late")),
+    )
     text = X.assign(**{"class": CLASSES, "weight": weights}).to_csv(index=False)
     name, *flags = command.split()
     assert (
@@ -199,10 +205,10 @@ def test_the_commands_impute(command, model, is_large, monkeypatch):
 
 
 def test_project_scores_every_row(tmp_path):
-    text = HOLED.to_csv(index=False)
+    text = INCOMPLETE.to_csv(index=False)
     run("famd", "-", "--out", tmp_path, text=WHOLE.to_csv(index=False))
     found = pd.read_csv(io.StringIO(run("project", tmp_path, "-", text=text).stdout), index_col=0)
-    assert_close(found, FAMD().fit(WHOLE).transform(HOLED))
+    assert_close(found, FAMD().fit(WHOLE).transform(INCOMPLETE))
     assert "--missing drop" in refusal("famd", "-", "--missing", "category", text=text)
     assert "Left out" in " ".join(result_of("pca", "-", "--missing", "drop", text=text)["notices"])
 

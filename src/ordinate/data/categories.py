@@ -102,7 +102,7 @@ def _factorized(name: Hashable, values: pd.Series) -> tuple[Codes, list[Hashable
             codes, found = pd.factorize(values)
         except TypeError:
             stray = next(value for value in values if not pd.api.types.is_hashable(value))
-            raise CellError(f"Column {quoted(name)}", stray) from None
+            raise CellError.at(f"Column {quoted(name)}", stray) from None
     levels = _plain(found)
     if np.inf in levels or -np.inf in levels:
         raise InputError(f"Column {quoted(name)} holds inf, which is no category. Use NaN for a missing answer.")

@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any, Literal
 
 import pandas as pd
+
+from ordinate.caching import cached_property
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class Codebook:
         return self.titles.get(label, label) if isinstance(label, str) else label
 
     def worded(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A table with a line for each column or category, as people read it."""
+        """Relabel a table whose rows stand for columns or categories, in their wording."""
         if not self.titles:
             return table
         return table.set_axis(pd.Index(list(map(self.title, table.index)), tupleize_cols=False))

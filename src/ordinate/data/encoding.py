@@ -2,20 +2,20 @@
 
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ordinate.caching import cached_property
 from ordinate.data.categories import MISSING, Variable, category_index, is_identifier, names_individuals
 from ordinate.data.codebook import Codebook
 from ordinate.data.counts import Counts, refuse_gaps
 from ordinate.data.frames import Frame, Labels
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
 from ordinate.linalg.coded import UNSEEN, Coded
-from ordinate.linalg.tables import Dense, Sparse, Table, profiles, root_profiles, scaled_rows, with_entries
+from ordinate.linalg.tables import Dense, Sparse, Table, dense, profiles, root_profiles, scaled_rows, with_entries
 from ordinate.linalg.threads import parallel_map
 from ordinate.messages import InputError, Message, Notice, Option, Phrase, counted, joined, listed, named, quoted, warn
 
@@ -227,13 +227,11 @@ class Encoding:
         if self.counts:
             is_count = self.is_count[: len(numeric)]
             Counts.read(frame, numeric[is_count])
-            totals = (
-                Counts.read(frame, numeric[np.isin(self.numeric, self.totalled)]).row_totals if self.totalled else None
-            )
-            numbers = numbers if totals is None else _divided(numbers, totals, is_count)
+            if self.totalled:
+                totals = Counts.read(frame, numeric[np.isin(self.numeric, self.totalled)]).row_totals
+                numbers = _divided(numbers, totals, is_count)
         if codes:
-            dense = numbers if isinstance(numbers, np.ndarray) else numbers.toarray()
-            return Coded(Dense(dense), tuple(codes), tuple(self._sizes.tolist())), totals
+            return Coded(Dense(dense(numbers)), tuple(codes), tuple(self._sizes.tolist())), totals
         return Dense(numbers) if isinstance(numbers, np.ndarray) else Sparse(numbers), totals
 
 
@@ -242,6 +240,5 @@ def _divided(numbers: Matrix | sparse.csr_array, totals: Vector, columns: Mask) 
     totals = np.where(totals > 0, totals, 1.0)
     if isinstance(numbers, np.ndarray):
         return np.where(columns, numbers / totals[:, None], numbers)
-    return with_entries(
-        numbers, np.where(columns[numbers.indices], scaled_rows(numbers, 1 / totals).data, numbers.data)
-    )
+    divided = scaled_rows(numbers, 1 / totals).data
+    return with_entries(numbers, np.where(columns[numbers.indices], divided, numbers.data))

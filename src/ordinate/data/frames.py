@@ -19,15 +19,13 @@ from ordinate.messages import InputError, Message, Option, Phrase, Words, listed
 _FEW_COLUMNS = 200
 
 
-class CellError(ValueError, TypeError):
+class CellError(InputError, TypeError):
     """A cell that is neither a number nor a label. It is a TypeError too, as scikit-learn expects."""
 
-    def __init__(self, place: str, value: object) -> None:
-        super().__init__(place, value)
-
-    def __str__(self) -> str:
-        place, value = self.args
-        return f"{place} holds a {type(value).__name__}, but each argument must be a string or a number. Replace it."
+    @classmethod
+    def at(cls, place: str, value: object) -> "CellError":
+        kind = type(value).__name__
+        return cls(f"{place} holds a {kind}, but each argument must be a string or a number. Replace it.")
 
 
 @dataclass(frozen=True)
@@ -123,16 +121,11 @@ class Frame:
             raise InputError(f"The table has none of the fitted columns, such as {listed(needed, 3)}. Check its names.")
         if not len(absent):
             return self
-        kept = np.flatnonzero(
-            [
-                self.is_numeric or holds_numbers(self.column(at)) or label in needed
-                for at, label in enumerate(self.columns.index)
-            ]
-        )
+        labels = self.columns.index
+        are_numbers = [self.is_numeric or holds_numbers(self.column(at)) for at in range(len(labels))]
+        kept = np.flatnonzero(labels.isin(needed) | are_numbers)
         data = sparse.hstack([sparse.csr_array(self.numbers(kept)), sparse.csr_array((len(self), len(absent)))])
-        return Frame(
-            canonical_csr(data), self.rows, replace(self.columns, index=self.columns.index[kept].append(absent))
-        )
+        return Frame(canonical_csr(data), self.rows, replace(self.columns, index=labels[kept].append(absent)))
 
     def column(self, position: int | np.integer[Any]) -> pd.Series:
         if isinstance(self.data, pd.DataFrame):
@@ -170,6 +163,13 @@ class Frame:
     def place(self, row: int, column: int) -> str:
         return f"row {quoted(self.rows.index[row])}, column {quoted(self.columns.index[column])}"
 
+    def refuse_infinite(self, values: Matrix, positions: Codes) -> None:
+        """Check `values`, which are the numbers in the columns at these positions."""
+        if (infinite := np.isinf(values)).any():
+            row, at = np.argwhere(infinite)[0]
+            place = self.place(row, positions[at])
+            raise InputError(f"Not a finite number: {place} holds {quoted(values[row, at])}. Use NaN for a gap.")
+
     def _as_numbers(self, position: int, remedy: Words) -> Matrix:
         values = self.column(position)
         if values.dtype.kind in "biuf" or holds_numbers(values) or values.isna().all():
@@ -185,7 +185,7 @@ class Frame:
         words = strays & pd.to_numeric(values.astype(str), errors="coerce").isna()
         row = int(np.argmax(words if words.any() else strays))
         if not isinstance(values.iloc[row], Hashable):
-            raise CellError(self.place(row, position), values.iloc[row])
+            raise CellError.at(self.place(row, position), values.iloc[row])
         raise InputError.of(
             "Not a number: {} holds {}. {}", self.place(row, position), quoted(values.iloc[row]), remedy
         )

@@ -7,7 +7,6 @@ from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Mask
 from ordinate.linalg.coded import UNSEEN, Coded, numbers_of
 from ordinate.linalg.tables import Dense, Sparse
-from ordinate.messages import InputError, quoted
 
 
 def lacks_numbers_early(rows: Rows) -> bool:
@@ -25,12 +24,8 @@ def missing_cells(rows: Rows, gaps: Mask) -> Mask:
         encoding.refuse_gaps(rows.frame)
     if isinstance(numbers, Dense) and numbers.values.dtype.kind == "f":
         missing[:, :width] = ~np.isfinite(numbers.values)
-        if missing.any() and (infinite := np.isinf(numbers.values)).any():
-            row, column = np.argwhere(infinite)[0]
-            place = rows.frame.place(row, encoding.find(rows.frame)[column])
-            raise InputError(
-                f"Not a finite number: {place} holds {quoted(numbers.values[row, column])}. Use NaN for a gap."
-            )
+        if missing.any():
+            rows.frame.refuse_infinite(numbers.values, encoding.find(rows.frame))
     ends = width + np.cumsum([len(variable.levels) for variable in encoding.variables], dtype=np.intp)
     for at, codes in enumerate(table.codes if isinstance(table, Coded) else ()):
         variable = encoding.variables[at]

@@ -111,7 +111,13 @@ class Schema:
             return UNLABELLED, np.zeros(len(frame), dtype=np.int8)
         if not self.has_unlabelled:
             _refuse_missing(labels, frame)
-        return _read_classes(labels)
+        if is_continuous(labels):
+            raise InputError.of(
+                "y is continuous, and this kind needs classes (Unknown label type: continuous). For a numeric target "
+                "use {}, or cut y into classes.",
+                Phrase("kind=pairs.TargetDifference()", Option("target")),
+            )
+        return Variable.learn("y", labels)
 
     def _target(self, labels: pd.Series | None, frame: Frame) -> Vector | None:
         if labels is None or not self.reads & {"numbers", "anything"}:
@@ -134,16 +140,6 @@ def _without_gaps(table: Table, columns: Codes) -> tuple[Table, dict[int, Mask]]
     for column, has in observed.items():
         values[~has, column] = values[has, column].mean() if has.any() else 0.0
     return replace(table, numbers=Dense(values)) if isinstance(table, Coded) else Dense(values), observed
-
-
-def _read_classes(labels: pd.Series) -> tuple[Variable, Codes]:
-    if is_continuous(labels):
-        raise InputError.of(
-            "y is continuous, and this kind needs classes (Unknown label type: continuous). For a numeric target use "
-            "{}, or cut y into classes.",
-            Phrase("kind=pairs.TargetDifference()", Option("target")),
-        )
-    return Variable.learn("y", labels)
 
 
 def is_continuous(labels: pd.Series) -> bool:

@@ -50,7 +50,7 @@ class Coded(Table):
 
     @cached_property
     def stacked_codes(self) -> Codes:
-        """One line a variable. Threads that resample wait less on each other in a few long calls than in many."""
+        """The codes, with a row for each variable. Threads wait less on each other in a few long calls."""
         return np.array(self.codes)
 
     @property

@@ -84,10 +84,6 @@ class Completed(Table):
     def shape(self) -> tuple[int, int]:
         return self.table.shape
 
-    @property
-    def stored(self) -> int:
-        return self.shape[0] * self.shape[1]
-
     def blocks(self, least: int = 1, cells: int = CELLS_PER_BLOCK) -> list[slice]:
         return super().blocks(least, 2 * cells)  # Each block has its patterns to find and solve.
 
@@ -103,9 +99,6 @@ class Completed(Table):
         if centre is not self.imputer.centre:
             offsets += self.imputer.centre - centre
         return offsets
-
-    def centred(self, centre: Vector, weights: Vector | None = None) -> tuple[Matrix, Vector]:
-        return self.minus(centre), np.zeros_like(centre)
 
     def anchor(self, weights: Vector | None = None, among: Codes | None = None) -> Vector:
         return self.imputer.centre if among is None else super().anchor(weights, among)

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from ordinate.caching import cached_property
-from ordinate.linalg.arrays import Matrix, Vector, even_spans, ratio, rescaled, spans
+from ordinate.linalg.arrays import Matrix, Positions, Vector, even_spans, ratio, rescaled, spans
 from ordinate.linalg.eigen import SQUARE_PREFERRED, Operator, Spectrum, decompose, iterates, require_square
 from ordinate.linalg.moments import Moments
-from ordinate.linalg.tables import Table, dense, part, scaled_rows, with_entries
+from ordinate.linalg.tables import DENSITY_WORTH_BLAS, Table, dense, part, scaled_rows, with_entries
 from ordinate.linalg.threads import parallel_map, parallel_sum
 
 _CELLS_PER_PRODUCT = 2**20
@@ -46,7 +46,7 @@ class Covariance(ABC):
         return decompose(Operator(lambda v: scale * self.times(scale * v), len(scale)), count)
 
     def squares_between(self, metrics: Matrix) -> Matrix:
-        """For each two metrics a and b, one a line, the sum of a_i C_ij² b_j."""
+        """For each two rows a and b of `metrics`, compute the sum of a_i C_ij² b_j."""
         return np.asarray(metrics @ np.column_stack([self.squares_times(metric) for metric in metrics]))
 
     def largest_eigenvalue(self, scale: Vector) -> float:
@@ -128,13 +128,13 @@ class _Block:
         return np.asarray(image - total * self.remaining_centre)
 
     def column_squares(self, weights: Vector) -> Vector:
+        """Sum w (x - r)² down each column, as w x² + r (r w - 2 w x), for the remaining centre r."""
         if isinstance(self.rows, np.ndarray):
-            return np.asarray(np.einsum("i,ij,ij->j", weights, self.rows, self.rows) + self._remaining_squares(weights))
-        return np.asarray(weights @ with_entries(self.rows, self.rows.data**2) + self._remaining_squares(weights))
-
-    def _remaining_squares(self, weights: Vector) -> Vector:
+            squares = np.einsum("i,ij,ij->j", weights, self.rows, self.rows)
+        else:
+            squares = weights @ with_entries(self.rows, self.rows.data**2)
         remaining = self.remaining_centre
-        return np.asarray(remaining * (remaining * weights.sum() - 2 * (self.columns @ weights)))
+        return np.asarray(squares + remaining * (remaining * weights.sum() - 2 * (self.columns @ weights)))
 
 
 class ImplicitCovariance(Covariance):
@@ -179,7 +179,7 @@ class ImplicitCovariance(Covariance):
         if len(self.shares) < min(len(metric), SQUARE_PREFERRED):
             return self._squares_by_rows(metric)
         # The matrix is the sparse A'WA minus the outer square of `remaining`.
-        rows, remaining = self._stacked()
+        rows, remaining = self._sparse_rows()
         columns, weighted = rows.T.tocsr(), scaled_rows(rows, self.shares)
 
         def of_columns(span: slice) -> Vector:
@@ -207,15 +207,14 @@ class ImplicitCovariance(Covariance):
         return decompose(Operator(lambda v: scale * self.times(scale * v) + extra * (extra @ v), size), count)
 
     def _squares_by_rows(self, metric: Vector) -> Vector:
-        """With the rows' products G under the metric, a weighted column x gives x'Gx."""
-        rows, remaining = self._weighted_rows()
-        roots, products = np.sqrt(self.shares), self.row_products(np.sqrt(metric))
+        """With the rows' Gram matrix G under the metric and their shares W, a centred column x gives x'WGWx."""
+        products = rescaled(self.gram(np.sqrt(metric)), self.shares)
 
         def of_columns(span: slice) -> Vector:
-            columns = dense(rows[:, span]) - np.outer(roots, remaining[span])
+            columns = self._columns(span)
             return np.asarray(np.einsum("ij,ij->j", columns, products @ columns))
 
-        column_blocks = spans(len(metric), _CELLS_PER_PRODUCT // len(roots))
+        column_blocks = spans(len(metric), _CELLS_PER_PRODUCT // len(products))
         return np.asarray(np.maximum(np.concatenate(list(parallel_map(of_columns, column_blocks))), 0.0))
 
     def _spectrum_of_rows(self, scale: Vector, count: int | None, extra: Vector) -> Spectrum:
@@ -229,36 +228,35 @@ class ImplicitCovariance(Covariance):
         return Spectrum(of_rows.values, ratio(vectors, np.linalg.norm(vectors, axis=0)), complete=True)
 
     def row_products(self, scale: Vector) -> Matrix:
-        """Of the centred, scaled rows, each times the root of its share."""
-        roots = np.sqrt(self.shares)
-        if self.is_dense:
-            return rescaled(self.gram(scale), roots)
-        live, (rows, remaining) = np.flatnonzero(scale), self._weighted_rows()
-        points, remaining = rows[:, live] * scale[live], (remaining * scale)[live]
-        cross = np.outer(points @ remaining - roots * (remaining @ remaining) / 2, roots)
-        return np.asarray(dense(points @ points.T) - cross - cross.T)
+        """Compute the Gram matrix with each row multiplied by the root of its share."""
+        return rescaled(self.gram(scale), np.sqrt(self.shares))
 
     def gram(self, scale: Vector) -> Matrix:
-        """The products of dense centred and scaled rows, by a few columns at a time, so that no copy is made."""
+        """Compute A A' for A = (X - centre) * scale. Dense rows go a few columns at a time, so no copy is made."""
         live, height = np.flatnonzero(scale), len(self.shares)
+        if self.table.stored <= DENSITY_WORTH_BLAS * height * len(scale):
+            rows, remaining = self._sparse_rows()
+            points, remaining = rows[:, live] * scale[live], (remaining * scale)[live]
+            cross = points @ remaining - remaining @ remaining / 2
+            return np.asarray(dense(points @ points.T) - cross - cross[:, None])
 
         def of_columns(span: slice) -> Matrix:
             columns = span if len(live) == len(scale) else live[span]
-            points = np.vstack([block.rows[:, columns] for block in self._blocks])
-            points -= self._blocks[0].remaining_centre[columns]  # Dense blocks all have the same.
+            points = self._columns(columns)
             points *= scale[columns]
             return np.asarray(points @ points.T)
 
         width = max(_CELLS_PER_PRODUCT // height, 4 * height)  # Adding a square must cost little beside computing it.
         return parallel_sum(of_columns, even_spans(len(live), len(live) // width))
 
-    def _weighted_rows(self) -> tuple[Matrix | sparse.csr_array, Vector]:
-        rows, remaining = self.table.centred(self.centre, self.shares)
-        if isinstance(rows, np.ndarray) or rows.nnz > 0.1 * np.prod(rows.shape):
-            return dense(rows) * np.sqrt(self.shares)[:, None], remaining
-        return scaled_rows(rows, np.sqrt(self.shares)), remaining
+    def _columns(self, which: Positions) -> Matrix:
+        """Copy some centred columns into a dense array."""
+        columns = np.vstack([dense(block.rows[:, which]) for block in self._blocks])
+        for block in self._blocks:
+            columns[block.span] -= block.remaining_centre[which]
+        return columns
 
-    def _stacked(self) -> tuple[sparse.csr_array, Vector]:
-        """All rows as one block."""
+    def _sparse_rows(self) -> tuple[sparse.csr_array, Vector]:
+        """Give all rows as one sparse block, with the part of the centre that is still to be subtracted."""
         rows, remaining = self.table.centred(self.centre, self.shares)
         return sparse.csr_array(rows), remaining

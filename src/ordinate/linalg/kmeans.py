@@ -55,11 +55,11 @@ def hartigan(points: Matrix, weights: Vector, labels: Codes) -> Codes:
     start = unmoved = 0
     while unmoved < len(points):
         rows = np.arange(start, min(start + _WINDOW, len(points)))
-        own, own_weights, lines = labels[rows], weights[rows], np.arange(len(rows))
+        own, own_weights, at = labels[rows], weights[rows], np.arange(len(rows))
         squares = _squares(points[rows], sums / masses[:, None]).T
         costs = squares * masses / (masses + own_weights[:, None])
-        staying = squares[lines, own] * masses[own] / np.maximum(masses[own] - own_weights, 1e-300)
-        costs[lines, own] = np.inf
+        staying = squares[at, own] * masses[own] / np.maximum(masses[own] - own_weights, 1e-300)
+        costs[at, own] = np.inf
         movers = np.flatnonzero((costs.min(axis=1) < staying * (1 - 1e-12)) & (sizes[own] > 1))
         start, unmoved = (rows[-1] + 1) % len(points), unmoved + len(rows)
         if len(movers):
@@ -72,7 +72,7 @@ def hartigan(points: Matrix, weights: Vector, labels: Codes) -> Codes:
 
 
 def _squares(points: Matrix, centres: Matrix) -> Matrix:
-    """The squared distances, one line a centre."""
+    """Compute the squared distances, with a row for each centre."""
     squares = -2 * centres @ points.T + np.einsum("ij,ij->i", points, points)
     return np.asarray(np.maximum(squares + (centres**2).sum(axis=1)[:, None], 0.0))
 

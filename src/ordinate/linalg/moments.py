@@ -1,4 +1,4 @@
-"""The mergeable summary of a cloud of points."""
+"""The mergeable summary of weighted points."""
 
 from dataclasses import dataclass
 
@@ -18,9 +18,9 @@ def weighted_square(rows: Matrix, weights: Vector | None) -> Matrix:
 
 
 def mean_variances(masses: Matrix, squares: Matrix) -> Matrix:
-    """Of a group's mean less the overall one, for values of variance 1: S_c (1 / W_c - 1 / W)² + (S - S_c) / W².
+    """A group's mean less the overall one has the variance S_c (1 / W_c - 1 / W)² + (S - S_c) / W², if values have 1.
 
-    W and S are the sums of the weights and of their squares. Each line holds groups c that make up all the rows.
+    W and S are the sums of the weights and of their squares. Along the second axis, the groups c make up the sample.
     """
     inverse = ratio(1.0, masses.sum(axis=1, keepdims=True))
     others = np.maximum(squares.sum(axis=1, keepdims=True) - squares, 0.0)

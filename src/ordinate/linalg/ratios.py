@@ -9,8 +9,8 @@ from ordinate.messages import DegenerateError
 
 def ratio_axes(numerator: Matrix, denominator: Matrix, variances: Vector, error: float, count: int | None) -> Spectrum:
     """Every ratio, and `count` unit vectors. `variances` gives the coordinates' units; `error` the sums' rounding."""
-    spread = np.diag(denominator) / variances
-    if spread.min() <= error * abs(spread.max()):
+    relative_variances = np.diag(denominator) / variances
+    if relative_variances.min() <= error * abs(relative_variances.max()):
         raise _singular()
     units = np.sqrt(np.diag(denominator))
     sizes, directions = np.linalg.eigh(denominator / units / units[:, None])

@@ -15,7 +15,7 @@ from ordinate.linalg.threads import parallel_map, parallel_sum
 
 CELLS_PER_BLOCK = 2**18
 _ANCHOR_SAMPLE = 15
-_DENSITY_WORTH_BLAS = 0.1
+DENSITY_WORTH_BLAS = 0.1
 
 
 def part(weights: Vector | None, rows: Positions) -> Vector | None:
@@ -31,9 +31,9 @@ class Table(ABC):
     def shape(self) -> tuple[int, int]: ...
 
     @property
-    @abstractmethod
     def stored(self) -> int:
-        """The number of values held."""
+        """The number of values held, which is every cell unless a subclass is sparse."""
+        return self.shape[0] * self.shape[1]
 
     @abstractmethod
     def take(self, rows: Positions) -> "Table": ...
@@ -42,9 +42,9 @@ class Table(ABC):
     def minus(self, centre: Vector | float) -> Matrix:
         """A new dense array of the rows less `centre`."""
 
-    @abstractmethod
     def centred(self, centre: Vector, weights: Vector | None = None) -> tuple[Matrix | sparse.csr_array, Vector]:
         """The rows less `centre` as far as sparsity allows, and the part of `centre` still to be subtracted."""
+        return self.minus(centre), np.zeros_like(centre)
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -124,10 +124,6 @@ class Dense(Table):
     def shape(self) -> tuple[int, int]:
         return self.values.shape[0], self.values.shape[1]
 
-    @property
-    def stored(self) -> int:
-        return self.values.size
-
     def take(self, rows: Positions) -> "Dense":
         # `take` is twice as quick as indexing, but would first copy an array in any other order whole.
         is_quick = not isinstance(rows, slice) and self.values.flags.c_contiguous
@@ -148,9 +144,6 @@ class Dense(Table):
         profiles: Matrix = np.divide(self.values, self.divisors[:, None], dtype=np.float64)
         profiles -= centre
         return profiles
-
-    def centred(self, centre: Vector, weights: Vector | None = None) -> tuple[Matrix, Vector]:
-        return self.minus(centre), np.zeros_like(centre)
 
     def moments_of(self, rows: Codes, anchor: Vector, weights: Vector | None) -> Moments:
         taken = Dense(self.rows_at(rows))
@@ -195,7 +188,7 @@ class Sparse(Table):
         return self.values - sparse.csr_array(np.ones((len(self), 1))) @ sparse.csr_array(early[None]), centre - early
 
     def block_moments(self, anchor: Vector, weights: Vector | None) -> Moments:
-        if self.stored > _DENSITY_WORTH_BLAS * len(self) * self.shape[1]:
+        if self.stored > DENSITY_WORTH_BLAS * len(self) * self.shape[1]:
             return super().block_moments(anchor, weights)
         rows, remaining = self.centred(anchor, weights)
         weights = np.ones(len(self)) if weights is None else weights

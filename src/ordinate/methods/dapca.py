@@ -1,26 +1,26 @@
 """Domain adaptation PCA."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ordinate.data.categories import Variable
-from ordinate.data.parameters import require_count
+from ordinate.data.parameters import require_count, require_number
 from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
 from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Matrix, Vector, ratio
+from ordinate.linalg.tables import part
 from ordinate.messages import DegenerateError, Option, Words, counted
 from ordinate.methods.method import view
 from ordinate.methods.pair_method import PairMethod
 from ordinate.ordination.adaptation import Adaptation, Domains, has_target
 from ordinate.ordination.criterion import Criterion
-from ordinate.ordination.result import Ordination
 from ordinate.ordination.span import Span
-from ordinate.ordination.triplet import Axes, Triplet
-from ordinate.pairs.classes import Generalized, by_label
-from ordinate.pairs.weights import require_number
+from ordinate.ordination.triplet import Axes
+from ordinate.pairs.classes import Generalized, require_numbers
 from ordinate.resample.nulls import Null, Untestable
 from ordinate.show.description import Description
 
@@ -82,14 +82,13 @@ class DAPCA(PairMethod):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        for name in ("alpha", "beta", "gamma", "delta", "tca"):
-            value = getattr(self, name)
-            for number in (
-                by_label(value).values() if hasattr(value, "items") and name in ("alpha", "delta") else [value]
-            ):
-                require_number(Option(name), number)
-        for name in ("n_neighbors", "max_iter"):
-            require_count(Option(name), getattr(self, name))
+        require_numbers(Option("alpha"), self.alpha)
+        require_number(Option("beta"), self.beta)
+        require_number(Option("gamma"), self.gamma)
+        require_numbers(Option("delta"), self.delta)
+        require_number(Option("tca"), self.tca)
+        require_count(Option("n_neighbors"), self.n_neighbors)
+        require_count(Option("max_iter"), self.max_iter)
 
     def _schema(self) -> Schema:
         return replace(super()._schema(), has_unlabelled=True)
@@ -104,42 +103,31 @@ class DAPCA(PairMethod):
                 counted(count, "class", "classes"),
             )
 
-    def _ordinate(self, triplet: Triplet, criterion: Criterion | None = None) -> Ordination:
-        fit = super()._ordinate(triplet, criterion)
-        if not has_target(triplet.sums.classes.levels):
-            return fit
-        return fit.adding(figures={"classes": np.array(triplet.sums.classes.levels[:-1], dtype=object)})
+    def _class_labels(self, levels: tuple[Hashable, ...]) -> Vector:
+        return np.array(levels[:-1], dtype=object) if has_target(levels) else super()._class_labels(levels)
 
     def _between_classes(self, span: Span, axes: Axes, means: Matrix, variances: Vector) -> Vector:
-        """Among the labelled rows."""
-        cloud, count = span.cloud, len(means) - has_target(span.triplet.sums.classes.levels)
-        rows, sizes = np.flatnonzero(cloud.codes < count), cloud.classes.sizes[:count]
+        """Compute eta squared among the labelled rows alone."""
+        scaled, count = span.scaled_rows, len(means) - has_target(span.triplet.sums.classes.levels)
+        rows, sizes = np.flatnonzero(scaled.codes < count), scaled.classes.sizes[:count]
         centre = np.average(means[:count], axis=0, weights=sizes)
-        scores = cloud.table.take(rows).times(cloud.centre, axes.coefficients) - centre
-        spread = np.average(scores**2, axis=0, weights=None if cloud.weights is None else cloud.weights[rows])
-        return ratio(np.average((means[:count] - centre) ** 2, axis=0, weights=sizes), spread)
+        scores = scaled.table.take(rows).times(scaled.centre, axes.coefficients) - centre
+        variances = np.average(scores**2, axis=0, weights=part(scaled.weights, rows))
+        return ratio(np.average((means[:count] - centre) ** 2, axis=0, weights=sizes), variances)
 
     def _settings(self, criterion: Criterion, sums: Sums, classes: Any) -> tuple[Words, ...]:
-        count = len(classes) - has_target(sums.classes.levels)
-        size, _, *types = super()._settings(criterion, sums, classes[:count])
-        if count == len(classes):
-            return (
-                size,
-                f"Every row has a label, so only the classes shape the map, in the {self.geometry} geometry.",
-                *types,
-            )
-        unlabelled = counted(sums.by_class[0, -1], "row")
-        pull = (
-            "their mean is drawn to the labelled rows'"
-            if self.tca
-            else f"each is drawn to its {counted(self.n_neighbors, 'nearest labelled row')}"
-        )
-        target = f"The target is the {unlabelled} with no label: {pull}, in the {self.geometry} geometry."
+        size, _, *types = super()._settings(criterion, sums, classes)
+        geometry = f"in the {self.geometry} geometry"
+        if not has_target(sums.classes.levels):
+            return size, f"Every row has a label, so only the classes shape the map, {geometry}.", *types
+        neighbours = counted(self.n_neighbors, "nearest labelled row")
+        pull = "their mean is drawn to the labelled rows'" if self.tca else f"each is drawn to its {neighbours}"
+        target = f"The target is the {counted(sums.by_class[0, -1], 'row')} with no label: {pull}, {geometry}."
         return size, target, "How well the map classes them cannot be known without some of their labels.", *types
 
     def _null(self, rows: Rows, units: str) -> Null:
         if has_target(rows.classes.levels):
-            return Untestable("a shuffle of the labels would also mix the two domains")
+            return Untestable("a permutation of the labels would also mix the two domains")
         return super()._null(rows, units)
 
     def description(self) -> Description:

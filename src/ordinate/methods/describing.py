@@ -1,5 +1,6 @@
 """`describe`: what sets each group of rows apart."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,15 +19,11 @@ from ordinate.data.schema import Schema, read_weights
 from ordinate.linalg.arrays import Codes
 from ordinate.linalg.coded import Coded
 from ordinate.messages import InputError, counted, require_choice
-from ordinate.ordination.profiles import Grouping
+from ordinate.ordination.profiles import STATISTICS, Grouping
 from ordinate.show.profile_sections import profile_sections
 from ordinate.show.summary import Finding, Section, label_text
 
 MOST_GROUPS = 1_000
-_STATISTICS = {
-    "numbers": ["mean", "overall", "test_value", "p"],
-    "categories": ["share", "overall", "index", "test_value", "p"],
-}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -41,7 +38,7 @@ class Profile(Finding):
     variables : DataFrame
         What the grouping has `explained` of each (eta squared, or Cramér's V squared), and its `p`.
     table : DataFrame
-        One line for each group and trait, with each group's strongest first.
+        One row for each group and trait, with each group's strongest first.
     """
 
     title = "Profiles"
@@ -57,27 +54,22 @@ class Profile(Finding):
         return self.strongest(None)
 
     def strongest(self, count: int | None) -> pd.DataFrame:
-        """The first lines of each group in `table`."""
-        traits = [
-            label if isinstance(label, tuple) else (label, "")
-            for part in (self.numbers, self.categories)
-            for label in part.index
-        ]
+        """Give the first `count` rows of each group in `table`."""
+        traits = [*self.numbers.index, *self.categories.index]
         parts = (self.numbers.rename(columns={"mean": "share"}, level=0), self.categories)
-        columns = pd.MultiIndex.from_product([_STATISTICS["categories"], self.groups])
+        columns = pd.MultiIndex.from_product([STATISTICS["categories"], self.groups])
         values = np.vstack([part.reindex(columns=columns).to_numpy(float) for part in parts])
         values = values.reshape(len(traits), -1, len(self.groups)).transpose(2, 0, 1)
         # Of two answers that mirror each other, the one that is common in the group says it better.
-        order = np.argsort(-np.abs(values[:, :, 3]).round(9) - 1e-10 * (values[:, :, 3] > 0), axis=1, kind="stable")[
-            :, :count
-        ]
-        labels = category_index(*zip(*(traits[at][:2] for at in order.ravel()), strict=True))
+        strengths = np.abs(values[:, :, 3]).round(9) + 1e-10 * (values[:, :, 3] > 0)
+        order = np.argsort(-strengths, axis=1, kind="stable")[:, :count]
+        labels = _trait_index(traits[at] for at in order.ravel())
         index = pd.MultiIndex(
             [self.groups, *labels.levels], [np.arange(len(self.groups)).repeat(order.shape[1]), *labels.codes],
             names=[self.groups.name or "group", *labels.names], verify_integrity=False,
         )  # fmt: skip
-        lines = np.take_along_axis(values, order[:, :, None], axis=1).reshape(len(index), -1)
-        return pd.DataFrame(lines, index, ["in_group", "overall", "index", "test_value", "p"])
+        rows = np.take_along_axis(values, order[:, :, None], axis=1).reshape(len(index), -1)
+        return pd.DataFrame(rows, index, ["in_group", "overall", "index", "test_value", "p"])
 
     def sections(self) -> list[Section]:
         return profile_sections(self.strongest(60), {group: label_text(group) for group in self.groups}, self.codebook)
@@ -136,11 +128,8 @@ def profile_of(frame: Frame, grouping: Grouping, columns: Codes, categorical: li
     overall = [pd.DataFrame(columns=["explained", "p"], dtype=float)]
     if len(numeric := np.flatnonzero(among & ~is_answer)):
         values = frame.numbers(numeric)
-        if isinstance(values, np.ndarray) and np.isinf(values).any():
-            row, column = np.argwhere(np.isinf(values))[0]
-            raise InputError(
-                f"Not a finite number: {frame.place(row, numeric[column])} is infinite. Use NaN for a gap."
-            )
+        if isinstance(values, np.ndarray):
+            frame.refuse_infinite(values, numeric)
         table, figures = grouping.of_numbers(values.astype(np.float64, copy=False), names[numeric])
         tables["numbers"], overall = [table], [figures]
     encoding, coded, _ = Encoding(frame.columns, columns[:0], np.flatnonzero(is_answer), ()).learn(frame)
@@ -149,11 +138,9 @@ def profile_of(frame: Frame, grouping: Grouping, columns: Codes, categorical: li
         table, figures = grouping.of_answers(codes, encoding.labels[encoding.variable_of == at])
         tables["categories"].append(table)
         overall.append(figures)
-    if is_count.any():
-        tables["categories"].append(
-            grouping.of_counts(Counts.read(frame, columns[is_count]).values, names[columns[is_count]])
-        )
-    numbers, categories = (_stacked(tables[kind], _STATISTICS[kind], grouping.labels) for kind in _STATISTICS)
+    if len(counts := columns[is_count]):
+        tables["categories"].append(grouping.of_counts(Counts.read(frame, counts).values, names[counts]))
+    numbers, categories = (_stacked(tables[kind], STATISTICS[kind], grouping.labels) for kind in STATISTICS)
     return Profile(numbers, categories, pd.concat(overall), grouping.labels, frame.columns.codebook)
 
 
@@ -161,7 +148,12 @@ def _stacked(tables: list[pd.DataFrame], statistics: list[str], groups: pd.Index
     columns = pd.MultiIndex.from_product([statistics, groups], names=["statistic", "group"])
     labels = [label for table in tables for label in table.index]
     values = np.vstack([np.empty((0, len(columns))), *tables])
-    if any(isinstance(table.index, pd.MultiIndex) for table in tables):
-        pairs = (label if isinstance(label, tuple) else (label, "") for label in labels)
-        return pd.DataFrame(values, category_index(*zip(*pairs, strict=True)), columns)
-    return pd.DataFrame(values, pd.Index(labels, tupleize_cols=False), columns)
+    has_categories = any(isinstance(table.index, pd.MultiIndex) for table in tables)
+    index = _trait_index(labels) if has_categories else pd.Index(labels, tupleize_cols=False)
+    return pd.DataFrame(values, index, columns)
+
+
+def _trait_index(labels: Iterable[Hashable]) -> pd.MultiIndex:
+    """Pair each variable with its category, which for a number is empty."""
+    pairs = (label[:2] if isinstance(label, tuple) else (label, "") for label in labels)
+    return category_index(*zip(*pairs, strict=True))

@@ -17,13 +17,13 @@ from ordinate.linalg.burt import JOINT_LIMIT, JOINT_STEPS, Burt, BurtAxes
 from ordinate.messages import (
     DegenerateError,
     InputError,
-    Message,
     Notice,
     Phrase,
     counted,
     named,
     quoted,
     require_choice,
+    require_known,
     suggestion,
 )
 from ordinate.methods.individuals import IndividualsMethod
@@ -166,17 +166,12 @@ class MCA(IndividualsMethod):
         passive = np.zeros(len(encoding.sources), dtype=bool)
         places = {variable.name: at for at, variable in enumerate(encoding.variables)}
         for name, level in _pairs(as_list(self.passive), encoding):
-            if name not in places:
-                hint = suggestion(name, places)
-                raise InputError.of(
-                    "{option:passive} names the variable {}, which the table lacks. {}", quoted(name), hint
-                )
+            require_known("passive", [name], places, "the table lacks")
             source, variable = encoding.categorical[places[name]], encoding.variables[places[name]]
             if level in variable.levels:
                 passive[np.flatnonzero(encoding.sources == source)[variable.levels.index(level)]] = True
             elif level != MISSING and level not in variable.declared:
-                hint = suggestion(level, variable.levels)
-                raise InputError.of("{option:passive} names {}, which {} lacks. {}", quoted(level), quoted(name), hint)
+                require_known("passive", [level], variable.levels, f"{quoted(name)} lacks")
         return passive
 
     def _axes(self, triplet: Triplet) -> Axes:
@@ -252,7 +247,7 @@ class MCA(IndividualsMethod):
 
 
 def _pairs(passive: list[Any], encoding: Encoding) -> Iterator[tuple[Hashable, Hashable]]:
-    """With an answer alone paired with each variable that has it."""
+    """List the passive categories. An answer that comes alone is paired with each variable that has it."""
     known = {variable.name: (*variable.levels, *variable.declared) for variable in encoding.variables}
     for given in passive:
         if isinstance(given, tuple | list):
@@ -261,10 +256,9 @@ def _pairs(passive: list[Any], encoding: Encoding) -> Iterator[tuple[Hashable, H
             yield from ((name, given) for name in names)
         elif given != MISSING:
             hint = suggestion(given, dict.fromkeys(level for levels in known.values() for level in levels))
-            remedy = (
-                "To name a variable's category, give a list of (variable, category) pairs." if given in known else hint
-            )
-            raise InputError.of("{option:passive} names the answer {}, which no column has. {}", quoted(given), remedy)
+            if given in known:
+                hint = "To name a variable's category, give a list of (variable, category) pairs."
+            raise InputError.of("{option:passive} names the answer {}, which no column has. {}", quoted(given), hint)
 
 
 def _title(raw: float, adjusted: float) -> str:
@@ -272,20 +266,14 @@ def _title(raw: float, adjusted: float) -> str:
 
 
 def _notices(burt: Burt, solved: BurtAxes, encoding: Encoding) -> Iterator[Notice]:
-    if (passive := burt.counted & ~burt.active).any():
-        yield Notice.of(
-            "passive", "Passive, and so not shaping the axes: {}.", named(encoding.labels[passive], most=20)
-        )
+    if len(passive := encoding.labels[burt.counted & ~burt.active]):
+        yield Notice.of("passive", "Passive, and so not shaping the axes: {}.", named(passive, most=20))
     if not solved.has_converged:
-        yield Notice(
-            "not_converged",
-            Message.of(
-                "Joint analysis did not converge in {:,} steps, so its results are approximate. Ask for fewer axes, or "
-                "use {option:method=adjusted}.",
-                JOINT_STEPS,
-            ),
-            warns=True,
+        template = (
+            "Joint analysis did not converge in {:,} steps, so its results are approximate. Ask for fewer axes, or "
+            "use {option:method=adjusted}."
         )
+        yield Notice.of("not_converged", template, JOINT_STEPS, warns=True)
 
 
 def _percentages(burt: Burt, count: int, with_adjusted: bool) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """What supervised PCA shares with its cross-validated form and with DAPCA."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -94,6 +94,9 @@ class PairMethod(IndividualsMethod):
     def _geometry(self) -> str:
         return self.geometry
 
+    def _grouped_rows(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Rows:
+        return self._rows(X, y, sample_weight).sampled_by(Design.of(as_frame(X).rows, groups, None, "groups"))
+
     def _completed(self, rows: Rows) -> Rows:
         """Impute any missing values now, for work that takes the rows apart."""
         is_incomplete = self.imputes and missing_cells(rows, self._imputation.gaps(rows.encoding)).any()
@@ -103,7 +106,7 @@ class PairMethod(IndividualsMethod):
         """For scikit-learn's questions, which must not fail before `fit` has had its say on a wrong kind."""
         try:
             return self._criterion().weights
-        except ValueError:
+        except InputError:
             return []
 
     def _check_parameters(self) -> None:
@@ -158,7 +161,7 @@ class PairMethod(IndividualsMethod):
         axes = criterion.solve(span)
         found, classes, notices = Associations(axes), None, []
         if "classes" in self._schema().reads:
-            classes, notices = pd.Series(sums.classes.levels).to_numpy(copy=True), list(_small_classes(sums))
+            classes, notices = self._class_labels(sums.classes.levels), list(_small_classes(sums))
         if self.geometry == "euclidean" and (criterion.against is None or criterion.shrinkage):
             notices += dominant_units(axes, Option("geometry", "standardized"))
         needed = centre > 0 if encoding.as_profiles else np.ones(len(encoding.columns), dtype=bool)
@@ -175,13 +178,14 @@ class PairMethod(IndividualsMethod):
         if classes is None or (means := span.class_means(axes)) is None:
             return fit
         between = self._between_classes(span, axes, means, found.deviations**2)
-        fit = replace(
-            fit, axis_figures=pd.DataFrame(100 * np.minimum(between, 1.0), axis_names(fit.count), _BETWEEN_INDEX)
-        )
-        return fit.adding(details={"fisher_shares": criterion.fisher_shares(axes)})
+        figures = pd.DataFrame(100 * np.minimum(between, 1.0), axis_names(fit.count), _BETWEEN_INDEX)
+        return replace(fit, axis_figures=figures).adding(details={"fisher_shares": criterion.fisher_shares(axes)})
+
+    def _class_labels(self, levels: tuple[Hashable, ...]) -> Vector:
+        return np.array(pd.Series(levels))
 
     def _between_classes(self, span: Span, axes: Axes, means: Matrix, variances: Vector) -> Vector:
-        """Each axis's eta squared."""
+        """Compute each axis's eta squared: the variance of the classes' means over that of the rows."""
         return ratio(np.average(means**2, axis=0, weights=span.triplet.sums.by_class[1]), variances)
 
     def _settings(self, criterion: Criterion, sums: Sums, classes: Any) -> tuple[Words, ...]:
@@ -195,11 +199,8 @@ class PairMethod(IndividualsMethod):
         )
 
     def description(self) -> Description:
-        fit, shares, columns = (
-            self.ordination_,
-            self.ordination_.details.get("fisher_shares"),
-            self.ordination_.axis_figures,
-        )
+        fit = self.ordination_
+        shares, columns = fit.details.get("fisher_shares"), fit.axis_figures
         sentences = [f"Percentages are of the modified variance, {fit.total:.6g}: the sum of all absolute eigenvalues."]
         if shares is not None:
             sentences = ["Percentages are of the separation: the sum of all ratios of between to within variance."]
@@ -218,14 +219,11 @@ class PairMethod(IndividualsMethod):
         whole = "modified variance" if shares is None else "separation"
         settings = list(fit.details["settings"])
         if (angle := fit.details.get("angle_to_pca")) is not None:
-            settings.append(
-                Message.of(
-                    "The map lies within {} of plain PCA's, so the classes hardly shaped it. {} may tell them apart "
-                    "better.",
-                    counted(np.ceil(angle) or 1, "degree"),
-                    Phrase("SupervisedPCACV", Option("kind", "auto")),
-                )
+            template = (
+                "The map lies within {} of plain PCA's, so the classes hardly shaped it. {} may tell them apart better."
             )
+            remedy = Phrase("SupervisedPCACV", Option("kind", "auto"))
+            settings.append(Message.of(template, counted(np.ceil(angle) or 1, "degree"), remedy))
         return Description(
             "Supervised PCA", settings, _HEADINGS, whole,
             axis_sentences=sentences, axis_columns=columns, shares=shares, axis_titles=titles,
@@ -269,9 +267,7 @@ class PairMethod(IndividualsMethod):
         from ordinate.resample.accuracy import accuracy_section, held_out_accuracy, training_accuracy
         from ordinate.resample.folds import at_most, folds
 
-        rows = self._completed(self._rows(X, y, sample_weight)).sampled_by(
-            Design.of(as_frame(X).rows, groups, None, "groups")
-        )
+        rows = self._completed(self._grouped_rows(X, y, sample_weight, groups))
         training = training_accuracy(self.ordination_.projection, rows, random)
         if not criterion.has_summary:
             rows = rows.take(at_most(_MOST_PAIRWISE_ROWS, np.arange(len(rows)), random))
@@ -290,9 +286,8 @@ class PairMethod(IndividualsMethod):
 
 
 def refuse_quantity(classes: Variable, individuals: float) -> None:
-    if len(classes.levels) > max(50, individuals / FEW_ROWS) and all(
-        isinstance(level, Real) for level in classes.levels
-    ):
+    are_many = len(classes.levels) > max(50, individuals / FEW_ROWS)
+    if are_many and all(isinstance(level, Real) for level in classes.levels):
         raise InputError.of(
             "{option:y} has {:,} different numbers in {}, so it looks like a quantity. Use {}, or if they are "
             "classes, write them as text.",
@@ -304,8 +299,7 @@ def refuse_quantity(classes: Variable, individuals: float) -> None:
 
 def _small_classes(sums: Sums) -> Iterator[Notice]:
     if small := [label for label, size in zip(sums.classes.levels, sums.by_class[0], strict=True) if size < FEW_ROWS]:
-        text = f"Classes of fewer than {FEW_ROWS} rows can make an axis alone"
         is_name = (sums.by_class[0] <= 1).any()  # A class of one row is that row.
         names = Message.of(": {}", named(small, 20))
         shown = Private(names, f", and the data have {len(small):,}") if is_name else names
-        yield Notice.of("small_classes", "{}{}.", text, shown)
+        yield Notice.of("small_classes", "Classes of fewer than {} rows can make an axis alone{}.", FEW_ROWS, shown)

@@ -1,7 +1,7 @@
 """Segments of the rows on any model's map."""
 
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from ordinate.data.inputs import as_frame
 from ordinate.data.parameters import as_list, is_whole
 from ordinate.data.partitions import gathered
-from ordinate.data.schema import read_weights
+from ordinate.data.schema import Batch, read_weights
 from ordinate.linalg.arrays import Codes, Matrix, Vector
 from ordinate.linalg.kmeans import nearest_centres
 from ordinate.messages import InputError, listed, quoted
@@ -72,17 +72,19 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     n_segments: int | str = "auto"
     _: KW_ONLY
     consolidate: bool = True
+    _codes: Codes | None = field(default=None, init=False)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Fit a copy of the model, and cluster the rows of X on it."""
         self.check_parameters()
         X, y, sample_weight = map(gathered, (X, y, sample_weight))
         model = self.model.refitted(X, y, **({} if sample_weight is None else {"sample_weight": sample_weight}))
-        self.labels_ = self.cluster(model, [(X, y, sample_weight)])
-        self.keep_profile(X, y, sample_weight, self.labels_)
+        labels = self.cluster(model, [(X, y, sample_weight)])
+        self._codes = self.segmentation_.labels.get_indexer(labels)
+        self.keep_profile(X, y, sample_weight, labels)
         return self
 
-    def cluster(self, model: Method, batches: Iterable[tuple[Any, Any, Any]]) -> Vector:
+    def cluster(self, model: Method, batches: Iterable[Batch]) -> Vector:
         """Cluster rows on a model that is fitted already, and give their segments. Only their coordinates are held."""
         if not model.n_components_:
             raise InputError("The table shows no association and has no axes, so there is nothing to segment.")
@@ -133,9 +135,13 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         renamed = dict(zip(found.labels, names, strict=True))
         profile = None if found.profile is None else found.profile.rename(index=renamed, level=0)
         self.segmentation_ = replace(found, names=names, profile=profile)
-        if hasattr(self, "labels_"):
-            self.labels_ = self._labelled(found.labels.get_indexer(self.labels_))
         return self
+
+    @property
+    def labels_(self) -> Vector:
+        if self._codes is None:
+            raise AttributeError("Only fit gives labels_, and a model file does not hold them. Use predict.")
+        return self._labelled(self._codes)
 
     @property
     def n_segments_(self) -> int:
@@ -156,8 +162,7 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def sections(self) -> list[Section]:
         check_is_fitted(self)
-        fit = self.model_.ordination_
-        return segment_sections(self.segmentation_, fit)
+        return segment_sections(self.segmentation_, self.model_.ordination_)
 
     def summary(self) -> Summary:
         """Each segment's size, how well resamples find it again, and what sets it apart."""
@@ -199,27 +204,23 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
                 "{option:n_segments} is 'auto' or a number from 2 to {}, not {}.", MOST_SEGMENTS, quoted(count)
             )
 
-    @property
-    def _has_counts(self) -> bool:
-        return self.model_.ordination_.projection.encoding.as_profiles
-
     def _labelled(self, codes: Codes) -> Vector:
         return np.asarray(self.segmentation_.labels)[codes]
 
     def _profile(self, X: Any, sample_weight: Any, labels: Any, with_others: bool) -> Profile:
         order, fit = self.segmentation_.labels, self.model_.ordination_
         groups = pd.Categorical(labels, order, ordered=True)
-        frame, encoding = as_frame(X, leading_labels=self._has_counts), fit.projection.encoding
+        encoding = fit.projection.encoding
+        frame = as_frame(X, leading_labels=encoding.as_profiles)
         if not fit.has_individuals:
-            groups[~self.model_.ordination_.took_part(as_frame(X, leading_labels=True).rows.index)] = np.nan
+            groups[~fit.took_part(as_frame(X, leading_labels=True).rows.index)] = np.nan
         frame, grouping = grouped(frame, groups, sample_weight, _weight_type(self.model_))
         own, names = encoding.find(frame), frame.columns.index
         extra = fit.tables.get("supplementary_variables", pd.DataFrame()).index
         numbers = fit.signed_tables.get("correlations", pd.DataFrame()).index
         answers = [*names[own[len(encoding.numeric) :]], *names[names.isin(extra) & ~names.isin(numbers)]]
-        used = np.union1d(
-            own, np.flatnonzero(names.isin(extra) | names.isin(numbers) | (with_others and not self._has_counts))
-        )
+        is_used = names.isin(extra) | names.isin(numbers) | (with_others and not encoding.as_profiles)
+        used = np.union1d(own, np.flatnonzero(is_used))
         counts = own[: len(encoding.numeric)][encoding.is_count[: len(encoding.numeric)]]
         return profile_of(frame, replace(grouping, labels=grouping.labels.rename("segment")), used, answers, counts)
 

@@ -10,8 +10,7 @@ import pandas as pd
 from scipy.stats import rankdata
 from sklearn.metrics import get_scorer
 
-from ordinate.data.design import Design
-from ordinate.data.inputs import as_frame
+from ordinate.data.parameters import require_number
 from ordinate.data.partitions import gathered
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Matrix, Vector
@@ -24,7 +23,6 @@ from ordinate.ordination.criterion import Criterion
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes, Triplet
 from ordinate.pairs.classes import Advanced
-from ordinate.pairs.weights import require_number
 from ordinate.progress import progress
 from ordinate.resample.draws import generator
 from ordinate.resample.folds import Fold, classifier, folds
@@ -82,7 +80,7 @@ class SupervisedPCACV(PairMethod):
         """Choose alpha, and find the axes of all rows with it. Rows with one label in `groups` share a fold."""
         self._check_parameters()
         X, y, sample_weight, groups = map(gathered, (X, y, sample_weight, groups))
-        rows = self._rows(X, y, sample_weight).sampled_by(Design.of(as_frame(X).rows, groups, None, "groups"))
+        rows = self._grouped_rows(X, y, sample_weight, groups)
         refuse_quantity(rows.classes, rows.individuals)
         self._require_classes(rows.classes)
         results = self._search(rows := self._completed(rows))
@@ -161,6 +159,5 @@ class SupervisedPCACV(PairMethod):
 
     def verdict(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> list[Section]:
         remark = "The same rows chose alpha, so the held-out figure is a little hopeful."
-        return [
-            replace(part, sentences=(*part.sentences, remark)) for part in super().verdict(X, y, sample_weight, groups)
-        ]
+        sections = super().verdict(X, y, sample_weight, groups)
+        return [replace(section, sentences=(*section.sentences, remark)) for section in sections]

@@ -15,8 +15,8 @@ from ordinate.ordination.span import Span
 from ordinate.ordination.triplet import Axes
 from ordinate.pairs.class_scatter import ClassPairs
 from ordinate.pairs.classes import ClassWeights, Generalized
-from ordinate.pairs.cloud import Classes, Cloud
 from ordinate.pairs.edges import edge_scatter
+from ordinate.pairs.scaled_rows import Classes, ScaledRows
 from ordinate.pairs.weights import PairWeights
 
 
@@ -38,9 +38,8 @@ class Domains(ClassWeights):
 
     def of_classes(self, classes: Classes) -> ClassPairs:
         count = len(classes.labels) - has_target(classes.labels)
-        source = self.classes.of_classes(
-            Classes(classes.labels[:count], classes.sizes[:count], classes.self_pairs[:count])
-        )
+        labelled = Classes(classes.labels[:count], classes.sizes[:count], classes.self_pairs[:count])
+        source = self.classes.of_classes(labelled)
         within = np.append(source.within, ratio(self.beta, classes.pairs[count:])) / 2
         return ClassPairs(classes.sizes, within, np.pad(source.between, (0, len(within) - count)))
 
@@ -52,11 +51,11 @@ class Neighbours(PairWeights):
     targets: Codes
     nearest: Codes
 
-    def scatter(self, cloud: Cloud) -> Matrix:
+    def scatter(self, scaled: ScaledRows) -> Matrix:
         i, j = np.repeat(self.targets, self.nearest.shape[1]), self.nearest.ravel()
         # A pair counts for its unlabelled row's weight alone.
-        weights = np.ones(len(j)) if cloud.weights is None else 1 / cloud.weights[j]
-        return edge_scatter(cloud, i, j, weights / (self.nearest.shape[1] * cloud.classes.sizes[-1]))
+        weights = np.ones(len(j)) if scaled.weights is None else 1 / scaled.weights[j]
+        return edge_scatter(scaled, i, j, weights / (self.nearest.shape[1] * scaled.classes.sizes[-1]))
 
 
 @dataclass(frozen=True)
@@ -68,12 +67,7 @@ class Adaptation(Criterion):
     neighbours: int
     rounds: int
 
-    @property
-    def has_summary(self) -> bool:
-        return False
-
-    def merges(self, rows: Rows) -> bool:
-        return False
+    has_summary = False
 
     def _iterates(self, rows: Rows) -> bool:
         return not has_target(rows.classes.levels) and super()._iterates(rows)
@@ -81,34 +75,30 @@ class Adaptation(Criterion):
     def _in_basis(self, span: Span) -> Axes:
         if not has_target(span.triplet.sums.classes.levels):
             return super()._in_basis(span)
-        [fixed], cloud = span.estimates(self.kind), span.cloud
+        [fixed], scaled = span.estimates(self.kind), span.scaled_rows
         if self.tca:
-            sums, sizes = cloud.class_sums * cloud.scale, cloud.classes.sizes
+            sums, sizes = scaled.class_sums * scaled.scale, scaled.classes.sizes
             gap = span.basis.T @ (sums[-1] / sizes[-1] - sums[:-1].sum(axis=0) / sizes[:-1].sum())
-            return self._axes(span, fixed - self.tca * np.outer(gap, gap))
+            return span.axes(decompose(fixed - self.tca * np.outer(gap, gap), self.count))
         if not self.gamma:
-            return self._axes(span, fixed)
-        is_target = cloud.codes == len(cloud.classes.labels) - 1
+            return span.axes(decompose(fixed, self.count))
+        is_target = scaled.codes == len(scaled.classes.labels) - 1
         targets, sources = np.flatnonzero(is_target), np.flatnonzero(~is_target)
         if len(sources) < self.neighbours:
             labelled = counted(len(sources), "labelled row")
             raise DegenerateError.of(
                 "{option:n_neighbors} is {:,}, but there are {}. Lower it.", self.neighbours, labelled
             )
-        points, nearest = cloud.table.centred(cloud.centre)[0] @ sparse.diags_array(cloud.scale), None
+        points, nearest = scaled.table.centred(scaled.centre)[0] @ sparse.diags_array(scaled.scale), None
         for solved in range(1, self.rounds + 1):
             found = sources[_nearest(points[sources], points[targets], self.neighbours)]
             if nearest is not None and np.array_equal(found, nearest):
                 break
             nearest = found
             [pull] = span.estimates(Neighbours(targets, nearest))
-            axes = replace(self._axes(span, fixed - self.gamma * pull), figures={"n_iter": solved})
-            points = cloud.table.times(cloud.centre, axes.coefficients[:, : self.count])
+            axes = replace(span.axes(decompose(fixed - self.gamma * pull, self.count)), figures={"n_iter": solved})
+            points = scaled.table.times(scaled.centre, axes.coefficients[:, : self.count])
         return axes
-
-    def _axes(self, span: Span, scatter: Matrix) -> Axes:
-        spectrum = decompose(scatter, self.count)
-        return Axes(span.triplet, spectrum.values, span.basis @ spectrum.vectors, np.abs(spectrum.values).sum())
 
 
 def _nearest(among: Matrix | sparse.csr_array, points: Matrix | sparse.csr_array, count: int) -> Codes:

@@ -10,7 +10,7 @@ from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
 from ordinate.linalg.moments import mean_variances
 from ordinate.linalg.varimax import stretched
 from ordinate.messages import Notice, named
-from ordinate.ordination.outliers import lone_rows
+from ordinate.ordination.outliers import constant_columns, lone_rows
 from ordinate.ordination.points import Points, by_axis
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination, too_few_axes
@@ -46,8 +46,8 @@ class Associations:
 
     @cached_property
     def signed_correlations(self) -> Matrix:
-        spreads = np.sqrt(self.covariance.variances) * self.triplet.varies
-        correlations = ratio(self.covariances, np.outer(spreads, self.deviations))
+        of_columns = np.sqrt(self.covariance.variances) * self.triplet.varies
+        correlations = ratio(self.covariances, np.outer(of_columns, self.deviations))
         for at, covariance in self.triplet.observed.items():
             covariances = covariance.times(self.axes.coefficients)
             variances = np.abs((self.axes.coefficients * covariances).sum(axis=0)) * covariance.variances[at]
@@ -101,9 +101,7 @@ class Associations:
         kept, notices = needed[encoding.sources], too_few_axes(asked, len(self.deviations))
         is_gap = encoding.gaps() & (np.abs(self.covariance.centre) < 1e-12)  # Imputed, and so empty.
         if len(constant := np.unique(encoding.sources[kept & ~self.triplet.varies & ~is_gap])):
-            notices.append(
-                Notice.of("constant", "Constant, and so left out: {}.", named(encoding.columns.index[constant]))
-            )
+            notices += constant_columns(encoding.columns.index[constant])
         if (rare := encoding.is_level & (scale > 0) & (sums.by_column[0] < FEW_ROWS - 1e-9)).any():
             template = "Categories of fewer than {} rows can make an axis alone: {}."
             notices.append(Notice.of("rare_categories", template, FEW_ROWS, named(encoding.labels[rare], most=20)))

@@ -108,25 +108,17 @@ class Criterion:
             units = np.ones(len(scatter)) if self.shrinkage else span.variances
             spectrum = ratio_axes(scatter, np.mean(denominators, axis=0), units, span.triplet.error, self.count)
         errors = _standard_errors(scatters, denominators, spectrum.vectors[:, : self.count])
-        vectors = np.asarray(span.basis @ spectrum.vectors)
-        return Axes(
-            span.triplet,
-            spectrum.values,
-            vectors,
-            np.abs(spectrum.values).sum(),
-            errors=errors,
-            in_span=spectrum.vectors if span.is_wide else None,
-        )
+        return replace(span.axes(spectrum), errors=errors)
 
     def _shrunk(self, scatter: Matrix, span: Span) -> Matrix:
         sphere = np.eye(len(scatter)) * np.trace(scatter) / np.count_nonzero(span.triplet.scale)
         return np.asarray((1 - self.shrinkage) * scatter + self.shrinkage * sphere)
 
     def _by_iteration(self, span: Span) -> Axes:
-        cloud, rows = span.cloud, span.triplet.covariance
+        scaled, rows = span.scaled_rows, span.triplet.covariance
         assert isinstance(self.kind, ClassWeights)
         assert isinstance(rows, ImplicitCovariance)
-        pairs = self.kind.of_classes(cloud.classes)
+        pairs = self.kind.of_classes(scaled.classes)
         is_definite = bool((pairs.degrees >= 0).all())
         if (pairs.degrees <= 0).all() and len(pairs.sizes) <= (self.count or 0):
             raise DegenerateError.of(
@@ -135,9 +127,9 @@ class Criterion:
                 len(pairs.sizes) - 1,
                 _SQUARE_FOR_ATTRACTION,
             )
-        spectrum = decompose(pairs.operator(cloud, rows), self.count)
+        spectrum = decompose(pairs.operator(scaled, rows), self.count)
         spectrum = spectrum.above(span.triplet.error * np.abs(spectrum.values).max())
-        return Axes(span.triplet, spectrum.values, spectrum.vectors, pairs.trace(cloud) if is_definite else np.nan)
+        return Axes(span.triplet, spectrum.values, spectrum.vectors, pairs.trace(scaled) if is_definite else np.nan)
 
 
 def _has_few_classes(rows: Rows) -> bool:

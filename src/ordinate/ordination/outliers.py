@@ -1,4 +1,4 @@
-"""Notices on axes that say little of the table as a whole: those that a row or two make, or one column's units."""
+"""Notices on what distorts a map: a row or two, one column's units, missing answers, or constant columns."""
 
 from collections.abc import Iterator
 
@@ -52,9 +52,8 @@ def lone_points(
                 where = Phrase("row_points", "the results' rows.csv")
                 yield Notice.of("lone_rows", "{}, {}. See the contributions in {}.", cause, effect, where)
             else:
-                yield Notice.of(
-                    "lone_rows", "{}, labelled {}, {}. Try the map without.", cause, named(labels[top]), effect
-                )
+                names = named(labels[top])
+                yield Notice.of("lone_rows", "{}, labelled {}, {}. Try the map without.", cause, names, effect)
 
 
 def dominant_units(axes: Axes, remedy: Words) -> Iterator[Notice]:
@@ -81,3 +80,7 @@ def dominant_gaps(entries: Matrix, remedy: str) -> list[Notice]:
         "Missing answers would make {:.0%} of {}, so they {}. To map them as a category, set {option:missing=category}."
     )
     return [Notice.of("dominant_gaps", template, shares.max(), axis_name(int(shares.argmax())), remedy, warns=True)]
+
+
+def constant_columns(names: pd.Index) -> list[Notice]:
+    return [Notice.of("constant", "Constant, and so left out: {}.", named(names))] if len(names) else []

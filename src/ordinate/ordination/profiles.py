@@ -12,10 +12,15 @@ from ordinate.linalg.hypergeometric import log_mid_p
 from ordinate.linalg.moments import mean_variances
 from ordinate.linalg.tables import dense, membership
 
+STATISTICS = {
+    "numbers": ["mean", "overall", "test_value", "p"],
+    "categories": ["share", "overall", "index", "test_value", "p"],
+}
+
 
 @dataclass(frozen=True)
 class Grouping:
-    """Each row's group and weight. Its tables have a line for each trait, and the columns (statistic, group)."""
+    """Each row's group and weight. Its tables have a row for each trait, and a column for each statistic and group."""
 
     codes: Codes
     labels: pd.Index
@@ -37,17 +42,9 @@ class Grouping:
         size = ratio(total**2, squares.sum(axis=1, keepdims=True))
         errors = np.sqrt(variances * mean_variances(masses, squares) * ratio(size, np.maximum(size - 1, 0)))
         test_values = ratio(means - overall, errors)
-        means = np.where(masses > 0, means + anchor[:, None], np.nan)
-        table = self._table(
-            names,
-            mean=means,
-            overall=overall + anchor[:, None],
-            test_value=test_values,
-            p=2 * ndtr(-np.abs(test_values)),
-        )
-        between = np.minimum(
-            ratio((masses * (ratio(sums, masses) - overall) ** 2).sum(axis=1), (total * variances)[:, 0]), 1
-        )
+        between = np.minimum(ratio((masses * (means - overall) ** 2).sum(axis=1), (total * variances)[:, 0]), 1)
+        means, overall = np.where(masses > 0, means + anchor[:, None], np.nan), overall + anchor[:, None]
+        table = _table(names, means, overall, test_values, 2 * ndtr(-np.abs(test_values)))
         above = (masses > 0).sum(axis=1) - 1
         below = size[:, 0] - 1 - above
         p = fdtrc(above, below, between * below / np.maximum((1 - between) * above, 1e-300))
@@ -76,12 +73,12 @@ class Grouping:
         inside, overall = shares.sum(axis=0, keepdims=True), shares.sum(axis=1, keepdims=True)
         log_p, within = log_mid_p(sizes * shares, sizes * inside, sizes * overall, sizes), ratio(shares, inside)
         test_values = np.abs(ndtri_exp(log_p - np.log(2))) * np.where(within > overall, 1, -1)
-        index = 100 * ratio(within, overall)
-        return self._table(labels, share=within, overall=overall, index=index, test_value=test_values, p=np.exp(log_p))
+        return _table(labels, within, overall, 100 * ratio(within, overall), test_values, np.exp(log_p))
 
     def _summed(self, by_row: Vector, values: Matrix | sparse.csr_array) -> Matrix:
         return dense(membership(self.codes, by_row, len(self.labels)).tocsr() @ values).T
 
-    def _table(self, labels: pd.Index, **statistics: Matrix) -> pd.DataFrame:
-        columns = pd.MultiIndex.from_product([list(statistics), self.labels], names=["statistic", "group"])
-        return pd.DataFrame(np.hstack(np.broadcast_arrays(*statistics.values())), labels, columns)
+
+def _table(labels: pd.Index, *statistics: Matrix) -> pd.DataFrame:
+    """Put the statistics side by side. They come in the order of `STATISTICS`."""
+    return pd.DataFrame(np.hstack(np.broadcast_arrays(*statistics)), labels)

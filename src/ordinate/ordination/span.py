@@ -10,15 +10,15 @@ from ordinate.data.partitions import Partitions
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Matrix, Vector, rescaled
 from ordinate.linalg.covariance import ImplicitCovariance, StoredCovariance
-from ordinate.linalg.eigen import require_square
+from ordinate.linalg.eigen import Spectrum, require_square
 from ordinate.linalg.tables import membership
 from ordinate.messages import InputError
 from ordinate.ordination.triplet import Axes, Triplet
 from ordinate.pairs.basis import column_basis, in_row_basis
 from ordinate.pairs.classes import ClassWeights
-from ordinate.pairs.cloud import Classes, Cloud, SpanCloud
 from ordinate.pairs.graphs import MatrixWeights
 from ordinate.pairs.partition_scatter import partition_estimates
+from ordinate.pairs.scaled_rows import Classes, RowsInBasis, ScaledRows
 from ordinate.pairs.weights import PairWeights
 
 
@@ -29,10 +29,10 @@ class Span:
     triplet: Triplet
 
     @cached_property
-    def cloud(self) -> Cloud:
+    def scaled_rows(self) -> ScaledRows:
         rows, classes, centre = self.triplet.rows, Classes.of(self.triplet.sums), self.triplet.covariance.centre
         assert isinstance(rows, Rows)
-        return Cloud(rows.table, rows.masses, rows.codes, rows.target, classes, centre, self.triplet.scale)
+        return ScaledRows(rows.table, rows.masses, rows.codes, rows.target, classes, centre, self.triplet.scale)
 
     @cached_property
     def basis(self) -> Matrix | LinearOperator:
@@ -49,6 +49,11 @@ class Span:
             return np.diag(self._in_basis(self.triplet.covariance.scaled(self.triplet.scale)))
         return np.asarray(self._reduced.points(slice(None)).var(axis=0))
 
+    def axes(self, spectrum: Spectrum) -> Axes:
+        """Take eigenvectors from the basis back to the columns. The total is the sum of absolute eigenvalues."""
+        vectors, in_span = np.asarray(self.basis @ spectrum.vectors), spectrum.vectors if self.is_wide else None
+        return Axes(self.triplet, spectrum.values, vectors, np.abs(spectrum.values).sum(), in_span=in_span)
+
     def scores(self, in_span: Matrix) -> Matrix:
         return self._reduced.table.times(self._reduced.centre, in_span)
 
@@ -58,12 +63,12 @@ class Span:
         if sums.has_class_moments:
             offsets = [of_class.anchor - centre + of_class.drift for of_class in sums.moments]
             return np.asarray(offsets @ axes.coefficients)
-        if axes.scores is not None:
-            members = membership(self.cloud.codes, self.cloud.weights, len(self.cloud.classes.sizes))
-            return np.asarray(members @ axes.scores / self.cloud.classes.sizes[:, None])
         if not isinstance(self.triplet.rows, Rows):
             return None
-        return np.asarray(self.cloud.class_sums @ axes.coefficients / self.cloud.classes.sizes[:, None])
+        scaled, sizes = self.scaled_rows, sums.by_class[1]
+        if axes.scores is None:
+            return np.asarray(scaled.class_sums @ axes.coefficients / sizes[:, None])
+        return np.asarray(membership(scaled.codes, scaled.weights, len(sizes)) @ axes.scores / sizes[:, None])
 
     def estimates(self, weights: PairWeights) -> list[Matrix]:
         """The scatter in the basis, or independent estimates of it."""
@@ -77,10 +82,10 @@ class Span:
         return [(matrix + matrix.T) / 2 for matrix in estimates]
 
     @cached_property
-    def _reduced(self) -> SpanCloud:
-        require_square(len(self.cloud.table), "Keep fewer rows or columns, or use class weights and a few axes.")
+    def _reduced(self) -> RowsInBasis:
+        require_square(len(self.scaled_rows.table), "Keep fewer rows or columns, or use class weights and a few axes.")
         assert isinstance(self.triplet.covariance, ImplicitCovariance)
-        return in_row_basis(self.cloud, self.triplet.covariance)
+        return in_row_basis(self.scaled_rows, self.triplet.covariance)
 
     @property
     def is_wide(self) -> bool:
@@ -106,4 +111,4 @@ class Span:
             raise InputError(f"{type(weights).__name__} needs all the rows at once, and they came in chunks. Use fit.")
         if isinstance(weights, MatrixWeights):
             weights = weights.among(len(rows), rows.kept)
-        return weights.estimates(self._reduced if self.is_wide else self.cloud)
+        return weights.estimates(self._reduced if self.is_wide else self.scaled_rows)

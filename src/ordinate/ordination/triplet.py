@@ -46,8 +46,8 @@ class Triplet:
         is_level, sources, centre = sums.encoding.is_level, sums.encoding.sources, covariance.centre
         occurs = is_level & (centre > 0)
         has_two_levels = np.bincount(sources, occurs)[sources] > 1
-        is_spread = np.sqrt(covariance.variances) > 2 * EPSILON * np.abs(centre)
-        varies = np.where(is_level, occurs & has_two_levels, is_spread)
+        number_varies = np.sqrt(covariance.variances) > 2 * EPSILON * np.abs(centre)
+        varies = np.where(is_level, occurs & has_two_levels, number_varies)
         imputed = rows.imputed if isinstance(rows, Rows) else None
         return cls(sums, covariance, rows, varies, varies.astype(np.float64), imputed)
 

@@ -1,14 +1,14 @@
 """The space in which the centred rows vary. Axes are kept inside it, so that scores never collapse to a point."""
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 from scipy.sparse.linalg import LinearOperator
 
 from ordinate.linalg.arrays import EPSILON, Mask, Matrix, Vector
 from ordinate.linalg.covariance import ImplicitCovariance, StoredCovariance
 from ordinate.linalg.eigen import rounding_error
 from ordinate.linalg.tables import Dense
-from ordinate.pairs.cloud import Cloud, SpanCloud
+from ordinate.pairs.scaled_rows import RowsInBasis, ScaledRows
 
 
 def column_basis(covariance: StoredCovariance, scale: Vector, rows: float, counted: Mask) -> Matrix:
@@ -37,20 +37,16 @@ def column_basis(covariance: StoredCovariance, scale: Vector, rows: float, count
     return basis
 
 
-def in_row_basis(cloud: Cloud, rows: ImplicitCovariance) -> SpanCloud:
-    """A wide cloud in an orthonormal basis of its rows' span. `rows` holds the same rows, centred."""
-    if rows.is_dense:
-        points, basis = _by_gram(rows.gram(cloud.scale), rows, cloud.scale)
-        lengths = np.linalg.norm(points, axis=0)
-        # The Gram matrix squares the rows' condition, so it serves only where no direction is faint or lost.
-        if len(lengths) < len(points) - 1 or lengths.min() < 1e-3 * lengths.max():
-            points, basis = _by_reflections(cloud.points(slice(None)))
-    else:
-        scaled = cloud.table.centred(cloud.centre)[0] @ sparse.diags_array(cloud.scale)
-        points, basis = _by_gram((scaled @ scaled.T).toarray(), rows, cloud.scale)
-    centre, scale = np.average(points, axis=0, weights=cloud.weights), np.ones(points.shape[1])
-    labels = cloud.weights, cloud.codes, cloud.target, cloud.classes
-    return SpanCloud(Dense(points), *labels, centre, scale, cloud, basis)
+def in_row_basis(scaled: ScaledRows, rows: ImplicitCovariance) -> RowsInBasis:
+    """Write the rows of a wide table in an orthonormal basis of their span. `rows` is their covariance."""
+    points, basis = _by_gram(rows, scaled.scale)
+    lengths = np.linalg.norm(points, axis=0)
+    # The Gram matrix squares the rows' condition, so dense rows use it only where no direction is faint or lost.
+    if rows.is_dense and (len(lengths) < len(points) - 1 or lengths.min() < 1e-3 * lengths.max()):
+        points, basis = _by_reflections(scaled.points(slice(None)))
+    centre, scale = np.average(points, axis=0, weights=scaled.weights), np.ones(points.shape[1])
+    labels = scaled.weights, scaled.codes, scaled.target, scaled.classes
+    return RowsInBasis(Dense(points), *labels, centre, scale, scaled, basis)
 
 
 def _by_reflections(points: Matrix) -> tuple[Matrix, Matrix]:
@@ -71,7 +67,8 @@ def _by_reflections(points: Matrix) -> tuple[Matrix, Matrix]:
     return points @ basis, basis
 
 
-def _by_gram(gram: Matrix, rows: ImplicitCovariance, scale: Vector) -> tuple[Matrix, LinearOperator]:
+def _by_gram(rows: ImplicitCovariance, scale: Vector) -> tuple[Matrix, LinearOperator]:
+    gram = rows.gram(scale)
     size = np.trace(gram) / len(gram)
     gram -= gram.mean(axis=0)
     gram -= gram.mean(axis=1, keepdims=True)

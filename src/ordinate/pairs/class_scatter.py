@@ -9,7 +9,7 @@ from ordinate.linalg.covariance import ImplicitCovariance
 from ordinate.linalg.eigen import Operator
 from ordinate.linalg.moments import Moments
 from ordinate.linalg.tables import membership
-from ordinate.pairs.cloud import Cloud
+from ordinate.pairs.scaled_rows import ScaledRows
 
 
 @dataclass(frozen=True)
@@ -32,33 +32,33 @@ class ClassPairs:
         within = sum(degree * of_class.scatter for degree, of_class in zip(self.degrees, moments, strict=True))
         return np.asarray(within + self._between_scatter(means))
 
-    def scatter_of_rows(self, cloud: Cloud) -> Matrix:
+    def scatter_of_rows(self, scaled: ScaledRows) -> Matrix:
         """With no square matrix for each class: every row is weighted by its degree, and all go through one product."""
-        means = cloud.class_sums / self.sizes[:, None]
-        about_centre = cloud.table.moments(cloud.centre, self._row_degrees(cloud)).second
+        means = scaled.class_sums / self.sizes[:, None]
+        about_centre = scaled.table.moments(scaled.centre, self._row_degrees(scaled)).second
         within = about_centre - (means.T * (self.degrees * self.sizes)) @ means
-        return rescaled(within + self._between_scatter(means), cloud.scale)
+        return rescaled(within + self._between_scatter(means), scaled.scale)
 
-    def operator(self, cloud: Cloud, rows: ImplicitCovariance) -> Operator:
+    def operator(self, scaled: ScaledRows, rows: ImplicitCovariance) -> Operator:
         """The scatter by its products, for a table that is large both ways."""
-        degrees, members = self._row_degrees(cloud), membership(cloud.codes, cloud.weights, len(self.sizes))
+        degrees, members = self._row_degrees(scaled), membership(scaled.codes, scaled.weights, len(self.sizes))
 
         def times(vector: Vector) -> Vector:
-            scores = rows.rows_times(cloud.scale * vector)
+            scores = rows.rows_times(scaled.scale * vector)
             sums = members @ scores
             pulls = members.T @ (self._across(sums) + self.within * sums)
-            return cloud.scale * rows.rows_transposed_times(degrees * scores - pulls)
+            return scaled.scale * rows.rows_transposed_times(degrees * scores - pulls)
 
-        return Operator(times, len(cloud.scale))
+        return Operator(times, len(scaled.scale))
 
-    def trace(self, cloud: Cloud) -> float:
-        sums = cloud.class_sums * cloud.scale
-        _, squared = cloud.table.placed(cloud.centre, np.empty((len(cloud.scale), 0)), cloud.scale**2)
-        squares = self._row_degrees(cloud) @ squared
+    def trace(self, scaled: ScaledRows) -> float:
+        sums = scaled.class_sums * scaled.scale
+        _, squared = scaled.table.placed(scaled.centre, np.empty((len(scaled.scale), 0)), scaled.scale**2)
+        squares = self._row_degrees(scaled) @ squared
         return float(squares - np.vdot(sums, self._across(sums) + self.within[:, None] * sums))
 
-    def _row_degrees(self, cloud: Cloud) -> Vector:
-        return self.degrees[cloud.codes] * (1.0 if cloud.weights is None else cloud.weights)
+    def _row_degrees(self, scaled: ScaledRows) -> Vector:
+        return self.degrees[scaled.codes] * (1.0 if scaled.weights is None else scaled.weights)
 
     def _across(self, by_class: Matrix) -> Matrix:
         """For each class, the sum over the other classes, weighted."""

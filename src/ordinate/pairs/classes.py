@@ -7,43 +7,37 @@ from typing import Any
 
 import numpy as np
 
+from ordinate.data.parameters import is_by_label, require_number
 from ordinate.linalg.arrays import Matrix, Vector, ratio
 from ordinate.linalg.eigen import require_square
-from ordinate.messages import DegenerateError, InputError, Message, Phrase, quoted, suggestion
+from ordinate.messages import DegenerateError, InputError, Message, Phrase, Words, quoted, suggestion
 from ordinate.pairs.class_scatter import ClassPairs
-from ordinate.pairs.cloud import Classes, Cloud
-from ordinate.pairs.weights import PairWeights, Reads, require_number
+from ordinate.pairs.scaled_rows import Classes, ScaledRows
+from ordinate.pairs.weights import PairWeights, Reads
 
 
 class ClassWeights(PairWeights, ABC):
     """The base of weights that are one number for each pair of classes."""
 
+    reads: Reads = "classes"
+    has_summary = True
+
     @abstractmethod
     def of_classes(self, classes: Classes) -> ClassPairs: ...
-
-    @property
-    def reads(self) -> Reads:
-        return "classes"
-
-    @property
-    def has_summary(self) -> bool:
-        return True
 
     @property
     def attracts(self) -> bool:
         """Whether some pairs have a negative weight."""
         return False
 
-    def scatter(self, cloud: Cloud) -> Matrix:
-        return self.of_classes(cloud.classes).scatter_of_rows(cloud)
+    def scatter(self, scaled: ScaledRows) -> Matrix:
+        return self.of_classes(scaled.classes).scatter_of_rows(scaled)
 
 
 class Uniform(ClassWeights):
     """Every pair has weight 1: the usual PCA, `kind="usual"`."""
 
-    @property
-    def reads(self) -> Reads:
-        return "nothing"
+    reads = "nothing"
 
     def of_classes(self, classes: Classes) -> ClassPairs:
         ones = np.ones_like(classes.sizes)
@@ -67,7 +61,7 @@ class BetweenClasses(ClassWeights):
         return self.within < 0
 
     def check(self) -> None:
-        self._require_number("within", least=-np.inf)
+        require_number("BetweenClasses's within", self.within, least=-np.inf)
 
     def of_classes(self, classes: Classes) -> ClassPairs:
         ones = np.ones_like(classes.sizes)
@@ -124,25 +118,24 @@ class Generalized(ClassWeights):
 
     @property
     def attracts(self) -> bool:
-        return hasattr(self.attraction, "items") or self.attraction > 0
+        return is_by_label(self.attraction) or self.attraction > 0
 
     def check(self) -> None:
-        for name, example in (("attraction", "{'a': 2}"), ("repulsion", "{('a', 'b'): 2}")):
-            value = getattr(self, name)
-            if np.ndim(value) > 0 and not hasattr(value, "items"):
+        parameters = ("attraction", self.attraction, "{'a': 2}"), ("repulsion", self.repulsion, "{('a', 'b'): 2}")
+        for name, value, example in parameters:
+            if not is_by_label(value) and np.ndim(value) > 0:
                 raise InputError(f"Generalized's {name} is a number, or is given by class label, as in {example}.")
-            for number in by_label(value).values() if hasattr(value, "items") else [value]:
-                require_number(f"Generalized's {name}", number)
+            require_numbers(f"Generalized's {name}", value)
 
     def of_classes(self, classes: Classes) -> ClassPairs:
         positions = {label: at for at, label in enumerate(classes.labels)}
         within = -ratio(self._attractions(positions), classes.pairs)
-        if not hasattr(self.repulsion, "items"):
+        if not is_by_label(self.repulsion):
             return ClassPairs(classes.sizes, within, np.sqrt(self.repulsion) / classes.sizes)
         return ClassPairs(classes.sizes, within, self._repulsions(positions) / np.outer(classes.sizes, classes.sizes))
 
     def _attractions(self, positions: Mapping[Hashable, int]) -> Vector:
-        if not hasattr(self.attraction, "items"):
+        if not is_by_label(self.attraction):
             return np.full(len(positions), float(self.attraction))
         attractions = np.zeros(len(positions))
         for label, value in by_label(self.attraction).items():
@@ -167,11 +160,17 @@ def by_label(values: Any) -> dict[Any, Any]:
     """A dict or Series as a dict, and a DataFrame or a dict of dicts as a dict by pairs of different labels."""
     flat = {}
     for label, value in values.items():
-        if hasattr(value, "items"):
+        if is_by_label(value):
             flat.update({(label, other): number for other, number in value.items() if other != label})
         else:
             flat[label] = value
     return flat
+
+
+def require_numbers(name: Words, value: Any) -> None:
+    """Check a parameter that is one number, or one for each label."""
+    for number in by_label(value).values() if is_by_label(value) else [value]:
+        require_number(name, number)
 
 
 def _position(label: Hashable, positions: Mapping[Hashable, int]) -> int:

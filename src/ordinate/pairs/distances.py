@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 
+from ordinate.data.parameters import require_number
 from ordinate.linalg.arrays import Codes, Matrix
 from ordinate.messages import Message, Option, Phrase
-from ordinate.pairs.cloud import Cloud
 from ordinate.pairs.edges import pair_count, sampled_scatters
+from ordinate.pairs.scaled_rows import ScaledRows
 from ordinate.pairs.tiles import InverseDistance, tiled_scatter
-from ordinate.pairs.weights import PairWeights, Reads, require_number
+from ordinate.pairs.weights import PairWeights, Reads
 
 FEWEST_PAIRS = 100
 
@@ -42,29 +43,25 @@ class Normalized(PairWeights):
         return "nothing" if self.within == self.between else "classes"
 
     def check(self) -> None:
-        self._require_number("power")
-        self._require_number("within", least=-np.inf)
-        self._require_number("between")
+        require_number("Normalized's power", self.power)
+        require_number("Normalized's within", self.within, least=-np.inf)
+        require_number("Normalized's between", self.between)
         if self.max_pairs is not None:
             require_number(Phrase("Normalized's max_pairs", Option("max_pairs")), self.max_pairs, FEWEST_PAIRS)
 
-    def scatter(self, cloud: Cloud) -> Matrix:
+    def scatter(self, scaled: ScaledRows) -> Matrix:
         sampling = Phrase("pairs.Normalized(max_pairs=5_000_000)", Option("max_pairs", "5000000"))
         remedy = Message.of("{} estimates the same axes from random pairs in seconds.", sampling)
-        rule = (
-            InverseDistance(float(self.between), self.within == self.between)
-            if self.power == 1 and self.between
-            else None
-        )
-        return tiled_scatter(
-            cloud, partial(self._tile, cloud.codes), skip_within=self.within == 0, rule=rule, remedy=remedy
-        )
+        is_inverse = self.power == 1 and self.between != 0
+        rule = InverseDistance(float(self.between), self.within == self.between) if is_inverse else None
+        weigh = partial(self._tile, scaled.codes)
+        return tiled_scatter(scaled, weigh, skip_within=self.within == 0, rule=rule, remedy=remedy)
 
-    def estimates(self, cloud: Cloud) -> list[Matrix]:
-        if self.max_pairs is None or self.max_pairs >= pair_count(cloud):
-            return [self.scatter(cloud)]
+    def estimates(self, scaled: ScaledRows) -> list[Matrix]:
+        if self.max_pairs is None or self.max_pairs >= pair_count(scaled):
+            return [self.scatter(scaled)]
         random = np.random.default_rng(self.random_state)
-        return sampled_scatters(cloud, partial(self._listed, cloud.codes), int(self.max_pairs), random)
+        return sampled_scatters(scaled, partial(self._listed, scaled.codes), int(self.max_pairs), random)
 
     def _listed(self, codes: Codes, i: Codes, j: Codes, squared: Matrix) -> Matrix:
         return self._decayed(self._factors(codes[i], codes[j]), squared)

@@ -8,10 +8,10 @@ from scipy import sparse
 
 from ordinate.linalg.arrays import Mask, Matrix, spans
 from ordinate.messages import InputError, Message, Option, Phrase
-from ordinate.pairs.cloud import Cloud
 from ordinate.pairs.edges import edge_scatter
+from ordinate.pairs.scaled_rows import ScaledRows
 from ordinate.pairs.tiles import HEIGHT, tiled_scatter
-from ordinate.pairs.weights import PairWeights, Reads
+from ordinate.pairs.weights import PairWeights
 
 
 @dataclass(repr=False, eq=False)
@@ -21,10 +21,7 @@ class MatrixWeights(PairWeights):
     matrix: Any
 
     sign: ClassVar[float]
-
-    @property
-    def reads(self) -> Reads:
-        return "nothing"
+    reads = "nothing"
 
     def check(self) -> None:
         name, matrix = type(self).__name__, self._entries()
@@ -36,20 +33,19 @@ class MatrixWeights(PairWeights):
             if not np.isfinite(strip.sum()):
                 raise InputError(f"The {name} holds NaN or inf. Give every pair a finite weight, or 0.")
             if abs(strip - matrix[:, rows].T).max() > tolerance * abs(strip).max():
-                remedy = Phrase(
-                    "pairs.Graph((W + W.T) / 2)", Message.of("the mean of W and its transpose as {option:graph}")
-                )
+                mean = Message.of("the mean of W and its transpose as {option:graph}")
+                remedy = Phrase("pairs.Graph((W + W.T) / 2)", mean)
                 raise InputError.of(
                     "The {} is not symmetric. For a matrix W of directed weights, use {}.", name, remedy
                 )
             self._check_rows(strip, rows.start, tolerance)
 
-    def scatter(self, cloud: Cloud) -> Matrix:
+    def scatter(self, scaled: ScaledRows) -> Matrix:
         matrix = self._entries()
         if sparse.issparse(matrix):
             edges = sparse.triu(matrix, k=1, format="coo")
-            return edge_scatter(cloud, edges.row, edges.col, self.sign * edges.data.astype(np.float64))
-        return tiled_scatter(cloud, lambda a, b, _: self.sign * matrix[np.ix_(a, b)].astype(np.float64))
+            return edge_scatter(scaled, edges.row, edges.col, self.sign * edges.data.astype(np.float64))
+        return tiled_scatter(scaled, lambda a, b, _: self.sign * matrix[np.ix_(a, b)].astype(np.float64))
 
     def among(self, count: int, kept: Mask | None) -> "MatrixWeights":
         """The weights among the `count` rows that are kept."""

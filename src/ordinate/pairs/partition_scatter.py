@@ -14,10 +14,10 @@ from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.linalg.tables import Dense
 from ordinate.messages import InputError
-from ordinate.pairs.cloud import Classes, Cloud
 from ordinate.pairs.distances import FEWEST_PAIRS, Normalized
 from ordinate.pairs.edges import pair_count
 from ordinate.pairs.graphs import MatrixWeights
+from ordinate.pairs.scaled_rows import Classes, ScaledRows
 from ordinate.pairs.weights import PairWeights
 
 
@@ -50,11 +50,11 @@ class _PairJob:
         present = [rows for piece in pieces if (rows := self.schema.rows(*piece))]
         if len(present) < len(pieces):
             return np.zeros((1, len(self.scale), len(self.scale)))
-        cloud = self._cloud(present)
+        scaled = self._scaled_rows(present)
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            return np.array(self._share_of_budget(cloud, seed).estimates(cloud))
+            return np.array(self._share_of_budget(scaled, seed).estimates(scaled))
 
-    def _cloud(self, parts: list[Rows]) -> Cloud:
+    def _scaled_rows(self, parts: list[Rows]) -> ScaledRows:
         """The rows under the columns and classes of the whole collection."""
         tables = [np.zeros((len(rows), len(self.scale))) for rows in parts]
         for table, rows in zip(tables, parts, strict=True):
@@ -62,13 +62,13 @@ class _PairJob:
         codes = np.concatenate([self.sums.classes.positions(rows.classes.levels)[rows.codes] for rows in parts])
         masses, target = _joined([rows.masses for rows in parts]), _joined([rows.target for rows in parts])
         joined, split = Dense(np.vstack(tables)), len(parts[0]) if len(parts) == 2 else None
-        return Cloud(joined, masses, codes, target, Classes.of(self.sums), self.centre, self.scale, split=split)
+        return ScaledRows(joined, masses, codes, target, Classes.of(self.sums), self.centre, self.scale, split=split)
 
-    def _share_of_budget(self, cloud: Cloud, seed: int) -> PairWeights:
+    def _share_of_budget(self, scaled: ScaledRows, seed: int) -> PairWeights:
         if not isinstance(self.weights, Normalized) or self.weights.max_pairs is None:
             return self.weights
         rows = self.sums.size.rows
-        budget = max(FEWEST_PAIRS, int(np.ceil(self.weights.max_pairs * pair_count(cloud) / (rows * (rows - 1) / 2))))
+        budget = max(FEWEST_PAIRS, int(np.ceil(self.weights.max_pairs * pair_count(scaled) / (rows * (rows - 1) / 2))))
         shared_seed = int(np.random.default_rng(clone(self.weights).random_state).integers(2**32))
         random = np.random.default_rng([seed, shared_seed])
         return cast("PairWeights", clone(self.weights).set_params(max_pairs=budget, random_state=random))

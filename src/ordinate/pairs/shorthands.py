@@ -1,6 +1,7 @@
 """The short ways to write `kind`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from numbers import Real
 
@@ -32,8 +33,9 @@ def spelled_out(kind: object, parameter: str = "kind") -> PairWeights:
         raise InputError(f'{parameter}="auto" is for the command. To choose alpha from the data, use SupervisedPCACV.')
     if isinstance(kind, Real) and not isinstance(kind, bool):
         return Advanced(float(kind))
-    if sparse.issparse(kind) or np.ndim(np.asarray(kind)) == 2:
-        return Laplacian(kind)
+    with suppress(ValueError):  # NumPy refuses a ragged list, which is no matrix either.
+        if sparse.issparse(kind) or np.asarray(kind).ndim == 2:
+            return Laplacian(kind)
     raise InputError(
         f"Unknown {parameter} {quoted(kind)}. Choose from {listed(NAMED)}, a number (alpha), a Laplacian matrix, "
         "or an object from ordinate.pairs, such as Normalized(power=2)."

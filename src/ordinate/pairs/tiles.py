@@ -11,8 +11,8 @@ from ordinate.linalg.arrays import Codes, Matrix, Vector, spans
 from ordinate.linalg.tables import CELLS_PER_BLOCK, Dense
 from ordinate.linalg.threads import own_threads, parallel_map
 from ordinate.messages import Notice, Words, warn
-from ordinate.pairs.cloud import Cloud
-from ordinate.pairs.edges import edge_scatter, pair_count, squared_gaps
+from ordinate.pairs.edges import edge_scatter, pair_count, squared_distances
+from ordinate.pairs.scaled_rows import ScaledRows
 from ordinate.progress import progress
 
 HEIGHT, WIDTH = 384, 192
@@ -41,7 +41,7 @@ class InverseDistance:
 
 
 def tiled_scatter(
-    cloud: Cloud,
+    scaled: ScaledRows,
     weigh: WeighTile,
     *,
     skip_within: bool = False,
@@ -50,23 +50,22 @@ def tiled_scatter(
 ) -> Matrix:
     """The sum over all pairs. With `skip_within`, tiles inside one class are known to be zero."""
     with own_threads():
-        tiling = _Tiling.of(cloud, weigh, rule if pair_count(cloud) >= COMPILED_PAIRS else None)
+        tiling = _Tiling.of(scaled, weigh, rule if pair_count(scaled) >= COMPILED_PAIRS else None)
         tasks = list(tiling.tasks(skip_within))
         costs = [columns.stop - columns.start for _, columns in tasks]
-        total, degrees, done = np.zeros((len(cloud.scale), len(cloud.scale))), np.zeros(len(tiling.order)), 0
+        total, degrees, done = np.zeros((len(scaled.scale), len(scaled.scale))), np.zeros(len(tiling.order)), 0
         started, is_forecast = time.monotonic(), False
         with progress("Weighing pairs", total=sum(costs)) as bar:
-            for (half, by_row, by_column), task, cost in zip(
-                parallel_map(tiling.sums, tasks), tasks, costs, strict=True
-            ):
+            results = parallel_map(tiling.sums, tasks)
+            for (half, by_row, by_column), (rows, columns), cost in zip(results, tasks, costs, strict=True):
                 total -= half
-                degrees[task[0]] += by_row
-                degrees[task[1]] += by_column
+                degrees[rows] += by_row
+                degrees[columns] += by_column
                 bar.update(cost)
                 done, elapsed = done + cost, time.monotonic() - started
                 if not is_forecast and elapsed > PATIENCE / 60:
                     is_forecast = True
-                    _forecast(elapsed * sum(costs) / done, len(cloud.table), remedy)
+                    _forecast(elapsed * sum(costs) / done, len(scaled.table), remedy)
         points = Dense(tiling.extended[:, :-2])
         return total + total.T + points.moments(np.zeros(len(total)), degrees * tiling.weights).second
 
@@ -81,7 +80,7 @@ def _forecast(seconds: float, rows: int, remedy: Words) -> None:
 class _Tiling:
     """The scatter is X' diag(degrees) X - X'WX. Its second part is summed over the tiles above the diagonal."""
 
-    cloud: Cloud
+    scaled: ScaledRows
     weigh: WeighTile
     rule: InverseDistance | None
     order: Codes
@@ -92,14 +91,14 @@ class _Tiling:
     """The width of a tile."""
 
     @classmethod
-    def of(cls, cloud: Cloud, weigh: WeighTile, rule: InverseDistance | None) -> "_Tiling":
-        rows, width = cloud.table.shape
-        order = np.lexsort((cloud.codes, np.arange(rows) >= (cloud.split or 0)))
-        extended, centre = np.ones((rows, width + 2)), np.median(cloud.points(order[:: max(1, rows // 64)]), axis=0)
+    def of(cls, scaled: ScaledRows, weigh: WeighTile, rule: InverseDistance | None) -> "_Tiling":
+        rows, width = scaled.table.shape
+        order = np.lexsort((scaled.codes, np.arange(rows) >= (scaled.split or 0)))
+        extended, centre = np.ones((rows, width + 2)), np.median(scaled.points(order[:: max(1, rows // 64)]), axis=0)
 
         def fill(span: slice) -> None:
             # Outliers drag the mean away from the bulk, all of whose pairs would then count as close.
-            points = np.subtract(cloud.points(order[span]), centre, out=extended[span, :width])
+            points = np.subtract(scaled.points(order[span]), centre, out=extended[span, :width])
             extended[span, -1] = np.einsum("ij,ij->i", points, points)
 
         list(parallel_map(fill, spans(rows, max(HEIGHT, CELLS_PER_BLOCK // width))))
@@ -107,12 +106,12 @@ class _Tiling:
             from ordinate.linalg.kernels import invert_distances
 
             invert_distances(np.ones((1, 1)), np.ones(1), 1.0, 1.0, np.ones(1), np.ones(1))
-        weights = np.ones(rows) if cloud.weights is None else cloud.weights[order]
-        return cls(cloud, weigh, rule, order, extended, weights, WIDTH if width <= _NARROW else 4 * WIDTH)
+        weights = np.ones(rows) if scaled.weights is None else scaled.weights[order]
+        return cls(scaled, weigh, rule, order, extended, weights, WIDTH if width <= _NARROW else 4 * WIDTH)
 
     def tasks(self, skip_within: bool) -> Iterator[tuple[slice, slice]]:
         """Strips of rows, each with a range of the columns from the diagonal on."""
-        codes, count, split = self.cloud.codes[self.order], len(self.order), self.cloud.split
+        codes, count, split = self.scaled.codes[self.order], len(self.order), self.scaled.split
         for top in range(0, split or count, HEIGHT):
             rows, start = slice(top, min(top + HEIGHT, split or count)), split or top
             if skip_within and codes[top] == codes[rows.stop - 1]:
@@ -146,7 +145,7 @@ class _Tiling:
 
     @cached_property
     def _weighted(self) -> Matrix:
-        return self.extended[:, :-1] if self.cloud.weights is None else self.extended[:, :-1] * self.weights[:, None]
+        return self.extended[:, :-1] if self.scaled.weights is None else self.extended[:, :-1] * self.weights[:, None]
 
     @cached_property
     def _unit(self) -> float:
@@ -159,26 +158,29 @@ class _Tiling:
     ) -> Matrix:
         """The weights of a tile, with its column sums put in `sums`. Close pairs are moved into `close_scatter`."""
         a, b, rule = self.order[rows], self.order[others], self.rule
-        if rule and others.start >= rows.stop and (rule.within_too or self.cloud.codes[a[-1]] < self.cloud.codes[b[0]]):
+        if (
+            rule
+            and others.start >= rows.stop
+            and (rule.within_too or self.scaled.codes[a[-1]] < self.scaled.codes[b[0]])
+        ):
             from ordinate.linalg.kernels import invert_distances
 
             if invert_distances(squared, bounds, self._unit, rule.factor, self.weights[rows], sums):
                 i, j = np.divmod(np.flatnonzero(squared == 0), len(b))
-                close_scatter += edge_scatter(
-                    self.cloud, a[i], b[j], rule.factor / np.sqrt(squared_gaps(self.cloud, a[i], b[j]))
-                )
+                weights = rule.factor / np.sqrt(squared_distances(self.scaled, a[i], b[j]))
+                close_scatter += edge_scatter(self.scaled, a[i], b[j], weights)
             return squared
         repeats = np.tri(len(a), len(b), rows.start - others.start, np.bool_) if others.start < rows.stop else None
         if repeats is not None:
             squared[repeats] = np.inf
         close = np.divmod(np.flatnonzero(squared <= bounds[:, None]), len(b)) if squared.min() <= bounds.max() else None
         if close is not None:
-            squared[close] = squared_gaps(self.cloud, a[close[0]], b[close[1]])
+            squared[close] = squared_distances(self.scaled, a[close[0]], b[close[1]])
         tile = self.weigh(a, b, squared)
         if repeats is not None:
             tile[repeats] = 0.0
         if close is not None:
-            close_scatter += edge_scatter(self.cloud, a[close[0]], b[close[1]], tile[close])
+            close_scatter += edge_scatter(self.scaled, a[close[0]], b[close[1]], tile[close])
             tile[close] = 0.0
         np.matmul(self.weights[rows], tile, out=sums)
         return tile

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Real
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector
-from ordinate.messages import InputError, Message, Words, quoted
-from ordinate.pairs.cloud import Cloud
+from ordinate.messages import InputError, quoted
+from ordinate.pairs.scaled_rows import ScaledRows
 from ordinate.pairs.tiles import tiled_scatter
 
 Reads = Literal["nothing", "classes", "numbers", "anything"]
@@ -55,17 +54,17 @@ class PairWeights(BaseEstimator):  # type: ignore[misc]
     def check(self) -> None:
         """Refuse parameters that make no sense."""
 
-    def scatter(self, cloud: Cloud) -> Matrix:
+    def scatter(self, scaled: ScaledRows) -> Matrix:
         """The sum over pairs of w (x_i - x_j)(x_i - x_j)'."""
-        return tiled_scatter(cloud, lambda a, b, _: self._checked_tile(cloud, a, b))
+        return tiled_scatter(scaled, lambda a, b, _: self._checked_tile(scaled, a, b))
 
-    def estimates(self, cloud: Cloud) -> list[Matrix]:
+    def estimates(self, scaled: ScaledRows) -> list[Matrix]:
         """The scatter, or independent estimates of it."""
-        return [self.scatter(cloud)]
+        return [self.scatter(scaled)]
 
-    def _checked_tile(self, cloud: Cloud, a: Codes, b: Codes) -> Matrix:
-        y_a, y_b = (None, None) if cloud.target is None else (cloud.target[a], cloud.target[b])
-        tile = np.array(self.weights(cloud.encoded(a), cloud.encoded(b), y_a, y_b), dtype=np.float64)
+    def _checked_tile(self, scaled: ScaledRows, a: Codes, b: Codes) -> Matrix:
+        y_a, y_b = (None, None) if scaled.target is None else (scaled.target[a], scaled.target[b])
+        tile = np.array(self.weights(scaled.encoded(a), scaled.encoded(b), y_a, y_b), dtype=np.float64)
         if tile.shape != (len(a), len(b)):
             raise InputError(
                 f"{type(self).__name__} gave weights of shape {tile.shape} for blocks of {len(a)} and {len(b)} rows. "
@@ -80,15 +79,6 @@ class PairWeights(BaseEstimator):  # type: ignore[misc]
                     "A weight must not change when the two rows swap."
                 )
         return tile
-
-    def _require_number(self, name: str, least: float = 0.0) -> None:
-        require_number(Message.of("{}'s {}", type(self).__name__, name), getattr(self, name), least)
-
-
-def require_number(name: Words, value: Any, least: float = 0.0) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real) or not np.isfinite(float(value)) or float(value) < least:
-        bound = f" of {least:g} or more" if np.isfinite(least) else ""
-        raise InputError.of("{} must be a finite number{}, not {}.", name, bound, quoted(value))
 
 
 @dataclass(repr=False, eq=False)

@@ -17,16 +17,16 @@ from ordinate.show.summary import Section
 def accuracy_section(training: float, held_out: float, rows: Rows) -> Section:
     """Accuracy is the share of rows whose class is that of most of their nearest neighbours on the first two axes."""
     sizes = np.bincount(rows.codes, rows.weights)
-    chance = sizes.max() / sizes.sum()
+    baseline = sizes.max() / sizes.sum()
     held = "clusters" if rows.design else "rows"
     sentences = [
-        f"Held-out accuracy is {held_out:.1%}, training accuracy {training:.1%}, and chance {chance:.1%}.",
+        f"Held-out accuracy is {held_out:.1%}, training accuracy {training:.1%}, and chance {baseline:.1%}.",
         f"A row is classed by its {NEIGHBOURS} nearest neighbours on the first two axes; held-out {held} played no "
         "part in finding those axes.",
     ]
     if training - held_out > 0.1:
         sentences.append("The map overfits: the classes look further apart than they would for new rows.")
-    if held_out <= chance + 0.02:
+    if held_out <= baseline + 0.02:
         sentences.append("For new rows, the map does no better than guessing the largest class.")
     return Section("How well the map tells the classes apart", tuple(sentences), is_verdict=True)
 

@@ -35,8 +35,8 @@ class Classes:
 
 
 @dataclass(frozen=True)
-class Cloud:
-    """The points (row - centre) * scale."""
+class ScaledRows:
+    """Weighted rows with their classes, which stand for the points (row - centre) * scale."""
 
     table: Table
     weights: Vector | None
@@ -57,10 +57,10 @@ class Cloud:
 
     def differences(self, i: Codes, j: Codes) -> Matrix:
         """Taken before centring and scaling, which would round away the digits in which close rows differ."""
-        gaps = self.table.rows_at(i)
-        gaps -= self.table.rows_at(j)
-        gaps *= self.scale
-        return gaps
+        differences = self.table.rows_at(i)
+        differences -= self.table.rows_at(j)
+        differences *= self.scale
+        return differences
 
     @cached_property
     def class_sums(self) -> Matrix:
@@ -84,10 +84,10 @@ class Cloud:
 
 
 @dataclass(frozen=True)
-class SpanCloud(Cloud):
-    """A cloud with more columns than rows, written in an orthonormal basis of the space that its rows span."""
+class RowsInBasis(ScaledRows):
+    """Rows that are fewer than their columns, written in an orthonormal basis of the space that they span."""
 
-    source: Cloud
+    source: ScaledRows
     basis: Matrix | LinearOperator
 
     def encoded(self, rows: Positions) -> Matrix:

@@ -22,6 +22,7 @@ from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limi
 from ordinate import CA, FAMD, MCA, MFA, PCA, SupervisedPCA, SupervisedPCACV, pairs
 from ordinate.linalg import threads
 from ordinate.linalg.threads import own_threads, parallel_map
+from ordinate.messages import InputError
 
 MODELS = [
     CA(),
@@ -206,3 +207,14 @@ assert not {"matplotlib", "dask"} & set(sys.modules)
     assert (
         "0.199245" in subprocess.run([sys.executable, "-c", program], check=True, capture_output=True, text=True).stdout
     )
+
+
+def test_a_cell_that_holds_a_list_is_bad_input():
+    with pytest.raises(InputError, match="Column 'a' holds a list") as caught:
+        MCA().fit(pd.DataFrame({"a": ["x", ["y"], "x"], "b": ["u", "v", "v"]}))
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+def test_a_ragged_matrix_is_an_unknown_kind():
+    with pytest.raises(InputError, match="Unknown kind"):
+        SupervisedPCA(kind=[[1, -1], [1]]).fit(np.eye(2))

@@ -11,6 +11,7 @@ from textbook import assert_close, mixed, survey
 
 from ordinate import (
     FAMD,
+    MCA,
     MFA,
     PCA,
     OrdinateWarning,
@@ -229,3 +230,17 @@ def test_rotation_keeps_the_plane_and_what_it_shows():
     assert "before rotation" in " ".join(test.sentences)
     with pytest.raises(ValueError, match="Unknown rotation"):
         PCA(rotation="promax").fit(events)
+
+
+@pytest.mark.parametrize("model", [PCA(), FAMD(missing="impute"), SupervisedPCA(missing="impute")], ids=repr)
+def test_a_model_that_is_forbidden_to_impute_refuses_a_missing_number(model):
+    model.forbid_imputing()
+    with pytest.raises(ValueError, match='set missing="impute"'):
+        model.fit(INCOMPLETE[NUMBERS], CLASSES)
+
+
+@pytest.mark.parametrize("missing", ["auto", "passive"])
+def test_forbidding_imputation_leaves_mca_as_it_is(missing):
+    model = MCA(missing=missing)
+    model.forbid_imputing()
+    assert model.missing == missing

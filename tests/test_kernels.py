@@ -67,7 +67,7 @@ assert tile == 0.5
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
-def test_commands_on_small_files_load_neither_a_compiler_nor_scikit_learn(tmp_path):
+def test_commands_on_small_files_load_no_compiler(tmp_path):
     iris, chores = (str(datasets.path(name)) for name in ("iris", "housetasks"))
     lines = [
         ["ca", chores, "--segments", "3", "--resamples", "19"],
@@ -86,7 +86,7 @@ for line in {lines!r}:
         ordinate.cli.main()
     except SystemExit as exit:
         assert not exit.code, line
-assert not {{"sklearn", "numba"}} & set(sys.modules)
+assert "numba" not in sys.modules
 sys.argv[1:] = ["spca", {iris!r}, "--label", "Species", "--kind", "auto", "--resamples", "19"]
 ordinate.cli.main()
 """

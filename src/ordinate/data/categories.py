@@ -131,7 +131,7 @@ def natural_order(text: str) -> tuple[list[Any], int, str]:
 
 
 def _in_order(levels: Iterable[Hashable], declared: tuple[Hashable, ...]) -> tuple[Hashable, ...]:
-    """As declared, then sorted, with the missing answer last."""
+    """Order the levels: the declared ones first, then the others sorted, and the missing answer last."""
     present = dict.fromkeys(levels)
     others: list[Any] = list(present.keys() - {*declared, MISSING})
     try:

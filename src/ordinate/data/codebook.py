@@ -15,10 +15,10 @@ from ordinate.caching import cached_property
 
 @dataclass(frozen=True)
 class Entry:
-    """Of one column."""
+    """What a file says of one column."""
 
     type: Literal["numbers", "answers", ""] = ""
-    """As the file declares it, if it does."""
+    """The type that the file declares, if it does."""
     wording: str = ""
     """The question, or the variable's label."""
     unit: str = ""
@@ -43,7 +43,7 @@ class Codebook:
         return _parsed(text) if isinstance(text, str) else cls()
 
     def as_attrs(self) -> dict[str, str]:
-        """For `DataFrame.attrs`, which pandas copies at every step and writes to Parquet as JSON: so, one string."""
+        """Pack it as one string for `DataFrame.attrs`, which pandas copies at every step and writes to Parquet."""
         return {"ordinate": json.dumps(asdict(self))} if self.entries or self.settings else {}
 
     def __getitem__(self, name: Hashable) -> Entry:

@@ -32,14 +32,14 @@ class Encoding:
     counts: tuple[int, ...] = ()
     """Among numbers and categories, the columns that hold counts. Each is divided by the row's total."""
     totalled: tuple[int, ...] = ()
-    """Those of them that make that total."""
+    """The columns of counts that add up to that total."""
     as_roots: bool = False
     """Whether the table holds the square roots of the profiles, as Hellinger's distance needs."""
     column_weights: Vector | None = None
     """What multiplies each column's counts, before they become profiles."""
 
     def learn(self, frame: Frame) -> tuple["Encoding", Table, Vector | None]:
-        """With the variables that the frame holds, and what `encode` would then give."""
+        """Learn the frame's variables. The result is the new encoding, and the table and totals that it gives."""
         columns = [(frame.columns.index[at], frame.column(at)) for at in self.categorical]
         # Only hashing long columns of text takes long enough to repay threads.
         has_text = any(not isinstance(values.dtype, pd.CategoricalDtype) for _, values in columns)
@@ -172,7 +172,7 @@ class Encoding:
 
     @cached_property
     def labels(self) -> pd.Index:
-        """Of the table's columns: names or, if there are categories, (variable, category) with "" for a number."""
+        """The table's column names. With categories, they are pairs (variable, category), and a number has ""."""
         names = self.columns.index[self.sources]
         if not self.variables:
             return names
@@ -236,7 +236,7 @@ class Encoding:
 
 
 def _divided(numbers: Matrix | sparse.csr_array, totals: Vector, columns: Mask) -> Matrix | sparse.csr_array:
-    """Some columns over the rows' totals."""
+    """Divide the marked columns by the rows' totals."""
     totals = np.where(totals > 0, totals, 1.0)
     if isinstance(numbers, np.ndarray):
         return np.where(columns, numbers / totals[:, None], numbers)

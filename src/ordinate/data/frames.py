@@ -107,7 +107,7 @@ class Frame:
         return Frame(data, Labels(self.rows.index[rows], self.rows.are_names), self.columns)
 
     def in_order_of(self, columns: Labels) -> "Frame":
-        """Only the columns of an earlier table, under its labels."""
+        """Select the columns of an earlier table, in its order and under its labels."""
         found = columns.find(np.arange(len(columns)), self.columns)
         if np.array_equal(found, np.arange(len(self.columns))):
             return Frame(self.data, self.rows, columns)
@@ -115,7 +115,7 @@ class Frame:
         return Frame(data, self.rows, columns)
 
     def padded(self, needed: pd.Index) -> "Frame":
-        """With zeros for the named columns that it lacks."""
+        """Add a column of zeros for each needed name that the frame lacks."""
         absent = needed[~needed.isin(self.columns.index)] if self.columns.are_names else needed[:0]
         if len(absent) == len(needed):
             raise InputError(f"The table has none of the fitted columns, such as {listed(needed, 3)}. Check its names.")
@@ -139,7 +139,7 @@ class Frame:
 
     @cached_property
     def _series(self) -> list[pd.Series]:
-        """All at once, which takes half as long as one by one."""
+        """Taking all columns at once is twice as quick as taking them one by one."""
         assert isinstance(self.data, pd.DataFrame)
         return [values for _, values in self.data.items()]
 
@@ -204,7 +204,7 @@ def holds_numbers(values: pd.Series) -> bool:
 
 
 def canonical_csr(matrix: Any) -> sparse.csr_array:
-    """As float64 CSR with no repeated entries. SciPy's own conversions may sort the caller's arrays in place."""
+    """Convert to float64 CSR with no repeated entries. SciPy's conversions may sort the caller's arrays in place."""
     if matrix.format != "csr":
         entries = sparse.coo_array(matrix)
         return sparse.csr_array((entries.data.astype(np.float64), entries.coords), shape=matrix.shape)

@@ -58,7 +58,7 @@ def with_labels(frame: Frame, rows: Any, columns: Any) -> Frame:
 
 
 def _of_anndata(X: Any) -> Frame:
-    """One that is backed by a file is read whole, and stays sparse."""
+    """An AnnData object that is backed by a file is read whole, and stays sparse."""
     if (matrix := X.X) is None:
         raise InputError("The AnnData object has no X. Pass a layer, as Named(layer, data.obs_names, data.var_names).")
     matrix = next((getattr(matrix, way)() for way in ("to_memory", "compute") if hasattr(matrix, way)), matrix)
@@ -66,7 +66,7 @@ def _of_anndata(X: Any) -> Frame:
 
 
 def _codebook(table: pd.DataFrame) -> Codebook:
-    """With nothing of the columns that were left out. In a transposed table, only their units still hold."""
+    """Keep the entries of the columns that remain. In a transposed table, only their units still hold."""
     whole = Codebook.of(table)
     kept = whole.only(table.columns)
     if whole.units and not kept.entries and (units := whole.only(table.index).units):
@@ -144,7 +144,7 @@ def _to_pandas(frame: nw.DataFrame[Any], leading_labels: bool) -> pd.DataFrame:
 
 
 def _series_to_pandas(series: nw.Series[Any]) -> pd.Series:
-    """By way of NumPy, so that pyarrow is not needed, and with text as codes, so that no strings are made."""
+    """Convert through NumPy, so that pyarrow is not needed. Text goes as codes, so that no strings are made."""
     series = series.cast(nw.Float64) if series.dtype == nw.Decimal else series
     if series.dtype not in (nw.String, nw.Categorical, nw.Enum):
         return pd.Series(series.to_numpy())

@@ -34,7 +34,7 @@ class Rows:
     encoding: Encoding
     table: Table
     totals: Vector | None
-    """Of each row's counts, where the table holds profiles."""
+    """The total of each row's counts, where the table holds profiles."""
     codes: Codes
     """Each row's class."""
     classes: Variable = UNLABELLED
@@ -97,7 +97,7 @@ class Rows:
         )
 
     def widened(self, encoding: Encoding) -> "Rows":
-        """Under an encoding that has more levels."""
+        """Recode the rows under an encoding that has more levels."""
         if not isinstance(self.table, Coded):
             return self
         parts = zip(encoding.variables, self.encoding.variables, self.table.codes, strict=True)
@@ -106,9 +106,9 @@ class Rows:
         return replace(self, encoding=encoding, table=Coded(self.table.numbers, tuple(codes), sizes))
 
     def sampled_by(self, design: Design | None) -> "Rows":
-        """With the design of the rows as they were passed."""
+        """Attach a design, which describes the rows as they were passed."""
         return replace(self, design=design if design is None or self.kept is None else design.take(self.kept))
 
     def reweighted(self, factors: Vector) -> "Rows":
-        """With each row's weight multiplied by a positive factor."""
+        """Multiply each row's weight by a positive factor."""
         return replace(self, weights=factors if self.weights is None else self.weights * factors)

@@ -42,7 +42,7 @@ class Schema:
     """Whether rows may lack a class. They then form the last one."""
 
     def rows(self, X: Any, y: Any, sample_weight: Any, like: Encoding | None = None) -> Rows | None:
-        """Those that have mass, if any. The columns are matched to those of `like`, and keep its types."""
+        """Code the rows that have mass, if any do. The columns are matched to those of `like`, and keep its types."""
         frame = as_frame(X, leading_labels=self.columns == "counts")
         if like is not None:
             frame = frame.in_order_of(like.columns)
@@ -125,13 +125,13 @@ class Schema:
         if "numbers" not in self.reads:
             return np.asarray(labels)
         if not holds_numbers(labels) and labels.dtype.kind != "b":
-            raise InputError('TargetDifference needs y to be numbers. For classes use kind="super".')
+            raise InputError.of("TargetDifference needs y to be numbers. For classes use {option:kind=super}.")
         _refuse_missing(labels, frame)
         return np.asarray(labels, dtype=np.float64)
 
 
 def _without_gaps(table: Table, columns: Codes) -> tuple[Table, dict[int, Mask]]:
-    """With a stand-in for each gap in these columns of numbers, and the rows that have a value where any lack one."""
+    """Put the mean in each gap of these columns. For each column with gaps, also mark the rows that have a value."""
     numbers = numbers_of(table)
     if not len(columns) or not isinstance(numbers, Dense) or numbers.values.dtype.kind != "f":
         return table, {}

@@ -70,10 +70,10 @@ class Sums:
     by_column: Vector
     """One column a category, with zeros for a number: its individuals, and the mass of their pairs with themselves."""
     moments: tuple[Moments, ...]
-    """Of each class; of all rows as one, where the classes are too many; or none, where the columns are."""
+    """The moments of each class. With too many classes they are pooled, and with too many columns there are none."""
     target: TargetMoments | None
     observed: Mapping[int, Moments] = field(default_factory=dict)
-    """For each supplementary number with gaps, of the rows that have it."""
+    """For each supplementary number with gaps, the moments of the rows that have it."""
 
     @classmethod
     def of(cls, rows: Rows, by_class: bool = True, with_target: bool = False) -> "Sums":

@@ -20,7 +20,7 @@ JOINT_STEPS = 5_000
 class BurtAxes:
     spectrum: Spectrum
     inertias: Vector
-    """Of each column: they sum to the total."""
+    """Each column's inertia. They sum to the total."""
     joint_ratio: float | None = None
     has_converged: bool = True
 
@@ -36,7 +36,7 @@ class Burt:
     counted: Mask
     """The categories of the variables that count in Q."""
     active: Mask
-    """Those of them that are not passive."""
+    """The counted categories that are not passive."""
     count: int | None
     error: float
 

@@ -47,7 +47,7 @@ class Imputer:
             np.copyto(offsets, scores @ ratio(self.vectors.T, self.scale), where=missing)
 
     def _inverses(self, patterns: Mask) -> Matrix:
-        """Of V_o'V_o + diag(penalties), with the patterns along the last axis."""
+        """Invert V_o'V_o + diag(penalties) for each pattern. The patterns run along the last axis."""
         observed = 1.0 - patterns.T
         systems = np.array([(axis * self.vectors.T) @ observed for axis in self.vectors.T])
         systems += np.diag(self.penalties)[:, :, None]
@@ -65,7 +65,7 @@ class Completed(Table):
     missing: Mask
     """Marks the missing cells, by row and variable."""
     variable_of: Codes
-    """For each column."""
+    """The variable that each column belongs to."""
     patterns: Codes
     """One number for each set of missing cells. Complete rows have the lowest."""
     known: tuple[Vector | None, Moments] | None = None
@@ -172,5 +172,5 @@ def _simplex(moments: Moments) -> Matrix:
 
 @lru_cache(maxsize=16)
 def _contrasts(rank: int) -> Matrix:
-    """Among rank + 1 points. They are uncorrelated, with a mean of 0 and a variance of 1."""
+    """Give `rank` uncorrelated contrasts among rank + 1 points, each with a mean of 0 and a variance of 1."""
     return np.asarray(linalg.helmert(rank + 1).T * np.sqrt(rank + 1))

@@ -39,10 +39,10 @@ class Covariance(ABC):
 
     @abstractmethod
     def spectrum(self, scale: Vector, count: int | None, plus: Vector | None = None) -> Spectrum:
-        """Of the covariance of the columns times `scale`, with the outer square of `plus` added."""
+        """Decompose diag(scale) C diag(scale) + plus plus', for this covariance C."""
 
     def leading(self, scale: Vector, count: int | None) -> Spectrum:
-        """The same by iteration, which gives only the eigenvalues that are asked for."""
+        """Decompose by iteration, which gives only the eigenvalues that are asked for."""
         return decompose(Operator(lambda v: scale * self.times(scale * v), len(scale)), count)
 
     def squares_between(self, metrics: Matrix) -> Matrix:
@@ -118,7 +118,7 @@ class _Block:
         return np.asarray(self.columns @ matrix - np.multiply.outer(self.remaining_centre, matrix.sum(axis=0)))
 
     def gram_times(self, weights: Vector, vector: Vector) -> Vector:
-        """Both products in one pass over sparse rows."""
+        """Compute A' diag(weights) A vector for the centred rows A, in one pass over their sparse entries."""
         from ordinate.linalg.kernels import gram_times
 
         rows: Any = self.rows
@@ -218,7 +218,7 @@ class ImplicitCovariance(Covariance):
         return np.asarray(np.maximum(np.concatenate(list(parallel_map(of_columns, column_blocks))), 0.0))
 
     def _spectrum_of_rows(self, scale: Vector, count: int | None, extra: Vector) -> Spectrum:
-        """From the products of the rows with each other, which are the fewer. `extra` is one row more."""
+        """Solve from the Gram matrix of the rows, which are fewer than the columns. `extra` is one more row."""
         require_square(len(self.shares))
         roots = np.sqrt(self.shares)
         beside = roots * (self.rows_times(scale * extra) if extra.any() else 0.0)

@@ -18,9 +18,9 @@ def weighted_square(rows: Matrix, weights: Vector | None) -> Matrix:
 
 
 def mean_variances(masses: Matrix, squares: Matrix) -> Matrix:
-    """A group's mean less the overall one has the variance S_c (1 / W_c - 1 / W)² + (S - S_c) / W², if values have 1.
+    """Compute S_c (1 / W_c - 1 / W)² + (S - S_c) / W², the variance of a group's mean less the overall one.
 
-    W and S are the sums of the weights and of their squares. Along the second axis, the groups c make up the sample.
+    The values have variance 1. W and S sum the weights and their squares, and the groups c run along the second axis.
     """
     inverse = ratio(1.0, masses.sum(axis=1, keepdims=True))
     others = np.maximum(squares.sum(axis=1, keepdims=True) - squares, 0.0)
@@ -41,7 +41,7 @@ class Moments:
 
     @classmethod
     def of(cls, offsets: Matrix, weights: Vector | None, anchor: Vector) -> "Moments":
-        """From rows that already have the anchor subtracted, and which may be overwritten."""
+        """Sum rows that already have the anchor subtracted. They may be overwritten."""
         counts = np.ones(len(offsets)) if weights is None else weights
         return cls(anchor, counts.sum(), counts @ offsets, weighted_square(offsets, weights))
 
@@ -66,7 +66,7 @@ class Moments:
         return Moments(anchor, self.weight, self.first + self.weight * shift, self.second + cross + cross.T)
 
     def widened(self, positions: Codes, width: int) -> "Moments":
-        """With the columns moved to `positions`, among others in which every point has a zero."""
+        """Move the columns to `positions`, among new ones in which every point has a zero."""
         if np.array_equal(positions, np.arange(width)):
             return self
         anchor, first, second = np.zeros(width), np.zeros(width), np.zeros((width, width))

@@ -29,7 +29,7 @@ def ratio_axes(numerator: Matrix, denominator: Matrix, variances: Vector, error:
 
 
 def _singular() -> DegenerateError:
-    return DegenerateError(
-        "The scatter under `against` is singular: in some direction in which the data vary it is zero or negative, so "
-        "the ratio has no maximum. Raise shrinkage, to 0.1 say, and give `against` no attraction."
+    return DegenerateError.of(
+        "The scatter under {option:against} is singular: in some direction in which the data vary it is not positive, "
+        "so the ratio has no maximum. Raise {option:shrinkage}, to 0.1 say, and give {option:against} no attraction."
     )

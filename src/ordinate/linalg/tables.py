@@ -75,7 +75,7 @@ class Table(ABC):
         return parallel_sum(lambda rows: self.take(rows).block_moments(anchor, part(weights, rows)), self._tall_blocks)
 
     def moments_of(self, rows: Codes, anchor: Vector, weights: Vector | None) -> Moments:
-        """Of some rows. `weights` are theirs."""
+        """Sum the moments of some rows. `weights` has one entry for each of them."""
         return self.take(rows).moments(anchor, weights)
 
     @property

@@ -120,7 +120,7 @@ def grouped(frame: Frame, groups: Any, sample_weight: Any, weight_type: str) -> 
 
 
 def profile_of(frame: Frame, grouping: Grouping, columns: Codes, categorical: list[Any], counts: Any = ()) -> Profile:
-    """Of these columns. Those in `counts` are compared by their shares of a group's counts."""
+    """Profile these columns. Those in `counts` are compared by their shares of a group's counts."""
     names, is_count = frame.columns.index, np.isin(columns, counts)
     among = np.isin(np.arange(len(names)), columns[~is_count])
     is_answer = Schema("mixed", tuple(categorical), "sampling").categorical(frame, among) if among.any() else among

@@ -158,7 +158,7 @@ class MCA(IndividualsMethod):
             )
         if not active.any():
             raise DegenerateError.of(
-                "Every category is passive. Lower {option:min_frequency}, or list fewer in passive."
+                "Every category is passive. Lower {option:min_frequency}, or list fewer in {option:passive}."
             )
         return burt
 

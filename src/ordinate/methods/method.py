@@ -70,7 +70,7 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return lazy_scores(X, score, dims(self.n_components_)) if is_dask(X) else score(X)
 
     def row_points(self, X: Any, sample_weight: Any = None) -> Points:
-        """Any rows. Given the rows and weights of the fit, their contributions sum to 1 on each axis."""
+        """Place any rows. Given the rows and weights of the fit, their contributions sum to 1 on each axis."""
         rows = self.coded(X)
         return self.ordination_.projection.points(replace(rows, weights=read_weights(sample_weight, rows.frame)))
 
@@ -87,7 +87,7 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return {}
 
     def coded(self, X: Any) -> Rows:
-        """Any rows, coded as the fitted ones were."""
+        """Code any rows as the fitted ones were."""
         return _coded(self.ordination_.projection, self.unseen, self.absent, X)
 
     def inverse_transform(self, Z: Any) -> Matrix | pd.DataFrame:

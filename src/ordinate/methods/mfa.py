@@ -140,7 +140,7 @@ class MFA(IndividualsMethod):
         return self._balanced(triplet, self._masks(self._active_groups, triplet.sums.encoding))
 
     def _balanced(self, triplet: Triplet, masks: dict[Hashable, Mask]) -> Triplet:
-        """Only these groups, each over the root of its own first eigenvalue."""
+        """Keep only these groups, and divide each by the root of its own first eigenvalue."""
         triplet = triplet.within([columns for name, columns in masks.items() if name in as_list(self.frequencies)])
         triplet = triplet.in_geometry("mixed", triplet.sums.encoding.mask(self._columns(self.unscaled), "groups"))
         factors = np.zeros(len(triplet.scale))

@@ -44,7 +44,7 @@ from ordinate.ordination.triplet import GEOMETRIES, Axes, Triplet
 from ordinate.pairs.graphs import MatrixWeights
 from ordinate.pairs.shorthands import described
 from ordinate.pairs.weights import Forgotten, PairWeights
-from ordinate.resample.draws import Sampling, generator
+from ordinate.resample.draws import Sampling
 from ordinate.resample.nulls import IndependentColumns, IndependentLabels, IndependentProfiles, Null, Uncorrelated
 from ordinate.resample.row_resampler import RowResampler
 from ordinate.show.description import Description
@@ -54,10 +54,7 @@ from ordinate.show.summary import Section
 _HEADINGS = {"components": "Components and contributions", "correlations": "Correlations with the axes"}
 _BETWEEN = "between classes %"
 _BETWEEN_INDEX = pd.Index([_BETWEEN])
-_NEAR_PCA = 10
-"""Degrees."""
-_MOST_PAIRWISE_ROWS = 10_000
-"""For held-out accuracy, kinds that weigh every pair are refitted on no more rows than this."""
+_NEAR_PCA_DEGREES = 10
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -103,7 +100,7 @@ class PairMethod(IndividualsMethod):
         return self._imputation.completed(rows) if is_incomplete else rows
 
     def _valid_weights(self) -> list[PairWeights]:
-        """For scikit-learn's questions, which must not fail before `fit` has had its say on a wrong kind."""
+        """A wrong kind gives no weights, because scikit-learn's questions must not fail before `fit` refuses it."""
         try:
             return self._criterion().weights
         except InputError:
@@ -115,7 +112,7 @@ class PairMethod(IndividualsMethod):
         for weights in self._criterion().weights:
             weights.check()
         if as_list(self.categorical) and self.geometry != "mixed":
-            raise InputError('categorical needs geometry="mixed". Set that too, or leave categorical at None.')
+            raise InputError.of("{option:categorical} needs {option:geometry=mixed}. Set that too, or drop it.")
 
     def _schema(self) -> Schema:
         return replace(super()._schema(), reads=frozenset(weights.reads for weights in self._criterion().weights))
@@ -173,7 +170,7 @@ class PairMethod(IndividualsMethod):
             figures={"eigenvalue_errors": axes.errors, "classes": classes, **axes.figures},
             details={"mean": centre, "scale": axes.triplet.scale, "settings": self._settings(criterion, sums, classes)},
         )
-        if (angle := criterion.angle_to_pca(span, axes)) is not None and angle < _NEAR_PCA:
+        if (angle := criterion.angle_to_pca(span, axes)) is not None and angle < _NEAR_PCA_DEGREES:
             fit = fit.adding(details={"angle_to_pca": angle})
         if classes is None or (means := span.class_means(axes)) is None:
             return fit
@@ -256,29 +253,20 @@ class PairMethod(IndividualsMethod):
         return Uncorrelated(rows) if self.geometry == "euclidean" else IndependentColumns(rows)
 
     def verdict(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> list[Section]:
-        """Held-out accuracy, if y is the model's classes and it can be refitted on part of these rows."""
-        criterion, random = self._criterion(), generator(0)
-        is_by_position = any(isinstance(weights, MatrixWeights | Forgotten) for weights in criterion.weights)
+        """Give the held-out accuracy, if y is the model's classes and it can be refitted on part of these rows."""
+        is_by_position = any(isinstance(weights, MatrixWeights | Forgotten) for weights in self._criterion().weights)
         if self.classes_ is None or X is None or y is None or not self.n_components_ or is_by_position:
             return []
         if not as_series(y, "y").isin(self.classes_).all():
             return []
         # The classifier is slow to import, and most fits never need it.
-        from ordinate.resample.accuracy import accuracy_section, held_out_accuracy, training_accuracy
-        from ordinate.resample.folds import at_most, folds
+        from ordinate.resample.accuracy import accuracy_sections
 
         rows = self._completed(self._grouped_rows(X, y, sample_weight, groups))
-        training = training_accuracy(self.ordination_.projection, rows, random)
-        if not criterion.has_summary:
-            rows = rows.take(at_most(_MOST_PAIRWISE_ROWS, np.arange(len(rows)), random))
-        try:
-            held_out = held_out_accuracy(rows, folds(rows, 5, random, self._route()), self._axes)
-        except DegenerateError:
-            return []  # The classes are too small to hold rows out.
-        return [accuracy_section(training, held_out, rows)]
+        return accuracy_sections(self.ordination_.projection, rows, self._route(), self._axes)
 
     def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any, verdict: Sequence[Section] = ()) -> list[Words]:
-        """With so many columns, even random labels land apart."""
+        """Warn of a map with so many columns that even random labels would land apart."""
         fit = self.ordination_
         if fit.size is None or 2 * len(fit.projection.centre) <= fit.size.rows:
             return []

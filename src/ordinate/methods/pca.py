@@ -59,7 +59,7 @@ class PCA(IndividualsMethod):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         if not isinstance(self.standardize, bool | np.bool_):
-            raise InputError(f"standardize must be True or False, not {quoted(self.standardize)}.")
+            raise InputError.of("{option:standardize} must be True or False, not {}.", quoted(self.standardize))
 
     def _geometry(self) -> str:
         return "standardized" if self.standardize else "euclidean"

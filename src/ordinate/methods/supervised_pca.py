@@ -70,7 +70,7 @@ class SupervisedPCA(PairMethod):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         if not isinstance(self.shrinkage, Real) or not 0 <= self.shrinkage <= 1:
-            raise InputError(f"shrinkage must be a number from 0 to 1, not {quoted(self.shrinkage)}.")
+            raise InputError.of("{option:shrinkage} must be a number from 0 to 1, not {}.", quoted(self.shrinkage))
         if self.shrinkage and self.against is None:
             raise InputError.of(
                 "{option:shrinkage} acts on the scatter under {option:against}. Set that too, or drop it."

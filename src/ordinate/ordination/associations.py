@@ -26,11 +26,11 @@ class Associations:
         self.axes, self.triplet, self.encoding = axes, axes.triplet, axes.triplet.sums.encoding
         self.covariance = self.triplet.covariance
         self.shares = np.where(self.encoding.is_level, self.covariance.centre, 0.0)
-        """Of the rows in each category, and zero for a numeric column."""
+        """The share of the rows in each category, and zero for a numeric column."""
         self.covariances = self.covariance.times(axes.coefficients)
-        """Of each column with each axis."""
+        """The covariance of each column with each axis."""
         self.deviations: Vector = np.sqrt(np.maximum((axes.coefficients * self.covariances).sum(axis=0), 0.0))
-        """Of the rows along each axis."""
+        """The standard deviation of the rows along each axis."""
         self.means = ratio(self.covariances, self.shares[:, None])
         """Where the rows of each category lie on average."""
 
@@ -46,8 +46,8 @@ class Associations:
 
     @cached_property
     def signed_correlations(self) -> Matrix:
-        of_columns = np.sqrt(self.covariance.variances) * self.triplet.varies
-        correlations = ratio(self.covariances, np.outer(of_columns, self.deviations))
+        column_deviations = np.sqrt(self.covariance.variances) * self.triplet.varies
+        correlations = ratio(self.covariances, np.outer(column_deviations, self.deviations))
         for at, covariance in self.triplet.observed.items():
             covariances = covariance.times(self.axes.coefficients)
             variances = np.abs((self.axes.coefficients * covariances).sum(axis=0)) * covariance.variances[at]
@@ -55,12 +55,12 @@ class Associations:
         return np.asarray(np.clip(correlations, -1.0, 1.0))
 
     def correlations(self, which: Mask) -> pd.DataFrame:
-        """Of the numeric columns among `which` with the axes."""
+        """Correlate the numeric columns among `which` with the axes."""
         which = which & ~self.encoding.is_level
         return by_axis(self.signed_correlations[which], self.encoding.columns.index[self.encoding.sources[which]])
 
     def correlations_with(self, others: Axes) -> pd.DataFrame:
-        """Of other axes of the same rows, counted from 1, with these."""
+        """Correlate other axes of the same rows with these. The others are numbered from 1."""
         deviations = np.outer(np.sqrt(others.eigenvalues), self.deviations)
         labels = pd.RangeIndex(1, len(deviations) + 1, name="axis")
         return by_axis(ratio(others.coefficients.T @ self.covariances, deviations), labels)
@@ -117,7 +117,7 @@ class Associations:
         return Ordination(axes.values, total, projection, size=sums.size, notices=tuple(notices))
 
     def mixed_ordination(self, asked: int | None, needed: Mask) -> Ordination:
-        """With the categories, counts, variables and correlations. Columns that are not needed are supplementary."""
+        """Add the categories, counts, variables and correlations. Columns that are not needed are supplementary."""
         active, extra, is_level = self.triplet.scale > 0, ~needed[self.encoding.sources], self.encoding.is_level
         categories = replace(self.columns, z_scores=self.test_values)
         points = {"columns": categories.take(active & is_level)}

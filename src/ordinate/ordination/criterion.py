@@ -38,13 +38,13 @@ class Criterion:
         return all(weights.has_summary for weights in self.weights)
 
     def sums(self, rows: Rows, by_class: bool = True) -> Sums:
-        """Those that the weights can use."""
+        """Compute the sums that these weights can use."""
         reads = {weights.reads for weights in self.weights if weights.has_summary}
         has_classes = bool(reads - {"numbers"}) or _has_few_classes(rows)  # Their means say how far apart they land.
         return Sums.of(rows, by_class and has_classes, with_target="numbers" in reads)
 
     def sums_at_hand(self, rows: Rows) -> Sums:
-        """Of rows that the fit can go back to: only the sums that pay."""
+        """Summarise rows that stay in memory, with only the sums that save time."""
         return self.sums(rows, _has_few_classes(rows)) if self._has_square(rows) else Sums.counting(rows)
 
     def merges(self, rows: Rows) -> bool:
@@ -139,7 +139,7 @@ def _has_few_classes(rows: Rows) -> bool:
 
 
 def _standard_errors(scatters: list[Matrix], denominators: list[Matrix], vectors: Matrix) -> Vector | None:
-    """From how the eigenvalues differ between independent estimates. None if all is exact."""
+    """Compute sd / sqrt(m) of the eigenvalues over m independent estimates. An exact scatter gives None."""
     if max(len(scatters), len(denominators)) == 1:
         return None
     top, bottom = ([(vectors * (matrix @ vectors)).sum(axis=0) for matrix in side] for side in (scatters, denominators))

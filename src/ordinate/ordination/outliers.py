@@ -57,7 +57,7 @@ def lone_points(
 
 
 def dominant_units(axes: Axes, remedy: Words) -> Iterator[Notice]:
-    """For unscaled numbers: the axes that one column makes because its units are large."""
+    """Report the axes that one unscaled column makes because its units are large."""
     variances = axes.triplet.covariance.variances
     for axis, shares in enumerate(axes.vectors.T**2):
         column = int(shares.argmax())
@@ -72,7 +72,7 @@ def dominant_units(axes: Axes, remedy: Words) -> Iterator[Notice]:
 
 
 def dominant_gaps(entries: Matrix, remedy: str) -> list[Notice]:
-    """From the missing answers' entries in the first two eigenvectors. `remedy` says what is done about them."""
+    """Report an axis that missing answers make, from their entries in two eigenvectors. `remedy` is what is done."""
     shares = (entries**2).sum(axis=0)
     if shares.max(initial=0.0) <= 0.5:
         return []

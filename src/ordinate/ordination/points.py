@@ -16,7 +16,7 @@ def dims(count: int) -> list[str]:
 
 
 def axis_title(axis: int) -> str:
-    """For maps and reports. `axis` is counted from 0."""
+    """Name an axis for maps and reports. `axis` is counted from 0."""
     return f"Dimension {axis + 1}"
 
 
@@ -88,7 +88,7 @@ class Points:
 
     @property
     def distances(self) -> pd.Series:
-        """From the origin, over all axes, kept or not."""
+        """Each point's distance from the origin, over all axes, kept or not."""
         return pd.Series(np.sqrt(self.squared_distances), self.labels, name="distance")
 
     @property

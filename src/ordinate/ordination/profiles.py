@@ -29,7 +29,7 @@ class Grouping:
     """The squares of sampling weights, or frequencies as they are."""
 
     def of_numbers(self, values: Matrix | sparse.csr_array, names: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """By group, and overall. A column with gaps uses the rows that have it."""
+        """Compare numbers by group, and test each overall. A column with gaps uses the rows that have it."""
         present, anchor = np.ones((len(self.codes), 1)), np.zeros(values.shape[1])
         if isinstance(values, np.ndarray):
             present = ~np.isnan(values)
@@ -51,7 +51,7 @@ class Grouping:
         return table, pd.DataFrame({"explained": between, "p": p}, names)
 
     def of_answers(self, codes: Codes, labels: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Of one variable. Under sampling weights, the counts are those that would be as precise."""
+        """Compare one variable's answers. Under sampling weights, the counts are those that would be as precise."""
         count = len(self.labels)
         cells = np.bincount(codes.astype(np.intp) * count + self.codes, self.weights, len(labels) * count)
         masses, squares = (np.bincount(self.codes, by_row, count)[None] for by_row in (self.weights, self.self_pairs))

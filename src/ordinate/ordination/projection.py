@@ -26,7 +26,7 @@ class Projection:
     scale: Vector
     vectors: Matrix
     deviations: Vector
-    """Of the fitted rows, along each axis."""
+    """The standard deviation of the fitted rows along each axis."""
     total_mass: float
     mean_weight: float
     """What a row that comes with no weight counts for."""
@@ -45,7 +45,7 @@ class Projection:
         return np.asarray(scoring(self.vectors, self.is_rotated) * self.scale[:, None])
 
     def rows(self, frame: Frame, unseen: str = "warn", noun: str = "column") -> Rows:
-        """Any rows, coded as the fitted ones were. `noun` is what messages call the frame's columns."""
+        """Code any rows as the fitted ones were. `noun` is what messages call the frame's columns."""
         if self.notes_new_counts:
             self.encoding.columns.find(self.encoding.numeric, frame.columns, noun, of_counts=noun == "column")
             if len(new := self._new_counts(frame)):

@@ -24,12 +24,12 @@ class Ordination:
     column_projection: Projection | None = None
     """For a table whose rows are points of the map, and not individuals: what places more columns."""
     size: SampleSize | None = None
-    """Of the individuals."""
+    """The size of the sample, where the rows are individuals."""
     points: Mapping[str, Points] = field(default_factory=dict)
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
-    """Those that stay as they are when an axis is flipped."""
+    """The tables that stay as they are when an axis is flipped."""
     signed_tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
-    """Those that flip with their columns, which are the axes."""
+    """The tables whose columns are the axes, and flip with them."""
     axis_figures: pd.DataFrame | None = None
     """One row an axis."""
     figures: Mapping[str, Any] = field(default_factory=dict)
@@ -41,7 +41,7 @@ class Ordination:
 
     @property
     def count(self) -> int:
-        """Of the kept axes."""
+        """The number of kept axes."""
         return len(self.projection.deviations)
 
     @property
@@ -58,7 +58,7 @@ class Ordination:
         return self.column_projection is None
 
     def took_part(self, rows: pd.Index) -> Mask:
-        """Which rows of the fitted table shaped its axes, as totals and supplementary rows did not. Else all."""
+        """Mark the fitted rows that shaped the axes, which totals did not. In any other table, all are marked."""
         side = self.column_projection
         if side is None or not rows.equals(side.encoding.columns.index):
             return np.ones(len(rows), dtype=bool)
@@ -72,7 +72,7 @@ class Ordination:
         }
 
     def adding(self, notices: Iterable[Notice] = (), **parts: Mapping[str, Any]) -> "Ordination":
-        """With more notices, and more entries in the named fields."""
+        """Add notices, and entries to the named fields."""
         merged: dict[str, Any] = {name: {**getattr(self, name), **more} for name, more in parts.items()}
         return replace(self, notices=(*self.notices, *notices), **merged)
 
@@ -87,7 +87,7 @@ class Ordination:
         )
 
     def aligned_with(self, reference: "Ordination") -> "Ordination | None":
-        """With its axes flipped to agree on the columns that the two share. None if there are none."""
+        """Flip the axes to agree on the columns that the two share. If they share none, the result is None."""
         loadings, others = self.projection.loadings, reference.projection.loadings
         by_label = dict(zip(others.index, others.to_numpy(), strict=True))
         shared = [label in by_label for label in loadings.index]

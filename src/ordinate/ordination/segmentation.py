@@ -27,11 +27,11 @@ class Segmentation:
 
     centres: Matrix
     shares: Vector
-    """Of the rows' mass."""
+    """Each segment's share of the rows' mass."""
     sizes: Vector
     stability: Vector
     merge_costs: Vector
-    """From the largest down."""
+    """The costs of the tree's merges, from the largest down."""
     between: float
     """The share of the kept axes' inertia that lies between the segments."""
     branches: Matrix
@@ -50,7 +50,7 @@ class Segmentation:
 def segmented(
     scores: Matrix, masses: Vector, repeats: Vector | None, count: int | None, consolidate: bool
 ) -> tuple[Segmentation, Codes]:
-    """With each row's segment. A `count` of None is chosen from the tree."""
+    """Find the segments, and each row's. If `count` is None, it is chosen from the tree."""
     masses, random = masses / masses.sum(), np.random.default_rng(0)
     with own_threads():
         tree, leaf_of = _grown(scores, masses, random)

@@ -44,7 +44,7 @@ class Span:
 
     @property
     def variances(self) -> Vector:
-        """Of the rows along each vector of the basis."""
+        """The variance of the rows along each vector of the basis."""
         if isinstance(self.triplet.covariance, StoredCovariance):
             return np.diag(self._in_basis(self.triplet.covariance.scaled(self.triplet.scale)))
         return np.asarray(self._reduced.points(slice(None)).var(axis=0))
@@ -58,7 +58,7 @@ class Span:
         return self._reduced.table.times(self._reduced.centre, in_span)
 
     def class_means(self, axes: Axes) -> Matrix | None:
-        """Of each class's coordinates, unless neither its sums nor the rows are at hand."""
+        """Average each class's coordinates. That takes either the classes' moments or the rows."""
         sums, centre = self.triplet.sums, self.triplet.covariance.centre
         if sums.has_class_moments:
             offsets = [of_class.anchor - centre + of_class.drift for of_class in sums.moments]
@@ -99,7 +99,7 @@ class Span:
         return np.asarray(self.basis.T @ scatter @ self.basis)
 
     def _estimates(self, weights: PairWeights) -> list[Matrix]:
-        """From the sums where they can serve, and else from the rows."""
+        """Compute the scatter from the sums where they can serve, and else from the rows."""
         sums, rows, scale = self.triplet.sums, self.triplet.rows, self.triplet.scale
         if isinstance(weights, ClassWeights) and sums.has_class_moments:
             return [rescaled(weights.of_classes(Classes.of(sums)).scatter_of_moments(sums.moments), scale)]

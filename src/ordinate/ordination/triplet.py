@@ -32,7 +32,7 @@ class Triplet:
     sums: Sums
     covariance: Covariance
     rows: Rows | Partitions | None
-    """Unless they came in chunks."""
+    """The rows themselves, unless they came in chunks."""
     varies: Mask
     """The columns of the variables that differ from row to row by more than rounding."""
     scale: Vector
@@ -58,7 +58,7 @@ class Triplet:
 
     @property
     def masses(self) -> Vector:
-        """Of the columns as points: for a share c, (c * scale)², which is c in the chi-squared metric."""
+        """The mass of each column as a point. A share c has (c * scale)², which is c in the chi-squared metric."""
         shares = self.covariance.centre * self.sums.encoding.is_share
         return np.where(self.sums.encoding.is_share, (shares * self.scale) ** 2, ratio(1.0, self.scale**2))
 
@@ -90,7 +90,7 @@ class Triplet:
         return replace(self, scale=self.scale * factors)
 
     def within(self, tables: Sequence[Mask]) -> "Triplet":
-        """With each table of counts measured from its own margins: p_j - c_j sum(p) / sum(c), over its columns."""
+        """Measure each table of counts from its own margins: p_j - c_j sum(p) / sum(c), over its columns."""
         if not tables:
             return self
         assert isinstance(self.covariance, StoredCovariance)
@@ -131,12 +131,12 @@ class Axes:
     in_span: Matrix | None = None
     """For a wide table, the vectors in the basis of its rows, which spares passes over its columns."""
     scores: Matrix | None = None
-    """Of the rows, where they came with those."""
+    """The rows' coordinates, where the solver found them on its way."""
     is_rotated: bool = False
     """Whether the vectors are rotated loadings of unit length. The scores are then regressed on them."""
 
     def rotated(self, rotation: str | None) -> "Axes":
-        """With the loadings V sqrt(l) turned by varimax, and the variances that the axes then have."""
+        """Turn the loadings V sqrt(l) by varimax. The eigenvalues become the variances that the axes then have."""
         if rotation is None or self.vectors.shape[1] < 2:
             return self
         active, loadings = self.triplet.scale > 0, self.vectors * np.sqrt(self.eigenvalues)

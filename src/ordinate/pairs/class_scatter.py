@@ -33,7 +33,7 @@ class ClassPairs:
         return np.asarray(within + self._between_scatter(means))
 
     def scatter_of_rows(self, scaled: ScaledRows) -> Matrix:
-        """With no square matrix for each class: every row is weighted by its degree, and all go through one product."""
+        """Weight every row by its degree and take one product, which spares a square matrix for each class."""
         means = scaled.class_sums / self.sizes[:, None]
         about_centre = scaled.table.moments(scaled.centre, self._row_degrees(scaled)).second
         within = about_centre - (means.T * (self.degrees * self.sizes)) @ means

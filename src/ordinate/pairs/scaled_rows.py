@@ -56,7 +56,7 @@ class ScaledRows:
         return self.table.rows_at(rows) * self.scale
 
     def differences(self, i: Codes, j: Codes) -> Matrix:
-        """Taken before centring and scaling, which would round away the digits in which close rows differ."""
+        """Subtract rows before centring and scaling, which would round away the digits in which close rows differ."""
         differences = self.table.rows_at(i)
         differences -= self.table.rows_at(j)
         differences *= self.scale

@@ -46,7 +46,7 @@ class TargetDifference(PairWeights):
 
 
 def _absolute_difference_scatter(scaled: ScaledRows) -> Matrix:
-    """For the power 1, with no pass over the pairs."""
+    """Sum |y_i - y_j| (x_i - x_j)(x_i - x_j)' with no pass over the pairs."""
     target = np.asarray(scaled.target)
     weights = np.ones(len(target)) if scaled.weights is None else scaled.weights
     scatter = _sorted_scatter(scaled, target, weights)

@@ -120,7 +120,7 @@ class _Tiling:
             yield from ((rows, slice(left, min(left + reach, count))) for left in range(start, count, reach))
 
     def sums(self, task: tuple[slice, slice]) -> tuple[Matrix, Vector, Vector]:
-        """Of the task's pairs: their part of X'WX, and of the degrees of its rows and of its columns."""
+        """Compute the task's part of X'WX, and of the degrees of its rows and of its columns."""
         rows, columns = task
         points, row_weights = self.extended[rows, :-2], self.weights[rows]
         height, width = points.shape

@@ -4,19 +4,21 @@ import json
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any, Literal
 
 import pandas as pd
 
+from ordinate.caching import cached_property
+
 
 @dataclass(frozen=True)
 class Entry:
-    """Of one column."""
+    """What a file says of one column."""
 
     type: Literal["numbers", "answers", ""] = ""
-    """As the file declares it, if it does."""
+    """The type that the file declares, if it does."""
     wording: str = ""
     """The question, or the variable's label."""
     unit: str = ""
@@ -41,7 +43,7 @@ class Codebook:
         return _parsed(text) if isinstance(text, str) else cls()
 
     def as_attrs(self) -> dict[str, str]:
-        """For `DataFrame.attrs`, which pandas copies at every step and writes to Parquet as JSON: so, one string."""
+        """Pack it as one string for `DataFrame.attrs`, which pandas copies at every step and writes to Parquet."""
         return {"ordinate": json.dumps(asdict(self))} if self.entries or self.settings else {}
 
     def __getitem__(self, name: Hashable) -> Entry:
@@ -73,7 +75,7 @@ class Codebook:
         return self.titles.get(label, label) if isinstance(label, str) else label
 
     def worded(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A table with a line for each column or category, as people read it."""
+        """Relabel a table whose rows stand for columns or categories, in their wording."""
         if not self.titles:
             return table
         return table.set_axis(pd.Index(list(map(self.title, table.index)), tupleize_cols=False))

@@ -2,20 +2,20 @@
 
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ordinate.caching import cached_property
 from ordinate.data.categories import MISSING, Variable, category_index, is_identifier, names_individuals
 from ordinate.data.codebook import Codebook
 from ordinate.data.counts import Counts, refuse_gaps
 from ordinate.data.frames import Frame, Labels
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
 from ordinate.linalg.coded import UNSEEN, Coded
-from ordinate.linalg.tables import Dense, Sparse, Table, profiles, root_profiles, scaled_rows, with_entries
+from ordinate.linalg.tables import Dense, Sparse, Table, dense, profiles, root_profiles, scaled_rows, with_entries
 from ordinate.linalg.threads import parallel_map
 from ordinate.messages import InputError, Message, Notice, Option, Phrase, counted, joined, listed, named, quoted, warn
 
@@ -32,14 +32,14 @@ class Encoding:
     counts: tuple[int, ...] = ()
     """Among numbers and categories, the columns that hold counts. Each is divided by the row's total."""
     totalled: tuple[int, ...] = ()
-    """Those of them that make that total."""
+    """The columns of counts that add up to that total."""
     as_roots: bool = False
     """Whether the table holds the square roots of the profiles, as Hellinger's distance needs."""
     column_weights: Vector | None = None
     """What multiplies each column's counts, before they become profiles."""
 
     def learn(self, frame: Frame) -> tuple["Encoding", Table, Vector | None]:
-        """With the variables that the frame holds, and what `encode` would then give."""
+        """Learn the frame's variables. The result is the new encoding, and the table and totals that it gives."""
         columns = [(frame.columns.index[at], frame.column(at)) for at in self.categorical]
         # Only hashing long columns of text takes long enough to repay threads.
         has_text = any(not isinstance(values.dtype, pd.CategoricalDtype) for _, values in columns)
@@ -172,7 +172,7 @@ class Encoding:
 
     @cached_property
     def labels(self) -> pd.Index:
-        """Of the table's columns: names or, if there are categories, (variable, category) with "" for a number."""
+        """The table's column names. With categories, they are pairs (variable, category), and a number has ""."""
         names = self.columns.index[self.sources]
         if not self.variables:
             return names
@@ -227,21 +227,18 @@ class Encoding:
         if self.counts:
             is_count = self.is_count[: len(numeric)]
             Counts.read(frame, numeric[is_count])
-            totals = (
-                Counts.read(frame, numeric[np.isin(self.numeric, self.totalled)]).row_totals if self.totalled else None
-            )
-            numbers = numbers if totals is None else _divided(numbers, totals, is_count)
+            if self.totalled:
+                totals = Counts.read(frame, numeric[np.isin(self.numeric, self.totalled)]).row_totals
+                numbers = _divided(numbers, totals, is_count)
         if codes:
-            dense = numbers if isinstance(numbers, np.ndarray) else numbers.toarray()
-            return Coded(Dense(dense), tuple(codes), tuple(self._sizes.tolist())), totals
+            return Coded(Dense(dense(numbers)), tuple(codes), tuple(self._sizes.tolist())), totals
         return Dense(numbers) if isinstance(numbers, np.ndarray) else Sparse(numbers), totals
 
 
 def _divided(numbers: Matrix | sparse.csr_array, totals: Vector, columns: Mask) -> Matrix | sparse.csr_array:
-    """Some columns over the rows' totals."""
+    """Divide the marked columns by the rows' totals."""
     totals = np.where(totals > 0, totals, 1.0)
     if isinstance(numbers, np.ndarray):
         return np.where(columns, numbers / totals[:, None], numbers)
-    return with_entries(
-        numbers, np.where(columns[numbers.indices], scaled_rows(numbers, 1 / totals).data, numbers.data)
-    )
+    divided = scaled_rows(numbers, 1 / totals).data
+    return with_entries(numbers, np.where(columns[numbers.indices], divided, numbers.data))

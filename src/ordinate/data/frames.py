@@ -19,15 +19,13 @@ from ordinate.messages import InputError, Message, Option, Phrase, Words, listed
 _FEW_COLUMNS = 200
 
 
-class CellError(ValueError, TypeError):
+class CellError(InputError, TypeError):
     """A cell that is neither a number nor a label. It is a TypeError too, as scikit-learn expects."""
 
-    def __init__(self, place: str, value: object) -> None:
-        super().__init__(place, value)
-
-    def __str__(self) -> str:
-        place, value = self.args
-        return f"{place} holds a {type(value).__name__}, but each argument must be a string or a number. Replace it."
+    @classmethod
+    def at(cls, place: str, value: object) -> "CellError":
+        kind = type(value).__name__
+        return cls(f"{place} holds a {kind}, but each argument must be a string or a number. Replace it.")
 
 
 @dataclass(frozen=True)
@@ -109,7 +107,7 @@ class Frame:
         return Frame(data, Labels(self.rows.index[rows], self.rows.are_names), self.columns)
 
     def in_order_of(self, columns: Labels) -> "Frame":
-        """Only the columns of an earlier table, under its labels."""
+        """Select the columns of an earlier table, in its order and under its labels."""
         found = columns.find(np.arange(len(columns)), self.columns)
         if np.array_equal(found, np.arange(len(self.columns))):
             return Frame(self.data, self.rows, columns)
@@ -117,22 +115,17 @@ class Frame:
         return Frame(data, self.rows, columns)
 
     def padded(self, needed: pd.Index) -> "Frame":
-        """With zeros for the named columns that it lacks."""
+        """Add a column of zeros for each needed name that the frame lacks."""
         absent = needed[~needed.isin(self.columns.index)] if self.columns.are_names else needed[:0]
         if len(absent) == len(needed):
             raise InputError(f"The table has none of the fitted columns, such as {listed(needed, 3)}. Check its names.")
         if not len(absent):
             return self
-        kept = np.flatnonzero(
-            [
-                self.is_numeric or holds_numbers(self.column(at)) or label in needed
-                for at, label in enumerate(self.columns.index)
-            ]
-        )
+        labels = self.columns.index
+        are_numbers = [self.is_numeric or holds_numbers(self.column(at)) for at in range(len(labels))]
+        kept = np.flatnonzero(labels.isin(needed) | are_numbers)
         data = sparse.hstack([sparse.csr_array(self.numbers(kept)), sparse.csr_array((len(self), len(absent)))])
-        return Frame(
-            canonical_csr(data), self.rows, replace(self.columns, index=self.columns.index[kept].append(absent))
-        )
+        return Frame(canonical_csr(data), self.rows, replace(self.columns, index=labels[kept].append(absent)))
 
     def column(self, position: int | np.integer[Any]) -> pd.Series:
         if isinstance(self.data, pd.DataFrame):
@@ -146,7 +139,7 @@ class Frame:
 
     @cached_property
     def _series(self) -> list[pd.Series]:
-        """All at once, which takes half as long as one by one."""
+        """Taking all columns at once is twice as quick as taking them one by one."""
         assert isinstance(self.data, pd.DataFrame)
         return [values for _, values in self.data.items()]
 
@@ -170,6 +163,13 @@ class Frame:
     def place(self, row: int, column: int) -> str:
         return f"row {quoted(self.rows.index[row])}, column {quoted(self.columns.index[column])}"
 
+    def refuse_infinite(self, values: Matrix, positions: Codes) -> None:
+        """Check `values`, which are the numbers in the columns at these positions."""
+        if (infinite := np.isinf(values)).any():
+            row, at = np.argwhere(infinite)[0]
+            place = self.place(row, positions[at])
+            raise InputError(f"Not a finite number: {place} holds {quoted(values[row, at])}. Use NaN for a gap.")
+
     def _as_numbers(self, position: int, remedy: Words) -> Matrix:
         values = self.column(position)
         if values.dtype.kind in "biuf" or holds_numbers(values) or values.isna().all():
@@ -185,7 +185,7 @@ class Frame:
         words = strays & pd.to_numeric(values.astype(str), errors="coerce").isna()
         row = int(np.argmax(words if words.any() else strays))
         if not isinstance(values.iloc[row], Hashable):
-            raise CellError(self.place(row, position), values.iloc[row])
+            raise CellError.at(self.place(row, position), values.iloc[row])
         raise InputError.of(
             "Not a number: {} holds {}. {}", self.place(row, position), quoted(values.iloc[row]), remedy
         )
@@ -204,7 +204,7 @@ def holds_numbers(values: pd.Series) -> bool:
 
 
 def canonical_csr(matrix: Any) -> sparse.csr_array:
-    """As float64 CSR with no repeated entries. SciPy's own conversions may sort the caller's arrays in place."""
+    """Convert to float64 CSR with no repeated entries. SciPy's conversions may sort the caller's arrays in place."""
     if matrix.format != "csr":
         entries = sparse.coo_array(matrix)
         return sparse.csr_array((entries.data.astype(np.float64), entries.coords), shape=matrix.shape)

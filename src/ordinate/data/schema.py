@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from numbers import Number
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,15 +19,16 @@ from ordinate.linalg.coded import Coded, numbers_of
 from ordinate.linalg.tables import Dense, Table, part
 from ordinate.messages import InputError, Option, Phrase, counted, listed, quoted
 
+Batch: TypeAlias = tuple[Any, Any, Any]
+"""X, y and the weights of some rows."""
 NO_ROWS = "There are no rows to analyse: the table is empty, or every weight or count is zero."
 
 
 @dataclass(frozen=True)
 class Schema:
     columns: Literal["numbers", "counts", "categories", "mixed"]
-    exceptions: tuple[Hashable, ...]
-    """Among categories, the numeric columns. Among numbers, the supplementary ones, which may be of either type.
-    In a mixed table, those that are categorical whatever their dtype."""
+    as_categories: tuple[Hashable, ...]
+    """In a mixed table, the columns that are categorical whatever their dtype."""
     weight_type: str
     reads: frozenset[str] = frozenset()
     """What pair weights need y to be."""
@@ -36,12 +37,12 @@ class Schema:
     counts: tuple[Hashable, ...] = ()
     """In a mixed table, the columns that hold counts. Those that are not supplementary make a row's total."""
     supplementary: tuple[Hashable, ...] = ()
-    """The columns in which a number may be missing."""
+    """The columns in which a number may be missing. Among numbers or categories, they may be of the other type."""
     has_unlabelled: bool = False
     """Whether rows may lack a class. They then form the last one."""
 
     def rows(self, X: Any, y: Any, sample_weight: Any, like: Encoding | None = None) -> Rows | None:
-        """Those that have mass, if any. The columns are matched to those of `like`, and keep its types."""
+        """Code the rows that have mass, if any do. The columns are matched to those of `like`, and keep its types."""
         frame = as_frame(X, leading_labels=self.columns == "counts")
         if like is not None:
             frame = frame.in_order_of(like.columns)
@@ -82,17 +83,17 @@ class Schema:
         return Encoding(columns, numeric, np.flatnonzero(categorical), (), self.columns == "counts", counts, totalled)
 
     def categorical(self, frame: Frame, among: Mask) -> Mask:
-        if self.columns in ("numbers", "counts") and not self.exceptions:
+        if self.columns in ("numbers", "counts") and not self.supplementary:
             return np.zeros(len(frame.columns), dtype=bool)
         if not frame.columns.index.is_unique:
             repeated = frame.columns.index[frame.columns.index.duplicated()].unique()
             raise InputError(f"More than one column is named {listed(repeated)}. Rename them.")
         if self.columns == "categories":
-            return ~frame.columns.mask(self.exceptions, "supplementary_numeric")
+            return ~frame.columns.mask(self.supplementary, "supplementary_numeric")
         if self.columns == "numbers":
-            among, named = frame.columns.mask(self.exceptions, "supplementary_columns"), ~among
+            among, named = frame.columns.mask(self.supplementary, "supplementary_columns"), ~among
         else:
-            named = frame.columns.mask(self.exceptions, "categorical") & among
+            named = frame.columns.mask(self.as_categories, "categorical") & among
         if not frame.is_numeric:
             named[among & ~named] = [_is_categorical(frame, at) for at in np.flatnonzero(among & ~named).tolist()]
         return named
@@ -110,7 +111,13 @@ class Schema:
             return UNLABELLED, np.zeros(len(frame), dtype=np.int8)
         if not self.has_unlabelled:
             _refuse_missing(labels, frame)
-        return _read_classes(labels)
+        if is_continuous(labels):
+            raise InputError.of(
+                "y is continuous, and this kind needs classes (Unknown label type: continuous). For a numeric target "
+                "use {}, or cut y into classes.",
+                Phrase("kind=pairs.TargetDifference()", Option("target")),
+            )
+        return Variable.learn("y", labels)
 
     def _target(self, labels: pd.Series | None, frame: Frame) -> Vector | None:
         if labels is None or not self.reads & {"numbers", "anything"}:
@@ -118,13 +125,13 @@ class Schema:
         if "numbers" not in self.reads:
             return np.asarray(labels)
         if not holds_numbers(labels) and labels.dtype.kind != "b":
-            raise InputError('TargetDifference needs y to be numbers. For classes use kind="super".')
+            raise InputError.of("TargetDifference needs y to be numbers. For classes use {option:kind=super}.")
         _refuse_missing(labels, frame)
         return np.asarray(labels, dtype=np.float64)
 
 
 def _without_gaps(table: Table, columns: Codes) -> tuple[Table, dict[int, Mask]]:
-    """With a stand-in for each gap in these columns of numbers, and the rows that have a value where any lack one."""
+    """Put the mean in each gap of these columns. For each column with gaps, also mark the rows that have a value."""
     numbers = numbers_of(table)
     if not len(columns) or not isinstance(numbers, Dense) or numbers.values.dtype.kind != "f":
         return table, {}
@@ -133,16 +140,6 @@ def _without_gaps(table: Table, columns: Codes) -> tuple[Table, dict[int, Mask]]
     for column, has in observed.items():
         values[~has, column] = values[has, column].mean() if has.any() else 0.0
     return replace(table, numbers=Dense(values)) if isinstance(table, Coded) else Dense(values), observed
-
-
-def _read_classes(labels: pd.Series) -> tuple[Variable, Codes]:
-    if is_continuous(labels):
-        raise InputError.of(
-            "y is continuous, and this kind needs classes (Unknown label type: continuous). For a numeric target use "
-            "{}, or cut y into classes.",
-            Phrase("kind=pairs.TargetDifference()", Option("target")),
-        )
-    return Variable.learn("y", labels)
 
 
 def is_continuous(labels: pd.Series) -> bool:

@@ -9,8 +9,8 @@ from ordinate.messages import DegenerateError
 
 def ratio_axes(numerator: Matrix, denominator: Matrix, variances: Vector, error: float, count: int | None) -> Spectrum:
     """Every ratio, and `count` unit vectors. `variances` gives the coordinates' units; `error` the sums' rounding."""
-    spread = np.diag(denominator) / variances
-    if spread.min() <= error * abs(spread.max()):
+    relative_variances = np.diag(denominator) / variances
+    if relative_variances.min() <= error * abs(relative_variances.max()):
         raise _singular()
     units = np.sqrt(np.diag(denominator))
     sizes, directions = np.linalg.eigh(denominator / units / units[:, None])
@@ -29,7 +29,7 @@ def ratio_axes(numerator: Matrix, denominator: Matrix, variances: Vector, error:
 
 
 def _singular() -> DegenerateError:
-    return DegenerateError(
-        "The scatter under `against` is singular: in some direction in which the data vary it is zero or negative, so "
-        "the ratio has no maximum. Raise shrinkage, to 0.1 say, and give `against` no attraction."
+    return DegenerateError.of(
+        "The scatter under {option:against} is singular: in some direction in which the data vary it is not positive, "
+        "so the ratio has no maximum. Raise {option:shrinkage}, to 0.1 say, and give {option:against} no attraction."
     )

@@ -1,7 +1,7 @@
 """Multiple correspondence analysis of a survey."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -17,16 +17,16 @@ from ordinate.linalg.burt import JOINT_LIMIT, JOINT_STEPS, Burt, BurtAxes
 from ordinate.messages import (
     DegenerateError,
     InputError,
-    Message,
     Notice,
     Phrase,
     counted,
     named,
     quoted,
     require_choice,
+    require_known,
     suggestion,
 )
-from ordinate.methods.individuals import VariablesMethod
+from ordinate.methods.individuals import IndividualsMethod
 from ordinate.methods.method import view
 from ordinate.ordination.associations import Associations
 from ordinate.ordination.outliers import dominant_gaps
@@ -43,8 +43,8 @@ _HEADINGS = {
 }
 
 
-@dataclass(repr=False, eq=False)
-class MCA(VariablesMethod):
+@dataclass(repr=False, eq=False, kw_only=True)
+class MCA(IndividualsMethod):
     """Multiple correspondence analysis: a map of a survey's answers and respondents.
 
     Every column is categorical, whatever its dtype, unless `supplementary_numeric` names it.
@@ -93,17 +93,15 @@ class MCA(VariablesMethod):
     array([0.449, 0.342])
     """
 
-    n_components: int | None = 2
-    _: KW_ONLY
     method: str = "indicator"
-    missing: str = "auto"
     passive: Any = None
     min_frequency: float | None = None
     unseen: str = "warn"
     supplementary_columns: Any = None
     supplementary_numeric: Any = None
     categorical: Any = None
-    weight_type: str = "sampling"
+
+    _MISSING_CHOICES = ("auto", "category", "passive")
 
     percentages_ = view(lambda fit: fit.axis_figures)
     joint_explained_ratio_ = view(lambda fit: fit.figures["joint_explained_ratio"])
@@ -117,7 +115,6 @@ class MCA(VariablesMethod):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         require_choice("method", self.method, Burt.METHODS)
-        require_choice("missing", self.missing, ("auto", "category", "passive"))
         if self.method == "joint" and self.n_components is None:
             raise InputError.of(
                 "The axes of {option:method=joint} depend on how many there are. Give {option:n_components} a number."
@@ -128,8 +125,7 @@ class MCA(VariablesMethod):
                 raise InputError(f"passive lists answers, or (variable, category) pairs, but it holds {quoted(pair)}.")
 
     def _schema(self) -> Schema:
-        numbers = tuple(as_list(self.supplementary_numeric))
-        return Schema("categories", numbers, self.weight_type, supplementary=numbers)
+        return Schema("categories", (), self.weight_type, supplementary=tuple(as_list(self.supplementary_numeric)))
 
     def _active(self, encoding: Encoding) -> Mask:
         return super()._active(encoding) & ~encoding.columns.mask(self.supplementary_numeric, "supplementary_numeric")
@@ -162,7 +158,7 @@ class MCA(VariablesMethod):
             )
         if not active.any():
             raise DegenerateError.of(
-                "Every category is passive. Lower {option:min_frequency}, or list fewer in passive."
+                "Every category is passive. Lower {option:min_frequency}, or list fewer in {option:passive}."
             )
         return burt
 
@@ -170,17 +166,12 @@ class MCA(VariablesMethod):
         passive = np.zeros(len(encoding.sources), dtype=bool)
         places = {variable.name: at for at, variable in enumerate(encoding.variables)}
         for name, level in _pairs(as_list(self.passive), encoding):
-            if name not in places:
-                hint = suggestion(name, places)
-                raise InputError.of(
-                    "{option:passive} names the variable {}, which the table lacks. {}", quoted(name), hint
-                )
+            require_known("passive", [name], places, "the table lacks")
             source, variable = encoding.categorical[places[name]], encoding.variables[places[name]]
             if level in variable.levels:
                 passive[np.flatnonzero(encoding.sources == source)[variable.levels.index(level)]] = True
             elif level != MISSING and level not in variable.declared:
-                hint = suggestion(level, variable.levels)
-                raise InputError.of("{option:passive} names {}, which {} lacks. {}", quoted(level), quoted(name), hint)
+                require_known("passive", [level], variable.levels, f"{quoted(name)} lacks")
         return passive
 
     def _axes(self, triplet: Triplet) -> Axes:
@@ -256,7 +247,7 @@ class MCA(VariablesMethod):
 
 
 def _pairs(passive: list[Any], encoding: Encoding) -> Iterator[tuple[Hashable, Hashable]]:
-    """With an answer alone paired with each variable that has it."""
+    """List the passive categories. An answer that comes alone is paired with each variable that has it."""
     known = {variable.name: (*variable.levels, *variable.declared) for variable in encoding.variables}
     for given in passive:
         if isinstance(given, tuple | list):
@@ -265,10 +256,9 @@ def _pairs(passive: list[Any], encoding: Encoding) -> Iterator[tuple[Hashable, H
             yield from ((name, given) for name in names)
         elif given != MISSING:
             hint = suggestion(given, dict.fromkeys(level for levels in known.values() for level in levels))
-            remedy = (
-                "To name a variable's category, give a list of (variable, category) pairs." if given in known else hint
-            )
-            raise InputError.of("{option:passive} names the answer {}, which no column has. {}", quoted(given), remedy)
+            if given in known:
+                hint = "To name a variable's category, give a list of (variable, category) pairs."
+            raise InputError.of("{option:passive} names the answer {}, which no column has. {}", quoted(given), hint)
 
 
 def _title(raw: float, adjusted: float) -> str:
@@ -276,20 +266,14 @@ def _title(raw: float, adjusted: float) -> str:
 
 
 def _notices(burt: Burt, solved: BurtAxes, encoding: Encoding) -> Iterator[Notice]:
-    if (passive := burt.counted & ~burt.active).any():
-        yield Notice.of(
-            "passive", "Passive, and so not shaping the axes: {}.", named(encoding.labels[passive], most=20)
-        )
+    if len(passive := encoding.labels[burt.counted & ~burt.active]):
+        yield Notice.of("passive", "Passive, and so not shaping the axes: {}.", named(passive, most=20))
     if not solved.has_converged:
-        yield Notice(
-            "not_converged",
-            Message.of(
-                "Joint analysis did not converge in {:,} steps, so its results are approximate. Ask for fewer axes, or "
-                "use {option:method=adjusted}.",
-                JOINT_STEPS,
-            ),
-            warns=True,
+        template = (
+            "Joint analysis did not converge in {:,} steps, so its results are approximate. Ask for fewer axes, or "
+            "use {option:method=adjusted}."
         )
+        yield Notice.of("not_converged", template, JOINT_STEPS, warns=True)
 
 
 def _percentages(burt: Burt, count: int, with_adjusted: bool) -> pd.DataFrame:

@@ -1,8 +1,8 @@
-"""What supervised PCA shares with its cross-validated form."""
+"""What supervised PCA shares with its cross-validated form and with DAPCA."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -11,13 +11,13 @@ import pandas as pd
 
 from ordinate.data.categories import Variable
 from ordinate.data.design import Design
-from ordinate.data.encoding import Encoding
 from ordinate.data.inputs import as_frame, as_series
+from ordinate.data.missing import missing_cells
 from ordinate.data.parameters import as_list
 from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
 from ordinate.data.sums import Sums
-from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
+from ordinate.linalg.arrays import Matrix, Vector, ratio
 from ordinate.messages import (
     DegenerateError,
     InputError,
@@ -32,7 +32,7 @@ from ordinate.messages import (
     quoted,
     require_choice,
 )
-from ordinate.methods.imputing import ImputingMethod
+from ordinate.methods.individuals import IndividualsMethod
 from ordinate.methods.method import view
 from ordinate.ordination.associations import FEW_ROWS, Associations
 from ordinate.ordination.criterion import Criterion
@@ -44,7 +44,7 @@ from ordinate.ordination.triplet import GEOMETRIES, Axes, Triplet
 from ordinate.pairs.graphs import MatrixWeights
 from ordinate.pairs.shorthands import described
 from ordinate.pairs.weights import Forgotten, PairWeights
-from ordinate.resample.draws import Sampling, generator
+from ordinate.resample.draws import Sampling
 from ordinate.resample.nulls import IndependentColumns, IndependentLabels, IndependentProfiles, Null, Uncorrelated
 from ordinate.resample.row_resampler import RowResampler
 from ordinate.show.description import Description
@@ -54,25 +54,26 @@ from ordinate.show.summary import Section
 _HEADINGS = {"components": "Components and contributions", "correlations": "Correlations with the axes"}
 _BETWEEN = "between classes %"
 _BETWEEN_INDEX = pd.Index([_BETWEEN])
-_NEAR_PCA = 10
-"""Degrees."""
-_MOST_PAIRWISE_ROWS = 10_000
-"""For held-out accuracy, kinds that weigh every pair are refitted on no more rows than this."""
+_NEAR_PCA_DEGREES = 10
 
 
-class PairMethod(ImputingMethod):
+@dataclass(repr=False, eq=False, kw_only=True)
+class PairMethod(IndividualsMethod):
     """A method whose axes come from pair weights. A subclass says which, in `_criterion`."""
+
+    geometry: str = "euclidean"
+    categorical: Any = None
+    unseen: str = "warn"
+    missing: str = "error"
+
+    _MISSING_CHOICES = ("error", "impute")
+    _NO_IMPUTING = "error"
 
     components_ = view(lambda fit: np.ascontiguousarray(fit.signed_tables["components"].to_numpy().T))
     mean_ = view(lambda fit: fit.details["mean"])
     scale_ = view(lambda fit: fit.details["scale"])
     classes_ = view(lambda fit: fit.figures["classes"])
     eigenvalue_errors_ = view(lambda fit: fit.figures["eigenvalue_errors"])
-
-    missing = NO_IMPUTING = "error"
-    _MISSING = ("error", "impute")
-    geometry: str
-    categorical: Any
 
     @abstractmethod
     def _criterion(self) -> Criterion: ...
@@ -87,17 +88,22 @@ class PairMethod(ImputingMethod):
     def imputes(self) -> bool:
         return self.missing == "impute" and self.geometry != "chi2"  # A missing count is always an error.
 
-    def _coding(self, triplet: Triplet) -> Triplet:
-        return triplet.in_geometry(self.geometry)
+    def _geometry(self) -> str:
+        return self.geometry
 
-    def _active(self, encoding: Encoding) -> Mask:
-        return np.ones(len(encoding.columns), dtype=bool)
+    def _grouped_rows(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Rows:
+        return self._rows(X, y, sample_weight).sampled_by(Design.of(as_frame(X).rows, groups, None, "groups"))
+
+    def _completed(self, rows: Rows) -> Rows:
+        """Impute any missing values now, for work that takes the rows apart."""
+        is_incomplete = self.imputes and missing_cells(rows, self._imputation.gaps(rows.encoding)).any()
+        return self._imputation.completed(rows) if is_incomplete else rows
 
     def _valid_weights(self) -> list[PairWeights]:
-        """For scikit-learn's questions, which must not fail before `fit` has had its say on a wrong kind."""
+        """A wrong kind gives no weights, because scikit-learn's questions must not fail before `fit` refuses it."""
         try:
             return self._criterion().weights
-        except ValueError:
+        except InputError:
             return []
 
     def _check_parameters(self) -> None:
@@ -106,11 +112,10 @@ class PairMethod(ImputingMethod):
         for weights in self._criterion().weights:
             weights.check()
         if as_list(self.categorical) and self.geometry != "mixed":
-            raise InputError('categorical needs geometry="mixed". Set that too, or leave categorical at None.')
+            raise InputError.of("{option:categorical} needs {option:geometry=mixed}. Set that too, or drop it.")
 
     def _schema(self) -> Schema:
-        reads = frozenset(weights.reads for weights in self._criterion().weights)
-        return Schema(GEOMETRIES[self.geometry], tuple(as_list(self.categorical)), self.weight_type, reads)
+        return replace(super()._schema(), reads=frozenset(weights.reads for weights in self._criterion().weights))
 
     def why_no_chunks(self) -> str:
         names = [type(weights).__name__ for weights in self._valid_weights() if not weights.has_summary]
@@ -153,30 +158,31 @@ class PairMethod(ImputingMethod):
         axes = criterion.solve(span)
         found, classes, notices = Associations(axes), None, []
         if "classes" in self._schema().reads:
-            classes, notices = pd.Series(sums.classes.levels).to_numpy(copy=True), list(_small_classes(sums))
+            classes, notices = self._class_labels(sums.classes.levels), list(_small_classes(sums))
         if self.geometry == "euclidean" and (criterion.against is None or criterion.shrinkage):
             notices += dominant_units(axes, Option("geometry", "standardized"))
         needed = centre > 0 if encoding.as_profiles else np.ones(len(encoding.columns), dtype=bool)
         correlations = found.correlations(np.ones(len(centre), dtype=bool))
-        fit = self._ready_for_gaps(found.ordination(self.n_components, needed), triplet).adding(
+        fit = self._with_imputer(found.ordination(self.n_components, needed), triplet).adding(
             notices,
             points={"columns": found.columns},
             signed_tables={"correlations": correlations, "components": by_axis(axes.vectors, encoding.labels)},
             figures={"eigenvalue_errors": axes.errors, "classes": classes, **axes.figures},
             details={"mean": centre, "scale": axes.triplet.scale, "settings": self._settings(criterion, sums, classes)},
         )
-        if (angle := criterion.angle_to_pca(span, axes)) is not None and angle < _NEAR_PCA:
+        if (angle := criterion.angle_to_pca(span, axes)) is not None and angle < _NEAR_PCA_DEGREES:
             fit = fit.adding(details={"angle_to_pca": angle})
         if classes is None or (means := span.class_means(axes)) is None:
             return fit
         between = self._between_classes(span, axes, means, found.deviations**2)
-        fit = replace(
-            fit, axis_figures=pd.DataFrame(100 * np.minimum(between, 1.0), axis_names(fit.count), _BETWEEN_INDEX)
-        )
-        return fit.adding(details={"fisher_shares": criterion.fisher_shares(axes)})
+        figures = pd.DataFrame(100 * np.minimum(between, 1.0), axis_names(fit.count), _BETWEEN_INDEX)
+        return replace(fit, axis_figures=figures).adding(details={"fisher_shares": criterion.fisher_shares(axes)})
+
+    def _class_labels(self, levels: tuple[Hashable, ...]) -> Vector:
+        return np.array(pd.Series(levels))
 
     def _between_classes(self, span: Span, axes: Axes, means: Matrix, variances: Vector) -> Vector:
-        """Each axis's eta squared."""
+        """Compute each axis's eta squared: the variance of the classes' means over that of the rows."""
         return ratio(np.average(means**2, axis=0, weights=span.triplet.sums.by_class[1]), variances)
 
     def _settings(self, criterion: Criterion, sums: Sums, classes: Any) -> tuple[Words, ...]:
@@ -190,11 +196,8 @@ class PairMethod(ImputingMethod):
         )
 
     def description(self) -> Description:
-        fit, shares, columns = (
-            self.ordination_,
-            self.ordination_.details.get("fisher_shares"),
-            self.ordination_.axis_figures,
-        )
+        fit = self.ordination_
+        shares, columns = fit.details.get("fisher_shares"), fit.axis_figures
         sentences = [f"Percentages are of the modified variance, {fit.total:.6g}: the sum of all absolute eigenvalues."]
         if shares is not None:
             sentences = ["Percentages are of the separation: the sum of all ratios of between to within variance."]
@@ -213,14 +216,11 @@ class PairMethod(ImputingMethod):
         whole = "modified variance" if shares is None else "separation"
         settings = list(fit.details["settings"])
         if (angle := fit.details.get("angle_to_pca")) is not None:
-            settings.append(
-                Message.of(
-                    "The map lies within {} of plain PCA's, so the classes hardly shaped it. {} may tell them apart "
-                    "better.",
-                    counted(np.ceil(angle) or 1, "degree"),
-                    Phrase("SupervisedPCACV", Option("kind", "auto")),
-                )
+            template = (
+                "The map lies within {} of plain PCA's, so the classes hardly shaped it. {} may tell them apart better."
             )
+            remedy = Phrase("SupervisedPCACV", Option("kind", "auto"))
+            settings.append(Message.of(template, counted(np.ceil(angle) or 1, "degree"), remedy))
         return Description(
             "Supervised PCA", settings, _HEADINGS, whole,
             axis_sentences=sentences, axis_columns=columns, shares=shares, axis_titles=titles,
@@ -253,31 +253,20 @@ class PairMethod(ImputingMethod):
         return Uncorrelated(rows) if self.geometry == "euclidean" else IndependentColumns(rows)
 
     def verdict(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> list[Section]:
-        """Held-out accuracy, if y is the model's classes and it can be refitted on part of these rows."""
-        criterion, random = self._criterion(), generator(0)
-        is_by_position = any(isinstance(weights, MatrixWeights | Forgotten) for weights in criterion.weights)
+        """Give the held-out accuracy, if y is the model's classes and it can be refitted on part of these rows."""
+        is_by_position = any(isinstance(weights, MatrixWeights | Forgotten) for weights in self._criterion().weights)
         if self.classes_ is None or X is None or y is None or not self.n_components_ or is_by_position:
             return []
         if not as_series(y, "y").isin(self.classes_).all():
             return []
         # The classifier is slow to import, and most fits never need it.
-        from ordinate.resample.accuracy import accuracy_section, held_out_accuracy, training_accuracy
-        from ordinate.resample.folds import at_most, folds
+        from ordinate.resample.accuracy import accuracy_sections
 
-        rows = self._complete(self._rows(X, y, sample_weight)).sampled_by(
-            Design.of(as_frame(X).rows, groups, None, "groups")
-        )
-        training = training_accuracy(self.ordination_.projection, rows, random)
-        if not criterion.has_summary:
-            rows = rows.take(at_most(_MOST_PAIRWISE_ROWS, np.arange(len(rows)), random))
-        try:
-            held_out = held_out_accuracy(rows, folds(rows, 5, random, self._route()), self._axes)
-        except DegenerateError:
-            return []  # The classes are too small to hold rows out.
-        return [accuracy_section(training, held_out, rows)]
+        rows = self._completed(self._grouped_rows(X, y, sample_weight, groups))
+        return accuracy_sections(self.ordination_.projection, rows, self._route(), self._axes)
 
     def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any, verdict: Sequence[Section] = ()) -> list[Words]:
-        """With so many columns, even random labels land apart."""
+        """Warn of a map with so many columns that even random labels would land apart."""
         fit = self.ordination_
         if fit.size is None or 2 * len(fit.projection.centre) <= fit.size.rows:
             return []
@@ -285,9 +274,8 @@ class PairMethod(ImputingMethod):
 
 
 def refuse_quantity(classes: Variable, individuals: float) -> None:
-    if len(classes.levels) > max(50, individuals / FEW_ROWS) and all(
-        isinstance(level, Real) for level in classes.levels
-    ):
+    are_many = len(classes.levels) > max(50, individuals / FEW_ROWS)
+    if are_many and all(isinstance(level, Real) for level in classes.levels):
         raise InputError.of(
             "{option:y} has {:,} different numbers in {}, so it looks like a quantity. Use {}, or if they are "
             "classes, write them as text.",
@@ -299,8 +287,7 @@ def refuse_quantity(classes: Variable, individuals: float) -> None:
 
 def _small_classes(sums: Sums) -> Iterator[Notice]:
     if small := [label for label, size in zip(sums.classes.levels, sums.by_class[0], strict=True) if size < FEW_ROWS]:
-        text = f"Classes of fewer than {FEW_ROWS} rows can make an axis alone"
         is_name = (sums.by_class[0] <= 1).any()  # A class of one row is that row.
         names = Message.of(": {}", named(small, 20))
         shown = Private(names, f", and the data have {len(small):,}") if is_name else names
-        yield Notice.of("small_classes", "{}{}.", text, shown)
+        yield Notice.of("small_classes", "Classes of fewer than {} rows can make an axis alone{}.", FEW_ROWS, shown)

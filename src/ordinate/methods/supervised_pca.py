@@ -1,6 +1,6 @@
 """Koren and Carmel's supervised PCA."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -10,7 +10,7 @@ from ordinate.ordination.criterion import Criterion
 from ordinate.pairs.shorthands import spelled_out
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class SupervisedPCA(PairMethod):
     """Koren and Carmel's supervised PCA: the axes along which chosen pairs of rows lie far apart.
 
@@ -59,16 +59,9 @@ class SupervisedPCA(PairMethod):
     array([0.921, 0.052])
     """
 
-    n_components: int | None = 2
-    _: KW_ONLY
     kind: Any = "super"
-    geometry: str = "euclidean"
-    categorical: Any = None
-    unseen: str = "warn"
     against: Any = None
     shrinkage: float = 0
-    missing: str = "error"
-    weight_type: str = "sampling"
 
     def _criterion(self) -> Criterion:
         against = None if self.against is None else spelled_out(self.against, "against")
@@ -77,7 +70,7 @@ class SupervisedPCA(PairMethod):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         if not isinstance(self.shrinkage, Real) or not 0 <= self.shrinkage <= 1:
-            raise InputError(f"shrinkage must be a number from 0 to 1, not {quoted(self.shrinkage)}.")
+            raise InputError.of("{option:shrinkage} must be a number from 0 to 1, not {}.", quoted(self.shrinkage))
         if self.shrinkage and self.against is None:
             raise InputError.of(
                 "{option:shrinkage} acts on the scatter under {option:against}. Set that too, or drop it."

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +10,7 @@ import pandas as pd
 from scipy.stats import rankdata
 from sklearn.metrics import get_scorer
 
-from ordinate.data.design import Design
-from ordinate.data.inputs import as_frame
+from ordinate.data.parameters import require_number
 from ordinate.data.partitions import gathered
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Matrix, Vector
@@ -24,7 +23,6 @@ from ordinate.ordination.criterion import Criterion
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes, Triplet
 from ordinate.pairs.classes import Advanced
-from ordinate.pairs.weights import require_number
 from ordinate.progress import progress
 from ordinate.resample.draws import generator
 from ordinate.resample.folds import Fold, classifier, folds
@@ -34,7 +32,7 @@ from ordinate.show.summary import Section
 ALPHAS = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100)
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class SupervisedPCACV(PairMethod):
     """`SupervisedPCA(kind=alpha)`, with the alpha whose map best classifies rows that it has not seen.
 
@@ -69,16 +67,9 @@ class SupervisedPCACV(PairMethod):
     True
     """
 
-    n_components: int | None = 2
-    _: KW_ONLY
     alphas: Any = None
     cv: Any = 5
     scoring: Any = "accuracy"
-    geometry: str = "euclidean"
-    categorical: Any = None
-    unseen: str = "warn"
-    missing: str = "error"
-    weight_type: str = "sampling"
     random_state: Any = 0
 
     alpha_ = view(lambda fit: fit.figures["alpha"])
@@ -89,10 +80,10 @@ class SupervisedPCACV(PairMethod):
         """Choose alpha, and find the axes of all rows with it. Rows with one label in `groups` share a fold."""
         self._check_parameters()
         X, y, sample_weight, groups = map(gathered, (X, y, sample_weight, groups))
-        rows = self._rows(X, y, sample_weight).sampled_by(Design.of(as_frame(X).rows, groups, None, "groups"))
+        rows = self._grouped_rows(X, y, sample_weight, groups)
         refuse_quantity(rows.classes, rows.individuals)
         self._require_classes(rows.classes)
-        results = self._search(rows := self._complete(rows))
+        results = self._search(rows := self._completed(rows))
         best = int(results["rank_test_score"].argmin())
         alpha, score = float(results["alpha"][best]), float(results["mean_test_score"][best])
 
@@ -168,6 +159,5 @@ class SupervisedPCACV(PairMethod):
 
     def verdict(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> list[Section]:
         remark = "The same rows chose alpha, so the held-out figure is a little hopeful."
-        return [
-            replace(part, sentences=(*part.sentences, remark)) for part in super().verdict(X, y, sample_weight, groups)
-        ]
+        sections = super().verdict(X, y, sample_weight, groups)
+        return [replace(section, sentences=(*section.sentences, remark)) for section in sections]

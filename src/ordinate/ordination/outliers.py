@@ -1,4 +1,4 @@
-"""Notices on axes that say little of the table as a whole: those that a row or two make, or one column's units."""
+"""Notices on what distorts a map: a row or two, one column's units, missing answers, or constant columns."""
 
 from collections.abc import Iterator
 
@@ -52,13 +52,12 @@ def lone_points(
                 where = Phrase("row_points", "the results' rows.csv")
                 yield Notice.of("lone_rows", "{}, {}. See the contributions in {}.", cause, effect, where)
             else:
-                yield Notice.of(
-                    "lone_rows", "{}, labelled {}, {}. Try the map without.", cause, named(labels[top]), effect
-                )
+                names = named(labels[top])
+                yield Notice.of("lone_rows", "{}, labelled {}, {}. Try the map without.", cause, names, effect)
 
 
 def dominant_units(axes: Axes, remedy: Words) -> Iterator[Notice]:
-    """For unscaled numbers: the axes that one column makes because its units are large."""
+    """Report the axes that one unscaled column makes because its units are large."""
     variances = axes.triplet.covariance.variances
     for axis, shares in enumerate(axes.vectors.T**2):
         column = int(shares.argmax())
@@ -73,7 +72,7 @@ def dominant_units(axes: Axes, remedy: Words) -> Iterator[Notice]:
 
 
 def dominant_gaps(entries: Matrix, remedy: str) -> list[Notice]:
-    """From the missing answers' entries in the first two eigenvectors. `remedy` says what is done about them."""
+    """Report an axis that missing answers make, from their entries in two eigenvectors. `remedy` is what is done."""
     shares = (entries**2).sum(axis=0)
     if shares.max(initial=0.0) <= 0.5:
         return []
@@ -81,3 +80,7 @@ def dominant_gaps(entries: Matrix, remedy: str) -> list[Notice]:
         "Missing answers would make {:.0%} of {}, so they {}. To map them as a category, set {option:missing=category}."
     )
     return [Notice.of("dominant_gaps", template, shares.max(), axis_name(int(shares.argmax())), remedy, warns=True)]
+
+
+def constant_columns(names: pd.Index) -> list[Notice]:
+    return [Notice.of("constant", "Constant, and so left out: {}.", named(names))] if len(names) else []

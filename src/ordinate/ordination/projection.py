@@ -8,7 +8,7 @@ import pandas as pd
 
 from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Frame, holds_numbers
-from ordinate.data.holes import holes_of
+from ordinate.data.missing import missing_cells
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, ratio
 from ordinate.linalg.completion import Completed, Imputer
@@ -26,7 +26,7 @@ class Projection:
     scale: Vector
     vectors: Matrix
     deviations: Vector
-    """Of the fitted rows, along each axis."""
+    """The standard deviation of the fitted rows along each axis."""
     total_mass: float
     mean_weight: float
     """What a row that comes with no weight counts for."""
@@ -45,7 +45,7 @@ class Projection:
         return np.asarray(scoring(self.vectors, self.is_rotated) * self.scale[:, None])
 
     def rows(self, frame: Frame, unseen: str = "warn", noun: str = "column") -> Rows:
-        """Any rows, coded as the fitted ones were. `noun` is what messages call the frame's columns."""
+        """Code any rows as the fitted ones were. `noun` is what messages call the frame's columns."""
         if self.notes_new_counts:
             self.encoding.columns.find(self.encoding.numeric, frame.columns, noun, of_counts=noun == "column")
             if len(new := self._new_counts(frame)):
@@ -53,8 +53,8 @@ class Projection:
                 warn(Notice("unseen", f"The counts in {place} ({listed(new)}) are ignored."))
         table, totals = self.encoding.encode(frame, unseen, self.ignores_gaps or self.imputer is not None)
         rows = Rows(frame, self.encoding, table, totals, np.zeros(len(frame), dtype=np.int8))
-        if self.imputer and (holes := holes_of(rows, self.imputer.gaps)).any():
-            return replace(rows, table=Completed.of(table, self.imputer, holes, self.encoding.variable_of))
+        if self.imputer and (missing := missing_cells(rows, self.imputer.gaps)).any():
+            return replace(rows, table=Completed.of(table, self.imputer, missing, self.encoding.variable_of))
         return rows
 
     def scores(self, rows: Rows) -> Matrix:

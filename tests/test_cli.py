@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
+from click.testing import CliRunner
 from scipy import sparse
 from test_reading import T
 from textbook import SOILS
-from typer.testing import CliRunner
 
 import ordinate
 from ordinate import CA, FAMD, MCA, SupervisedPCA, pairs
-from ordinate.cli import records
 from ordinate.cli.commands import app
 from ordinate.reading.formats import delimited
+from ordinate.study import records
 
 DATA = Path(__file__).parent / "reference" / "data"
 IRIS = DATA / "iris.csv"
@@ -48,7 +48,7 @@ def refusal(*arguments, text=None):
     result = invoke(*arguments, text=text)
     assert (result.exit_code, result.stdout) == (2, "")
     assert result.stderr.count("Error: ") == 1
-    return result.stderr.splitlines()[-1]
+    return result.stderr[result.stderr.index("Error: ") :]
 
 
 def test_results_go_to_standard_output_and_what_was_read_to_standard_error():
@@ -232,9 +232,9 @@ def test_what_can_be_trusted():
 @pytest.mark.parametrize(
     ("arguments", "text", "message"),
     [
-        ("ca", T.replace("10", ""), "line 3, column 'coffee' is blank. Fill it in, or use --blank-as-zero"),
-        ("ca", T.replace("10", "2.336"), 'Use --decimal "."'),
-        ("ca", T.replace("10", "ten"), "use --na ten"),
+        ("ca", T.replace("10", ""), "line 3, column 'coffee' is blank. Fill it in, or say"),
+        ("ca", T.replace("10", "2.336"), ': --decimal "."'),
+        ("ca", T.replace("10", "ten"), "--exclude coffee"),
         ("ca", T.replace("10", "-1"), "`ordinate pca`"),
         ("ca --exclude cofee", T, "Did you mean 'coffee'?"),
         ("ca --supplementary-rows nort", T, "Did you mean 'north'?"),
@@ -245,7 +245,7 @@ def test_what_can_be_trusted():
         ("ca --columns tea", T, "both --rows and --columns"),
         ("ca", "a,b\nx,y\nx,z\n", "--rows and --columns"),
         ("mca", "a,b\nA,x\na,y\nA,y\n", "--case keep"),
-        ("mca --method best", SOILS, "Choose from 'indicator'"),
+        ("mca --method best", SOILS, "must be one of 'indicator'"),
         ("mca --weight soil", SOILS, "line 2, column 'soil' holds 'clay'"),
         ("mca --passive crop=leak", SOILS, "Did you mean 'leek'?"),
         ("pca --use soil,mass", SOILS, "name them in --supplementary"),

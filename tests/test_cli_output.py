@@ -18,9 +18,9 @@ from textbook import SOILS
 
 import ordinate
 from ordinate.cli import commands
-from ordinate.cli.publishing import Publisher
 from ordinate.saving.replacing import scratch_in
 from ordinate.saving.sheets import write_workbook
+from ordinate.study import writing
 
 LABELS = ["=1+1", "</script>", "<b>x</b>", "$5-$10", "[red]", "@SUM(A1)", "-2+3", "a;=1", "<r>x</r>"]
 
@@ -32,7 +32,7 @@ def files_in(folder):
 @pytest.fixture
 def quick(monkeypatch):
     """No pictures, for the tests that are about other files."""
-    monkeypatch.setattr(Publisher, "_draw", lambda *_: None)
+    monkeypatch.setattr(writing, "_draw", lambda *_: None)
 
 
 def awkward_table():
@@ -44,7 +44,16 @@ def test_a_folder_of_results_in_which_labels_stay_text(tmp_path):
     out = tmp_path / "new" / "results"
     printed = run("ca", "-", "--out", out, text=awkward_table()).stdout
     assert all(label in printed for label in LABELS)
-    names = {"eigenvalues.csv", "rows.csv", "columns.csv", "map.png", "map.svg", "report.html", "model.npz"}
+    names = {
+        "eigenvalues.csv",
+        "rows.csv",
+        "columns.csv",
+        "map.png",
+        "map.svg",
+        "report.html",
+        "model.npz",
+        "plan.toml",
+    }
     assert set(files_in(out)) == names | {".ordinate.json"}
     rows = pd.read_csv(out / "rows.csv", index_col=0)
     assert list(rows.index) == [f"'{label}" if label[0] in "=@-" else label for label in LABELS]
@@ -96,7 +105,7 @@ def test_a_failed_or_interrupted_run_leaves_earlier_results_whole(tmp_path, monk
 
     run("ca", "-", "--out", tmp_path, text=T)
     before = files_in(tmp_path)
-    monkeypatch.setattr(Publisher, "_draw", fail)
+    monkeypatch.setattr(writing, "_draw", fail)
     result = invoke("famd", "-", "--out", tmp_path, text=SOILS)
     assert (result.exit_code, files_in(tmp_path)) == (status, before)
     assert result.stderr.splitlines()[1:] == ([] if status == 130 else ["Error: No space left."])
@@ -159,11 +168,11 @@ def test_on_windows_patterns_are_not_expanded_and_a_closed_pipe_is_quiet(monkeyp
         commands.main()
     assert settings["windows_expand_args"] is False
 
-    def closed(*_):
+    def closed(*_, **__):
         raise OSError(errno.EINVAL, "Invalid argument")
 
     monkeypatch.setattr(platform, "system", lambda: "Windows")
-    monkeypatch.setattr(Publisher, "publish", closed)
+    monkeypatch.setattr(ordinate, "analyse", closed)
     monkeypatch.setattr("ordinate.cli.console._discard_output", lambda: None)
     assert invoke("ca", "-", text=T).exit_code == 141
 
@@ -183,7 +192,7 @@ def test_the_report_names_individuals_only_on_request(tmp_path):
 def maps(monkeypatch):
     """Those that a run would draw, by name."""
     found = {}
-    monkeypatch.setattr(Publisher, "_draw", lambda _, pictures, *__: found.update(pictures))
+    monkeypatch.setattr(writing, "_draw", lambda _, pictures, *__: found.update(pictures))
     return found
 
 
@@ -228,7 +237,7 @@ def test_colour_follows_the_rows_and_changes_no_result(tmp_path, maps, command, 
         (["--dims", "0,1"], "counted from 1"),
         (["--dims", "2,2"], "two different axes"),
         (["--dims", "1,40"], "--dims asks for axis 40"),
-        (["--scaling", "rows"], "Unknown --scaling"),
+        (["--scaling", "rows"], "--scaling must be one of"),
         (["--scaling", "contribution"], "Only CA has a choice of --scaling"),
         (["--colour", "nothing"], "nothing"),
         (["--join", "ordered"], "--join finds no ordered categories"),

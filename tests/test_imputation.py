@@ -21,9 +21,9 @@ from ordinate import (
     datasets,
     permutation_test,
 )
-from ordinate.cli import records
 from ordinate.ordination import imputation
 from ordinate.reading.formats import delimited
+from ordinate.study import records
 
 WHOLE = mixed(300)
 INCOMPLETE = WHOLE.mask(np.random.default_rng(0).random(WHOLE.shape) < 0.08)
@@ -193,7 +193,7 @@ def test_the_commands_impute(command, model, is_large, monkeypatch):
         monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 2000)
         for name in ("SAMPLE_ROWS", "CHUNK_CELLS", "BATCH_CELLS"):
             monkeypatch.setattr(records, name, 100)
-        monkeypatch.setattr(records.Records, "whole", None)
+        monkeypatch.setattr(records.Records, "everything", None)
     weights, X = (
         np.arange(300) % 4,
         INCOMPLETE.assign(q1=INCOMPLETE["q1"].mask(INCOMPLETE["u"].isna() & (INCOMPLETE.index > 200), "late")),

@@ -124,7 +124,7 @@ def test_another_column_can_settle_the_decimal_mark():
 @pytest.mark.parametrize(("cell", "point", "comma"), [("2.336", 2.336, 2336), ("2,336", 2336, 2.336)])
 def test_a_number_that_fits_both_conventions_is_not_guessed(cell, point, comma):
     text = T.replace(",", ";").replace("10", cell)
-    with pytest.raises(ValueError, match=f"line 3, column 'coffee' holds '{cell}'.*decimal="):
+    with pytest.raises(ValueError, match=f"(?s)line 3, column 'coffee' holds '{cell}'.*decimal="):
         read(text)
     assert read(text, decimal=".").loc["south", "coffee"] == point
     assert read(text, decimal=",").loc["south", "coffee"] == comma
@@ -166,7 +166,7 @@ def test_spellings_of_one_answer_merge():
 @pytest.mark.parametrize("answers", [("a", "A"), ("AA", "Aa", "aa"), ("AaBb", "AABB")])
 def test_case_that_may_carry_meaning_is_not_guessed(answers):
     text = "gene,site\n" + "".join(f"{answer},x\n" for answer in answers * 2)
-    with pytest.raises(ValueError, match=r"'gene'.*case="):
+    with pytest.raises(ValueError, match=r"(?s)'gene'.*case="):
         read(text)
     assert read(text, case="keep")["gene"].nunique() == len(answers)
     assert read_noting(text, "read", case="merge")["gene"].nunique() == 1
@@ -189,7 +189,7 @@ def test_codes_with_a_recurring_word_are_answers():
         (T.replace("south", '"south'), "quotation mark on line 3"),
         ('n,q,r\n1,"x,a\n1,y,b\n', "quotation mark on line 2"),
         ("s;a;b\nx;2.5;1,5\ny;1;2\n", "two conventions"),
-        (T.partition("\n")[2], "whether line 1.*header=True"),
+        (T.partition("\n")[2], "(?s)whether line 1.*header=True"),
         (T.partition("\n")[0], "no rows of data"),
         ("", "is empty"),
         ("\n\n", "no table"),

@@ -110,7 +110,7 @@ def test_categories_keep_their_spelling_and_follow_their_numbers(cells, categori
 
 def test_an_open_ended_age_is_asked_about_and_never_called_missing():
     text = "age,n\n" + "".join(f"{age},1\n" for age in [*range(20, 60), "65 or older"])
-    with pytest.raises(ValueError, match='numeric="age"') as error:
+    with pytest.raises(ValueError, match=r"numeric=\['age'\]") as error:
         read(text, index=False)
     assert "na=" not in str(error.value)
     assert read(text, numeric="age")["age"].tolist()[-2:] == [59, 65]
@@ -201,7 +201,7 @@ def test_labels_that_repeat_or_are_blank_merge_nothing(tmp_path):
 def test_one_labelled_code_among_measurements_is_asked_about(tmp_path):
     ages = pd.DataFrame({"age": [*range(20, 50), 99] * 2, "n": 1.0}).astype(float)
     pyreadstat.write_sav(ages, tmp_path / "a.sav", variable_value_labels={"age": {99: "Refused"}})
-    with pytest.raises(ValueError, match=r"case 31.*'Refused'"):
+    with pytest.raises(ValueError, match=r"(?s)case 31.*'Refused'"):
         read_table(tmp_path / "a.sav")
     assert read_table(tmp_path / "a.sav", na="Refused")["age"].max() == 49
 

@@ -30,11 +30,11 @@ from ordinate import (
     datasets,
     describe,
 )
-from ordinate.cli import records
 from ordinate.linalg.hypergeometric import log_mid_p
 from ordinate.linalg.ward import ward
 from ordinate.ordination import segmentation
 from ordinate.reading.formats import delimited
+from ordinate.study import records
 
 matplotlib.use("agg")
 TABLE = mixed(200)
@@ -217,7 +217,9 @@ def test_a_workbook_holds_the_segments_of_a_table(tmp_path):
     sheets = pd.read_excel(tmp_path / "out.xlsx", None, engine="openpyxl")
     assert list(sheets["rows"]["segment"]) == list(Segments(CA()).fit(datasets.load("housetasks")).labels_)
     assert {"segments", "segment_profiles"} <= set(sheets)
-    assert "--segments is 'auto' or a number" in refusal("ca", datasets.path("housetasks"), "--segments", "many")
+    assert "--segments must be a whole number of 2 or more, or auto" in refusal(
+        "ca", datasets.path("housetasks"), "--segments", "many"
+    )
 
 
 BRANDS, TRAITS = ["Alpha_One", "Beta", "Gamma"], ["cheap", "modern", "safe", "fun"]

@@ -19,7 +19,7 @@ class Choice(Fact):
     @property
     def arguments(self) -> list[str]:
         """The same options, as words to append to a command."""
-        words = []
+        words: list[str] = []
         for name, given in self.options.items():
             values = given if isinstance(given, list) else [given]
             if name in _COLUMN_LISTS and not any("," in value for value in values):

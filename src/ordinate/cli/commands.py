@@ -35,8 +35,10 @@ class _Command(click.Command):
     usual: Sequence[str] = ()
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        records = {str(one.name): record for one in self.get_params(ctx) if (record := one.get_help_record(ctx))}
-        groups = {"Usual options": [records.pop(name) for name in self.usual]} | {group: [] for group in GROUPS}
+        flags = (one for one in self.get_params(ctx) if isinstance(one, click.Option))
+        records = {str(one.name): record for one in flags if (record := one.get_help_record(ctx))}
+        groups = {"Usual options": [records.pop(name) for name in self.usual]}
+        groups |= {group: [] for group in GROUPS}
         for name, record in records.items():
             groups[OPTIONS[name].group if name in OPTIONS else GROUPS[-1]].append(record)
         for heading, options in groups.items():

@@ -12,7 +12,7 @@ from ordinate.reading.options import Options
 from ordinate.reading.scan import FoundCell, Scan
 from ordinate.reading.tally import Type
 
-_MOST_WORDS = 20  # More different words than this are no markers of gaps, and more values no categories.
+_MOST_WORDS = 20  # More different words than this are no markers of gaps.
 
 
 def decimal_mark(scan: Scan, names: Collection[str], usual: str | None = None) -> str:
@@ -28,14 +28,19 @@ def decimal_mark(scan: Scan, names: Collection[str], usual: str | None = None) -
         numeric = [name for name, tally in scan.tallies.items() if tally.type is Type.NUMBERS]
         point, comma = (_having(scan, numeric, kind) for kind in (Kind.POINT, Kind.COMMA))
         if bool(point) == bool(comma) and not usual:
-            raise ask(
-                "decimal_mark",
-                f"Cannot tell a decimal mark from a thousands mark: {scan.cell(either[0], Kind.EITHER)}, and either "
-                "reading fits the whole file.",
-                either,
+            cell = scan.cell(either[0], Kind.EITHER)
+            question = (
+                f"Cannot tell a decimal mark from a thousands mark: {cell}, and either reading fits the whole file."
+            )
+            marks = [
                 Choice("A point marks decimals", {"decimal": "."}),
                 Choice("A comma marks decimals", {"decimal": ","}),
+            ]
+            # Among counts, 2.336 is more likely in the thousands.
+            is_grouped = (
+                scan.options.holds == "counts" and scan.tallies[either[0]].cells["text"].str.contains(r"\.").any()
             )
+            raise ask("decimal_mark", question, either, *(marks[::-1] if is_grouped else marks))
     return usual or "." if bool(point) == bool(comma) else "," if comma else "."
 
 
@@ -43,7 +48,7 @@ def _having(scan: Scan, names: Iterable[str], kind: Kind) -> list[str]:
     return [name for name in names if scan.tallies[name].counts[kind]]
 
 
-def stray_words(scan: Scan, names: Sequence[str]) -> InputError:
+def stray_words(scan: Scan, names: Sequence[str], are_counts: bool = False) -> InputError:
     """The doubt about the first of these columns, which have words among their numbers, and about those like it."""
     tallies, first = scan.tallies, names[0]
     line, cell, word = scan.find([first], _is_word)
@@ -64,15 +69,16 @@ def stray_words(scan: Scan, names: Sequence[str]) -> InputError:
     as_gaps = Choice(f"Read {listed(words, 3)} as missing, in every column", {"na": words})
     as_measured = Choice("These are measurements, whose gaps can be imputed", {"analysis": "pca", "na": words})
     are_few = len(words) <= _MOST_WORDS
+    may_be_codes = not are_few or all(tallies[name].are_codes for name in alike)
     return ask(
         kind,
         f"Text among numbers: {cell}{more}.{likewise(alike)} {remedy}",
         alike,
         Choice("The column labels the rows", {"index": first}) if kind == "stray_labels" else None,
-        as_gaps if are_few else None,
-        as_categories(alike) if not are_few or max(tallies[name].variety[0] for name in alike) <= _MOST_WORDS else None,
+        as_gaps if are_few and not are_counts else None,
+        as_categories(alike) if may_be_codes else None,
         leaving_out(alike),
-        as_measured if are_few and scan.options.holds == "counts" else None,
+        as_measured if are_few and are_counts else None,
     )
 
 

@@ -17,10 +17,10 @@ from ordinate.reading.body import drop_what_is_no_data
 from ordinate.reading.chunks import Chunk, Contents, Grid, pieces_of_arrays, stacked
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.formats.delimited import read_delimited
-from ordinate.reading.formats.frame import FrameSource, entries_of, read_frame
 from ordinate.reading.formats.labelled import read_labelled
 from ordinate.reading.formats.parquet import read_parquet
 from ordinate.reading.formats.workbook import read_workbook
+from ordinate.reading.frames import FrameSource, entries_of, read_frame
 from ordinate.reading.options import Options
 from ordinate.reading.row_labels import label_column
 from ordinate.reading.scan import Scan

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import IO, Any, TypeAlias, cast
 
 from ordinate.messages import InputError, quoted, suggestion
-from ordinate.reading.formats.frame import FrameSource
+from ordinate.reading.frames import FrameSource
 
 Origin: TypeAlias = str | os.PathLike[str] | IO[Any] | FrameSource
 

@@ -1,9 +1,9 @@
 """Which analysis suits a table, where the plan names none. The first rule that fits is taken."""
 
-import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from os.path import commonprefix
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Chosen:
 
 @dataclass(frozen=True)
 class _Numbers:
-    """The least value, the greatest and the share of zeros in each of some columns, and the extremes of rows' totals."""
+    """Each column's least and greatest value and its share of zeros, and the extremes of the rows' totals."""
 
     least: Vector
     greatest: Vector
@@ -102,7 +102,7 @@ def _of_numbers(columns: Columns, numbers: list[str], answers: list[str]) -> Cho
         others = [*answers, *(name for name, counts in zip(numbers, is_count, strict=True) if not counts)]
         raise ask(
             "counts_with_text",
-            f"{is_count.sum():,} columns look like counts, with many zeros, and {listed(others, 5)} like something else.",
+            f"{is_count.sum():,} columns look like counts, with many zeros, but not {listed(others, 5)}.",
             others,
             Choice("Map the counts, and relate the rest to the map", {"analysis": "ca", "outside": others}),
             Choice("Map the counts alone", {"analysis": "ca", "exclude": others}),
@@ -140,7 +140,8 @@ def _grid_pattern(columns: Columns, names: list[str]) -> str | None:
     if len(ticks) < 9 or 2 * len(ticks) <= len(names):
         return None
     # The stem, such as Q5_, is what the middle half of the names share: a few other ticks may stand beside the grid.
-    stem = re.sub(r"[^\W_]*$", "", os.path.commonprefix(sorted(ticks)[len(ticks) // 4 : -len(ticks) // 4]))
+    shared = commonprefix(sorted(ticks)[len(ticks) // 4 : -len(ticks) // 4])  # noqa: RUF071  These are no paths.
+    stem = re.sub(r"[^\W_]*$", "", shared)
     for pattern in (f"{start}*{mark}*" for start in (stem, "") for mark in (" - ", "_", ".", ":", "-")):
         with suppress(InputError):
             grid = grid_among(columns, names, pattern)

@@ -118,8 +118,8 @@ class Columns:
     def keep_numbers(self, remedy: Words, besides: Collection[str] = ()) -> None:
         """Leave out the columns of text. One that the user named, or that has numbers too, is not passed over."""
         texts = [name for name in self.of_type(Type.ANSWERS) if name not in besides]
-        if strays := [name for name in texts if _has_numbers_and_words(self.tallies[name])]:
-            raise stray_words(self.scan, strays)
+        if strays := [name for name in self.analysed if name not in besides and _has_strays(self.tallies[name])]:
+            raise stray_words(self.scan, strays, are_counts=self.scan.options.holds == "counts")
         for name in (name for name in texts if name in self.asked):
             is_coded = self.tallies[name].numbers == self.tallies[name].filled
             as_numbers = Message.of("To take its numbers, use {}. ", Option("numeric", name)) if is_coded else ""
@@ -170,7 +170,8 @@ class Columns:
             return
         if name not in self.analysed:
             template = "Column {} looks like a sampling weight, and was not used. If it is one, add {}."
-            return warn(Notice.of("unused_weight", template, quoted(name), Option("weight", name), warns=True))
+            warn(Notice.of("unused_weight", template, quoted(name), Option("weight", name), warns=True))
+            return
         raise ask(
             "weight",
             f"Column {quoted(name)} looks like a sampling weight: it alone has fractions, and its mean is "
@@ -196,7 +197,7 @@ class Columns:
         return name if is_named or abs(np.nanmean(values) - 1) <= 0.02 else None
 
     def read(self, analysed: Sequence[str], coded: Collection[str] = ()) -> FileTable:
-        """These columns, and all that describe the rows. Those of the design alone hold labels, whatever they look like."""
+        """These columns, and all that describe the rows. Clusters and strata are labels, whatever they look like."""
         others = {*analysed, self.y, self.weight, *self.terms, *self.outside, self.colour}
         labels = [name for name in self.parts if name not in others]
         names = list(dict.fromkeys([*analysed, *self.parts]))
@@ -209,7 +210,7 @@ class Columns:
         return [name for name in names if name not in self.asked]
 
 
-def _has_numbers_and_words(tally: Tally) -> bool:
+def _has_strays(tally: Tally) -> bool:
     return bool(tally.numbers and tally.counts[Kind.WORD] and not tally.entry.type)
 
 

@@ -64,7 +64,7 @@ def read_counts(columns: Columns) -> Inputs:
     _ask_if_stacked(columns)
     finer = _finer_labels(columns)
     columns.analysed = columns.analysed[len(finer) :]
-    remedy = "For records, name two columns with {option:rows} and {option:columns}; for a survey, use {option:analysis=mca}."
+    remedy = "For records, use {option:rows} and {option:columns}; for a survey, use {option:analysis=mca}."
     columns.keep_numbers(Message.of(remedy))
     frame = with_confirmed_zeros(table := FileTable(scan, columns.analysed, columns.index))
     if constant := _ask_about_odd_columns(frame, columns):

@@ -101,11 +101,13 @@ def _assessed(ready: Prepared, notices: list[Notice], files: list[Path], name: s
         study.segments = _segments(model, data, plan)
     if plan.resamples:
         rows = data.everything
-        arguments, sampling = (model, rows.X, rows.y, plan.resamples), rows.sampling | {"units": plan.units}
-        study.tests = {by: permutation_test(*arguments, by=by, **sampling) for by in _tested(ready)}
+        sampling: dict[str, Any] = rows.sampling | {"units": plan.units}
+        study.tests = {
+            by: permutation_test(model, rows.X, rows.y, plan.resamples, by=by, **sampling) for by in _tested(ready)
+        }
         # Regions would hide a triplot.
         if model.n_components_ and not model.has_constraints:
-            study.regions = bootstrap(*arguments, **sampling)
+            study.regions = bootstrap(model, rows.X, rows.y, plan.resamples, **sampling)
     return study
 
 

@@ -10,8 +10,8 @@ import pandas as pd
 
 from ordinate.messages import InputError, Message, Notice, counted, warn
 from ordinate.reading.body import drop_what_is_no_data
-from ordinate.reading.formats.frame import FrameSource
 from ordinate.reading.formats.matrix_market import read_matrix_market
+from ordinate.reading.frames import FrameSource
 from ordinate.reading.matching import matching_all
 from ordinate.reading.opening import raw_scan, read_metadata, with_metadata
 from ordinate.reading.options import Options

@@ -21,7 +21,7 @@ from ordinate.ordination.points import by_axis
 from ordinate.ordination.projection import Projection
 from ordinate.reading.cells import OPEN_ENDED, as_cell, spelled
 from ordinate.reading.file_table import FileTable
-from ordinate.reading.formats.frame import FrameSource
+from ordinate.reading.frames import FrameSource
 from ordinate.reading.gaps import require_counts, with_confirmed_zeros
 from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Tally, Type
@@ -37,7 +37,7 @@ from ordinate.study.settling import Settling
 
 
 def project(model: Any, source: Any, **options: Any) -> pd.DataFrame:
-    """The coordinates of new rows, with their segments in front if the model has any, as `ordinate project` prints them.
+    """The coordinates of new rows, and their segments if the model has any, as `ordinate project` prints them.
 
     The rows are read by the model's codebook, and columns that it does not need are ignored.
 

@@ -6,7 +6,7 @@ on to the end. Every other choice is tried too, and one that would end in an err
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Generic, TypeVar
+from typing import Generic, TypeAlias, TypeVar
 
 from ordinate.doubts import AmbiguousInputError, Choice, Doubt, questions
 from ordinate.messages import InputError, Notice, listening, warn
@@ -14,6 +14,7 @@ from ordinate.study.plan import OPTIONS, Plan
 from ordinate.study.planning import following
 
 Result = TypeVar("Result")
+_Way: TypeAlias = tuple[Result, list[Notice], list[Doubt]]
 
 
 class Settling(Generic[Result]):
@@ -36,9 +37,7 @@ class Settling(Generic[Result]):
             warn(notice)
         return self.result
 
-    def _explored(
-        self, plan: Plan, answered: tuple[str, ...], with_every_choice: bool
-    ) -> tuple[Result, list[Notice], list[Doubt]]:
+    def _explored(self, plan: Plan, answered: tuple[str, ...], with_every_choice: bool) -> _Way[Result]:
         notices: list[Notice] = []
         try:
             with listening(notices.append):
@@ -48,7 +47,8 @@ class Settling(Generic[Result]):
             doubt = error.doubts[0]
         if doubt.question in answered:
             raise InputError(doubt.question)
-        ways, failures = [], []
+        ways: list[tuple[Choice, _Way[Result]]] = []
+        failures = []
         for choice in doubt.choices:
             try:
                 after = following(plan, choice.options)

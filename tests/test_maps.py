@@ -14,10 +14,10 @@ from scipy import sparse
 
 import ordinate
 from ordinate import CA, FAMD, MCA, SupervisedPCA, datasets
-from ordinate.show.atlas import maps_of
 from ordinate.show.charts import Residuals
 from ordinate.show.layers import REST, Gradient
 from ordinate.show.pictures import map_of, scree_of
+from ordinate.show.result_maps import maps_of
 from ordinate.show.selection import Selection
 
 CHORES, TEA, WG93, SOILS = map(datasets.load, ("housetasks", "tea", "wg93", "geomorphology"))
@@ -165,9 +165,9 @@ def test_the_ring_bounds_the_arrows_of_correlated_axes(geometry, X):
 def test_class_ellipses_are_at_95_percent_of_a_normal_group():
     model = SupervisedPCA().fit(FLOWERS, SPECIES)
     scores = model.transform(FLOWERS)[SPECIES == "versicolor"]
-    outline = curves(map_of(model, FLOWERS, SPECIES), "spread")[1]
+    outline = curves(map_of(model, FLOWERS, SPECIES), "ellipse")[1]
     assert_allclose(mahalanobis(outline, scores.mean(axis=0), np.cov(scores.T)) ** 2, 5.991465)
-    assert not curves(map_of(model, FLOWERS, SPECIES, shows_spread=False), "spread")
+    assert not curves(map_of(model, FLOWERS, SPECIES, ellipses=False), "ellipse")
 
 
 def test_y_may_be_groups_or_numbers_with_gaps():

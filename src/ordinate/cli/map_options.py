@@ -10,11 +10,11 @@ from ordinate.cli.records import Inputs
 from ordinate.messages import InputError, listed, quoted, require_choice
 from ordinate.methods.method import Method
 from ordinate.methods.segments import Segments
-from ordinate.show.atlas import maps_of
 from ordinate.show.description import Overlay
 from ordinate.show.map_layers import SCALINGS
 from ordinate.show.maps import Map
 from ordinate.show.regions import Bootstrap
+from ordinate.show.result_maps import maps_of
 from ordinate.show.summary import Section
 
 

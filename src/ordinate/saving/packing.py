@@ -62,11 +62,11 @@ def builders_for(arrays: Mapping[str, Matrix], version: int) -> Builders:
     return {tag: build for tag, (_, _, build) in _TYPES.items()} | {
         "array": arrays.__getitem__,
         "record": lambda name, fields: RECORDS[name].built(fields, version),
-        "range": partial(_range, sum(array.size for array in arrays.values())),
+        "range": partial(_range, most=sum(array.size for array in arrays.values())),
     }
 
 
-def _range(most: int, start: int, stop: int, step: int, name: Any) -> pd.RangeIndex:
+def _range(start: int, stop: int, step: int, name: Any, *, most: int) -> pd.RangeIndex:
     # A range takes no room in the file, but what is built from it does. Each row that it labels is in some array.
     if len(range(start, stop, step)) > most:
         raise InputError("There are more labels than values.")

@@ -14,7 +14,6 @@ from ordinate.messages import Audience, InputError, Words, quoted, worded
 from ordinate.methods.method import Method
 from ordinate.saving.model_file import segments_and_model
 from ordinate.saving.replacing import replacing
-from ordinate.show.atlas import maps_of
 from ordinate.show.checks import trust
 from ordinate.show.description import Overlay
 from ordinate.show.draw.page import page
@@ -25,6 +24,7 @@ from ordinate.show.maps import Map
 from ordinate.show.pictures import scree_of
 from ordinate.show.regions import Bootstrap
 from ordinate.show.report_tables import full_tables, terms
+from ordinate.show.result_maps import maps_of
 from ordinate.show.sections import axes_section, with_wording
 from ordinate.show.summary import Section
 from ordinate.show.wording import plain_section, report_readers

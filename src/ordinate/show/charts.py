@@ -9,45 +9,22 @@ from ordinate.linalg.arrays import Vector, ratio
 from ordinate.messages import InputError
 from ordinate.ordination.cell_tables import Cells
 
-_MOST_BARS = 15
-_MOST_LINES = 40
+_MOST_A_SIDE = 40
 
 
 @dataclass(frozen=True, eq=False)
 class Scree:
     eigenvalues: Vector
     percentages: Vector
-    """NaN for an axis that has none."""
+    """Each axis's percentage, or NaN if it has none."""
     kept: int
     notes: tuple[str, ...]
 
     @property
     def lengths(self) -> Vector:
-        """Of bars that agree with the percentages, where there are any, and of which the longest is 1."""
+        """The bars' lengths follow the percentages, where there are any, and the longest is 1."""
         values = self.eigenvalues if np.isnan(self.percentages).all() else np.nan_to_num(self.percentages)
         return ratio(np.maximum(values, 0), values.max())
-
-    @classmethod
-    def of(cls, spectrum: Vector, percentages: Vector, kept: int, notes: list[str]) -> "Scree":
-        """The first axes, and a few past the kept ones to judge them against."""
-        count = min(max(_MOST_BARS, kept + 3), 2 * _MOST_BARS)
-        cut = [f"The first {count} of {len(spectrum):,} axes."] if len(spectrum) > count else []
-        return cls(spectrum[:count], percentages[:count], kept, (*cut, *notes))
-
-
-@dataclass(frozen=True, eq=False)
-class Contributions:
-    """One set of points' leading shares of an axis, from its positive end to its negative one."""
-
-    name: str
-    signed: pd.Series
-    """Negative for a point on the negative side."""
-    count: int
-
-    @classmethod
-    def of(cls, name: str, signed: pd.Series, top: int) -> "Contributions":
-        leading = signed.iloc[np.argsort(-signed.abs().to_numpy().round(12), kind="stable")[:top]]
-        return cls(name, leading.sort_values(ascending=False, kind="stable"), len(signed))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +34,7 @@ class Residuals:
 
     @classmethod
     def of(cls, cells: Cells, column_places: Vector) -> "Residuals":
-        """The lines that depart most from independence, in the order of their places on an axis."""
+        """Keep the rows and columns that depart most from independence, in the order of their places on an axis."""
         if cells.observed.empty:
             raise InputError("X has no row with counts, so there are no residuals to draw. Pass the fitted table.")
         pearson, expected = cells.pearson_residuals, cells.expected.to_numpy()
@@ -68,8 +45,8 @@ class Residuals:
             ("rows", squares.sum(axis=1), row_places),
             ("columns", squares.sum(axis=0), column_places),
         ):
-            largest = np.argsort(-sums, kind="stable")[:_MOST_LINES]
+            largest = np.argsort(-sums, kind="stable")[:_MOST_A_SIDE]
             kept.append(largest[np.argsort(places[largest], kind="stable")])
-            if len(sums) > _MOST_LINES:
-                notes.append(f"Shown: the {_MOST_LINES} of {len(sums):,} {noun} that add most to chi-squared.")
+            if len(sums) > _MOST_A_SIDE:
+                notes.append(f"Shown: the {_MOST_A_SIDE} of {len(sums):,} {noun} that add most to chi-squared.")
         return cls(pearson.iloc[kept[0], kept[1]], tuple(notes))

@@ -1,4 +1,4 @@
-"""The lines of a map: ellipses, paths, spokes, and the bound of the arrows."""
+"""What a map draws besides its points: ellipses, regions, paths, arrows, spokes, and the bound of the arrows."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ _MOST_ELLIPSES = 12
 _RADIUS_95 = float(np.sqrt(-2 * np.log(0.05)))
 _ALL_REGIONS, _FEW_REGIONS = 20, 8
 _MOST_SHADED = 0.3
-"""Of a map's area. More, and regions hide each other."""
+"""Regions that shade more than this share of a map hide each other."""
 _ANGLES = np.linspace(0, 2 * np.pi, 97)
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
@@ -25,14 +25,14 @@ _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 class Curve:
     """A line through `xy`, in the colour of one group of one layer."""
 
-    role: Literal["spread", "region", "path", "spoke", "bound"]
+    role: Literal["ellipse", "region", "path", "arrow", "spoke", "bound"]
     layer: int
     group: int
     xy: Matrix
 
 
-def spreads(plane: Plane) -> Iterator[Curve]:
-    """Around each group of rows, the ellipse that holds 95% of a normal one. Strays from a crowd would bloat it."""
+def group_ellipses(plane: Plane) -> Iterator[Curve]:
+    """Give each group of rows the ellipse that holds 95% of a normal group. Strays would bloat it, and are left out."""
     for at, layer in enumerate(plane.layers):
         groups = layer.colouring
         if plane.is_line or layer.kind not in ("rows", "individuals"):
@@ -42,12 +42,12 @@ def spreads(plane: Plane) -> Iterator[Curve]:
                 xy, masses = plane.positions[at][rows], (layer.points.weights * plane.framed[at])[rows]
                 if np.count_nonzero(masses) >= FEWEST_FOR_ELLIPSE and np.ptp(xy[masses > 0], axis=0).any():
                     shape = _RADIUS_95 * _half_axes(np.cov(xy.T, aweights=masses))
-                    yield Curve("spread", at, group, np.average(xy, 0, masses) + _CIRCLE @ shape)
+                    yield Curve("ellipse", at, group, np.average(xy, 0, masses) + _CIRCLE @ shape)
 
 
 def region_shapes(plane: Plane, layer: Layer) -> Matrix | None:
     """For each point of a layer that has confidence regions, the two half axes of its region, as drawn."""
-    if plane.regions is None or layer.source not in plane.regions.spreads:
+    if plane.regions is None or plane.region_table(layer) is None:
         return None
     found, axes = replace(plane.regions, chosen=None).ellipses(plane.dims)[layer.source], plane.shown_axes
     signs = _signs(found.centres, layer.points.coordinates[:, axes])
@@ -56,7 +56,7 @@ def region_shapes(plane: Plane, layer: Layer) -> Matrix | None:
     return found.radius * _half_axes(np.pad(covariances, [(0, 0), *[(0, int(plane.is_line))] * 2]))
 
 
-def regioned(plane: Plane) -> list[tuple[int, int]]:
+def points_with_regions(plane: Plane) -> list[tuple[int, int]]:
     """The points whose regions are drawn: those asked for, or else those that matter most, as far as there is room."""
     if plane.regions is None:
         return []
@@ -72,20 +72,20 @@ def regioned(plane: Plane) -> list[tuple[int, int]]:
     places = places if len(places) <= _ALL_REGIONS else places[:_FEW_REGIONS]
     shapes = [region_shapes(plane, layer) for layer in plane.layers]
     areas = [np.pi * abs(np.linalg.det(cast("Matrix", shapes[at])[position])) for at, position in places]
-    whole = np.ptp(np.concatenate([xy[on] for xy, on in zip(plane.positions, plane.framed, strict=True)]), axis=0).max()
+    whole = np.ptp(plane.places(plane.framed), axis=0).max()
     return places[: max(int((np.cumsum(areas) <= _MOST_SHADED * whole**2).sum()), 3)]
 
 
-def regions(plane: Plane) -> Iterator[Curve]:
+def region_outlines(plane: Plane) -> Iterator[Curve]:
     shapes = [region_shapes(plane, layer) for layer in plane.layers]
-    for at, position in regioned(plane):
+    for at, position in points_with_regions(plane):
         if (of_layer := shapes[at]) is not None:
             outline = plane.positions[at][position] + _CIRCLE @ of_layer[position]
             yield Curve("region", at, int(plane.layers[at].codes[position]), outline)
 
 
 def paths(plane: Plane, joined: tuple[tuple[int, Codes], ...]) -> Iterator[Curve]:
-    """Through the `joined` points of layers, and to every point that has an origin of its own."""
+    """Lead a path through the `joined` points of layers, and one to every point that has an origin of its own."""
     for at, positions in joined:
         yield Curve("path", at, int(plane.layers[at].codes[positions[0]]), plane.positions[at][positions])
     for at, layer in enumerate(plane.layers):
@@ -98,7 +98,8 @@ def spokes(plane: Plane) -> Iterator[Curve]:
     for at, layer in enumerate(plane.layers):
         for position in np.flatnonzero(plane.labelled[at] & plane.draws_spokes(layer)).tolist():
             tip = plane.positions[at][position]
-            yield Curve("spoke", at, int(layer.codes[position]), np.array([[0, tip[1] * plane.is_line], tip]))
+            ends = np.array([[0, tip[1] * plane.is_line], tip])
+            yield Curve("arrow" if layer.kind == "variables" else "spoke", at, int(layer.codes[position]), ends)
 
 
 def bound(plane: Plane, correlations: Matrix) -> Iterator[Curve]:
@@ -117,7 +118,7 @@ def bound(plane: Plane, correlations: Matrix) -> Iterator[Curve]:
 
 
 def _half_axes(covariances: Matrix) -> Matrix:
-    """One a row, of the ellipse at a Mahalanobis distance of 1."""
+    """Give the half axes of the ellipse x' C^-1 x = 1, one a row: each eigenvector of C times its eigenvalue's root."""
     variances, directions = np.linalg.eigh(covariances)
     return np.asarray(np.sqrt(np.maximum(variances, 0))[..., None] * directions.mT)
 

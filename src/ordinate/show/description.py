@@ -27,23 +27,23 @@ MIXED_HEADINGS = {
 class Description:
     title: str
     sentences: Sequence[Words]
-    """What was analysed."""
+    """These say what was analysed."""
     headings: Mapping[str, str]
     """The points and tables that a summary shows, in order, by their names in the ordination."""
     whole: str = "inertia"
     """What the percentages are of."""
     percent_heading: str = "%"
     axis_sentences: Sequence[str] = ()
-    """Above the table of axes. By default they give the total inertia."""
+    """These stand above the table of axes. By default they give the total inertia."""
     axis_columns: pd.DataFrame | None = None
     shares: Vector | None = None
-    """Of every axis in the spectrum, where they are not the eigenvalues over the total."""
+    """The share of every axis in the spectrum, where it is not the eigenvalue over the total."""
     axis_titles: Sequence[str] = ()
     """What each axis holds, where its percentage would mislead on its own."""
     remarks: Sequence[str] = ()
-    """Under the map."""
+    """These stand under the map."""
     axis_correlations: Matrix | None = None
-    """Between the rows' coordinates, where the axes are not uncorrelated."""
+    """The correlations between the rows' coordinates, if the axes have any."""
     column_groups: Mapping[Hashable, Hashable] | None = None
     """The group of each variable, to colour it by."""
 
@@ -86,5 +86,5 @@ class Fitted(ABC):
         return None
 
     def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any, verdict: Sequence[Section] = ()) -> list[Words]:
-        """For the caption of a map of these rows, if it may mislead. `verdict` is theirs, if it is known already."""
+        """Give sentences for the caption, if a map of these rows may mislead. `verdict` is theirs, if known."""
         return []

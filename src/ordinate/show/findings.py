@@ -28,7 +28,7 @@ class AxisReading:
 
 
 def readings(picture: Map) -> list[AxisReading]:
-    """The drawn axes and then the others, each by the points that the picture has at its ends."""
+    """Describe each axis by the points that the picture has at its ends. The drawn axes come first."""
     others = [axis for axis in range(min(len(picture.axes), _MOST_AXES)) if axis not in picture.shown_axes]
     places = dict(zip(picture.shown_axes, _PLACES, strict=False)) | dict.fromkeys(others, _UNDRAWN)
     layers = sorted(picture.layers, key=lambda layer: (layer.is_supplementary, _ORDER[layer.kind]))
@@ -51,11 +51,11 @@ def _is_numbered(layer: Layer) -> bool:
 
 
 def _undoubted(picture: Map, layer: Layer, sides: Sequence[Codes]) -> Sequence[Codes]:
-    """Without the supplementary points that the bootstrap's stricter test does not tell from the average."""
-    spread = picture.regions and picture.regions.spreads.get(layer.source)
-    if not spread or not layer.is_supplementary or "distinct" not in spread.table:
+    """Drop the supplementary points that the bootstrap's stricter test does not tell from the average."""
+    table = picture.region_table(layer)
+    if table is None or not layer.is_supplementary or "distinct" not in table:
         return sides
-    return [side[spread.table["distinct"].to_numpy()[side]] for side in sides]
+    return [side[table["distinct"].to_numpy()[side]] for side in sides]
 
 
 def _lead(layer: Layer) -> str:
@@ -90,7 +90,7 @@ def reading_guide(maps: Sequence[Map]) -> Iterator[str]:
         )
     if any(layer.is_supplementary for layer in layers):
         yield "Hollow markers and dashed arrows are supplementary: added afterwards, they did not shape the axes."
-    if any(curve.role == "region" for curve in maps[0].curves):
+    if maps[0].curves_of("region"):
         yield (
             "A confidence region shows how far its point might move in another sample. If it covers the centre, "
             "the point is not shown to differ from the average."

@@ -7,24 +7,16 @@ import numpy as np
 
 from ordinate.data.parameters import require_count
 from ordinate.data.partitions import gathered
+from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Matrix
 from ordinate.messages import InputError
 from ordinate.ordination.points import Points
+from ordinate.ordination.result import Ordination
 from ordinate.show.description import Fitted
 from ordinate.show.layers import Groups, Layer
 from ordinate.show.maps import Map
 from ordinate.show.pictures import empty_map
 from ordinate.show.summary import label_text
-
-
-def side_maps(model: Fitted, X: Any, row_labels: bool, dims: tuple[int, ...]) -> dict[str, Map]:
-    """What goes beside the main map in a folder or a report, by name."""
-    fit, maps = model.ordination_, {}
-    if fit.projection.groups:
-        maps["groups"] = groups_map(model, dims)
-        if (has_categories := "partial_categories" in fit.signed_tables) or X is not None:
-            maps["partial_points"] = partial_map(model, None if has_categories else X, dims, 8, row_labels)
-    return maps
 
 
 def groups_map(model: Fitted, dims: Any) -> Map:
@@ -41,7 +33,7 @@ def groups_map(model: Fitted, dims: Any) -> Map:
 def partial_map(model: Fitted, X: Any, dims: Any, top: int, row_labels: bool = True) -> Map:
     require_count("top", top)
     fit, picture = model.ordination_, empty_map(model, dims)
-    layer, partial = _categories(model) if X is None else _rows(model, gathered(X))
+    layer, partial = _categories(fit) if X is None else _rows(fit, model.coded(gathered(X)))
     farthest = np.argsort(-np.linalg.norm(layer.coordinates[:, picture.shown_axes], axis=1), kind="stable")[:top]
     remark = "Lines lead from a point to where each group alone would put it: the longer, the more they disagree."
     cut = [f"Drawn: the {top} of {len(layer):,} that lie farthest out."] if len(layer) > top else []
@@ -51,18 +43,15 @@ def partial_map(model: Fitted, X: Any, dims: Any, top: int, row_labels: bool = T
     colouring = Groups("Groups", names, np.repeat(np.arange(len(names)), len(layer)))
     origins = np.tile(layer.coordinates, (len(names), 1))
     layers = Layer("Partial points", "individuals", ends, colouring, is_named=False, origins=origins), layer
-    return replace(picture, title="Partial points", layers=layers, remarks=(remark, *cut), shows_spread=False)
+    return replace(picture, title="Partial points", layers=layers, remarks=(remark, *cut), ellipses=False)
 
 
-def _rows(model: Fitted, X: Any) -> tuple[Layer, Matrix]:
-    projection, rows = model.ordination_.projection, model.coded(X)
-    return Layer("Individuals", "rows", projection.points(rows)), np.array(
-        list(projection.partial_scores(rows).values())
-    )
+def _rows(fit: Ordination, rows: Rows) -> tuple[Layer, Matrix]:
+    partial = np.array(list(fit.projection.partial_scores(rows).values()))
+    return Layer("Individuals", "rows", fit.projection.points(rows)), partial
 
 
-def _categories(model: Fitted) -> tuple[Layer, Matrix]:
-    fit = model.ordination_
+def _categories(fit: Ordination) -> tuple[Layer, Matrix]:
     if (table := fit.signed_tables.get("partial_categories")) is None:
         raise InputError("The model has no categories, and keeps no rows. Pass X to draw the partial points of rows.")
     partial = table.to_numpy().reshape(len(fit.projection.groups), -1, fit.count)

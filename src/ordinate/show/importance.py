@@ -9,23 +9,28 @@ _MAKES_AN_AXIS = 0.05
 _CLEAR_CORRELATION = 0.3
 _CLEAR_TEST_VALUE = 3.0
 _CLEAR_MEAN = 0.4
-"""In deviations of the axis."""
+"""This is in standard deviations of the axis."""
 
 
 def plane_contributions(layer: Layer, axes: list[int]) -> Vector:
     """Each point's share of these axes together, which weigh as their variances do."""
-    spreads = layer.points.deviations[axes]
-    return np.asarray(np.average(layer.contributions[:, axes], axis=1, weights=(spreads / spreads.max()) ** 2))
+    deviations = layer.points.deviations[axes]
+    return np.asarray(np.average(layer.contributions[:, axes], axis=1, weights=(deviations / deviations.max()) ** 2))
+
+
+def largest(values: Vector, count: int | None = None) -> Codes:
+    """Give the positions of the largest values, in order. Those that differ only by rounding keep their order."""
+    return np.argsort(-values.round(12), kind="stable")[:count]
 
 
 def ends(layer: Layer, axis: int) -> tuple[Codes, Codes]:
     """The few points that characterise the negative and the positive end of an axis, the clearest first."""
     strengths, least, most = _strengths(layer, axis)
-    sides, leeway = [], 1.0 if layer.is_supplementary or layer.is_cloud or layer.kind == "means" else 0.6
+    sides, leeway = [], 1.0 if layer.is_supplementary or layer.has_code_labels or layer.kind == "means" else 0.6
     for sign in (-1, 1):
         # An end with nothing clear is still worth its first name, unless that is negligible.
         on_side = np.flatnonzero((sign * layer.coordinates[:, axis] > 0) & (strengths >= least * leeway))
-        leading = on_side[np.argsort(-strengths[on_side].round(12), kind="stable")[:most]]
+        leading = on_side[largest(strengths[on_side], most)]
         sides.append(leading[: max((strengths[leading] >= least * (1 - 1e-9)).sum(), 1)])
     return sides[0], sides[1]
 
@@ -39,13 +44,13 @@ def _strengths(layer: Layer, axis: int) -> tuple[Vector, float, int]:
         return ratio(places, layer.points.deviations[axis]), _CLEAR_MEAN, 3
     if layer.is_supplementary:
         tests = np.zeros(len(layer)) if z_scores is None else np.abs(z_scores[:, axis])
-        return tests if layer.is_slight is None else tests * ~layer.is_slight, _CLEAR_TEST_VALUE, 2
+        return tests if layer.is_rare is None else tests * ~layer.is_rare, _CLEAR_TEST_VALUE, 2
     shares = layer.contributions[:, axis]
-    least = _MAKES_AN_AXIS if layer.is_cloud else min(max(shares.mean(), 1e-9), _MAKES_AN_AXIS)
+    least = _MAKES_AN_AXIS if layer.has_code_labels else min(max(shares.mean(), 1e-9), _MAKES_AN_AXIS)
     return shares, least, 4 if layer.is_named else 0
 
 
-def makers(layer: Layer, axes: list[int]) -> Mask:
+def must_label(layer: Layer, axes: list[int]) -> Mask:
     """The points that a map of these axes must label."""
     mask = np.zeros(len(layer), dtype=bool)
     if layer.is_named:
@@ -58,10 +63,10 @@ def makers(layer: Layer, axes: list[int]) -> Mask:
 def importance(layer: Layer, axes: list[int]) -> Vector:
     """The larger contribution to the axes, or a supplementary point's cos2. Above 1 for those that make an axis."""
     scores = layer.cos2[:, axes].sum(axis=1) if layer.is_supplementary else layer.contributions[:, axes].max(axis=1)
-    return np.asarray(scores + makers(layer, axes) - (0 if layer.is_slight is None else layer.is_slight)).round(12)
+    return np.asarray(scores + must_label(layer, axes) - (0 if layer.is_rare is None else layer.is_rare)).round(12)
 
 
 def by_importance(layer: Layer, axes: list[int], mask: Mask) -> Codes:
     """The marked points, the most important first."""
     marked = np.flatnonzero(mask)
-    return marked[np.argsort(-importance(layer, axes)[marked], kind="stable")] if len(marked) else marked
+    return marked[largest(importance(layer, axes)[marked])] if len(marked) else marked

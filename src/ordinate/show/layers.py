@@ -35,7 +35,7 @@ class Groups:
 class Gradient:
     title: str
     values: Vector
-    """NaN where a point has none."""
+    """Each point's value, or NaN if it has none."""
 
     def take(self, which: Codes) -> "Gradient":
         return replace(self, values=self.values[which])
@@ -52,7 +52,7 @@ class Layer:
     stretch: Matrix | float = 1.0
     """What a scaling multiplies the principal coordinates by."""
     codebook: Codebook = field(default_factory=Codebook)
-    """For the wording of columns."""
+    """It gives the wording of columns."""
     has_spokes: bool = False
     is_named: bool = True
     """Whether points are labelled without being asked for by name."""
@@ -61,12 +61,12 @@ class Layer:
     source: str = ""
     """The name of these points in the ordination, if they are its own."""
     origins: Matrix | None = None
-    """For each point, another that it is joined to."""
+    """For each point, the place that a line joins it to."""
     fits_cloud: bool = False
     """Whether only directions and relative lengths mean something, so that a map may magnify them."""
-    is_cloud: bool = False
-    """Whether the labels are codes, of which only one that makes an axis is worth reading."""
-    is_slight: Mask | None = None
+    has_code_labels: bool = False
+    """Whether the labels are codes, which are worth reading only for a point that makes an axis."""
+    is_rare: Mask | None = None
     """The points that rest on too few rows to set the frame."""
 
     def __len__(self) -> int:
@@ -93,7 +93,7 @@ class Layer:
 
     @cached_property
     def coordinates(self) -> Matrix:
-        """As drawn, on every axis."""
+        """The points' coordinates as they are drawn, on every axis."""
         return self.points.coordinates * self.stretch
 
     @cached_property
@@ -123,7 +123,7 @@ class Layer:
         return shortened(label_text(label))
 
     def anonymous(self) -> "Layer":
-        """Without the labels, and without the table's order, which would give them away."""
+        """Drop the labels, and the table's order too, which would give them away."""
         order = np.lexsort([self.codes, *self.coordinates.T])
         points = replace(self.points.take(order), labels=pd.RangeIndex(len(self)))
         return replace(self, points=points, colouring=self.colouring and self.colouring.take(order), is_named=False)

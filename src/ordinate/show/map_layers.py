@@ -29,7 +29,7 @@ SCALINGS = {
 _SHOWN_AS = {"rows": "rows", "individuals": "rows", "means": "rows", "columns": "columns", "variables": "variables"}
 _PARTS = ("rows", "columns", "variables", "supplementary")
 _FEWEST_TO_FRAME = 10
-_CLOUD = 500
+_MANY_ROWS = 500
 
 
 def table_layers(model: Fitted, X: Any, y: Any, scaling: str) -> list[Layer]:
@@ -47,10 +47,7 @@ def _present(ordination: Ordination, kind: LayerKind, **names: str) -> list[Laye
 
 
 def _table_rows(model: Fitted, X: Any, y: Any) -> list[Layer]:
-    rows, side = (
-        Layer("Rows", "rows", model.ordination_.points["rows"], source="rows"),
-        model.ordination_.column_projection,
-    )
+    [rows], side = _present(model.ordination_, "rows", rows="Rows"), model.ordination_.column_projection
     assert side is not None
     if X is None and y is None:
         return [rows]
@@ -68,10 +65,10 @@ def _table_rows(model: Fitted, X: Any, y: Any) -> list[Layer]:
 
 
 def _fitted_rows(rows: Points, side: Projection, given: Points, labels: Labels) -> Codes | None:
-    """Where the fitted rows are among the given ones, if these are the fitted table and not one like it."""
+    """Find the fitted rows among the given ones, if these are the fitted table and not just one like it."""
     try:
         found = side.encoding.columns.find(side.active, labels, "row")
-    except ValueError:
+    except InputError:
         return None
     is_same = np.allclose(given.coordinates[found], rows.coordinates, rtol=1e-6, atol=1e-9)
     return found if is_same and len(given) <= len(side.encoding.columns) else None
@@ -101,19 +98,19 @@ def individual_layers(
         colouring = None if y is None else read_colouring(y, labels, classes, 1 if named else 2)
         layer = Layer("Individuals", "individuals", points, colouring, is_named=named)
         rows = [layer.anonymous() if anonymous else layer]
+    means = _group_means(rows[0]) if rows else []
     if as_profiles:
-        return _with_means([*rows, _profile_columns(ordination)])
+        return [*rows, _profile_columns(ordination), *means]
     categories = _categories(ordination)
-    categories = (
-        by_variable(categories, ordination.projection.encoding.codebook) if categories and y is None else categories
-    )
+    if categories and y is None:
+        categories = by_variable(categories, ordination.projection.encoding.codebook)
     columns = [*categories, *_present(ordination, "columns", frequencies="Counts"), *variable_layers(ordination)]
     groups = model.description().column_groups
-    return _with_means([*rows, *(by_group(columns, groups) if groups and y is None else columns)])
+    return [*rows, *(by_group(columns, groups) if groups and y is None else columns), *means]
 
 
 def _profile_columns(ordination: Ordination) -> Layer:
-    """At their entries in the axes. In principal coordinates, rare columns would squeeze the rows into a corner."""
+    """Put the columns at their entries in the axes. In principal coordinates, rare ones would squeeze the rows."""
     columns, entries = ordination.points["columns"].take(ordination.projection.active), ordination.projection.loadings
     stretch = ratio(entries.to_numpy(), columns.coordinates)
     return Layer("Columns", "columns", columns, stretch=stretch, has_spokes=True, fits_cloud=True)
@@ -125,7 +122,7 @@ def _categories(ordination: Ordination) -> list[Layer]:
     categories = columns.take(np.array([label in active for label in columns.labels], dtype=bool))
     layers = [Layer("Categories", "columns", categories, source="columns")] if len(categories) else []
     extra = _present(ordination, "columns", supplementary_columns="Supplementary categories")
-    return layers + [replace(layer, is_slight=_sizes(layer.points, ordination) < _FEWEST_TO_FRAME) for layer in extra]
+    return layers + [replace(layer, is_rare=_sizes(layer.points, ordination) < _FEWEST_TO_FRAME) for layer in extra]
 
 
 def _sizes(categories: Points, ordination: Ordination) -> Vector:
@@ -160,23 +157,20 @@ def active_numbers(ordination: Ordination) -> Points | None:
     return next((layer.points for layer in variable_layers(ordination) if not layer.is_supplementary), None)
 
 
-def _with_means(layers: list[Layer]) -> list[Layer]:
+def _group_means(rows: Layer) -> list[Layer]:
     """Name each group of individuals where it lies, so that no reader depends on the colours."""
-    means = []
-    for layer in layers:
-        groups = layer.colouring
-        if layer.kind == "individuals" and isinstance(groups, Groups) and groups.names:
-            masses = pd.Series(layer.points.weights)
-            sums = pd.DataFrame(layer.coordinates).mul(masses, axis=0).groupby(groups.codes).sum()
-            centres = sums.div(masses.groupby(groups.codes).sum(), axis=0).dropna().drop(REST, errors="ignore")
-            zeros, codes = np.zeros(len(centres)), centres.index.to_numpy()
-            points = Points(pd.Index(groups.names)[codes], centres.to_numpy(), zeros, zeros, layer.points.deviations)
-            means.append(Layer("Group means", "means", points, colouring=replace(groups, codes=codes)))
-    return [*layers, *means]
+    if not isinstance(groups := rows.colouring, Groups) or not groups.names:
+        return []
+    masses = pd.Series(rows.points.weights)
+    sums = pd.DataFrame(rows.coordinates).mul(masses, axis=0).groupby(groups.codes).sum()
+    centres = sums.div(masses.groupby(groups.codes).sum(), axis=0).dropna().drop(REST, errors="ignore")
+    zeros, codes = np.zeros(len(centres)), centres.index.to_numpy()
+    points = Points(pd.Index(groups.names)[codes], centres.to_numpy(), zeros, zeros, rows.points.deviations)
+    return [Layer("Group means", "means", points, colouring=replace(groups, codes=codes))]
 
 
-def shown(layers: list[Layer], show: Any) -> list[Layer]:
-    """The layers that `show` asks for. Supplementary points alone are those of every kind."""
+def chosen_layers(layers: list[Layer], show: Any) -> list[Layer]:
+    """Keep the layers that `show` asks for. If it names only supplementary points, it means those of every kind."""
     parts = _PARTS if show is None else as_list(show)
     require_known("show", parts, _PARTS, "is no part of a map")
     kinds = set(parts) - {"supplementary"} or _PARTS
@@ -197,16 +191,16 @@ def _parts(layer: Layer) -> tuple[str, ...]:
     return ("rows", "supplementary") if are_new_rows else ("supplementary",)
 
 
-def as_cloud(layer: Layer) -> Layer:
-    """Very many rows are a cloud if their labels are codes, such as 17, doc17 or 3fa9c2."""
-    if layer.kind != "rows" or len(layer) < _CLOUD:
+def with_codes_noted(layer: Layer) -> Layer:
+    """Note whether a layer has very many rows that are labelled by codes, such as 17, doc17 or 3fa9c2."""
+    if layer.kind != "rows" or len(layer) < _MANY_ROWS:
         return layer
-    sample = map(str, layer.points.labels[:: len(layer) // _CLOUD])
-    return replace(layer, is_cloud=bool(np.mean([any(map(str.isdigit, label)) for label in sample]) > 0.9))
+    sample = map(str, layer.points.labels[:: len(layer) // _MANY_ROWS])
+    return replace(layer, has_code_labels=bool(np.mean([any(map(str.isdigit, label)) for label in sample]) > 0.9))
 
 
-def paths(encoding: Encoding, layers: list[Layer], join: Any) -> tuple[tuple[int, Codes], ...]:
-    """The categories of the variables that `join` names, or with True of those that have an order."""
+def joined_categories(encoding: Encoding, layers: list[Layer], join: Any) -> tuple[tuple[int, Codes], ...]:
+    """Find the categories of the variables that `join` names or, with True, of those that have an order."""
     if join is False or join is None:
         return ()
     found: dict[Any, tuple[int, list[int]]] = {}

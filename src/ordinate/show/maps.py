@@ -8,41 +8,43 @@ import numpy as np
 
 from ordinate.linalg.arrays import Codes, Mask, Matrix
 from ordinate.messages import counted
-from ordinate.show.curves import FEWEST_FOR_ELLIPSE, Curve, bound, paths, regions, spokes, spreads
+from ordinate.show.curves import FEWEST_FOR_ELLIPSE, Curve, bound, group_ellipses, paths, region_outlines, spokes
 from ordinate.show.layers import Groups
 from ordinate.show.plane import Plane
 
 _FLAT = 30
 _MARKER = 0.016
-"""About the width of one, as a share of the map's."""
+"""A marker is about this share of the map's width."""
 
 
 @dataclass(frozen=True, eq=False)
 class Map(Plane):
     remarks: tuple[str, ...] = ()
     paths: tuple[tuple[int, Codes], ...] = ()
-    """A layer, and points of it to join."""
+    """Each path is a layer's position, and the points of it to join."""
     axis_correlations: Matrix | None = None
-    """Between the rows' coordinates, where the axes are not uncorrelated."""
-    shows_spread: bool = True
-    sizes_by_mass: bool = False
+    """The correlations between the rows' coordinates, if the axes have any."""
+    ellipses: bool = True
+    size_by_mass: bool = False
 
     @cached_property
     def curves(self) -> list[Curve]:
         return [
-            *(spreads(self) if self.shows_spread else ()),
-            *regions(self),
+            *(group_ellipses(self) if self.ellipses else ()),
+            *region_outlines(self),
             *paths(self, self.paths),
             *spokes(self),
             *bound(self, self._plane_correlations),
         ]
 
+    def curves_of(self, role: str) -> list[Curve]:
+        return [curve for curve in self.curves if curve.role == role]
+
     @cached_property
     def extent(self) -> Matrix:
         """The lower left and upper right corners of what must be in the frame, the origin included."""
-        points = (xy[mask] for xy, mask in zip(self.positions, self.framed, strict=True))
         lines = (curve.xy for curve in self.curves if curve.role != "path")
-        everything = np.concatenate([np.zeros((1, 2)), *points, *lines])
+        everything = np.concatenate([np.zeros((1, 2)), self.places(self.framed), *lines])
         return np.array([everything.min(axis=0), everything.max(axis=0)])
 
     @property
@@ -51,14 +53,15 @@ class Map(Plane):
         return self.caption(self.labelled, 0)
 
     def caption(self, labelled: list[Mask], beyond: int) -> list[str]:
-        """For a drawing with these labels, and with so many points `beyond` its frame."""
-        notes = [*self.standing_notes, self.spread_note]
-        if outlines := [curve.xy for curve in self.curves if curve.role == "region"]:
-            widest = max(np.ptp(xy, axis=0).max() for xy in outlines)
+        """Give the notes for a drawing that has these labels, and so many points `beyond` its frame."""
+        notes = [*self.standing_notes, self.ellipse_note]
+        if outlines := self.curves_of("region"):
+            widest = max(np.ptp(outline.xy, axis=0).max() for outline in outlines)
             is_seen = widest > _MARKER * np.ptp(self.extent, axis=0)[: len(self.dims)].max()
             notes.append(self.region_note(is_seen))
-            if is_seen and self.regions and self.regions.chosen is None and len(outlines) < self._region_count:
-                notes.append(f"They are drawn for {len(outlines)} of {self._region_count:,} points.")
+            count = sum(len(layer) for layer in self.layers if self.region_table(layer) is not None)
+            if is_seen and self.regions and self.regions.chosen is None and len(outlines) < count:
+                notes.append(f"They are drawn for {len(outlines)} of {count:,} points.")
         lost = np.array([wanted.sum() - got.sum() for wanted, got in zip(self.labelled, labelled, strict=True)])
         is_point = np.array([layer.kind not in ("variables", "means") for layer in self.layers])
         notes.append(self.selection.sentence(self.layers, self.labelled, self.shown_axes, False, lost[is_point].sum()))
@@ -70,26 +73,24 @@ class Map(Plane):
 
     @property
     def standing_notes(self) -> list[str]:
-        """Those that hold however the map is zoomed."""
+        """These notes hold however the map is zoomed."""
         notes = [*self.remarks, *(self.axes[axis].remark for axis in self.shown_axes)]
         deviations = self.layers[0].points.deviations[self.shown_axes]
         if deviations.max() > _FLAT * deviations.min() and any(layer.kind != "variables" for layer in self.layers):
-            times = f"{deviations.max() / deviations.min():,.0f} times"
-            notes.append(
-                f"The map is flat: the rows vary {times} less along dimension {self.dims[deviations.argmin()]}."
-            )
+            times, dim = deviations.max() / deviations.min(), self.dims[deviations.argmin()]
+            notes.append(f"The map is flat: the rows vary {times:,.0f} times less along dimension {dim}.")
         notes += self._column_notes()
         notes += [self._arrows_note(), self.selection.sentence(self.layers, self.labelled, self.shown_axes, True)]
-        if self.sizes_by_mass:
+        if self.size_by_mass:
             notes.append("A marker's area grows with its mass.")
         return [note for note in notes if note]
 
     @property
-    def spread_note(self) -> str:
-        if not (drawn := [curve for curve in self.curves if curve.role == "spread"]):
+    def ellipse_note(self) -> str:
+        if not (drawn := self.curves_of("ellipse")):
             return ""
         groups = self.layers[drawn[0].layer].colouring
-        shapes = "Outlines" if any(curve.role == "region" for curve in self.curves) else "Ellipses"
+        shapes = "Outlines" if self.curves_of("region") else "Ellipses"
         if isinstance(groups, Groups) and len(drawn) == len(groups.names):
             return f"{shapes} hold about 95% of each group."
         lacking = f"One of under {FEWEST_FOR_ELLIPSE} rows, or with no spread, has none."
@@ -104,10 +105,6 @@ class Map(Plane):
         return f"{claim}, if {self.regions.independent} are independent."
 
     @property
-    def _region_count(self) -> int:
-        return sum(len(layer) for layer in self.layers if self.regions and layer.source in self.regions.spreads)
-
-    @property
     def _plane_correlations(self) -> Matrix:
         whole = self.axis_correlations
         return np.eye(2) if whole is None else whole[np.ix_(self.shown_axes, self.shown_axes)]
@@ -120,12 +117,13 @@ class Map(Plane):
                 yield "Only the columns that contribute most are drawn."
 
     def _arrows_note(self) -> str:
-        if not any(curve.role == "spoke" and self.layers[curve.layer].kind == "variables" for curve in self.curves):
+        if not self.curves_of("arrow"):
             return ""
         if self.is_line:
             return "Arrows are correlations with the axis; the dotted lines mark -1 and 1."
         between = self._plane_correlations[0, 1]
         axes = "the axes" if abs(between) < 0.15 else f"the axes, which correlate at {between:.2f}"
-        has_ring = any(curve.role == "bound" for curve in self.curves)
-        scale = "the dotted ring marks 1" if has_ring else f"one of 1 would be {self.arrow_length:g} long"
+        scale = (
+            "the dotted ring marks 1" if self.curves_of("bound") else f"one of 1 would be {self.arrow_length:g} long"
+        )
         return f"Arrows are correlations with {axes}; {scale}."

@@ -8,12 +8,19 @@ import numpy as np
 
 from ordinate.data.parameters import as_list, is_whole, require_count
 from ordinate.data.partitions import gathered
-from ordinate.messages import InputError, Message, Option, counted, quoted, worded
+from ordinate.messages import InputError, Option, counted, quoted, worded
 from ordinate.ordination.points import axis_title
 from ordinate.ordination.result import Ordination
-from ordinate.show.charts import Contributions, Scree
-from ordinate.show.description import Description, Fitted, Overlay
-from ordinate.show.map_layers import SCALINGS, as_cloud, individual_layers, paths, shown, table_layers
+from ordinate.show.charts import Scree
+from ordinate.show.description import Fitted, Overlay
+from ordinate.show.map_layers import (
+    SCALINGS,
+    chosen_layers,
+    individual_layers,
+    joined_categories,
+    table_layers,
+    with_codes_noted,
+)
 from ordinate.show.maps import Map
 from ordinate.show.plane import Axis
 from ordinate.show.regions import Bootstrap
@@ -25,11 +32,12 @@ from ordinate.show.wording import report_readers
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_USUAL_BARS = 15
 _NOT_POSITIVE = "its eigenvalue is not positive, as attraction cancels or outweighs repulsion along it"
 
 
 class Pictures(Fitted):
-    """`plot`, `plot_scree` and `plot_contributions`."""
+    """This gives every model `plot`, `plot_scree` and `plot_contributions`."""
 
     def plot(
         self,
@@ -107,7 +115,7 @@ class Pictures(Fitted):
         picture = map_of(
             self, X, y, sample_weight, groups, dims=dims,
             show=show, row_labels=row_labels, scaling=scaling, join=join, regions=regions, outside=outside,
-            title=title, selection=selection, shows_spread=ellipses, sizes_by_mass=size_by_mass,
+            title=title, selection=selection, ellipses=ellipses, size_by_mass=size_by_mass,
         )  # fmt: skip
         return self.draw(picture, ax)
 
@@ -151,9 +159,8 @@ class Pictures(Fitted):
 
         axis = _checked_dims(self, [dim], "dim")[0] - 1
         require_count("top", top)
-        sides = self.ordination_.signed_contributions()
-        sets = [Contributions.of(name, table.iloc[:, axis], top) for name, table in sides.items()]
-        return draw_contributions(sets, _titled_axes(self.ordination_, self.description())[axis].title, ax)
+        sets = {name: table.iloc[:, axis] for name, table in self.ordination_.signed_contributions().items()}
+        return draw_contributions(sets, top, _titled_axes(self)[axis].title, ax)
 
 
 def map_of(
@@ -175,7 +182,7 @@ def map_of(
     verdict: Sequence[Section] = (),
     **looks: Any,
 ) -> Map:
-    """What `plot` and the report draw. An `anonymous` map holds nothing that names an individual."""
+    """Give the map that `plot` and the report draw. An `anonymous` map holds nothing that names an individual."""
     picture, ordination, description = empty_map(model, dims), model.ordination_, model.description()
     X, y, sample_weight, groups = map(gathered, (X, y, sample_weight, groups))
     remarks = [*description.remarks, *model.warning(X, y, sample_weight, groups, verdict)]
@@ -186,16 +193,15 @@ def map_of(
     elif scaling == "symmetric":
         layers = individual_layers(model, X, y, sample_weight, named=row_labels, anonymous=anonymous)
     else:
-        raise InputError.of(
-            "Only CA has a choice of {option:scaling}, and {} is no use here. Leave it out.", quoted(scaling)
-        )
+        template = "Only CA has a choice of {option:scaling}, and {} is no use here. Leave it out."
+        raise InputError.of(template, quoted(scaling))
     if ordination.projection.encoding.as_profiles and not own:
         remarks.append(SCALINGS["contribution" if ordination.has_individuals else scaling])
     if np.isnan(ordination.total) and not description.axis_titles:
         remarks.append(NOT_COMPUTED)
     codebook = ordination.projection.encoding.codebook
     layers = [replace(one, codebook=codebook) if one.kind in ("columns", "variables") else one for one in layers]
-    layers = shown(layers if row_labels else list(map(as_cloud, layers)), show)
+    layers = chosen_layers(layers if row_labels else list(map(with_codes_noted, layers)), show)
     if outside is not None:
         if not isinstance(outside, Overlay):
             raise InputError(f"outside must be a result of ordinate.associate, not a {type(outside).__name__}.")
@@ -208,7 +214,7 @@ def map_of(
         title=description.title if title is None else title,
         layers=tuple(layers),
         remarks=tuple(worded(remark, report_readers(ordination)) for remark in remarks),
-        paths=paths(ordination.projection.encoding, layers, join),
+        paths=joined_categories(ordination.projection.encoding, layers, join),
         axis_correlations=description.axis_correlations,
         regions=regions,
         **looks,
@@ -216,12 +222,13 @@ def map_of(
 
 
 def empty_map(model: Fitted, dims: Any) -> Map:
-    """The frame of a map on these axes."""
+    """Give a map on these axes that has no layers yet."""
     dims = _checked_dims(model, 1 if drawable(model).count == 1 and as_list(dims) == [1, 2] else dims)
-    return Map("", _titled_axes(model.ordination_, model.description()), (), dims)
+    return Map("", _titled_axes(model), (), dims)
 
 
 def scree_of(model: Fitted) -> Scree:
+    """Give the first axes, and a few past the kept ones to judge them against."""
     ordination, description = drawable(model), model.description()
     percentages = shown_percentages(ordination, description.shares)
     notes = [f"Percentages are of the total {description.whole}."]
@@ -229,7 +236,9 @@ def scree_of(model: Fitted) -> Scree:
         notes = [NOT_COMPUTED]
     elif np.isnan(percentages).any() and description.shares is None:
         notes.append(f"An axis has none if {_NOT_POSITIVE}.")
-    return Scree.of(ordination.spectrum, percentages, ordination.count, notes)
+    count = min(max(_USUAL_BARS, ordination.count + 3), 2 * _USUAL_BARS)
+    cut = [f"The first {count} of {len(percentages):,} axes."] if len(percentages) > count else []
+    return Scree(ordination.spectrum[:count], percentages[:count], ordination.count, (*cut, *notes))
 
 
 def drawable(model: Fitted) -> Ordination:
@@ -241,8 +250,8 @@ def drawable(model: Fitted) -> Ordination:
     return model.ordination_
 
 
-def _titled_axes(ordination: Ordination, description: Description) -> tuple[Axis, ...]:
-    axes = []
+def _titled_axes(model: Fitted) -> tuple[Axis, ...]:
+    ordination, description, axes = model.ordination_, model.description(), []
     for at, share in enumerate(shown_percentages(ordination, description.shares)[: ordination.count]):
         name = axis_title(at)
         if description.axis_titles:
@@ -257,16 +266,10 @@ def _titled_axes(ordination: Ordination, description: Description) -> tuple[Axis
 def _checked_dims(model: Fitted, dims: Any, parameter: str = "dims") -> tuple[int, ...]:
     count, chosen = drawable(model).count, as_list(dims)
     if not all(is_whole(dim) and dim >= 1 for dim in chosen) or not 1 <= len(chosen) == len(set(chosen)) <= 2:
-        raise InputError(
-            f"{parameter} takes {'one or two different axes' if parameter == 'dims' else 'one axis'}, "
-            f"counted from 1, not {quoted(tuple(chosen))}."
-        )
+        takes = "one or two different axes" if parameter == "dims" else "one axis"
+        raise InputError.of("{} takes {}, counted from 1, not {}.", Option(parameter), takes, quoted(tuple(chosen)))
     if max(chosen) > count:
-        remedy = (
-            Message.of("Fit with a larger {option:n_components}.") if count == model.n_components else "No more exist."
-        )
-        has = counted(count, "axis", "axes")
-        raise InputError.of(
-            "{} asks for axis {}, but the model has {}. {}", Option(parameter), max(chosen), has, remedy
-        )
+        template = "{} asks for axis {}, but the model has {}. "
+        template += "Fit with a larger {option:n_components}." if count == model.n_components else "No more exist."
+        raise InputError.of(template, Option(parameter), max(chosen), counted(count, "axis", "axes"))
     return tuple(map(int, chosen))

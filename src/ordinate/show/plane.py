@@ -1,12 +1,14 @@
 """Where a map's points lie on one or two axes, and which of them are labelled."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from ordinate.linalg.arrays import Mask, Matrix, Vector
-from ordinate.show.importance import importance, makers
+from ordinate.show.importance import importance, must_label
 from ordinate.show.layers import Layer
 from ordinate.show.regions import Bootstrap
 from ordinate.show.selection import Selection
@@ -63,7 +65,7 @@ class Plane:
         if self.selection.has_names or sum(mask.sum() for mask in self.labelled) <= _FEW_LABELS:
             return self.labelled
         return [
-            mask & (makers(layer, self.shown_axes) | self._has_chosen_region(layer) | (layer.kind in _PRECEDENCE))
+            mask & (must_label(layer, self.shown_axes) | self._has_chosen_region(layer) | (layer.kind in _PRECEDENCE))
             for layer, mask in zip(self.layers, self.labelled, strict=True)
         ]
 
@@ -73,15 +75,24 @@ class Plane:
 
     @cached_property
     def framed(self) -> list[Mask]:
-        """The points that set the frame. A slight one, or a stray from a crowd, would squeeze all the others."""
+        """These points set the frame. A rare category, or a stray from a crowd, would squeeze all the others."""
         masks = []
         for layer, drawn, labelled in zip(self.layers, self.drawn, self.labelled, strict=True):
-            if layer.is_slight is not None and not self.selection.has_names and not layer.is_slight.all():
-                drawn = drawn & ~layer.is_slight
+            if layer.is_rare is not None and not self.selection.has_names and not layer.is_rare.all():
+                drawn = drawn & ~layer.is_rare
             if drawn.sum() >= _CROWD:
                 drawn = drawn & (labelled | ~_strays(self._flat(layer)))
             masks.append(drawn)
         return masks
+
+    def places(self, masks: Iterable[Mask]) -> Matrix:
+        """Give the positions of the marked points of all layers together."""
+        return np.concatenate([xy[mask] for xy, mask in zip(self.positions, masks, strict=True)])
+
+    def region_table(self, layer: Layer) -> pd.DataFrame | None:
+        """Give what the bootstrap says of a layer's points, if they have confidence regions."""
+        found = self.regions and self.regions.spreads.get(layer.source)
+        return found.table if found else None
 
     def draws_all(self, layer: Layer) -> bool:
         """Of arrows, and of a crowd of columns over individuals, only the labelled ones are drawn."""
@@ -89,7 +100,7 @@ class Plane:
         return layer.kind != "variables" and not hides_rows
 
     def draws_spokes(self, layer: Layer) -> bool:
-        """Those of a crowd of columns would be a black bundle."""
+        """A crowd of columns gets no lines from the origin, which would be a black bundle."""
         return layer.has_spokes and (layer.kind == "variables" or self.draws_all(layer))
 
     def ranked(self, masks: list[Mask]) -> list[tuple[int, int]]:
@@ -106,23 +117,23 @@ class Plane:
         """Correlations and the entries of axes have no units, so they are scaled to the points beside them."""
         if layer.kind == "variables":
             return self.arrow_length
-        if not layer.fits_cloud or not len(self._cloud):
+        if not layer.fits_cloud or not len(self._unscaled_points):
             return 1.0
         columns = np.concatenate([self._flat(one) for one in self.layers if one.fits_cloud])
-        times = np.quantile(np.linalg.norm(self._cloud, axis=1), 0.98) / np.linalg.norm(columns, axis=1).max()
+        times = np.quantile(np.linalg.norm(self._unscaled_points, axis=1), 0.98) / np.linalg.norm(columns, axis=1).max()
         return float(f"{times:.1g}") if times >= 2 else 1.0
 
     @cached_property
     def arrow_length(self) -> float:
-        """Of a correlation of 1."""
-        if not len(cloud := self._cloud):
+        """The length of the arrow of a correlation of 1."""
+        if not len(points := self._unscaled_points):
             return 1.0
-        # The circle fits inside the cloud, unless that is too flat or lopsided to leave the arrows room.
-        inside = 1.1 * np.abs([cloud.min(axis=0), cloud.max(axis=0)]).min()
-        return float(f"{max(inside, 0.35 * np.ptp(cloud, axis=0).max()):.2g}") or 1.0
+        # The circle fits among the points, unless they are too flat or lopsided to leave the arrows room.
+        inside = 1.1 * np.abs([points.min(axis=0), points.max(axis=0)]).min()
+        return float(f"{max(inside, 0.35 * np.ptp(points, axis=0).max()):.2g}") or 1.0
 
     @cached_property
-    def _cloud(self) -> Matrix:
+    def _unscaled_points(self) -> Matrix:
         """The points that are drawn in their own units."""
         parts = [
             self._flat(layer)[framed]
@@ -135,7 +146,7 @@ class Plane:
         return layer.coordinates[:, self.shown_axes]
 
     def _has_chosen_region(self, layer: Layer) -> Mask:
-        if self.regions is None or self.regions.chosen is None or layer.source not in self.regions.spreads:
+        if self.regions is None or self.regions.chosen is None or self.region_table(layer) is None:
             return np.zeros(len(layer), dtype=bool)
         labels = set(self.regions.ellipses(self.dims)[layer.source].labels)
         return np.array([label in labels for label in layer.points.labels])

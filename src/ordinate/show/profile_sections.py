@@ -22,7 +22,7 @@ _READING = (
 def profile_sections(
     table: pd.DataFrame, titles: dict[object, str], codebook: Codebook, extra: Collection[object] = ()
 ) -> list[Section]:
-    """From `Profile.table`, for the groups that have a title: the traits that stand out, shares and means apart.
+    """List the traits of `Profile.table` that stand out in each group that has a title, with shares and means apart.
 
     The `extra` columns did not make the groups, so they are weaker, and have places of their own.
     """
@@ -54,6 +54,10 @@ def segment_title(label: object) -> str:
     return label_text(label) if isinstance(label, str) else f"Segment {label}"
 
 
+def titles_with_shares(found: Segmentation) -> tuple[str, ...]:
+    return tuple(map("{} ({:.0%})".format, map(segment_title, found.labels), found.shares))
+
+
 def segment_sections(found: Segmentation, fit: Ordination) -> list[Section]:
     count, axes = found.centres.shape
     titles = [segment_title(label) for label in found.labels]
@@ -79,12 +83,8 @@ def segment_sections(found: Segmentation, fit: Ordination) -> list[Section]:
     if found.profile is None:
         return sections
     # The profile of a handful would give away their answers.
-    parts = zip(found.labels, titles, found.shares, found.sizes, strict=True)
-    headings = {
-        label: f"{title} ({share:.0%})"
-        for label, title, share, size in parts
-        if size >= FEW_ROWS or not fit.has_individuals
-    }
+    parts = zip(found.labels, titles_with_shares(found), found.sizes, strict=True)
+    headings = {label: title for label, title, size in parts if size >= FEW_ROWS or not fit.has_individuals}
     extra = fit.tables.get("supplementary_variables", pd.DataFrame()).index.union(_extra_numbers(fit), sort=False)
     return sections + profile_sections(found.profile, headings, fit.projection.encoding.codebook, extra)
 

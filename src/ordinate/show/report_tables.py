@@ -14,7 +14,7 @@ from ordinate.ordination.result import Ordination
 from ordinate.show.description import Description
 from ordinate.show.layers import Layer
 from ordinate.show.map_layers import active_numbers
-from ordinate.show.sections import table_section, with_wording
+from ordinate.show.sections import point_measures, point_ranking, table_section, with_wording
 from ordinate.show.summary import Section, cell_text, label_text
 
 _MOST_ROWS, _MOST_CELLS = 1_000, 100_000
@@ -45,7 +45,7 @@ class PrintedTable:
     """Some columns of a table, as text."""
 
     axes: list[tuple[str, int]]
-    """Headings over the headings, each with how many it spans."""
+    """The axis over each run of headings, if they have one, and how many it spans."""
     headings: list[str]
     rows: list[tuple[str, ...]]
 
@@ -77,16 +77,9 @@ def full_tables(ordination: Ordination, description: Description, layers: Sequen
 
 
 def _of_points(heading: str, points: Points) -> list[Section]:
-    parts = {"position": points.principal}
-    if not points.is_supplementary:
-        parts["contribution %"] = 100 * points.contributions
-    elif points.z_scores is not None:
-        parts["test value"] = points.test_values
-    table = _by_axis(parts | {"cos2": points.cos2})
+    table = _by_axis(point_measures(points))
     table.insert(0, ("", "mass %"), 100 * points.weights)
-    if points.is_supplementary:
-        return _cut(heading, table, points.cos2, "are shown best")
-    return _cut(heading, table, points.contributions, "contribute most")
+    return _cut(heading, table, *point_ranking(points))
 
 
 def _by_axis(parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
@@ -115,9 +108,7 @@ def blocks(table: pd.DataFrame | None) -> Iterator[PrintedTable]:
     for part in filter(None, parts):
         axes = [(axis, len(list(alike))) for axis, alike in groupby(axis for axis, _, _ in part)]
         cells = zip(names, *(_cells(heading, values) for _, heading, values in part), strict=True)
-        yield PrintedTable(
-            axes if any(axis for axis, _ in axes) else [], [heading for _, heading, _ in part], list(cells)
-        )
+        yield PrintedTable(axes, [heading for _, heading, _ in part], list(cells))
 
 
 def _heading(heading: object) -> tuple[str, str]:
@@ -127,7 +118,7 @@ def _heading(heading: object) -> tuple[str, str]:
 
 
 def _cells(heading: str, values: pd.Series) -> list[str]:
-    """With enough digits that no mass, and no whole column, reads as zero."""
+    """Write a column with enough digits that no mass, and no whole column, reads as zero."""
     largest = values.abs().max() if values.dtype.kind == "f" else np.nan
 
     def text(value: object) -> str:
@@ -147,7 +138,7 @@ def _cells(heading: str, values: pd.Series) -> list[str]:
 
 
 def terms(sections: Sequence[Section], whole: str) -> dict[str, str]:
-    """Those that the headings use, and what the percentages are of."""
+    """Explain the terms that the headings use, and the `whole` that the percentages are of."""
     used = [
         text
         for section in sections

@@ -9,14 +9,16 @@ from ordinate.linalg.arrays import Vector, ratio
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.result import Ordination
 from ordinate.show.description import Description
+from ordinate.show.importance import largest
 from ordinate.show.summary import Section, Summary, label_text
 
 NOT_COMPUTED = "Percentages need every eigenvalue, and are not computed for so large a table."
-LISTED_AXES = 3
+_LISTED_AXES = 3
 _MOST_ROTATED = 8
 LISTED_POINTS = 60
 _NAMED_PER_SIDE = 5
 _OPPOSED_AXES = 10
+_SHORT = {"position": "dim{}", "contribution %": "ctr{} %", "test value": "test{}", "cos2": "cos2 {}"}
 
 
 def summary_of(ordination: Ordination, description: Description) -> Summary:
@@ -32,7 +34,7 @@ def summary_of(ordination: Ordination, description: Description) -> Summary:
 
 
 def shown_percentages(ordination: Ordination, shares: Vector | None = None) -> Vector:
-    """Of every known axis, with NaN where an eigenvalue is not positive, to rounding, and so is no share."""
+    """Give every known axis's percentage, or NaN if its eigenvalue is not positive, to rounding, and so is no share."""
     shares = ratio(ordination.spectrum, ordination.total) if shares is None else shares
     return np.where((ordination.spectrum > 0) & (shares > 1e-12), 100 * shares, np.nan)
 
@@ -49,7 +51,7 @@ def axes_section(ordination: Ordination, description: Description) -> Section:
 
 
 def oppositions(ordination: Ordination) -> list[Section]:
-    """For the first axes, the points that make each, on each side. No section if there are no axes."""
+    """Name the points that make each of the first axes, on each side. A result with no axes gets no section."""
     sets = ordination.signed_contributions()
     sentences = [
         _opposition(f"{axis}, among the {noun}," if len(sets) > 1 else axis, table[axis])
@@ -62,10 +64,10 @@ def oppositions(ordination: Ordination) -> list[Section]:
 def table_sections(ordination: Ordination, description: Description) -> list[Section]:
     """The points and tables that the description gives a heading."""
     tables, sections = {**ordination.tables, **ordination.signed_tables}, []
-    listed = _MOST_ROTATED if ordination.projection.is_rotated else LISTED_AXES  # Rotated axes count alike.
+    listed = _MOST_ROTATED if ordination.projection.is_rotated else _LISTED_AXES  # Rotated axes count alike.
     for name, heading in description.headings.items() if ordination.count else ():
         if name in ordination.points:
-            sections += points_section(heading, ordination.points[name])
+            sections += _points_section(heading, ordination.points[name])
         elif name == "components":
             sections += _components_section(heading, tables[name].iloc[:, :listed])
         elif name in tables:
@@ -75,7 +77,7 @@ def table_sections(ordination: Ordination, description: Description) -> list[Sec
 
 
 def with_wording(sections: list[Section], ordination: Ordination) -> list[Section]:
-    """With the columns' wording in place of their names."""
+    """Put the columns' wording in place of their names."""
 
     def titled(table: pd.DataFrame | None) -> pd.DataFrame | None:
         return None if table is None else ordination.projection.encoding.codebook.worded(table)
@@ -92,7 +94,7 @@ def _opposition(name: str, signed: pd.Series) -> str:
     average = signed.abs().sum() / max(1, np.count_nonzero(signed))
     sides = []
     for side, shares in (("negative", -signed), ("positive", signed)):
-        leading = shares.iloc[np.argsort(-shares.to_numpy().round(12), kind="stable")[:_NAMED_PER_SIDE]]
+        leading = shares.iloc[largest(shares.to_numpy(), _NAMED_PER_SIDE)]
         # The far side of an axis is worth its first name even if that is below the average.
         named = leading[(leading >= average * (1 - 1e-9)) | (np.arange(len(leading)) == 0) & (leading >= 0.01)]
         if len(named):
@@ -107,31 +109,34 @@ def _percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.01 else f"{100 * share:.1g}%"
 
 
-def _points_table(points: Points, axes: int) -> pd.DataFrame:
-    """Each point's mass, then for each axis its coordinate, contribution or test value, and cos2."""
-    tables = {"": points.principal}
+def point_measures(points: Points) -> dict[str, pd.DataFrame]:
+    """Give what a table says of each point on each axis, by its heading in a report."""
+    measures = {"position": points.principal}
     if not points.is_supplementary:
-        tables["ctr"] = 100 * points.contributions
+        measures["contribution %"] = 100 * points.contributions
     elif points.z_scores is not None:
-        tables["test"] = points.test_values
-    tables["cos2"] = points.cos2
-    columns = {"mass": points.weights}
-    for axis, name in enumerate(points.principal.columns[:axes], start=1):
-        headings = {"": name, "ctr": f"ctr{axis} %", "test": f"test{axis}", "cos2": f"cos2 {axis}"}
-        columns |= {headings[kind]: table[name].to_numpy() for kind, table in tables.items()}
-    return pd.DataFrame(columns, index=points.labels)
+        measures["test value"] = points.test_values
+    return measures | {"cos2": points.cos2}
 
 
-def points_section(heading: str, points: Points, axes: int = LISTED_AXES, most: int = LISTED_POINTS) -> list[Section]:
-    shares = points.cos2 if points.is_supplementary else points.contributions
-    why = "are shown best" if points.is_supplementary else "contribute most"
-    return table_section(heading, _points_table(points, axes), shares.to_numpy()[:, :axes].sum(axis=1), why, most)
+def point_ranking(points: Points) -> tuple[pd.DataFrame, str]:
+    """Give the shares by which a long table of points is cut, and the words that say so."""
+    return (points.cos2, "are shown best") if points.is_supplementary else (points.contributions, "contribute most")
+
+
+def _points_section(heading: str, points: Points) -> list[Section]:
+    columns, measures = {"mass": points.weights}, point_measures(points)
+    for axis, name in enumerate(points.principal.columns[:_LISTED_AXES], start=1):
+        columns |= {_SHORT[measure].format(axis): table[name].to_numpy() for measure, table in measures.items()}
+    shares, why = point_ranking(points)
+    weight = shares.to_numpy()[:, :_LISTED_AXES].sum(axis=1)
+    return table_section(heading, pd.DataFrame(columns, points.labels), weight, why)
 
 
 def table_section(
     heading: str, table: pd.DataFrame, weight: Vector | None = None, why: str = "weigh most", most: int = LISTED_POINTS
 ) -> list[Section]:
-    """A table cut to its weightiest rows, and no section for an empty one."""
+    """Cut a table to the rows with the most `weight`. An empty table gets no section."""
     if table.empty:
         return []
     if len(table) <= most:

@@ -12,16 +12,14 @@ from ordinate.ordination.points import Points
 from ordinate.ordination.segmentation import Segmentation
 from ordinate.show.description import Fitted, Layout
 from ordinate.show.layers import Groups, Layer
-from ordinate.show.map_layers import as_cloud
+from ordinate.show.map_layers import with_codes_noted
 from ordinate.show.maps import Map
 from ordinate.show.pictures import empty_map
-from ordinate.show.profile_sections import segment_title
+from ordinate.show.profile_sections import titles_with_shares
 
 
 def centres_layout(found: Segmentation, deviations: Vector) -> Layout:
-    titles = tuple(
-        f"{segment_title(label)} ({share:.0%})" for label, share in zip(found.labels, found.shares, strict=True)
-    )
+    titles = titles_with_shares(found)
     centres = Points(pd.Index(titles), found.centres, found.shares, (found.centres**2).sum(axis=1), deviations)
     layer = Layer("Segments", "means", centres, Groups("", titles, np.arange(len(titles))))
     return Layout([layer], ["Each segment is named at the mean of its rows."])
@@ -30,16 +28,15 @@ def centres_layout(found: Segmentation, deviations: Vector) -> Layout:
 def segments_map(
     model: Fitted, found: Segmentation, rows: Points, dims: Any, named: bool, anonymous: bool = False
 ) -> Map:
-    """These rows, each in the colour of its nearest centre."""
+    """Map these rows, each in the colour of its nearest centre."""
     fit, centres = model.ordination_, centres_layout(found, model.ordination_.projection.deviations)
     colours = centres.layers[0].colouring
-    assert isinstance(colours, Groups)
-    layer = Layer("Rows", "rows", rows, replace(colours, codes=nearest_centres(rows.coordinates, found.centres)))
+    layer = Layer("Rows", "rows", rows, colours and colours.take(nearest_centres(rows.coordinates, found.centres)))
     if fit.has_individuals:
         layer = replace(layer, name="Individuals", kind="individuals", is_named=named)
         layer = layer.anonymous() if anonymous else layer
     remarks = list(map(str, centres.remarks))
     if fit.count > 2:
         remarks.append(f"Segments were found on {fit.count} axes, so some that overlap here lie apart on the others.")
-    layers = (layer if named else as_cloud(layer), *centres.layers)
-    return replace(empty_map(model, dims), title="Segments", layers=layers, remarks=tuple(remarks), shows_spread=False)
+    layers = (layer if named else with_codes_noted(layer), *centres.layers)
+    return replace(empty_map(model, dims), title="Segments", layers=layers, remarks=tuple(remarks), ellipses=False)

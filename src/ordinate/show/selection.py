@@ -11,7 +11,7 @@ import pandas as pd
 from ordinate.data.parameters import as_list, is_whole
 from ordinate.linalg.arrays import Mask
 from ordinate.messages import InputError, quoted, suggestion
-from ordinate.show.importance import by_importance, makers, plane_contributions
+from ordinate.show.importance import by_importance, must_label, plane_contributions
 from ordinate.show.layers import Layer
 from ordinate.show.summary import label_text
 
@@ -25,6 +25,7 @@ _WORDS_AMONG_GROUPS = 30
 _ARROWS_AMONG_POINTS = 12
 _ARROWS_ALONE = 40
 _POOLS = (("rows", "individuals", "columns"), ("variables",))
+"""The kinds of layer that compete for labels: points among themselves, and arrows among themselves."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ class Selection:
         """For each layer, the points that get a label. Group means always do."""
         masks = [np.ones(len(layer), dtype=bool) for layer in layers]
         named = self._named(layers) if self.has_names else [~mask for mask in masks]
-        for pool in _pools(layers):
+        pools = ([at for at, layer in enumerate(layers) if layer.kind in alike] for alike in _POOLS)
+        for pool in filter(None, pools):
             rivals = [layers[at] for at in pool]
             # Naming some points leaves the arrows as they were.
             if any(named[at].any() for at in pool) or (self.has_names and rivals[0].kind != "variables"):
@@ -63,7 +65,7 @@ class Selection:
     def sentence(
         self, layers: Sequence[Layer], labelled: Sequence[Mask], axes: list[int], arrows: bool, lost: int = 0
     ) -> str:
-        """What was left out, if anything, of the points or of the arrows. So many labels were `lost` for room."""
+        """Say what was left out, if anything, of the points or of the arrows. `lost` labels found no room."""
         rivals = [
             (layer, mask)
             for layer, mask in zip(layers, labelled, strict=True)
@@ -88,8 +90,8 @@ class Selection:
         wanted = [self._passes(layer, axes) if layer.is_named else np.zeros(len(layer), bool) for layer in pool]
         if self._count is not None:
             return _best(pool, wanted, axes, self._count)
-        needed = [mask & makers(layer, axes) for layer, mask in zip(pool, wanted, strict=True)]
-        wanted = [few if layer.is_cloud else mask for layer, mask, few in zip(pool, wanted, needed, strict=True)]
+        needed = [mask & must_label(layer, axes) for layer, mask in zip(pool, wanted, strict=True)]
+        wanted = [few if layer.has_code_labels else mask for layer, mask, few in zip(pool, wanted, needed, strict=True)]
         best = _best(pool, wanted, axes, _usual(layers, pool, wanted))
         return [mask | few for mask, few in zip(best, needed, strict=True)]
 
@@ -116,16 +118,9 @@ class Selection:
         if limits and all((mask == self._passes(layer, axes)).all() for layer, mask in pool):
             return f"those with {' and '.join(limits)}"
         extra = sum(mask.sum() for layer, mask in pool if layer.is_supplementary)
-        best = (
-            "those that contribute most or, if supplementary, are shown best" if extra else "those that contribute most"
-        )
+        best = "those that contribute most" + (" or, if supplementary, are shown best" if extra else "")
         best = "those shown best" if extra == sum(mask.sum() for _, mask in pool) else best
         return f"{best}, all with {' and '.join(limits)}" if limits else best
-
-
-def _pools(layers: Sequence[Layer]) -> list[list[int]]:
-    """The layers that compete for labels: those of points, and those of arrows."""
-    return [pool for alike in _POOLS if (pool := [at for at, layer in enumerate(layers) if layer.kind in alike])]
 
 
 def _usual(layers: Sequence[Layer], pool: list[Layer], wanted: list[Mask]) -> int:

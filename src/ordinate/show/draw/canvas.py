@@ -1,5 +1,6 @@
 """What every static figure shares: its axes, title and caption, and users' text kept as text."""
 
+import io
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.cm import ScalarMappable
+from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Annotation
 
@@ -18,7 +20,7 @@ PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 _CAPTION_SIZE = 8
 
 
-def figure_settings(width: float, height: float) -> dict[str, Any]:
+def _figure_settings(width: float, height: float) -> dict[str, Any]:
     return {"figsize": (width, height), "dpi": 150, "layout": ConstrainedLayoutEngine(w_pad=0.12, h_pad=0.12)}
 
 
@@ -28,13 +30,22 @@ def axes_for(ax: Axes | None, width: float, height: float) -> Axes:
         # Only a new figure needs pyplot, which is how notebooks and `plt.show` get to see it.
         from matplotlib import pyplot
 
-        return pyplot.figure(**figure_settings(width, height)).add_subplot()
+        return pyplot.figure(**_figure_settings(width, height)).add_subplot()
     if not isinstance(ax, Axes):
         raise InputError(f"ax must be one matplotlib Axes, or None for a new figure, not {quoted(type(ax).__name__)}.")
     return ax
 
 
-def dress(ax: Axes, title: str, x_title: str, y_title: str, spines: Sequence[str]) -> None:
+def axes_for_file(width: float, height: float) -> Axes:
+    return Figure(**_figure_settings(width, height)).add_subplot()
+
+
+def image_of(figure: Figure, suffix: str) -> bytes:
+    figure.savefig(image := io.BytesIO(), format=suffix)
+    return image.getvalue()
+
+
+def style_axes(ax: Axes, title: str, x_title: str, y_title: str, spines: Sequence[str]) -> None:
     ax.set_title(title, loc="left", fontsize=12, fontweight="bold", color=INK, pad=9, **PLAIN)
     ax.set_xlabel(x_title, fontsize=10, color=INK, **PLAIN)
     ax.set_ylabel(y_title, fontsize=10, color=INK, **PLAIN)

@@ -4,26 +4,24 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
-from ordinate.show.charts import Contributions, Residuals, Scree
-from ordinate.show.draw.canvas import PLAIN, add_caption, add_colour_bar, axes_for, dress
+from ordinate.show.charts import Residuals, Scree
+from ordinate.show.draw.canvas import PLAIN, add_caption, add_colour_bar, axes_for, style_axes
 from ordinate.show.draw.styles import GREY, INK, MUTED, PALETTE
+from ordinate.show.importance import largest
 from ordinate.show.summary import label_text, shortened
 
 _MOST_NUMBERED_CELLS = 400
 _VEIL = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
 
 
-def scree_size(scree: Scree) -> tuple[float, float]:
-    return max(5.5, 1.5 + 0.44 * len(scree.eigenvalues)), 3.8
-
-
 def draw_scree(scree: Scree, ax: Axes | None = None) -> Axes:
     count = len(scree.eigenvalues)
-    ax = axes_for(ax, *scree_size(scree))
-    dress(ax, "Scree plot", "Dimension", "Eigenvalue", ["left"])
+    ax = axes_for(ax, max(5.5, 1.5 + 0.44 * count), 3.8)
+    style_axes(ax, "Scree plot", "Dimension", "Eigenvalue", ["left"])
     places = np.arange(1, count + 1)
     bars = ax.bar(places, scree.eigenvalues, 0.72, color=[PALETTE[0] if at <= scree.kept else GREY for at in places])
     shares = ["" if np.isnan(share) else f"{share:.1f}%" for share in scree.percentages]
@@ -35,26 +33,25 @@ def draw_scree(scree: Scree, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def draw_contributions(sets: list[Contributions], axis_title: str, ax: Axes | None = None) -> Axes:
-    texts = [text for points in sets for text in _texts(points.signed.index)]
+def draw_contributions(sets: dict[str, pd.Series], top: int, axis_title: str, ax: Axes | None = None) -> Axes:
+    """Draw each set's `top` shares of an axis. A share is negative for a point on the negative side."""
+    leading = {name: signed.iloc[largest(signed.abs().to_numpy(), top)] for name, signed in sets.items()}
+    leading = {name: signed.sort_values(ascending=False, kind="stable") for name, signed in leading.items()}
+    texts = [text for signed in leading.values() for text in _texts(signed.index)]
     ax = axes_for(ax, 5.8 + 0.07 * max(map(len, texts)), 1.9 + 0.21 * (len(texts) + len(sets)))
-    dress(ax, "Contributions", f"Share of {axis_title[0].lower()}{axis_title[1:]}", "", ["bottom"])
+    style_axes(ax, "Contributions", f"Share of {axis_title[0].lower()}{axis_title[1:]}", "", ["bottom"])
     ticks: list[int] = []
-    for points, colour in zip(sets, PALETTE, strict=False):
-        places = np.arange(len(points.signed)) + (ticks[-1] + 2 if ticks else 0)
-        bars = ax.barh(places, 100 * points.signed, 0.72, color=colour, label=points.name.capitalize())
-        ax.bar_label(
-            bars,
-            [f"{abs(share):.1%}" for share in points.signed],
-            padding=3,
-            fontsize=8,
-            color=MUTED,
-            bbox=_VEIL,
-            **PLAIN,
-        )
-        average = [-100 / points.count, 100 / points.count]
+    notes = ["A bar points to its side of the axis. Dotted lines mark the average share."]
+    for (name, signed), colour in zip(leading.items(), PALETTE, strict=False):
+        places, count = np.arange(len(signed)) + (ticks[-1] + 2 if ticks else 0), len(sets[name])
+        bars = ax.barh(places, 100 * signed, 0.72, color=colour, label=name.capitalize())
+        shares = [f"{abs(share):.1%}" for share in signed]
+        ax.bar_label(bars, shares, padding=3, fontsize=8, color=MUTED, bbox=_VEIL, **PLAIN)
+        average = [-100 / count, 100 / count]
         ax.vlines(average, places[0] - 0.5, places[-1] + 0.5, colors=MUTED, linewidth=0.8, linestyles=":", zorder=0.5)
         ticks += places.tolist()
+        if len(signed) < count:
+            notes.append(f"The {len(signed)} largest of {count:,}{f' {name}' * (len(sets) > 1)}.")
     ax.axvline(0, color=MUTED, linewidth=0.7)
     ax.set_yticks(ticks, texts, fontsize=9, **PLAIN)
     ax.tick_params(axis="y", length=0, labelcolor=INK)
@@ -63,12 +60,7 @@ def draw_contributions(sets: list[Contributions], axis_title: str, ax: Axes | No
     ax.set(xmargin=0.13, ylim=(ticks[-1] + 0.8, -0.8))
     if len(sets) > 1:
         ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, fontsize=9, borderaxespad=0)
-    cuts = [
-        f"The {len(points.signed)} largest of {points.count:,}{f' {points.name}' * (len(sets) > 1)}."
-        for points in sets
-        if len(points.signed) < points.count
-    ]
-    add_caption(ax, ["A bar points to its side of the axis. Dotted lines mark the average share.", *cuts])
+    add_caption(ax, notes)
     return ax
 
 
@@ -81,7 +73,7 @@ def draw_residuals(residuals: Residuals, ax: Axes | None = None) -> Axes:
     is_slanted = longest > cell[0]
     width = max(4.0, cell[0] * len(columns)) + 1.4 + 0.07 * max(map(len, rows))
     ax = axes_for(ax, width, cell[1] * len(rows) + 1.4 + 0.7 * longest * is_slanted)
-    dress(ax, "Pearson residuals", "", "", [])
+    style_axes(ax, "Pearson residuals", "", "", [])
     # Residuals that are all slight must look slight.
     limit = max(np.abs(values).max(), 4.0)
     mesh = ax.pcolormesh(values, cmap="RdBu_r", vmin=-limit, vmax=limit, edgecolors="white", linewidth=0.6)

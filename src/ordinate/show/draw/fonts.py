@@ -54,15 +54,10 @@ def _installed() -> Iterator[FontEntry]:
     for path in set(font_manager.findSystemFonts()) - {font.fname for font in fontManager.ttflist}:
         with suppress(OSError, RuntimeError, NotImplementedError):  # Such as a font of bitmaps.
             fontManager.addfont(path)
-    plainest_last = sorted(
-        fontManager.ttflist, key=lambda font: (font.style == "normal", font.weight in (400, "normal"))
-    )
+    fonts = sorted(fontManager.ttflist, key=lambda font: (font.style == "normal", font.weight in (400, "normal")))
+    plainest = {font.name: font for font in fonts}
     # Last Resort has a box for every letter.
-    return (
-        font
-        for name, font in {font.name: font for font in plainest_last}.items()
-        if "lastresort" not in name.lower().replace(" ", "")
-    )
+    return (font for name, font in plainest.items() if "lastresort" not in name.lower().replace(" ", ""))
 
 
 def _covered(path: str, letters: set[str]) -> set[str]:

@@ -10,7 +10,7 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
 from ordinate.linalg.arrays import Mask, Matrix, Vector
-from ordinate.show.curves import region_shapes, regioned
+from ordinate.show.curves import points_with_regions, region_shapes
 from ordinate.show.draw.styles import GRADIENT, Series, diameters, is_background, legend_of, opacity, series_of
 from ordinate.show.importance import by_importance
 from ordinate.show.layers import Gradient
@@ -44,7 +44,7 @@ def interactive_map(picture: Map) -> dict[str, Any]:
 
 
 def _packed(values: Vector | Matrix) -> dict[str, Any]:
-    """In single precision, which halves the page, and in a unit of their own, so that none is too large for it."""
+    """Single precision halves the page. The values get a unit of their own, so that none is too large for it."""
     unit = float(np.abs(values).max(initial=0.0)) or 1.0
     return {"unit": unit, "bytes": _bytes(values / unit, "<f4")}
 
@@ -98,7 +98,7 @@ def _plane(picture: Map, numbers: Numbers) -> dict[str, Any]:
         "dims": picture.dims,
         "titles": [picture.axes[axis].title for axis in picture.shown_axes],
         "notes": picture.standing_notes,
-        "spreadNote": picture.spread_note,
+        "ellipseNote": picture.ellipse_note,
         "extent": picture.extent.tolist(),
         "magnifications": [picture.magnification(layer) for layer in picture.layers],
         "lanes": picture.is_line and [_packed(xy[:, 1]) for xy in picture.positions],
@@ -106,11 +106,11 @@ def _plane(picture: Map, numbers: Numbers) -> dict[str, Any]:
         "wanted": picture.ranked([all_ & ~few for all_, few in zip(picture.labelled, picture.needed, strict=True)]),
         "spare": _bytes(picture.ranked([_spare(picture, at) for at in range(len(picture.layers))]), "<u4"),
         "regions": [None if of_layer is None else _packed(of_layer) for of_layer in shapes],
-        "regioned": regioned(picture),
+        "regioned": points_with_regions(picture),
         "curves": [
             {"role": curve.role, "series": numbers.get((curve.layer, curve.group)), "xy": _packed(curve.xy)}
             for curve in picture.curves
-            if curve.role not in ("spoke", "region")  # The script draws these for whichever points it shows.
+            if curve.role not in ("arrow", "spoke", "region")  # The script draws these for whichever points it shows.
         ],
     }
 
@@ -118,6 +118,6 @@ def _plane(picture: Map, numbers: Numbers) -> dict[str, Any]:
 def _spare(picture: Map, at: int) -> Mask:
     """The points that are next in line for a label."""
     layer, mask = picture.layers[at], np.zeros(len(picture.layers[at]), dtype=bool)
-    if layer.is_named and layer.kind != "variables" and not layer.is_cloud:
+    if layer.is_named and layer.kind != "variables" and not layer.has_code_labels:
         mask[by_importance(layer, picture.shown_axes, ~picture.labelled[at])[:_ZOOM_LABELS]] = True
     return mask

@@ -15,12 +15,12 @@ from matplotlib.text import Annotation
 
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
 from ordinate.show.draw.canvas import PLAIN, add_caption
-from ordinate.show.draw.placement import Sheet
+from ordinate.show.draw.placement import Placement
 from ordinate.show.draw.styles import obstacles
 from ordinate.show.maps import Map
 
 _MOST = 300
-"""More than any figure has room for."""
+"""No figure has room for more labels than this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,8 @@ class MapLabels(Artist):
                 labelled[label.layer][label.position] = True
             for marks in self._marks:
                 marks.collection.set_alpha(np.where(labelled[marks.layer][marks.positions], 1.0, 0.4).tolist())
-            self._write_caption(labelled, size)
+            beyond = ~self._in_view(self._picture.places(self._picture.drawn), size)
+            self._caption.notes = self._picture.caption(labelled, int(beyond.sum()))
 
     def _in_points(self, xy: Any) -> Matrix:
         pixels = self._ax.transData.transform(np.reshape(xy, (-1, 2))) - self._ax.bbox.min
@@ -86,15 +87,13 @@ class MapLabels(Artist):
 
     def _arrange(self, size: Vector, renderer: RendererBase) -> list[Label]:
         """Move the labels that fit, and give them."""
-        picture, in_view = (
-            self._picture,
-            np.flatnonzero(self._in_view([text.xy for text in self._texts], size)).tolist(),
-        )
+        picture = self._picture
+        in_view = np.flatnonzero(self._in_view([text.xy for text in self._texts], size)).tolist()
         labels, texts = [self._labels[at] for at in in_view], [self._texts[at] for at in in_view]
         for text in texts:
             text.set(visible=True, rotation=0)
-        markers, lines = obstacles(picture)
-        sheet = Sheet(
+        markers, arrows = obstacles(picture)
+        placement = Placement(
             size,
             self._in_points([text.xy for text in texts]),
             np.array([label.radius for label in labels]),
@@ -102,25 +101,17 @@ class MapLabels(Artist):
             np.array([picture.needed[label.layer][label.position] for label in labels], dtype=bool),
             np.array([picture.side(picture.layers[label.layer]) for label in labels]),
             self._in_points(markers),
-            self._in_points(lines).reshape(-1, 2, 2),
+            self._in_points(arrows).reshape(-1, 2, 2),
         )
-        places = sheet.places()
+        places = placement.places()
         for text in self._texts:
             text.set_visible(False)
         for at, place in places.items():
-            texts[at].set(
-                visible=True, position=tuple(place.box[0] - sheet.anchors[at]), rotation=90 * place.is_upright
-            )
+            offset = tuple(place.box[0] - placement.anchors[at])
+            texts[at].set(visible=True, position=offset, rotation=90 * place.is_upright)
         leaders = {at: self._in_data(place.leader) for at, place in places.items() if place.leader is not None}
         self._leaders.set(segments=list(leaders.values()), color=[labels[at].colour for at in leaders])
         return [labels[at] for at in places]
-
-    def _write_caption(self, labelled: list[Mask], size: Vector) -> None:
-        picture = self._picture
-        beyond = ~self._in_view(
-            np.concatenate([xy[on] for xy, on in zip(picture.positions, picture.drawn, strict=True)]), size
-        )
-        self._caption.notes = picture.caption(labelled, int(beyond.sum()))
 
 
 def _annotation(ax: Axes, label: Label, xy: Vector) -> Annotation:

@@ -10,7 +10,7 @@ import numpy as np
 from ordinate.linalg.arrays import Mask, Matrix, Vector
 
 GAP = 2.2
-"""Between a label and its marker."""
+"""This much lies between a label and its marker."""
 SHORT_LEADER = 18.0
 BETWEEN_LABELS = (3.5, 0.6)
 _FROM_OTHER_POINTS = 1.5
@@ -38,7 +38,7 @@ class Place:
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class Placement:
     """The labels to place, of which the first have the first choice, and what they should keep off."""
 
     size: Vector
@@ -46,14 +46,14 @@ class Sheet:
     radii: Vector
     sizes: Matrix
     needed: Mask
-    """Those that may have a long leader, or at the worst cover a marker."""
+    """These labels may have a long leader, or at the worst cover a marker."""
     sides: Vector
     """For a point on a line, whether its label stands above (1) or below (-1)."""
     markers: Matrix
-    lines: Matrix
+    arrows: Matrix
 
     def places(self) -> dict[int, Place]:
-        """For the labels that fit."""
+        """Give a place to each label that fits."""
         placed = self._lined_up(1) | self._lined_up(-1)
         directions, lengths = SPOTS[:, :2], SPOTS[:, 2]
         tips = self.anchors[:, None] + directions * (self.radii[:, None] + GAP + lengths)[:, :, None]
@@ -86,11 +86,11 @@ class Sheet:
         return np.asarray((gaps < np.where(SPOTS[:, 2] == 0, GAP + _FROM_OTHER_POINTS, 1.0)[:, None]).sum(axis=1))
 
     def _costs(self, at: int, boxes: Matrix, spots: Vector) -> Vector:
-        """A label is best near its point, on the side away from its neighbours, and off other markers and lines."""
+        """A label is best near its point, on the side away from its neighbours, and off other markers and arrows."""
         offsets = self.anchors[at] - self.anchors
         outward = np.exp(-((offsets / 40) ** 2).sum(axis=1)) @ offsets + 0.02 * (self.anchors[at] - self.size / 2)
         turn = SPOTS[spots, :2] @ outward / (np.hypot(*outward) or 1.0)
-        covered = (_gaps(boxes, self.markers) < 2.5).sum(axis=1) + _meet(self.lines, boxes[:, None]).sum(axis=1)
+        covered = (_gaps(boxes, self.markers) < 2.5).sum(axis=1) + _meet(self.arrows, boxes[:, None]).sum(axis=1)
         return np.asarray(SPOTS[spots, 5] - 1.5 * turn + 9 * np.minimum(covered, 3))
 
     def _lined_up(self, side: int) -> dict[int, Place]:
@@ -130,7 +130,7 @@ def _harm(options: Matrix, boxes: Matrix, is_open: Mask) -> Vector:
 
 
 def _gaps(boxes: Matrix, points: Matrix) -> Matrix:
-    """From each box to each point."""
+    """Give the distance from each box to each point."""
     across, up = (np.abs(boxes[:, 0, axis, None] - points[:, axis]) - boxes[:, 1, axis, None] for axis in (0, 1))
     return np.asarray(np.hypot(np.maximum(across, 0), np.maximum(up, 0)))
 

@@ -1,6 +1,5 @@
 """A map as a matplotlib figure."""
 
-import io
 import textwrap
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -11,7 +10,6 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgba
-from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Polygon
@@ -19,10 +17,10 @@ from matplotlib.patches import FancyArrowPatch, Polygon
 from ordinate.linalg.arrays import Matrix
 from ordinate.messages import InputError
 from ordinate.show.curves import Curve
-from ordinate.show.draw.canvas import PLAIN, add_colour_bar, axes_for, dress, figure_settings
+from ordinate.show.draw.canvas import PLAIN, add_colour_bar, axes_for, axes_for_file, image_of, style_axes
 from ordinate.show.draw.map_labels import Label, MapLabels, Marks
 from ordinate.show.draw.styles import GRADIENT, GREY, INK, MUTED, Series, diameters, legend_of, opacity, series_of
-from ordinate.show.layers import Gradient
+from ordinate.show.layers import REST, Gradient
 from ordinate.show.maps import Map
 from ordinate.show.summary import shortened
 
@@ -42,14 +40,11 @@ def draw_map(picture: Map, ax: Axes | None = None) -> Axes:
 
 def map_images(picture: Map, *formats: str) -> dict[str, bytes]:
     """The map as files, such as "png" and "svg". This needs no pyplot, and the files share one layout."""
-    figure = _drawn(picture, lambda *size: Figure(**figure_settings(*size)).add_subplot()).figure.canvas.figure
+    figure = _drawn(picture, axes_for_file).figure.canvas.figure
     if engine := figure.get_layout_engine():
         engine.execute(figure)
     figure.set_layout_engine(None)
-    images = {suffix: io.BytesIO() for suffix in formats}
-    for suffix, image in images.items():
-        figure.savefig(image, format=suffix)
-    return {suffix: image.getvalue() for suffix, image in images.items()}
+    return {suffix: image_of(figure, suffix) for suffix in formats}
 
 
 def _drawn(picture: Map, axes_of_size: Callable[[float, float], Axes]) -> Axes:
@@ -78,7 +73,7 @@ def _drawn(picture: Map, axes_of_size: Callable[[float, float], Axes]) -> Axes:
 
 
 def _extent(picture: Map, labels: list[Label]) -> Matrix:
-    """With room for the labels at the edge."""
+    """Give the corners of the frame, with room for the labels at its edge."""
     low, high = picture.extent
     if not (high - low).max() > 1e-28:
         raise InputError(
@@ -91,19 +86,12 @@ def _extent(picture: Map, labels: list[Label]) -> Matrix:
         left, right = min([low[0] - room[0], *ends]), max([high[0] + room[0], *ends])
         return np.array([[left, low[1] - room[1]], [right, high[1] + room[1]]])
     # Across a line, a unit is an inch.
-    below, above = (
-        max(
-            (
-                0.5 + 0.009 * label.font.get_size() * len(label.text)
-                for label in labels
-                if picture.side(picture.layers[label.layer]) == side
-            ),
-            default=0.15,
-        )
-        for side in (-1, 1)
-    )
+    depths = {-1: 0.15, 0: 0.0, 1: 0.15}
+    for label in labels:
+        side = picture.side(picture.layers[label.layer])
+        depths[side] = max(depths[side], 0.5 + 0.009 * label.font.get_size() * len(label.text))
     room = 0.08 * (high - low)[0]
-    return np.array([[low[0] - room, min(low[1] - 0.2, -below)], [high[0] + room, above]])
+    return np.array([[low[0] - room, min(low[1] - 0.2, -depths[-1])], [high[0] + room, depths[1]]])
 
 
 def _outer_end(picture: Map, label: Label, span: float) -> float:
@@ -116,7 +104,7 @@ def _outer_end(picture: Map, label: Label, span: float) -> float:
 
 
 def _figure_size(picture: Map, extent: Matrix, labels: list[Label], legend: list[str]) -> tuple[float, float]:
-    """A frame of about the cloud's shape, larger for many labels, with room beside it for the legend."""
+    """The frame has about the points' shape, is larger for many labels, and has room beside it for the legend."""
     width, height = np.maximum(np.ptp(extent, axis=0), 1e-300)
     columns = -(-len(legend) // _LEGEND_LINES)
     beside = columns * (0.55 + 0.07 * max(map(len, legend), default=0))
@@ -136,12 +124,12 @@ def _frame(ax: Axes, picture: Map, extent: Matrix) -> None:
     ax.margins(0)
     ax.axvline(0, **dashed)
     if picture.is_line:
-        dress(ax, title, titles[0], "", ["bottom"])
+        style_axes(ax, title, titles[0], "", ["bottom"])
         if any(layer.kind in ("rows", "columns") for layer in picture.layers):
             ax.axhline(0, color=GREY, linewidth=1.2, zorder=0.5)
         ax.set_yticks([])
     else:
-        dress(ax, title, titles[0], titles[1], list(ax.spines))
+        style_axes(ax, title, titles[0], titles[1], list(ax.spines))
         ax.axhline(0, **dashed)
         # matplotlib cannot widen the limits of axes that are shared.
         is_shared = len(ax.get_shared_x_axes().get_siblings(ax)) + len(ax.get_shared_y_axes().get_siblings(ax)) > 2
@@ -149,12 +137,12 @@ def _frame(ax: Axes, picture: Map, extent: Matrix) -> None:
 
 
 def _curve(ax: Axes, picture: Map, curve: Curve, series: Series | None) -> None:
-    layer, colour = picture.layers[curve.layer], series.colour if series else MUTED
-    if curve.role in ("spread", "region"):
-        fill, width = (0.0, 1.1) if curve.role == "spread" else (0.07, 5.0 if picture.is_line else 0.5)
-        edge = to_rgba(colour, 0.85 if curve.role == "spread" else 0.3 if picture.is_line else 0.5)
+    colour = series.colour if series else MUTED
+    if curve.role in ("ellipse", "region"):
+        fill, width = (0.0, 1.1) if curve.role == "ellipse" else (0.07, 5.0 if picture.is_line else 0.5)
+        edge = to_rgba(colour, 0.85 if curve.role == "ellipse" else 0.3 if picture.is_line else 0.5)
         ax.add_patch(Polygon(curve.xy, facecolor=to_rgba(colour, fill), edgecolor=edge, linewidth=width, zorder=1.2))
-    elif curve.role == "spoke" and layer.kind == "variables":
+    elif curve.role == "arrow":
         style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 9, "shrinkA": 0, "shrinkB": 0, "zorder": 3}
         tail, tip = map(tuple, curve.xy)
         ax.add_patch(FancyArrowPatch(tail, tip, color=colour, linewidth=0.8, linestyle=_dashes(series), **style))
@@ -170,16 +158,14 @@ def _dashes(series: Series | None) -> Any:
 
 
 def _markers(ax: Axes, picture: Map, at: int, series: list[Series]) -> Iterator[Marks]:
-    """One collection for each shape, shuffled, so that no group hides the others. Labelled points go on top."""
+    """Draw each shape's markers in random order, so that no group hides the others. Labelled points go on top."""
     layer, labelled, sizes = picture.layers[at], picture.labelled[at], _diameters(picture, at)
     colours = np.empty((len(layer), 4))
     for part in series:
-        colours[part.members] = (
-            _gradient(part.gradient).to_rgba(part.gradient.values[part.members])
-            if part.gradient
-            else to_rgba(part.colour)
-        )
-    colours[:, 3] = np.where(labelled, 0.8 if picture.sizes_by_mass else 1.0, opacity(picture, at))
+        colours[part.members] = to_rgba(part.colour)
+        if isinstance(layer.colouring, Gradient) and part.group != REST:
+            colours[part.members] = _gradient(layer.colouring).to_rgba(layer.colouring.values[part.members])
+    colours[:, 3] = np.where(labelled, 0.8 if picture.size_by_mass else 1.0, opacity(picture, at))
     for shape in dict.fromkeys(part.shape for part in series):
         alike = np.random.default_rng(0).permutation(np.concatenate([s.members for s in series if s.shape == shape]))
         for is_labelled in (False, True):
@@ -193,18 +179,18 @@ def _markers(ax: Axes, picture: Map, at: int, series: list[Series]) -> Iterator[
                     facecolors="white" if layer.is_supplementary else colours[which],
                     edgecolors=colours[which] if layer.is_supplementary else edges,
                     linewidths=1.0 if layer.is_supplementary or layer.kind == "means" else 0.4,
-                    zorder=4 if is_labelled else 1 if layer.kind == "individuals" or layer.is_cloud else 1.5,
+                    zorder=4 if is_labelled else 1 if layer.kind == "individuals" or layer.has_code_labels else 1.5,
                     rasterized=len(layer) > _AS_IMAGE and not is_labelled,
                     label=f"_{layer.name}",
                 )
-                if is_labelled and layer.kind != "means" and not picture.sizes_by_mass:
+                if is_labelled and layer.kind != "means" and not picture.size_by_mass:
                     yield Marks(collection, at, which)
 
 
 def _diameters(picture: Map, at: int) -> Matrix:
     """A point with a label stands out."""
     sizes, layer = diameters(picture, at), picture.layers[at]
-    if picture.sizes_by_mass or layer.kind == "means":
+    if picture.size_by_mass or layer.kind == "means":
         return sizes
     return np.where(picture.labelled[at], 6.5, sizes if layer.kind == "individuals" else 0.75 * sizes)
 
@@ -261,10 +247,8 @@ def _handle(series: Series | None) -> Line2D:
 def _labels(picture: Map, series: AllSeries) -> list[Label]:
     places = picture.ranked(picture.labelled)
     size = 10.0 if len(places) <= 20 and len(picture.layers) < 3 else 9.0 if len(places) <= 40 else 8.0
-    sizes, codes = (
-        [_diameters(picture, at) for at in range(len(picture.layers))],
-        [layer.codes for layer in picture.layers],
-    )
+    sizes = [_diameters(picture, at) for at in range(len(picture.layers))]
+    codes = [layer.codes for layer in picture.layers]
     labels = []
     for at, position in places:
         layer = picture.layers[at]
@@ -273,16 +257,9 @@ def _labels(picture: Map, series: AllSeries) -> list[Label]:
             style="italic" if layer.is_supplementary else "normal",
             weight="bold" if layer.kind == "means" else "normal",
         )
-        labels.append(
-            Label(
-                at,
-                position,
-                layer.text(position) if picture.is_line else _folded(layer.text(position)),
-                2.0 if layer.kind == "variables" else max(sizes[at][position] / 2, 2.0),
-                series[at, codes[at][position]].ink,
-                font,
-            )
-        )
+        text = layer.text(position) if picture.is_line else _folded(layer.text(position))
+        radius = 2.0 if layer.kind == "variables" else max(sizes[at][position] / 2, 2.0)
+        labels.append(Label(at, position, text, radius, series[at, codes[at][position]].ink, font))
     return labels
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector, members
-from ordinate.show.layers import REST, Gradient, Groups, Layer
+from ordinate.show.layers import REST, Groups, Layer
 from ordinate.show.maps import Map
 from ordinate.show.summary import shortened
 
@@ -36,7 +36,6 @@ class Series:
     colour: str
     shape: str
     is_hollow: bool
-    gradient: Gradient | None
 
     @property
     def ink(self) -> str:
@@ -47,7 +46,7 @@ class Series:
 
 
 def series_of(picture: Map) -> dict[tuple[int, int], Series]:
-    """By layer and group."""
+    """Split the map into its series, by layer and group."""
     # Colour means one thing at a time: where it shows the rows' groups, all else is black.
     is_taken = any(layer.colouring and layer.kind != "columns" for layer in picture.layers)
     return {
@@ -73,9 +72,8 @@ def _split(at: int, layer: Layer, plain: str) -> Iterator[Series]:
         if len(positions := parts[group - REST]):
             turn, hue = divmod(max(group, 0), len(PALETTE))
             colour = GREY if group == REST else PALETTE[hue] if heading else MUTED if colouring else plain
-            gradient = colouring if isinstance(colouring, Gradient) and group != REST else None
             texts = shortened(heading), shortened(name)
-            yield Series(at, group, positions, *texts, colour, shapes[turn], layer.is_supplementary, gradient)
+            yield Series(at, group, positions, *texts, colour, shapes[turn], layer.is_supplementary)
 
 
 def legend_of(picture: Map, series: dict[tuple[int, int], Series]) -> dict[str, list[Series]]:
@@ -88,9 +86,9 @@ def legend_of(picture: Map, series: dict[tuple[int, int], Series]) -> dict[str, 
 
 
 def diameters(picture: Map, at: int) -> Vector:
-    """Of a layer's markers, in points."""
+    """Give the diameters of a layer's markers, in points."""
     layer = picture.layers[at]
-    if picture.sizes_by_mass and layer.kind in ("rows", "columns"):
+    if picture.size_by_mass and layer.kind in ("rows", "columns"):
         heaviest = max(other.points.weights.max() for other in picture.layers if other.kind in ("rows", "columns"))
         return np.asarray(np.maximum(20 * np.sqrt(layer.points.weights / heaviest), 2.0))
     usual = 9.0 if layer.follows_rows else 5.0 if layer.kind == "individuals" else 6.5
@@ -98,7 +96,7 @@ def diameters(picture: Map, at: int) -> Vector:
 
 
 def opacity(picture: Map, at: int) -> float:
-    """Of points with no label: the more there are, the fainter, so that density shows."""
+    """The more points a layer has, the fainter are those with no label, so that density shows."""
     layer = picture.layers[at]
     most = 0.75 if layer.kind == "individuals" else 0.45
     return float(np.clip(most * (300 / len(layer)) ** 0.25, 0.18, most))
@@ -111,12 +109,6 @@ def is_background(layer: Layer) -> bool:
 
 def obstacles(picture: Map) -> tuple[Matrix, Matrix]:
     """The unlabelled markers and the arrows, which labels keep off if they can."""
-    markers = [
-        xy[~labelled]
-        for layer, xy, labelled in zip(picture.layers, picture.positions, picture.labelled, strict=True)
-        if not is_background(layer)
-    ]
-    arrows = [
-        line.xy for line in picture.curves if line.role == "spoke" and picture.layers[line.layer].kind == "variables"
-    ]
-    return np.concatenate([np.empty((0, 2)), *markers]), np.reshape(arrows, (-1, 2, 2))
+    layers = zip(picture.layers, picture.labelled, strict=True)
+    markers = picture.places(~labelled & (not is_background(layer)) for layer, labelled in layers)
+    return markers, np.reshape([arrow.xy for arrow in picture.curves_of("arrow")], (-1, 2, 2))

@@ -1,13 +1,10 @@
 """The top of Ward's tree."""
 
-import io
-
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from ordinate.ordination.segmentation import Segmentation
-from ordinate.show.draw.canvas import PLAIN, add_caption, axes_for, dress, figure_settings
+from ordinate.show.draw.canvas import PLAIN, add_caption, axes_for, axes_for_file, image_of, style_axes
 from ordinate.show.draw.styles import INK, MUTED, PALETTE
 from ordinate.show.profile_sections import segment_title
 from ordinate.show.summary import shortened
@@ -17,7 +14,7 @@ _SIZE = (7.0, 5.5)
 
 def draw_tree(found: Segmentation, ax: Axes | None = None) -> Axes:
     ax, count, leaves = axes_for(ax, *_SIZE), len(found.centres), len(found.leaves)
-    dress(ax, "Tree of the segments", "Inertia gained by the split", "", ["bottom"])
+    style_axes(ax, "Tree of the segments", "Inertia gained by the split", "", ["bottom"])
     costs, members = found.merge_costs[: leaves - 1][::-1], [[leaf] for leaf in range(leaves)]
     clusters = list(members)
     for step, (keeper, joiner) in enumerate(found.branches):
@@ -39,18 +36,10 @@ def draw_tree(found: Segmentation, ax: Axes | None = None) -> Axes:
     ax.set_yticks(ticks, texts, **PLAIN)
     ax.tick_params(axis="y", length=0, labelcolor=INK)
     ax.set(xlim=(0, None), ylim=(leaves - 0.3, -0.7))
-    add_caption(
-        ax,
-        [
-            f"The last {leaves} clusters of Ward's tree, cut at the dotted line. A branch is named after the segment "
-            "that has most of it."
-        ],
-    )
+    cut = f"The last {leaves} clusters of Ward's tree, cut at the dotted line."
+    add_caption(ax, [cut, "A branch is named after the segment that has most of it."])
     return ax
 
 
 def tree_image(found: Segmentation, suffix: str) -> bytes:
-    figure, image = Figure(**figure_settings(*_SIZE)), io.BytesIO()
-    draw_tree(found, figure.add_subplot())
-    figure.savefig(image, format=suffix)
-    return image.getvalue()
+    return image_of(draw_tree(found, axes_for_file(*_SIZE)).figure.canvas.figure, suffix)

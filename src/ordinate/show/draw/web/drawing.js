@@ -117,7 +117,7 @@ class Drawing {
   curve({ role, series, xy }) {
     const looks = {
       bound: { stroke: MUTED, "stroke-dasharray": "1.5 4" },
-      spread: { stroke: series?.colour, "stroke-width": 1.4 },
+      ellipse: { stroke: series?.colour, "stroke-width": 1.4 },
       path: { stroke: series?.colour, "stroke-width": 1.7, "stroke-opacity": 0.6, ...dashes(series) },
     };
     return polyline(xy.map((corner) => this.view.at(corner)), { class: role, ...looks[role] });
@@ -159,7 +159,7 @@ class Drawing {
   caption() {
     const { scene, view } = this;
     const notes = [...scene.plane.notes];
-    if (this.curves.some((curve) => curve.role === "spread")) notes.push(scene.plane.spreadNote);
+    if (this.curves.some((curve) => curve.role === "ellipse")) notes.push(scene.plane.ellipseNote);
     if (this.regioned.length) {
       const isSeen = this.regioned.some(({ region }) => region.some((half) => Math.abs(half) * view.scale > 5));
       const all = scene.layers.reduce((sum, layer) => sum + (layer.regions?.length ?? 0) / 4, 0);

@@ -4,26 +4,32 @@ from dataclasses import replace
 from typing import Any
 
 from ordinate.show.description import Fitted
-from ordinate.show.group_maps import side_maps
+from ordinate.show.group_maps import groups_map, partial_map
 from ordinate.show.maps import Map
 from ordinate.show.pictures import map_of
 
 _CATEGORIES_AMONG_INDIVIDUALS = 15
+_PARTIAL_POINTS = 8
 
 
 def maps_of(
     model: Fitted, X: Any, y: Any, sample_weight: Any, groups: Any, row_labels: bool, **options: Any
 ) -> dict[str, Map]:
-    """By the names of their files, the main one first. `options` are those of `map_of`."""
-    if not model.ordination_.count:
+    """Give the maps by the names of their files, the main one first. `options` are those of `map_of`."""
+    if not (fit := model.ordination_).count:
         return {}
     whole = map_of(model, X, y, sample_weight, groups, row_labels=row_labels, anonymous=not row_labels, **options)
     maps = {"map": whole}
-    if model.ordination_.figures.get("classes") is None and _hides_categories(whole):
+    if fit.figures.get("classes") is None and _hides_categories(whole):
         rows = tuple(layer for layer in whole.layers if layer.kind in ("individuals", "means"))
         individuals = replace(whole, title=f"{whole.title}: individuals", layers=rows, paths=(), regions=None)
         maps = {"map": map_of(model, **options), "individuals": individuals}
-    return maps | side_maps(model, X, row_labels, whole.dims)
+    if fit.projection.groups:
+        maps["groups"] = groups_map(model, whole.dims)
+        if (has_categories := "partial_categories" in fit.signed_tables) or X is not None:
+            partial_rows = None if has_categories else X
+            maps["partial_points"] = partial_map(model, partial_rows, whole.dims, _PARTIAL_POINTS, row_labels)
+    return maps
 
 
 def _hides_categories(picture: Map) -> bool:

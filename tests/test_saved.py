@@ -1,92 +1,33 @@
+import dataclasses
 import datetime
 import io
 import json
 import zipfile
+from html import unescape
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from saved_fits import FITS, fitted, results_of
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.model_selection import KFold
 from textbook import GARDEN, M, S, T, assert_close, labelled
 
 import ordinate
-from ordinate import CA, CCA, DAPCA, DCA, FAMD, MCA, MFA, PCA, Points, SupervisedPCA, SupervisedPCACV, pairs
-from ordinate.saving import model_file
+from ordinate import CA, DAPCA, MCA, MFA, InputError, SupervisedPCA, SupervisedPCACV, messages, pairs
+from ordinate.saving import model_file, packing
+from ordinate.saving.schema import FORMAT_VERSION, RECORDS, Record
 from ordinate.show.pictures import map_of
 
-VERSION_1, VERSION_2 = (Path(__file__).parent / "models" / f"version{number}" for number in (1, 2))
-FITS = {
-    "ca": (CA(supplementary_rows=["west"]), T, None),
-    "mca": (
-        MCA(passive=[("crop", "leek")], supplementary_columns=["w"], supplementary_numeric=["mass", "pods"]),
-        GARDEN,
-        None,
-    ),
-    "famd": (FAMD(supplementary_columns=["crop", "w"]), GARDEN, None),
-    "supervised_pca": (
-        SupervisedPCA(kind=pairs.Generalized({"bean": 1}, {("bean", "kale"): 2}), geometry="mixed"),
-        M,
-        S["crop"],
-    ),
-    "supervised_pca_cv": (SupervisedPCACV(alphas=[0, 2], cv=2), M[["mass", "pods"]], S["light"]),
-    "ca_subset": (CA(subset_rows=["north", "east", "west"], subset_columns=["tea", "juice"]), T, None),
-    "mca_joint": (MCA(1, method="joint", missing="passive"), S.mask(np.eye(*S.shape, dtype=bool)), None),
-    "ratio": (
-        SupervisedPCA(kind="usual", against=pairs.WithinClasses(), shrinkage=0.1),
-        M[["mass", "pods"]],
-        S["crop"],
-    ),
-    "chi2": (SupervisedPCA(geometry="chi2"), T.assign(water=0), pd.Series([*"aabb"])),
-    "pca": (PCA(supplementary_columns=["soil", "light"]), M, None),
-    "imputed": (FAMD(rotation="varimax"), M.mask(np.eye(*M.shape, dtype=bool)), None),
-    "cca": (CCA(), T, pd.DataFrame({"rain": [3, 1, 4, 2], "coast": [*"abba"]}, T.index)),
-    "dca": (DCA(downweight=True), T, None),
-    "dapca": (DAPCA(), M[["mass", "pods"]], S["light"].mask(M.index > 6)),
-    "mfa": (MFA(groups={"place": list(S), 2: ["pods", "w"]}, frequencies=[2]), GARDEN, None),
-}
-WEIGHTS = {"mca_joint": GARDEN["w"], "chi2": [1, 2, 3, 4]}
-RESULTS = """
-    n_features_in_ feature_names_in_ n_components_ eigenvalues_ explained_variance_ratio_ spectrum_ total_inertia_
-    rows_ columns_ supplementary_rows_ supplementary_columns_ grand_total_ chi_squared_ degrees_of_freedom_ p_value_
-    variables_ supplementary_variables_ correlations_ percentages_ joint_explained_ratio_ components_ mean_ scale_
-    classes_ eigenvalue_errors_ alpha_ best_score_ cv_results_ groups_ rv_ frequencies_ partial_axes_
-    fitted_rows_ centroids_ vif_ inertia_ r_squared_ residual_spectrum_ axis_lengths_
-""".split()  # noqa: SIM905
-
-
-def fitted(name):
-    model, X, y = FITS[name]
-    return clone(model).fit(X, y, **({"sample_weight": WEIGHTS[name]} if name in WEIGHTS else {})), X
+MODELS = Path(__file__).parent / "models"
+VERSION_1, VERSION_2, VERSION_3 = (MODELS / f"version{number}" for number in (1, 2, 3))
 
 
 def reloaded(model, folder):
     ordinate.save(model, folder / "model.npz")
     return ordinate.load(folder / "model.npz")
-
-
-def flattened(name, value):
-    """A result as named lists of numbers or of text."""
-    if isinstance(value, Points):
-        parts = ("principal", "standard", "contributions", "cos2", "test_values", "masses", "distances")
-        value = {part: getattr(value, part) for part in parts if hasattr(value, part)}
-    elif isinstance(value, pd.DataFrame | pd.Series):
-        value = {"labels": list(map(repr, value.index)), "values": value.to_numpy()}
-    if not isinstance(value, dict):
-        return {name: np.ravel(value).tolist()}
-    return {key: flat for part, inner in value.items() for key, flat in flattened(f"{name}.{part}", inner).items()}
-
-
-def results_of(model, X):
-    results = {name: getattr(model, name) for name in RESULTS if hasattr(model, name)}
-    results |= {"transform": model.transform(X), "row_points": model.row_points(X), "notices": len(model.notices_)}
-    results["inverse_transform"] = (
-        pd.DataFrame(model.inverse_transform(results["transform"])).fillna("").to_dict("series")
-    )
-    if isinstance(model, CA):
-        results |= {"column_points": model.column_points(X), "cells": model.cells(X).fitted}
-    return flattened("model", results)
 
 
 def assert_results(model, X, expected):
@@ -109,13 +50,9 @@ def test_a_loaded_model_is_the_original(name, tmp_path):
     assert_same_results(reloaded(model, tmp_path), model, X)
 
 
-@pytest.mark.parametrize(
-    "path",
-    [*sorted(VERSION_1.glob("*.npz")), *sorted(VERSION_2.glob("*.npz"))],
-    ids=lambda path: f"{path.parent.name}-{path.stem}",
-)
+@pytest.mark.parametrize("path", sorted(MODELS.glob("*/*.npz")), ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_kept_files_give_the_numbers_of_the_release_that_wrote_them(path, tmp_path):
-    """Releases 0.1.0 and 0.2.0 wrote these files and their results. They are never written again."""
+    """Once its version is released, a file and its results are never written again."""
     model, expected = ordinate.load(path), json.loads(path.with_suffix(".json").read_text("utf-8"))
     X = FITS[path.stem][1]
     if "segments" in expected:
@@ -124,8 +61,99 @@ def test_kept_files_give_the_numbers_of_the_release_that_wrote_them(path, tmp_pa
         model = model.model_
     assert_results(model, X, expected)
     assert f"{model.eigenvalues_[0]:.6f}" in model.summary()
-    assert len(map_of(model, X).layers) > 1
+    assert len(map_of(model, X if model.ordination_.has_individuals else None).layers) > 1
     assert_same_results(reloaded(model, tmp_path), model, X)
+
+
+def test_every_fit_has_a_file_of_the_present_version():
+    assert {path.stem for path in (MODELS / f"version{FORMAT_VERSION}").glob("*.npz")} == FITS.keys()
+
+
+def reported(model, folder, monkeypatch, **options):
+    monkeypatch.setattr("ordinate.saving.report.map_images", lambda *_: {"png": b""})
+    ordinate.report(model, folder / "report.html", **options)
+    return unescape((folder / "report.html").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("folder", [VERSION_2, VERSION_3], ids=lambda folder: folder.name)
+def test_a_kept_notice_that_names_an_individual_stays_private(folder, tmp_path, monkeypatch):
+    opened = ordinate.load(folder / "lone_class.npz")
+    for model in (opened, reloaded(opened, tmp_path)):
+        assert "'Ann'" in model.summary()
+        assert "'Ann'" in reported(model, tmp_path, monkeypatch, row_labels=True)
+        shared = reported(model, tmp_path, monkeypatch)
+        assert "Ann" not in shared
+        assert "can make an axis alone, and the data have" in shared
+
+
+@pytest.mark.parametrize("folder", [VERSION_2, VERSION_3], ids=lambda folder: folder.name)
+def test_a_kept_sentence_has_one_wording_for_a_terminal_and_one_for_a_report(folder, tmp_path, monkeypatch):
+    model = ordinate.load(folder / "passive.npz")
+    assert "not shaping the axes: ('crop', 'leek')." in model.summary()
+    assert "not shaping the axes: 'What grows: leek'." in reported(model, tmp_path, monkeypatch)
+
+
+@pytest.mark.parametrize("name", RECORDS)
+def test_the_schema_lists_every_field_of_its_classes(name):
+    """A new field belongs in saving/schema.py, under the version that adds it."""
+    record = RECORDS[name]
+    fields = {field.name: field for field in dataclasses.fields(record.kind)}
+    unsaved = ["individuals"] if name == "Ordination" else []
+    assert sorted([*record.attributes().values(), *unsaved]) == sorted(fields)
+    assert max(record.added) <= FORMAT_VERSION
+    # The oldest files lack the later fields, which therefore need defaults.
+    record.kind(**dict.fromkeys(record.attributes(min(record.added)).values()))
+
+
+def test_the_schema_lists_every_kind_of_fact():
+    facts = {kind for kind in messages.Fact.__subclasses__() if kind.__module__ == messages.__name__}
+    assert facts <= {record.kind for record in RECORDS.values()}
+
+
+def test_renaming_a_class_and_its_field_changes_no_file(monkeypatch):
+    stored = packing.packed(messages.Term("dim1", "Dimension 1"), {})
+    renamed = dataclasses.make_dataclass("Jargon", ["technical", "in_words"])
+    monkeypatch.setitem(RECORDS, "Term", Record(renamed, {3: "technical plain=in_words"}))
+    monkeypatch.setitem(packing._RECORD_NAMES, renamed, "Term")
+    assert packing.unpacked(stored, packing.builders_for({}, 3)) == renamed("dim1", "Dimension 1")
+    assert packing.packed(renamed("dim1", "Dimension 1"), {}) == stored
+
+
+BEANS = pd.Series({"bean": 2.0})
+APART = pd.DataFrame(np.array([[0, 1, 2], [1, 0, 3], [2, 3, 0]], object), *[["bean", "kale", "leek"]] * 2)
+
+
+@pytest.mark.parametrize(
+    ("model", "X", "y"),
+    [
+        (SupervisedPCA(kind=pairs.Generalized(BEANS, APART)), M[["mass", "pods"]], S["crop"]),
+        (SupervisedPCA(kind=pairs.Generalized(1, {"bean": {"kale": 3}})), M[["mass", "pods"]], S["crop"]),
+        (DAPCA(alpha=BEANS, delta=APART), M[["mass", "pods"]], S["crop"].mask(M.index == 0)),
+        (
+            CA(supplementary_rows=pd.Series(["west"]), supplementary_columns=T.columns[:1]),
+            T.assign(milk=[1, 5, 2, 3]),
+            None,
+        ),
+        (MFA(groups={"place": S.columns, "size": {"mass", "pods"}, "weight": "w"}), GARDEN, None),
+        (SupervisedPCACV(alphas=np.arange(2), cv=np.int64(2)), M[["mass", "pods"]], S["light"]),
+    ],
+)
+def test_loaded_parameters_fit_the_same_model_again(model, X, y, tmp_path):
+    again = clone(reloaded(model.fit(X, y), tmp_path)).fit(X, y)
+    assert_close(again.transform(X), model.transform(X))
+
+
+@pytest.mark.parametrize("cv", [KFold(2), list(KFold(2).split(M))])
+def test_folds_functions_and_generators_are_saved_as_none(cv, tmp_path):
+    model = SupervisedPCACV(alphas=[0, 2], cv=cv, scoring=lambda *_: 1.0, random_state=np.random.default_rng(0))
+    loaded = reloaded(model.fit(M[["mass", "pods"]], ["a", "b"] * (len(M) // 2) + ["a"] * (len(M) % 2)), tmp_path)
+    assert (loaded.cv, loaded.scoring, loaded.random_state) == (None, None, None)
+
+
+@pytest.mark.parametrize("unsavable", [ordinate.Segments(CA()), type("CA", (CA,), {})().fit(T), T])
+def test_only_our_own_fitted_models_are_saved(unsavable, tmp_path):
+    with pytest.raises(InputError, match="save takes a fitted model"):
+        ordinate.save(unsavable, tmp_path / "model.npz")
 
 
 def test_a_file_names_its_fields_and_no_private_attribute(tmp_path):
@@ -245,11 +273,45 @@ def places(node):
         yield from places(node[key])
 
 
-@pytest.mark.parametrize("version", [1, 2])
+def records(header, name):
+    """The stored fields of each record of this name. Version 1 has them as pairs."""
+    found = (node[key] for node, key in places(header) if key == "record")
+    return [next(iter(fields.values())) for kind, fields in found if kind == name]
+
+
+@pytest.mark.parametrize("folder", [VERSION_2, VERSION_3], ids=lambda folder: folder.name)
+@pytest.mark.parametrize("name", ["Ordination", "Points", "Encoding", "Notice", "Segmentation", "header"])
+@pytest.mark.parametrize("change", [dict.popitem, lambda fields: fields.update(extra=None)], ids=["missing", "unknown"])
+def test_a_missing_or_unknown_field_is_damage(folder, name, change, tmp_path):
+    def damage(header, _):
+        change(header if name == "header" else records(header, name)[0])
+
+    with pytest.raises(InputError, match="damaged"):
+        ordinate.load(
+            rewritten(folder / ("mca.npz" if name == "header" else "imputed.npz"), tmp_path / "x.npz", damage)
+        )
+
+
+def test_a_field_of_a_later_version_is_damage(tmp_path):
+    def damage(header, _):
+        records(header, "Points")[0].append(["is_supplementary", False])
+
+    with pytest.raises(InputError, match="damaged"):
+        ordinate.load(rewritten(VERSION_1 / "ca.npz", tmp_path / "x.npz", damage))
+
+
+def test_words_that_only_a_shared_report_reads_are_checked_on_opening(tmp_path):
+    def damage(header, _):
+        records(header, "Private")[0]["instead"] = {"record": ["Term", {"fields": {"technical": "a", "plain": 5}}]}
+
+    with pytest.raises(InputError, match="damaged"):
+        ordinate.load(rewritten(VERSION_3 / "lone_class.npz", tmp_path / "x.npz", damage))
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
 @pytest.mark.parametrize("name", ["ca", "mca", "famd", "supervised_pca", "supervised_pca_cv"])
 def test_any_damage_gives_a_model_or_our_own_error(name, version, tmp_path):
-    reloaded(fitted(name)[0], tmp_path)
-    source = VERSION_1 / f"{name}.npz" if version == 1 else tmp_path / "model.npz"
+    source = MODELS / f"version{version}" / f"{name}.npz"
     random, sound, path = np.random.default_rng(0), source.read_bytes(), tmp_path / "damaged.npz"
     strays = [None, -1, 10**30, "x", [], {}, {"array": ["array1"]}, {"range": [0, 10**12, 1, None]}]
 
@@ -267,7 +329,7 @@ def test_any_damage_gives_a_model_or_our_own_error(name, version, tmp_path):
             rewritten(source, path, garble)
         try:
             assert str(ordinate.load(path).summary())
-        except ValueError as error:
+        except InputError as error:
             refusals.append(str(error))
     assert len(refusals) > 45
     assert all(message.startswith("'damaged.npz'") for message in refusals)

@@ -107,7 +107,7 @@ _TYPES: dict[str, tuple[type, Callable[[Any], list[Any]], Callable[..., Any]]] =
         _index_parts,
         lambda values, dtype, name: pd.Index(values, _INDEX_DTYPES[dtype], name=name, tupleize_cols=False),
     ),
-    "series": (pd.Series, lambda value: [value.tolist(), value.index], pd.Series),
+    "series": (pd.Series, lambda value: [value.tolist(), value.index], lambda values, index: pd.Series(values, index)),
     "frame": (pd.DataFrame, lambda value: [value.to_numpy(), value.index, value.columns], pd.DataFrame),
     "nat": (type(pd.NaT), lambda _: [], lambda: pd.NaT),
     "float": (float, lambda value: [repr(value)], float),

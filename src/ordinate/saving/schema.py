@@ -1,8 +1,8 @@
 """The records of a model file: their stored names and fields, and the classes that hold them in memory.
 
-The text in this file is the format, and never changes. To rename a class, change its import and nothing else. To rename
-an attribute, write `stored=attribute` in place of its field. A new field is listed under the version that adds it, and
-needs a default in its class, which is what older files get.
+The quoted names are the format, and never change, whatever a class is called. To rename an attribute, write
+`stored=attribute` in place of its field. A new field is listed under the version that adds it, and needs a default in
+its class, which is what older files get.
 """
 
 from dataclasses import dataclass

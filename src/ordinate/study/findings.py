@@ -15,9 +15,9 @@ from ordinate.reading.matching import matching_all
 from ordinate.resample.outside import OutsideFit
 from ordinate.resample.significance import PermutationTest
 from ordinate.saving.result_tables import axes_table, exported_points, result_tables
-from ordinate.show.atlas import maps_of
 from ordinate.show.maps import Map
 from ordinate.show.regions import Bootstrap
+from ordinate.show.result_maps import maps_of
 from ordinate.show.summary import Section, Summary
 from ordinate.study.plan import Plan
 from ordinate.study.records import Data

@@ -5,8 +5,7 @@ DATA := src/ordinate/datasets
 .PHONY: demo test bench bench-files figures simulate clean
 
 demo: .venv/has-package
-	$(BIN)/ordinate ca $(DATA)/hair_eye.csv --out demo/hair_eye
-	$(BIN)/ordinate spca $(DATA)/iris.csv --label Species --kind auto --out demo/iris
+	$(BIN)/ordinate analyse $(DATA)/housetasks.csv --resamples 999 --out demo/chores
 
 test: .venv/has-test
 	$(BIN)/ruff check .

@@ -75,6 +75,8 @@ CASES = [
     ),
     ("whole_numbers", pd.DataFrame(RANDOM.integers(0, 5, (60, 4))).add_prefix("q"), None, {}),
     ("whole_numbers", pd.DataFrame(RANDOM.integers(20, 100, (60, 4))).add_prefix("mark"), None, {}),
+    ("frequencies", LONG.assign(site="site " + LONG["site"].astype(str)), None, {}),
+    ("frequencies", ANSWERS.value_counts().reset_index(), None, {}),
     ("clumps", SPECIES, "ca", {"resamples": 19}),
 ]
 

@@ -1,5 +1,6 @@
 """Which analysis suits a table, where the plan names none. The first rule that fits is taken."""
 
+import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import numpy as np
 from ordinate.doubts import Choice, ask
 from ordinate.linalg.arrays import Vector
 from ordinate.messages import InputError, Message, Option, Words, counted, listed, quoted
+from ordinate.reading.cells import Kind
 from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Type
 from ordinate.study.columns import Columns
@@ -20,6 +22,7 @@ from ordinate.study.plan import ANALYSES
 
 _LONGEST_SCALE = 10
 _FEW_ROWS = 30
+_FREQUENCY = re.compile(r"n|freq(uency)?|counts?|abundance|anzahl|effectif", re.I)
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ def chosen_analysis(columns: Columns) -> Chosen:
         columns.choose()
     else:
         choose(columns, list(extra))
+        _ask_if_tallied(columns)
         columns.leave_out_names()
     active = [name for name in columns.analysed if name not in extra]
     answers = [name for name in active if name in columns.codes or columns.tallies[name].type is Type.ANSWERS]
@@ -81,6 +85,24 @@ def chosen_analysis(columns: Columns) -> Chosen:
     if not numbers:
         return Chosen("mca", "the columns all hold answers")
     return _of_numbers(columns, numbers, answers)
+
+
+def _ask_if_tallied(columns: Columns) -> None:
+    """One column of whole numbers beside answers may say how often each combination of them occurred."""
+    answers, numbers = columns.of_type(Type.ANSWERS), columns.of_type(Type.NUMBERS)
+    if len(answers) < 2 or len(numbers) != 1 or columns.weight or {*numbers} & {*columns.asked}:
+        return
+    is_complete = math.prod(columns.tallies[name].variety[0] for name in answers) == columns.scan.rows
+    if columns.tallies[name := numbers[0]].whole and (is_complete or _FREQUENCY.fullmatch(name)):
+        as_table = {"rows": answers[0], "columns": answers[1:], "counts": name}
+        raise ask(
+            "frequencies",
+            f"Column {quoted(name)} seems to say how often each combination of the other columns occurred.",
+            numbers,
+            Choice("Cross the two others, and add it up", as_table) if len(answers) == 2 else None,
+            Choice("Count each row so many times", {"weight": name, "weight_type": "frequency"}),
+            Choice("It is a measurement", {"numeric": numbers}),
+        )
 
 
 def _of_explained(columns: Columns, numbers: list[str]) -> Chosen:
@@ -121,15 +143,17 @@ def _of_numbers(columns: Columns, numbers: list[str], answers: list[str]) -> Cho
     has_names = columns.index is not None and columns.tallies[columns.index].type is Type.ANSWERS
     if has_names and found.totals[1] > 10 * found.totals[0] and greatest > 1:
         return Chosen("ca", "the labelled rows hold whole numbers whose totals differ over tenfold, as counts do")
+    is_scale, has_gaps = greatest - least <= _LONGEST_SCALE, any(columns.tallies[name].gaps for name in numbers)
+    if not is_scale and any(columns.tallies[name].counts[Kind.MARKER] for name in numbers):
+        return Chosen("pca", "the columns hold numbers with missing values, which counts do not have")
     as_counts = Choice("They are counts", {"analysis": "ca"})
     as_scores = Choice("They are marks, ratings or measurements", {"analysis": "pca"})
     as_answers = Choice("They are codes of answers", {"analysis": "mca"})
-    is_scale = greatest - least <= _LONGEST_SCALE
     raise ask(
         "whole_numbers",
         f"The columns hold whole numbers from {least:,.0f} to {greatest:,.0f}. What are they?",
         numbers,
-        *((as_scores, as_answers, as_counts) if is_scale else (as_counts, as_scores)),
+        *((as_scores, as_answers if is_scale else None, as_counts) if is_scale or has_gaps else (as_counts, as_scores)),
     )
 
 

@@ -175,7 +175,7 @@ class Columns:
         raise ask(
             "weight",
             f"Column {quoted(name)} looks like a sampling weight: it alone has fractions, and its mean is "
-            f"{np.nanmean(self._numbers(name)):.4g}.",
+            f"{np.nanmean(self._numbers(name)):,.2f}.",
             [name],
             Choice("Weight the rows by it", {"weight": name}),
             leaving_out([name]),

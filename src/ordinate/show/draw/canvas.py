@@ -41,7 +41,9 @@ def axes_for_file(width: float, height: float) -> Axes:
 
 
 def image_of(figure: Figure, suffix: str) -> bytes:
-    figure.savefig(image := io.BytesIO(), format=suffix)
+    # An SVG file gets the date and random names for its parts, which would make equal results differ.
+    with mpl.rc_context({"svg.hashsalt": "ordinate"}):
+        figure.savefig(image := io.BytesIO(), format=suffix, metadata={"Date": None} if suffix == "svg" else None)
     return image.getvalue()
 
 

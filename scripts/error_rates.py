@@ -31,7 +31,7 @@ from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
 from ordinate import CA, FAMD, MCA, MFA, PCA, OrdinateWarning, SupervisedPCA, bootstrap, permutation_test
-from ordinate.resample.spreads import aligned
+from ordinate.resample.resampler import aligned
 
 SHUFFLES, RESAMPLES = 39, 99
 """For each data set. A Monte Carlo test holds its level at any number; more draws only add power."""

@@ -50,6 +50,11 @@ class Spectrum:
         return Spectrum(self.values, self.vectors @ turn, self.complete)
 
 
+def padded(by_axis: Matrix, count: int) -> Matrix:
+    """With columns of zeros for those of `count` axes that do not exist."""
+    return np.concatenate([by_axis, np.zeros((*by_axis.shape[:-1], count - by_axis.shape[-1]))], axis=-1)
+
+
 def iterates(size: int, count: int | None) -> bool:
     """Whether `count` axes of a matrix of this size are better found by iteration."""
     return count is not None and size > max(WHOLE_SPECTRUM, 10 * count)

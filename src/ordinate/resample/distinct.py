@@ -15,8 +15,7 @@ from ordinate.linalg.arrays import Matrix, Vector, ratio
 from ordinate.linalg.covariance import StoredCovariance
 from ordinate.ordination.triplet import Triplet
 from ordinate.resample import random_tables as tables
-from ordinate.resample.draws import Random, Resampling, p_values
-from ordinate.resample.spreads import widening
+from ordinate.resample.draws import Random, Resampling, p_values, widening
 
 
 def of_lines(table: Contingency, resampling: Resampling) -> Vector:

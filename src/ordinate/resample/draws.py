@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
+from scipy.special import chdtri, fdtri
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector, spans
 from ordinate.linalg.threads import parallel_map
@@ -32,7 +33,7 @@ class Resampling:
     by: str = "axis"
     """What a test of constraints is of."""
     permutations: Any = None
-    """The user's own shuffles, one a line."""
+    """The user's own permutations, one to a row."""
 
     def batches(self, description: str, draw: Callable[[int, Random], Result], batch: int) -> Iterator[Result]:
         """The results of `draw(size, stream)`, for sizes of at most `batch` that sum to `count`."""
@@ -67,7 +68,21 @@ def generator(random_state: Any) -> Random:
     return np.random.default_rng(seeded)
 
 
-def p_values(observed: Vector | float, null: Vector) -> Vector:
-    """The share of the null draws, the observed among them, that reach each observed value."""
-    bar = observed - 1e-10 * np.abs(observed)
-    return np.asarray((1 + len(null) - np.searchsorted(np.sort(null), bar)) / (1 + len(null)))
+def p_values(observed: Vector | float, null: Matrix, tolerance: float | None = None) -> Vector:
+    """(1 + the draws that reach the observed value) / (1 + all draws), or NaN where nothing was observed.
+
+    The null has a row for each draw. It has a column for each observed value, or else is one vector for them all.
+    A draw that falls short by less than `tolerance`, or without one by rounding alone, counts as a tie.
+    """
+    bar = observed - (1e-10 * np.abs(observed) if tolerance is None else tolerance)
+    reached = (null >= bar).sum(axis=0) if null.ndim > 1 else len(null) - np.searchsorted(np.sort(null), bar)
+    return np.where(np.isnan(observed), np.nan, (1 + reached) / (1 + len(null)))
+
+
+def widening(freedom: Vector | float, axes: int, level: float) -> Vector:
+    """By how much a variance must be raised when it is estimated with so many degrees of `freedom`.
+
+    This is the quantile of Hotelling's T² over that of chi-squared, both on so many `axes`.
+    """
+    below = np.clip(freedom - axes + 1, 2.0, 1e9)
+    return np.asarray(axes * (below + axes - 1) / below * fdtri(axes, below, level) / chdtri(axes, 1 - level))

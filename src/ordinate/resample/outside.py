@@ -19,8 +19,8 @@ from ordinate.linalg.regression import Regressors
 from ordinate.linalg.threads import own_threads
 from ordinate.messages import InputError, Message, Words, counted, joined, listed, quoted
 from ordinate.ordination.points import Points, axis_name, axis_names, by_axis
-from ordinate.resample.draws import Resampling, generator
-from ordinate.resample.orders import chance, over_shuffles, read_orders, shuffles_of
+from ordinate.resample.draws import Resampling, generator, p_values
+from ordinate.resample.permutations import TIED, Permutations, permutations_of
 from ordinate.show.description import Fitted, Layout
 from ordinate.show.sections import table_section
 from ordinate.show.summary import Finding, Section
@@ -137,21 +137,22 @@ def associate(
         points.weights * model.ordination_.took_part(labels.index),
     )
     design = Design.of(labels, clusters, strata) or Design.simple(len(labels))
-    resampling, parts = Resampling(n_permutations, _LEVEL, generator(random_state)), []
+    resampling, parts = Resampling(n_permutations, _LEVEL, generator(random_state), permutations=permutations), []
     with own_threads():
         for rows, names in _by_gaps(table, masses > 0):
             found = _Links(
                 Variables.of(table.iloc[rows][names]), points.coordinates[rows], masses[rows] / masses[rows].sum(), axes
             )
-            given = read_orders(permutations, len(labels), rows)
-            parts.append(found.tables(resampling, design.take(rows), given))
+            parts.append(found.tables(Permutations.of(resampling, design.take(rows), len(labels), rows)))
     fits, directions, correlations, centroids = (pd.concat(tables) for tables in zip(*parts, strict=True))
     count = n_permutations if permutations is None else len(permutations)
     template = (
         "r squared is on {}. p is from {:,} {}, which take {} to be independent. "
         "It holds only for a variable that took no part in the map."
     )
-    sentences: list[Words] = [Message.of(template, _plane(axes), count, shuffles_of("each variable", design), design)]
+    sentences: list[Words] = [
+        Message.of(template, _plane(axes), count, permutations_of("each variable", design), design)
+    ]
     if len(gapped := table.columns[table[masses > 0].isna().any()]):
         sentences.append(f"Fitted on the rows that have a value: {listed(gapped)}.")
     return OutsideFit(fits.loc[table.columns], directions, correlations, centroids, axes, tuple(sentences))
@@ -199,7 +200,7 @@ class _Links:
     shares: Vector
     axes: list[int]
 
-    def tables(self, resampling: Resampling, design: Design, given: Codes | None) -> tuple[pd.DataFrame, ...]:
+    def tables(self, permutations: Permutations) -> tuple[pd.DataFrame, ...]:
         """The fits, directions, correlations and centroids."""
         encoding, shares = self.variables.encoding, self.shares
         numbers, members = np.hsplit(self.variables.values, [len(encoding.numeric)])
@@ -223,9 +224,7 @@ class _Links:
             return np.vstack([of_numbers, ratio(factors.T @ between, (plane.deviations**2).sum())]).T
 
         [observed] = r_squared(np.arange(len(shares))[None])
-        found = chance(
-            observed, over_shuffles(r_squared, resampling, design, given, max(columns.shape) * weighted.shape[1])
-        )
+        found = p_values(observed, permutations.null(r_squared, max(columns.shape) * weighted.shape[1]), TIED)
         names = encoding.columns.index[np.concatenate([encoding.numeric, encoding.categorical])]
         numeric, slopes = names[: numbers.shape[1]], numbers.T @ weighted[:, 1:] @ plane.coefficients.T
         directions = ratio(slopes, np.linalg.norm(slopes, axis=1, keepdims=True))

@@ -1,7 +1,6 @@
 """The test and the bootstrap of any method whose rows are individuals."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,33 +9,26 @@ import pandas as pd
 from ordinate.caching import cached_property
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
-from ordinate.linalg.eigen import SQUARE_PREFERRED
-from ordinate.messages import DegenerateError, InputError
+from ordinate.linalg.eigen import SQUARE_PREFERRED, padded
+from ordinate.messages import InputError
 from ordinate.ordination.associations import Associations
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes
 from ordinate.resample.distinct import against_changes, category_departures
-from ordinate.resample.draws import Random, Resampling
+from ordinate.resample.draws import Random, Resampling, widening
 from ordinate.resample.nulls import Null
 from ordinate.resample.random_rows import require_whole_repeats, resampled
+from ordinate.resample.resampler import Base, PointSet, Resampler, Solution
 from ordinate.resample.significance import PermutationTest
-from ordinate.resample.spreads import Base, Moves, Spreads, pooled, require_fitted, widening
 from ordinate.resample.steps import Steps
-from ordinate.resample.table_axes import padded
-from ordinate.show.regions import Bootstrap
 
 
 @dataclass(frozen=True)
-class _Refits:
-    """What is kept of some resamples."""
+class RowResampler(Resampler):
+    """The bootstrap gives regions for the categories, and intervals for the components if the result has them."""
 
-    moves: Moves
-    vectors: list[Matrix]
-    departures: list[Vector]
+    why_fits_fail = "the rows are too few for this model. Add rows or, for a ratio, raise shrinkage."
 
-
-@dataclass(frozen=True)
-class RowResampler:
     ordination: Ordination
     rows: Rows
     steps: Steps
@@ -51,32 +43,43 @@ class RowResampler:
         require_whole_repeats(self.rows)
         return self.null(self.rows).test(self.ordination, self.steps, resampling)
 
-    def bootstrap(self, resampling: Resampling) -> Bootstrap:
-        """Regions for the categories, and intervals for the components if the result has them."""
+    @property
+    def independent(self) -> str:
+        return self.rows.units
+
+    @cached_property
+    def _sample(self) -> tuple[Solution, Vector]:
         require_whole_repeats(self.rows)
-        if self._shown.any() and not self._original.triplet.sums.moments:
+        original = self._original
+        if self._shown.any() and not original.triplet.sums.moments:
             raise InputError(f"Regions are computed for up to {SQUARE_PREFERRED:,} categories. Merge or drop some.")
-        parts = list(resampling.batches("Resampling", self._refits, 8))
-        covariances, cosines = pooled(part.moves for part in parts)
-        cause = "the rows are too few for this model. Add rows or, for a ratio, raise shrinkage."
-        require_fitted(len(cosines), resampling, cause)
-        found, points, spreads = (
-            Associations(self._original),
-            self.ordination.points,
-            Spreads(resampling, self.rows.units),
+        return Solution(self._map(original), original.vectors), original.triplet.masses[self._placed]
+
+    def _resamples(self, size: int, random: Random) -> Solution:
+        return self._one_by_one(self._resample, size, random)
+
+    def _resample(self, random: Random) -> Solution:
+        """The statistics are how far each entry of the components moved, or else each category's covariances."""
+        axes, original = self.steps.solve(resampled(self.rows, random)), self._original
+        vectors, changes = padded(axes.vectors, self.ordination.count), np.empty(0)
+        if self._components is not None:
+            changes = np.abs(_matched(vectors, original.vectors) - original.vectors)
+        elif self._shown.any():
+            changes = category_departures(original.triplet, axes.triplet)[self._shown]
+        return Solution(
+            self._map(axes), _matched(vectors, original.vectors) if original.is_rotated else vectors, changes
         )
+
+    def _point_sets(self, resampling: Resampling, statistics: list[Matrix]) -> dict[str, PointSet]:
+        found, sets = Associations(self._original), {}
         if (shown := self._shown).any():
-            changes = np.array([change for part in parts for change in part.departures])
-            distinct = against_changes(category_departures(found.triplet)[shown], changes, self._freedom)
-            units = _spread_of_one_row(found, shown)
-            spreads.add(
-                "columns", points["columns"], self._base(shown), covariances[shown[self._placed]], units, distinct
-            )
+            distinct = against_changes(category_departures(found.triplet)[shown], np.array(statistics), self._freedom)
+            variances = _variances_of_one_row(found, shown)
+            sets["columns"] = PointSet(shown[self._placed], self._base(shown), variances, distinct)
         if (extra := self._supplementary).any():
-            name, units = "supplementary_columns", (found.deviations * found.axes.supplementary_stretch) ** 2
-            spreads.add(name, points[name], self._base(extra), covariances[extra[self._placed]], units, None)
-        drawn = [vectors for part in parts for vectors in part.vectors]
-        return spreads.result(cosines, self._intervals(drawn, resampling) if drawn else None)
+            variances = (found.deviations * found.axes.supplementary_stretch) ** 2
+            sets["supplementary_columns"] = PointSet(extra[self._placed], self._base(extra), variances)
+        return sets
 
     @cached_property
     def _original(self) -> Axes:
@@ -116,25 +119,6 @@ class RowResampler:
             )
         return np.where(is_present[:, None], padded(coordinates, self.ordination.count), np.nan)[self._placed]
 
-    @cached_property
-    def _target(self) -> Matrix:
-        return self._map(self._original)
-
-    def _refits(self, size: int, random: Random) -> _Refits:
-        fits, original, count = [], self._original, self.ordination.count
-        for _ in range(size):
-            with suppress(DegenerateError):  # A resample of few rows may have nothing that varies.
-                fits.append(self.steps.solve(resampled(self.rows, random)))
-        vectors = [padded(fit.vectors, count) for fit in fits]
-        vectors = [_matched(drawn, original.vectors) for drawn in vectors] if original.is_rotated else vectors
-        cosines = np.reshape([(drawn * original.vectors).sum(axis=0) for drawn in vectors], (-1, count))
-        maps = np.reshape([self._map(fit) for fit in fits], (len(fits), *self._target.shape))
-        return _Refits(
-            Moves.of(maps, self._target, original.triplet.masses[self._placed], cosines),
-            [] if self._components is None else vectors,
-            [category_departures(original.triplet, fit.triplet)[self._shown] for fit in fits if self._shown.any()],
-        )
-
     def _base(self, categories: Mask) -> Base:
         triplet = self._original.triplet
         counts, self_pairs = triplet.sums.by_column[:, categories]
@@ -146,14 +130,13 @@ class RowResampler:
         is_simple = self.rows.design is None and self.rows.weights is self.rows.repeats
         return np.inf if is_simple else self.rows.sampling.freedom(self.rows.masses, self.rows.repeats)
 
-    def _intervals(self, drawn: list[Matrix], resampling: Resampling) -> pd.DataFrame:
-        assert self._components is not None
-        original, is_whole_table = self._original.vectors, len(self._components) == len(self._original.vectors)
-        shown = slice(None) if is_whole_table else self._original.triplet.scale > 0
+    def _intervals(self, resampling: Resampling, statistics: list[Matrix]) -> pd.DataFrame | None:
+        if self._components is None:
+            return None
         # An entry near 1 can only fall in a resample, so percentile intervals would miss a truth that lies above it.
-        reach = np.quantile([np.abs(_matched(one, original) - original) for one in drawn], resampling.level, axis=0)[
-            shown
-        ]
+        reach = np.quantile(statistics, resampling.level, axis=0)
+        if len(self._components) < len(reach):
+            reach = reach[self._original.triplet.scale > 0]
         reach *= np.sqrt(widening(self._freedom, 1, resampling.level))
         entries = self._components.to_numpy()
         ends = {"": entries, " low": np.maximum(entries - reach, -1.0), " high": np.minimum(entries + reach, 1.0)}
@@ -161,7 +144,7 @@ class RowResampler:
         return pd.DataFrame(columns, self._components.index)
 
 
-def _spread_of_one_row(found: Associations, shown: Mask) -> Vector:
+def _variances_of_one_row(found: Associations, shown: Mask) -> Vector:
     """The variance, on each axis, of a category that one random row holds."""
     principal, standard_means = found.axes.column_coordinates[shown], found.means[shown] / found.deviations
     # The category pulls its own row further out, and the more so the nearer the axis is to one that it makes alone.

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
+from ordinate.linalg.arrays import Mask, Matrix, ratio
 from ordinate.linalg.correspondence import Side, chi2_scale, correspondence, standard_coordinates
+from ordinate.linalg.eigen import padded as padded
 from ordinate.resample import random_tables
 from ordinate.resample.random_tables import Tables
 
@@ -55,11 +56,6 @@ def solved(tables: Tables, rows: Mask, columns: Mask, count: int) -> Solved:
     left, right = (long, short) if is_tall else (short, long)
     standard = standard_coordinates(left, masses[0][:, rows]), standard_coordinates(right, masses[1][:, columns])
     return Solved(values, standard, masses)
-
-
-def padded(by_axis: Matrix | Vector, count: int) -> Matrix:
-    """With zeros for the axes that a resample lacks."""
-    return np.concatenate([by_axis, np.zeros((*by_axis.shape[:-1], count - by_axis.shape[-1]))], axis=-1)
 
 
 def _is_stacked(tables: Tables) -> bool:

@@ -1,6 +1,6 @@
 """The bootstrap of a table's map, however the table is drawn again."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,30 +11,21 @@ from ordinate.data.contingency import Contingency
 from ordinate.data.frames import Frame
 from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
 from ordinate.linalg.tables import dense
+from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 from ordinate.resample.draws import Random, Resampling
 from ordinate.resample.random_tables import Tables, batch_size, dense_if_small
-from ordinate.resample.significance import PermutationTest
-from ordinate.resample.spreads import Base, Moves, Spreads, pooled
+from ordinate.resample.resampler import Base, PointSet, Resampler, Solution
 from ordinate.resample.table_axes import Solved, solved
-from ordinate.show.regions import Bootstrap
 
 SIDES = ("rows", "columns", "supplementary_rows", "supplementary_columns")
 
 
 @dataclass(frozen=True)
-class TableResampler(ABC):
+class TableResampler(Resampler):
     ordination: Ordination
     table: Contingency
     frame: Frame
-
-    @property
-    @abstractmethod
-    def independent(self) -> str:
-        """What is taken to be independent."""
-
-    @abstractmethod
-    def test(self, resampling: Resampling) -> PermutationTest: ...
 
     @abstractmethod
     def _draw(self, size: int, random: Random) -> tuple[Tables, Matrix, Matrix]:
@@ -68,28 +59,35 @@ class TableResampler(ABC):
         beside = self.frame.take(rows.active).numbers(columns.supplementary).T
         return dense(below).astype(np.float64), dense(beside).astype(np.float64)
 
-    def bootstrap(self, resampling: Resampling) -> Bootstrap:
-        bases, fit = self._bases(), self.ordination
-        sides = {name: fit.points[name] for name in SIDES if name in bases and name in fit.points}
-        target = np.vstack([side.coordinates for side in sides.values()])
-        masses = np.concatenate([side.weights * (not side.is_supplementary) for side in sides.values()])
-        vectors = fit.projection.vectors[self.chosen[1]]
+    @cached_property
+    def _sides(self) -> dict[str, Points]:
+        """The sets of points that get regions."""
+        bases, points = self._bases(), self.ordination.points
+        return {name: points[name] for name in SIDES if name in bases and name in points}
 
-        def moves(size: int, stream: Random) -> Moves:
-            active, *supplementary = self._draw(size, stream)
-            found = solved(active, *self.chosen, fit.count)
-            maps = dict(zip(SIDES, self._maps(found, supplementary), strict=True))
-            cosines = (found.standard[1] * np.sqrt(found.masses[1][:, self.chosen[1], None]) * vectors).sum(axis=1)
-            return Moves.of(np.hstack([maps[name] for name in sides]), target, masses, cosines)
+    @property
+    def _sample(self) -> tuple[Solution, Vector]:
+        sides = self._sides.values()
+        coordinates = np.vstack([side.coordinates for side in sides])
+        masses = np.concatenate([side.weights * (not side.is_supplementary) for side in sides])
+        return Solution(coordinates, self.ordination.projection.vectors[self.chosen[1]]), masses
 
-        covariances, cosines = pooled(resampling.batches("Resampling", moves, self._batch))
+    def _resamples(self, size: int, random: Random) -> Solution:
+        active, *supplementary = self._draw(size, random)
+        found = solved(active, *self.chosen, self.ordination.count)
+        maps = dict(zip(SIDES, self._maps(found, supplementary), strict=True))
+        vectors = found.standard[1] * np.sqrt(found.masses[1][:, self.chosen[1], None])
+        return Solution(np.hstack([maps[name] for name in self._sides]), vectors)
+
+    def _point_sets(self, resampling: Resampling, statistics: list[Matrix]) -> dict[str, PointSet]:
         distinct = dict(zip(SIDES, np.split(self._distinct(resampling), [self.chosen[0].sum()]), strict=False))
-        spreads = Spreads(resampling, self.independent)
-        parts = np.split(covariances, np.cumsum([len(side) for side in sides.values()]))
-        for (name, side), part in zip(sides.items(), parts, strict=False):
-            # One count lies at a standard coordinate of the other side, whose variance is 1.
-            spreads.add(name, side, bases[name], part, np.ones(fit.count), distinct.get(name))
-        return spreads.result(cosines)
+        bases, ends = self._bases(), np.cumsum([len(side) for side in self._sides.values()])
+        # One count lies at a standard coordinate of the other side, whose variance is 1.
+        variances = np.ones(self.ordination.count)
+        return {
+            name: PointSet(slice(end - len(side), end), bases[name], variances, distinct.get(name))
+            for (name, side), end in zip(self._sides.items(), ends, strict=True)
+        }
 
     def _maps(self, found: Solved, supplementary: list[Matrix]) -> Iterator[Matrix]:
         """The principal coordinates of each of SIDES, with NaN for a line that has no counts."""

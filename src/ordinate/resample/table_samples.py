@@ -18,10 +18,10 @@ from ordinate.ordination.result import Ordination
 from ordinate.resample import random_tables as tables
 from ordinate.resample.clumps import are_rows_the_units
 from ordinate.resample.distinct import against_changes, against_largest, of_lines
-from ordinate.resample.draws import Random, Resampling, Sampling, p_values
+from ordinate.resample.draws import Random, Resampling, Sampling, p_values, widening
 from ordinate.resample.random_tables import Tables
+from ordinate.resample.resampler import Base
 from ordinate.resample.significance import CAUTIOUS, UNEVEN_ROWS, PermutationTest, in_turn
-from ordinate.resample.spreads import Base, widening
 from ordinate.resample.table_axes import eigenvalues, residuals, solved, squared_singular_values
 from ordinate.resample.table_resampler import SIDES, TableResampler
 

@@ -32,8 +32,8 @@ class Ellipses:
 
 
 @dataclass(frozen=True)
-class Spread:
-    """How the points of one side of a map moved from resample to resample."""
+class Regions:
+    """The confidence regions of one set of points, on every axis that has them."""
 
     table: pd.DataFrame
     centres: Matrix
@@ -42,7 +42,7 @@ class Spread:
 
 
 def _table(side: str) -> Any:
-    return property(lambda result: result.spreads[side].table if side in result.spreads else None)
+    return property(lambda result: result.point_sets[side].table if side in result.point_sets else None)
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,7 +62,7 @@ class Bootstrap(Finding):
 
     title = "Bootstrap"
 
-    spreads: dict[str, Spread]
+    point_sets: dict[str, Regions]
     components: pd.DataFrame | None
     stability: pd.Series
     confidence: float
@@ -73,10 +73,16 @@ class Bootstrap(Finding):
     rows, columns = _table("rows"), _table("columns")
     supplementary_rows, supplementary_columns = _table("supplementary_rows"), _table("supplementary_columns")
 
+    @property
+    def spreads(self) -> dict[str, Regions]:
+        return self.point_sets
+
     def of(self, labels: Iterable[Hashable]) -> "Bootstrap":
         """The same result, with regions for these points alone. A variable's name stands for its categories."""
         chosen = (labels,) if isinstance(labels, str) else tuple(labels)
-        known = dict.fromkeys(name for side in self.spreads.values() for at in side.table.index for name in _names(at))
+        known = dict.fromkeys(
+            name for side in self.point_sets.values() for at in side.table.index for name in _names(at)
+        )
         for label in chosen:
             if label not in known:
                 raise InputError(f"No point with a region is named {quoted(label)}. {suggestion(label, known)}")
@@ -86,15 +92,15 @@ class Bootstrap(Finding):
         """The confidence regions of each set of points, by its name, on these axes, in principal coordinates."""
         axes, wanted = [dim - 1 for dim in dims], self.chosen if labels is None else tuple(labels)
         radius = float(np.sqrt(chdtri(len(axes), 1 - self.confidence)))
-        regions = {}
-        for side, spread in self.spreads.items():
-            if not all(0 <= axis < spread.centres.shape[1] for axis in axes):
-                raise InputError(f"There are regions on axes 1 to {spread.centres.shape[1]}, but not on {dims}.")
-            index = spread.table.index
+        ellipses = {}
+        for side, regions in self.point_sets.items():
+            if not all(0 <= axis < regions.centres.shape[1] for axis in axes):
+                raise InputError(f"There are regions on axes 1 to {regions.centres.shape[1]}, but not on {dims}.")
+            index = regions.table.index
             kept = np.ones(len(index), dtype=bool) if wanted is None else _are_named(index, set(wanted))
-            covariances = spread.covariances[kept][:, axes][:, :, axes]
-            regions[side] = Ellipses(index[kept], spread.centres[kept][:, axes], covariances, radius)
-        return regions
+            covariances = regions.covariances[kept][:, axes][:, :, axes]
+            ellipses[side] = Ellipses(index[kept], regions.centres[kept][:, axes], covariances, radius)
+        return ellipses
 
     def sections(self) -> list[Section]:
         sentence = (
@@ -104,10 +110,10 @@ class Bootstrap(Finding):
         )
         table, cosines = self.stability.to_frame(), self.stability.to_numpy()
         sections: list[Section] = [AxisStability("Stability of the axes", (sentence,), table, cosines=cosines)]
-        for side, spread in self.spreads.items():
-            heading, weight = f"Which {side.replace('_', ' ')} can be trusted", spread.table["cos2"].to_numpy()
-            for section in table_section(heading, spread.table, weight, "are shown best"):
-                sections.append(replace(section, sentences=(_verdict(spread.table), *section.sentences)))
+        for side, regions in self.point_sets.items():
+            heading, weight = f"Which {side.replace('_', ' ')} can be trusted", regions.table["cos2"].to_numpy()
+            for section in table_section(heading, regions.table, weight, "are shown best"):
+                sections.append(replace(section, sentences=(_verdict(regions.table), *section.sentences)))
         if self.components is not None:
             for section in table_section(f"Components, with {self.confidence:.0%} intervals", self.components):
                 assert section.table is not None

@@ -35,9 +35,9 @@ def meadows(effect, random, known=0.0, link=0.0, unevenness=0.6, grouped=None, s
     return Study(random.negative_binomial(1.5, 1.5 / (1.5 + means)), variables, design=design)
 
 
-def constrained(model, by, line, study, random):
+def constrained(model, by, row, study, random):
     test = permutation_test(model, study.X, study.y, SHUFFLES, by=by, random_state=random, **study.design)
-    return test.table.loc[line, "p"]
+    return test.table.loc[row, "p"]
 
 
 def outside(name, study, random):

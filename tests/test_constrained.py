@@ -2,11 +2,14 @@
 
 import pickle
 import tracemalloc
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from sklearn.utils import estimator_checks
 from textbook import assert_close
@@ -14,9 +17,13 @@ from textbook import assert_close
 import ordinate
 from ordinate import CCA, DAPCA, DCA, RDA, OrdinateWarning, bootstrap, permutation_test
 from ordinate.data.design import Design
+from ordinate.data.explanatory import Terms
 from ordinate.data.frames import Labels
+from ordinate.linalg.eigen import Spectrum
+from ordinate.ordination.canonical import Canonical
+from ordinate.resample.constraint_tests import TESTS, constraint_test
 from ordinate.resample.draws import Resampling
-from ordinate.resample.orders import over_shuffles
+from ordinate.resample.permutations import Permutations
 from ordinate.show.pictures import map_of
 
 PLANTS, SITES = ordinate.datasets.load("dune"), ordinate.datasets.load("dune_sites")
@@ -49,23 +56,71 @@ def test_every_route_gives_the_definition_dense_or_sparse(shape):
     counts = random.poisson(0.02 * np.exp(np.outer(y[:, 1] - 1e4, random.normal(size=shape[1])) / 2))
     counts[np.arange(max(shape)) % shape[0], np.arange(max(shape)) % shape[1]] += 1
     constrained, residual, distances = by_definition(counts, y - 1e4, 1)
-    orders, tests = [random.permutation(shape[0]) for _ in range(4)], []
+    permutations, tests = [random.permutation(shape[0]) for _ in range(4)], []
     for X in (counts, sparse.csr_array(counts)):
         model = CCA(conditions=[0]).fit(X, y)
         assert_close(model.spectrum_, constrained[:2])
         assert_close(model.residual_spectrum_[:2], residual[:2])
         assert_close(model.rows_.distances**2, distances)
-        tests.append(permutation_test(model, X, y, by="model", permutations=orders))
+        tests.append(permutation_test(model, X, y, by="model", permutations=permutations))
     freedom = shape[0] - 4
     ratios = [
         np.divide(*(part.sum() for part in by_definition(counts, np.c_[y[:, 0], y[order, 1:]] - 1e4, 1)[:2]))
-        for order in orders
+        for order in permutations
     ]
     observed = constrained.sum() / residual.sum()
     for test in tests:
         assert_close(
             test.table.loc["model", ["F", "p"]], [observed * freedom / 2, (1 + (ratios >= observed).sum()) / 5]
         )
+
+
+class GramSpace:
+    """Rows that are known by their distances alone."""
+
+    def __init__(self, distances):
+        self.width = len(distances)
+        centring = np.eye(self.width) - 1 / self.width
+        self.gram, self.shares = -centring @ distances**2 @ centring / 2, np.full(self.width, 1 / self.width)
+        self.total = self.shares @ np.diag(self.gram)
+        self.rounding = 1e-12 * self.total
+
+    def coefficients(self, basis):
+        return basis @ self.gram
+
+    def products(self, basis, coefficients=None):
+        return basis @ self.gram @ basis.mT
+
+    def axes(self, basis, coefficients, count):
+        values, vectors = np.linalg.eigh(coefficients @ basis.T)
+        found = Spectrum(values[::-1], vectors[:, ::-1][:, :count], True).above(self.rounding)
+        return Spectrum(found.values, basis.T @ found.vectors / np.sqrt(found.leading), True)
+
+    def scores(self, vectors):
+        return self.gram @ vectors
+
+    def residual_eigenvalues(self, basis, coefficients, count):
+        rest = np.eye(self.width) - self.width * basis.T @ basis
+        return np.linalg.eigvalsh(rest @ self.gram @ rest / self.width)[::-1]
+
+
+@pytest.mark.parametrize("conditions", [None, ["Use", "Moisture"]])
+def test_a_space_of_euclidean_distances_gives_rda(conditions):
+    model = RDA(3, constraints=TERMS, conditions=conditions).fit(PLANTS, SITES)
+    fit = Canonical(GramSpace(cdist(PLANTS, PLANTS)), Terms.of(SITES, TERMS, conditions), 3)
+    assert_close(fit.spectrum.values, model.spectrum_)
+    assert_close(fit.inertias, model.inertia_)
+    assert_close(fit.residual_eigenvalues(), model.residual_spectrum_)
+    signs = np.sign(fit.row_scores()[0] * model.rows_.coordinates[0])
+    assert_close(fit.row_scores() * signs, model.rows_.principal)
+    assert_close(fit.centroids().flipped(signs).principal, model.centroids_.principal)
+    assert_close(fit.centroids().cos2, model.centroids_.cos2)
+    assert_close(fit.correlations() * signs, model.correlations_)
+    for by in TESTS:
+        permutations = Permutations(Resampling(199, 0.05, np.random.default_rng(0), by), Design.simple(20))
+        found, expected = constraint_test(fit, permutations, False), permutation_test(model, PLANTS, SITES, 199, by=by)
+        pd.testing.assert_frame_equal(found.table, expected.table, rtol=1e-10)
+        assert_close(found.adjusted_r_squared, expected.adjusted_r_squared)
 
 
 @pytest.mark.parametrize("model", [CCA(conditions=[0]), RDA(geometry="hellinger"), DCA(1)], ids=repr)
@@ -183,14 +238,68 @@ def test_conditions_are_needed_for_any_rows_but_the_fitted_ones():
             call()
 
 
-def test_shuffles_stay_within_strata_and_move_clusters_whole():
+@pytest.mark.parametrize("method", [CCA, RDA])
+def test_fitted_rows_keep_their_conditions_and_changed_ones_do_not(method):
+    X, y = (table.rename("site{}".format) for table in (PLANTS, SITES))
+    model = method(constraints=TERMS, conditions=["Use"]).fit(X, y)
+    assert_close(model.row_points(X[9:2:-1]).principal, model.rows_.principal[9:2:-1])
+    one_more = X.copy()
+    one_more.iloc[7, 0] += 1
+    others = [one_more, X[::-1].set_axis(X.index), X + 1, pd.concat([X, X[:1].rename(str.upper)])]
+    for other in [*others, 2 * X.mean() - X] if method is RDA else others:
+        for call in (model.row_points, partial(map_of, model), partial(ordinate.associate, model, outside=y["Manure"])):
+            with pytest.raises(ValueError, match=r"conditions \('Use'\)"):
+                call(other)
+    places = model.transform(one_more, y)
+    assert_close(map_of(model, one_more, y).layers[0].coordinates, places)
+    found = ordinate.associate(model, one_more, y["Use"], 9, y=y)
+    is_pasture, masses = y["Use"] == "Pasture", model.row_points(one_more, y=y).weights
+    assert_close(found.centroids.loc["Use", "Pasture"], np.average(places[is_pasture], 0, masses[is_pasture]))
+
+
+@pytest.mark.filterwarnings("ignore:Left out")
+@pytest.mark.parametrize("model", [CCA(conditions=["Use"]), RDA(conditions=["Use"], geometry="hellinger")], ids=repr)
+def test_totals_and_empty_rows_stay_off_a_partial_map(model):
+    X, y = (table.rename("site{}".format) for table in (PLANTS, SITES[[*TERMS, "Use"]]))
+    X.iloc[3] = 0
+    X.loc["Total"], y.loc["Total"] = X.sum(), y.iloc[0]
+    model.fit(X, y)
+    for given in (None, y, y["Management"]):
+        assert_close(map_of(model, X, given).layers[0].coordinates, model.rows_.principal)
+    found, expected = (ordinate.associate(model, rows, y["A1"], 99, y=y) for rows in (X, X.drop(["site4", "Total"])))
+    assert_close(found.table, expected.table)
+    refilled = X.drop("Total")
+    refilled.iloc[3] = X.iloc[4]
+    with pytest.raises(ValueError, match="Pass those as y"):
+        model.row_points(refilled)
+
+
+def test_a_file_holds_the_conditions_of_ccas_rows_but_not_of_individuals(tmp_path):
+    cca, rda = (method(constraints=TERMS, conditions=["Use"]).fit(PLANTS, SITES) for method in (CCA, RDA))
+    ordinate.save(cca, tmp_path / "cca.npz")
+    assert_close(ordinate.load(tmp_path / "cca.npz").row_points(PLANTS).principal, cca.rows_.principal)
+    ordinate.save(rda, tmp_path / "rda.npz")
+    with np.load(tmp_path / "rda.npz") as arrays:
+        assert not any(len(PLANTS) in array.shape for array in arrays.values())
+
+
+def test_a_partial_model_of_release_0_2_0_opens_and_asks_for_conditions():
+    model = ordinate.load(Path(__file__).parent / "models" / "partial_cca_0.2.0.npz")
+    expected = CCA(constraints=TERMS, conditions=["Use"]).fit(PLANTS, SITES).rows_.principal
+    assert_close(model.row_points(PLANTS, y=SITES).principal, expected)
+    assert_close(map_of(model).layers[0].coordinates, expected)
+    with pytest.raises(ValueError, match="Pass those as y"):
+        model.row_points(PLANTS)
+
+
+def test_permutations_stay_within_strata_and_move_clusters_whole():
     strata, clusters = np.arange(24) % 2, np.r_[np.arange(16) % 8, 8 + np.arange(8)]
     design = Design.of(Labels(pd.RangeIndex(24), False), clusters, strata)
-    orders = over_shuffles(lambda lines: lines, Resampling(200, 0.05, np.random.default_rng(0)), design, None, 2**15)
-    assert (np.sort(orders) == np.arange(24)).all()
-    assert (strata[orders] == strata).all()
-    assert (clusters[orders[:, :8]] == clusters[orders[:, 8:16]]).all()
-    assert set(clusters[orders[:, 0]]) == {0, 2, 4, 6}
+    drawn = Permutations(Resampling(200, 0.05, np.random.default_rng(0)), design).null(lambda batch: batch, 2**15)
+    assert (np.sort(drawn) == np.arange(24)).all()
+    assert (strata[drawn] == strata).all()
+    assert (clusters[drawn[:, :8]] == clusters[drawn[:, 8:16]]).all()
+    assert set(clusters[drawn[:, 0]]) == {0, 2, 4, 6}
 
 
 def test_strata_take_their_effect_out_of_the_test_but_not_of_the_adjustment():
@@ -208,7 +317,7 @@ def test_strata_take_their_effect_out_of_the_test_but_not_of_the_adjustment():
         (ordinate.CA(), {"by": "term"}, "are for CCA and RDA"),
         (CCA(), {"by": "terms"}, "Unknown by"),
         (CCA(), {"permutations": [np.arange(1, 21)]}, "Subtract 1"),
-        (CCA(), {"strata": np.arange(20)}, "Nothing can be shuffled"),
+        (CCA(), {"strata": np.arange(20)}, "there is never another row to trade with"),
         (CCA(), {"strata": SITES["Use"], "permutations": [np.arange(20)]}, "not both"),
         (RDA(), {"sample_weight": np.ones(20)}, "takes no sample_weight"),
     ],
@@ -226,6 +335,12 @@ def test_regions_shrink_with_more_rows(model):
     ]
     assert 8 < areas[0] / areas[1] < 50
     assert large.stability.min() > 0.95
+
+
+def test_outside_variables_need_different_names():
+    outside = pd.concat([SITES["A1"], SITES["A1"].where(SITES.index > 3)], axis=1)
+    with pytest.raises(ValueError, match="More than one column is named 'A1'"):
+        ordinate.associate(ordinate.CA().fit(PLANTS), PLANTS, outside)
 
 
 def test_a_treatment_of_two_levels_is_drawn_on_a_line():

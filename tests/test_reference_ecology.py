@@ -10,7 +10,7 @@ from test_reference_methods import assert_agrees, table
 
 import ordinate
 
-SHUFFLES = pd.read_csv(FOLDER / "data/shuffles20.csv", header=None).to_numpy()
+PERMUTATIONS = pd.read_csv(FOLDER / "data/shuffles20.csv", header=None).to_numpy()
 TESTS = {"model": "overall", "term": "sequential", "margin": "marginal", "axis": "axis"}
 
 
@@ -40,7 +40,7 @@ def constrained(case, n_components, constraints, conditions, transform):
     yield "centroids_principal", model.centroids_.principal
     yield from ((f"{part}_inertia", inertia) for part, inertia in model.inertia_.items())
     for by, name in TESTS.items():
-        test = ordinate.permutation_test(model, X, y, by=by, permutations=SHUFFLES)
+        test = ordinate.permutation_test(model, X, y, by=by, permutations=PERMUTATIONS)
         yield from ((f"test_{name}_{column.lower()}", values) for column, values in test.table.items())
         yield "adjusted_r_squared", test.adjusted_r_squared
     yield from vegan_scalings(model, len(X))
@@ -61,7 +61,7 @@ def vegan_scalings(model, n):
 def envfit(case, n_components, map):
     X = first_table(case)
     model = (ordinate.CA(n_components) if map == "CA" else ordinate.PCA(n_components, standardize=False)).fit(X)
-    found = ordinate.associate(model, X, table(case, "second_table"), permutations=SHUFFLES)
+    found = ordinate.associate(model, X, table(case, "second_table"), permutations=PERMUTATIONS)
     yield "rows_standard", model.row_points(X).standard
     yield "directions_principal", found.directions
     yield "centroids_principal", found.centroids

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ordinate.caching import cached_property
 from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Labels
 from ordinate.data.inputs import as_frame, as_series, order_of
@@ -20,7 +21,7 @@ MOST_CELLS = 100_000_000
 
 
 def as_table(values: Any, name: str, like: pd.Index | None = None) -> pd.DataFrame:
-    """Any table, or one value a row. Columns that have no names take those of `like`, if it has as many."""
+    """Read any table, or one value a row. Columns that have no names take those of `like`, if it has as many."""
     if len(values.shape if hasattr(values, "shape") else np.asarray(values, dtype=object).shape) == 1:
         series, label = as_series(values, name), getattr(values, "name", None)
         table, has_names = series.to_frame(label or name), bool(label)
@@ -28,15 +29,13 @@ def as_table(values: Any, name: str, like: pd.Index | None = None) -> pd.DataFra
         frame = as_frame(values)
         data: Any = frame.data.toarray() if sparse.issparse(frame.data) else frame.data  # type: ignore[union-attr]
         table = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data).infer_objects()
-        table, has_names = (
-            table.set_axis(frame.rows.index).set_axis(frame.columns.index, axis=1),
-            frame.columns.are_names,
-        )
+        table = table.set_axis(frame.rows.index).set_axis(frame.columns.index, axis=1)
+        has_names = frame.columns.are_names
     return table if has_names or like is None or len(like) != table.shape[1] else table.set_axis(like, axis=1)
 
 
 def beside(table: pd.DataFrame, rows: Labels, name: str) -> pd.DataFrame:
-    """Its rows in the order of X, and under X's labels: matched by label if both have text, and else by position."""
+    """Give the table the order and the labels of X. Rows match by label if both have text, and else by position."""
     are_text = rows.are_names and table.index.inferred_type == rows.index.inferred_type == "string"
     if are_text and table.index.is_unique and (found := table.index.get_indexer(rows.index)).max(initial=-1) >= 0:
         if (found < 0).any():
@@ -57,7 +56,7 @@ def beside(table: pd.DataFrame, rows: Labels, name: str) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Variables:
-    """Numbers as they are, and each factor as the indicators of all its categories."""
+    """The values hold numbers as they are, and each factor as the indicators of all its categories."""
 
     encoding: Encoding
     values: Matrix
@@ -78,20 +77,10 @@ class Variables:
             rows.encoding.refuse_gaps(rows.frame)
         return cls(rows.encoding, values)
 
-    def labels(self, columns: Codes | Mask) -> pd.Index:
-        """A name for a number, and (variable, category) for a category."""
-        encoding = self.encoding
-        names, pairs = encoding.columns.index[encoding.sources[columns]], encoding.labels[columns]
-        mixed = [
-            pair if is_level else name
-            for name, pair, is_level in zip(names, pairs, encoding.is_level[columns], strict=True)
-        ]
-        return pd.Index(mixed, dtype=object, tupleize_cols=False)
-
 
 @dataclass(frozen=True)
 class Terms:
-    """The variables of a regression: the conditions, and then the constraints."""
+    """The variables of a regression are the conditions, and then the constraints."""
 
     variables: Variables
     condition_count: int
@@ -105,10 +94,8 @@ class Terms:
                 "{} cannot be in both {option:constraints} and {option:conditions}. Keep each in one of them.",
                 listed(table.columns[both]),
             )
-        held, chosen = (
-            list(dict.fromkeys(held)),
-            list(dict.fromkeys(table.columns[is_free] if constraints is None else named)),
-        )
+        held = list(dict.fromkeys(held))
+        chosen = list(dict.fromkeys(table.columns[is_free] if constraints is None else named))
         if not chosen:
             raise InputError.of("There are no constraints. Name at least one variable in {option:constraints}.")
         used = table[held + chosen]
@@ -121,7 +108,7 @@ class Terms:
 
     @property
     def columns(self) -> Codes:
-        """Of the variables' values, term by term, without each factor's first category."""
+        """The regression takes these columns of the values: term by term, without each factor's first category."""
         encoding = self.variables.encoding
         is_first = encoding.is_level & (np.diff(encoding.sources, prepend=-1) != 0)
         order = np.argsort(encoding.sources, kind="stable")
@@ -129,8 +116,20 @@ class Terms:
 
     @property
     def sources(self) -> Codes:
-        """The term of each of those columns."""
+        """Each of those columns belongs to this term."""
         return np.asarray(self.variables.encoding.sources[self.columns])
+
+    @property
+    def is_constraint(self) -> Mask:
+        return self.sources >= self.condition_count
+
+    @cached_property
+    def labels(self) -> pd.Index:
+        """The column of a number has its name, and that of a category has (variable, category)."""
+        encoding, columns = self.variables.encoding, self.columns
+        choices = zip(self.names[self.sources], encoding.labels[columns], encoding.is_level[columns], strict=True)
+        labels = [pair if is_level else name for name, pair, is_level in choices]
+        return pd.Index(labels, dtype=object, tupleize_cols=False)
 
 
 def refuse_missing(table: pd.DataFrame) -> None:

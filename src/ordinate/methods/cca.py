@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 
 from ordinate.data.frames import Frame
-from ordinate.data.rows import Rows
+from ordinate.linalg.arrays import Matrix
 from ordinate.linalg.correspondence import Placement
-from ordinate.methods.constrained import ConstrainedMethod, Explained, implicit_triplet
-from ordinate.ordination.canonical import Canonical
+from ordinate.methods.constrained import ConstrainedMethod, Explained
 from ordinate.ordination.outliers import lone_points
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.sides import placed
-from ordinate.ordination.triplet import Triplet
 
 
 @dataclass(repr=False, eq=False)
@@ -42,11 +40,11 @@ class CCA(ConstrainedMethod):
     centroids_ : Points or None
         The categories of the constraints, each at the mean of its fitted rows.
     correlations_ : DataFrame
-        Of the constraints with the fitted rows: the arrows.
+        The correlations of the constraints with the fitted rows, which a map draws as arrows.
     vif_ : Series
         Variance inflation factors.
     inertia_ : Series
-        Conditioned, constrained and residual.
+        The conditioned, constrained and residual parts of the total inertia.
     r_squared_ : float
         The constrained share of the total inertia.
     spectrum_, residual_spectrum_ : ndarray
@@ -73,16 +71,12 @@ class CCA(ConstrainedMethod):
     def _read(self, frame: Frame) -> Explained:
         return Explained.of_counts(frame, self.margins, self.min_frequency)
 
-    def _triplet(self, rows: Rows) -> Triplet:
-        return implicit_triplet(rows).in_geometry("chi2")
-
-    def _with_rows(
-        self, fit: Ordination, points: dict[str, Points], read: Explained, canonical: Canonical
-    ) -> Ordination:
+    def _with_rows(self, fit: Ordination, points: dict[str, Points], read: Explained, conditions: Matrix) -> Ordination:
         assert read.table
         fitted = points["fitted_rows"]
         # A column lies at the mean of the standard fitted rows that it occurs in.
         placement = Placement(np.asarray(fitted.standard), fitted.squared_distances)
         _, of_columns = placed(read.table.rows, read.table.sides[0], placement, fitted.deviations)
         alone = lone_points(placement.standard, fitted.weights, labels=fitted.labels)
-        return replace(fit, column_projection=of_columns).adding(alone, points=points)
+        details = {"row_conditions": conditions}  # These rows are no individuals, so a file may hold them.
+        return replace(fit, column_projection=of_columns).adding(alone, points=points, details=details)

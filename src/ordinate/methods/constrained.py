@@ -2,12 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
+from ordinate.caching import cached_property
 from ordinate.data.contingency import Contingency, read_contingency
 from ordinate.data.design import Design
 from ordinate.data.encoding import Encoding
@@ -17,8 +19,7 @@ from ordinate.data.inputs import as_frame
 from ordinate.data.partitions import gathered
 from ordinate.data.rows import Rows
 from ordinate.data.schema import read_weights
-from ordinate.data.sums import Sums
-from ordinate.linalg.arrays import Codes, Matrix, ratio
+from ordinate.linalg.arrays import Codes, Mask, Matrix, ratio
 from ordinate.linalg.threads import own_threads
 from ordinate.messages import InputError, Message, Option, Phrase, Words, counted, listed, require_choice
 from ordinate.methods.method import Method, view
@@ -26,7 +27,7 @@ from ordinate.ordination.canonical import PARTS, Canonical, fitted_points
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination, too_few_axes
-from ordinate.ordination.triplet import Triplet
+from ordinate.ordination.spaces import TableSpace
 from ordinate.resample.constraint_tests import ConstraintResampler
 from ordinate.resample.draws import Sampling
 from ordinate.show.description import Description, Layout
@@ -44,10 +45,11 @@ _HEADINGS = {
 
 @dataclass(frozen=True)
 class Explained:
-    """The rows of X that take part, with their positions in it. For counts, also how the table was read."""
+    """The rows of X that take part are those at the positions `kept`. For counts, `table` says how X was read."""
 
     rows: Rows
     kept: Codes
+    geometry: str
     table: Contingency | None = None
 
     @classmethod
@@ -56,8 +58,12 @@ class Explained:
         table = read_contingency(frame, (None, None), (None, None), margins == "auto", min_frequency, not as_roots)
         active, frame = table.columns.active, frame.take(table.rows.active)
         encoding = Encoding(frame.columns, active, active[:0], (), as_profiles=not as_roots, as_roots=as_roots)
-        coded = encoding.of_counts(table.counts)
-        return cls(Rows(frame, encoding, *coded, np.zeros(len(frame), dtype=np.int8)), table.rows.active, table)
+        rows = Rows(frame, encoding, *encoding.of_counts(table.counts), np.zeros(len(frame), dtype=np.int8))
+        return cls(rows, table.rows.active, "euclidean" if as_roots else "chi2", table)
+
+    @cached_property
+    def space(self) -> TableSpace:
+        return TableSpace(self.rows, self.geometry)
 
 
 def _kept_points(name: str) -> Any:
@@ -77,6 +83,8 @@ class ConstrainedMethod(Method):
     constraints: Any
     conditions: Any
     margins: str
+    _row_conditions: Matrix | None = None
+    """The scores of the fitted rows' conditions stay out of the ordination, so that no file holds an individual's."""
 
     rows_, fitted_rows_ = _kept_points("rows"), _kept_points("fitted_rows")
     centroids_ = view(lambda fit: fit.points.get("centroids"))
@@ -94,19 +102,19 @@ class ConstrainedMethod(Method):
     def _read(self, frame: Frame) -> Explained: ...
 
     @abstractmethod
-    def _triplet(self, rows: Rows) -> Triplet: ...
-
-    @abstractmethod
-    def _with_rows(
-        self, fit: Ordination, points: dict[str, Points], read: Explained, canonical: Canonical
-    ) -> Ordination:
-        """The result with its rows, and with what else is the method's own."""
+    def _with_rows(self, fit: Ordination, points: dict[str, Points], read: Explained, conditions: Matrix) -> Ordination:
+        """Add the rows' points to the result, and whatever else is the method's own."""
 
     def fit(self, X: Any, y: Any) -> Self:
         """Find the axes of the part of X that the table y explains. A y of one value a row is one constraint."""
-        frame, read, canonical, names = self._solve(X, y)
+        _, read, canonical, names = self._solve(X, y)
         with own_threads():
-            self._keep(self._ordinate(frame, read, canonical).adding(details={"variables": names}))
+            fit = self._ordinate(read, canonical).adding(details={"variables": names})
+            conditions = canonical.regressors.scores[:, : canonical.held].copy()
+            rows = _placed(fit, read.rows, conditions)
+            fitted = canonical.fitted_points(rows.labels, canonical.regressors.scores, rows.weights)
+            self._keep(self._with_rows(fit, {"rows": rows, "fitted_rows": fitted}, read, conditions))
+        self._row_conditions = conditions
         return self
 
     def fit_transform(self, X: Any, y: Any) -> Any:
@@ -114,18 +122,18 @@ class ConstrainedMethod(Method):
         return self.fit(X, y).transform(X, y)
 
     def transform(self, X: Any, y: Any = None) -> Any:
-        """The principal coordinates of any rows, from their values in X (WA scores). Only conditions need y."""
+        """Give the principal coordinates of any rows, from their values in X (WA scores). Only conditions need y."""
         if self.ordination_.details["conditions"] is None:
             return super().transform(X)
-        return _placed(self.ordination_, *self._with_conditions(self.coded(gathered(X)), y)).coordinates
+        return self._under_conditions(self.coded(gathered(X)), y).coordinates
 
     def row_points(self, X: Any, sample_weight: Any = None, *, y: Any = None) -> Points:
-        """Any rows, from their values in X. Under conditions, any but the fitted table need y."""
-        fit, rows = self.ordination_, self.coded(X)
+        """Place any rows by their values in X. Under conditions, all but the fitted rows need y."""
+        rows = self.coded(X)
         rows = replace(rows, weights=read_weights(sample_weight, rows.frame))
-        if y is None and fit.details["conditions"] is not None and (kept := self._fitted_rows(rows)):
-            return kept
-        return _placed(fit, *self._with_conditions(rows, y))
+        if y is None and self.condition_columns() and (points := self._as_in_fit(rows)):
+            return points
+        return self._under_conditions(rows, y)
 
     def placed(self, X: Any, y: Any = None, sample_weight: Any = None) -> Points:
         return self.row_points(X, sample_weight, y=y)
@@ -136,35 +144,31 @@ class ConstrainedMethod(Method):
         return list(conditions.encoding.columns.index[np.unique(conditions.encoding.sources)])
 
     def fitted_points(self, y: Any) -> Points:
-        """Where their constraints would put any rows (LC scores). They shape no axis."""
-        fit = self.ordination_
-        table, held = as_table(gathered(y), "y", fit.details["variables"]), fit.details["held"]
-        scores, coefficients = (
-            _scores(fit.details["terms"], table, self.unseen)[:, held:],
-            fit.details["coefficients"][held:],
-        )
-        return fitted_points(
-            table.index, scores, np.zeros(len(table)), coefficients, fit.projection.vectors
-        ).as_supplementary()
+        """Place any rows by their constraints alone (LC scores). They shape no axis."""
+        details, vectors = self.ordination_.details, self.ordination_.projection.vectors
+        table, own = as_table(gathered(y), "y", details["variables"]), slice(details["held"], None)
+        scores, coefficients = _scores(details["terms"], table, self.unseen)[:, own], details["coefficients"][own]
+        slopes, products = coefficients @ vectors, coefficients @ coefficients.T
+        return fitted_points(table.index, scores, np.zeros(len(table)), slopes, products).as_supplementary()
 
     def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> ConstraintResampler:
         if sample_weight is not None:
             raise InputError.of("{} takes no {option:sample_weight}. Leave it out.", type(self).__name__)
         if sampling.units == "counts":
-            raise InputError.of("{} shuffles and draws whole rows. Leave {option:units} out.", type(self).__name__)
+            raise InputError.of("{} permutes and draws whole rows. Leave {option:units} out.", type(self).__name__)
         frame, read, canonical, _ = self._solve(X, y)
-        fit = self._axes(read, canonical)
+        fit = _axes(read, canonical)
         fit = fit.aligned_with(self.ordination_) or fit if self.__sklearn_is_fitted__() else fit
-        design = Design.of(frame.rows, sampling.clusters, sampling.strata)
-        rows = replace(read.rows, design=design and design.take(read.kept))
-        return ConstraintResampler(fit, canonical, rows, len(frame), read.kept, self._triplet)
+        design = Design.of(frame.rows, sampling.clusters, sampling.strata) or Design.simple(len(frame))
+        return ConstraintResampler(fit, canonical, read.space, design.take(read.kept), len(frame), read.kept)
 
     def description(self) -> Description:
         fit, shares = self.ordination_, self.inertia_ / self.total_inertia_
         names, count = fit.details["terms"].encoding.columns.index, fit.details["condition_count"]
         rank, free = fit.details["rank"], fit.details["rank"] + fit.details["freedom"]
         rows = fit.details["held"] + free + 1
-        size = f"{counted(rows, 'row')} by {counted(len(self.columns_), 'column')}{self._coding()}"
+        coding = f", {fit.details['coding']}" if "coding" in fit.details else ""
+        size = f"{counted(rows, 'row')} by {counted(len(self.columns_), 'column')}{coding}"
         after = f", after {listed(names[:count], 20)}" if count else ""
         held = f"The conditions take {shares['conditioned']:.1%}, and the" if count else "The"
         by_chance = (1 - shares["conditioned"]) * rank / free
@@ -196,7 +200,8 @@ class ConstrainedMethod(Method):
                 raise InputError("y has no value for each row that the model keeps. Pass X too.")
             labels = rows and Labels(rows.labels, True)
         else:
-            rows = self._fitted_rows(coded := self.coded(X)) or self.row_points(X, y=table)
+            coded = self.coded(X)
+            rows = self._as_in_fit(coded) or self._under_conditions(coded, table)
             labels = coded.frame.rows
         return triplot(self.ordination_, rows, colours, labels, scaling, named, anonymous)
 
@@ -204,10 +209,6 @@ class ConstrainedMethod(Method):
         tags = super().__sklearn_tags__()
         tags.target_tags.required, tags.input_tags.positive_only = True, self.has_counts
         return tags
-
-    def _coding(self) -> str:
-        """For the summary."""
-        return ""
 
     def _solve(self, X: Any, y: Any) -> tuple[Frame, Explained, Canonical, pd.Index]:
         self._check_parameters()
@@ -222,126 +223,99 @@ class ConstrainedMethod(Method):
         is_short = len(read.kept) < len(frame) and len(table) == len(read.kept)
         table = beside(table, read.rows.frame.rows, "y") if is_short else beside(table, frame.rows, "y").iloc[read.kept]
         with own_threads():
-            canonical = Canonical(
-                self._triplet(read.rows), Terms.of(table, self.constraints, self.conditions), self.n_components
-            )
+            canonical = Canonical(read.space, Terms.of(table, self.constraints, self.conditions), self.n_components)
             canonical.check()
         return frame, read, canonical, table.columns
 
-    def _axes(self, read: Explained, canonical: Canonical) -> Ordination:
-        """The part of the result that resampling needs."""
-        triplet, spectrum, deviations, rows = canonical.triplet, canonical.spectrum, canonical.deviations, read.rows
-        empty = read.table.columns.empty if read.table else read.kept[:0]
-        projection = Projection(
-            rows.encoding, triplet.covariance.centre, triplet.scale, spectrum.vectors, deviations,
-            float(triplet.sums.by_class[1].sum()), 1.0, empty, notes_new_counts=read.table is not None,
-        )  # fmt: skip
-        distances = ratio(canonical.column_inertias, canonical.masses)
-        columns = Points(
-            rows.encoding.labels, canonical.standard_columns * deviations, canonical.masses, distances, deviations
-        )
-        return Ordination(spectrum.values, canonical.total, projection, points={"columns": columns})
-
-    def _ordinate(self, frame: Frame, read: Explained, canonical: Canonical) -> Ordination:
-        fit, terms = self._axes(read, canonical), canonical.terms
-        split = {"inertia": canonical.inertias, "%": 100 * canonical.inertias / canonical.total}
-        details = {
-            "terms": canonical.projection(len(terms.names)),
-            "conditions": canonical.projection(terms.condition_count) if canonical.held else None,
-            "condition_count": terms.condition_count,
-            "held": canonical.held,
-            "rank": canonical.rank,
-            "freedom": canonical.freedom,
-            "coefficients": canonical.coefficients,
-            "variances": canonical.deviations**2,  # Until the rows have been placed.
-            "passed": len(frame),
-            "left_out": np.delete(np.arange(len(frame)), read.kept),
-        }
-        fit = fit.adding(
-            [
-                *(read.table.notices if read.table else ()),
-                *canonical.notices(),
-                *too_few_axes(self.n_components, fit.count),
-            ],
-            points={} if (centroids := canonical.centroids()) is None else {"centroids": centroids},
-            tables={"inertia": pd.DataFrame(split, pd.Index(PARTS, name="part")), "vif": canonical.inflations()},
-            signed_tables={"correlations": canonical.correlations()},
-            figures={
-                "r_squared": canonical.inertias[1] / canonical.total,
-                "residual_spectrum": canonical.residual_eigenvalues(),
-            },
-            details=details,
-        )
-        return self._with_scores(fit, read, canonical)
-
-    def _with_scores(self, fit: Ordination, read: Explained, canonical: Canonical) -> Ordination:
-        """With the rows in both their places, and how well these agree."""
-        scores = canonical.regressors.scores
-        rows = _placed(fit, read.rows, scores[:, : canonical.held])
-        effects = canonical.coefficients[: canonical.held] @ fit.projection.vectors
-        unadjusted = rows.coordinates + scores[:, : canonical.held] @ effects
-        variances = rows.weights @ rows.coordinates**2
-        rows = replace(rows, shares=rows.weights[:, None] * rows.coordinates**2 / variances)
+    def _ordinate(self, read: Explained, canonical: Canonical) -> Ordination:
+        fit, terms, inertias = _axes(read, canonical), canonical.terms, canonical.inertias
+        variances = read.space.shares @ canonical.row_scores() ** 2
         by_axis = {
-            "of constrained %": 100 * fit.eigenvalues / canonical.inertias[1],
+            "of constrained %": 100 * fit.eigenvalues / inertias[1],
             "row fit": np.sqrt(fit.eigenvalues / variances),
         }
-        fit = replace(fit, axis_figures=pd.DataFrame(by_axis, dims(fit.count)))
-        fit = fit.adding(details={"variances": variances, "checksum": _checksum(unadjusted)})
-        points = {"rows": rows, "fitted_rows": canonical.fitted_points(rows.labels, scores, rows.weights)}
-        return self._with_rows(fit, points, read, canonical)
+        split = pd.DataFrame({"inertia": inertias, "%": 100 * inertias / fit.total}, pd.Index(PARTS, name="part"))
+        of_table = read.table.notices if read.table else ()
+        return replace(fit, axis_figures=pd.DataFrame(by_axis, dims(fit.count))).adding(
+            [*of_table, *canonical.notices(), *too_few_axes(self.n_components, fit.count)],
+            points={} if (centroids := canonical.centroids()) is None else {"centroids": centroids},
+            tables={"inertia": split, "vif": canonical.inflations()},
+            signed_tables={"correlations": canonical.correlations()},
+            figures={"r_squared": inertias[1] / fit.total, "residual_spectrum": canonical.residual_eigenvalues()},
+            details={
+                "terms": canonical.projection(len(terms.names)),
+                "conditions": canonical.projection(terms.condition_count) if canonical.held else None,
+                "condition_count": terms.condition_count,
+                "held": canonical.held,
+                "rank": canonical.rank,
+                "freedom": canonical.freedom,
+                "coefficients": canonical.coefficients,
+                "variances": variances,
+            },
+        )
 
-    def _with_conditions(self, rows: Rows, y: Any) -> tuple[Rows, Matrix]:
-        """The rows, and the scores of their conditions."""
-        details = self.ordination_.details
-        if (conditions := details["conditions"]) is None:
-            return rows, np.empty((len(rows), 0))
-        if y is None:
-            names = listed(conditions.encoding.columns.index[: details["condition_count"]])
-            raise InputError(f"The rows' places depend on their conditions ({names}). Pass those as y.")
-        table = beside(as_table(gathered(y), "y", details["variables"]), rows.frame.rows, "y")
-        return rows, _scores(conditions, table, self.unseen)
-
-    def _fitted_rows(self, rows: Rows) -> Points | None:
-        """If these are the fitted table, its points. Rows that took no part lie at the origin, with no mass."""
+    def _under_conditions(self, rows: Rows, y: Any) -> Points:
+        """Place rows under the conditions in y, if the model has any."""
         fit = self.ordination_
-        if (points := {**fit.points, **fit.individuals}.get("rows")) is None or len(rows) != fit.details["passed"]:
+        if (conditions := fit.details["conditions"]) is None:
+            return _placed(fit, rows, np.empty((len(rows), 0)))
+        if y is None:
+            names = listed(conditions.encoding.columns.index[: fit.details["condition_count"]])
+            raise InputError(f"The rows' places depend on their conditions ({names}). Pass those as y.")
+        table = beside(as_table(gathered(y), "y", fit.details["variables"]), rows.frame.rows, "y")
+        return _placed(fit, rows, _scores(conditions, table, self.unseen))
+
+    def _as_in_fit(self, rows: Rows) -> Points | None:
+        """Place rows under the conditions that the fit had for them, but only if each then lies where it did there.
+
+        They are matched to the fitted rows as y is. Totals and empty rows lie at the origin, with no mass.
+        """
+        fit, fitted = self.ordination_, getattr(self, "rows_", None)
+        known = fit.details.get("row_conditions", self._row_conditions)
+        if fitted is None or (known is None and fit.details["held"]):
             return None
-        kept = np.delete(np.arange(len(rows)), fit.details["left_out"])
-        if not np.isclose(_checksum(fit.projection.scores(rows)[kept]), fit.details["checksum"], 1e-9, 0):
-            return None
-        is_kept = np.isin(np.arange(len(rows)), kept)
-        points = points.take(np.maximum(np.cumsum(is_kept) - 1, 0))
-        placed = points.coordinates * is_kept[:, None]
-        return replace(points, labels=rows.frame.rows.index, coordinates=placed, weights=points.weights * is_kept)
+        with suppress(InputError):
+            kept = self._read(rows.frame).kept if len(rows) > len(fitted) else np.arange(len(rows))
+            labels = replace(rows.frame.rows, index=rows.frame.rows.index[kept])
+            at = beside(pd.DataFrame(np.arange(len(fitted)), fitted.labels), labels, "y")[0].to_numpy()
+            conditions, has_place = np.zeros((len(rows), fit.details["held"])), np.zeros(len(rows), dtype=bool)
+            conditions[kept], has_place[kept] = 0.0 if known is None else known[at], True
+            points = _placed(fit, rows, conditions, has_place)
+            if (np.abs(points.coordinates[kept] - fitted.coordinates[at]) <= 1e-8 * fitted.deviations).all():
+                return points
+        return None
 
 
-def _checksum(scores: Matrix) -> float:
-    """It changes with any row, and with their order, but not when an axis is flipped."""
-    return float(np.arange(1, len(scores) + 1) @ (scores**2).sum(axis=1))
+def _axes(read: Explained, canonical: Canonical) -> Ordination:
+    """Give the axes and the columns, which are all of the result that resampling needs."""
+    space, spectrum, encoding = read.space, canonical.spectrum, read.rows.encoding
+    deviations, total_mass = np.sqrt(spectrum.leading), float(space.triplet.sums.by_class[1].sum())
+    metric, empty = (space.covariance.centre, space.scale), read.table.columns.empty if read.table else read.kept[:0]
+    projection = Projection(encoding, *metric, spectrum.vectors, deviations, total_mass, 1.0, empty, bool(read.table))
+    # A column's distance is of what the conditions leave of it.
+    inertias = space.covariance.variances * space.scale**2 - (canonical.coefficients[: canonical.held] ** 2).sum(axis=0)
+    squared = ratio(np.maximum(inertias, 0.0), space.column_masses)
+    columns = Points(encoding.labels, space.column_coordinates(spectrum), space.column_masses, squared, deviations)
+    return Ordination(spectrum.values, space.total, projection, points={"columns": columns})
 
 
-def _placed(fit: Ordination, rows: Rows, conditions: Matrix) -> Points:
-    """Y - ZB on the axes, for the scores Z of the rows' conditions and their coefficients B."""
+def _placed(fit: Ordination, rows: Rows, conditions: Matrix, has_place: Mask | bool = True) -> Points:
+    """Place rows Y at (Y - ZB)V, where Z holds the scores of their conditions and B the coefficients of those.
+
+    A row with no place, such as one with no profile, stays at the origin with no mass.
+    """
     projection, effects = fit.projection, fit.details["coefficients"][: fit.details["held"]]
     both = replace(projection, vectors=np.hstack([projection.vectors, effects.T])).points(rows)
     along, overlaps = np.hsplit(both.coordinates, [fit.count])
-    if rows.totals is not None:
-        conditions = conditions * (rows.totals > 0)[:, None]  # An empty row stays at the origin.
-    coordinates = along - conditions @ (effects @ projection.vectors)
-    squared = both.squared_distances + np.einsum(
-        "ij,ij->i", conditions @ (effects @ effects.T) - 2 * overlaps, conditions
-    )
-    shares = both.weights[:, None] * coordinates**2 / fit.details["variances"]
-    return replace(both, coordinates=coordinates, squared_distances=np.maximum(squared, 0.0), shares=shares)
+    has_place = has_place & (np.ones(len(rows), dtype=bool) if rows.totals is None else rows.totals > 0)
+    coordinates = (along - conditions @ (effects @ projection.vectors)) * has_place[:, None]
+    changes = np.einsum("ij,ij->i", conditions @ (effects @ effects.T) - 2 * overlaps, conditions)
+    squared, masses = np.maximum(both.squared_distances + changes, 0.0) * has_place, both.weights * has_place
+    shares = masses[:, None] * coordinates**2 / fit.details["variances"]
+    return Points(both.labels, coordinates, masses, squared, both.deviations, shares)
 
 
 def _scores(projection: Projection, table: pd.DataFrame, unseen: str) -> Matrix:
     frame = as_frame(table)
     refuse_missing(table.iloc[:, projection.encoding.find(frame)])
     return projection.scores(projection.rows(frame, unseen))
-
-
-def implicit_triplet(rows: Rows) -> Triplet:
-    """It keeps the rows, as sparse as they came."""
-    return Triplet.of(Sums.counting(rows), rows)

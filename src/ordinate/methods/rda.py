@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 
 from ordinate.data.frames import Frame
-from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
+from ordinate.linalg.arrays import Matrix
 from ordinate.messages import InputError, Message, Notice, Option, Phrase, counted, named, require_choice
-from ordinate.methods.constrained import ConstrainedMethod, Explained, implicit_triplet
-from ordinate.ordination.canonical import Canonical
+from ordinate.methods.constrained import ConstrainedMethod, Explained
 from ordinate.ordination.outliers import dominant_units, lone_points
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
-from ordinate.ordination.triplet import Axes, Triplet
+from ordinate.ordination.triplet import Axes
 
 CODINGS = {"euclidean": "centred", "standardized": "standardized", "hellinger": "as the roots of the rows' profiles"}
 
@@ -71,27 +70,19 @@ class RDA(ConstrainedMethod):
             raise InputError.of("Redundancy analysis needs at least three rows, but the table has {}.", size)
         rows = Schema("numbers", (), "sampling").rows(frame, None, None)
         assert rows is not None
-        return Explained(rows, np.arange(len(frame)))
+        return Explained(rows, np.arange(len(frame)), self.geometry)
 
-    def _triplet(self, rows: Rows) -> Triplet:
-        return implicit_triplet(rows).in_geometry("standardized" if self.geometry == "standardized" else "euclidean")
-
-    def _with_rows(
-        self, fit: Ordination, points: dict[str, Points], read: Explained, canonical: Canonical
-    ) -> Ordination:
-        triplet, notices = canonical.triplet, []
+    def _with_rows(self, fit: Ordination, points: dict[str, Points], read: Explained, conditions: Matrix) -> Ordination:
+        triplet, notices = read.space.triplet, []
         if len(constant := read.rows.encoding.labels[~triplet.varies]):
             notices.append(Notice.of("constant", "Constant, and so left out: {}.", named(constant)))
         if self.geometry == "euclidean":
             remedy = Message.of("{option:geometry=standardized}; if they are counts, {option:geometry=hellinger}")
             notices += dominant_units(Axes(triplet, fit.spectrum, fit.projection.vectors, fit.total), remedy)
-        notices += lone_points(np.asarray(points["fitted_rows"].standard), canonical.shares)
+        notices += lone_points(np.asarray(points["fitted_rows"].standard), read.space.shares)
         return replace(fit, size=triplet.sums.size).adding(
             notices, individuals=points, details={"coding": CODINGS[self.geometry]}
         )
-
-    def _coding(self) -> str:
-        return f", {self.ordination_.details['coding']}"
 
     @property
     def has_counts(self) -> bool:

@@ -1,4 +1,4 @@
-"""The axes of the part of a table that some variables explain, once the effect of others is taken out."""
+"""The axes of the part of a space that some variables explain, once the effect of others is taken out."""
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
@@ -8,15 +8,13 @@ import pandas as pd
 
 from ordinate.caching import cached_property
 from ordinate.data.explanatory import Terms
-from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, ratio
-from ordinate.linalg.correspondence import standard_coordinates
-from ordinate.linalg.covariance import ImplicitCovariance
+from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.linalg.eigen import Spectrum
-from ordinate.linalg.regression import Regressors, Response
+from ordinate.linalg.regression import Regressors
 from ordinate.messages import DegenerateError, Notice, Option, Phrase, counted, listed, named
 from ordinate.ordination.points import Points, by_axis
 from ordinate.ordination.projection import Projection
-from ordinate.ordination.triplet import Triplet
+from ordinate.ordination.spaces import Space
 
 PARTS = ("conditioned", "constrained", "residual")
 _INFLATED = 10
@@ -24,103 +22,82 @@ _INFLATED = 10
 
 @dataclass(frozen=True)
 class Canonical:
-    """With Y the triplet's table and Q the scores of what the constraints add to the conditions, the SVD of Q'DY."""
+    """The partial, constrained and residual steps, for any space. The notation is that of `Space`.
 
-    triplet: Triplet
+    The terms give the scores Q, of which the first `held` are the conditions', Z. The others, X, are what the
+    constraints add to those. The axes are the eigenvectors of X'DKDX.
+    """
+
+    space: Space
     terms: Terms
     count: int | None
 
     @cached_property
-    def response(self) -> Response:
-        assert isinstance(self.triplet.covariance, ImplicitCovariance)
-        return Response(self.triplet.covariance, self.triplet.scale)
-
-    @property
-    def shares(self) -> Vector:
-        return self.response.rows.shares
-
-    @cached_property
     def regressors(self) -> Regressors:
-        return Regressors.of(self.terms.variables.values[:, self.terms.columns], self.shares)
-
-    @cached_property
-    def is_constraint(self) -> Mask:
-        """Of the terms' columns."""
-        return self.terms.sources >= self.terms.condition_count
+        return Regressors.of(self.terms.variables.values[:, self.terms.columns], self.space.shares)
 
     @cached_property
     def held(self) -> int:
-        """The conditions' degrees of freedom. Their scores come first."""
-        return int((self.regressors.kept & ~self.is_constraint).sum())
+        """The conditions have so many degrees of freedom."""
+        return int((self.regressors.kept & ~self.terms.is_constraint).sum())
 
     @property
     def rank(self) -> int:
-        """The constraints' degrees of freedom."""
+        """The constraints have so many degrees of freedom."""
         return int(self.regressors.kept.sum()) - self.held
 
     @property
     def freedom(self) -> int:
-        """Of the residuals."""
-        return len(self.shares) - 1 - self.held - self.rank
+        """The residuals have so many degrees of freedom."""
+        return len(self.space.shares) - 1 - self.held - self.rank
+
+    @property
+    def basis(self) -> Matrix:
+        return np.asarray(self.regressors.scores.T * self.space.shares)
 
     @cached_property
     def coefficients(self) -> Matrix:
-        """Of the table's columns on each score."""
-        return self.response.covariances(self.regressors.scores)
+        return self.space.coefficients(self.basis)
 
     @cached_property
-    def column_inertias(self) -> Vector:
-        """What the conditions leave of each."""
-        whole = self.triplet.covariance.variances * self.triplet.scale**2
-        return np.asarray(np.maximum(whole - (self.coefficients[: self.held] ** 2).sum(axis=0), 0.0))
+    def products(self) -> Matrix:
+        return self.space.products(self.basis, self.coefficients)
 
-    @cached_property
-    def total(self) -> float:
-        return float(self.triplet.covariance.variances @ self.triplet.scale**2)
-
-    @cached_property
+    @property
     def inertias(self) -> Vector:
-        """In the order of PARTS."""
-        fitted = [np.vdot(part, part) for part in np.split(self.coefficients, [self.held])]
-        return np.array([*fitted, max(self.total - sum(fitted), 0.0)])
-
-    @cached_property
-    def masses(self) -> Vector:
-        """Of the columns."""
-        return (
-            self.triplet.covariance.centre
-            if self.triplet.sums.encoding.as_profiles
-            else np.ones(len(self.triplet.scale))
-        )
+        """The PARTS are the traces of Z'DKDZ and X'DKDX, and what these leave of the total."""
+        explained = [part.sum() for part in np.split(np.diag(self.products), [self.held])]
+        return np.array([*explained, max(self.space.total - sum(explained), 0.0)])
 
     @cached_property
     def spectrum(self) -> Spectrum:
-        vectors, singular, _ = np.linalg.svd(self.coefficients[self.held :].T, full_matrices=False)
-        spectrum = Spectrum(singular**2, vectors, complete=True).above(self.triplet.error * self.total)
+        spectrum = self.space.axes(self.basis[self.held :], self.coefficients[self.held :], self.count)
         if not len(spectrum.values):
             raise DegenerateError("The constraints explain none of the table, so there are no axes. Choose others.")
-        return spectrum.oriented(self.count, ratio(1.0, np.sqrt(self.masses)))
+        return spectrum
 
     @property
-    def deviations(self) -> Vector:
-        return np.sqrt(self.spectrum.leading)
+    def slopes(self) -> Matrix:
+        """BTV holds the regression coefficients of the axes on the scores."""
+        return np.asarray(self.coefficients @ self.spectrum.vectors)
 
     @property
-    def turn(self) -> Matrix:
-        """From the constraints' scores to the standard fitted rows."""
-        return np.asarray(self.coefficients[self.held :] @ self.spectrum.vectors / self.deviations)
+    def rotation(self) -> Matrix:
+        """X times this matrix gives the standard coordinates of the fitted rows."""
+        return np.asarray(self.slopes[self.held :] / np.sqrt(self.spectrum.leading))
 
-    @property
-    def standard_columns(self) -> Matrix:
-        return standard_coordinates(self.spectrum.vectors, self.masses)
+    def row_scores(self) -> Matrix:
+        """Give the rows' principal coordinates (WA scores), which are TV less its regression on Z."""
+        conditioned = self.regressors.scores[:, : self.held] @ self.slopes[: self.held]
+        return np.asarray(self.space.scores(self.spectrum.vectors) - conditioned)
 
     def residual_eigenvalues(self) -> Vector:
-        count = min(self.count or 2, self.freedom, len(self.triplet.scale))
-        values = self.response.residual_eigenvalues(self.regressors.scores, self.coefficients, count)
-        return np.asarray(values[values > self.triplet.error * self.total])
+        count = min(self.count or 2, self.freedom, self.space.width)
+        values = self.space.residual_eigenvalues(self.basis, self.coefficients, count)
+        return np.asarray(values[values > self.space.rounding])
 
     def check(self) -> None:
-        rows, kept = len(self.shares), self.held + self.rank
+        rows = len(self.space.shares)
         if not self.rank:
             cause = "constant, or follow from the conditions" if self.terms.condition_count else "constant"
             names = listed(self.terms.names[self.terms.condition_count :])
@@ -130,51 +107,50 @@ class Canonical:
                 "The variables make {} (a factor makes one less than its categories), and {:,} would fit any table of "
                 "{} exactly, so nothing is constrained and nothing can be tested{}. Name far fewer in "
                 "{option:constraints}, or relate them to an unconstrained map with {}.",
-                counted(len(self.is_constraint), "column"),
-                kept,
+                counted(len(self.terms.columns), "column"),
+                self.held + self.rank,
                 counted(rows, "row"),
                 Phrase(f" (n_samples={rows})"),
                 Phrase("ordinate.associate", Option("outside")),
             )
 
     def projection(self, terms: int) -> Projection:
-        """From the first so many terms to their scores."""
+        """Give the map from the values of the first so many terms to their scores."""
         variables, regressors = self.terms.variables, self.regressors
         used, scores = variables.encoding.sources < terms, int((regressors.kept & (self.terms.sources < terms)).sum())
         vectors = np.zeros((len(used), scores))
         vectors[self.terms.columns] = regressors.coefficients[:, :scores]
         encoding = variables.encoding.only(np.arange(len(self.terms.names)) < terms)
-        centre, nothing = (self.shares @ variables.values)[used], np.empty(0, dtype=np.intp)
+        centre, nothing = (self.space.shares @ variables.values)[used], np.empty(0, dtype=np.intp)
         return Projection(encoding, centre, np.ones(used.sum()), vectors[used], np.ones(scores), 1.0, 1.0, nothing)
 
     def fitted_points(self, labels: pd.Index, scores: Matrix, weights: Vector) -> Points:
-        return fitted_points(
-            labels, scores[:, self.held :], weights, self.coefficients[self.held :], self.spectrum.vectors
-        )
+        own = slice(self.held, None)
+        return fitted_points(labels, scores[:, own], weights, self.slopes[own], self.products[own, own])
 
     def centroids(self) -> Points | None:
-        """Each category of a constraint, at the mean of its rows' fitted places."""
+        """Place each category of a constraint at the mean of its fitted rows."""
         variables = self.terms.variables
         levels = variables.encoding.is_level & (variables.encoding.sources >= self.terms.condition_count)
         if not levels.any():
             return None
-        members = variables.values[:, levels].T * self.shares
+        members = variables.values[:, levels].T * self.space.shares
         masses = members.sum(axis=1)
         means = members @ self.regressors.scores / masses[:, None]
         return self.fitted_points(variables.encoding.labels[levels], means, masses).as_supplementary()
 
     def correlations(self) -> pd.DataFrame:
-        """Of the constraints' columns with the fitted rows."""
-        shown = self.regressors.kept & self.is_constraint
-        return by_axis(self.regressors.correlations[self.held :, shown].T @ self.turn, self._labels(shown))
+        """Correlate the constraints' columns with the fitted rows."""
+        shown = self.regressors.kept & self.terms.is_constraint
+        return by_axis(self.regressors.correlations[self.held :, shown].T @ self.rotation, self.terms.labels[shown])
 
     def inflations(self) -> pd.DataFrame:
-        return pd.DataFrame({"VIF": self.regressors.inflations}, self._labels(self.regressors.kept))
+        return pd.DataFrame({"VIF": self.regressors.inflations}, self.terms.labels[self.regressors.kept])
 
     def notices(self) -> Iterator[Notice]:
-        kept, rows = self.regressors.kept, len(self.shares)
+        kept, rows = self.regressors.kept, len(self.space.shares)
         lone = self.terms.names.delete(np.unique(self.terms.sources))  # A factor of one category has no column.
-        if len(dropped := [*self._labels(~kept), *lone]):
+        if len(dropped := [*self.terms.labels[~kept], *lone]):
             template = "Left out as aliased, for being constant, or for following from the variables before them: {}."
             yield Notice.of("aliased", template, named(dropped, 20), warns=True)
         if inflated := self._inflated_terms():
@@ -191,22 +167,18 @@ class Canonical:
             )
 
     def _inflated_terms(self) -> list[Hashable]:
-        """By Fox and Monette's generalised VIF a degree of freedom, which no choice of a first category changes."""
+        """Judge by Fox and Monette's generalised VIF per degree of freedom, which no first category changes."""
         kept, found = self.regressors.kept, []
         factor, sources = self.regressors.correlations[:, kept], self.terms.sources[kept]
         inverse = np.linalg.inv(factor)
-        for term in np.unique(sources[self.is_constraint[kept]]):
+        for term in np.unique(sources[self.terms.is_constraint[kept]]):
             sides = factor.T[sources == term], inverse[sources == term]
             if sum(np.linalg.slogdet(side @ side.T)[1] for side in sides) > len(sides[0]) * np.log(_INFLATED):
                 found.append(self.terms.names[term])
         return found
 
-    def _labels(self, columns: Mask | Codes) -> pd.Index:
-        return self.terms.variables.labels(self.terms.columns[columns])
 
-
-def fitted_points(labels: pd.Index, scores: Matrix, weights: Vector, coefficients: Matrix, vectors: Matrix) -> Points:
-    """Where the constraints' scores put rows: scores @ coefficients is the fitted table, and `vectors` are its axes."""
-    along = coefficients @ vectors
-    squared = np.einsum("ij,ij->i", scores @ (coefficients @ coefficients.T), scores)
-    return Points(labels, scores @ along, weights, squared, np.linalg.norm(along, axis=0))
+def fitted_points(labels: pd.Index, scores: Matrix, weights: Vector, slopes: Matrix, products: Matrix) -> Points:
+    """A row whose constraints have the scores x lies at x @ slopes (LC scores), at the distance sqrt(x products x')."""
+    squared_distances = np.einsum("ij,ij->i", scores @ products, scores)
+    return Points(labels, scores @ slopes, weights, squared_distances, np.linalg.norm(slopes, axis=0))

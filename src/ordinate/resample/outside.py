@@ -1,8 +1,9 @@
 """`associate`: outside variables fitted to a finished map."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from ordinate.data.frames import Labels
 from ordinate.data.inputs import as_frame
 from ordinate.data.parameters import as_list, require_count
 from ordinate.data.partitions import gathered
-from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
+from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, ratio
 from ordinate.linalg.regression import Regressors
 from ordinate.linalg.threads import own_threads
 from ordinate.messages import InputError, Message, Words, counted, joined, listed, quoted
@@ -40,7 +41,7 @@ class OutsideFit(Finding):
     directions : DataFrame
         For each number, the unit vector along which it grows fastest, in principal coordinates.
     correlations, centroids : DataFrame
-        Of each number with each axis; the mean of each category's rows.
+        Each number's correlation with each axis, and the mean of each category's rows.
     """
 
     title = "Outside variables"
@@ -50,11 +51,11 @@ class OutsideFit(Finding):
     correlations: pd.DataFrame
     centroids: pd.DataFrame
     axes: list[int]
-    """Those of the fit, counted from 0."""
+    """The variables were fitted to these axes, counted from 0."""
     sentences: tuple[Words, ...]
 
     def of(self, variables: Any) -> "OutsideFit":
-        """The same result for these variables alone."""
+        """Give the same result for these variables alone."""
         names = self.table.index[Labels(self.table.index, True).mask(variables, "variables")]
         parts = {name: getattr(self, name) for name in ("table", "directions", "correlations", "centroids")}
         return replace(self, **{name: part[part.index.isin(names, level=0)] for name, part in parts.items()})
@@ -76,20 +77,20 @@ class OutsideFit(Finding):
         ones, axes = np.ones(len(self.centroids)), np.ones(self.centroids.shape[1])
         means = self.centroids.to_numpy()
         points = Points(self.centroids.index, means, ones, (means**2).sum(axis=1), axes).as_supplementary()
-        layers = arrow_layer("Outside variables", self.correlations, True) + centroid_layer(
-            "Outside categories", points, len(dims) == 1
-        )
+        layers = arrow_layer("Outside variables", self.correlations, True)
+        layers += centroid_layer("Outside categories", points, len(dims) == 1)
         weak = self.table.index[~(self.table["p"] <= _LEVEL)]
         remark = Message.of("No better than chance on {} (p > {}): {}.", _plane(self.axes), _LEVEL, listed(weak))
         return Layout(layers, [remark] if len(weak) else [])
 
 
 def associate(
-    model: Fitted,
+    model: Any,
     X: Any,
     outside: Any,
     n_permutations: int = 999,
     *,
+    y: Any = None,
     permutations: Any = None,
     sample_weight: Any = None,
     clusters: Any = None,
@@ -97,7 +98,7 @@ def associate(
     dims: Any = (1, 2),
     random_state: Any = 0,
 ) -> OutsideFit:
-    """Relate variables that took no part in a map to its axes, and test each by shuffling it.
+    """Relate variables that took no part in a map to its axes, and test each by permuting it.
 
     A number's r squared is that of its regression on the axes. A factor's is the share of the rows' variance on them
     that lies between its categories. Rows weigh what they do in the map.
@@ -110,10 +111,12 @@ def associate(
     outside : table, or one value a row
         Numbers and categories. A variable with gaps is fitted on the rows that have it.
     n_permutations : int, default 999
+    y : table, optional
+        For CCA and RDA with conditions, a table that holds those. The fitted rows keep the conditions of the fit.
     permutations : array, optional
-        Your own shuffles of the rows, one a line, counted from 0.
+        Your own permutations of the rows, one to a row of the array, counted from 0.
     clusters, strata : one label a row, optional
-        Shuffles stay within strata, and move clusters whole.
+        Permutations stay within strata, and move clusters whole.
     dims : list of int, default (1, 2)
         The axes, counted from 1.
     random_state : int, Generator or None, default 0
@@ -126,33 +129,27 @@ def associate(
     >>> round(float(found.table.loc["Management", "r_squared"]), 3)
     0.418
     """
-    if not isinstance(model, Fitted):
-        raise InputError(f"The first argument must be a fitted ordinate model, not a {type(model).__name__}.")
     require_count("n_permutations", n_permutations)
-    X, outside, sample_weight, clusters, strata = map(gathered, (X, outside, sample_weight, clusters, strata))
-    axes, points = _axes(model, dims), model.row_points(X, sample_weight)
+    X, y, outside, sample_weight, clusters, strata = map(gathered, (X, y, outside, sample_weight, clusters, strata))
+    axes, points = _axes(model, dims), _row_points(model, X, y, sample_weight)
     labels = Labels(points.labels, as_frame(X).rows.are_names)
-    table, masses = (
-        beside(as_table(outside, "outside"), labels, "outside"),
-        points.weights * model.ordination_.took_part(labels.index),
-    )
+    table = beside(as_table(outside, "outside"), labels, "outside")
+    masses = points.weights * model.ordination_.took_part(labels.index)
     design = Design.of(labels, clusters, strata) or Design.simple(len(labels))
     resampling, parts = Resampling(n_permutations, _LEVEL, generator(random_state), permutations=permutations), []
     with own_threads():
         for rows, names in _by_gaps(table, masses > 0):
-            found = _Links(
-                Variables.of(table.iloc[rows][names]), points.coordinates[rows], masses[rows] / masses[rows].sum(), axes
-            )
-            parts.append(found.tables(Permutations.of(resampling, design.take(rows), len(labels), rows)))
+            variables, shares = Variables.of(table.iloc[rows][names]), masses[rows] / masses[rows].sum()
+            allowed = Permutations.of(resampling, design.take(rows), len(labels), rows)
+            parts.append(_fit_variables(variables, points.coordinates[rows], shares, axes, allowed))
     fits, directions, correlations, centroids = (pd.concat(tables) for tables in zip(*parts, strict=True))
     count = n_permutations if permutations is None else len(permutations)
     template = (
         "r squared is on {}. p is from {:,} {}, which take {} to be independent. "
         "It holds only for a variable that took no part in the map."
     )
-    sentences: list[Words] = [
-        Message.of(template, _plane(axes), count, permutations_of("each variable", design), design)
-    ]
+    null = permutations_of("each variable", design)
+    sentences: list[Words] = [Message.of(template, _plane(axes), count, null, design)]
     if len(gapped := table.columns[table[masses > 0].isna().any()]):
         sentences.append(f"Fitted on the rows that have a value: {listed(gapped)}.")
     return OutsideFit(fits.loc[table.columns], directions, correlations, centroids, axes, tuple(sentences))
@@ -162,24 +159,27 @@ def _plane(axes: list[int]) -> Message:
     return joined(" and ", map(axis_name, axes))
 
 
-def _axes(model: Fitted, dims: Any) -> list[int]:
+def _row_points(model: Any, X: Any, y: Any, sample_weight: Any) -> Points:
+    # Only rows that are placed as in the fit are known for totals or as empty, and lose their mass.
+    with suppress(InputError):
+        return cast(Points, model.row_points(X, sample_weight))
+    return cast(Points, model.placed(X, y, sample_weight))
+
+
+def _axes(model: object, dims: Any) -> list[int]:
+    if not isinstance(model, Fitted):
+        raise InputError(f"The first argument must be a fitted ordinate model, not a {type(model).__name__}.")
     count, chosen = model.ordination_.count, as_list(dims)
     chosen = [1] if count == 1 and chosen == [1, 2] else chosen
     if not chosen or len(set(chosen)) < len(chosen) or not set(chosen) <= set(range(1, count + 1)):
-        has = counted(count, "axis", "axes")
-        raise InputError(
-            f"dims takes different axes, counted from 1, not {quoted(tuple(chosen))}: the model has {has}."
-        )
+        template = "dims takes different axes, counted from 1, not {}: the model has {}."
+        raise InputError.of(template, quoted(tuple(chosen)), counted(count, "axis", "axes"))
     return [int(dim) - 1 for dim in chosen]
 
 
-def _by_gaps(table: pd.DataFrame, counts: Vector) -> Iterator[tuple[Codes, list[Any]]]:
-    """The variables that the same rows have, with those rows."""
-    if not table.columns.is_unique:
-        raise InputError(
-            f"More than one column is named {listed(table.columns[table.columns.duplicated()])}. Rename them."
-        )
-    has, groups = table.notna().to_numpy() & counts[:, None], dict[bytes, list[int]]()
+def _by_gaps(table: pd.DataFrame, has_mass: Mask) -> Iterator[tuple[Codes, list[Any]]]:
+    """Group the variables by the rows that have them, and give each group's rows and names."""
+    has, groups = table.notna().to_numpy() & has_mass[:, None], dict[bytes, list[int]]()
     for at in range(table.shape[1]):
         groups.setdefault(has[:, at].tobytes(), []).append(at)
     for columns in groups.values():
@@ -191,47 +191,44 @@ def _by_gaps(table: pd.DataFrame, counts: Vector) -> Iterator[tuple[Codes, list[
         yield rows, list(table.columns[columns])
 
 
-@dataclass(frozen=True)
-class _Links:
-    """Between a map's rows and variables that all of them have."""
+def _fit_variables(
+    variables: Variables, coordinates: Matrix, shares: Vector, axes: list[int], permutations: Permutations
+) -> tuple[pd.DataFrame, ...]:
+    """Give the tables of an `OutsideFit` for variables that all these rows have.
 
-    variables: Variables
-    coordinates: Matrix
-    shares: Vector
-    axes: list[int]
+    With S the axes as uncorrelated scores of variance 1, a number x has r² = |S'Dx|² / var(x). A factor has the sum of
+    share * |centroid|² over its categories, divided by the variance of the rows on the axes.
+    """
+    encoding = variables.encoding
+    numbers, members = np.hsplit(variables.values, [len(encoding.numeric)])
+    numbers = numbers - numbers[0]
+    numbers = ratio(numbers - shares @ numbers, np.sqrt(shares @ (numbers - shares @ numbers) ** 2))
+    centred = coordinates - shares @ coordinates
+    plane = Regressors.of(centred[:, axes], shares)
+    weighted = np.column_stack([shares, plane.scores * shares[:, None]])
+    columns = np.hstack([numbers, numbers**2, members]).T
+    factors = (encoding.sources[encoding.is_level, None] == encoding.categorical).astype(np.float64)
+    to_principal = plane.correlations * plane.deviations
 
-    def tables(self, permutations: Permutations) -> tuple[pd.DataFrame, ...]:
-        """The fits, directions, correlations and centroids."""
-        encoding, shares = self.variables.encoding, self.shares
-        numbers, members = np.hsplit(self.variables.values, [len(encoding.numeric)])
-        numbers = numbers - numbers[0]
-        numbers = ratio(numbers - shares @ numbers, np.sqrt(shares @ (numbers - shares @ numbers) ** 2))
-        centred = self.coordinates - shares @ self.coordinates
-        plane = Regressors.of(centred[:, self.axes], shares)
-        weighted = np.column_stack([shares, plane.scores * shares[:, None]])
-        columns = np.hstack([numbers, numbers**2, members]).T
-        factors = (encoding.sources[encoding.is_level, None] == encoding.categorical).astype(np.float64)
-        to_principal = plane.correlations * plane.deviations
+    def r_squared(drawn: Codes) -> Matrix:
+        # Moving the map under the variables is the same as permuting these, and far less to move.
+        moved = np.empty((len(shares), len(drawn), weighted.shape[1]))
+        moved[drawn, np.arange(len(drawn))[:, None]] = weighted
+        sums = (columns @ moved.reshape(len(shares), -1)).reshape(len(columns), *moved.shape[1:])
+        first, second, levels = np.split(sums, [numbers.shape[1], 2 * numbers.shape[1]])
+        of_numbers = ratio((first[..., 1:] ** 2).sum(axis=2), second[..., 0] - first[..., 0] ** 2)
+        between = ((levels[..., 1:] @ to_principal) ** 2).sum(axis=2) / levels[..., 0]
+        return np.vstack([of_numbers, ratio(factors.T @ between, (plane.deviations**2).sum())]).T
 
-        def r_squared(orders: Codes) -> Matrix:
-            # Moving the map under the variables is the same as shuffling these, and far less to move.
-            moved = np.empty((len(shares), len(orders), weighted.shape[1]))
-            moved[orders, np.arange(len(orders))[:, None]] = weighted
-            sums = (columns @ moved.reshape(len(shares), -1)).reshape(len(columns), *moved.shape[1:])
-            first, second, levels = np.split(sums, [numbers.shape[1], 2 * numbers.shape[1]])
-            of_numbers = ratio((first[..., 1:] ** 2).sum(axis=2), second[..., 0] - first[..., 0] ** 2)
-            between = ((levels[..., 1:] @ to_principal) ** 2).sum(axis=2) / levels[..., 0]
-            return np.vstack([of_numbers, ratio(factors.T @ between, (plane.deviations**2).sum())]).T
-
-        [observed] = r_squared(np.arange(len(shares))[None])
-        found = p_values(observed, permutations.null(r_squared, max(columns.shape) * weighted.shape[1]), TIED)
-        names = encoding.columns.index[np.concatenate([encoding.numeric, encoding.categorical])]
-        numeric, slopes = names[: numbers.shape[1]], numbers.T @ weighted[:, 1:] @ plane.coefficients.T
-        directions = ratio(slopes, np.linalg.norm(slopes, axis=1, keepdims=True))
-        levels = encoding.labels[encoding.is_level] if encoding.variables else category_index([], [])
-        return (
-            pd.DataFrame({"r_squared": observed, "p": found}, names),
-            pd.DataFrame(directions, numeric, axis_names(centred.shape[1])[self.axes]),
-            by_axis(ratio((numbers.T * shares) @ centred, np.sqrt(shares @ centred**2)), numeric),
-            by_axis((members.T * shares) @ self.coordinates / (shares @ members)[:, None], levels),
-        )
+    [observed] = r_squared(np.arange(len(shares))[None])
+    null = permutations.null(r_squared, max(columns.shape) * weighted.shape[1])
+    names = encoding.columns.index[np.concatenate([encoding.numeric, encoding.categorical])]
+    numeric, slopes = names[: numbers.shape[1]], numbers.T @ weighted[:, 1:] @ plane.coefficients.T
+    directions = ratio(slopes, np.linalg.norm(slopes, axis=1, keepdims=True))
+    levels = encoding.labels[encoding.is_level] if encoding.variables else category_index([], [])
+    return (
+        pd.DataFrame({"r_squared": observed, "p": p_values(observed, null, TIED)}, names),
+        pd.DataFrame(directions, numeric, axis_names(centred.shape[1])[axes]),
+        by_axis(ratio((numbers.T * shares) @ centred, np.sqrt(shares @ centred**2)), numeric),
+        by_axis((members.T * shares) @ coordinates / (shares @ members)[:, None], levels),
+    )

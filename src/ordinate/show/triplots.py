@@ -20,11 +20,11 @@ _SCALINGS = {
     "column_principal": "columns in principal coordinates, rows in standard coordinates",
 }
 _MOST_CENTROIDS = 20
-"""Up to so many are all labelled. More compete with the other points."""
+"""Up to so many centroids are all labelled. More compete for labels with the other points."""
 
 
 def arrow_layer(name: str, correlations: pd.DataFrame, is_supplementary: bool = False) -> list[Layer]:
-    """None if there are no numbers."""
+    """Give the layer of the numbers' arrows, or no layer if there are no numbers."""
     values = correlations.to_numpy()
     ones = np.ones(len(values))
     points = Points(correlations.index, values, ones, ones, np.ones(values.shape[1]), values**2, None, is_supplementary)
@@ -54,12 +54,8 @@ def triplot(
         layers.append(layer.anonymous() if anonymous and fit.has_individuals else layer)
     stretch, remarks = to_standard if scaling == "row_principal" else 1.0, [f"Triplot: {_SCALINGS[scaling]}."]
     # Columns of numbers are directions, with no scale in common with the rows.
-    are_lines = fit.has_individuals
-    layers.append(
-        Layer(
-            "Columns", "columns", columns, None, stretch, has_spokes=are_lines, source="columns", fits_cloud=are_lines
-        )
-    )
+    layer = Layer("Columns", "columns", columns, None, stretch, source="columns")
+    layers.append(replace(layer, has_spokes=True, fits_cloud=True) if fit.has_individuals else layer)
     for layer in centroid_layer("Categories", fit.points.get("centroids"), fit.count == 1):
         layers.append(replace(layer, stretch=of_rows))
         remarks.append("A category lies at the mean of its rows' fitted places.")

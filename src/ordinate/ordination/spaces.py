@@ -1,0 +1,113 @@
+"""What a constrained analysis asks of the rows that it explains, and how a table answers."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from ordinate.caching import cached_property
+from ordinate.data.rows import Rows
+from ordinate.data.sums import Sums
+from ordinate.linalg.arrays import Matrix, Vector, ratio, rescaled
+from ordinate.linalg.correspondence import standard_coordinates
+from ordinate.linalg.covariance import ImplicitCovariance
+from ordinate.linalg.eigen import SQUARE_PREFERRED, WHOLE_SPECTRUM, Operator, Spectrum, decompose
+from ordinate.linalg.tables import Sparse
+from ordinate.ordination.triplet import Triplet
+
+_MOST_DENSE_CELLS = 50_000_000
+
+
+class Space(Protocol):
+    """Centred rows with the weights D = diag(shares) and the inner products K.
+
+    A space holds them as a matrix T of `width` columns, which is either a table Y with K = YY', or K itself.
+    A `basis` is B = Q'D, for uncorrelated scores Q of variance 1, and its `coefficients` are BT.
+    """
+
+    shares: Vector
+    width: int
+    total: float
+    """The total inertia is the trace of DK."""
+    rounding: float
+    """An inertia below this is rounding error."""
+
+    def coefficients(self, basis: Matrix) -> Matrix:
+        """Give BT, the coefficients of the regression of T on the scores."""
+
+    def products(self, basis: Matrix, coefficients: Matrix | None = None) -> Matrix:
+        """Give BKB', whose trace is the inertia that the scores explain. B may be a stack, of any scores."""
+
+    def axes(self, basis: Matrix, coefficients: Matrix, count: int | None) -> Spectrum:
+        """Give the positive eigenvalues of BKB', and `count` vectors V for which TV are the rows on those axes."""
+
+    def scores(self, vectors: Matrix) -> Matrix:
+        """Give TV."""
+
+    def residual_eigenvalues(self, basis: Matrix, coefficients: Matrix, count: int) -> Vector:
+        """Give at least `count` leading eigenvalues of DRKR', where R = I - QB takes the scores out."""
+
+
+class TableSpace:
+    """The space of the table Y = (rows - centre) * scale, which stays as sparse as it came."""
+
+    def __init__(self, rows: Rows, geometry: str) -> None:
+        self.rows, self.geometry = rows, geometry
+        self.triplet = Triplet.of(Sums.counting(rows), rows).in_geometry(geometry)
+        assert isinstance(self.triplet.covariance, ImplicitCovariance)
+        self.covariance, self.scale = self.triplet.covariance, self.triplet.scale
+        self.shares, self.width = self.covariance.shares, len(self.scale)
+        self.column_masses = self.covariance.centre if rows.encoding.as_profiles else np.ones(self.width)
+        self.total = float(self.covariance.variances @ self.scale**2)
+        self.rounding = self.triplet.error * self.total
+
+    def coefficients(self, basis: Matrix) -> Matrix:
+        return np.multiply(self.covariance.rows_transposed_times(basis.T).T, self.scale, order="C")
+
+    def products(self, basis: Matrix, coefficients: Matrix | None = None) -> Matrix:
+        if coefficients is None:
+            coefficients = self._condensed(basis.reshape(-1, len(self.shares))).reshape(*basis.shape[:-1], -1)
+        return np.asarray(coefficients @ coefficients.mT)
+
+    def axes(self, basis: Matrix, coefficients: Matrix, count: int | None) -> Spectrum:
+        # The SVD of BY keeps the digits of a small axis, which BKB' has squared away.
+        vectors, singular, _ = np.linalg.svd(coefficients.T, full_matrices=False)
+        spectrum = Spectrum(singular**2, vectors, complete=True).above(self.rounding)
+        return spectrum.oriented(count, ratio(1.0, np.sqrt(self.column_masses)))
+
+    def scores(self, vectors: Matrix) -> Matrix:
+        return self.covariance.rows_times(vectors * self.scale[:, None])
+
+    def residual_eigenvalues(self, basis: Matrix, coefficients: Matrix, count: int) -> Vector:
+        """These are also the eigenvalues of Y'DY - (BY)'BY. All are found if one side of the table is short."""
+        covariance, scale = self.covariance, self.scale
+        if self.width <= min(len(self.shares), WHOLE_SPECTRUM):
+            matrix = rescaled(self.rows.table.moments(covariance.centre, self.shares).second, scale)
+            return np.linalg.eigvalsh(matrix - coefficients.T @ coefficients)[::-1]
+        if len(self.shares) <= WHOLE_SPECTRUM:
+            unit, products = basis / np.sqrt(self.shares), covariance.row_products(scale)
+            products -= unit.T @ (unit @ products)
+            return np.linalg.eigvalsh(products - (products @ unit.T) @ unit)[::-1]
+
+        def times(vector: Vector) -> Vector:
+            return np.asarray(scale * covariance.times(scale * vector) - (coefficients @ vector) @ coefficients)
+
+        return decompose(Operator(times, self.width), count).values
+
+    def column_coordinates(self, axes: Spectrum) -> Matrix:
+        """Give the columns' principal coordinates, V sqrt(eigenvalue / mass)."""
+        return np.asarray(standard_coordinates(axes.vectors, self.column_masses) * np.sqrt(axes.leading))
+
+    @cached_property
+    def _condensed(self) -> Callable[[Matrix], Matrix]:
+        """The fastest way to BY for many B. It may turn the columns of Y, since that leaves K as it is."""
+        table, (height, width) = self.rows.table, self.rows.table.shape
+        is_filled = not isinstance(table, Sparse) or table.stored > 0.05 * height * width
+        if height < min(width / 2, SQUARE_PREFERRED) and (is_filled or height**2 < 20 * table.stored):
+            values, vectors = np.linalg.eigh(self.covariance.row_products(self.scale))
+            dense = vectors * np.sqrt(np.maximum(values, 0.0) / self.shares[:, None])
+        elif is_filled and height * width <= _MOST_DENSE_CELLS:
+            dense = table.minus(self.covariance.centre) * self.scale
+        else:
+            return self.coefficients
+        return lambda basis: basis @ dense

@@ -83,7 +83,7 @@ def test_outside_variables_are_drawn(model):
     assert any("No better than chance" in note and "'flat'" in note for note in picture.notes)
 
 
-def test_outside_variables_are_shuffled_within_strata_and_name_nobody():
+def test_outside_variables_are_permuted_within_strata_and_name_nobody():
     model = CA().fit(PLANTS)
     assert associate(model, PLANTS, SITES["Moisture"], strata=SITES["Moisture"]).table["p"].item() == 1
     with pytest.raises(ValueError, match="looks like an identifier"):

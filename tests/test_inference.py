@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from ordinate import CA, FAMD, MCA, SupervisedPCA, SupervisedPCACV, bootstrap, datasets, pairs, permutation_test
 from ordinate.data.sums import Sums
-from ordinate.resample import random_tables
+from ordinate.linalg import correspondence
 
 HAIR_EYE = datasets.load("hair_eye")
 X, Y = labelled(90)
@@ -128,7 +128,7 @@ def test_tied_axes_are_unstable():
 def test_a_large_table_is_resampled_as_a_small_one(form, monkeypatch):
     counts = simulated.table(simulated.population(12, 40, [0.3, 0.18], 3), 1500, np.random.default_rng(0)).X
     stacked = bootstrap(CA(), form(counts), None, 400).ellipses()["rows"].covariances
-    monkeypatch.setattr(random_tables, "STACKED_CELLS", 10)
+    monkeypatch.setattr(correspondence, "STACKED_CELLS", 10)
     single = bootstrap(CA(), form(counts), None, 400).ellipses()["rows"].covariances
     np.testing.assert_allclose(np.trace(single, axis1=1, axis2=2), np.trace(stacked, axis1=1, axis2=2), rtol=0.35)
     assert permutation_test(CA(), form(counts), None, 19).p_values[0] == 0.05

@@ -36,6 +36,11 @@ class Design:
     def simple(cls, rows: int) -> "Design":
         return cls(None, np.zeros(rows, dtype=np.intp))
 
+    @property
+    def is_simple(self) -> bool:
+        """Whether there are neither clusters nor strata."""
+        return self.clusters is None and self.names is None
+
     def take(self, rows: Any) -> "Design":
         return replace(self, clusters=part(self.clusters, rows), strata=self.strata[rows])
 
@@ -102,8 +107,8 @@ def redrawn(groups: Codes, repeats: Vector, random: np.random.Generator, fewer: 
     return drawn / repeats
 
 
-def shuffled_within(groups: Codes, random: np.random.Generator) -> Codes:
-    """An order in which each row trades places inside its group."""
+def permuted_within(groups: Codes, random: np.random.Generator) -> Codes:
+    """A permutation in which each row trades places inside its group."""
     order = np.empty(len(groups), dtype=np.intp)
     order[np.argsort(groups, kind="stable")] = np.argsort(groups + random.random(len(groups)))
     return order
@@ -112,10 +117,6 @@ def shuffled_within(groups: Codes, random: np.random.Generator) -> Codes:
 def _coded(labels: Any, name: str, rows: Labels) -> tuple[Codes, pd.Index]:
     codes, names = pd.factorize(one_a_row(labels, name, rows))
     if (gaps := codes < 0).any():
-        raise InputError.of(
-            "{} is missing on {}: {}. Give every row a label.",
-            Option(name),
-            counted(gaps.sum(), "row"),
-            listed(rows.index[gaps]),
-        )
+        template = "{} is missing on {}: {}. Give every row a label."
+        raise InputError.of(template, Option(name), counted(gaps.sum(), "row"), listed(rows.index[gaps]))
     return codes, pd.Index(names.tolist())

@@ -1,10 +1,11 @@
 """The singular value decomposition of a table's residuals, by the route that suits its shape."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from ordinate.caching import cached_property
 from ordinate.linalg.arrays import EPSILON, Mask, Matrix, Vector, ratio
@@ -14,6 +15,7 @@ from ordinate.linalg.eigen import (
     Spectrum,
     iterates,
     orientation,
+    padded,
     require_square,
     rounding_error,
     through_ties,
@@ -21,6 +23,10 @@ from ordinate.linalg.eigen import (
 from ordinate.linalg.tables import Table, profiles
 from ordinate.linalg.threads import threads_for
 
+Tables: TypeAlias = Matrix | sparse.csr_array
+"""One table of counts, or a dense stack of them."""
+
+STACKED_CELLS = 250_000
 _SMALL_CELLS = 50_000
 _REDUCED_UP_TO = 1_000
 
@@ -35,6 +41,16 @@ def standard_coordinates(vectors: Matrix, masses: Matrix) -> Matrix:
     return np.asarray(vectors * chi2_scale(masses)[..., None])
 
 
+def is_stacked(shape: tuple[int, ...]) -> bool:
+    """Whether tables of this shape are small enough to be drawn and solved many at a time."""
+    return math.prod(shape[-2:]) <= STACKED_CELLS
+
+
+def squared_singular_values(stack: Matrix) -> Matrix:
+    """The eigenvalues of S'S for each matrix S of a stack, from the largest down."""
+    return np.linalg.eigvalsh(stack.mT @ stack if stack.shape[1] >= stack.shape[2] else stack @ stack.mT)[:, ::-1]
+
+
 @dataclass(frozen=True)
 class Side:
     """The rows or the columns of a table: the totals of all, and which of them are analysed."""
@@ -44,7 +60,7 @@ class Side:
 
     @cached_property
     def masses(self) -> Vector:
-        return np.asarray(self.totals / self.totals.sum())
+        return np.asarray(self.totals / self.totals.sum(axis=-1, keepdims=True))
 
     @cached_property
     def scale(self) -> Vector:
@@ -59,24 +75,83 @@ class Placement:
     squared_distances: Vector
 
 
-Correspondence: TypeAlias = tuple[Vector, Placement, Placement]
+@dataclass(frozen=True)
+class Correspondence:
+    """A table with its margins. For a stack of tables, the margins and all results are stacks too."""
+
+    counts: Tables
+    rows: Side
+    columns: Side
+
+    @classmethod
+    def of(cls, counts: Tables, rows: Mask, columns: Mask) -> "Correspondence":
+        """The masks mark the rows and columns that are analysed. A stack of large tables holds only one."""
+        counts = counts[0] if counts.ndim == 3 and not is_stacked(counts.shape) else counts
+        return cls(counts, Side(counts.sum(axis=-1), rows), Side(counts.sum(axis=-2), columns))
+
+    def residuals(self) -> Matrix:
+        """(P - rc') / sqrt(rc') over the chosen rows and columns, for dense counts with the proportions P."""
+        total = self.counts.sum(axis=(-2, -1), keepdims=True)
+        by_row, by_column = self.rows.totals[..., None] / total, self.columns.totals[..., None, :] / total
+        result = self.counts * (chi2_scale(by_row) / total)
+        result -= np.sqrt(by_row) * by_column
+        result *= chi2_scale(by_column)
+        rows, columns = self.rows.chosen, self.columns.chosen
+        return np.asarray(result if rows.all() and columns.all() else result[..., rows, :][..., columns])
+
+    def eigenvalue(self, axis: int) -> Vector:
+        """That of one axis, for each table. It is zero where the axis does not exist."""
+        if self.counts.ndim == 3:
+            return squared_singular_values(self.residuals())[:, axis]
+        return padded(self.axes(axis + 1)[0][axis : axis + 1], 1)
+
+    def axes(self, count: int | None) -> tuple[Matrix, Placement, Placement]:
+        """The eigenvalues of S'S for the residuals S, and the rows and the columns on the first `count` axes.
+
+        A row or column with no counts lies at the origin. The axes of a stack have arbitrary signs, and one that a
+        table lacks has the eigenvalue zero.
+        """
+        if self.counts.ndim == 3:
+            return _of_stack(self.residuals(), self.rows, self.columns, count)
+        with threads_for(min(self.counts.shape)):
+            if len(self.rows.totals) >= len(self.columns.totals):
+                spectrum, of_rows, of_columns = _of_tall(self.counts, self.rows, self.columns, count)
+            else:
+                spectrum, of_columns, of_rows = _of_tall(self.counts.T, self.columns, self.rows, count)
+        turn = orientation(spectrum.values, of_columns.standard, count)
+        of_rows, of_columns = (replace(side, standard=side.standard @ turn) for side in (of_rows, of_columns))
+        return spectrum.values, of_rows, of_columns
 
 
-def correspondence(counts: Matrix | sparse.csr_array, rows: Side, columns: Side, count: int | None) -> Correspondence:
-    """The eigenvalues, and the rows and columns on the first `count` axes, of a table that has no empty line."""
-    with threads_for(min(counts.shape)):
-        if len(rows.totals) >= len(columns.totals):
-            spectrum, of_rows, of_columns = _of_tall(counts, rows, columns, count)
-        else:
-            spectrum, of_columns, of_rows = _of_tall(counts.T, columns, rows, count)
-    turn = orientation(spectrum.values, of_columns.standard, count)
-    of_rows, of_columns = (replace(side, standard=side.standard @ turn) for side in (of_rows, of_columns))
-    return spectrum.values, of_rows, of_columns
+def _of_stack(residuals: Matrix, rows: Side, columns: Side, count: int | None) -> tuple[Matrix, Placement, Placement]:
+    """Many small tables at once, each from the square matrix of its short side."""
+    if residuals.shape[1] < residuals.shape[2]:
+        values, of_columns, of_rows = _of_stack(residuals.mT, columns, rows, count)
+        return values, of_rows, of_columns
+    squares, size = residuals.mT @ residuals, residuals.shape[2]
+    count = count or size
+    if size < 10 * count:
+        values, vectors = np.linalg.eigh(squares)
+    else:
+        pairs = [linalg.eigh(one, subset_by_index=(size - count, size - 1), check_finite=False) for one in squares]
+        values, vectors = map(np.array, zip(*pairs, strict=True))
+    values, right = values[:, : -count - 1 : -1], vectors[:, :, : -count - 1 : -1]
+    values = values * (values > 1e-13 * values[:, :1])
+    left = residuals @ right * ratio(1.0, np.sqrt(values))[:, None]
+
+    def placed(side: Side, vectors: Matrix, inertias: Matrix) -> Placement:
+        masses = side.masses[:, side.chosen]
+        return Placement(standard_coordinates(vectors, masses), ratio(inertias, masses))
+
+    return (
+        values,
+        placed(rows, left, np.vecdot(residuals, residuals)),
+        placed(columns, right, squares.diagonal(0, 1, 2)),
+    )
 
 
-def _of_tall(
-    counts: Matrix | sparse.csr_array, long: Side, short: Side, count: int | None
-) -> tuple[Spectrum, Placement, Placement]:
+def _of_tall(counts: Tables, long: Side, short: Side, count: int | None) -> tuple[Spectrum, Placement, Placement]:
+    """One table, from the covariance of its rows' profiles, as a `Triplet` has it in the chi-squared geometry."""
     table, masses = profiles(counts, long.totals), long.masses[long.chosen]
     if not long.chosen.all():
         table = table.take(np.flatnonzero(long.chosen))
@@ -96,11 +171,13 @@ def _of_tall(
     spectrum = spectrum.above(relative_error * spectrum.values[0] + max(error, 16 * EPSILON) ** 2)
     standard = standard_coordinates(spectrum.vectors, centre * short.chosen)
     principal, squared_distances = table.placed(centre, standard, scale**2)
+    principal[masses == 0] = 0.0
     of_long = Placement(principal / np.sqrt(spectrum.leading), squared_distances)
-    return spectrum, of_long, Placement(standard[short.chosen], (inertias / centre)[short.chosen])
+    return spectrum, of_long, Placement(standard[short.chosen], ratio(inertias, centre)[short.chosen])
 
 
 def _small(residuals: Matrix, count: int | None) -> tuple[Spectrum, Vector]:
+    """The SVD squares nothing, so it finds small eigenvalues that a covariance would lose to rounding."""
     _, singular, vectors = np.linalg.svd(residuals, full_matrices=False)
     spectrum = Spectrum(singular**2, vectors.T[:, : through_ties(singular**2, count)], complete=True)
     return spectrum, (residuals**2).sum(axis=0)

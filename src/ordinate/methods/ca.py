@@ -13,7 +13,7 @@ from ordinate.data.frames import Frame
 from ordinate.data.inputs import as_frame
 from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import Matrix, Vector
-from ordinate.linalg.correspondence import correspondence
+from ordinate.linalg.correspondence import Correspondence
 from ordinate.linalg.threads import threads_for
 from ordinate.messages import InputError, Message, Notice, counted, joined, named, require_choice
 from ordinate.methods.method import Method, view
@@ -25,8 +25,8 @@ from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination, too_few_axes
 from ordinate.ordination.sides import placed
 from ordinate.resample.draws import Sampling
-from ordinate.resample.table_samples import table_resampler
-from ordinate.resample.trust import Resampler
+from ordinate.resample.resampler import Resampler
+from ordinate.resample.table_resampler import table_resampler
 from ordinate.show.charts import Residuals
 from ordinate.show.description import Description
 from ordinate.show.pictures import drawable
@@ -51,11 +51,11 @@ class CA(Method):
     n_components : int or None, default 2
         The axes to keep. None keeps all that exist.
     supplementary_rows, supplementary_columns : list of labels, optional
-        Lines that are placed on the map, but do not shape it.
+        Rows and columns that are placed on the map, but do not shape it.
     subset_rows, subset_columns : list of labels, optional
-        Analyse only these lines, with the masses and the average profile of the whole table.
+        Analyse only these, with the masses and the average profile of the whole table.
     margins : {"auto", "keep"}, default "auto"
-        Whether a first or last line of totals is dropped.
+        Whether a first or last row or column of totals is dropped.
     min_frequency : int or float, optional
         Columns that occur in fewer rows than this number, or than this share, are left out: rare species or words.
     absent : {"error", "zero"}, default "error"
@@ -100,7 +100,7 @@ class CA(Method):
             table = self._read(X, frame)
             refuse_measurements(frame, table)
             rows, columns = table.sides
-            spectrum, by_row, by_column = correspondence(table.counts.values, rows, columns, self.n_components)
+            spectrum, by_row, by_column = Correspondence(table.counts.values, rows, columns).axes(self.n_components)
         deviations = np.sqrt(spectrum[: by_row.standard.shape[1]])
         total = float(columns.masses[columns.chosen] @ by_column.squared_distances) if len(deviations) else 0.0
         row_points, of_columns = placed(table.rows, rows, by_row, deviations)
@@ -180,8 +180,8 @@ class CA(Method):
         return replace(table, respondents=respondents, notices=table.notices + (X.notices if respondents else []))
 
 
-def _supplementary(projection: Projection, lines: Frame) -> Points:
-    return projection.points(replace(projection, notes_new_counts=False).rows(lines)).as_supplementary()
+def _supplementary(projection: Projection, frame: Frame) -> Points:
+    return projection.points(replace(projection, notes_new_counts=False).rows(frame)).as_supplementary()
 
 
 def _notices(table: Contingency, spectrum: Vector) -> Iterator[Notice]:

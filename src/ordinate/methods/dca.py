@@ -22,7 +22,7 @@ from ordinate.ordination.points import Points, dims
 from ordinate.ordination.result import Ordination, too_few_axes
 from ordinate.ordination.sides import placed
 from ordinate.resample.draws import Sampling
-from ordinate.resample.trust import Resampler
+from ordinate.resample.resampler import Resampler
 from ordinate.show.description import Description, Layout
 from ordinate.show.map_layers import table_layers
 

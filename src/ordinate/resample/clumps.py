@@ -4,13 +4,14 @@ import numpy as np
 
 from ordinate.data.counts import Counts
 from ordinate.data.design import Design
+from ordinate.linalg.arrays import Vector
+from ordinate.linalg.correspondence import Correspondence, Tables
 from ordinate.linalg.tables import dense
 from ordinate.messages import InputError
-from ordinate.resample.draws import Random, Resampling
+from ordinate.resample.draws import Resampling
 from ordinate.resample.random_tables import batch_size, require_counts, with_same_margins
-from ordinate.resample.table_axes import residuals, squared_singular_values
 
-_FEWEST_LINES, _MOST_LINES = 8, 200
+_SHORTEST_SIDE, _LONGEST_SIDE = 8, 200
 _TABLES = 99
 
 
@@ -34,27 +35,23 @@ def are_rows_the_units(counts: Counts, units: str, design: Design | None) -> boo
 
 
 def are_clumped(counts: Counts) -> bool:
-    """Whether the middle eigenvalue exceeds that of every random table. Of a large table, the heaviest lines."""
-    rows, columns = (
-        np.argsort(-totals, kind="stable")[:_MOST_LINES] for totals in (counts.row_totals, counts.column_totals)
-    )
+    """Whether the middle eigenvalue exceeds that of every permuted table, among the heaviest rows and columns."""
+    rows = np.argsort(-counts.row_totals, kind="stable")[:_LONGEST_SIDE]
+    columns = np.argsort(-counts.column_totals, kind="stable")[:_LONGEST_SIDE]
     table = dense(counts.values[rows][:, columns]).astype(np.float64)
     table = table[table.any(axis=1)][:, table.any(axis=0)]
-    if min(table.shape) < _FEWEST_LINES:
+    if min(table.shape) < _SHORTEST_SIDE:
         return False
-    heaviest, everything = (
-        Counts(table, table.sum(axis=1), table.sum(axis=0), True),
-        [np.ones(side, bool) for side in table.shape],
-    )
+    heaviest = Counts(table, table.sum(axis=1), table.sum(axis=0), True)
 
-    def middle(tables: np.ndarray) -> float:
-        return float(squared_singular_values(residuals(tables, *everything))[:, (min(table.shape) - 2) // 2].max())
-
-    def largest(size: int, stream: Random) -> float:
-        return middle(np.asarray(with_same_margins(heaviest, size, stream)))
+    def middle(tables: Tables) -> Vector:
+        everything = (np.ones(side, dtype=bool) for side in table.shape)
+        return Correspondence.of(tables, *everything).eigenvalue((min(table.shape) - 2) // 2)
 
     # With a seed of its own, the question does not come and go with random_state.
-    resampling = Resampling(_TABLES, 0.01, np.random.default_rng(0))
-    return middle(table[None]) > (1 + 1e-9) * max(
-        resampling.batches("Looking for clumps", largest, batch_size(table.shape))
+    null = Resampling(_TABLES, 0.01, np.random.default_rng(0)).drawn(
+        "Looking for clumps",
+        lambda size, stream: middle(with_same_margins(heaviest, size, stream)),
+        batch_size(table.shape),
     )
+    return bool(middle(table[None])[0] > (1 + 1e-9) * null.max())

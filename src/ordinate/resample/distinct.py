@@ -4,47 +4,44 @@ Each point's statistic is put on a common scale and compared with the largest ov
 differs. That holds the chance of any false alarm, however the points depend on each other.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
-from scipy import sparse
 
 from ordinate.data.contingency import Contingency
-from ordinate.data.counts import Counts
 from ordinate.linalg.arrays import Matrix, Vector, ratio
+from ordinate.linalg.correspondence import Tables
 from ordinate.linalg.covariance import StoredCovariance
 from ordinate.ordination.triplet import Triplet
-from ordinate.resample import random_tables as tables
 from ordinate.resample.draws import Random, Resampling, p_values, widening
+from ordinate.resample.random_tables import batch_size, with_same_margins
 
 
-def of_lines(table: Contingency, resampling: Resampling) -> Vector:
-    """The p-values of the rows, then the columns, against tables with the same margins."""
-    chosen = np.concatenate([table.rows.chosen, table.columns.chosen])
+def against_same_margins(table: Contingency, resampling: Resampling) -> Vector:
+    """The p-values of the rows, then the columns, each by its chi-squared against the rest of the table.
 
-    def scores(drawn: Matrix) -> Matrix:
-        sides = [_normal_scores(squares / freedom, freedom) for squares, freedom in _departures(drawn, table.counts)]
-        return np.hstack(sides)[:, chosen]
+    For a row with the counts x and the total t, in a table of n counts whose columns have the totals c, that is
+    (n sum(x² / c) / t - t) / (1 - t / n).
+    """
+    counts, chosen = table.counts, np.concatenate([table.rows.chosen, table.columns.chosen])
+    total = counts.row_totals.sum()
+
+    def of_side(sums: Matrix, totals: Vector, freedom: int) -> Matrix:
+        chi_squared = np.maximum(total * sums / totals - totals, 0.0) / (1 - totals / total)
+        return _normal_scores(np.atleast_2d(chi_squared) / freedom, freedom)
+
+    def scores(tables: Tables) -> Matrix:
+        squares, by_row, by_column = tables.astype(np.float64, copy=False) ** 2, counts.row_totals, counts.column_totals
+        rows = of_side(squares @ (1 / by_column), by_row, len(by_column) - 1)
+        columns = of_side((1 / by_row) @ squares, by_column, len(by_row) - 1)
+        return np.hstack([rows, columns])[:, chosen]
 
     def largest(size: int, stream: Random) -> Vector:
-        return np.asarray(scores(tables.with_same_margins(table.counts, size, stream)).max(axis=1))
+        return np.asarray(scores(with_same_margins(counts, size, stream)).max(axis=1))
 
-    null = resampling.drawn("Testing points", largest, tables.batch_size(table.counts.values.shape))
-    return p_values(scores(table.counts.values)[0], null)
-
-
-def _departures(drawn: tables.Tables, counts: Counts) -> Iterator[tuple[Matrix, int]]:
-    """For the rows, then the columns: each line's chi-squared against the rest, and its degrees of freedom."""
-    squares = drawn**2 if sparse.issparse(drawn) else np.square(drawn, dtype=np.float64)
-    total = counts.row_totals.sum()
-    for sums, totals, others in (
-        (squares @ (1 / counts.column_totals), counts.row_totals, counts.column_totals),
-        ((1 / counts.row_totals) @ squares, counts.column_totals, counts.row_totals),
-    ):
-        yield np.atleast_2d(np.maximum(total * sums / totals - totals, 0.0) / (1 - totals / total)), len(others) - 1
+    null = resampling.drawn("Testing points", largest, batch_size(counts.values.shape))
+    return p_values(scores(counts.values)[0], null)
 
 
-def category_departures(triplet: Triplet, resample: Triplet | None = None) -> Vector:
+def squared_covariances(triplet: Triplet, resample: Triplet | None = None) -> Vector:
     """For each category, its squared covariance with the other variables, or the square of its change in that."""
     sources = triplet.sums.encoding.sources
     covariances = _matrix(triplet) - (0.0 if resample is None else _matrix(resample))
@@ -52,7 +49,7 @@ def category_departures(triplet: Triplet, resample: Triplet | None = None) -> Ve
 
 
 def against_changes(observed: Vector, changes: Matrix, freedom: Vector | float) -> Vector:
-    """The p-values of sums of squares. Resamples change each term as chance would change one of zero.
+    """A centred bootstrap test of sums of squares. Resamples change each term as chance would change one of zero.
 
     With little `freedom`, as from few clusters, resamples show the size of those changes only roughly.
     """
@@ -69,7 +66,7 @@ def against_changes(observed: Vector, changes: Matrix, freedom: Vector | float) 
 
 
 def against_largest(observed: Vector, null: Matrix) -> Vector:
-    """The p-values of statistics that are standardised over the sample and its shuffles. NaN beats any value."""
+    """The p-values of statistics that are standardised over the sample and its permutations. NaN beats any value."""
     values = np.vstack([observed, null])
     deviations = np.nanstd(values, axis=0)
     varies = deviations > 1e-12 * np.nanmax(np.abs(values), axis=0)

@@ -45,9 +45,13 @@ class Resampling:
         """The same as one array, with a row for each draw."""
         return np.concatenate(list(self.batches(description, draw, batch)))
 
+    def drawn_singly(self, description: str, draw: Callable[[Random], Vector | float], batch: int) -> Matrix:
+        """The same, from a function that makes one draw."""
+        return self.drawn(description, lambda size, stream: np.array([draw(stream) for _ in range(size)]), batch)
 
-def shuffled_codes(codes: Codes, size: int, random: Random) -> Codes:
-    """Each line of codes below `size` in a random order. Sorting under random high bits is quicker than swapping."""
+
+def permuted_codes(codes: Codes, size: int, random: Random) -> Codes:
+    """Each row of codes below `size` in a random order. Sorting under random high bits is quicker than swapping."""
     low = 2 ** size.bit_length() - 1
     if codes.shape[-1] * low > 2**28:  # Too many keys would tie.
         return random.permuted(codes, axis=-1)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -16,11 +15,12 @@ from ordinate.linalg.moments import Moments
 from ordinate.messages import DegenerateError, InputError
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes, Triplet
-from ordinate.resample import random_rows, random_tables
+from ordinate.resample import random_rows
 from ordinate.resample.clumps import are_rows_the_units
 from ordinate.resample.distinct import against_largest
 from ordinate.resample.draws import Random, Resampling, p_values
-from ordinate.resample.significance import CAUTIOUS, UNEVEN_ROWS, PermutationTest, in_turn
+from ordinate.resample.random_tables import PermutedTables
+from ordinate.resample.significance import NullWords, PermutationTest
 from ordinate.resample.steps import Steps
 
 _NO_NULL = "no valid null is known for rows in clusters under this model, or with so many columns"
@@ -48,22 +48,25 @@ class IndependentColumns:
     def test(self, fit: Ordination, steps: Steps, resampling: Resampling) -> PermutationTest:
         if (null := self.draws(steps)) is None:
             return PermutationTest.none(fit, resampling, _NO_NULL)
-        return _against_first(fit, steps, resampling, *null, self.rows.units)
+        draw, words = null
+        return PermutationTest.in_turn(fit, resampling, lambda _: _first_eigenvalues(steps, draw, resampling), words)
 
-    def draws(self, steps: Steps) -> tuple[Callable[[Random], Triplet], str] | None:
-        """What draws from the null, and its name."""
+    def draws(self, steps: Steps) -> tuple[Callable[[Random], Triplet], NullWords] | None:
+        """What draws from the null, and the words for it."""
         rows = self.rows
         is_uneven = rows.repeats is None and rows.weights is not None and np.ptp(rows.weights) > 0
-        # Shuffles would part answers from their weights and clusters, and so from the noise that those bring.
+        # Permutations would part answers from their weights and clusters, and so from the noise that those bring.
         if (rows.design or is_uneven) and not steps.needs_rows and (triplet := steps.triplet(rows)).sums.moments:
-            return partial(self._departure, triplet, steps), "resamples' departures from the sample"
+            words = NullWords("resamples, in a centred bootstrap test", rows.units, one_draw="centred resample")
+            return lambda random: self._centred_resample(triplet, steps, random), words
         if rows.design and rows.design.clusters is not None:
             return None
-        draw = partial(_shuffled, steps, random_rows.column_shuffler(random_rows.one_row_each(rows), self.groups))
-        return draw, "shuffles of each variable" if self.groups is None else "shuffles of whole groups"
+        permuted = random_rows.column_permuter(random_rows.one_row_each(rows), self.groups)
+        words = NullWords(f"permutations of {'each variable' if self.groups is None else 'whole groups'}", rows.units)
+        return lambda random: steps.triplet(permuted(random)), words
 
-    def _departure(self, sample: Triplet, steps: Steps, random: Random) -> Triplet:
-        """The sample's covariances inside each group and, between groups, how far a resample's lie from them."""
+    def _centred_resample(self, sample: Triplet, steps: Steps, random: Random) -> Triplet:
+        """The sample's covariances inside each group and, between groups, a resample's less the sample's."""
         drawn = steps.triplet(random_rows.resampled(self.rows, random)).covariance
         assert isinstance(drawn, StoredCovariance)
         assert isinstance(sample.covariance, StoredCovariance)
@@ -75,7 +78,7 @@ class IndependentColumns:
 
 @dataclass(frozen=True)
 class Uncorrelated:
-    """The same for numbers in their own units, where a column with a large variance makes an axis even in a shuffle.
+    """The same for numbers in their own units, where a column with a large variance makes an axis even when permuted.
 
     An axis is judged by its variance over what its columns would give if they were uncorrelated. No such ratio can
     exceed the first eigenvalue of the correlations, so that is what the null records.
@@ -87,16 +90,15 @@ class Uncorrelated:
         axes = steps.solve(self.rows)
         covariance, active = axes.triplet.covariance, axes.triplet.scale > 0
         ratios = (axes.vectors * covariance.times(axes.vectors)).sum(axis=0) / (covariance.variances @ axes.vectors**2)
-        standardized = Steps(
-            steps.triplet, lambda triplet: triplet.in_geometry("standardized").only(active).axes(1), False
+        standardized = replace(
+            steps, axes=lambda triplet: triplet.in_geometry("standardized").only(active).axes(1), needs_rows=False
         )
         if (null := IndependentColumns(self.rows).draws(standardized)) is None:
             return PermutationTest.none(fit, resampling, _NO_NULL)
-        found = p_values(ratios, _first_eigenvalues(standardized, null[0], resampling))
-        remark = (
-            "Each axis counts on its own, by how far its variance exceeds that of uncorrelated columns. It is cautious."
-        )
-        return PermutationTest.of(fit, resampling, found, null[1], self.rows.units, remark)
+        draw, words = null
+        found = p_values(ratios, _first_eigenvalues(standardized, draw, resampling))
+        remark = "Each axis counts on its own, by how far its variance exceeds that of uncorrelated columns."
+        return PermutationTest.of(fit, resampling, found, replace(words, remark=f"{remark} It is cautious."))
 
 
 @dataclass(frozen=True)
@@ -107,22 +109,16 @@ class IndependentProfiles:
     units: str
 
     def test(self, fit: Ordination, steps: Steps, resampling: Resampling) -> PermutationTest:
-        rows, design = self.rows, self.rows.design
+        rows = self.rows
         counts = Counts.read(rows.frame, rows.encoding.numeric)
         if rows.repeats is not None:
-            raise InputError("Random tables cannot be drawn under frequency weights. Repeat the rows.")
-        if not are_rows_the_units(counts, self.units, design):
-            table, words = (
-                partial(random_tables.with_same_margins, counts, 1),
-                [random_tables.SAME_MARGINS, "the counts"],
-            )
-        elif design and design.clusters is not None:
-            return PermutationTest.none(fit, resampling, _NO_NULL)
-        else:
-            table = partial(random_tables.with_shuffled_columns, counts.values, design.strata if design else None, 1)
-            words = [random_tables.SHUFFLED_COLUMNS, rows.units, UNEVEN_ROWS]
-        draw = partial(_shuffled, steps, lambda random: random_rows.with_counts(rows, table(random)))
-        return _against_first(fit, steps, resampling, draw, *words)
+            raise InputError("A table of counts cannot be permuted under frequency weights. Repeat the rows.")
+        tables = PermutedTables(counts, rows.sampling if are_rows_the_units(counts, self.units, rows.design) else None)
+
+        def draw(random: Random) -> Triplet:
+            return steps.triplet(random_rows.with_counts(rows, tables.draw(1, random)))
+
+        return tables.test(fit, resampling, lambda _: _first_eigenvalues(steps, draw, resampling))
 
 
 @dataclass(frozen=True)
@@ -135,7 +131,7 @@ class IndependentLabels:
         sample = steps.triplet(self.rows).rows  # Imputed once, since that never reads the labels.
         assert isinstance(sample, Rows)
         rows = random_rows.one_row_each(sample)
-        shuffle = random_rows.label_shuffler(rows)
+        permuted = random_rows.label_permuter(rows)
 
         def statistics(rows: Rows) -> Vector:
             found = np.zeros(fit.count + 1)
@@ -146,13 +142,11 @@ class IndependentLabels:
             found[: len(axes.eigenvalues)], found[-1] = _explained(rows, axes), axes.values[:1].sum()
             return found
 
-        null = resampling.drawn(
-            "Shuffling", lambda size, stream: np.array([statistics(shuffle(stream)) for _ in range(size)]), 4
-        )
+        null = resampling.drawn_singly("Permuting", lambda random: statistics(permuted(random)), 4)
         *by_axis, of_eigenvalue = against_largest(statistics(rows), null)
         found = np.array([min(p, of_eigenvalue) if axis == 0 else p for axis, p in enumerate(by_axis)])
         remark = "Each axis counts on its own, by how much of its variance the labels account for."
-        return PermutationTest.of(fit, resampling, found, "shuffles of the labels", rows.units, remark)
+        return PermutationTest.of(fit, resampling, found, NullWords("permutations of the labels", rows.units, remark))
 
 
 def _explained(rows: Rows, axes: Axes) -> Vector:
@@ -167,19 +161,6 @@ def _explained(rows: Rows, axes: Axes) -> Vector:
     return ratio(ratio(sums**2, np.bincount(codes, masses)).sum(axis=1), masses @ scores**2)
 
 
-def _shuffled(steps: Steps, shuffle: Callable[[Random], Rows], random: Random) -> Triplet:
-    return steps.triplet(shuffle(random))
-
-
-def _against_first(
-    fit: Ordination, steps: Steps, resampling: Resampling, draw: Callable[[Random], Triplet], *words: str
-) -> PermutationTest:
-    """`words` name the null and what is independent, and add any remark."""
-    null = _first_eigenvalues(steps, draw, resampling)
-    found = in_turn(fit, resampling, lambda axis: float(p_values(fit.eigenvalues[axis], null)))
-    return PermutationTest.of(fit, resampling, found, *words[:2], CAUTIOUS, *words[2:])
-
-
 def _first_eigenvalues(steps: Steps, draw: Callable[[Random], Triplet], resampling: Resampling) -> Vector:
     def first(random: Random) -> float:
         try:
@@ -187,4 +168,4 @@ def _first_eigenvalues(steps: Steps, draw: Callable[[Random], Triplet], resampli
         except DegenerateError:
             return np.inf  # A ratio without a maximum beats any observed one.
 
-    return resampling.drawn("Shuffling", lambda size, stream: np.array([first(stream) for _ in range(size)]), 8)
+    return resampling.drawn_singly("Permuting", first, 8)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ordinate.data.design import Design, shuffled_within
+from ordinate.data.design import Design, permuted_within
 from ordinate.linalg.arrays import Codes, Matrix, spans
 from ordinate.linalg.threads import parallel_map
 from ordinate.messages import InputError, Option
@@ -31,7 +31,7 @@ class Permutations:
         if resampling.permutations is None:
             return cls(resampling, design)
         given = _read(resampling.permutations, passed, kept)
-        if design.clusters is not None or design.names is not None:
+        if not design.is_simple:
             raise InputError("Give either your own permutations, or clusters and strata, but not both.")
         return cls(resampling, design, given)
 
@@ -68,7 +68,7 @@ def _read(permutations: Any, passed: int, kept: Codes) -> Codes:
 
 def _permuter(design: Design) -> Callable[[int, Random], Codes]:
     """Inside each stratum, rows trade places, or else whole clusters with others of their size."""
-    if design.clusters is None and design.names is None:
+    if design.is_simple:
         return lambda size, random: random.permuted(np.tile(np.arange(len(design.strata)), (size, 1)), axis=1)
     units, sizes = design.units, np.bincount(design.units)
     alike = np.unique(design.unit_strata * (sizes.max() + 1) + sizes, return_inverse=True)[1]
@@ -80,5 +80,5 @@ def _permuter(design: Design) -> Callable[[int, Random], Codes]:
     rows, starts = np.argsort(units, kind="stable"), np.cumsum(sizes) - sizes
     inside = np.argsort(rows) - starts[units]
     return lambda size, random: np.array(
-        [rows[starts[shuffled_within(alike, random)][units] + inside] for _ in range(size)]
+        [rows[starts[permuted_within(alike, random)][units] + inside] for _ in range(size)]
     )

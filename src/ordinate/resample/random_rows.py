@@ -1,4 +1,4 @@
-"""Individuals, shuffled or resampled without being read or coded again."""
+"""Individuals, permuted or resampled without being read or coded again."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,14 +6,15 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from ordinate.data.design import redrawn, shuffled_within
+from ordinate.data.design import permuted_within, redrawn
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Codes, Mask
 from ordinate.linalg.coded import Coded
+from ordinate.linalg.correspondence import Tables
 from ordinate.linalg.tables import Dense, Sparse, Table, part, profiles
 from ordinate.messages import InputError
-from ordinate.resample.draws import Random, shuffled_codes
-from ordinate.resample.random_tables import Tables, with_shuffled_columns
+from ordinate.resample.draws import Random, permuted_codes
+from ordinate.resample.random_tables import with_permuted_columns
 
 MOST_REPEATED_VALUES = 500_000_000
 _ROWS_OF_LIKE_SIZE = 5
@@ -28,12 +29,12 @@ def require_whole_repeats(rows: Rows) -> None:
 
 
 def one_row_each(rows: Rows) -> Rows:
-    """Frequencies written out, since each of a row's individuals is shuffled on its own."""
+    """Frequencies written out, since each of a row's individuals is permuted on its own."""
     if rows.repeats is None:
         return rows
     if rows.individuals * rows.table.stored / len(rows) > MOST_REPEATED_VALUES:
         raise InputError(
-            f"Shuffling writes out every repeat of a row, and is limited to {MOST_REPEATED_VALUES:,} values in all. "
+            f"Permuting writes out every repeat of a row, and is limited to {MOST_REPEATED_VALUES:,} values in all. "
             "Test a random part of the individuals."
         )
     return replace(rows.take(np.repeat(np.arange(len(rows)), rows.repeats.astype(np.intp))), weights=None)
@@ -58,17 +59,17 @@ def with_counts(rows: Rows, tables: Tables) -> Rows:
     return replace(rows, table=profiles(table, totals), totals=totals).take(np.flatnonzero(totals))
 
 
-def label_shuffler(rows: Rows) -> Callable[[Random], Rows]:
+def label_permuter(rows: Rows) -> Callable[[Random], Rows]:
     """Labels move between clusters if each cluster has one, and else inside clusters; never across strata."""
     design, y = rows.sampling, rows.codes if rows.target is None else rows.target
     first = np.unique(design.units, return_index=True)[1]
     moves_units = bool((y == y[first][design.units]).all())
 
-    def shuffled(random: Random) -> Rows:
+    def permuted(random: Random) -> Rows:
         order = (
-            first[shuffled_within(design.unit_strata, random)][design.units]
+            first[permuted_within(design.unit_strata, random)][design.units]
             if moves_units
-            else shuffled_within(design.units, random)
+            else permuted_within(design.units, random)
         )
         drawn = replace(rows, codes=rows.codes[order], target=part(rows.target, order))
         if rows.weights is None:
@@ -78,14 +79,14 @@ def label_shuffler(rows: Rows) -> Callable[[Random], Rows]:
         staying = rows.weights * (np.bincount(rows.codes) / sizes)[rows.codes]
         return replace(drawn, weights=staying * (sizes / np.bincount(drawn.codes, staying))[drawn.codes])
 
-    return shuffled
+    return permuted
 
 
-def column_shuffler(rows: Rows, groups: Codes | None) -> Callable[[Random], Rows]:
+def column_permuter(rows: Rows, groups: Codes | None) -> Callable[[Random], Rows]:
     """Each variable alone or, if `groups` gives one for each coded column, each group as a whole."""
     rows = replace(rows, observed={})
     if groups is None:
-        return lambda random: replace(rows, table=_shuffled(rows.table, random))
+        return lambda random: replace(rows, table=_permuted(rows.table, random))
     # A profile's noise depends on its total, so rows with counts trade places only with rows of like size.
     alike = (
         np.zeros(len(rows), np.intp)
@@ -93,21 +94,21 @@ def column_shuffler(rows: Rows, groups: Codes | None) -> Callable[[Random], Rows
         else np.argsort(np.argsort(rows.totals)) // _ROWS_OF_LIKE_SIZE
     )
 
-    def shuffled(random: Random) -> Rows:
+    def permuted(random: Random) -> Rows:
         table = rows.table
         for group in range(1, groups.max() + 1):
-            table = _reordered(table, groups == group, shuffled_within(alike, random))
+            table = _reordered(table, groups == group, permuted_within(alike, random))
         return replace(rows, table=table)
 
-    return shuffled
+    return permuted
 
 
-def _shuffled(table: Table, random: Random) -> Table:
+def _permuted(table: Table, random: Random) -> Table:
     if isinstance(table, Coded):
-        codes = tuple(shuffled_codes(table.stacked_codes, max(table.sizes), random))
+        codes = tuple(permuted_codes(table.stacked_codes, max(table.sizes), random))
         return Coded(Dense(random.permuted(table.numbers.values, axis=0)), codes, table.sizes)
     if isinstance(table, Sparse):
-        return Sparse(with_shuffled_columns(table.values, None, 1, random))
+        return Sparse(with_permuted_columns(table.values, None, 1, random))
     return Dense(random.permuted(table.minus(0.0), axis=0))
 
 

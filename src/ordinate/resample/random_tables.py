@@ -1,26 +1,58 @@
 """Random tables of counts: a dense stack of them, or one sparse table where they are large."""
 
 import math
-from typing import TypeAlias
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from ordinate.data.counts import Counts
-from ordinate.data.design import shuffled_within
-from ordinate.linalg.arrays import Codes, Matrix
-from ordinate.linalg.tables import dense
+from ordinate.data.design import Design, permuted_within
+from ordinate.linalg.arrays import Codes, Matrix, Vector
+from ordinate.linalg.correspondence import Tables, is_stacked
 from ordinate.messages import InputError
-from ordinate.resample.draws import Random, shuffled_codes
+from ordinate.ordination.result import Ordination
+from ordinate.resample.draws import Random, Resampling, permuted_codes
+from ordinate.resample.significance import NullWords, PermutationTest
 
-Tables: TypeAlias = Matrix | sparse.csr_array
-
-SAME_MARGINS = "random tables with the same totals"
-SHUFFLED_COLUMNS = "shuffles of each column"
 MOST_COUNTS = 2**31 - 1
-STACKED_CELLS = 250_000
 _DEALT_PER_CELL = 8
 """Up to this many counts a cell, dealing them out one by one is quicker than drawing each cell."""
+
+
+@dataclass(frozen=True)
+class PermutedTables:
+    """Tables in which rows and columns are independent, as suits what was sampled: the counts, or else the rows."""
+
+    counts: Counts
+    design: Design | None
+    """How the rows were sampled, or None if each count was."""
+
+    @property
+    def is_valid(self) -> bool:
+        return self.design is None or self.design.clusters is None
+
+    @property
+    def words(self) -> NullWords:
+        if self.design is None:
+            return NullWords("permuted tables with the same totals", "the counts")
+        remark = "It can miss real axes where rows differ hugely in size."
+        return NullWords("permutations of each column", str(self.design), remark)
+
+    def draw(self, size: int, random: Random) -> Tables:
+        if self.design is None:
+            return with_same_margins(self.counts, size, random)
+        strata = None if self.design.is_simple else self.design.strata
+        return with_permuted_columns(self.counts.values, strata, size, random)
+
+    def test(
+        self, fit: Ordination, resampling: Resampling, null: Callable[[int], Vector], by_axis: bool = False
+    ) -> PermutationTest:
+        if not self.is_valid:
+            reason = "no valid null is known for clumped counts whose rows are in clusters"
+            return PermutationTest.none(fit, resampling, reason)
+        return PermutationTest.in_turn(fit, resampling, null, self.words, by_axis)
 
 
 def require_counts(counts: Counts) -> None:
@@ -37,15 +69,11 @@ def require_counts(counts: Counts) -> None:
 
 def batch_size(shape: tuple[int, ...]) -> int:
     """How many tables to draw and solve together."""
-    return min(250, 2**18 // math.prod(shape)) if math.prod(shape) <= STACKED_CELLS else 1
-
-
-def dense_if_small(table: Tables) -> Tables:
-    return dense(table) if math.prod(table.shape) <= STACKED_CELLS else table
+    return min(250, 2**18 // math.prod(shape)) if is_stacked(shape) else 1
 
 
 def with_same_margins(counts: Counts, size: int, random: Random) -> Tables:
-    """Tables in which rows and columns are independent."""
+    """Tables in which the counts are dealt out again at random, with the totals of all rows and columns kept."""
     by_row, by_column = counts.row_totals.astype(np.int64), counts.column_totals.astype(np.int64)
     height, width = counts.values.shape
     if height * width < 1_000 or by_row.sum() > _DEALT_PER_CELL * height * width:
@@ -53,10 +81,10 @@ def with_same_margins(counts: Counts, size: int, random: Random) -> Tables:
 
         return np.asarray(random_table(by_row, by_column).rvs(size, random_state=random), dtype=np.float64)
     rows, columns = (np.repeat(np.arange(len(totals), dtype=np.int32), totals) for totals in (by_row, by_column))
-    if height * width > STACKED_CELLS:
-        return sparse.csr_array((np.ones(len(rows)), (rows, shuffled_codes(columns, width, random))), (height, width))
+    if not is_stacked((height, width)):
+        return sparse.csr_array((np.ones(len(rows)), (rows, permuted_codes(columns, width, random))), (height, width))
     rows *= width
-    return _tallied([rows + shuffled_codes(columns, width, random) for _ in range(size)], (height, width))
+    return _tallied([rows + permuted_codes(columns, width, random) for _ in range(size)], (height, width))
 
 
 def redrawn_counts(counts: Tables, size: int, random: Random) -> Tables:
@@ -79,18 +107,18 @@ def drawn_from(means: Tables, total: float, size: int, random: Random) -> Tables
     return tables
 
 
-def with_shuffled_columns(table: Tables, strata: Codes | None, size: int, random: Random) -> Tables:
-    """Tables in which each column is shuffled alone, and so keeps its own clumps."""
+def with_permuted_columns(table: Tables, strata: Codes | None, size: int, random: Random) -> Tables:
+    """Tables in which each column is permuted alone, and so keeps its own clumps."""
     height, width = table.shape
     if isinstance(table, np.ndarray):
         if strata is None:
             return random.permuted(np.broadcast_to(table.astype(np.float64), (size, height, width)), axis=1)
-        orders = [[shuffled_within(strata, random) for _ in range(width)] for _ in range(size)]
-        return np.asarray(table[np.array(orders).mT, np.arange(width)], dtype=np.float64)
+        permutations = [[permuted_within(strata, random) for _ in range(width)] for _ in range(size)]
+        return np.asarray(table[np.array(permutations).mT, np.arange(width)], dtype=np.float64)
     columns = table.tocsc()
     filled = np.split(columns.indices, columns.indptr[1:-1])
     moved = [
-        random.choice(height, len(rows), replace=False) if strata is None else shuffled_within(strata, random)[rows]
+        random.choice(height, len(rows), replace=False) if strata is None else permuted_within(strata, random)[rows]
         for rows in filled
     ]
     return sparse.csc_array((columns.data, np.concatenate(moved), columns.indptr), shape=table.shape).tocsr()

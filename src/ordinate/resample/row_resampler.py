@@ -14,7 +14,7 @@ from ordinate.messages import InputError
 from ordinate.ordination.associations import Associations
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes
-from ordinate.resample.distinct import against_changes, category_departures
+from ordinate.resample.distinct import against_changes, squared_covariances
 from ordinate.resample.draws import Random, Resampling, widening
 from ordinate.resample.nulls import Null
 from ordinate.resample.random_rows import require_whole_repeats, resampled
@@ -65,7 +65,7 @@ class RowResampler(Resampler):
         if self._components is not None:
             changes = np.abs(_matched(vectors, original.vectors) - original.vectors)
         elif self._shown.any():
-            changes = category_departures(original.triplet, axes.triplet)[self._shown]
+            changes = squared_covariances(original.triplet, axes.triplet)[self._shown]
         return Solution(
             self._map(axes), _matched(vectors, original.vectors) if original.is_rotated else vectors, changes
         )
@@ -73,7 +73,7 @@ class RowResampler(Resampler):
     def _point_sets(self, resampling: Resampling, statistics: list[Matrix]) -> dict[str, PointSet]:
         found, sets = Associations(self._original), {}
         if (shown := self._shown).any():
-            distinct = against_changes(category_departures(found.triplet)[shown], np.array(statistics), self._freedom)
+            distinct = against_changes(squared_covariances(found.triplet)[shown], np.array(statistics), self._freedom)
             variances = _variances_of_one_row(found, shown)
             sets["columns"] = PointSet(shown[self._placed], self._base(shown), variances, distinct)
         if (extra := self._supplementary).any():

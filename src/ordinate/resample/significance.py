@@ -10,12 +10,20 @@ from ordinate.linalg.arrays import Vector
 from ordinate.messages import Message, Words, counted
 from ordinate.ordination.points import dims
 from ordinate.ordination.result import Ordination
-from ordinate.resample.draws import Resampling
+from ordinate.resample.draws import Resampling, p_values
 from ordinate.show.checks import AxisTests
 from ordinate.show.summary import Finding, Section
 
-CAUTIOUS = "A later axis is compared with their first, which is cautious."
-UNEVEN_ROWS = "It can miss real axes where rows differ hugely in size."
+
+@dataclass(frozen=True)
+class NullWords:
+    """How the sentences of a test speak of its null."""
+
+    draws: str
+    """What the axes were compared with, in the plural."""
+    independent: str
+    remark: str = ""
+    one_draw: str = "permuted table"
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,26 +49,44 @@ class PermutationTest(Finding):
     sentences: tuple[Words, ...]
 
     @classmethod
-    def of(
-        cls, fit: Ordination, resampling: Resampling, p_values: Vector, null: str, independent: str, *remarks: str
+    def in_turn(
+        cls,
+        fit: Ordination,
+        resampling: Resampling,
+        null: Callable[[int], Vector],
+        words: NullWords,
+        by_axis: bool = False,
     ) -> "PermutationTest":
-        """`null` is what the axes were compared with."""
+        """Each kept axis's eigenvalue against `null(axis)`, until one fails. Unless `by_axis`, all meet `null(0)`."""
+        found = np.full(fit.count, np.nan)
+        for axis in range(fit.count):
+            if by_axis or not axis:
+                drawn = null(axis)
+            found[axis] = p_values(fit.eigenvalues[axis], drawn)
+            if found[axis] > resampling.level:
+                break
+        if not by_axis and np.isfinite(found).sum() > 1:
+            caution = f"A later axis is compared with the first eigenvalue of each {words.one_draw}, which is cautious."
+            return cls.of(fit, resampling, found, words, caution)
+        return cls.of(fit, resampling, found, words)
+
+    @classmethod
+    def of(
+        cls, fit: Ordination, resampling: Resampling, p_values: Vector, words: NullWords, caution: str = ""
+    ) -> "PermutationTest":
         found, tested = int((p_values <= resampling.level).sum()), int(np.isfinite(p_values).sum())
         verdict = f"{counted(found, 'axis stands', 'axes stand')} out" if found else "No axis stands out"
         sentences: list[Words] = [
             f"{verdict} from chance at the {100 * resampling.level:g}% level, of {tested:,} tested against "
-            f"{resampling.count:,} {null}.",
-            f"The test takes {independent} to be independent.",
-            *(remark for remark in remarks if remark != CAUTIOUS or tested > 1),
+            f"{resampling.count:,} {words.draws}.",
+            f"The test takes {words.independent} to be independent.",
+            *filter(None, (caution, words.remark)),
         ]
         if tested < fit.count:
             sentences.append("Testing stops at the first failure, so later axes were not tested.")
         elif len(fit.spectrum) > fit.count and tested and p_values[-1] <= resampling.level:
-            sentences.append(
-                Message.of(
-                    "The axes that were not kept were not tested, and may be real too: raise {option:n_components}."
-                )
-            )
+            template = "The axes that were not kept were not tested, and may be real too: raise {option:n_components}."
+            sentences.append(Message.of(template))
         return cls(fit.eigenvalues, p_values, resampling.level, resampling.count, tuple(sentences))
 
     @classmethod
@@ -83,13 +109,3 @@ class PermutationTest(Finding):
     def sections(self) -> list[Section]:
         table = self.table if len(self.p_values) else None
         return [AxisTests("Which axes are real", self.sentences, table, p_values=self.p_values, level=self.level)]
-
-
-def in_turn(fit: Ordination, resampling: Resampling, p_value: Callable[[int], float]) -> Vector:
-    """Each kept axis's p-value, until one fails."""
-    found = np.full(fit.count, np.nan)
-    for axis in range(fit.count):
-        found[axis] = p_value(axis)
-        if found[axis] > resampling.level:
-            break
-    return found

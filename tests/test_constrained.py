@@ -96,11 +96,11 @@ class GramSpace:
         found = Spectrum(values[::-1], vectors[:, ::-1][:, :count], True).above(self.rounding)
         return Spectrum(found.values, basis.T @ found.vectors / np.sqrt(found.leading), True)
 
-    def scores(self, vectors):
+    def coordinates(self, vectors):
         return self.gram @ vectors
 
-    def residual_eigenvalues(self, basis, coefficients, count):
-        rest = np.eye(self.width) - self.width * basis.T @ basis
+    def residual_eigenvalues(self, scores, coefficients, count):
+        rest = np.eye(self.width) - scores @ scores.T / self.width
         return np.linalg.eigvalsh(rest @ self.gram @ rest / self.width)[::-1]
 
 

@@ -89,11 +89,11 @@ class Canonical:
     def row_scores(self) -> Matrix:
         """Give the rows' principal coordinates (WA scores), which are TV less its regression on Z."""
         conditioned = self.regressors.scores[:, : self.held] @ self.slopes[: self.held]
-        return np.asarray(self.space.scores(self.spectrum.vectors) - conditioned)
+        return np.asarray(self.space.coordinates(self.spectrum.vectors) - conditioned)
 
     def residual_eigenvalues(self) -> Vector:
         count = min(self.count or 2, self.freedom, self.space.width)
-        values = self.space.residual_eigenvalues(self.basis, self.coefficients, count)
+        values = self.space.residual_eigenvalues(self.regressors.scores, self.coefficients, count)
         return np.asarray(values[values > self.space.rounding])
 
     def check(self) -> None:

@@ -41,11 +41,11 @@ class Space(Protocol):
     def axes(self, basis: Matrix, coefficients: Matrix, count: int | None) -> Spectrum:
         """Give the positive eigenvalues of BKB', and `count` vectors V for which TV are the rows on those axes."""
 
-    def scores(self, vectors: Matrix) -> Matrix:
+    def coordinates(self, vectors: Matrix) -> Matrix:
         """Give TV."""
 
-    def residual_eigenvalues(self, basis: Matrix, coefficients: Matrix, count: int) -> Vector:
-        """Give at least `count` leading eigenvalues of DRKR', where R = I - QB takes the scores out."""
+    def residual_eigenvalues(self, scores: Matrix, coefficients: Matrix, count: int) -> Vector:
+        """Give at least `count` leading eigenvalues of DRKR', where R = I - QB takes the scores Q out."""
 
 
 class TableSpace:
@@ -75,17 +75,17 @@ class TableSpace:
         spectrum = Spectrum(singular**2, vectors, complete=True).above(self.rounding)
         return spectrum.oriented(count, ratio(1.0, np.sqrt(self.column_masses)))
 
-    def scores(self, vectors: Matrix) -> Matrix:
+    def coordinates(self, vectors: Matrix) -> Matrix:
         return self.covariance.rows_times(vectors * self.scale[:, None])
 
-    def residual_eigenvalues(self, basis: Matrix, coefficients: Matrix, count: int) -> Vector:
+    def residual_eigenvalues(self, scores: Matrix, coefficients: Matrix, count: int) -> Vector:
         """These are also the eigenvalues of Y'DY - (BY)'BY. All are found if one side of the table is short."""
         covariance, scale = self.covariance, self.scale
         if self.width <= min(len(self.shares), WHOLE_SPECTRUM):
             matrix = rescaled(self.rows.table.moments(covariance.centre, self.shares).second, scale)
             return np.linalg.eigvalsh(matrix - coefficients.T @ coefficients)[::-1]
         if len(self.shares) <= WHOLE_SPECTRUM:
-            unit, products = basis / np.sqrt(self.shares), covariance.row_products(scale)
+            unit, products = scores.T * np.sqrt(self.shares), covariance.row_products(scale)
             products -= unit.T @ (unit @ products)
             return np.linalg.eigvalsh(products - (products @ unit.T) @ unit)[::-1]
 

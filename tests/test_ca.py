@@ -9,6 +9,7 @@ from scipy import linalg, sparse, stats
 from textbook import T, assert_close, assert_digits
 
 from ordinate import CA, OrdinateWarning
+from ordinate.linalg.correspondence import Correspondence
 
 T_EIGENVALUES = [0.201683, 0.091240]
 FORMS = {
@@ -27,7 +28,7 @@ def table(rows, columns, density=1.0, seed=0):
     random = np.random.default_rng(seed)
     means = density * np.exp(0.5 * random.normal(size=(rows, 3)) @ random.normal(size=(3, columns)))
     counts = random.poisson(np.minimum(means, 50))
-    # A band keeps the table in one piece, with no empty line.
+    # A band keeps the table in one piece, with no empty row or column.
     steps = np.arange(max(rows, columns))
     counts[steps % rows, steps % columns] += 1
     counts[steps % rows, (steps + 1) % columns] += 1
@@ -56,6 +57,20 @@ def test_every_route_and_input_gives_the_textbook_result(form, shape, density):
     assert_close([model.rows_.inertias.sum(), model.columns_.inertias.sum()], [values.sum()] * 2)
     if min(shape) <= 500:
         assert_close(model.spectrum_, values[: min(shape) - 1])
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, lambda counts: counts[None]])
+@pytest.mark.parametrize("shape", [(12, 7), (7, 12), (40, 300), (700, 600)])
+def test_a_resample_with_empty_rows_and_columns_is_solved_alike_alone_or_in_a_stack(form, shape):
+    counts = table(*shape)
+    values, *expected = textbook.ca(counts, 2)
+    resample = np.pad(counts, ((1, 0), (1, 0))).astype(float)
+    solver = Correspondence.of(form(resample), *(np.ones(side, dtype=bool) for side in resample.shape))
+    assert_close(solver.eigenvalue(1), values[1:2])
+    for placement, principal in zip(solver.axes(2)[1:], expected, strict=True):
+        found = placement.standard.reshape(-1, 2) * np.sqrt(values[:2])
+        assert not found[0].any()
+        assert_close(np.abs(found[1:]), np.abs(principal), 1e-8)
 
 
 def test_a_dense_table_that_is_large_both_ways():

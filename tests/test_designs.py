@@ -135,7 +135,9 @@ def test_clumped_counts_get_a_question_and_rows_as_units_no_false_axes():
     assert list(bootstrap(CA(), CLUMPED / 3, None, 19, units="rows").ellipses()) == ["columns"]
     text = csv(pd.DataFrame(CLUMPED).add_prefix("species").rename("site{}".format), index=True)
     assert "--units rows" in refusal("ca", "-", "--resamples", 19, text=text)
-    assert "permutations of each column" in words(run("ca", "-", "--resamples", 19, "--units", "rows", text=text).stdout)
+    assert "permutations of each column" in words(
+        run("ca", "-", "--resamples", 19, "--units", "rows", text=text).stdout
+    )
 
 
 def test_sites_of_a_table_of_counts_may_be_in_clusters():

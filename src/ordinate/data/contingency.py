@@ -1,4 +1,4 @@
-"""A table of counts, sorted into the lines that make the axes and those that do not."""
+"""A table of counts, sorted into the rows and columns that make the axes and those that do not."""
 
 import math
 from collections.abc import Hashable
@@ -21,13 +21,13 @@ from ordinate.messages import InputError, Message, Notice, Option, Phrase, count
 
 
 @dataclass(frozen=True)
-class Lines:
+class Roles:
     """The part that each row, or each column, plays. All are positions in the table."""
 
     labels: Labels
     active: Codes
     chosen: Mask
-    """Which of the active lines are in the subset."""
+    """Which of the active ones are in the subset."""
     supplementary: Codes
     empty: Codes
 
@@ -36,8 +36,8 @@ class Lines:
 class Contingency:
     counts: Counts
     """The active rows by the active columns."""
-    rows: Lines
-    columns: Lines
+    rows: Roles
+    columns: Roles
     notices: list[Notice]
     respondents: Respondents | None = None
 
@@ -102,20 +102,18 @@ def read_contingency(
     if rare.any():
         columns = columns[~rare]
         counts = Counts.read(frame.take(rows), columns)
-    row_lines = _lines("row", frame.rows, rows, counts.row_totals, extra_rows, subset[0])
-    column_lines = _lines("column", frame.columns, columns, counts.column_totals, extra_columns, subset[1])
-    _require_two(row_lines.active, column_lines.active)
+    of_rows = _roles("row", frame.rows, rows, counts.row_totals, extra_rows, subset[0])
+    of_columns = _roles("column", frame.columns, columns, counts.column_totals, extra_columns, subset[1])
+    _require_two(of_rows.active, of_columns.active)
     empties = [
-        Message.of(
-            "{} ({})" if is_named else "{}", counted(len(lines.empty), noun), named(lines.labels.index[lines.empty])
-        )
-        for noun, lines, is_named in (("row", row_lines, names_rows), ("column", column_lines, True))
-        if len(lines.empty)
+        Message.of("{} ({})" if is_named else "{}", counted(len(one.empty), noun), named(one.labels.index[one.empty]))
+        for noun, one, is_named in (("row", of_rows, names_rows), ("column", of_columns, True))
+        if len(one.empty)
     ]
     if empties:
         notices.append(Notice.of("empty", "Left out for having no counts: {}.", joined(" and ", empties), warns=True))
-        counts = Counts.read(frame.take(row_lines.active), column_lines.active)
-    return Contingency(counts, row_lines, column_lines, [*rarities, *notices])
+        counts = Counts.read(frame.take(of_rows.active), of_columns.active)
+    return Contingency(counts, of_rows, of_columns, [*rarities, *notices])
 
 
 def refuse_measurements(frame: Frame, table: Contingency) -> None:
@@ -150,31 +148,24 @@ def _rare(counts: Counts, least: Any, labels: pd.Index) -> tuple[Mask, list[Noti
 
 
 def _sums(active: Vector, count: int, extra: Vector | None, count_with_extra: int) -> list[tuple[Vector, int]]:
-    """A total may or may not cover the supplementary lines."""
+    """A total may or may not cover the supplementary rows or columns."""
     return [(active, count)] if extra is None else [(active, count), (active + extra, count_with_extra)]
 
 
-def _lines(noun: str, labels: Labels, positions: Codes, totals: Vector, extra: Mask, subset: Any) -> Lines:
-    active = positions[totals > 0]
-    chosen = np.ones(len(labels), dtype=bool) if subset is None else labels.mask(subset, f"subset_{noun}s")
+def _roles(noun: str, labels: Labels, positions: Codes, totals: Vector, extra: Mask, subset: Any) -> Roles:
+    active, option = positions[totals > 0], Option(f"subset_{noun}s")
+    chosen = np.ones(len(labels), dtype=bool) if subset is None else labels.mask(subset, option.name)
     if subset is not None and (chosen & extra).any():
-        both = Message.of("{} and {}", Option(f"subset_{noun}s"), Option(f"supplementary_{noun}s"))
-        raise InputError.of(
-            "{} cannot be in both {}. Keep each label in one of them.", listed(labels.index[chosen & extra]), both
-        )
+        template = "{} cannot be in both {} and {}. Keep each label in one of them."
+        raise InputError.of(template, listed(labels.index[chosen & extra]), option, Option(f"supplementary_{noun}s"))
     if len(active) and not chosen[active].any():
-        raise InputError.of(
-            "{} names no {} that has counts. Name some, or leave it out.", Option(f"subset_{noun}s"), noun
-        )
-    return Lines(labels, active, chosen[active], np.flatnonzero(extra), positions[totals == 0])
+        raise InputError.of("{} names no {} that has counts. Name some, or leave it out.", option, noun)
+    return Roles(labels, active, chosen[active], np.flatnonzero(extra), positions[totals == 0])
 
 
 def _require_two(rows: Codes, columns: Codes) -> None:
     if len(rows) < 2 or len(columns) < 2:
-        raise InputError.of(
-            "Correspondence analysis needs at least two rows and two columns with counts, but the table has {} and "
-            "{}{}.",
-            counted(len(rows), "row"),
-            counted(len(columns), "column"),
-            Phrase(f" (n_samples={len(rows)}, n_features={len(columns)})"),
-        )
+        size = f"{counted(len(rows), 'row')} and {counted(len(columns), 'column')}"
+        need = "Correspondence analysis needs at least two rows and two columns with counts"
+        shape = Phrase(f" (n_samples={len(rows)}, n_features={len(columns)})")
+        raise InputError.of("{}, but the table has {}{}.", need, size, shape)

@@ -35,13 +35,12 @@ class Counts:
             refuse_gaps(frame, columns, "Where nothing was counted, write 0.")
         if least < 0:
             rows, positions = (values < 0).nonzero()
-            other = Phrase('SupervisedPCA(kind="usual")', Option("analysis", "pca"))
+            cell = f"{frame.place(rows[0], columns[positions[0]])} holds {values[rows[0], positions[0]]:g}"
             raise InputError.of(
-                "Negative values in data: {} holds {:g}. Correspondence analysis needs counts of zero or more; for "
-                "signed measurements use {}.",
-                frame.place(rows[0], columns[positions[0]]),
-                values[rows[0], positions[0]],
-                other,
+                "Negative values in data: {}. Correspondence analysis needs counts of zero or more; for signed "
+                "measurements use {}.",
+                cell,
+                Phrase('SupervisedPCA(kind="usual")', Option("analysis", "pca")),
             )
         codebook = frame.columns.codebook
         units = codebook.only(frame.columns.index[columns]).units if codebook.entries else ()
@@ -59,16 +58,16 @@ def _scanned(values: Matrix | sparse.csr_array) -> tuple[Counts, float]:
         by_row, by_column = values @ np.ones(values.shape[1]), np.ones(values.shape[0]) @ values
         are_whole = all(_are_whole(values.data[span]) for span in spans(values.nnz, 2**16))
         return Counts(values, by_row, by_column, are_whole), values.data.min(initial=0)
-    lines = values.T if values.flags.f_contiguous else values
+    stored = values.T if values.flags.f_contiguous else values
 
     def scan(rows: slice) -> tuple[Vector, Vector, bool, float]:
-        block = lines[rows].astype(np.float64, copy=False)
+        block = stored[rows].astype(np.float64, copy=False)
         along, across = block @ np.ones(block.shape[1]), np.ones(len(block)) @ block
-        return along, across, _are_whole(lines[rows]), block.min(initial=0)
+        return along, across, _are_whole(stored[rows]), block.min(initial=0)
 
-    along, across, whole, least = zip(*parallel_map(scan, Dense(lines).blocks(least=8, cells=2**17)), strict=True)
+    along, across, whole, least = zip(*parallel_map(scan, Dense(stored).blocks(least=8, cells=2**17)), strict=True)
     totals = [np.concatenate(along), np.sum(across, axis=0)]
-    by_row, by_column = totals if lines is values else totals[::-1]
+    by_row, by_column = totals if stored is values else totals[::-1]
     return Counts(values, by_row, by_column, all(whole)), min(least)
 
 

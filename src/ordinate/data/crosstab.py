@@ -20,6 +20,7 @@ from ordinate.data.partitions import gathered
 from ordinate.data.respondents import Respondents
 from ordinate.data.schema import read_weights
 from ordinate.linalg.arrays import Codes, Vector
+from ordinate.linalg.tables import part
 from ordinate.messages import DegenerateError, InputError, Notice, listed, quoted
 
 _DENSE_CELLS = 5_000_000
@@ -73,18 +74,17 @@ class Crosstab(Labelled):
         row_codes, row_labels = _answers(frame, rows, "rows")
         blocks = [_answers(frame, name, "columns") for name in names]
         starts = np.cumsum([0, *(len(labels) for _, labels in blocks)])
-        codes = np.column_stack(
-            [np.where(codes < 0, -1, codes + at) for (codes, _), at in zip(blocks, starts, strict=False)]
-        )
-        lines, block = np.nonzero((codes >= 0) & (row_codes >= 0)[:, None])
-        if not len(lines):
+        shifted = [np.where(codes < 0, -1, codes + at) for (codes, _), at in zip(blocks, starts, strict=False)]
+        codes = np.column_stack(shifted)
+        answered, block = np.nonzero((codes >= 0) & (row_codes >= 0)[:, None])
+        if not len(answered):
             raise DegenerateError(f"No record has an answer in both {quoted(rows)} and {listed(names)}.")
         labels = blocks[0][1]
         if len(names) > 1:
             variables = [name for name, (_, labels) in zip(names, blocks, strict=True) for _ in labels]
             labels = category_index(variables, [label for _, labels in blocks for label in labels])
-        cells = row_codes[lines] * len(labels) + codes[lines, block]
-        self._tabulate(frame, (lines, cells), (row_labels, labels), sample_weight, clusters, strata, counts)
+        cells = row_codes[answered] * len(labels) + codes[answered, block]
+        self._tabulate(frame, (answered, cells), (row_labels, labels), sample_weight, clusters, strata, counts)
 
     @classmethod
     def of_grid(
@@ -106,19 +106,19 @@ class Crosstab(Labelled):
         frame, table = as_frame(gathered(records)), cls.__new__(cls)
         grid = TickGrid.matching(frame.columns, pattern)
         ticked, asked = grid.ticks(frame)
-        columns, lines = np.nonzero(ticked)
-        if not len(lines):
+        columns, ticking = np.nonzero(ticked)
+        if not len(ticking):
             raise DegenerateError(f"Nothing is ticked in the columns that {quoted(pattern)} matches.")
         cells = (grid.codes[0] * len(grid.labels[1]) + grid.codes[1])[columns]
-        repeats = table._tabulate(frame, (lines, cells), grid.labels, sample_weight, clusters, strata, counts)
+        repeats = table._tabulate(frame, (ticking, cells), grid.labels, sample_weight, clusters, strata, counts)
         table.respondents = replace(table.respondents, asked=grid.bases(asked, repeats))
         return table
 
     def pooled(self, other: "Crosstab | None" = None) -> "Crosstab":
-        """With all respondents, and those of `other`, as one line. That serves a map, but no test."""
+        """With all respondents, and those of `other`, as one record. That serves a map, but no test."""
         parts, pool = [self] if other is None else [self, other], copy(self)
-        table = reduce(partial(pd.DataFrame.add, fill_value=0.0), (part.table for part in parts)).fillna(0.0)
-        count = np.array([sum(part.respondents.count for part in parts)])
+        table = reduce(partial(pd.DataFrame.add, fill_value=0.0), (one.table for one in parts)).fillna(0.0)
+        count = np.array([sum(one.respondents.count for one in parts)])
         asked = self.respondents.asked and other and other.respondents.asked
         bases = tuple(map(np.add, self.respondents.asked or (), asked)) if asked else self.respondents.asked
         ticks = sparse.csr_array(table.to_numpy().reshape(1, -1))
@@ -128,7 +128,7 @@ class Crosstab(Labelled):
 
     @property
     def notices(self) -> list[Notice]:
-        """On the lines of a grid that fewer were asked about."""
+        """A notice of the rows and columns of a grid that fewer were asked about."""
         sides = zip(self.labels, self.respondents.asked or (), strict=False)
         bases = pd.concat([pd.Series(dtype=float), *(pd.Series(asked, labels) for labels, asked in sides)])
         fewer = bases[bases < 0.9 * bases.max()].sort_values()
@@ -144,22 +144,15 @@ class Crosstab(Labelled):
         Gives the respondents that each record stands for.
         """
         weights, clusters, strata, counts = (_column_or_values(frame, given) for given in beside)
-        weights, repeats, shape = (
-            read_weights(weights, frame),
-            read_weights(counts, frame),
-            (len(labels[0]), len(labels[1])),
-        )
+        weights, repeats = read_weights(weights, frame), read_weights(counts, frame)
+        shape = len(labels[0]), len(labels[1])
         weights = repeats if weights is None else weights if repeats is None else weights * repeats
         individuals = (np.ones(len(frame)) if repeats is None else repeats) * (weights is None or weights > 0)
         matrix = sparse.csr_array((np.ones(len(ticks[0])), ticks), shape=(len(frame), shape[0] * shape[1]))
         design = Design.of(frame.rows, clusters, strata)
         if weights is not None and not weights.all():
             kept, is_repeated = np.flatnonzero(weights), weights is repeats
-            matrix, design, repeats = (
-                matrix[kept],
-                design and design.take(kept),
-                None if repeats is None else repeats[kept],
-            )
+            matrix, design, repeats = matrix[kept], design and design.take(kept), part(repeats, kept)
             weights = repeats if is_repeated else weights[kept]
         self.labels, self.respondents = labels, Respondents(matrix, shape, weights, design, repeats)
         self.codebook = frame.columns.codebook

@@ -29,11 +29,8 @@ class TickGrid:
         """By the columns' names or, failing that, by their wording."""
         name = Phrase("The pattern", Option("grid"))
         if not isinstance(pattern, str) or pattern.count("*") != 2 or "**" in pattern:
-            raise InputError.of(
-                "{} needs two stars with text between them, for the row and the column, as in 'Q5_*_*'. It is {}.",
-                name,
-                quoted(pattern),
-            )
+            need = "two stars with text between them, for the row and the column, as in 'Q5_*_*'"
+            raise InputError.of("{} needs {}. It is {}.", name, need, quoted(pattern))
         names = [str(label) for label in columns.index]
         wordings = [columns.codebook[name].wording for name in names]
         for texts in (names, wordings):
@@ -42,24 +39,17 @@ class TickGrid:
             if cells:
                 break
         else:
-            examples = [text for text in wordings if text] or names
-            raise InputError.of(
-                "{} {} matches no grid of two rows and two columns or more, by names or by wording. The columns are "
-                "{}.",
-                name,
-                quoted(pattern),
-                listed(examples, 6),
-            )
+            examples = listed([text for text in wordings if text] or names, 6)
+            fault = "matches no grid of two rows and two columns or more, by names or by wording"
+            raise InputError.of("{} {} {}. The columns are {}.", name, quoted(pattern), fault, examples)
         if repeated := [cell for cell, count in Counter(cells.values()).items() if count > 1]:
             same = [names[at] for at, cell in cells.items() if cell == repeated[0]]
             raise InputError(f"The columns {listed(same)} are one cell of the grid. Make the pattern narrower.")
-        (rows, row_labels), (others, labels) = (
-            pd.factorize(pd.Index(side)) for side in zip(*cells.values(), strict=True)
-        )
-        return cls(np.array(list(cells)), (rows, others), (row_labels, labels))
+        rows, others = (pd.factorize(pd.Index(side)) for side in zip(*cells.values(), strict=True))
+        return cls(np.array(list(cells)), (rows[0], others[0]), (rows[1], others[1]))
 
     def ticks(self, frame: Frame) -> tuple[Mask, Mask]:
-        """One line a column of the grid: who ticked it, and who was asked."""
+        """Who ticked each column of the grid, and who was asked, with one row for each such column."""
         read = [_ticks(frame, at) for at in self.positions.tolist()]
         ticked, answered = (np.array(part) for part in zip(*read, strict=True))
         codes_unticked = (answered & ~ticked).any()
@@ -68,7 +58,7 @@ class TickGrid:
     def bases(self, asked: Mask, repeats: Vector) -> tuple[Vector, Vector]:
         """For each row, and each column: the respondents who were asked about any of its cells."""
         rows, columns = (
-            np.array([repeats @ asked[codes == line].any(axis=0) for line in range(codes.max() + 1)])
+            np.array([repeats @ asked[codes == code].any(axis=0) for code in range(codes.max() + 1)])
             for codes in self.codes
         )
         return rows, columns

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from ordinate.linalg.arrays import Matrix, Vector
+from ordinate.linalg.tables import dense
 from ordinate.messages import Message, Notice, joined, named
 
 _TOTAL = re.compile(
@@ -26,16 +27,16 @@ def says_total(label: Hashable) -> bool:
     return _TOTAL.fullmatch(_text(label)) is not None
 
 
-def adds_up(line: Vector, others: Vector, count: int, *, closely: bool = False) -> bool:
-    """Whether `line` is `others`, the sum of `count` lines, within the rounding that their digits show.
+def adds_up(values: Vector, others: Vector, count: int, *, closely: bool = False) -> bool:
+    """Whether `values` are `others`, the sum of `count` rows or columns, within the rounding that their digits show.
 
     Small counts are within rounding of almost anything, so `closely` allows no more than 2% either.
     """
-    gaps = np.abs(line - others) - 1e-6 * np.abs(line)
-    if count < 2 or not line.any() or gaps.max() > (count + 1) / 2 or gaps.max() > line.max() / 4:
+    gaps = np.abs(values - others) - 1e-6 * np.abs(values)
+    if count < 2 or not values.any() or gaps.max() > (count + 1) / 2 or gaps.max() > values.max() / 4:
         return False
-    allowed = (count + 1) / 2 * last_digit(np.concatenate([line, others]))
-    return bool((gaps <= (np.minimum(allowed, 0.02 * line) if closely else allowed)).all())
+    allowed = (count + 1) / 2 * last_digit(np.concatenate([values, others]))
+    return bool((gaps <= (np.minimum(allowed, 0.02 * values) if closely else allowed)).all())
 
 
 @dataclass(frozen=True)
@@ -49,20 +50,20 @@ class Edge:
     is_sum: bool
 
 
-def edges(noun: str, lines: Matrix | sparse.sparray, labels: pd.Index, sums: list[tuple[Vector, int]]) -> list[Edge]:
-    """The last and first of `lines`, which have these `labels`. Each of `sums` is a total and its number of lines."""
+def edges(noun: str, table: Matrix | sparse.sparray, labels: pd.Index, sums: list[tuple[Vector, int]]) -> list[Edge]:
+    """The last and first of the rows that have these `labels`. Each of `sums` is a total and its number of rows."""
     found = []
     for position, label in ((len(labels) - 1, labels[-1]), (0, labels[0])):
-        if _text(label) and lines.shape[0] > 1:
-            line = _flat(lines[[position]]).astype(np.float64)
+        if _text(label) and table.shape[0] > 1:
+            values = dense(table[[position]])[0].astype(np.float64)
             named = says_total(label)
-            is_sum = any(adds_up(line, total - line, count - 1, closely=not named) for total, count in sums)
+            is_sum = any(adds_up(values, total - values, count - 1, closely=not named) for total, count in sums)
             found.append(Edge(noun, position, label, named, is_sum))
     return found
 
 
 def judge_margins(rows: list[Edge], columns: list[Edge], inner: list[Edge]) -> tuple[list[Edge], list[Notice]]:
-    """The lines to drop, first, last or `inner`, and a notice of each decision."""
+    """The rows and columns to drop, first, last or `inner`, and a notice of each decision."""
     both_add_up = any(edge.is_sum for edge in rows) and any(edge.is_sum for edge in columns)
     dropped: list[Edge] = []
     for side in (rows, columns):
@@ -79,10 +80,10 @@ def judge_margins(rows: list[Edge], columns: list[Edge], inner: list[Edge]) -> t
     return dropped, notices
 
 
-def subtotals(noun: str, lines: Matrix | sparse.sparray, totals: Vector, labels: pd.Index) -> list[Edge]:
-    """The labelled lines that cover others, wherever they are, and the inner ones that are only named so.
+def subtotals(noun: str, table: Matrix | sparse.sparray, totals: Vector, labels: pd.Index) -> list[Edge]:
+    """The labelled rows of `table` that cover others, wherever they are, and the inner ones that are only named so.
 
-    Such a line is the sum of those just before or after it, and has too many large counts to be so by chance. Or it is
+    Such a row is the sum of those just before or after it, and has too many large counts to be so by chance. Or it is
     named as a total or a net, and is nowhere smaller than any other.
     """
     if labels.inferred_type not in ("string", "mixed") or len(labels) < 3:
@@ -97,14 +98,14 @@ def subtotals(noun: str, lines: Matrix | sparse.sparray, totals: Vector, labels:
             (stops - starts > 1) & ((totals >= 20) | is_named) & np.isclose(ends[stops] - ends[starts], totals, 1e-9, 0)
         )
         for at in np.flatnonzero(suspects)[np.argsort(-totals[suspects])[:_MOST_SUSPECTS]]:
-            line, run = _flat(lines[[at]]), slice(starts[at], stops[at])
+            row, run = dense(table[[at]])[0], slice(starts[at], stops[at])
             # Chance matches a count of n about once in 2 sqrt(n) times.
-            is_telling = is_named[at] or (1 + np.log2(line[line >= 5]) / 2).sum() > 12 + np.log2(len(totals))
-            if is_telling and np.count_nonzero(totals[run]) > 1 and np.allclose(lines[run].sum(axis=0), line, 1e-9, 0):
+            is_telling = is_named[at] or (1 + np.log2(row[row >= 5]) / 2).sum() > 12 + np.log2(len(totals))
+            if is_telling and np.count_nonzero(totals[run]) > 1 and np.allclose(table[run].sum(axis=0), row, 1e-9, 0):
                 found.add(int(at))
     if is_named.any() and (~is_named).sum() > 1:
-        largest = _flat(lines[np.flatnonzero(~is_named)].max(axis=0))
-        found |= {int(at) for at in np.flatnonzero(is_named) if (_flat(lines[[at]]) >= largest).all()}
+        largest = dense(table[np.flatnonzero(~is_named)].max(axis=0)).ravel()
+        found |= {int(at) for at in np.flatnonzero(is_named) if (dense(table[[at]]) >= largest).all()}
     # In a vocabulary, "total" and "net" are words like any other.
     places = sorted({*found, *(np.flatnonzero(is_named[1:-1]) + 1 if len(labels) <= _MOST_SUSPECTS else ())})
     return [Edge(noun, int(at), labels[at], bool(is_named[at]), at in found) for at in places if _text(labels[at])]
@@ -112,10 +113,6 @@ def subtotals(noun: str, lines: Matrix | sparse.sparray, totals: Vector, labels:
 
 def _says_cover(text: str) -> bool:
     return says_total(re.sub("(?i)sub-?total", "total", text)) or _NET.search(text) is not None
-
-
-def _flat(line: Matrix | sparse.sparray) -> Vector:
-    return np.ravel(line if isinstance(line, np.ndarray) else line.toarray())
 
 
 def _kept_total(edge: Edge) -> Notice:

@@ -12,13 +12,13 @@ from ordinate.linalg.arrays import Vector
 
 @dataclass(frozen=True)
 class Respondents:
-    """One line a respondent, or a pool of them who answered alike in one cluster and stratum."""
+    """A record is a respondent, or a pool of them who answered alike in one cluster and stratum."""
 
     ticks: sparse.csr_array
-    """The share of a line that counts in each cell. Its columns are the table's cells, row by row."""
+    """The share of each record that counts in each cell. Its columns are the table's cells, row by row."""
     shape: tuple[int, int]
     weights: Vector | None
-    """Summed over a line's individuals."""
+    """Summed over a record's individuals."""
     design: Design | None
     repeats: Vector | None = None
     squares: Vector | None = None
@@ -37,7 +37,7 @@ class Respondents:
 
     @property
     def count(self) -> float:
-        """Of those who are in the table."""
+        """The number of respondents who are in the table."""
         answered = np.diff(self.ticks.indptr) > 0
         return float(answered.sum() if self.repeats is None else self.repeats @ answered)
 
@@ -53,8 +53,8 @@ class Respondents:
     def bases(self, side: int) -> tuple[Vector, Vector]:
         """For each row (side 0) or column: its base, and the effective number of respondents who are in it."""
         entries, ones = self.ticks.tocoo(), np.ones(self.ticks.shape[0])
-        lines = np.divmod(entries.col, self.shape[1])[side]
-        is_in = sparse.csr_array((entries.data, (entries.row, lines)), shape=(len(ones), self.shape[side])) > 0
+        places = np.divmod(entries.col, self.shape[1])[side]
+        is_in = sparse.csr_array((entries.data, (entries.row, places)), shape=(len(ones), self.shape[side])) > 0
         repeats, weights = (ones if given is None else given for given in (self.repeats, self.weights))
         counts = repeats @ is_in if self.asked is None else self.asked[side]
         return counts, (weights @ is_in) ** 2 / np.maximum((weights**2 / repeats) @ is_in, 1e-300)

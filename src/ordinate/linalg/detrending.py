@@ -90,31 +90,31 @@ def _smoother(segments: Codes, masses: Vector) -> Matrix:
 
 def _rescaled(table: Averaging, y: Vector) -> tuple[Vector, Vector]:
     """x and y, stretched piece by piece until the columns within a row have a deviation of about 1 all along."""
-    x, y, spreads = _normalised(table, y)
+    x, y, variances = _normalised(table, y)
     for _ in range(_RESCALINGS):
         length = x.max()
         count = int(np.clip(5 * length + 1, 10, 45))
-        widths = 1 / np.sqrt(0.2 / length + _by_segment(table, x, spreads, count))
+        widths = 1 / np.sqrt(0.2 / length + _by_segment(table, x, variances, count))
         bounds = np.append(0.0, np.cumsum(widths)) * length / widths.sum()
         places = y * count / length
         piece = np.clip(places, 0, count - 1).astype(np.intp)
-        x, y, spreads = _normalised(table, bounds[piece] + (places - piece) * np.diff(bounds)[piece])
+        x, y, variances = _normalised(table, bounds[piece] + (places - piece) * np.diff(bounds)[piece])
     return x, y
 
 
 def _normalised(table: Averaging, y: Vector) -> tuple[Vector, Vector, Vector]:
     """x from 0 up, y, and the variance of y within each row, in the unit that makes this 1 on average."""
     x, squares = table.row_means(y), table.row_means(y**2)
-    spreads = squares - x**2
-    spreads[spreads < 1e-13 * squares] = 0.0
-    unit = np.sqrt(_by_segment(table, x, spreads, 20).mean()) or 1.0
-    return (x - x.min()) / unit, (y - x.min()) / unit, spreads / unit**2
+    variances = squares - x**2
+    variances[variances < 1e-13 * squares] = 0.0
+    unit = np.sqrt(_by_segment(table, x, variances, 20).mean()) or 1.0
+    return (x - x.min()) / unit, (y - x.min()) / unit, variances / unit**2
 
 
-def _by_segment(table: Averaging, x: Vector, spreads: Vector, count: int) -> Vector:
+def _by_segment(table: Averaging, x: Vector, variances: Vector, count: int) -> Vector:
     """The variance within rows, smoothed along the axis."""
     segments = _segments(x, count)
-    return ratio(*(_smoothed(np.bincount(segments, by_row, count)) for by_row in (spreads, table.evenness)))
+    return ratio(*(_smoothed(np.bincount(segments, by_row, count)) for by_row in (variances, table.evenness)))
 
 
 def _smoothed(sums: Vector) -> Vector:

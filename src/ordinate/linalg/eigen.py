@@ -63,14 +63,8 @@ def iterates(size: int, count: int | None) -> bool:
 def require_square(size: int, remedy: Words = "") -> None:
     if size > SQUARE_LIMIT:
         remedy = remedy or Message.of("Ask for fewer axes with {option:n_components}.")
-        raise InputError.of(
-            "This needs a {:,} by {:,} matrix, and the limit is {:,} by {:,}. {}",
-            size,
-            size,
-            SQUARE_LIMIT,
-            SQUARE_LIMIT,
-            remedy,
-        )
+        template = "This needs a {:,} by {:,} matrix, and the limit is {:,} by {:,}. {}"
+        raise InputError.of(template, size, size, SQUARE_LIMIT, SQUARE_LIMIT, remedy)
 
 
 def decompose(matrix: Matrix | Operator, count: int | None) -> Spectrum:

@@ -61,12 +61,8 @@ class _Run:
             values, mixes = values[: self.count], mixes[:, : self.count]
             if (self.residual * np.abs(mixes[-1]) <= tolerance * np.abs(values) + rounding).all():
                 return values, mixes.T @ self.basis[self.locked : self.locked + self.used]
-        raise DegenerateError.of(
-            "The first {} axes could not be told from the next ones in {:,} steps. Change {option:n_components}, or "
-            "keep fewer rows or columns.",
-            self.count,
-            _MOST_STEPS,
-        )
+        cause = f"The first {self.count} axes could not be told from the next ones in {_MOST_STEPS:,} steps."
+        raise DegenerateError.of("{} Change {option:n_components}, or keep fewer rows or columns.", cause)
 
     def finds_above(self, bar: float, steps: int) -> bool:
         for _ in range(steps if self.room else 0):

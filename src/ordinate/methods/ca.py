@@ -151,9 +151,7 @@ class CA(Method):
 
     def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> Resampler:
         if sample_weight is not None:
-            raise InputError(
-                "CA takes no sample_weight: a table's counts are its weights. Use a Crosstab of the records."
-            )
+            raise InputError("CA takes no sample_weight: a table's counts are its weights. Use a Crosstab of records.")
         frame = as_frame(X, leading_labels=True)
         return table_resampler(self.refitted(X, y).ordination_, self._read(X, frame), frame, sampling)
 

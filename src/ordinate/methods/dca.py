@@ -96,10 +96,9 @@ class DCA(Method):
     def description(self) -> Description:
         fit, lengths = self.ordination_, self.axis_lengths_
         rare = ", with rare columns downweighted" if fit.projection.encoding.column_weights is not None else ""
-        advice = "Columns rise and fall along it, which suits CA and CCA."
-        advice = (
-            advice if lengths[0] > 4 else "Under 3, PCA and RDA suit the table; over 4, CA and CCA; between, either."
-        )
+        advice = "Under 3, PCA and RDA suit the table; over 4, CA and CCA; between, either."
+        if lengths[0] > 4:
+            advice = "Columns rise and fall along it, which suits CA and CCA."
         sentences = [
             f"{counted(len(self.rows_), 'row')} by {counted(len(self.columns_), 'column')}{rare}.",
             f"The first axis is {lengths[0]:.2f} standard deviations of turnover long. {advice}",
@@ -146,25 +145,19 @@ class DCA(Method):
 
     def _ordinate(self, table: Contingency, averaging: Averaging, weights: Vector, columns: Matrix) -> Ordination:
         rows, column_totals = np.apply_along_axis(averaging.row_means, 0, columns), table.counts.column_totals * weights
-        deviations, spreads = np.sqrt(averaging.row_masses @ rows**2), averaging.column_masses @ columns**2
-        sides = (
-            Side(averaging.row_masses * column_totals.sum(), table.rows.chosen),
-            Side(column_totals, table.columns.chosen),
-        )
-        row_points, of_columns = placed(
-            table.rows, sides[0], Placement(rows / deviations, (rows**2).sum(axis=1)), deviations
-        )
-        column_points, of_rows = placed(
-            table.columns, sides[1], Placement(columns, (columns**2).sum(axis=1)), deviations
-        )
-        column_points = replace(
-            column_points, coordinates=columns, shares=column_points.weights[:, None] * columns**2 / spreads
-        )
+        deviations, variances = np.sqrt(averaging.row_masses @ rows**2), averaging.column_masses @ columns**2
+        by_row = Side(averaging.row_masses * column_totals.sum(), table.rows.chosen)
+        by_column = Side(column_totals, table.columns.chosen)
+        placements = Placement(rows / deviations, (rows**2).sum(axis=1)), Placement(columns, (columns**2).sum(axis=1))
+        row_points, of_columns = placed(table.rows, by_row, placements[0], deviations)
+        column_points, of_rows = placed(table.columns, by_column, placements[1], deviations)
+        shares = column_points.weights[:, None] * columns**2 / variances
+        column_points = replace(column_points, coordinates=columns, shares=shares)
         if self.downweight:
             of_rows = replace(of_rows, encoding=replace(of_rows.encoding, column_weights=weights))
         lengths = np.ptp(rows, axis=0)
         return Ordination(
-            deviations**2 / spreads, averaging.inertia, of_rows, of_columns,
+            deviations**2 / variances, averaging.inertia, of_rows, of_columns,
             points={"rows": row_points, "columns": column_points},
             axis_figures=pd.DataFrame({"length": lengths}, dims(len(lengths))),
             figures={"axis_lengths": lengths},

@@ -11,6 +11,7 @@ from ordinate.messages import Message, Term, Words, counted
 
 MOST_CELLS = 2_500
 """For Rao and Scott's test, which needs the covariance of every two cells."""
+_REMEDY = "Resampling can test the axes."
 
 
 def independence(table: Contingency, inertia: float) -> tuple[dict[str, float], Words]:
@@ -27,25 +28,19 @@ def independence(table: Contingency, inertia: float) -> tuple[dict[str, float], 
             return figures, f"The values {table.counts.fault}, so there is no chi-squared test."
         figures["p_value"] = float(chdtrc(freedom, size * inertia))
         return figures, pearsons_sentence(figures)
-    if not sample.count_once or rows * columns > MOST_CELLS:
-        cause = (
-            "The table is too large for a weighted"
-            if sample.count_once
-            else "A respondent is in several cells, so there is no"
-        )
-        return figures, f"{cause} chi-squared test. Resampling can test the axes."
+    if not sample.count_once:
+        return figures, f"A respondent is in several cells, so there is no chi-squared test. {_REMEDY}"
+    if rows * columns > MOST_CELLS:
+        return figures, f"The table is too large for a weighted chi-squared test. {_REMEDY}"
     effects = _design_effects(sample, (table.rows.active[:, None] * sample.shape[1] + table.columns.active), size)
-    f, above = (
-        float(ratio(size * inertia, np.trace(effects))),
-        float(ratio(np.trace(effects) ** 2, float((effects * effects.T).sum()))),
-    )
+    f = float(ratio(size * inertia, np.trace(effects)))
+    above = float(ratio(np.trace(effects) ** 2, float((effects * effects.T).sum())))
     sizes = sample.sampling.sizes(sample.repeats)
     below = above * (sizes.sum() - np.count_nonzero(sizes))
     figures |= {"p_value": float(fdtrc(above, below, f)), "f_statistic": f}
     test = f"Rao and Scott's F is {f:.4g} on {above:.3g} and {below:,.0f} degrees of freedom, "
     premise = f". It takes {sample.design or 'the respondents'} to be independent."
-    sentence = Message.of("For the {}, {}{}{}", counted(size, "respondent"), test, _p_term(figures["p_value"]), premise)
-    return figures, sentence
+    return figures, Message((f"For the {counted(size, 'respondent')}, {test}", _p_term(figures["p_value"]), premise))
 
 
 def pearsons_sentence(figures: dict[str, float]) -> Message:

@@ -55,11 +55,8 @@ def permuted_codes(codes: Codes, size: int, random: Random) -> Codes:
     low = 2 ** size.bit_length() - 1
     if codes.shape[-1] * low > 2**28:  # Too many keys would tie.
         return random.permuted(codes, axis=-1)
-    keys = (
-        random.integers(2**64, size=-(-codes.size // 2), dtype=np.uint64)
-        .view(np.uint32)[: codes.size]
-        .reshape(codes.shape)
-    )
+    bits = random.integers(2**64, size=-(-codes.size // 2), dtype=np.uint64)
+    keys = bits.view(np.uint32)[: codes.size].reshape(codes.shape)
     keys &= 2**32 - 1 - low
     np.bitwise_or(keys, codes, out=keys, casting="unsafe")
     keys.sort()

@@ -66,11 +66,8 @@ def label_permuter(rows: Rows) -> Callable[[Random], Rows]:
     moves_units = bool((y == y[first][design.units]).all())
 
     def permuted(random: Random) -> Rows:
-        order = (
-            first[permuted_within(design.unit_strata, random)][design.units]
-            if moves_units
-            else permuted_within(design.units, random)
-        )
+        order = permuted_within(design.unit_strata if moves_units else design.units, random)
+        order = first[order][design.units] if moves_units else order
         drawn = replace(rows, codes=rows.codes[order], target=part(rows.target, order))
         if rows.weights is None:
             return drawn
@@ -88,16 +85,12 @@ def column_permuter(rows: Rows, groups: Codes | None) -> Callable[[Random], Rows
     if groups is None:
         return lambda random: replace(rows, table=_permuted(rows.table, random))
     # A profile's noise depends on its total, so rows with counts trade places only with rows of like size.
-    alike = (
-        np.zeros(len(rows), np.intp)
-        if rows.totals is None
-        else np.argsort(np.argsort(rows.totals)) // _ROWS_OF_LIKE_SIZE
-    )
+    ranks = np.zeros(len(rows), np.intp) if rows.totals is None else np.argsort(np.argsort(rows.totals))
 
     def permuted(random: Random) -> Rows:
         table = rows.table
         for group in range(1, groups.max() + 1):
-            table = _reordered(table, groups == group, permuted_within(alike, random))
+            table = _reordered(table, groups == group, permuted_within(ranks // _ROWS_OF_LIKE_SIZE, random))
         return replace(rows, table=table)
 
     return permuted

@@ -59,16 +59,16 @@ class RowResampler(Resampler):
         return self._one_by_one(self._resample, size, random)
 
     def _resample(self, random: Random) -> Solution:
-        """The statistics are how far each entry of the components moved, or else each category's covariances."""
+        """The statistics are the changes in each category's covariances, or else in each entry of the components."""
         axes, original = self.steps.solve(resampled(self.rows, random)), self._original
-        vectors, changes = padded(axes.vectors, self.ordination.count), np.empty(0)
-        if self._components is not None:
-            changes = np.abs(_matched(vectors, original.vectors) - original.vectors)
-        elif self._shown.any():
+        vectors = matched = padded(axes.vectors, self.ordination.count)
+        if original.is_rotated or self._components is not None:
+            matched = _matched(vectors, original.vectors)
+        if self._shown.any():
             changes = squared_covariances(original.triplet, axes.triplet)[self._shown]
-        return Solution(
-            self._map(axes), _matched(vectors, original.vectors) if original.is_rotated else vectors, changes
-        )
+        else:
+            changes = np.empty(0) if self._components is None else np.abs(matched - original.vectors)
+        return Solution(self._map(axes), matched if original.is_rotated else vectors, changes)
 
     def _point_sets(self, resampling: Resampling, statistics: list[Matrix]) -> dict[str, PointSet]:
         found, sets = Associations(self._original), {}
@@ -83,7 +83,7 @@ class RowResampler(Resampler):
 
     @cached_property
     def _original(self) -> Axes:
-        """With the signs of the ordination."""
+        """The axes of the sample, with the signs of the ordination."""
         axes = self.steps.solve(self.rows)
         agreement = (axes.vectors[axes.triplet.scale > 0] * self.ordination.projection.loadings.to_numpy()).sum(axis=0)
         return replace(axes, vectors=axes.vectors * np.sign(agreement))
@@ -109,14 +109,12 @@ class RowResampler(Resampler):
         return np.asarray(((self._original.triplet.scale > 0) | self._supplementary) & has_regions)
 
     def _map(self, axes: Axes) -> Matrix:
-        """Of the placed columns, with NaN for those that a resample lacks."""
+        """The coordinates of the placed columns, with NaN for those that a resample lacks."""
         coordinates, is_present = axes.column_coordinates, axes.triplet.scale > 0
         if (extra := self._supplementary).any():
             found = Associations(axes)
-            coordinates[extra], is_present[extra] = (
-                (found.means * axes.supplementary_stretch)[extra],
-                found.shares[extra] > 0,
-            )
+            coordinates[extra] = (found.means * axes.supplementary_stretch)[extra]
+            is_present[extra] = found.shares[extra] > 0
         return np.where(is_present[:, None], padded(coordinates, self.ordination.count), np.nan)[self._placed]
 
     def _base(self, categories: Mask) -> Base:

@@ -50,7 +50,7 @@ def permutation_test(
 ) -> PermutationTest:
     """Test each axis's eigenvalue against those of data with no such axis.
 
-    CA draws random tables, supervised kinds shuffle the labels, CCA and RDA the constraints, and the other models take
+    CA permutes the table, supervised kinds the labels, CCA and RDA the constraints, and the other models take
     out the links between variables or groups. Each test says what it was, and what it takes to be independent.
 
     Parameters
@@ -69,7 +69,7 @@ def permutation_test(
         For CCA and RDA, what is tested: each kept axis, all constraints together, what each adds to those before it,
         or what each adds to all the others.
     permutations : array, optional
-        For CCA and RDA, your own shuffles of the rows, one a line, counted from 0.
+        For CCA and RDA, your own permutations of the rows, one to a row of the array, counted from 0.
     level : float, default 0.05
         The p-value at or below which an axis counts as real.
     random_state : int, Generator or None, default 0

@@ -80,9 +80,8 @@ class Bootstrap(Finding):
     def of(self, labels: Iterable[Hashable]) -> "Bootstrap":
         """The same result, with regions for these points alone. A variable's name stands for its categories."""
         chosen = (labels,) if isinstance(labels, str) else tuple(labels)
-        known = dict.fromkeys(
-            name for side in self.point_sets.values() for at in side.table.index for name in _names(at)
-        )
+        indexes = (regions.table.index for regions in self.point_sets.values())
+        known = dict.fromkeys(name for index in indexes for label in index for name in _names(label))
         for label in chosen:
             if label not in known:
                 raise InputError(f"No point with a region is named {quoted(label)}. {suggestion(label, known)}")

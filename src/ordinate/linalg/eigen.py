@@ -50,6 +50,11 @@ class Spectrum:
         return Spectrum(self.values, self.vectors @ turn, self.complete)
 
 
+def padded(by_axis: Matrix, count: int) -> Matrix:
+    """With columns of zeros for those of `count` axes that do not exist."""
+    return np.concatenate([by_axis, np.zeros((*by_axis.shape[:-1], count - by_axis.shape[-1]))], axis=-1)
+
+
 def iterates(size: int, count: int | None) -> bool:
     """Whether `count` axes of a matrix of this size are better found by iteration."""
     return count is not None and size > max(WHOLE_SPECTRUM, 10 * count)
@@ -58,14 +63,8 @@ def iterates(size: int, count: int | None) -> bool:
 def require_square(size: int, remedy: Words = "") -> None:
     if size > SQUARE_LIMIT:
         remedy = remedy or Message.of("Ask for fewer axes with {option:n_components}.")
-        raise InputError.of(
-            "This needs a {:,} by {:,} matrix, and the limit is {:,} by {:,}. {}",
-            size,
-            size,
-            SQUARE_LIMIT,
-            SQUARE_LIMIT,
-            remedy,
-        )
+        template = "This needs a {:,} by {:,} matrix, and the limit is {:,} by {:,}. {}"
+        raise InputError.of(template, size, size, SQUARE_LIMIT, SQUARE_LIMIT, remedy)
 
 
 def decompose(matrix: Matrix | Operator, count: int | None) -> Spectrum:

@@ -24,6 +24,7 @@ from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination, too_few_axes
 from ordinate.ordination.sides import placed
+from ordinate.resample.clumps import are_rows_the_units
 from ordinate.resample.draws import Sampling
 from ordinate.resample.resampler import Resampler
 from ordinate.resample.table_resampler import table_resampler
@@ -154,6 +155,10 @@ class CA(Method):
             raise InputError("CA takes no sample_weight: a table's counts are its weights. Use a Crosstab of records.")
         frame = as_frame(X, leading_labels=True)
         return table_resampler(self.refitted(X, y).ordination_, self._read(X, frame), frame, sampling)
+
+    def check_units(self, X: Any) -> None:
+        """Ask what was sampled in this table, if its tests would ask, without fitting it."""
+        are_rows_the_units(self._read(X, as_frame(X, leading_labels=True)).counts, "auto", None)
 
     def description(self) -> Description:
         fit, total = self.ordination_, self.grand_total_

@@ -10,7 +10,7 @@ from ordinate.data.schema import Schema
 from ordinate.linalg.arrays import Matrix
 from ordinate.messages import InputError, Message, Notice, Option, Phrase, counted, named, require_choice
 from ordinate.methods.constrained import ConstrainedMethod, Explained
-from ordinate.ordination.outliers import dominant_units, lone_points
+from ordinate.ordination.outliers import constant_columns, dominant_units, lone_points
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes
@@ -74,8 +74,7 @@ class RDA(ConstrainedMethod):
 
     def _with_rows(self, fit: Ordination, points: dict[str, Points], read: Explained, conditions: Matrix) -> Ordination:
         triplet, notices = read.space.triplet, []
-        if len(constant := read.rows.encoding.labels[~triplet.varies]):
-            notices.append(Notice.of("constant", "Constant, and so left out: {}.", named(constant)))
+        notices += constant_columns(read.rows.encoding.labels[~triplet.varies])
         if self.geometry == "euclidean":
             remedy = Message.of("{option:geometry=standardized}; if they are counts, {option:geometry=hellinger}")
             notices += dominant_units(Axes(triplet, fit.spectrum, fit.projection.vectors, fit.total), remedy)

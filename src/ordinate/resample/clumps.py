@@ -4,6 +4,7 @@ import numpy as np
 
 from ordinate.data.counts import Counts
 from ordinate.data.design import Design
+from ordinate.doubts import Choice, ask
 from ordinate.linalg.arrays import Vector
 from ordinate.linalg.correspondence import Correspondence, Tables
 from ordinate.linalg.tables import dense
@@ -26,10 +27,13 @@ def are_rows_the_units(counts: Counts, units: str, design: Design | None) -> boo
         return True
     require_counts(counts)
     if units == "auto" and are_clumped(counts):
-        raise InputError.of(
+        raise ask(
+            "clumps",
             "The counts vary more than independent ones do, even along the table's middle axes, so the verdicts "
-            "depend on what was sampled. Use {option:units=counts} if each count is a different person or event, and "
-            "{option:units=rows} if they come in clumps, as species, reads and words do."
+            "depend on what was sampled.",
+            [],
+            Choice("The counts come in clumps, as species, reads and words do", {"units": "rows"}),
+            Choice("Each count is a different person or event", {"units": "counts"}),
         )
     return False
 

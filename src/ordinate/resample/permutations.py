@@ -75,7 +75,7 @@ def _permuter(design: Design) -> Callable[[int, Random], Codes]:
     if alike.max() + 1 == len(sizes):
         unit, name = ("row", "strata") if design.clusters is None else ("cluster of the same size", "clusters")
         raise InputError.of(
-            "Nothing can be shuffled: there is never another {} to trade with. Check {}.", unit, Option(name)
+            "Nothing can be permuted: there is never another {} to trade with. Check {}.", unit, Option(name)
         )
     rows, starts = np.argsort(units, kind="stable"), np.cumsum(sizes) - sizes
     inside = np.argsort(rows) - starts[units]

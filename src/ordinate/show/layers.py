@@ -62,7 +62,7 @@ class Layer:
     """The name of these points in the ordination, if they are its own."""
     origins: Matrix | None = None
     """For each point, the place that a line joins it to."""
-    fits_cloud: bool = False
+    is_magnified: bool = False
     """Whether only directions and relative lengths mean something, so that a map may magnify them."""
     has_code_labels: bool = False
     """Whether the labels are codes, which are worth reading only for a point that makes an axis."""

@@ -80,7 +80,7 @@ def _scaled(layer: Layer, scaling: str) -> Layer:
         return replace(layer, stretch=to_standard)
     if (layer.kind, scaling) == ("columns", "contribution"):
         stretch = np.outer(np.sqrt(layer.points.weights), to_standard)
-        return replace(layer, stretch=stretch, has_spokes=True, fits_cloud=True)
+        return replace(layer, stretch=stretch, has_spokes=True, is_magnified=True)
     return layer
 
 
@@ -113,7 +113,7 @@ def _profile_columns(ordination: Ordination) -> Layer:
     """Put the columns at their entries in the axes. In principal coordinates, rare ones would squeeze the rows."""
     columns, entries = ordination.points["columns"].take(ordination.projection.active), ordination.projection.loadings
     stretch = ratio(entries.to_numpy(), columns.coordinates)
-    return Layer("Columns", "columns", columns, stretch=stretch, has_spokes=True, fits_cloud=True)
+    return Layer("Columns", "columns", columns, stretch=stretch, has_spokes=True, is_magnified=True)
 
 
 def _categories(ordination: Ordination) -> list[Layer]:

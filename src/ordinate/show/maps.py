@@ -110,7 +110,7 @@ class Map(Plane):
         return np.eye(2) if whole is None else whole[np.ix_(self.shown_axes, self.shown_axes)]
 
     def _column_notes(self) -> Iterator[str]:
-        for layer in [layer for layer in self.layers if layer.fits_cloud][:1]:
+        for layer in [layer for layer in self.layers if layer.is_magnified][:1]:
             if (times := self.magnification(layer)) != 1:
                 yield f"Columns are magnified {times:,.0f} times."
             if not self.draws_all(layer):

@@ -96,7 +96,7 @@ class Plane:
 
     def draws_all(self, layer: Layer) -> bool:
         """Of arrows, and of a crowd of columns over individuals, only the labelled ones are drawn."""
-        hides_rows = layer.fits_cloud and len(layer) >= _CROWD and self.layers[0].kind == "individuals"
+        hides_rows = layer.is_magnified and len(layer) >= _CROWD and self.layers[0].kind == "individuals"
         return layer.kind != "variables" and not hides_rows
 
     def draws_spokes(self, layer: Layer) -> bool:
@@ -117,9 +117,9 @@ class Plane:
         """Correlations and the entries of axes have no units, so they are scaled to the points beside them."""
         if layer.kind == "variables":
             return self.arrow_length
-        if not layer.fits_cloud or not len(self._unscaled_points):
+        if not layer.is_magnified or not len(self._unscaled_points):
             return 1.0
-        columns = np.concatenate([self._flat(one) for one in self.layers if one.fits_cloud])
+        columns = np.concatenate([self._flat(one) for one in self.layers if one.is_magnified])
         times = np.quantile(np.linalg.norm(self._unscaled_points, axis=1), 0.98) / np.linalg.norm(columns, axis=1).max()
         return float(f"{times:.1g}") if times >= 2 else 1.0
 
@@ -138,7 +138,7 @@ class Plane:
         parts = [
             self._flat(layer)[framed]
             for layer, framed in zip(self.layers, self.framed, strict=True)
-            if layer.kind != "variables" and not layer.fits_cloud
+            if layer.kind != "variables" and not layer.is_magnified
         ]
         return np.concatenate([np.empty((0, len(self.dims))), *parts])
 

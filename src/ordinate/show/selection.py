@@ -126,7 +126,7 @@ class Selection:
 def _usual(layers: Sequence[Layer], pool: list[Layer], wanted: list[Mask]) -> int:
     """How many labels read well."""
     has_groups = any(layer.kind == "individuals" and layer.colouring and not layer.is_named for layer in pool)
-    among_groups = _WORDS_AMONG_GROUPS if any(layer.fits_cloud for layer in pool) else _LABELS_AMONG_GROUPS
+    among_groups = _WORDS_AMONG_GROUPS if any(layer.is_magnified for layer in pool) else _LABELS_AMONG_GROUPS
     most, count = among_groups if has_groups else LABELS, sum(int(mask.sum()) for mask in wanted)
     if pool[0].kind == "variables":
         most = _ARROWS_AMONG_POINTS if len(pool) < len(layers) else _ARROWS_ALONE

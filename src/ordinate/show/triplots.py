@@ -55,7 +55,7 @@ def triplot(
     stretch, remarks = to_standard if scaling == "row_principal" else 1.0, [f"Triplot: {_SCALINGS[scaling]}."]
     # Columns of numbers are directions, with no scale in common with the rows.
     layer = Layer("Columns", "columns", columns, None, stretch, source="columns")
-    layers.append(replace(layer, has_spokes=True, fits_cloud=True) if fit.has_individuals else layer)
+    layers.append(replace(layer, has_spokes=True, is_magnified=True) if fit.has_individuals else layer)
     for layer in centroid_layer("Categories", fit.points.get("centroids"), fit.count == 1):
         layers.append(replace(layer, stretch=of_rows))
         remarks.append("A category lies at the mean of its rows' fitted places.")

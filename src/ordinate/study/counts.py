@@ -41,7 +41,11 @@ def of_counts(columns: Columns) -> tuple[Method, Data]:
         "supplementary_columns": _labels(plan.supplementary, table.columns, "column"),
         "subset_columns": _labels(plan.subset_columns, table.columns, "column"),
     }
-    return estimator(plan, **{name: labels for name, labels in named.items() if labels}), Data(inputs)
+    model = estimator(plan, **{name: labels for name, labels in named.items() if labels})
+    knows_units = plan.units != "auto" or plan.cluster or plan.strata or isinstance(inputs.X, Crosstab)
+    if plan.resamples and plan.analysis == "ca" and not knows_units:
+        model.check_units(table)
+    return model, Data(inputs)
 
 
 def _labels(given: Names, index: pd.Index, noun: str) -> list[object]:

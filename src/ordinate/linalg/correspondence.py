@@ -128,26 +128,25 @@ def _of_stack(residuals: Matrix, rows: Side, columns: Side, count: int | None) -
     if residuals.shape[1] < residuals.shape[2]:
         values, of_columns, of_rows = _of_stack(residuals.mT, columns, rows, count)
         return values, of_rows, of_columns
-    squares, size = residuals.mT @ residuals, residuals.shape[2]
-    count = count or size
+    values, right = _leading(residuals.mT @ residuals, count or residuals.shape[2])
+    left = residuals @ right * ratio(1.0, np.sqrt(values))[:, None]
+
+    def placed(side: Side, vectors: Matrix, by_point: Matrix) -> Placement:
+        masses = side.masses[:, side.chosen]
+        return Placement(standard_coordinates(vectors, masses), ratio(np.vecdot(by_point, by_point), masses))
+
+    return values, placed(rows, left, residuals), placed(columns, right, residuals.mT)
+
+
+def _leading(squares: Matrix, count: int) -> tuple[Matrix, Matrix]:
+    size = squares.shape[1]
     if size < 10 * count:
         values, vectors = np.linalg.eigh(squares)
     else:
         pairs = [linalg.eigh(one, subset_by_index=(size - count, size - 1), check_finite=False) for one in squares]
         values, vectors = map(np.array, zip(*pairs, strict=True))
-    values, right = values[:, : -count - 1 : -1], vectors[:, :, : -count - 1 : -1]
-    values = values * (values > 1e-13 * values[:, :1])
-    left = residuals @ right * ratio(1.0, np.sqrt(values))[:, None]
-
-    def placed(side: Side, vectors: Matrix, inertias: Matrix) -> Placement:
-        masses = side.masses[:, side.chosen]
-        return Placement(standard_coordinates(vectors, masses), ratio(inertias, masses))
-
-    return (
-        values,
-        placed(rows, left, np.vecdot(residuals, residuals)),
-        placed(columns, right, squares.diagonal(0, 1, 2)),
-    )
+    values = values[:, : -count - 1 : -1]
+    return values * (values > 1e-13 * values[:, :1]), vectors[:, :, : -count - 1 : -1].copy()
 
 
 def _of_tall(counts: Tables, long: Side, short: Side, count: int | None) -> tuple[Spectrum, Placement, Placement]:

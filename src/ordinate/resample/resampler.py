@@ -116,13 +116,13 @@ class Resampler(ABC):
             moves = np.nan_to_num(moves)
             return _Batch(moves.mT @ moves, present, (drawn.vectors * sample.vectors).sum(axis=1), drawn.statistics)
 
-        squares, present = np.zeros(1), np.zeros(1)
-        cosines: list[Vector] = []
+        squares, present, by_batch = np.zeros(1), np.zeros(1), []
         statistics: list[Matrix] = []
         for batch in resampling.batches("Resampling", sums, self._batch):
             squares, present = squares + batch.squares, present + batch.present
-            cosines.extend(batch.cosines)
+            by_batch.append(batch.cosines)
             statistics.extend(batch.statistics)
+        cosines = np.concatenate(by_batch)
         # Regions from the resamples that happened to fit would be too small, if many did not.
         if len(cosines) < 0.9 * resampling.count:
             template = "Only {:,} of {:,} resamples could be fitted: {}"

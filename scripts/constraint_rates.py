@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from error_rates import SHUFFLES, Case, rate
+from error_rates import PERMUTATIONS, Case, rate
 from simulated import Study
 
 from ordinate import CA, CCA, RDA, associate, permutation_test
@@ -36,12 +36,12 @@ def meadows(effect, random, known=0.0, link=0.0, unevenness=0.6, grouped=None, s
 
 
 def constrained(model, by, row, study, random):
-    test = permutation_test(model, study.X, study.y, SHUFFLES, by=by, random_state=random, **study.design)
+    test = permutation_test(model, study.X, study.y, PERMUTATIONS, by=by, random_state=random, **study.design)
     return test.table.loc[row, "p"]
 
 
 def outside(name, study, random):
-    return associate(CA().fit(study.X), study.X, study.y[[name]], SHUFFLES, random_state=random).table["p"].item()
+    return associate(CA().fit(study.X), study.X, study.y[[name]], PERMUTATIONS, random_state=random).table["p"].item()
 
 
 def cases():

@@ -33,7 +33,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from ordinate import CA, FAMD, MCA, MFA, PCA, OrdinateWarning, SupervisedPCA, bootstrap, permutation_test
 from ordinate.resample.resampler import aligned
 
-SHUFFLES, RESAMPLES = 39, 99
+PERMUTATIONS, RESAMPLES = 39, 99
 """For each data set. A Monte Carlo test holds its level at any number; more draws only add power."""
 CLEAR = (1.5, 1.1)
 
@@ -55,7 +55,7 @@ class Case:
 
     def is_real(self, study, random):
         test = permutation_test(
-            self.model, study.X, study.y, SHUFFLES, random_state=random, **study.options, **self.options
+            self.model, study.X, study.y, PERMUTATIONS, random_state=random, **study.options, **self.options
         )
         return test.n_significant > self.axis if np.isfinite(test.p_values).any() else np.nan
 

@@ -128,7 +128,7 @@ def test_a_bad_design_is_named(design, message):
 
 
 def test_clumped_counts_get_a_question_and_rows_as_units_no_false_axes():
-    with pytest.raises(ValueError, match='units="rows"'):
+    with pytest.raises(ValueError, match="units='rows'"):
         permutation_test(CA(), CLUMPED, None, 99)
     assert permutation_test(CA(), CLUMPED, None, 99, units="counts").n_significant == 2
     assert permutation_test(CA(), CLUMPED, None, 99, units="rows").n_significant == 0

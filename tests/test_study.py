@@ -56,7 +56,7 @@ def quick(monkeypatch):
         (TOWNS, {}, "ca"),
         (DUNE, {"rotation": "varimax"}, "pca"),
         (DUNE - 1, {}, "pca"),
-        (TOWNS.reset_index(drop=True).astype(object).mask(TOWNS.to_numpy() == 7, "NA"), {}, "pca"),
+        (TOWNS.reset_index(drop=True).astype(object).mask(TOWNS.to_numpy() == TOWNS.iloc[3, 0], "NA"), {}, "pca"),
         (sparse.csr_array(DUNE), {}, "ca"),
         (IRIS.iloc[:, :4].to_numpy(), {}, "pca"),
     ],

@@ -156,6 +156,6 @@ _command(
 
 def main() -> None:
     # Imports make most of a short run's objects, and they live to its end: collecting them is a fifth of its time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     app(prog_name="ordinate", windows_expand_args=False)  # A pattern such as q* is for columns, not files.

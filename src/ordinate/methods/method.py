@@ -24,7 +24,7 @@ from ordinate.ordination.points import Points, dims
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
 from ordinate.resample.draws import Sampling
-from ordinate.resample.trust import Resampler
+from ordinate.resample.resampler import Resampler
 from ordinate.show.pictures import Pictures
 from ordinate.show.sections import summary_of
 from ordinate.show.summary import Section, Summary
@@ -73,10 +73,6 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Place any rows. Given the rows and weights of the fit, their contributions sum to 1 on each axis."""
         rows = self.coded(X)
         return self.ordination_.projection.points(replace(rows, weights=read_weights(sample_weight, rows.frame)))
-
-    def placed(self, X: Any, y: Any, sample_weight: Any = None) -> Points:
-        """`row_points`, for a caller that has what `fit` takes, and knows not whether the method needs y for this."""
-        return self.row_points(X, sample_weight)
 
     def condition_columns(self) -> list[Hashable]:
         """The columns of y that `transform` needs."""

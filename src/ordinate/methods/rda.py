@@ -8,7 +8,7 @@ import numpy as np
 from ordinate.data.frames import Frame
 from ordinate.data.schema import Schema
 from ordinate.linalg.arrays import Matrix
-from ordinate.messages import InputError, Message, Notice, Option, Phrase, counted, named, require_choice
+from ordinate.messages import InputError, Message, Option, Phrase, counted, require_choice
 from ordinate.methods.constrained import ConstrainedMethod, Explained
 from ordinate.ordination.outliers import constant_columns, dominant_units, lone_points
 from ordinate.ordination.points import Points
@@ -73,8 +73,8 @@ class RDA(ConstrainedMethod):
         return Explained(rows, np.arange(len(frame)), self.geometry)
 
     def _with_rows(self, fit: Ordination, points: dict[str, Points], read: Explained, conditions: Matrix) -> Ordination:
-        triplet, notices = read.space.triplet, []
-        notices += constant_columns(read.rows.encoding.labels[~triplet.varies])
+        triplet = read.space.triplet
+        notices = constant_columns(read.rows.encoding.labels[~triplet.varies])
         if self.geometry == "euclidean":
             remedy = Message.of("{option:geometry=standardized}; if they are counts, {option:geometry=hellinger}")
             notices += dominant_units(Axes(triplet, fit.spectrum, fit.projection.vectors, fit.total), remedy)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -85,7 +85,7 @@ class OutsideFit(Finding):
 
 
 def associate(
-    model: Any,
+    model: Fitted,
     X: Any,
     outside: Any,
     n_permutations: int = 999,
@@ -159,11 +159,11 @@ def _plane(axes: list[int]) -> Message:
     return joined(" and ", map(axis_name, axes))
 
 
-def _row_points(model: Any, X: Any, y: Any, sample_weight: Any) -> Points:
+def _row_points(model: Fitted, X: Any, y: Any, sample_weight: Any) -> Points:
     # Only rows that are placed as in the fit are known for totals or as empty, and lose their mass.
     with suppress(InputError):
-        return cast(Points, model.row_points(X, sample_weight))
-    return cast(Points, model.placed(X, y, sample_weight))
+        return model.row_points(X, sample_weight)
+    return model.placed(X, y, sample_weight)
 
 
 def _axes(model: object, dims: Any) -> list[int]:

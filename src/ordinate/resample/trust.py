@@ -6,24 +6,13 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 from ordinate.data.parameters import require_count
 from ordinate.data.partitions import gathered
 from ordinate.messages import InputError, quoted, require_choice
-from ordinate.ordination.result import Ordination
 from ordinate.resample.constraint_tests import TESTS
 from ordinate.resample.draws import Resampling, Sampling, generator
+from ordinate.resample.resampler import Resampler
 from ordinate.resample.significance import PermutationTest
 from ordinate.show.regions import Bootstrap
 
 UNITS = ("auto", "counts", "rows")
-
-
-class Resampler(Protocol):
-    """A fit with its data."""
-
-    @property
-    def ordination(self) -> Ordination: ...
-
-    def test(self, resampling: Resampling) -> PermutationTest: ...
-
-    def bootstrap(self, resampling: Resampling) -> Bootstrap: ...
 
 
 @runtime_checkable

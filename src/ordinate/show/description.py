@@ -81,6 +81,10 @@ class Fitted(ABC):
     @abstractmethod
     def row_points(self, X: Any, sample_weight: Any = None) -> Points: ...
 
+    def placed(self, X: Any, y: Any, sample_weight: Any = None) -> Points:
+        """`row_points`, for a caller that has what `fit` takes, and does not know whether this method needs y."""
+        return self.row_points(X, sample_weight)
+
     def layout(self, X: Any, y: Any, scaling: str, named: bool, anonymous: bool) -> Layout | None:
         """The layers of a method whose map is not the usual one of its rows and columns."""
         return None

@@ -91,7 +91,7 @@ class Plane:
 
     def region_table(self, layer: Layer) -> pd.DataFrame | None:
         """Give what the bootstrap says of a layer's points, if they have confidence regions."""
-        found = self.regions and self.regions.spreads.get(layer.source)
+        found = self.regions and self.regions.point_sets.get(layer.source)
         return found.table if found else None
 
     def draws_all(self, layer: Layer) -> bool:

@@ -73,10 +73,6 @@ class Bootstrap(Finding):
     rows, columns = _table("rows"), _table("columns")
     supplementary_rows, supplementary_columns = _table("supplementary_rows"), _table("supplementary_columns")
 
-    @property
-    def spreads(self) -> dict[str, Regions]:
-        return self.point_sets
-
     def of(self, labels: Iterable[Hashable]) -> "Bootstrap":
         """The same result, with regions for these points alone. A variable's name stands for its categories."""
         chosen = (labels,) if isinstance(labels, str) else tuple(labels)

@@ -68,7 +68,16 @@ class Section:
         wrap = textwrap.TextWrapper(_WIDTH, break_long_words=False, break_on_hyphens=False)
         paragraphs = [wrap.fill(printable(sentence)) for sentence in self.sentences]
         heading = [printable(self.heading)] if self.heading else []
-        return "\n".join([*heading, *(textwrap.indent(line, "  ") for line in [*paragraphs, *_aligned(self.cells())])])
+        return "\n".join(
+            [
+                *heading,
+                *(textwrap.indent(line, "  ") for line in [*paragraphs, *_aligned(self.cells(), self._are_texts())]),
+            ]
+        )
+
+    def _are_texts(self) -> list[bool]:
+        """For each column of `cells`, whether it holds words, which are set to the left."""
+        return [] if self.table is None else [True, *(dtype.kind == "O" for dtype in self.table.dtypes)]
 
     def html(self) -> str:
         parts = [f"<h4>{escape(self.heading)}</h4>"] if self.heading else []
@@ -126,13 +135,15 @@ class Finding(ABC):
         return self.summary()._repr_html_()
 
 
-def _aligned(cells: list[list[str]]) -> list[str]:
+def _aligned(cells: list[list[str]], are_texts: list[bool]) -> list[str]:
     cells = [[shortened(row[0]), *row[1:]] for row in cells]
     widths = [max(map(_columns_taken, column)) for column in zip(*cells, strict=True)]
-    gaps = [[" " * (width - _columns_taken(cell)) for cell, width in zip(row, widths, strict=True)] for row in cells]
-    return [
-        "  ".join([row[0] + gap[0], *map(str.__add__, gap[1:], row[1:])]) for row, gap in zip(cells, gaps, strict=True)
-    ]
+
+    def padded(cell: str, width: int, is_text: bool) -> str:
+        gap = " " * (width - _columns_taken(cell))
+        return cell + gap if is_text else gap + cell
+
+    return ["  ".join(map(padded, row, widths, are_texts)).rstrip() for row in cells]
 
 
 def shortened(label: str) -> str:

@@ -83,7 +83,7 @@ class Findings:
             "dims": plan.dims or (1, 2),
             "scaling": plan.scaling,
             "join": self._joined_variables(),
-            "regions": self.regions if self.regions and self.regions.spreads else None,
+            "regions": self.regions if self.regions and self.regions.point_sets else None,
             "outside": self.outside,
             "verdict": self.verdict if rows.colour is None else [],
         } | options

@@ -1,3 +1,0 @@
-"""The name under which constraint_tests.py knows `padded`."""
-
-from ordinate.linalg.eigen import padded as padded

@@ -18,6 +18,8 @@ from itertools import islice
 from types import FrameType
 from typing import Any, Literal, Self, TypeAlias
 
+from ordinate.sharing import may_share
+
 STUDY_NAMES = {
     "clusters": "cluster",
     "groups": "group",
@@ -146,13 +148,13 @@ class Category(Fact):
 
 @dataclass(frozen=True)
 class Private(Fact):
-    """Words that may name an individual. This class alone decides whether an audience gets them, or their stand-in."""
+    """Words that may name an individual. An audience that may not see names gets their stand-in."""
 
     words: Words
     instead: Words = ""
 
     def worded(self, audience: Audience) -> str:
-        return worded(self.words if audience.sees_names else self.instead, audience)
+        return worded(self.words if may_share("name", 1, audience.sees_names) else self.instead, audience)
 
 
 @dataclass(frozen=True)

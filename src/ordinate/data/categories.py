@@ -1,7 +1,7 @@
 """Categorical variables: their levels, the order of these, and columns as integer codes."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Real
@@ -20,6 +20,8 @@ MISSING = "(missing)"
 NOT_TICKED = "not ticked"
 """That of a blank, in a file's column that has only one other value."""
 _NUMBER = re.compile(r"((?:^-)?[0-9]+(?:,[0-9]{3})*(?:[.,][0-9]+)?)")
+_PROSE = re.compile(r"\S+ \S+ \S|\w@\w|[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{8}")
+"""Three words, a mail address, or a long run in a script that has no spaces."""
 _BAND = re.compile(
     r"(?:(?P<below>[<\u2264]=?|under|below|less than|fewer than|up to)|(?P<above>[>\u2265+]=?|over|above|more than))?"
     r"[ (\[$€£¥]*(?=-?[0-9])",
@@ -74,6 +76,15 @@ def is_identifier(distinct: int, rows: float) -> bool:
 def names_individuals(distinct: int, filled: float) -> bool:
     """Whether a column of text with so many different values in so many cells may hold names or addresses."""
     return distinct >= 10 and 2 * distinct > filled
+
+
+def is_free_text(counts: Mapping[str, int]) -> bool:
+    """Whether a column with these counts of texts holds comments or addresses, perhaps among many rows of "no".
+
+    Most of its different texts occur once, and most of those read like sentences, as a long tail of countries does not.
+    """
+    once = [text for text, count in counts.items() if count == 1]
+    return len(once) >= 10 and 2 * len(once) > len(counts) and 2 * sum(map(bool, map(_PROSE.search, once))) > len(once)
 
 
 def category_index(variables: Sequence[Hashable], categories: Sequence[Hashable]) -> pd.MultiIndex:

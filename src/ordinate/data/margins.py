@@ -21,6 +21,8 @@ _TOTAL = re.compile(
 _NET = re.compile(r"\bNET\b|(?i:^\W*net\W*$|^net ?:|\(net\))")
 _COVERS = re.compile("tot|net|sum|gesamt", re.IGNORECASE)
 _MOST_SUSPECTS = 200
+_FEWEST_SUMS = 8
+_LONGEST_RUN = 30
 
 
 def says_total(label: Hashable) -> bool:
@@ -125,6 +127,32 @@ def _text(label: Hashable) -> str:
     """What a label says. In a cross-tabulation by several variables, its first part names a total."""
     first = label[0] if isinstance(label, tuple) and label else label
     return first if isinstance(first, str) else ""
+
+
+def totals_among(columns: Matrix) -> list[int]:
+    """The columns, given one a line, that are the sum of all the others or of those just before or after them.
+
+    The sum must hold on every complete row, to rounding, and take too many different values to do so by chance.
+    """
+    columns = columns[:, np.isfinite(columns).all(axis=0)]
+    if columns.shape[1] < _FEWEST_SUMS:
+        return []
+    ends, count = np.cumsum(np.vstack([np.zeros(columns.shape[1]), columns]), axis=0), len(columns)
+    unit, found = last_digit(columns.ravel()), []
+    rounding = 1e-9 * np.abs(ends).max() + 0.51 * unit * (unit < 1)
+    for at, total in enumerate(columns):
+        runs = [(start, at) for start in range(max(0, at - _LONGEST_RUN), at - 1)]
+        runs += [(at + 1, stop) for stop in range(at + 3, min(count, at + 1 + _LONGEST_RUN) + 1)]
+        starts, stops = np.array([*runs, (0, count)]).T if count <= _MOST_SUSPECTS else np.array([[0], [count]])
+        holds_itself = ((starts <= at) & (at < stops))[:, None]
+        errors = np.abs(ends[stops] - ends[starts] - holds_itself * total - total)
+        is_sum = (errors <= rounding * np.sqrt(stops - starts + 1)[:, None]).all(axis=1)
+        # A column that merely repeats another, beside ones that are nearly zero, is no total.
+        if is_sum.any() and len(np.unique(total)) >= _FEWEST_SUMS:
+            parts = np.delete(np.arange(count), at)
+            parts = parts[(starts[is_sum][0] <= parts) & (parts < stops[is_sum][0])]
+            found += [at] if (np.ptp(columns[parts], axis=1) > 10 * rounding).sum() > 1 else []
+    return found
 
 
 def last_digit(values: Vector) -> float:

@@ -11,7 +11,8 @@ from ordinate.messages import InputError, Message, Notice, listed, warn
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.formats.matrix_market import read_matrix_market
 from ordinate.reading.gaps import with_confirmed_zeros
-from ordinate.reading.opening import scanned, with_metadata
+from ordinate.reading.metadata import scan_metadata, with_metadata
+from ordinate.reading.opening import scanned
 from ordinate.reading.options import Options
 from ordinate.reading.row_labels import label_column
 from ordinate.reading.sources import Origin, Source, opened
@@ -96,7 +97,7 @@ def read_table(
         scan = scanned(file, options)
         if metadata is not None:
             key = scan.column(index) if index else label_column(scan, list(scan.tallies))
-            scan = with_metadata(scan, metadata, key)
+            scan = with_metadata(scan, scan_metadata(metadata, scan.options), key)
         used, excluded, answers, numbers = (
             set(map(scan.column, as_list(names))) for names in (use, exclude, categorical, numeric)
         )

@@ -14,7 +14,7 @@ _IDENTIFIER = re.compile(
 )
 _SERIAL = re.compile(
     r"(?:#|n[or]\.?|index|row|obs|record|case|respondent|participant|subject|patient|serial|sample|site|plot|station"
-    r"|relev[eé]|quadrat|doc|document|code|year|unnamed: 0)(?:[ _.]?(?:n[or]\.?|num|number))?",
+    r"|relev[eé]|quadrat|doc|document|code|year|unnamed: 0)(?:[ _.]?(?:n[or]\.?|num|number|code))?",
     re.I,
 )
 _GROUPING = re.compile(r"age|month|week|day|hour|wave|grade|class|group|cluster|level|score|rating|size|zone", re.I)
@@ -77,6 +77,9 @@ def _leads(scan: Scan, name: str) -> bool:
         return counts or _all_differ(scan, name)
     if tally.type is Type.EMPTY or not all(says_total(word) for word in tally.words if tally.type is Type.MIXED):
         return False
+    if not tally.whole and (_SERIAL.fullmatch(name) or _IDENTIFIER.fullmatch(name)):
+        # Stations that were added later get codes such as 2.1, between 2 and 3.
+        return scan.rows > 2 and bool((np.diff(tally.opening(tally.position)) > 0).all())
     if not _all_differ(scan, name) or (name.lower() == "no" and _is_like_the_counts(scan, name)):
         return False
     if tally.type is Type.MIXED or _SERIAL.fullmatch(name) or (counts and _GROUPING.fullmatch(name)):

@@ -53,6 +53,8 @@ class Scan:
         self.name, self.options, self._reader, self._store = name, options, reader, _Store()
         self.remarks: list[Words] = []
         self.joined: list[str] = []  # The columns that come from a file of metadata.
+        self.namesakes: dict[str, str] = {}  # The name that a joined column got, where the table has its own too.
+        self._left_out: frozenset[str] = frozenset()
         self.numeric: Collection[str] = ()  # Those that the user calls numbers.
         self.tallies: dict[str, Tally] = {}
         self._as_text: frozenset[int] = frozenset()
@@ -95,7 +97,7 @@ class Scan:
         self.tallies = {
             self.names[at]: Tally(census, at, counts, entries.get(at, nothing), self._opening)
             for at, counts in enumerate(census.kinds.tolist())
-            if given[at] or any(counts[Kind.DASH :])
+            if (given[at] or any(counts[Kind.DASH :])) and self.names[at] not in self._left_out
         }
         self.unnamed = {name for name, tally in self.tallies.items() if not given[tally.position]}
 
@@ -123,6 +125,11 @@ class Scan:
         if not np.array_equal(lines, self._dropped):
             self._dropped = lines
             self._tally(self.chunks())
+
+    def leave_out(self, name: str) -> None:
+        """Go on as if the file lacked this column."""
+        self._left_out |= {name}
+        del self.tallies[name]
 
     def declare_numeric(self, names: Collection[str]) -> None:
         self.numeric = dict.fromkeys(names)

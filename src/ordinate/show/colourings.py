@@ -15,6 +15,7 @@ from ordinate.data.inputs import one_a_row
 from ordinate.data.schema import is_continuous
 from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.messages import counted
+from ordinate.sharing import may_share
 from ordinate.show.layers import REST, Gradient, Groups, Layer
 from ordinate.show.summary import label_text
 
@@ -24,8 +25,8 @@ _MOST_CODES = 12
 """Whole numbers with more different values than this are a quantity."""
 
 
-def read_colouring(y: Any, rows: Labels, classes: Vector | None = None, fewest: int = 1) -> Groups | Gradient:
-    """`classes` are those of a supervised model. A group of fewer than `fewest` rows goes unnamed."""
+def read_colouring(y: Any, rows: Labels, classes: Vector | None = None, sees_names: bool = True) -> Groups | Gradient:
+    """`classes` are those of a supervised model. A group whose name may not be shared goes unnamed."""
     values, name = one_a_row(y, "y", rows), getattr(y, "name", None)
     title = "" if name is None else label_text(Codebook.of(y).title(name))
     if holds_numbers(values):
@@ -36,7 +37,7 @@ def read_colouring(y: Any, rows: Labels, classes: Vector | None = None, fewest: 
     variable, codes = Variable.learn("y", values)
     sizes = np.bincount(codes, minlength=len(variable.levels))
     is_gap = np.array([level == MISSING for level in variable.levels], dtype=bool)
-    kept = _coloured(sizes, (sizes >= fewest) & ~is_gap)
+    kept = _coloured(sizes, may_share("name", sizes, sees_names) & ~is_gap)
     others = [counted(pooled, "other group")] if (pooled := (~kept & ~is_gap).sum()) else []
     return _groups(title, variable.levels, codes, kept, " or ".join([*others, MISSING] if is_gap.any() else others))
 

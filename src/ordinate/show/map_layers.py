@@ -93,9 +93,8 @@ def individual_layers(
     ordination, rows, as_profiles = model.ordination_, [], model.ordination_.projection.encoding.as_profiles
     if X is not None:
         points, classes = model.row_points(X, sample_weight), ordination.figures.get("classes")
-        # A group of one is a name.
         labels = as_frame(X, leading_labels=as_profiles).rows
-        colouring = None if y is None else read_colouring(y, labels, classes, 1 if named else 2)
+        colouring = None if y is None else read_colouring(y, labels, classes, named)
         layer = Layer("Individuals", "individuals", points, colouring, is_named=named)
         rows = [layer.anonymous() if anonymous else layer]
     means = _group_means(rows[0]) if rows else []

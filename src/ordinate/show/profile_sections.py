@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ordinate.data.codebook import Codebook
-from ordinate.ordination.associations import FEW_ROWS
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.segmentation import RESAMPLES, Segmentation
+from ordinate.sharing import may_share
 from ordinate.show.summary import Section, label_text
 
 LISTED_TRAITS = 10
@@ -82,9 +82,8 @@ def segment_sections(found: Segmentation, fit: Ordination) -> list[Section]:
     sections = [Section("Segments", tuple(sentences), pd.DataFrame(columns | {"verdict": verdicts}, titles))]
     if found.profile is None:
         return sections
-    # The profile of a handful would give away their answers.
     parts = zip(found.labels, titles_with_shares(found), found.sizes, strict=True)
-    headings = {label: title for label, title, size in parts if size >= FEW_ROWS or not fit.has_individuals}
+    headings = {label: title for label, title, size in parts if may_share("figures", size, not fit.has_individuals)}
     extra = fit.tables.get("supplementary_variables", pd.DataFrame()).index.union(_extra_numbers(fit), sort=False)
     return sections + profile_sections(found.profile, headings, fit.projection.encoding.codebook, extra)
 

@@ -10,6 +10,7 @@ from ordinate.linalg.arrays import Vector
 from ordinate.linalg.kmeans import nearest_centres
 from ordinate.ordination.points import Points
 from ordinate.ordination.segmentation import Segmentation
+from ordinate.sharing import may_share
 from ordinate.show.description import Fitted, Layout
 from ordinate.show.layers import Groups, Layer
 from ordinate.show.map_layers import with_codes_noted
@@ -38,5 +39,9 @@ def segments_map(
     remarks = list(map(str, centres.remarks))
     if fit.count > 2:
         remarks.append(f"Segments were found on {fit.count} axes, so some that overlap here lie apart on the others.")
-    layers = (layer if named else with_codes_noted(layer), *centres.layers)
+    [means], is_shown = centres.layers, may_share("figures", found.sizes, not (anonymous and fit.has_individuals))
+    means = replace(
+        means, points=means.points.take(is_shown), colouring=colours and colours.take(np.flatnonzero(is_shown))
+    )
+    layers = (layer if named else with_codes_noted(layer), *([means] if len(means) else []))
     return replace(empty_map(model, dims), title="Segments", layers=layers, remarks=tuple(remarks), ellipses=False)

@@ -48,7 +48,7 @@ def triplot(
     of_rows = to_standard if scaling == "column_principal" else 1.0
     if rows is not None and labels is not None:
         drawn, is_named = np.flatnonzero(rows.weights), named or not fit.has_individuals
-        colouring = None if y is None else read_colouring(y, labels, None, 1 if is_named else 2).take(drawn)
+        colouring = None if y is None else read_colouring(y, labels, None, is_named).take(drawn)
         kind: Any = "individuals" if fit.has_individuals else "rows"
         layer = Layer("Rows", kind, rows.take(drawn), colouring, of_rows, is_named=is_named)
         layers.append(layer.anonymous() if anonymous and fit.has_individuals else layer)

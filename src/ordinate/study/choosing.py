@@ -74,7 +74,7 @@ def chosen_analysis(columns: Columns) -> Chosen:
     else:
         choose(columns, list(extra))
         _ask_if_tallied(columns)
-        columns.leave_out_names()
+        columns.without_names(columns.analysed)
     active = [name for name in columns.analysed if name not in extra]
     answers = [name for name in active if name in columns.codes or columns.tallies[name].type is Type.ANSWERS]
     numbers = [name for name in active if name not in columns.codes and columns.tallies[name].type is not Type.ANSWERS]

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from ordinate.data.categories import is_identifier, names_individuals
+from ordinate.data.categories import is_free_text, is_identifier, names_individuals
+from ordinate.data.margins import totals_among
 from ordinate.doubts import Choice, as_categories, ask, leaving_out, likewise
 from ordinate.linalg.arrays import Vector
 from ordinate.messages import InputError, Message, Notice, Option, Words, counted, joined, listed, quoted, warn
@@ -20,6 +21,7 @@ from ordinate.study.opening import Table, index_column
 from ordinate.study.plan import Plan
 
 NO_NAMES = "A sparse matrix is analysed whole, so drop the options that name its columns. Others go in the metadata."
+_EVIDENCE_ROWS = 2_000
 _WEIGHT = re.compile(r"(w|wt|weights?|poids|gewicht|peso)[ _.]?\d*", re.I)
 _SAMPLING_WEIGHT = re.compile(
     r".*(wgt|wght|pond(er)?|rak(e|ed|ing)).*|wt(ss|int|mec).*|([adp]|(sampl|survey|design|final|post|resp)\w*?[ _.]?)"
@@ -35,7 +37,7 @@ class Columns:
         self.scan, self.matrix, self.plan, self.tallies = table.scan, table.matrix, plan, table.scan.tallies
         given = (plan.label or plan.target, plan.weight, plan.cluster, plan.strata, plan.colour)
         self.y, self.weight, self.clusters, self.strata, self.colour = map(self.one, given)
-        self.outside, self.codes = self.named(plan.outside), self.named(plan.categorical)
+        self.outside, self.codes = self.describing(plan.outside), self.describing(plan.categorical)
         if both := [name for name in self.codes if name in self.scan.numeric]:
             raise InputError.of("{} cannot be both {option:numeric} and {option:categorical}.", listed(both))
         self.terms: list[str] = []  # The conditions and the constraints.
@@ -50,10 +52,12 @@ class Columns:
             raise InputError(NO_NAMES)
         return matching_all(given, list(self.tallies))
 
+    def describing(self, given: Sequence[str]) -> list[str]:
+        """Columns that are named to describe the rows. Of two with one name, that is the metadata's."""
+        return [self.scan.namesakes.get(name, name) for name in self.named(given)]
+
     def one(self, name: str | None) -> str | None:
-        if name and not self.tallies:
-            raise InputError(NO_NAMES)
-        return self.scan.column(name) if name else None
+        return self.describing([self.scan.column(name) if self.tallies else name])[0] if name else None
 
     @property
     def parts(self) -> list[str]:
@@ -86,6 +90,7 @@ class Columns:
         free = [name for name in names if name not in unused]
         self.index = index_column(scan, self.plan, self._unasked(free))
         self.analysed = [name for name in free if name != self.index and (not used or name in self.asked)]
+        self._require_some()
         self.leave_out([] if self.plan.blank_as_zero else self.of_type(Type.EMPTY), "empty")
         notes = [name for name in self.analysed if name in scan.unnamed and 2 * self.tallies[name].filled < scan.rows]
         self.leave_out(self._unasked(notes), "no name, and mostly blank")
@@ -106,14 +111,18 @@ class Columns:
         return [span] if is_range else list(names)
 
     def leave_out(self, names: list[str], reason: Words) -> None:
-        if names:
-            self.left_out |= dict.fromkeys(names, reason)
+        if not names:
+            return
+        self.left_out |= dict.fromkeys(names, reason)
+        self.remarks.append(Message.of("left out {} ({})", listed(names, 5), reason))
+        if self.analysed:
             self.analysed = [name for name in self.analysed if name not in self.left_out]
-            self.remarks.append(Message.of("left out {} ({})", listed(names, 5), reason))
-        if not self.analysed and self.matrix is None:
-            raise InputError.of(
-                "No column is left to analyse{}{}.", ": " * bool(self.remarks), joined("; ", self.remarks)
-            )
+            self._require_some()
+
+    def _require_some(self) -> None:
+        if not self.analysed:
+            remarks = joined("; ", self.remarks)
+            raise InputError.of("No column is left to analyse{}{}.", ": " * bool(self.remarks), remarks)
 
     def keep_numbers(self, remedy: Words, besides: Collection[str] = ()) -> None:
         """Leave out the columns of text. One that the user named, or that has numbers too, is not passed over."""
@@ -129,40 +138,66 @@ class Columns:
             raise InputError.of(template, counted(count, "column"), listed(texts), remedy)
         self.leave_out(texts, "text")
 
-    def leave_out_names(self, coded: Collection[str] = ()) -> dict[str, tuple[int, float]]:
-        """Leave out the categorical columns that name the rows, and give the variety of those that may be thin."""
-        repeats = 1.0
-        if self.weight and self.plan.weight_type == "frequency":
-            repeats = float(np.nansum(self._numbers(self.weight))) / self.scan.rows or 1.0
-        categorical = {*coded, *self.of_type(Type.ANSWERS)} - {*self.codes, *self.of_type(Type.MIXED)}
-        counts = {name: self.tallies[name].variety for name in self.analysed if name in categorical}
-        variety = {name: (distinct, cells * repeats) for name, (distinct, cells) in counts.items()}
-        names = [name for name in variety if _names_rows(self.tallies[name], *variety[name])]
-        self.leave_out(
-            names, Message.of("mostly different values, like names; {option:categorical} keeps such a column")
-        )
-        return {name: found for name, found in variety.items() if name not in self.left_out}
+    def without_names(self, names: list[str], coded: Collection[str] = ()) -> list[str]:
+        """Leave out the categorical columns whose values belong to single rows: names, addresses and comments."""
+        variety, hint = self._variety(names, coded), Message.of("{option:categorical} keeps such a column")
+        unique = [name for name in variety if _names_rows(self.tallies[name], *variety[name])]
+        self.leave_out(unique, Message.of("mostly different values, like names; {}", hint))
+        comments = [name for name in variety if name not in self.left_out and is_free_text(self.tallies[name].answers)]
+        self.leave_out(comments, Message.of("free text; {}", hint))
+        return [name for name in names if name not in self.left_out]
 
     def keep_categories(self, coded: Collection[str] = ()) -> None:
         """Of the columns that are used as categories, the `coded` among them, keep those that group the rows."""
-        variety = self.leave_out_names(coded)
-        thin = self._unasked(name for name, (count, cells) in variety.items() if count >= 20 and cells < 5 * count)
-        if thin:
-            count, cells = variety[thin[0]]
-            are_numbers = bool(self.tallies[thin[0]].numbers)
-            thin = [name for name in thin if bool(self.tallies[name].numbers) == are_numbers]
-            raise ask(
-                "thin_categories",
-                f"Column {quoted(thin[0])} has {count:,} categories in {counted(cells, 'row')}, and categories so rare "
-                f"would make the axes.{likewise(thin)}",
-                thin,
-                Choice("These are numbers", {"numeric": thin}) if are_numbers else None,
-                leaving_out(thin),
-                as_categories(thin),
-            )
-        for name in self.among([*variety, *self.codes]) or ():
+        self.without_names(self.analysed, coded)
+        self.ask_if_thin(self._unasked(self.analysed), coded)
+        for name in self.among([*self._variety(self.analysed, coded), *self.codes]) or ():
             what, remedy = f"Column {quoted(name)} has at least {{}} categories", "Leave it out with {option:exclude}."
             limits.within(self.tallies[name].variety[0], limits.CATEGORIES, what, Message.of(remedy))
+
+    def ask_if_thin(self, names: list[str], coded: Collection[str] = ()) -> None:
+        """Ask about many categories of few rows each. Words may name people who were seen often, so none is quoted."""
+        variety = self._variety(names, coded)
+        fewest = {name: 5 if self.tallies[name].type is Type.NUMBERS else 10 for name in variety}
+        if not (
+            thin := [name for name, (count, cells) in variety.items() if count >= 20 and cells < fewest[name] * count]
+        ):
+            return
+        first, (count, cells) = thin[0], variety[thin[0]]
+        thin, are_numbers = [name for name in thin if fewest[name] == fewest[first]], fewest[first] == 5
+        may_cluster = not (self.clusters or are_numbers or self.tallies[first].gaps)
+        as_clusters = {"cluster": first} | ({"exclude": thin[1:]} if thin[1:] else {})
+        raise ask(
+            "thin_categories",
+            f"Column {quoted(first)} has {count:,} categories in {counted(cells, 'row')}. Categories so rare would "
+            f"make the axes, and the results would name each.{likewise(thin)}",
+            thin,
+            Choice("These are numbers", {"numeric": thin}) if are_numbers else None,
+            leaving_out(thin),
+            Choice(f"{quoted(first)} says whose rows belong together, as a patient's do", as_clusters)
+            if may_cluster
+            else None,
+            as_categories(thin),
+        )
+
+    def _variety(self, names: list[str], coded: Collection[str]) -> dict[str, tuple[int, float]]:
+        """The categories and the individuals of each categorical column, unless the user has called it that."""
+        repeats, coded, meant = 1.0, set(coded), set(self.codes)
+        if self.weight and self.plan.weight_type == "frequency":
+            repeats = float(np.nansum(self._numbers(self.weight))) / self.scan.rows or 1.0
+        types = {name: self.tallies[name].type for name in names if name not in meant}
+        used = (
+            name for name, type in types.items() if type is Type.ANSWERS or (type is not Type.MIXED and name in coded)
+        )
+        return {name: (self.tallies[name].variety[0], self.tallies[name].variety[1] * repeats) for name in used}
+
+    def leave_out_totals(self) -> None:
+        """Among measurements, leave out those that add up others, which would count them twice."""
+        names = self.of_type(Type.NUMBERS)
+        if len(names) > 2:
+            values = next(self.scan.chunks()).take(slice(_EVIDENCE_ROWS)).numbers(self.scan.positions(names))
+            totals = self._unasked(names[at] for at in totals_among(values))
+            self.leave_out(totals, Message.of("the sum of other columns; {option:numeric} keeps it"))
 
     def ask_about_weight(self) -> None:
         """Ask before a likely sampling weight is analysed as a variable, and say so if one is passed over."""

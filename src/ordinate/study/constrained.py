@@ -26,10 +26,14 @@ def of_explained(columns: Columns) -> tuple[Method, Data]:
 def name_terms(columns: Columns) -> tuple[list[str], list[str]]:
     """Find the constraints and the conditions. By default the constraints are the metadata that play no other part."""
     plan = columns.plan
-    conditions, constraints = columns.named(plan.conditions), columns.named(plan.constraints)
+    conditions, constraints = columns.describing(plan.conditions), columns.describing(plan.constraints)
     taken = {*conditions, *columns.outside, *columns.named(plan.exclude + plan.use), columns.clusters, columns.strata}
     metadata = [name for name in columns.scan.joined if name in columns.tallies and columns.tallies[name].filled]
-    if not (constraints := constraints or [name for name in metadata if name not in taken]):
+    if not constraints:
+        constraints = [name for name in metadata if name not in taken]
+        # Nobody has named these, so they are judged as the table's own columns of text would be.
+        columns.ask_if_thin(constraints := columns.without_names(constraints))
+    if not constraints:
         raise InputError.of(
             "Name the columns that explain the table with {option:constraints}, or give a file of them with "
             "{option:metadata}."
@@ -44,6 +48,7 @@ def name_terms(columns: Columns) -> tuple[list[str], list[str]]:
 def _read_numbers(columns: Columns) -> Inputs:
     columns.choose()
     columns.keep_numbers(Message.of("The table to explain must be numbers. Name categories in {option:constraints}."))
+    columns.leave_out_totals()
     table = FileTable(columns.scan, columns.analysed, columns.index)
     warn(table.description(columns.remarks))
     return described(table.frame(), columns)

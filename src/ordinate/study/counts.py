@@ -125,12 +125,18 @@ def _ask_about_odd_columns(table: pd.DataFrame, columns: Columns) -> list[str]:
     # Where many columns are so, they are cover values or large counts.
     fractions &= fractions.sum() <= max(1, table.shape[1] / 10) + (table.shape[1] > 6) and (~fractions).sum() > 1
     codes &= 2 * codes.sum() < table.shape[1]
+    years = (least >= 1800) & (greatest <= 2100) & (len(table) > 3) & ~fractions
+    codes |= years & (2 * years.sum() <= table.shape[1]) & (greatest[~years] < 1000).all()
+    # Depth and age rise down a core, and no count does so at every step.
+    rises = (np.diff(values, axis=0) > 0).all(axis=0) & (len(table) >= 10)
+    rises &= (~rises).sum() >= max(2, 0.9 * table.shape[1] - 3)
     bookkeeping = table.columns.str.lower().isin(_BOOKKEEPING) & (least == greatest)
-    odd = np.flatnonzero(fractions | codes | bookkeeping).tolist()
+    odd = np.flatnonzero(fractions | codes | rises | bookkeeping).tolist()
     odd = [at for at in odd if table.columns[at] not in columns.asked and not says_total(table.columns[at])]
     if varying := [at for at in odd if least[at] != greatest[at]]:
         names, first = list(table.columns[varying]), table.iloc[:, varying[0]]
-        why = "fractions, unlike the others" if fractions[varying[0]] else "a year or a code"
+        why = "a year or a code" if codes[varying[0]] else "a value that rises at every row, such as depth"
+        why = "fractions, unlike the others" if fractions[varying[0]] else why
         raise ask(
             "odd_counts",
             f"Column {quoted(names[0])} seems to hold {why}: {first.min():g} to {first.max():g}.{likewise(names)}",
@@ -138,6 +144,7 @@ def _ask_about_odd_columns(table: pd.DataFrame, columns: Columns) -> list[str]:
             leaving_out(names),
             Choice("Relate it to the map as an outside variable", {"outside": names}),
             Choice("These are counts", {"numeric": names}),
+            Choice("The table holds measurements", {"analysis": "pca"}) if len(names) + 2 > table.shape[1] else None,
         )
     return list(table.columns[odd])
 

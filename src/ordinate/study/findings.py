@@ -1,7 +1,9 @@
 """What a study has found, and the summary, maps and tables that show it."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +17,7 @@ from ordinate.reading.matching import matching_all
 from ordinate.resample.outside import OutsideFit
 from ordinate.resample.significance import PermutationTest
 from ordinate.saving.result_tables import axes_table, exported_points, result_tables
+from ordinate.sharing import may_share
 from ordinate.show.maps import Map
 from ordinate.show.regions import Bootstrap
 from ordinate.show.result_maps import maps_of
@@ -62,6 +65,23 @@ class Findings:
         """What was read, guessed and left out."""
         return next(notice.message for notice in self.remarks if notice.kind == "read")
 
+    @property
+    def sees_names(self) -> bool:
+        """Whether the study's results may name its rows. Those of a table of counts are no individuals."""
+        return self.plan.row_labels or not self.model.ordination_.has_individuals
+
+    def shared(self, audience: Audience) -> Audience:
+        """The same audience, as readers of results that may be passed on."""
+        return replace(audience, sees_names=self.sees_names)
+
+    @cached_property
+    def hidden_classes(self) -> list[Any]:
+        """The classes whose names may not be shared."""
+        if all(notice.kind != "small_classes" for notice in self.model.ordination_.notices):
+            return []
+        sizes = sum((Counter(rows.y.dropna()) for rows in self.data.batches("Counting classes")), Counter[Any]())
+        return [name for name, size in sizes.items() if not may_share("name", size, self.sees_names)]
+
     def sections(self) -> list[Section]:
         """What was found beyond the model's own summary."""
         tests, others = list(self.tests.values()), [self.outside, self.segments]
@@ -70,7 +90,7 @@ class Findings:
 
     def summary(self, audience: Audience = KEYWORDS) -> Summary:
         """What the command prints: the analysis, its axes and what makes them, and the verdicts."""
-        summary = self.model.summary().extended(*self.sections()).worded(audience)
+        summary = self.model.summary().extended(*self.sections()).worded(self.shared(audience))
         reason = f" ({self.plan.analysis}), because {worded(self.reason, audience)}" if self.reason else ""
         return replace(summary, title=summary.title + reason)
 
@@ -101,7 +121,7 @@ class Findings:
         whole |= {
             name: exported_points(rows).rename_axis(rows.labels.name or "row") for name, rows in fit.individuals.items()
         }
-        whole |= segment_tables(segments)
+        whole |= segment_tables(segments, self.sees_names)
         for name in whole.keys() & {"rows", "supplementary_rows"}:
             with_segments(whole[name], segments)
         tables: dict[str, Iterable[pd.DataFrame]] = {name: [table] for name, table in whole.items()}
@@ -129,13 +149,15 @@ class Findings:
         """The summary, after what was read and the remarks on it."""
         own, summary = self.model.ordination_.notices, self.summary(audience)
         remarks = (notice.message for notice in self.remarks if notice.kind != "analysis" and notice not in own)
-        return replace(summary, sections=(Section("", tuple(remarks)).worded(audience), *summary.sections))
+        return replace(summary, sections=(Section("", tuple(remarks)).worded(self.shared(audience)), *summary.sections))
 
 
-def segment_tables(segments: Segments | None) -> dict[str, pd.DataFrame]:
+def segment_tables(segments: Segments | None, sees_names: bool) -> dict[str, pd.DataFrame]:
     if segments is None:
         return {}
-    sizes = segments.sizes_.astype({"rows": int}).join(segments.centres_)
+    sizes = segments.sizes_.astype({"rows": int}).join(
+        segments.centres_[may_share("figures", segments.sizes_["rows"], sees_names)]
+    )
     return {"segments": sizes, "segment_profiles": segments.segmentation_.profile}
 
 

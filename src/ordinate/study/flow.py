@@ -95,7 +95,7 @@ def _assessed(ready: Prepared, notices: list[Notice], files: list[Path], name: s
     if model.ordination_.figures.get("classes") is not None:
         study.verdict = model.verdict(data.shown.X, data.shown.y, data.shown.weights, data.shown.clusters)
     if plan.outside and model.n_components_:
-        rows = data.shown
+        rows = data.everything
         study.outside = associate(model, rows.X, rows.outside, plan.resamples or 999, y=rows.y, **rows.sampling)
     if plan.segments or plan.segment_names:
         study.segments = _segments(model, data, plan)

@@ -1,6 +1,8 @@
 """Preparing the analyses whose rows are individuals: of answers, of numbers, of both, and of groups of columns."""
 
+import re
 from collections.abc import Collection, Hashable, Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -8,7 +10,7 @@ import pandas as pd
 from ordinate.data.categories import MISSING
 from ordinate.doubts import Choice, ask
 from ordinate.linalg.arrays import Matrix
-from ordinate.messages import InputError, Message, Notice, listed, warn
+from ordinate.messages import InputError, Message, Notice, listed, quoted, warn
 from ordinate.methods.individuals import IndividualsMethod
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.gaps import require_counts
@@ -48,6 +50,7 @@ def of_answers(columns: Columns) -> tuple[IndividualsMethod, Data]:
 def of_mixed(columns: Columns) -> tuple[IndividualsMethod, Data]:
     choose(columns, extra := columns.named(columns.plan.supplementary))
     columns.keep_categories()
+    columns.leave_out_totals()
     table = read(columns, [name for name in columns.analysed if _is_ticked_with_ones(columns, name)])
     model = estimator(columns.plan, supplementary_columns=columns.among(extra))
     return model, data_for(model, table, columns)
@@ -62,6 +65,7 @@ def of_numbers(columns: Columns) -> tuple[IndividualsMethod, Data]:
         raise InputError.of("Categories, such as {}, cannot shape a PCA. {}", listed(active), remedy)
     choose(columns, extra)
     columns.keep_numbers(remedy, extra)
+    columns.leave_out_totals()
     columns.keep_categories()
     model = estimator(columns.plan, supplementary_columns=columns.among(extra))
     return model, data_for(model, read(columns), columns)
@@ -71,8 +75,8 @@ def of_groups(columns: Columns) -> tuple[IndividualsMethod, Data]:
     plan, groups = columns.plan, dict[str, list[str]]()
     if columns.matrix is not None:
         raise InputError(NO_NAMES)
-    for name, _, given in (text.partition("=") for text in plan.group):
-        groups.setdefault(name.strip(), []).extend(columns.named([given]))
+    for name, column in (pair for text in plan.group for pair in _grouped(text, columns)):
+        groups.setdefault(name, []).append(column)
     columns.choose(used=[name for names in groups.values() for name in names])
     columns.keep_categories()
     table, kept = read(columns), {name: columns.among(names) for name, names in groups.items()}
@@ -82,6 +86,16 @@ def of_groups(columns: Columns) -> tuple[IndividualsMethod, Data]:
     require_counts(table, [column for name in parts["frequencies"] or () for column in kept[name] or ()])
     model = estimator(plan, groups=kept, **parts)
     return model, data_for(model, table, columns)
+
+
+def _grouped(text: str, columns: Columns) -> list[tuple[str, str]]:
+    """Pairs of a group and a column, from NAME=COLUMNS or from a pattern whose first star is the group's name."""
+    name, equals, given = text.partition("=")
+    if equals:
+        return [(name.strip(), column) for column in columns.named([given])]
+    pattern = re.compile("(.*?)".join(map(re.escape, text.strip().split("*"))), re.I | re.S)
+    names = [name for name in columns.named([text]) if name not in (*columns.parts, *columns.scan.joined)]
+    return [(match[1], name) for name in names if (match := pattern.fullmatch(name))]
 
 
 def choose(columns: Columns, extra: Sequence[str] = ()) -> None:
@@ -118,7 +132,36 @@ def data_for(model: IndividualsMethod, table: FileTable, columns: Columns, needs
             Choice("Fill the gaps", {"missing": "impute"}),
             Choice("Leave out their rows", {"missing": "drop"}),
         )
+    if columns.plan.missing == "auto" and columns.plan.analysis != "mca":
+        extra = set() if columns.plan.group else set(columns.named(columns.plan.supplementary))
+        optional -= extra
+        _ask_if_never_together(columns, [name for name in numbers if name in optional])
     return Records(table, columns, [*gapped, *needed])
+
+
+def _ask_if_never_together(columns: Columns, names: list[str]) -> None:
+    """Columns that no row has together have no known correlation, which imputing would make up."""
+    scan = columns.scan
+    fewest = min((columns.tallies[name].numbers for name in names), default=0)
+    # Two columns must share a row unless their numbers would fit side by side.
+    names = [name for name in names if columns.tallies[name].numbers + fewest <= scan.rows]
+    if len(names) < 2 or columns.plan.blank_as_zero:
+        return
+    observed = (np.isfinite(chunk.numbers(scan.positions(names))).astype(np.float32) for chunk in scan.chunks())
+    apart = np.asarray(sum(part @ part.T for part in observed)) == 0
+    if not apart.any():
+        return
+    dropped = np.zeros(len(names), dtype=bool)
+    for at in np.argsort([-columns.tallies[name].numbers for name in names], kind="stable"):
+        dropped |= apart[at] & ~dropped[at]
+    first, second = (names[at] for at in np.argwhere(apart)[0])
+    raise ask(
+        "never_together",
+        f"No row has both {quoted(first)} and {quoted(second)}, so how they go together is not known.",
+        list(compress(names, apart.any(axis=0))),
+        Choice("Keep only columns that were seen together", {"exclude": list(compress(names, dropped))}),
+        Choice("Impute across them all the same", {"missing": "impute"}),
+    )
 
 
 def _is_ticked_with_ones(columns: Columns, name: str) -> bool:

@@ -3,7 +3,7 @@
 import json
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -72,7 +72,10 @@ class Inspection:
         return Summary("What was understood", tuple(sections)).worded(audience)
 
     def to_json(self) -> str:
-        found = {"analysis": self.analysis, "notices": [worded(sentence, FLAGS) for sentence in self.sentences]}
+        found = {
+            "analysis": self.analysis,
+            "notices": [worded(sentence, replace(FLAGS, sees_names=False)) for sentence in self.sentences],
+        }
         return json.dumps(
             found | {"columns": self._entries(FLAGS), "doubts": [doubt.as_dict() for doubt in self.doubts]}
         )

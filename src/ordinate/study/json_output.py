@@ -16,16 +16,18 @@ def as_json(study: Findings) -> str:
     figures: dict[str, Any] = {"n_components": fit.count, "eigenvalues": fit.eigenvalues}
     figures |= {"explained_variance_ratio": fit.ratios, "total_inertia": fit.total, "spectrum": fit.spectrum}
     figures |= {name: value for name, value in fit.figures.items() if value is not None}
-    whole = result_tables(fit) | segment_tables(study.segments)
+    if study.hidden_classes:
+        figures["classes"] = [None if name in study.hidden_classes else name for name in figures["classes"]]
+    whole, audience = result_tables(fit) | segment_tables(study.segments, study.sees_names), study.shared(FLAGS)
     tables = {name: _records(table) for name, table in whole.items()}
     checks = [
-        {"heading": part.heading, "text": joined(" ", part.sentences).worded(FLAGS), "table": _records(part.table)}
+        {"heading": part.heading, "text": joined(" ", part.sentences).worded(audience), "table": _records(part.table)}
         for part in study.sections()
     ]
-    notices = [worded(notice.message, FLAGS) for notice in study.notices if notice.kind != "read"]
+    notices = [worded(notice.message, audience) for notice in study.notices if notice.kind != "read"]
     words = {
         "analysis": study.plan.analysis,
-        "read": worded(study.read, FLAGS),
+        "read": worded(study.read, audience),
         "notices": notices,
         "assessment": checks,
     }

@@ -2,18 +2,22 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 import pandas as pd
+from python_calamine import CalamineWorkbook
 
-from ordinate.messages import InputError, Message, Notice, counted, warn
+from ordinate.doubts import Choice, ask
+from ordinate.messages import InputError, Message, Notice, counted, quoted, warn
 from ordinate.reading.body import drop_what_is_no_data
 from ordinate.reading.formats.matrix_market import read_matrix_market
 from ordinate.reading.frames import FrameSource
 from ordinate.reading.matching import matching_all
-from ordinate.reading.opening import raw_scan, read_metadata, with_metadata
+from ordinate.reading.metadata import TurnedError, key_column, metadata_table, scan_metadata, with_metadata
+from ordinate.reading.opening import raw_scan
 from ordinate.reading.options import Options
 from ordinate.reading.row_labels import label_column
 from ordinate.reading.scan import Scan
@@ -52,15 +56,7 @@ class Opener:
         self._matrices: dict[bool, pd.DataFrame | None] = {}
 
     def table(self, plan: Plan, holds: Holds) -> Table:
-        options = Options(
-            sheet=plan.sheet,
-            separator=_SEPARATORS.get(plan.separator or "", plan.separator),
-            encoding=plan.encoding,
-            decimal=plan.decimal,
-            header=plan.header,
-            na=plan.na,
-            transpose=plan.transpose,
-        )
+        options = _parsing(plan)
         rules: dict[str, Any] = {"case": plan.case, "blank_as_zero": plan.blank_as_zero}
         if plan.transpose not in self._matrices:
             self._matrices[plan.transpose] = self._matrix(plan.transpose)
@@ -68,10 +64,40 @@ class Opener:
             return self._described(matrix, plan, replace(options, transpose=False, sheet=None, **rules))
         scan = self._scan(replace(options, holds=holds))
         scan = scan.under(replace(scan.options, **rules))
-        if plan.metadata is not None:
-            scan = with_metadata(scan, as_origin(plan.metadata), index_column(scan, plan, list(scan.tallies)))
+        if plan.metadata is not None or plan.metadata_sheet:
+            try:
+                scan = with_metadata(scan, self._metadata(plan, scan), index_column(scan, plan, list(scan.tallies)))
+            except TurnedError:
+                if plan.transpose:
+                    raise InputError.of(
+                        "The metadata describe the file's rows. Drop {option:transpose=True}."
+                    ) from None
+                return self.table(replace(plan, transpose=True), holds)
         scan.declare_numeric(matching_all(plan.numeric, list(scan.tallies)))
         return Table(scan)
+
+    def _metadata(self, plan: Plan, table: Scan) -> Scan:
+        """A table never describes itself: of its own workbook, another sheet is meant."""
+        source, given, sheet = self.source, plan.metadata, plan.metadata_sheet
+        if given is not None and not _is_same_file(source, given):
+            return scan_metadata(as_origin(given), table.options, sheet)
+        if not isinstance(source, Source) or source.format != "workbook":
+            raise InputError.of("The table cannot be its own metadata. Give another file as {option:metadata}.")
+        sheets = {}
+        for name in [sheet] if sheet else CalamineWorkbook.from_object(source.path).sheet_names:
+            with nullcontext() if sheet else suppress(InputError):  # A sheet of notes holds no table.
+                sheets[name] = scan_metadata(source.path, table.options, name)
+        others = [
+            name
+            for name, scan in sheets.items()
+            if scan.names != self._scan(replace(_parsing(plan), transpose=False)).names
+        ]
+        if len(others) > 1:
+            choices = (Choice(f"The sheet {quoted(name)}", {"metadata_sheet": name}) for name in others)
+            raise ask("metadata_sheet", "The metadata are in the table's own workbook. On which sheet?", [], *choices)
+        if not others:
+            raise InputError.of("The table cannot be its own metadata. Name another {option:metadata_sheet}.")
+        return sheets[others[0]]
 
     def _scan(self, options: Options) -> Scan:
         """What the table is taken to hold decides which of its rows are data, but not how they are parsed."""
@@ -103,7 +129,8 @@ class Opener:
         numbered = ", numbered from 1" if is_numbered else ""
         warn(Notice("read", f"Read {self.source.name}: {size}{numbered}; sparse, with {entries}."))
         if plan.metadata is not None and is_numbered:
-            about = read_metadata(as_origin(plan.metadata), options, plan.index, len(matrix))
+            metadata = scan_metadata(as_origin(plan.metadata), options, plan.metadata_sheet, len(matrix))
+            about = metadata_table(metadata, key_column(metadata, plan.index))
             if len(about) != len(matrix):
                 is_turned = len(about) == matrix.shape[1]
                 remedy = Message.of("Use {option:transpose=True}" if is_turned else "Give one for each, in order")
@@ -111,11 +138,22 @@ class Opener:
                 raise InputError.of(template, counted(len(matrix), "row"), len(about), remedy)
         scan = raw_scan(FrameSource(about, self.source.name), options)
         if plan.metadata is not None and not is_numbered:
-            scan = with_metadata(scan, as_origin(plan.metadata), scan.names[0])
-        del scan.tallies[scan.names[0]]  # The matrix carries the labels.
+            scan = with_metadata(scan, self._metadata(plan, scan), scan.names[0])
+        scan.leave_out(scan.names[0])  # The matrix carries the labels.
         scan.joined = list(scan.tallies)
         scan.declare_numeric(matching_all(plan.numeric, scan.joined))
         return Table(scan, matrix.set_axis(about.index))
+
+
+def _is_same_file(source: Source | FrameSource, given: Any) -> bool:
+    path = Path(given).expanduser() if isinstance(given, str) else None
+    return isinstance(source, Source) and path is not None and path.exists() and path.samefile(source.path)
+
+
+def _parsing(plan: Plan) -> Options:
+    """The options that change how the cells are parsed, so that other values of them need another scan."""
+    separator = _SEPARATORS.get(plan.separator or "", plan.separator)
+    return Options(plan.sheet, separator, plan.encoding, plan.decimal, plan.header, plan.na, transpose=plan.transpose)
 
 
 def index_column(scan: Scan, plan: Plan, candidates: list[str]) -> str | None:

@@ -62,7 +62,9 @@ class Plan:
     target: str | None = option(COLUMN, ROLES, "A number: rows that differ in it land far apart.")
     constraints: Names = option(COLUMNS, ROLES, "The variables that explain the table. By default, all the metadata.")
     conditions: Names = option(COLUMNS, ROLES, "Variables whose effect is taken out first.")
-    group: Names = option(values.COLUMN_GROUPS, ROLES, "A group of columns. Give two or more.")
+    group: Names = option(
+        values.COLUMN_GROUPS, ROLES, "A group of columns. Give two or more, or a pattern such as '*_*'."
+    )
 
     method: str = option(
         one_of("indicator", "burt", "adjusted", "joint"), METHOD, "The kind of MCA.", default="indicator"
@@ -138,6 +140,7 @@ class Plan:
     align_to: Any = option(FILE, MAPS, "Flip the axes to agree with an earlier run's folder or model.npz.")
 
     metadata: Any = option(FILE, READING, "A table joined by row label. Other options may name its columns.")
+    metadata_sheet: str | None = option(text("NAME"), READING, "The metadata's sheet, by default in the same workbook.")
     index: str | None = option(values.LABELS, READING, "The column that labels the rows.", "id")
     sheet: str | None = option(text("NAME"), READING, "The workbook's sheet, by name or number.")
     na: Names = option(texts("VALUE"), READING, "A value that means missing, such as -99.")

@@ -28,7 +28,7 @@ def make_plan(base: Plan | str | os.PathLike[str] | None, options: Mapping[str, 
         raise InputError(f"In the plan {quoted(path.name)}: {worded(error.message, KEYWORDS)}") from None
     if lacking := [Option(name) for name in asked if name not in given]:
         raise InputError.of(
-            "The plan was made with {}, and holds no path or address. Give it again, or take it out of ask_for in {}.",
+            "The plan was made with {}, which it does not hold. Give it again, or take it out of ask_for in {}.",
             joined(" and ", lacking),
             quoted(path.name),
         )
@@ -77,13 +77,13 @@ def require_taken(plan: Plan, options: Collection[str], command: str) -> None:
             raise InputError.of(template, Option(name), " or ".join(takers), command)
 
 
-def write_plan(plan: Plan, path: Path) -> None:
-    """Write every option of the plan's analysis that has a value. Of a private one, only that it was given."""
+def write_plan(plan: Plan, path: Path, withheld: Collection[str] = ()) -> None:
+    """Write each option of the analysis that has a value. Of a private or `withheld` one, only that it was given."""
     import tomli_w
 
     assert plan.analysis
     values = {name: value for name in ANALYSES[plan.analysis].options if (value := getattr(plan, name)) is not None}
-    private = [name for name in values if OPTIONS[name].type.is_private]
+    private = [name for name in values if OPTIONS[name].type.is_private or (name in withheld and values[name])]
     shared = {name: value for name, value in values.items() if name not in private and value != ()}
     text = tomli_w.dumps({"version": FORMAT_VERSION, **shared, **({"ask_for": private} if private else {})})
     path.write_text(_HEADING + text, encoding="utf-8", errors="replace")

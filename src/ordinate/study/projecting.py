@@ -14,7 +14,7 @@ import pandas as pd
 from ordinate.data.categories import Variable
 from ordinate.data.codebook import Codebook
 from ordinate.data.encoding import Encoding
-from ordinate.messages import InputError, Message, listed, warn
+from ordinate.messages import InputError, Message, Notice, counted, listed, warn
 from ordinate.methods.method import Method
 from ordinate.methods.segments import Segments
 from ordinate.ordination.points import by_axis
@@ -74,17 +74,29 @@ def saved_model(given: Any) -> tuple[Method, Segments | None]:
 
 def _placed(given: Any, source: Any, options: dict[str, Any]) -> Iterator[pd.DataFrame]:
     (model, segments), plan = saved_model(given), make_plan(None, options)
-    encoding = model.ordination_.projection.encoding
+    encoding, count = model.ordination_.projection.encoding, model.n_components_
     if plan.absent == "zero" and not (encoding.as_profiles or encoding.as_roots):
         raise InputError.of("{option:absent} is for a model of counts. Leave it out.")
     model = copy(model)
     model.absent = plan.absent or model.absent
     with opening(source) as opener:
         parts = Settling(partial(_parts, opener, model), plan).settled()
-    for X, y in parts:
+
+    def placed(X: pd.DataFrame, y: list[pd.DataFrame]) -> pd.DataFrame:
         # A model that was fitted on a bare array knows its columns by position.
-        scores = model.transform(X if encoding.columns.are_names else _bare(X), *y)
-        yield with_segments(by_axis(scores, X.index), segments)
+        scores = model.transform(X if encoding.columns.are_names else _bare(X), *y) if len(X) else np.empty((0, count))
+        return with_segments(by_axis(scores, X.index), segments)
+
+    unplaced = 0
+    for X, y in parts:
+        if not y or (is_whole := y[0].notna().all(axis=1).to_numpy()).all():
+            yield placed(X, y)
+            continue
+        unplaced += (~is_whole).sum()
+        found = placed(X[is_whole], [y[0][is_whole]]).set_axis(np.flatnonzero(is_whole))
+        yield found.astype({"segment": object} if segments else {}).reindex(range(len(X))).set_axis(X.index)
+    if unplaced:
+        warn(Notice("gaps", f"No coordinates for {counted(unplaced, 'row')} with a gap in a condition.", warns=True))
 
 
 def _parts(opener: Opener, model: Method, plan: Plan, _: bool) -> Iterable[tuple[pd.DataFrame, list[pd.DataFrame]]]:
@@ -139,7 +151,7 @@ def _frames(scan: Scan, projection: Projection, plan: Plan, absent: str, held: l
     )
     for name in fitted.keys() - known.keys():
         table.require_numbers(name, "The model was fitted on numbers there.")
-    needed = () if projection.imputer else table.numbers
+    needed = [name for name in table.numbers if name not in held and not projection.imputer]
     frames = _counts(table) if encoding.as_profiles else complete_frames(table, needed, "Projecting")
     warn(table.description())
     names = {str(label): label for label in encoding.columns.index} if notes_new_counts else {}

@@ -49,6 +49,8 @@ def _read(columns: Columns) -> FileTable:
         columns.keep_categories()
     else:
         columns.keep_numbers(Message.of("To analyse categories too, use {option:geometry=mixed}."))
+    if plan.geometry != "chi2":
+        columns.leave_out_totals()
     if y and not (tally := columns.tallies[y]).filled:
         raise InputError.of("Column {} is empty. Name another, or use {option:kind=usual}.", quoted(y))
     if y and plan.label and tally.type is Type.NUMBERS and not tally.whole and tally.variety[0] > MANY_CODES:

@@ -1,6 +1,7 @@
 """The types of a plan's values. Each reads what a flag, a keyword or `plan.toml` may give, and has one form for it."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -64,7 +65,7 @@ def _groups(given: Any) -> tuple[str, ...]:
     if isinstance(given, Mapping):
         given = [f"{name}={column}" for name, columns in given.items() for column in _texts(columns)]
     groups = tuple(map(_text, _each(given)))
-    if not all(name.strip() and columns for name, _, columns in (text.partition("=") for text in groups)):
+    if not all(re.fullmatch(r"\s*[^=\s][^=]*=.+|[^=]*\*[^=]*", text, re.S) for text in groups):
         raise ValueError
     return groups
 
@@ -110,6 +111,8 @@ YES_OR_NO = ValueType("", "true, false or not given", _switch)
 FREQUENCY = ValueType("N|SHARE", "a number of rows, or a share such as 5%", _share)
 AXES = ValueType("N,N", "one or two different axes, counted from 1, such as 3,4", _axes)
 NAMES = ValueType("A,B,C", "a list of names", lambda given: tuple(_parts(given)))
-COLUMN_GROUPS = ValueType("NAME=COLUMNS", "NAME=COLUMNS, such as taste=sweet,sour", _groups, repeats=True)
+COLUMN_GROUPS = ValueType(
+    "NAME=COLUMNS", "NAME=COLUMNS, such as taste=sweet,sour, or a pattern such as '*_*'", _groups, repeats=True
+)
 FILE = ValueType("FILE", "a file", _path_or_object, is_private=True)
 ADDRESS = ValueType("ADDRESS", "an address", _text, is_private=True)

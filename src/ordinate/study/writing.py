@@ -3,7 +3,6 @@
 import codecs
 import os
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 
 from ordinate.messages import FLAGS, Notice, warn
@@ -58,13 +57,13 @@ def _write_folder(study: Findings, maps: dict[str, Map], folder: Path) -> None:
             stream.write(codecs.BOM_UTF8)
             write_csv(parts, stream)
     save(study.segments or study.model, folder / "model.npz")
-    write_plan(study.plan, folder / "plan.toml")
+    # These two options name classes.
+    write_plan(study.plan, folder / "plan.toml", ("attraction", "repulsion") if study.hidden_classes else ())
     _draw(study, maps, folder, "png", "svg")
     images = {png.stem: png.read_bytes() for png in folder.glob("*.png")}
-    audience = replace(FLAGS, sees_names=study.plan.row_labels or not study.model.ordination_.has_individuals)
     remarks = [notice.message for notice in study.remarks if notice.kind not in ("analysis", "read")]
     title = study.plan.title or study.name
-    page = report_page(study.model, maps, images, title, audience, remarks, study.sections(), study.read)
+    page = report_page(study.model, maps, images, title, study.shared(FLAGS), remarks, study.sections(), study.read)
     (folder / "report.html").write_text(page, encoding="utf-8")
 
 

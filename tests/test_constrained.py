@@ -343,6 +343,19 @@ def test_outside_variables_need_different_names():
         ordinate.associate(ordinate.CA().fit(PLANTS), PLANTS, outside)
 
 
+def test_outside_categories_are_counted_and_can_be_left_out():
+    outside = SITES.assign(Use=SITES["Use"].where(SITES.index > 3))
+    found = ordinate.associate(ordinate.CA().fit(PLANTS), PLANTS, outside, 9)
+    assert found.sizes.index.equals(found.centroids.index)
+    assert found.of("Use").sizes["Use"].to_dict() == outside["Use"].value_counts().to_dict()
+    fewer = found.without([("Management", "BF")])
+    assert fewer.centroids.equals(found.centroids.drop(("Management", "BF")))
+    assert fewer.sizes.index.equals(fewer.centroids.index)
+    assert "BF" not in str(fewer)
+    assert found.without([]).centroids.equals(found.centroids)
+    assert "Means of" not in str(found.without(found.sizes.index))
+
+
 def test_a_treatment_of_two_levels_is_drawn_on_a_line():
     model = CCA(1).fit(PLANTS, (SITES["Management"] == "NM").rename("reserve"))
     ax = model.plot(outside=ordinate.associate(model, PLANTS, SITES["Use"], 9))

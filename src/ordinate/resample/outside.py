@@ -1,6 +1,6 @@
 """`associate`: outside variables fitted to a finished map."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -42,6 +42,8 @@ class OutsideFit(Finding):
         For each number, the unit vector along which it grows fastest, in principal coordinates.
     correlations, centroids : DataFrame
         Each number's correlation with each axis, and the mean of each category's rows.
+    sizes : Series
+        The number of rows in each category of `centroids`.
     """
 
     title = "Outside variables"
@@ -50,6 +52,7 @@ class OutsideFit(Finding):
     directions: pd.DataFrame
     correlations: pd.DataFrame
     centroids: pd.DataFrame
+    sizes: pd.Series
     axes: list[int]
     """The variables were fitted to these axes, counted from 0."""
     sentences: tuple[Words, ...]
@@ -57,8 +60,13 @@ class OutsideFit(Finding):
     def of(self, variables: Any) -> "OutsideFit":
         """Give the same result for these variables alone."""
         names = self.table.index[Labels(self.table.index, True).mask(variables, "variables")]
-        parts = {name: getattr(self, name) for name in ("table", "directions", "correlations", "centroids")}
+        parts = {name: getattr(self, name) for name in ("table", "directions", "correlations", "centroids", "sizes")}
         return replace(self, **{name: part[part.index.isin(names, level=0)] for name, part in parts.items()})
+
+    def without(self, categories: Iterable[Hashable]) -> "OutsideFit":
+        """Give the same result without the centroids of these categories, each a pair of variable and category."""
+        kept = ~self.sizes.index.isin(list(categories))
+        return replace(self, centroids=self.centroids[kept], sizes=self.sizes[kept])
 
     def sections(self) -> list[Section]:
         axes, table = self.directions.columns, self.table.rename(columns={"r_squared": "r squared"})
@@ -142,7 +150,7 @@ def associate(
             variables, shares = Variables.of(table.iloc[rows][names]), masses[rows] / masses[rows].sum()
             allowed = Permutations.of(resampling, design.take(rows), len(labels), rows)
             parts.append(_fit_variables(variables, points.coordinates[rows], shares, axes, allowed))
-    fits, directions, correlations, centroids = (pd.concat(tables) for tables in zip(*parts, strict=True))
+    fits, directions, correlations, centroids, sizes = (pd.concat(tables) for tables in zip(*parts, strict=True))
     count = n_permutations if permutations is None else len(permutations)
     template = (
         "r squared is on {}. p is from {:,} {}, which take {} to be independent. "
@@ -152,7 +160,7 @@ def associate(
     sentences: list[Words] = [Message.of(template, _plane(axes), count, null, design)]
     if len(gapped := table.columns[table[masses > 0].isna().any()]):
         sentences.append(f"Fitted on the rows that have a value: {listed(gapped)}.")
-    return OutsideFit(fits.loc[table.columns], directions, correlations, centroids, axes, tuple(sentences))
+    return OutsideFit(fits.loc[table.columns], directions, correlations, centroids, sizes, axes, tuple(sentences))
 
 
 def _plane(axes: list[int]) -> Message:
@@ -193,7 +201,7 @@ def _by_gaps(table: pd.DataFrame, has_mass: Mask) -> Iterator[tuple[Codes, list[
 
 def _fit_variables(
     variables: Variables, coordinates: Matrix, shares: Vector, axes: list[int], permutations: Permutations
-) -> tuple[pd.DataFrame, ...]:
+) -> tuple[Any, ...]:
     """Give the tables of an `OutsideFit` for variables that all these rows have.
 
     With S the axes as uncorrelated scores of variance 1, a number x has r² = |S'Dx|² / var(x). A factor has the sum of
@@ -231,4 +239,5 @@ def _fit_variables(
         pd.DataFrame(directions, numeric, axis_names(centred.shape[1])[axes]),
         by_axis(ratio((numbers.T * shares) @ centred, np.sqrt(shares @ centred**2)), numeric),
         by_axis((members.T * shares) @ coordinates / (shares @ members)[:, None], levels),
+        pd.Series(np.count_nonzero(members, axis=0), levels, name="rows"),
     )

@@ -26,6 +26,9 @@ CLUBS = [f"club {at % 30}" for at in range(120)]
 LONG = pd.DataFrame({"site": np.repeat(range(1, 7), 3), "kind": ["ant", "bee", "fly"] * 6, "n": RANDOM.poisson(9, 18)})
 
 
+SKIPPED = np.column_stack([np.zeros((120, 3), bool), np.arange(120) < 60, np.arange(120) >= 60])
+
+
 def with_cell(table, column, value, row=3):
     changed = table.astype({column: object})
     changed.loc[row, column] = value
@@ -35,6 +38,12 @@ def with_cell(table, column, value, row=3):
 def labelled_age(path):
     table = NUMBERS.assign(age=[99.0, *RANDOM.integers(18, 80, 119)])
     pyreadstat.write_sav(table, path, variable_value_labels={"age": {99.0: "Refused"}})
+
+
+def three_sheets(path):
+    with pd.ExcelWriter(path) as book:
+        for name, table in {"species": COUNTS.iloc[:, 1:], "soil": NUMBERS[:8], "water": NUMBERS[8:16]}.items():
+            table.set_axis(COUNTS["index"]).to_excel(book, sheet_name=name)
 
 
 CASES = [
@@ -77,12 +86,17 @@ CASES = [
     ("whole_numbers", pd.DataFrame(RANDOM.integers(20, 100, (60, 4))).add_prefix("mark"), None, {}),
     ("frequencies", LONG.assign(site="site " + LONG["site"].astype(str)), None, {}),
     ("frequencies", ANSWERS.value_counts().reset_index(), None, {}),
+    ("never_together", NUMBERS.assign(a=WEIGHTS, b=WEIGHTS[::-1]).mask(SKIPPED), "pca", {}),
+    ("thin_categories", NUMBERS.assign(patient=[f"p {at // 6}" for at in range(120)]), "famd", {"resamples": 19}),
+    ("odd_counts", SPECIES.iloc[:14, :3].add(1).assign(depth=range(5, 75, 5), age=range(90, 1490, 100)), "ca", {}),
+    ("odd_counts", pd.DataFrame({"text": CLUBS[:9], "year": range(1960, 1996, 4), "words": LONG["n"][:9]}), "ca", {}),
+    ("metadata_sheet", three_sheets, "cca", {"metadata": "table.xlsx"}),
     ("clumps", SPECIES, "ca", {"resamples": 19}),
 ]
 
 
 def saved(table, folder):
-    path = folder / ("table.sav" if callable(table) else "table.csv")
+    path = folder / ("table.xlsx" if table is three_sheets else "table.sav" if callable(table) else "table.csv")
     if callable(table):
         table(path)
     else:
@@ -102,7 +116,8 @@ def flags(options):
 
 
 @pytest.mark.parametrize(("kind", "table", "analysis", "options"), CASES, ids=[case[0] for case in CASES])
-def test_every_choice_works_in_python_and_in_the_command(kind, table, analysis, options, tmp_path):
+def test_every_choice_works_in_python_and_in_the_command(kind, table, analysis, options, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     path, command = saved(table, tmp_path), [analysis or "analyse", *flags(options)]
     [doubt] = doubts_of(path, analysis, **options)
     refused = invoke(*command, path, "--json")

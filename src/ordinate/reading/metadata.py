@@ -98,10 +98,9 @@ def _settle_namesakes(scan: Scan, name: str, own: str) -> None:
         return np.array_equal(first, second, equal_nan=True) if are_numbers else texts[0].equals(texts[1])
 
     if all(map(agree, scan.chunks())):
-        scan.joined = [name if one == own else one for one in scan.joined]
+        scan.joined.remove(own)
         scan.leave_out(own)
-    else:
-        scan.namesakes[name] = own
+    scan.namesakes[name] = own if own in scan.tallies else name
 
 
 def _joined(scan: Scan, table: pd.DataFrame, index: str | None) -> Scan:

@@ -53,7 +53,7 @@ class Scan:
         self.name, self.options, self._reader, self._store = name, options, reader, _Store()
         self.remarks: list[Words] = []
         self.joined: list[str] = []  # The columns that come from a file of metadata.
-        self.namesakes: dict[str, str] = {}  # The name that a joined column got, where the table has its own too.
+        self.namesakes: dict[str, str] = {}  # For a name that both have, the column that has the metadata's values.
         self._left_out: frozenset[str] = frozenset()
         self.numeric: Collection[str] = ()  # Those that the user calls numbers.
         self.tallies: dict[str, Tally] = {}

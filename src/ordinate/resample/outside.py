@@ -22,6 +22,7 @@ from ordinate.messages import InputError, Message, Words, counted, joined, liste
 from ordinate.ordination.points import Points, axis_name, axis_names, by_axis
 from ordinate.resample.draws import Resampling, generator, p_values
 from ordinate.resample.permutations import TIED, Permutations, permutations_of
+from ordinate.sharing import may_share
 from ordinate.show.description import Fitted, Layout
 from ordinate.show.sections import table_section
 from ordinate.show.summary import Finding, Section
@@ -67,6 +68,10 @@ class OutsideFit(Finding):
         """Give the same result without the centroids of these categories, each a pair of variable and category."""
         kept = ~self.sizes.index.isin(list(categories))
         return replace(self, centroids=self.centroids[kept], sizes=self.sizes[kept])
+
+    def shared(self, sees_names: bool) -> "OutsideFit":
+        """The same result without the categories whose names may not be shared."""
+        return self.without(self.sizes.index[~may_share("name", self.sizes, sees_names)])
 
     def sections(self) -> list[Section]:
         axes, table = self.directions.columns, self.table.rename(columns={"r_squared": "r squared"})

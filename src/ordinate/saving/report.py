@@ -12,6 +12,7 @@ from ordinate.data.parameters import as_list
 from ordinate.data.partitions import gathered
 from ordinate.messages import Audience, InputError, Words, quoted, worded
 from ordinate.methods.method import Method
+from ordinate.resample.outside import OutsideFit
 from ordinate.saving.model_file import segments_and_model
 from ordinate.saving.replacing import replacing
 from ordinate.show.checks import trust
@@ -62,7 +63,7 @@ def report(
         The rows' weights, and their clusters, which stay together when rows are held out.
     row_labels : bool, default False
         Whether the page names individuals. By default it holds neither their labels nor their order, and no group
-        of y that has a single row. The rows of CA are categories, and always named.
+        of y or outside category that has a single row. The rows of CA are categories, and always named.
     notices : list of str, optional
         More sentences about the data. Without `row_labels`, a quoted label of a row of X is blanked in them. That
         cannot cover rows that X lacks, or labels that are numbers: count such rows, and do not name them.
@@ -92,6 +93,8 @@ def report(
     if remarks and X is not None and ordination.has_individuals and not row_labels:
         frame = as_frame(X, leading_labels=ordination.projection.encoding.as_profiles)
         remarks = _without_names(remarks, frame.rows.index)
+    if isinstance(outside, OutsideFit):
+        outside = outside.shared(row_labels or not ordination.has_individuals)
     verdict = [] if any(section.is_verdict for section in extra) else model.verdict(X, y, sample_weight, groups)
     extra += verdict
     options = {"dims": dims, "scaling": scaling, "join": join, "regions": regions, "outside": outside, "title": title}

@@ -37,7 +37,11 @@ class Columns:
         self.scan, self.matrix, self.plan, self.tallies = table.scan, table.matrix, plan, table.scan.tallies
         given = (plan.label or plan.target, plan.weight, plan.cluster, plan.strata, plan.colour)
         self.y, self.weight, self.clusters, self.strata, self.colour = map(self.one, given)
-        self.outside, self.codes = self.describing(plan.outside), self.describing(plan.categorical)
+        self.outside, self.codes = self.describing(plan.outside), self.named(plan.categorical)
+        # Of two columns with one name, the metadata's holds the codes if it has a part to play.
+        has_terms = bool(plan.constraints or plan.conditions) or plan.analysis in ("cca", "rda")
+        pairs = zip(self.codes, self.describing(self.codes), strict=True)
+        self.codes = [own if has_terms or own in (*self.outside, self.colour) else name for name, own in pairs]
         if both := [name for name in self.codes if name in self.scan.numeric]:
             raise InputError.of("{} cannot be both {option:numeric} and {option:categorical}.", listed(both))
         self.terms: list[str] = []  # The conditions and the constraints.

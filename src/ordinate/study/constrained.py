@@ -28,7 +28,8 @@ def name_terms(columns: Columns) -> tuple[list[str], list[str]]:
     plan = columns.plan
     conditions, constraints = columns.describing(plan.conditions), columns.describing(plan.constraints)
     taken = {*conditions, *columns.outside, *columns.named(plan.exclude + plan.use), columns.clusters, columns.strata}
-    metadata = [name for name in columns.scan.joined if name in columns.tallies and columns.tallies[name].filled]
+    joined_names = {*columns.scan.joined, *columns.scan.namesakes.values()}
+    metadata = [name for name, tally in columns.tallies.items() if name in joined_names and tally.filled]
     if not constraints:
         constraints = [name for name in metadata if name not in taken]
         # Nobody has named these, so they are judged as the table's own columns of text would be.

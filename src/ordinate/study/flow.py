@@ -96,7 +96,8 @@ def _assessed(ready: Prepared, notices: list[Notice], files: list[Path], name: s
         study.verdict = model.verdict(data.shown.X, data.shown.y, data.shown.weights, data.shown.clusters)
     if plan.outside and model.n_components_:
         rows = data.everything
-        study.outside = associate(model, rows.X, rows.outside, plan.resamples or 999, y=rows.y, **rows.sampling)
+        found = associate(model, rows.X, rows.outside, plan.resamples or 999, y=rows.y, **rows.sampling)
+        study.outside = found.shared(study.sees_names)
     if plan.segments or plan.segment_names:
         study.segments = _segments(model, data, plan)
     if plan.resamples:

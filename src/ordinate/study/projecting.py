@@ -151,8 +151,9 @@ def _frames(scan: Scan, projection: Projection, plan: Plan, absent: str, held: l
     )
     for name in fitted.keys() - known.keys():
         table.require_numbers(name, "The model was fitted on numbers there.")
-    needed = [name for name in table.numbers if name not in held and not projection.imputer]
-    frames = _counts(table) if encoding.as_profiles else complete_frames(table, needed, "Projecting")
+    numbers = [name for name in table.numbers if name not in held]
+    needed = () if projection.imputer else numbers
+    frames = _counts(table, numbers) if encoding.as_profiles else complete_frames(table, needed, "Projecting")
     warn(table.description())
     names = {str(label): label for label in encoding.columns.index} if notes_new_counts else {}
     # The model compares units by its own names for the columns.
@@ -172,11 +173,11 @@ def _is_all_numbers(tally: Tally) -> bool:
     return tally.type is not Type.NUMBERS and tally.numbers > 0 and all(map(OPEN_ENDED.fullmatch, tally.words))
 
 
-def _counts(table: FileTable) -> Iterable[pd.DataFrame]:
-    if not table.first_gap(table.numbers)[0]:
+def _counts(table: FileTable, names: list[str]) -> Iterable[pd.DataFrame]:
+    if not table.first_gap(names)[0]:
         return complete_frames(table, (), "Projecting")
-    if (frame := with_confirmed_zeros(table)).isna().any(axis=None):
-        require_counts(table, table.numbers)
+    if (frame := with_confirmed_zeros(table))[names].isna().any(axis=None):
+        require_counts(table, names)
     return [frame]
 
 

@@ -91,6 +91,7 @@ CASES = [
     ("odd_counts", SPECIES.iloc[:14, :3].add(1).assign(depth=range(5, 75, 5), age=range(90, 1490, 100)), "ca", {}),
     ("odd_counts", pd.DataFrame({"text": CLUBS[:9], "year": range(1960, 1996, 4), "words": LONG["n"][:9]}), "ca", {}),
     ("metadata_sheet", three_sheets, "cca", {"metadata": "table.xlsx"}),
+    ("weight", NUMBERS.assign(finalwgt=RANDOM.integers(2000, 9000, 120)), None, {}),
     ("clumps", SPECIES, "ca", {"resamples": 19}),
 ]
 
@@ -166,6 +167,7 @@ def test_the_first_choice_of_a_weight_gives_the_weighted_analysis():
     [
         ANSWERS.assign(weight=NUMBERS["span"], height=NUMBERS["height"]),
         ANSWERS.assign(weight=NUMBERS["span"], height=RANDOM.integers(150, 200, 120)),
+        ANSWERS.assign(wgt=NUMBERS["span"], hgt=RANDOM.integers(150, 200, 120)),
         ANSWERS.assign(score=WEIGHTS * 2 - 1),
         ANSWERS[["a"]].assign(weight=NUMBERS["span"]),
     ],

@@ -56,6 +56,8 @@ def quick(monkeypatch):
         (TOWNS, {}, "ca"),
         (DUNE, {"rotation": "varimax"}, "pca"),
         (DUNE - 1, {}, "pca"),
+        (DUNE.assign(unit="cover class"), {}, "ca"),
+        (IRIS.iloc[:, :4].assign(source="Anderson"), {}, "pca"),
         (TOWNS.reset_index(drop=True).astype(object).mask(TOWNS.to_numpy() == TOWNS.iloc[3, 0], "NA"), {}, "pca"),
         (sparse.csr_array(DUNE), {}, "ca"),
         (IRIS.iloc[:, :4].to_numpy(), {}, "pca"),

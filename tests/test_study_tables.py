@@ -47,6 +47,10 @@ def test_rising_codes_of_stations_label_the_rows(tmp_path):
     assert "depth" in read_table(tmp_path / "a.csv")
 
 
+def test_a_participants_number_is_no_measurement():
+    gives(PCA().fit(SPENDING).eigenvalues_, SPENDING.assign(PID=RANDOM.permutation(900)[:40]))
+
+
 def test_groups_come_from_a_pattern():
     table = SPENDING.set_axis(["in_a", "in_b_c", "out_a", "out_b"], axis=1)
     expected = MFA(groups={"in": ["in_a", "in_b_c"], "out": ["out_a", "out_b"]}).fit(table)

@@ -10,7 +10,7 @@ from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Type
 
 _IDENTIFIER = re.compile(
-    r"(?i:(?:.*[\W_])?(?:id|uuid|identifier)|id[\W_].*|(?:case|resp|user|row|otu|asv|tax|gene|sample|site|plot)id)|.*[a-z](?:Id|ID)"
+    r"(?i:(?:.*[\W_])?(?:id|uuid|identifier)|id[\W_].*|(?:case|resp|user|row|otu|asv|tax|gene|sample|site|plot|[psu])id(?:num)?)|.*[a-z](?:Id|ID)"
 )
 _SERIAL = re.compile(
     r"(?:#|n[or]\.?|index|row|obs|record|case|respondent|participant|subject|patient|serial|sample|site|plot|station"

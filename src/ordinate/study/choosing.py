@@ -75,6 +75,12 @@ def chosen_analysis(columns: Columns) -> Chosen:
         choose(columns, list(extra))
         _ask_if_tallied(columns)
         columns.without_names(columns.analysed)
+    # A text that every row has, such as a source or a unit, says nothing of what the table is.
+    extra |= {
+        name
+        for name in columns.of_type(Type.ANSWERS)
+        if list(columns.tallies[name].answers.values()) == [columns.scan.rows]
+    }
     active = [name for name in columns.analysed if name not in extra]
     answers = [name for name in active if name in columns.codes or columns.tallies[name].type is Type.ANSWERS]
     numbers = [name for name in active if name not in columns.codes and columns.tallies[name].type is not Type.ANSWERS]
@@ -143,7 +149,8 @@ def _of_numbers(columns: Columns, numbers: list[str], answers: list[str]) -> Cho
     has_names = columns.index is not None and columns.tallies[columns.index].type is Type.ANSWERS
     if has_names and found.totals[1] > 10 * found.totals[0] and greatest > 1:
         return Chosen("ca", "the labelled rows hold whole numbers whose totals differ over tenfold, as counts do")
-    is_scale, has_gaps = greatest - least <= _LONGEST_SCALE, any(columns.tallies[name].gaps for name in numbers)
+    is_scale = greatest - least <= _LONGEST_SCALE
+    are_unlike_counts = found.greatest.min() <= _LONGEST_SCALE or any(columns.tallies[name].gaps for name in numbers)
     if not is_scale and any(columns.tallies[name].counts[Kind.MARKER] for name in numbers):
         return Chosen("pca", "the columns hold numbers with missing values, which counts do not have")
     as_counts = Choice("They are counts", {"analysis": "ca"})
@@ -153,7 +160,11 @@ def _of_numbers(columns: Columns, numbers: list[str], answers: list[str]) -> Cho
         "whole_numbers",
         f"The columns hold whole numbers from {least:,.0f} to {greatest:,.0f}. What are they?",
         numbers,
-        *((as_scores, as_answers if is_scale else None, as_counts) if is_scale or has_gaps else (as_counts, as_scores)),
+        *(
+            (as_scores, as_answers if is_scale else None, as_counts)
+            if is_scale or are_unlike_counts
+            else (as_counts, as_scores)
+        ),
     )
 
 

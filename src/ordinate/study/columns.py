@@ -22,12 +22,14 @@ from ordinate.study.plan import Plan
 
 NO_NAMES = "A sparse matrix is analysed whole, so drop the options that name its columns. Others go in the metadata."
 _EVIDENCE_ROWS = 2_000
-_WEIGHT = re.compile(r"(w|wt|weights?|poids|gewicht|peso)[ _.]?\d*", re.I)
+_WEIGHT = re.compile(
+    r"(w|wt|\w*wgh?t|(final|post|resp\w*?)?[ _.]?weights?|poids|gewicht|peso|pond(er)?)[ _.]?\d*", re.I
+)
 _SAMPLING_WEIGHT = re.compile(
-    r".*(wgt|wght|pond(er)?|rak(e|ed|ing)).*|wt(ss|int|mec).*|([adp]|(sampl|survey|design|final|post|resp)\w*?[ _.]?)"
-    r"(weight|wt)s?[ _.]?\d*",
+    r"(sampl\w*?|survey|design|rak\w*?|psp)[ _.]?(weight|wgh?t|wt)s?|[dp]weight|fi?na?l_?wgt|wt(ssall|(int|mec)\dyr)",
     re.I,
 )
+"""Names that no measurement has."""
 
 
 class Columns:
@@ -178,9 +180,7 @@ class Columns:
             thin,
             Choice("These are numbers", {"numeric": thin}) if are_numbers else None,
             leaving_out(thin),
-            Choice(f"{quoted(first)} says whose rows belong together, as a patient's do", as_clusters)
-            if may_cluster
-            else None,
+            Choice(f"Rows with one {quoted(first)} were sampled together", as_clusters) if may_cluster else None,
             as_categories(thin),
         )
 
@@ -213,8 +213,7 @@ class Columns:
             return
         raise ask(
             "weight",
-            f"Column {quoted(name)} looks like a sampling weight: it alone has fractions, and its mean is "
-            f"{np.nanmean(self._numbers(name)):,.2f}.",
+            f"Column {quoted(name)} looks like a sampling weight. Its mean is {np.nanmean(self._numbers(name)):,.2f}.",
             [name],
             Choice("Weight the rows by it", {"weight": name}),
             leaving_out([name]),
@@ -222,17 +221,19 @@ class Columns:
         )
 
     def _likely_weight(self) -> str | None:
-        """The only column with fractions beside answers, if it is positive and has a weight's mean or name."""
-        numbers = {name: tally for name, tally in self.tallies.items() if tally.type is Type.NUMBERS}
-        fractions = [name for name, tally in numbers.items() if not tally.whole]
+        """A column with a sampling weight's name, or else the only one with fractions beside answers, if it fits."""
         taken = {*self.asked, *self.parts, *self.codes, *self.named(self.plan.exclude)}
+        numbers = {name: tally for name, tally in self.tallies.items() if tally.type is Type.NUMBERS}
+        if names := [name for name in numbers if name not in taken and _SAMPLING_WEIGHT.fullmatch(name)]:
+            return names[0]
+        fractions = [name for name, tally in numbers.items() if not tally.whole]
         if len(fractions) != 1 or (name := fractions[0]) in taken:
             return None
         measured = [other for other in self.analysed if other in numbers and not numbers[other].are_codes]
         if len(self.analysed) - len(measured) < 2 or np.nanmin(values := self._numbers(name)) <= 0:
             return None
         # Beside another measurement, a column that is just called "weight" is a measurement too.
-        is_named = _SAMPLING_WEIGHT.fullmatch(name) or (_WEIGHT.fullmatch(name) and set(measured) <= {name})
+        is_named = _WEIGHT.fullmatch(name) and set(measured) <= {name}
         return name if is_named or abs(np.nanmean(values) - 1) <= 0.02 else None
 
     def read(self, analysed: Sequence[str], coded: Collection[str] = ()) -> FileTable:

@@ -2,9 +2,11 @@
 
 import ast
 import json
+import pickle
 import tomllib
 from pathlib import Path
 
+import dask.dataframe
 import matplotlib
 import numpy as np
 import pandas as pd
@@ -140,6 +142,27 @@ def test_a_study_has_its_test_its_maps_and_a_form_for_notebooks():
     assert "&lt;b&gt;" in study._repr_html_()
     assert "Read the table: 13 rows" in repr(study)
     matplotlib.pyplot.close("all")
+
+
+def test_a_study_can_be_pickled_and_aligned_with_and_its_labels_selected():
+    study = pickle.loads(pickle.dumps(analyse(IRIS, segments=3)))
+    assert len(next(iter(study.tables()["rows"]))) == 150
+    study.model.ordination_ = study.model.ordination_.flipped(np.array([-1.0, 1.0]))
+    np.testing.assert_allclose(analyse(IRIS, align_to=study).model.transform(IRIS), study.model.transform(IRIS))
+    texts = analyse(DUNE).plot(select=3).figure.findobj(matplotlib.text.Text)
+    assert any("Labelled: 3 of 50" in " ".join(text.get_text().split()) for text in texts)
+    matplotlib.pyplot.close("all")
+
+
+def test_sources_that_are_no_plain_table():
+    assert "left out 'tags'" in str(analyse(IRIS.assign(tags=[[at] for at in range(150)])).read)
+    assert "('Species')" in str(analyse(dask.dataframe.from_pandas(IRIS, 2)).read)
+    for source, message in (
+        (pd.DataFrame(), "no columns"),
+        (ordinate.Crosstab(TEA, rows="Tea", columns="where"), "records"),
+    ):
+        with pytest.raises(InputError, match=message):
+            analyse(source)
 
 
 def test_python_is_warned_once_and_in_the_keywords_of_analyse():

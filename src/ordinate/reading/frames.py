@@ -9,9 +9,12 @@ import pandas as pd
 from scipy import sparse
 
 from ordinate.data.codebook import Codebook, Entry
+from ordinate.data.crosstab import Crosstab
 from ordinate.data.frames import sparse_frame
 from ordinate.data.inputs import as_frame
+from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import spans
+from ordinate.messages import InputError
 from ordinate.reading import limits
 from ordinate.reading.cells import as_cell, spelled
 from ordinate.reading.chunks import Chunk, Contents, pieces_of_arrays
@@ -29,7 +32,9 @@ class FrameSource:
     @classmethod
     def of(cls, X: Any) -> "FrameSource":
         """Take any table that an estimator takes. Columns that have no names are numbered from 1."""
-        if isinstance(X, pd.DataFrame | pd.Series):
+        if isinstance(X, Crosstab):
+            raise InputError.of("Give a study the records themselves, with {option:rows} and {option:columns}.")
+        if isinstance(X := gathered(X), pd.DataFrame | pd.Series):
             return cls(X.to_frame() if isinstance(X, pd.Series) else X)
         frame = as_frame(X)
         if isinstance(frame.data, pd.DataFrame):
@@ -60,16 +65,24 @@ class FrameSource:
 def read_frame(source: FrameSource, options: Options, as_text: Collection[int]) -> Contents:
     table, index = source.table, source.table.index
     limits.check_width(table.shape[1])
-    names, arrays = list(map(_text, table.columns)), [column.array for _, column in table.items()]
+    names, arrays = list(map(_text, table.columns)), [_cells(column) for _, column in table.items()]
     if source.has_labels:
         names.insert(0, _text(tuple(filter(None, index.names))))
         arrays.insert(0, (index.map(_text) if index.nlevels > 1 else index).array)
+    if not arrays:
+        raise InputError("The table has no columns.")
     chunks = (
         Chunk(np.arange(span.start, span.stop), pieces_of_arrays([array[span] for array in arrays], options, as_text))
         for span in spans(len(table), max(100, options.chunk_cells // max(1, len(arrays))))
     )
     entries = dict(enumerate(entries_of(table), source.has_labels))
     return Contents(names, chunks, "position", entries=entries, index=0 if source.has_labels else None)
+
+
+def _cells(column: pd.Series) -> Any:
+    """Lists and other objects that cannot be counted as they are become text, as they would in a file."""
+    is_plain = column.dtype != object or pd.api.types.infer_dtype(column) not in ("mixed", "mixed-integer")
+    return (column if is_plain else column.map(as_cell, na_action="ignore")).array
 
 
 def entries_of(table: pd.DataFrame) -> list[Entry]:

@@ -10,7 +10,7 @@ from ordinate.reading.cells import OPEN_ENDED, Kind, meaning
 from ordinate.reading.chunks import Piece
 from ordinate.reading.options import Options
 from ordinate.reading.scan import FoundCell, Scan
-from ordinate.reading.tally import Type
+from ordinate.reading.tally import Tally, Type
 
 _MOST_WORDS = 20  # More different words than this are no markers of gaps.
 
@@ -69,7 +69,7 @@ def stray_words(scan: Scan, names: Sequence[str], are_counts: bool = False) -> I
     as_gaps = Choice(f"Read {listed(words, 3)} as missing, in every column", {"na": words})
     as_measured = Choice("These are measurements, whose gaps can be imputed", {"analysis": "pca", "na": words})
     are_few = len(words) <= _MOST_WORDS
-    may_be_codes = not are_few or all(tallies[name].are_codes for name in alike)
+    may_be_codes = not are_few or all(_may_be_codes(tallies[name]) for name in alike)
     return ask(
         kind,
         f"Text among numbers: {cell}{more}.{likewise(alike)} {remedy}",
@@ -80,6 +80,10 @@ def stray_words(scan: Scan, names: Sequence[str], are_counts: bool = False) -> I
         leaving_out(alike),
         as_measured if are_few and are_counts else None,
     )
+
+
+def _may_be_codes(tally: Tally) -> bool:
+    return tally.are_codes and 2 * tally.variety[0] <= tally.filled
 
 
 def _kind_of_stray(scan: Scan, name: str) -> str:

@@ -56,7 +56,8 @@ def analyse(
         # A mistake in the options should not wait for a long read.
         if plan.analysis:
             for_analysis(plan, plan.analysis)
-        reference = None if plan.align_to is None else saved_model(plan.align_to)[0]
+        earlier = plan.align_to.model if isinstance(plan.align_to, Study) else plan.align_to
+        reference = None if earlier is None else saved_model(earlier)[0]
         files = _files(source, plan)
         place = None if out is None else destination(out, files)
         with opening(source) as opener:

@@ -98,6 +98,10 @@ class Records(Data):
         warn(Notice.of("sample", template, counted(len(sample), "row"), warns=True))
         return self._split(sample)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickled study holds the rows themselves, since the file's chunks do not travel."""
+        return Data, (self.everything,)
+
     def batches(self, task: str, labelled: bool = True) -> Iterator[Inputs]:
         return map(self._split, self._frames(task, labelled))
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ordinate.messages import require_choice
+from ordinate.show.selection import Selection
 from ordinate.study.findings import Findings
 from ordinate.study.json_output import as_json
 from ordinate.study.noting import noting
@@ -36,8 +37,9 @@ class Study(Findings):
 
         `options` are those of a model's `plot`, such as `dims` or `select`, and override the plan's.
         """
+        chosen = [options.pop(name, None) for name in ("select", "min_contribution", "min_cos2")]
         with noting(self.remarks):
-            if not (maps := self.maps(**options)):
+            if not (maps := self.maps(selection=Selection(*chosen), **options)):
                 return self.model.plot()  # It says why there is nothing to draw.
             require_choice("name", name, maps)
             return self.model.draw(maps[name], ax)

@@ -35,21 +35,46 @@ def meadows(effect, random, known=0.0, link=0.0, unevenness=0.6, grouped=None, s
     return Study(random.negative_binomial(1.5, 1.5 / (1.5 + means)), variables, design=design)
 
 
+def visits(effect, random, tested, subjects=24, dropouts="random"):
+    """Counts of subjects that each keep one `diet`, and are seen in 2 to 6 weeks. `age` rises with the weeks.
+
+    The term that is `tested` has this effect, and the other a real one. Subjects differ, and their visits correlate at
+    0.7 from week to week. The first diet's subjects are older, and may also be the ones that leave early.
+    """
+    diets, most = np.arange(subjects) % 2, 6
+    counts = (
+        random.integers(2, most + 1, subjects)
+        if dropouts == "random"
+        else random.integers(2 + 2 * diets, 5 + 2 * diets)
+    )
+    subject, week = np.nonzero(np.arange(most) < counts[:, None])
+    lags = np.abs(np.subtract.outer(range(most), range(most)))
+    drift = random.multivariate_normal(np.zeros(most), 0.25 + 0.25 * 0.7**lags, (subjects, 15))[subject, :, week]
+    age = (random.normal(size=subjects) - diets)[subject] + week / 52
+    sizes = {"diet": 0.5, "week": 0.5} | dict.fromkeys(tested, effect)
+    gradients = np.column_stack([2 * sizes["diet"] * diets[subject], sizes["week"] * week / 2])
+    means = np.exp(gradients @ [np.cos(ANGLES), np.sin(ANGLES)] + drift) * np.linspace(3, 12, 15)
+    counts = random.negative_binomial(5, 5 / (5 + means * random.lognormal(0, 0.6, (len(week), 1))))
+    variables = pd.DataFrame({"diet": np.where(diets[subject], "a", "b"), "week": week, "age": age})
+    return Study(counts, variables.assign(visit=pd.Categorical(week)), design={"clusters": subject})
+
+
 def constrained(model, by, row, study, random):
     test = permutation_test(model, study.X, study.y, PERMUTATIONS, by=by, random_state=random, **study.design)
     return test.table.loc[row, "p"]
 
 
 def outside(name, study, random):
-    return associate(CA().fit(study.X), study.X, study.y[[name]], PERMUTATIONS, random_state=random).table["p"].item()
+    found = associate(CA().fit(study.X), study.X, study.y[[name]], PERMUTATIONS, random_state=random, **study.design)
+    return found.table["p"].item()
 
 
 def cases():
-    """Each test, with the settings of its data."""
+    """Each test, with what makes its data."""
     whole, alone = (partial(constrained, model, "model", "model") for model in (CCA(), CCA(1, constraints=["new"])))
     partial_cca = partial(constrained, CCA(conditions=["known"]), "model", "model")
     beside = {"known": 0.6, "link": 0.6}
-    return {
+    plain = {
         "CCA, the model": (whole, {}),
         "CCA, the model, sites that differ hundredfold in size": (whole, {"unevenness": 1.3}),
         "CCA, the first axis": (partial(constrained, CCA(1), "axis", "dim1"), {}),
@@ -62,18 +87,45 @@ def cases():
         "RDA, Hellinger, the model": (partial(constrained, RDA(geometry="hellinger"), "model", "model"), {}),
         "`associate`, a number on a CA": (partial(outside, "new"), {}),
     }
+    return {name: (test, partial(meadows, **settings)) for name, (test, settings) in plain.items()} | repeated_cases()
 
 
-def is_found(test, effect, settings, random):
-    return [test(meadows(effect, random, **settings), random) <= 0.05]
+def repeated_cases():
+    def case(by, row, tested=None, model=CCA, terms=("diet", "week"), conditions=None, **settings):
+        estimator = model(1, constraints=list(terms), conditions=conditions)
+        return partial(constrained, estimator, by, row), partial(visits, tested=tested or [row], **settings)
+
+    hellinger = partial(RDA, geometry="hellinger")
+    named = {
+        "CCA, diet": case("margin", "diet"),
+        "CCA, week": case("margin", "week"),
+        "CCA, week as a factor": case("term", "visit", ["week"], terms=("diet", "visit")),
+        "CCA, the model of both": case("model", "model", ["diet", "week"]),
+        "CCA, diet, 12 subjects": case("margin", "diet", subjects=12),
+        "CCA, week, 12 subjects": case("margin", "week", subjects=12),
+        "CCA, diet, one diet leaves early": case("margin", "diet", dropouts="diet"),
+        "CCA, week, one diet leaves early": case("margin", "week", dropouts="diet"),
+        "CCA, diet beside age": case("margin", "diet", terms=("diet", "age", "week")),
+        "CCA, diet's axis, week as a condition": case("axis", "dim1", ["diet"], terms=["diet"], conditions=["week"]),
+        "CCA, the first axis of week as a factor": case("axis", "dim1", ["week"], terms=["visit"], conditions=["diet"]),
+        "RDA, Hellinger, diet": case("term", "diet", model=hellinger),
+        "RDA, Hellinger, week": case("term", "week", model=hellinger),
+        "`associate`, diet": (partial(outside, "diet"), partial(visits, tested=["diet"])),
+        "`associate`, week": (partial(outside, "week"), partial(visits, tested=["week"])),
+    }
+    return {f"Repeated measures: {name}": case for name, case in named.items()}
+
+
+def is_found(test, data, effect, random):
+    return [test(data(effect, random), random) <= 0.05]
 
 
 def main(count, part):
     print("| Test | False alarms | Power |\n|---|---|---|")
-    for name, (test, settings) in cases().items():
+    for name, (test, data) in cases().items():
         if part in name:
             [level], [power] = (
-                rate(partial(is_found, test, size, settings), runs) for size, runs in ((0, count), (0.5, count // 10))
+                rate(partial(is_found, test, data, size), runs) for size, runs in ((0, count), (0.5, count // 10))
             )
             print(f"| {name} | {level:.1%} | {power:.1%} |", flush=True)
     print("\n| 95% regions of the columns | Coverage |\n|---|---|")

@@ -11,7 +11,7 @@ from scipy import sparse
 from ordinate.caching import cached_property
 from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Labels
-from ordinate.data.inputs import as_frame, as_series, order_of
+from ordinate.data.inputs import are_positions, as_frame, as_series, is_text, of_one_type, order_of
 from ordinate.data.parameters import as_list
 from ordinate.data.schema import Schema
 from ordinate.linalg.arrays import Codes, Mask, Matrix
@@ -35,23 +35,44 @@ def as_table(values: Any, name: str, like: pd.Index | None = None) -> pd.DataFra
 
 
 def beside(table: pd.DataFrame, rows: Labels, name: str) -> pd.DataFrame:
-    """Give the table the order and the labels of X. Rows match by label if both have text, and else by position."""
-    are_text = rows.are_names and table.index.inferred_type == rows.index.inferred_type == "string"
-    if are_text and table.index.is_unique and (found := table.index.get_indexer(rows.index)).max(initial=-1) >= 0:
-        if (found < 0).any():
-            raise InputError(
-                f"{name} lacks the row {listed(rows.index[found < 0])} of X. Add it, or to match by position, "
-                f"pass {name}.reset_index(drop=True)."
-            )
-        return table.iloc[found]
-    if len(table) != len(rows):
+    """Give the table the order and the labels of X. Rows match by label if it has those of X, and else by position."""
+    table = _labelled_by_column(table, rows, name)
+    # Positions that pandas gave by default say nothing of the order.
+    is_unlabelled = isinstance(table.index, pd.RangeIndex) and are_positions(table.index)
+    order = None if is_unlabelled else order_of(table.index, rows, name)
+    if order is None and len(table) != len(rows):
         raise InputError(
             f"{name} has {counted(len(table), 'row')} and X has {len(rows):,}: inconsistent numbers of samples. "
             "Pass one row for each."
         )
-    # Positions that pandas gave by default say nothing of the order.
-    order = slice(None) if isinstance(table.index, pd.RangeIndex) else order_of(table.index, rows, name)
-    return table.iloc[order].set_axis(rows.index)
+    return (table if order is None else table.iloc[order]).set_axis(rows.index)
+
+
+def _labelled_by_column(table: pd.DataFrame, rows: Labels, name: str) -> pd.DataFrame:
+    """Make an index of the column that holds the labels of X, unless the table's own index has them."""
+
+    def share_in(labels: pd.Index) -> float:
+        theirs, own = of_one_type(labels, rows.index)
+        return float(own.isin(theirs).mean())
+
+    has_labels = rows.are_names and rows.index.nlevels == 1 and not are_positions(rows.index)
+    if not has_labels or table.shape[1] < 2 or table.index.equals(rows.index):
+        return table
+    if table.index.nlevels == 1 and not are_positions(table.index) and share_in(table.index) == 1:
+        return table
+    for column, values in table.items():
+        labels = pd.Index(values)
+        if not labels.is_unique or (share := share_in(labels)) <= 0.5:
+            continue
+        if is_text(labels):
+            return table.drop(columns=[column]).set_axis(labels)
+        # Numbers may be a variable, such as a rank, that has the same values by chance.
+        if share == 1 and not pd.Index.equals(*of_one_type(labels, rows.index)):
+            raise InputError(
+                f"The column {quoted(column)} of {name} has the labels of X in another order. To match by it, pass "
+                f"{name}.set_index({quoted(column)}).loc[X.index]; to match by position, pass {name}.set_axis(X.index)."
+            )
+    return table
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from ordinate.linalg.arrays import EPSILON, Mask, Matrix, Vector, ratio
+from ordinate.linalg.arrays import EPSILON, Codes, Mask, Matrix, Vector, ratio
+from ordinate.linalg.tables import membership
 
 ALIASED = 1e-7
 """A column of which earlier ones leave less than this share of the norm adds nothing to them."""
@@ -20,6 +21,11 @@ def orthonormal(columns: Matrix) -> tuple[Matrix, Mask]:
         if (length := np.linalg.norm(column)) >= ALIASED:
             basis[rank], kept[at], rank = column / length, True, rank + 1
     return basis[:rank].T, kept
+
+
+def group_means(columns: Matrix, shares: Vector, groups: Codes) -> Matrix:
+    masses = np.bincount(groups, shares)
+    return np.asarray(membership(groups, shares / masses[groups], len(masses)) @ columns)
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,11 @@ class Regressors:
         tall, square = linalg.qr(ratio(offsets, deviations), mode="economic", check_finite=False)
         basis, kept = orthonormal(square)
         return cls(deviations, kept, tall @ basis / roots, basis.T @ square)
+
+    @property
+    def standardized(self) -> Matrix:
+        """Give every column with the mean 0 and the variance 1. A constant one is zero."""
+        return np.asarray(self.scores @ self.correlations)
 
     @property
     def coefficients(self) -> Matrix:

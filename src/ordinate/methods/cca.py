@@ -77,6 +77,8 @@ class CCA(ConstrainedMethod):
         # A column lies at the mean of the standard fitted rows that it occurs in.
         placement = Placement(np.asarray(fitted.standard), fitted.squared_distances)
         _, of_columns = placed(read.table.rows, read.table.sides[0], placement, fitted.deviations)
-        alone = lone_points(placement.standard, fitted.weights, labels=fitted.labels)
+        alone = lone_points(
+            points["rows"].coordinates / np.sqrt(fit.details["variances"]), fitted.weights, labels=fitted.labels
+        )
         details = {"row_conditions": conditions}  # These rows are no individuals, so a file may hold them.
         return replace(fit, column_projection=of_columns).adding(alone, points=points, details=details)

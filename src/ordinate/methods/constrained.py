@@ -113,6 +113,8 @@ class ConstrainedMethod(Method):
             conditions = canonical.regressors.scores[:, : canonical.held].copy()
             rows = _placed(fit, read.rows, conditions)
             fitted = canonical.fitted_points(rows.labels, canonical.regressors.scores, rows.weights)
+            # A row has one contribution, which is that of the place where it is drawn.
+            fitted = replace(fitted, shares=rows.shares)
             self._keep(self._with_rows(fit, {"rows": rows, "fitted_rows": fitted}, read, conditions))
         self._row_conditions = conditions
         return self

@@ -78,7 +78,7 @@ class RDA(ConstrainedMethod):
         if self.geometry == "euclidean":
             remedy = Message.of("{option:geometry=standardized}; if they are counts, {option:geometry=hellinger}")
             notices += dominant_units(Axes(triplet, fit.spectrum, fit.projection.vectors, fit.total), remedy)
-        notices += lone_points(np.asarray(points["fitted_rows"].standard), read.space.shares)
+        notices += lone_points(points["rows"].coordinates / np.sqrt(fit.details["variances"]), read.space.shares)
         return replace(fit, size=triplet.sums.size).adding(
             notices, individuals=points, details={"coding": CODINGS[self.geometry]}
         )

@@ -8,11 +8,11 @@ import numpy as np
 from ordinate.caching import cached_property
 from ordinate.data.rows import Rows
 from ordinate.data.sums import Sums
-from ordinate.linalg.arrays import Matrix, Vector, ratio, rescaled
+from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio, rescaled
 from ordinate.linalg.correspondence import standard_coordinates
 from ordinate.linalg.covariance import ImplicitCovariance
 from ordinate.linalg.eigen import SQUARE_PREFERRED, WHOLE_SPECTRUM, Operator, Spectrum, decompose
-from ordinate.linalg.tables import Sparse
+from ordinate.linalg.tables import Sparse, membership
 from ordinate.ordination.triplet import Triplet
 
 _MOST_DENSE_CELLS = 50_000_000
@@ -37,6 +37,9 @@ class Space(Protocol):
 
     def products(self, basis: Matrix, coefficients: Matrix | None = None) -> Matrix:
         """Give BKB', whose trace is the inertia that the scores explain. B may be a stack, of any scores."""
+
+    def between(self, groups: Codes) -> float:
+        """Give the inertia of the groups' weighted means, which is the sum over groups of 1'DKD1 / 1'D1."""
 
     def axes(self, basis: Matrix, coefficients: Matrix, count: int | None) -> Spectrum:
         """Give the positive eigenvalues of BKB', and `count` vectors V for which TV are the rows on those axes."""
@@ -68,6 +71,12 @@ class TableSpace:
         if coefficients is None:
             coefficients = self._condensed(basis.reshape(-1, len(self.shares))).reshape(*basis.shape[:-1], -1)
         return np.asarray(coefficients @ coefficients.mT)
+
+    def between(self, groups: Codes) -> float:
+        masses = np.bincount(groups, self.shares)
+        rows, remaining = self.rows.table.centred(self.covariance.centre, self.shares)
+        sums = membership(groups, self.shares / np.sqrt(masses[groups]), len(masses)) @ rows
+        return float(((sums * sums).sum(axis=0) - remaining**2) @ self.scale**2)
 
     def axes(self, basis: Matrix, coefficients: Matrix, count: int | None) -> Spectrum:
         # The SVD of BY keeps the digits of a small axis, which BKB' has squared away.

@@ -1,26 +1,28 @@
 """Permutation tests and the bootstrap of a constrained ordination."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ordinate.data.design import Design
-from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, ratio
+from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
 from ordinate.linalg.eigen import padded
 from ordinate.linalg.permuted_fits import PermutedFits
-from ordinate.linalg.regression import Regressors, orthonormal
 from ordinate.linalg.threads import own_threads
 from ordinate.messages import Message
 from ordinate.ordination.canonical import Canonical
+from ordinate.ordination.levels import Level
 from ordinate.ordination.points import dims
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.spaces import TableSpace
-from ordinate.resample.draws import Random, Resampling, p_values
-from ordinate.resample.permutations import TIED, Permutations, permutations_of
+from ordinate.resample.draws import Random, Resampling
+from ordinate.resample.level_tests import level_tests
+from ordinate.resample.permutations import Permutations
 from ordinate.resample.resampler import Base, PointSet, Resampler, Solution
 from ordinate.resample.significance import PermutationTest
+from ordinate.resample.term_levels import BETWEEN, WITHIN, independence, level_sentences, term_levels, with_levels
 from ordinate.show.summary import Section
 
 TESTS = {
@@ -43,7 +45,8 @@ class ConstraintTest(PermutationTest):
     Attributes
     ----------
     table : DataFrame
-        Each test has a row, with its degrees of freedom `df`, the `inertia` in question, `F` and `p`.
+        Each test has a row, with its degrees of freedom `df`, the `inertia` in question, `F` and `p`. With clusters,
+        these are at the `level` that a further column names. A test that could not be made has no `p`.
     adjusted_r_squared : float
         The share of the inertia that the constraints explain, less what as many random ones would.
     p_values, n_significant
@@ -63,84 +66,93 @@ class ConstraintTest(PermutationTest):
 
 
 def constraint_test(fit: Canonical, permutations: Permutations, has_masses: bool) -> ConstraintTest:
-    """Test F = (inertia / df) / (residual inertia / its df) by permuting the rows of the constraints, in any space.
+    """Test F = (inertia / df) / (residual inertia / its df), in any space, and each constraint at its own level.
 
     The space and the conditions stay in place. `has_masses` says that the rows' weights came from the data, as in CCA.
     """
-    by, level, design = permutations.resampling.by, permutations.resampling.level, permutations.design
-    own = fit.terms.columns[fit.regressors.kept & fit.terms.is_constraint]
-    constraints = Regressors.of(fit.terms.variables.values[:, own], fit.space.shares).scores
-    labels, freedoms, explained = _of_axes(fit, constraints) if by == "axis" else _of_terms(fit, constraints, by)
-    observed = explained(np.arange(len(constraints))[None])
-    permuted = permutations.null(explained, max(len(constraints), fit.space.width) * fit.rank)
-    tested, together = np.concatenate([observed, permuted]).T
-    # An exact fit leaves only rounding, which must not decide between two of them.
-    residuals = np.maximum(fit.space.total - fit.inertias[0] - together.T, fit.space.rounding)
-    statistics = tested.T / np.where(freedoms > 0, freedoms, np.nan) / (residuals / fit.freedom)
-    found = p_values(statistics[0], statistics[1:], TIED)
-    found = np.maximum.accumulate(found) if by == "axis" else found
-    inertias, adjusted = tested[:, 0], _adjusted_r_squared(fit, permutations, has_masses, together[0, 1:])
-    table = pd.DataFrame({"df": freedoms, "inertia": inertias, "F": statistics[0], "p": found}, labels)
-    sentences = [
-        f"From {len(permuted):,} {permutations_of('the constraints', design)}, which take {design} to be "
-        f"independent. {TESTS[by]}",
-    ]
+    by, design, count = permutations.resampling.by, permutations.design, len(permutations)
+    terms = term_levels(fit.terms.variables, permutations).assign(term=np.arange(len(fit.terms.names)))
+    terms, tables, permuted = terms.iloc[fit.terms.condition_count :].copy(), [], np.empty(0)
+    for name in terms["level"].unique():
+        own = terms[terms["level"] == name]
+        table, permuted = _at_level(fit, permutations, name, own)
+        terms.loc[own.index, "obstacle"] = obstacles = _obstacles(own, table, by)
+        can_be_tested = obstacles == "" if by in ("term", "margin") else np.full(len(table), (obstacles == "").any())
+        tables.append(table.assign(p=table["p"].where(can_be_tested), level=name))
+    # A level at which the constraints have no degree of freedom has no part in the model or its axes.
+    joint = [table for table in tables if table["df"].any()] or tables
+    if by == "axis":
+        table, remarks = _of_axes(fit, joint)
+    elif by == "model":
+        table, remarks = _of_model(fit, joint)
+    else:
+        table, remarks = pd.concat(tables).loc[terms.index], []
+    if table["p"].isna().all():
+        sentences = list(level_sentences(terms[terms["obstacle"] != ""], design, count))
+    else:
+        sentences = [
+            f"{independence('the constraints', design, count)} {TESTS[by]}",
+            *level_sentences(terms, design, count),
+        ]
+    table = with_levels(table, design)
+    adjusted = _adjusted_r_squared(fit, permutations, has_masses, permuted)
     if by == "model":
         share = fit.inertias[1] / fit.space.total
-        sentences.append(f"They explain {share:.1%} of the inertia, or {adjusted:z.1%} adjusted for their number.")
-    if (freedoms == 0).any():
-        sentences.append("A constraint with no degree of freedom follows from the others, and was not tested.")
-    return ConstraintTest(inertias, found, level, len(permuted), tuple(sentences), by, table, adjusted)
+        remarks.append(
+            f"The constraints explain {share:.1%} of the inertia, or {adjusted:z.1%} adjusted for their number."
+        )
+    found = table["inertia"].to_numpy(), table["p"].to_numpy(), permutations.resampling.level, count
+    return ConstraintTest(*found, (*sentences, *remarks), by, table, adjusted)
 
 
-_Tests = tuple[pd.Index, Codes, Callable[[Codes], Matrix]]
-"""Some tests are their labels, their degrees of freedom, and a function of permutations.
-
-For each permutation and test, it gives the inertia in question and that of all the constraints together.
-"""
-
-
-def _of_axes(fit: Canonical, constraints: Matrix) -> _Tests:
-    """An axis is tested by the first eigenvalue of what is left once the earlier axes have joined the conditions."""
-    conditions, scores = np.hsplit(fit.regressors.scores, [fit.held])
-    axes, values = scores @ np.linalg.qr(fit.rotation, mode="complete")[0], fit.spectrum.leading
-
-    def of_axis(axis: int, permutations: Codes) -> Matrix:
-        columns, held = axes[:, axis:] if axis else constraints, np.hstack([conditions, axes[:, :axis]])
-        fits = PermutedFits.of(columns, permutations, held, fit.space.shares, fit.space.products)
-        return np.column_stack([fits.first_eigenvalues(), values[:axis].sum() + fits.inertias()])
-
-    def explained(permutations: Codes) -> Matrix:
-        return np.stack([of_axis(axis, permutations) for axis in range(len(values))], axis=1)
-
-    return pd.Index(dims(len(values))), np.ones(len(values), dtype=np.int64), explained
-
-
-def _of_terms(fit: Canonical, constraints: Matrix, by: str) -> _Tests:
-    """A term is tested by what a larger model explains beyond a smaller. Each is a span of the `constraints`."""
-    conditions, everything = fit.regressors.scores[:, : fit.held], np.eye(constraints.shape[1])
-    overlap = fit.basis[fit.held :] @ constraints  # It takes a span to what the conditions leave of it.
-
-    def span(columns: Mask) -> Matrix:
-        # A column that was aliased counts again once the term that it followed from is gone.
-        basis, _ = orthonormal(fit.regressors.correlations[fit.held :, columns & fit.terms.is_constraint])
-        return np.asarray(np.linalg.qr(np.linalg.solve(overlap, basis))[0])
-
-    sources, terms = fit.terms.sources, range(fit.terms.condition_count, len(fit.terms.names))
-    if by == "model":
-        models = [(everything[:, :0], everything)]
-    elif by == "term":
-        models = [(span(sources < term), span(sources <= term)) for term in terms]
+def _at_level(
+    fit: Canonical, permutations: Permutations, name: str, terms: pd.DataFrame
+) -> tuple[pd.DataFrame, Vector]:
+    """Make the tests of the level of this name, to which these terms belong."""
+    by, clusters = permutations.resampling.by, permutations.design.units
+    if name == BETWEEN:
+        level, permutations = Level.between(fit, clusters), permutations.of_clusters()
     else:
-        models = [(span(sources != term), everything) for term in terms]
+        level = Level.within(fit, clusters) if name == WITHIN else Level.of_rows(fit)
+    if by == "axis":
+        tests = pd.Series(range(len(fit.spectrum.leading)), dims(len(fit.spectrum.leading)))
+    else:
+        tests = pd.Series([0], ["model"]) if by == "model" else terms["term"]
+    table, permuted = level_tests(level, [level.hypothesis(by, at) for at in tests], permutations, name == WITHIN)
+    return table.set_axis(tests.index), permuted
 
-    def explained(permutations: Codes) -> Matrix:
-        fits = PermutedFits.of(constraints, permutations, conditions, fit.space.shares, fit.space.products)
-        gains = np.column_stack([fits.inertias(larger) - fits.inertias(smaller) for smaller, larger in models])
-        return np.stack(np.broadcast_arrays(np.maximum(gains, 0.0), fits.inertias()[:, None]), axis=2)
 
-    labels = pd.Index(["model"]) if by == "model" else fit.terms.names[terms]
-    return labels, np.array([larger.shape[1] - smaller.shape[1] for smaller, larger in models]), explained
+def _obstacles(terms: pd.DataFrame, table: pd.DataFrame, by: str) -> Any:
+    """Say why each of one level's terms cannot be tested, by its own row of the table or else by the first."""
+    rows = table if by in ("term", "margin") else table.iloc[[0] * len(terms)]
+    reasons = [
+        "it has no degree of freedom beside the other variables",
+        "the clusters leave no residual degree of freedom",
+    ]
+    return np.select([terms["obstacle"] != "", rows["df"] == 0, rows["F"].isna()], [terms["obstacle"], *reasons], "")
+
+
+def _of_axes(fit: Canonical, levels: list[pd.DataFrame]) -> tuple[pd.DataFrame, list[str]]:
+    """An axis is real only if those before it are, so p never falls."""
+    table = levels[0].assign(p=np.maximum.accumulate(levels[0]["p"].to_numpy()))
+    if len(levels) == 1:
+        return table, []
+    remark = (
+        "The axes were not tested, because they mix constraints that vary between clusters with others that vary "
+        "within them. Judge them by the tests of the constraints."
+    )
+    return table.assign(df=1, inertia=fit.spectrum.leading, F=np.nan, p=np.nan), [remark]
+
+
+def _of_model(fit: Canonical, levels: list[pd.DataFrame]) -> tuple[pd.DataFrame, list[str]]:
+    """With tests at two levels, p is twice the smaller of theirs, by Bonferroni's rule."""
+    tested = [table for table in levels if table["p"].notna().all()] or levels[:1]
+    if len(tested) == 1:
+        return tested[0], []
+    both = pd.concat(tested)
+    parts = " and ".join(f"{row.p:.3g} {row.level} (F = {row.F:.3g} on {row.df} df)" for row in both.itertuples())
+    row = {"df": fit.rank, "inertia": fit.inertias[1], "F": np.nan, "p": min(2 * both["p"].min(), 1.0), "level": "both"}
+    return pd.DataFrame(row, ["model"]), [f"p is twice the smaller of {parts}."]
 
 
 def _adjusted_r_squared(fit: Canonical, permutations: Permutations, has_masses: bool, permuted: Vector) -> float:
@@ -151,12 +163,13 @@ def _adjusted_r_squared(fit: Canonical, permutations: Permutations, has_masses: 
     space, scores, design = fit.space, fit.regressors.scores, permutations.design
 
     def explained(drawn: Codes) -> Matrix:
-        fits = PermutedFits.of(scores, drawn, scores[:, :0], space.shares, space.products)
-        return np.column_stack([fits.inertias(np.eye(scores.shape[1])[:, : fit.held]), fits.inertias()])
+        fits = PermutedFits.of(scores.take(drawn.T, axis=0), scores[:, :0], space.shares, space.products)
+        together, constraints = fits.inertias(), np.eye(scores.shape[1])[None, :, fit.held :]
+        return np.column_stack([together - fits.losses(constraints).sum(axis=(1, 2)), together])
 
     if not has_masses:
         expected = np.array([fit.held, fit.held + fit.rank]) / (len(scores) - 1)
-    elif not fit.held and design.clusters is None and design.names is None:
+    elif not fit.held and design.is_simple and len(permuted):
         expected = np.array([0.0, permuted.mean() / space.total])
     else:
         # Permutations inside strata would keep what the strata explain.

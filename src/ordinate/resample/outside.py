@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,14 @@ from ordinate.data.inputs import as_frame
 from ordinate.data.parameters import as_list, require_count
 from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, ratio
-from ordinate.linalg.regression import Regressors
+from ordinate.linalg.regression import Regressors, group_means
 from ordinate.linalg.threads import own_threads
 from ordinate.messages import InputError, Message, Words, counted, joined, listed, quoted
+from ordinate.ordination.levels import deviations_within
 from ordinate.ordination.points import Points, axis_name, axis_names, by_axis
 from ordinate.resample.draws import Resampling, generator, p_values
-from ordinate.resample.permutations import TIED, Permutations, permutations_of
+from ordinate.resample.permutations import TIED, Permutations
+from ordinate.resample.term_levels import WITHIN, independence, level_sentences, term_levels, with_levels
 from ordinate.show.description import Fitted, Layout
 from ordinate.show.sections import table_section
 from ordinate.show.summary import Finding, Section
@@ -37,7 +40,8 @@ class OutsideFit(Finding):
     Attributes
     ----------
     table : DataFrame
-        For each variable, `r_squared` and its `p`.
+        For each variable, `r_squared` and its `p`, which is NaN if it could not be tested. With clusters, `level`
+        says whether the test was made between them or within them.
     directions : DataFrame
         For each number, the unit vector along which it grows fastest, in principal coordinates.
     correlations, centroids : DataFrame
@@ -87,7 +91,7 @@ class OutsideFit(Finding):
         points = Points(self.centroids.index, means, ones, (means**2).sum(axis=1), axes).as_supplementary()
         layers = arrow_layer("Outside variables", self.correlations, True)
         layers += centroid_layer("Outside categories", points, len(dims) == 1)
-        weak = self.table.index[~(self.table["p"] <= _LEVEL)]
+        weak = self.table.index[self.table["p"] > _LEVEL]
         remark = Message.of("No better than chance on {} (p > {}): {}.", _plane(self.axes), _LEVEL, listed(weak))
         return Layout(layers, [remark] if len(weak) else [])
 
@@ -122,9 +126,10 @@ def associate(
     y : table, optional
         For CCA and RDA with conditions, a table that holds those. The fitted rows keep the conditions of the fit.
     permutations : array, optional
-        Your own permutations of the rows, one to a row of the array, counted from 0.
+        Your own permutations of the rows, one to a row of the array, counted from 0. vegan's are their inverses.
     clusters, strata : one label a row, optional
-        Permutations stay within strata, and move clusters whole.
+        Permutations stay within strata. A variable that is constant in each cluster is tested between clusters, and
+        any other within them.
     dims : list of int, default (1, 2)
         The axes, counted from 1.
     random_state : int, Generator or None, default 0
@@ -152,15 +157,15 @@ def associate(
             parts.append(_fit_variables(variables, points.coordinates[rows], shares, axes, allowed))
     fits, directions, correlations, centroids, sizes = (pd.concat(tables) for tables in zip(*parts, strict=True))
     count = n_permutations if permutations is None else len(permutations)
-    template = (
-        "r squared is on {}. p is from {:,} {}, which take {} to be independent. "
-        "It holds only for a variable that took no part in the map."
+    fits, caution = fits.loc[table.columns], "A p holds only for a variable that took no part in the map."
+    opening = Message.of(
+        "r squared is on {}. {} {}", _plane(axes), independence("each variable", design, count), caution
     )
-    null = permutations_of("each variable", design)
-    sentences: list[Words] = [Message.of(template, _plane(axes), count, null, design)]
+    sentences: list[Words] = [opening, *level_sentences(fits, design, count)]
     if len(gapped := table.columns[table[masses > 0].isna().any()]):
         sentences.append(f"Fitted on the rows that have a value: {listed(gapped)}.")
-    return OutsideFit(fits.loc[table.columns], directions, correlations, centroids, sizes, axes, tuple(sentences))
+    fits = with_levels(fits[["r_squared", "p", "level"]], design)
+    return OutsideFit(fits, directions, correlations, centroids, sizes, axes, tuple(sentences))
 
 
 def _plane(axes: list[int]) -> Message:
@@ -218,26 +223,50 @@ def _fit_variables(
     factors = (encoding.sources[encoding.is_level, None] == encoding.categorical).astype(np.float64)
     to_principal = plane.correlations * plane.deviations
 
-    def r_squared(drawn: Codes) -> Matrix:
+    def r_squared(columns: Matrix, weighted: Matrix, drawn: Codes) -> Matrix:
         # Moving the map under the variables is the same as permuting these, and far less to move.
-        moved = np.empty((len(shares), len(drawn), weighted.shape[1]))
+        moved = np.empty((len(weighted), len(drawn), weighted.shape[1]))
         moved[drawn, np.arange(len(drawn))[:, None]] = weighted
-        sums = (columns @ moved.reshape(len(shares), -1)).reshape(len(columns), *moved.shape[1:])
+        sums = (columns @ moved.reshape(len(weighted), -1)).reshape(len(columns), *moved.shape[1:])
         first, second, levels = np.split(sums, [numbers.shape[1], 2 * numbers.shape[1]])
         of_numbers = ratio((first[..., 1:] ** 2).sum(axis=2), second[..., 0] - first[..., 0] ** 2)
         between = ((levels[..., 1:] @ to_principal) ** 2).sum(axis=2) / levels[..., 0]
         return np.vstack([of_numbers, ratio(factors.T @ between, (plane.deviations**2).sum())]).T
 
-    [observed] = r_squared(np.arange(len(shares))[None])
-    null = permutations.null(r_squared, max(columns.shape) * weighted.shape[1])
-    names = encoding.columns.index[np.concatenate([encoding.numeric, encoding.categorical])]
-    numeric, slopes = names[: numbers.shape[1]], numbers.T @ weighted[:, 1:] @ plane.coefficients.T
+    [observed] = r_squared(columns, weighted, np.arange(len(shares))[None])
+    design, cells = permutations.design, max(columns.shape) * weighted.shape[1]
+    if design.clusters is None:
+        null = permutations.null(partial(r_squared, columns, weighted), cells)
+    else:
+        clusters = group_means(columns.T, shares, design.units).T, design.by_unit() @ weighted
+        null = permutations.of_clusters().null(partial(r_squared, *clusters), cells)
+    order = np.concatenate([encoding.numeric, encoding.categorical])
+    fits = term_levels(variables, permutations).iloc[order].assign(r_squared=observed, p=p_values(observed, null, TIED))
+    for at in np.flatnonzero(fits["level"] == WITHIN):
+        axes_as_used = plane.scores if at < numbers.shape[1] else centred[:, axes]
+        own = variables.values[:, encoding.sources == order[at]]
+        fits.iloc[at, -1] = _p_within(own, axes_as_used, shares, permutations)
+    fits["p"] = fits["p"].where(fits["obstacle"] == "")
+    numeric, slopes = fits.index[: numbers.shape[1]], numbers.T @ weighted[:, 1:] @ plane.coefficients.T
     directions = ratio(slopes, np.linalg.norm(slopes, axis=1, keepdims=True))
     levels = encoding.labels[encoding.is_level] if encoding.variables else category_index([], [])
     return (
-        pd.DataFrame({"r_squared": observed, "p": p_values(observed, null, TIED)}, names),
+        fits,
         pd.DataFrame(directions, numeric, axis_names(centred.shape[1])[axes]),
         by_axis(ratio((numbers.T * shares) @ centred, np.sqrt(shares @ centred**2)), numeric),
         by_axis((members.T * shares) @ coordinates / (shares @ members)[:, None], levels),
         pd.Series(np.count_nonzero(members, axis=0), levels, name="rows"),
     )
+
+
+def _p_within(columns: Matrix, axes: Matrix, shares: Vector, permutations: Permutations) -> float:
+    """Test a variable within clusters, by the inertia |Q'D diag(s) Y|² under random signs s, one for each cluster.
+
+    Q holds the scores of its columns less their clusters' means, and Y the rows on the axes.
+    """
+    design = permutations.design
+    deviations = deviations_within(Regressors.of(columns, shares).standardized, shares, design.units)
+    scores, standard = Regressors.of(deviations, shares).scores, ratio(axes, np.sqrt(shares @ (axes**2).sum(axis=1)))
+    sums = np.hstack([design.by_unit(shares * axis) @ scores for axis in standard.T])
+    null = permutations.null_of_signs(lambda signs: ((signs @ sums) ** 2).sum(axis=1), max(sums.shape))
+    return float(p_values((sums.sum(axis=0) ** 2).sum(), null, TIED))

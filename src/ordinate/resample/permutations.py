@@ -1,7 +1,7 @@
 """Permutations of the rows that keep to how these were sampled, or that the user gives."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from ordinate.data.design import Design, permuted_within
 from ordinate.linalg.arrays import Codes, Matrix, spans
 from ordinate.linalg.threads import parallel_map
-from ordinate.messages import InputError, Option
+from ordinate.messages import InputError
 from ordinate.resample.draws import Random, Resampling
 
 TIED = 1.5e-8
@@ -28,6 +28,10 @@ class Permutations:
     @classmethod
     def of(cls, resampling: Resampling, design: Design, passed: int, kept: Codes) -> "Permutations":
         """The user's own permutations are of all the rows that were `passed`, and the design is of the `kept` ones."""
+        if design.names is not None and np.bincount(design.strata).max() == 1:
+            raise InputError.of(
+                "Nothing can be permuted: there is never another row to trade with. Check {option:strata}."
+            )
         if resampling.permutations is None:
             return cls(resampling, design)
         given = _read(resampling.permutations, passed, kept)
@@ -35,21 +39,32 @@ class Permutations:
             raise InputError("Give either your own permutations, or clusters and strata, but not both.")
         return cls(resampling, design, given)
 
+    def of_clusters(self) -> "Permutations":
+        """Give the permutations of a table that has one row for each cluster."""
+        strata = self.design.unit_strata
+        return replace(self, design=replace(self.design, clusters=np.arange(len(strata)), strata=strata))
+
     def null(self, statistics: Callable[[Codes], Matrix], cells: int) -> Matrix:
-        """The statistics of each permutation, from batches of them. The work on one holds so many `cells`."""
-        batch = max(1, _CELLS_PER_BATCH // cells)
-        if self.given is not None:
-            return np.concatenate(
-                list(parallel_map(statistics, [self.given[at] for at in spans(len(self.given), batch)]))
-            )
-        draw = _permuter(self.design)
-        return self.resampling.drawn("Permuting", lambda size, random: statistics(draw(size, random)), batch)
+        """Give the statistics of each permutation of the rows, in batches. The work on one holds so many `cells`."""
+        if self.given is None:
+            return self._drawn(statistics, _permuter(self.design), cells)
+        batches = [self.given[at] for at in spans(len(self.given), _batch(cells))]
+        return np.concatenate(list(parallel_map(statistics, batches)))
+
+    def null_of_signs(self, statistics: Callable[[Matrix], Matrix], cells: int) -> Matrix:
+        """Give the same for random signs, one for each cluster."""
+        clusters = len(self.design.unit_strata)
+        return self._drawn(statistics, lambda size, random: random.choice([-1.0, 1.0], (size, clusters)), cells)
+
+    def _drawn(self, statistics: Callable[[Any], Matrix], draw: Callable[[int, Random], Any], cells: int) -> Matrix:
+        return self.resampling.drawn("Permuting", lambda size, random: statistics(draw(size, random)), _batch(cells))
+
+    def __len__(self) -> int:
+        return self.resampling.count if self.given is None else len(self.given)
 
 
-def permutations_of(what: str, design: Design) -> str:
-    """The words for the permutations, in a test's sentence."""
-    how = "" if design.clusters is None else ", among whole clusters of equal size"
-    return f"permutations of {what}{how}{'' if design.names is None else ', within strata'}"
+def _batch(cells: int) -> int:
+    return max(1, _CELLS_PER_BATCH // cells)
 
 
 def _read(permutations: Any, passed: int, kept: Codes) -> Codes:
@@ -58,7 +73,7 @@ def _read(permutations: Any, passed: int, kept: Codes) -> Codes:
     if not is_table or (np.sort(given, axis=1) != np.arange(passed)).any():
         raise InputError(
             f"Each row of permutations must hold the numbers 0 to {passed - 1:,} once each, in any order. "
-            "Subtract 1 from those that R gives."
+            "vegan's count from 1 and are the inverses of ours: pass numpy.argsort(matrix, axis=1)."
         )
     place = np.full(passed, -1)
     place[kept] = np.arange(len(kept))
@@ -67,18 +82,10 @@ def _read(permutations: Any, passed: int, kept: Codes) -> Codes:
 
 
 def _permuter(design: Design) -> Callable[[int, Random], Codes]:
-    """Inside each stratum, rows trade places, or else whole clusters with others of their size."""
+    """Inside each stratum, the rows trade places."""
     if design.is_simple:
         return lambda size, random: random.permuted(np.tile(np.arange(len(design.strata)), (size, 1)), axis=1)
-    units, sizes = design.units, np.bincount(design.units)
-    alike = np.unique(design.unit_strata * (sizes.max() + 1) + sizes, return_inverse=True)[1]
-    if alike.max() + 1 == len(sizes):
-        unit, name = ("row", "strata") if design.clusters is None else ("cluster of the same size", "clusters")
-        raise InputError.of(
-            "Nothing can be permuted: there is never another {} to trade with. Check {}.", unit, Option(name)
-        )
-    rows, starts = np.argsort(units, kind="stable"), np.cumsum(sizes) - sizes
-    inside = np.argsort(rows) - starts[units]
+    rows = np.argsort(design.units)
     return lambda size, random: np.array(
-        [rows[starts[permuted_within(alike, random)][units] + inside] for _ in range(size)]
+        [rows[permuted_within(design.unit_strata, random)[design.units]] for _ in range(size)]
     )

@@ -68,6 +68,8 @@ class Layer:
     """Whether the labels are codes, which are worth reading only for a point that makes an axis."""
     is_rare: Mask | None = None
     """The points that rest on too few rows to set the frame."""
+    has_contributions: bool = True
+    """The arrows of constraints have none: their squared correlations, which overlap, only rank them."""
 
     def __len__(self) -> int:
         return len(self.points)

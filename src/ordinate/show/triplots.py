@@ -28,7 +28,7 @@ def arrow_layer(name: str, correlations: pd.DataFrame, is_supplementary: bool = 
     values = correlations.to_numpy()
     ones = np.ones(len(values))
     points = Points(correlations.index, values, ones, ones, np.ones(values.shape[1]), values**2, None, is_supplementary)
-    return [Layer(name, "variables", points, has_spokes=True)] if len(values) else []
+    return [Layer(name, "variables", points, has_spokes=True, has_contributions=False)] if len(values) else []
 
 
 def centroid_layer(name: str, points: Points | None, is_line: bool) -> list[Layer]:

@@ -3,6 +3,7 @@
 import pickle
 import tracemalloc
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -91,6 +92,10 @@ class GramSpace:
     def products(self, basis, coefficients=None):
         return basis @ self.gram @ basis.mT
 
+    def between(self, groups):
+        members = np.eye(groups.max() + 1)[groups].T * self.shares
+        return np.diag(self.products(members)) @ (1 / members.sum(axis=1))
+
     def axes(self, basis, coefficients, count):
         values, vectors = np.linalg.eigh(coefficients @ basis.T)
         found = Spectrum(values[::-1], vectors[:, ::-1][:, :count], True).above(self.rounding)
@@ -116,9 +121,13 @@ def test_a_space_of_euclidean_distances_gives_rda(conditions):
     assert_close(fit.centroids().flipped(signs).principal, model.centroids_.principal)
     assert_close(fit.centroids().cos2, model.centroids_.cos2)
     assert_close(fit.correlations() * signs, model.correlations_)
-    for by in TESTS:
-        permutations = Permutations(Resampling(199, 0.05, np.random.default_rng(0), by), Design.simple(20))
-        found, expected = constraint_test(fit, permutations, False), permutation_test(model, PLANTS, SITES, 199, by=by)
+    for by, clusters in product(TESTS, [None, np.arange(20) // 2]):
+        design = Design.of(Labels(SITES.index, True), clusters, None) or Design.simple(20)
+        permutations = Permutations(Resampling(199, 0.05, np.random.default_rng(0), by), design)
+        found, expected = (
+            constraint_test(fit, permutations, False),
+            permutation_test(model, PLANTS, SITES, 199, by=by, clusters=clusters),
+        )
         pd.testing.assert_frame_equal(found.table, expected.table, rtol=1e-10)
         assert_close(found.adjusted_r_squared, expected.adjusted_r_squared)
 
@@ -190,6 +199,59 @@ def test_the_second_table_is_matched_by_label_and_may_have_any_form():
     with pytest.raises(ValueError, match="another order"):
         CCA().fit(PLANTS, SITES.sort_values("A1"))
     assert CCA(1).fit(X, y["A1"].to_numpy()).vif_.to_dict() == {"y": pytest.approx(1)}
+
+
+ORDER = np.random.default_rng(0).permutation(20)
+NUMBERS, DATES = pd.RangeIndex(1, 21), pd.date_range("2020-01-01", periods=20)
+PAIRS = pd.MultiIndex.from_product([range(4), [*"abcde"]])
+
+
+@pytest.mark.parametrize(
+    ("own", "theirs"),
+    [
+        (NUMBERS, NUMBERS.astype(str)),
+        (NUMBERS, NUMBERS.map("{:03}".format)),
+        (NUMBERS.astype(str), NUMBERS.astype(float)),
+        (NUMBERS, pd.CategoricalIndex(NUMBERS.astype(str))),
+        (DATES, DATES.astype(str)),
+        (PAIRS, PAIRS.map(lambda pair: (str(pair[0]), pair[1]))),
+        (pd.Index([*range(19), "last"]), pd.Index([*map(str, range(19)), "last"])),
+    ],
+)
+def test_labels_of_another_type_are_matched(own, theirs):
+    def results(y):
+        X = PLANTS.set_axis(own)
+        pca = ordinate.PCA().fit(X, sample_weight=y["A1"])
+        outside = ordinate.associate(pca, X, y[TERMS], 19, clusters=y["Manure"]).table
+        return np.r_[CCA().fit(X, y[TERMS]).eigenvalues_, pca.eigenvalues_, outside["r_squared"], outside["p"]]
+
+    assert_close(results(SITES.set_axis(theirs).iloc[ORDER]), results(SITES.set_axis(own)))
+
+
+def test_labels_in_a_column_are_matched_and_doubtful_ones_refused():
+    X, y = (table.set_axis(NUMBERS).rename_axis("site") for table in (PLANTS, SITES[TERMS]))
+    expected = CCA().fit(X, y).eigenvalues_
+    for rename in (str, "site{}".format):
+        assert_close(CCA().fit(X.rename(rename), y.rename(rename).iloc[ORDER].reset_index()).eigenvalues_, expected)
+    assert_close(CCA().fit(X, y.rename(str).iloc[ORDER].reset_index()).eigenvalues_, expected)
+    ranked = y.assign(rank=ORDER + 1)
+    assert_close(CCA().fit(X, ranked).eigenvalues_, CCA().fit(X, y.assign(rank=ORDER)).eigenvalues_)
+    for doubtful in (y.iloc[ORDER].reset_index(), y[::-1], y.rename({7: 70}).iloc[ORDER]):
+        with pytest.raises(ValueError, match="another order"):
+            CCA().fit(X, doubtful)
+    with pytest.raises(ValueError, match="sample_weight lacks the row '7'"):
+        ordinate.PCA().fit(X.rename(str), sample_weight=y["A1"].rename({7: 70}).rename(str).iloc[ORDER])
+    # Labels that are shifted, or were reset, say nothing against the order.
+    for labels in (NUMBERS + 1, range(20)):
+        assert_close(CCA().fit(X, y.set_axis(labels)).eigenvalues_, expected)
+
+
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_a_row_has_one_contribution(model):
+    model = clone(model).fit(PLANTS, SITES)
+    squares = model.rows_.principal.pow(2).mul(model.rows_.masses, axis=0)
+    for points in (model.rows_, model.fitted_rows_):
+        assert_close(points.contributions, squares / squares.sum())
 
 
 def test_aliased_and_inflated_columns_are_named():
@@ -292,23 +354,43 @@ def test_a_partial_model_of_release_0_2_0_opens_and_asks_for_conditions():
         model.row_points(PLANTS)
 
 
-def test_permutations_stay_within_strata_and_move_clusters_whole():
+def test_whole_clusters_of_any_size_trade_places_within_strata():
     strata, clusters = np.arange(24) % 2, np.r_[np.arange(16) % 8, 8 + np.arange(8)]
     design = Design.of(Labels(pd.RangeIndex(24), False), clusters, strata)
-    drawn = Permutations(Resampling(200, 0.05, np.random.default_rng(0)), design).null(lambda batch: batch, 2**15)
-    assert (np.sort(drawn) == np.arange(24)).all()
-    assert (strata[drawn] == strata).all()
-    assert (clusters[drawn[:, :8]] == clusters[drawn[:, 8:16]]).all()
-    assert set(clusters[drawn[:, 0]]) == {0, 2, 4, 6}
+    permutations = Permutations(Resampling(200, 0.05, np.random.default_rng(0)), design).of_clusters()
+    drawn = permutations.null(lambda batch: batch, 2**15)
+    assert (np.sort(drawn) == np.arange(16)).all()
+    assert (design.unit_strata[drawn] == design.unit_strata).all()
+    assert set(drawn[:, 0]) == set(range(8))
+
+
+@pytest.mark.parametrize("by", ["term", "margin"])
+def test_terms_are_tested_by_their_definition_even_where_a_permutation_aliases_them(by):
+    random, counts = np.random.default_rng(0), PLANTS.to_numpy()[:8]
+    counts = counts[:, counts.any(axis=0)]
+    y = np.c_[np.eye(8)[:, :2], random.normal(size=8), np.eye(8)[:, 2]]
+    permutations = [np.arange(8)] + [random.permutation(8) for _ in range(60)]
+
+    def ratios(order):
+        def parts(terms):
+            return [part.sum() for part in by_definition(counts, np.c_[y[:, 0], y[order][:, terms]], 1)[:2]]
+
+        larger = [[1], [1, 2], [1, 2, 3]] if by == "term" else [[2, 3, 1], [1, 3, 2], [1, 2, 3]]
+        return [(parts(terms)[0] - parts(terms[:-1])[0]) / parts([1, 2, 3])[1] * 3 for terms in larger]
+
+    null = np.array([ratios(order) for order in permutations])
+    table = permutation_test(CCA(conditions=[0]), counts, y, by=by, permutations=permutations[1:]).table
+    assert_close(table["F"], null[0])
+    assert_close(table["p"], (null >= null[0] - 1e-8).mean(axis=0))
 
 
 def test_strata_take_their_effect_out_of_the_test_but_not_of_the_adjustment():
     y = SITES["Management"]
     free, held = (permutation_test(CCA(), PLANTS, y, by="model", strata=strata) for strata in (None, y))
     assert free.p_values[0] < 0.02
-    assert held.p_values[0] == 1
+    assert np.isnan(held.p_values[0])
     assert held.adjusted_r_squared == pytest.approx(free.adjusted_r_squared, abs=0.01)
-    assert "within strata" in held.summary()
+    assert "constant in each stratum" in held.summary()
 
 
 @pytest.mark.parametrize(
@@ -316,7 +398,7 @@ def test_strata_take_their_effect_out_of_the_test_but_not_of_the_adjustment():
     [
         (ordinate.CA(), {"by": "term"}, "are for CCA and RDA"),
         (CCA(), {"by": "terms"}, "Unknown by"),
-        (CCA(), {"permutations": [np.arange(1, 21)]}, "Subtract 1"),
+        (CCA(), {"permutations": [np.arange(1, 21)]}, "inverses of ours"),
         (CCA(), {"strata": np.arange(20)}, "there is never another row to trade with"),
         (CCA(), {"strata": SITES["Use"], "permutations": [np.arange(20)]}, "not both"),
         (RDA(), {"sample_weight": np.ones(20)}, "takes no sample_weight"),

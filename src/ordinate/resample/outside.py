@@ -126,7 +126,7 @@ def associate(
     y : table, optional
         For CCA and RDA with conditions, a table that holds those. The fitted rows keep the conditions of the fit.
     permutations : array, optional
-        Your own permutations of the rows, one to a row of the array, counted from 0. vegan's are their inverses.
+        Your own permutations of the rows, one to a row of the array, counted from 0.
     clusters, strata : one label a row, optional
         Permutations stay within strata. A variable that is constant in each cluster is tested between clusters, and
         any other within them.

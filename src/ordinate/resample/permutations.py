@@ -73,7 +73,8 @@ def _read(permutations: Any, passed: int, kept: Codes) -> Codes:
     if not is_table or (np.sort(given, axis=1) != np.arange(passed)).any():
         raise InputError(
             f"Each row of permutations must hold the numbers 0 to {passed - 1:,} once each, in any order. "
-            "vegan's count from 1 and are the inverses of ours: pass numpy.argsort(matrix, axis=1)."
+            "Subtract 1 from those for vegan's envfit. Those for its anova are the inverses of ours: pass "
+            "numpy.argsort(matrix, axis=1)."
         )
     place = np.full(passed, -1)
     place[kept] = np.arange(len(kept))

@@ -146,7 +146,7 @@ def of_one_type(first: pd.Index, second: pd.Index) -> tuple[pd.Index, pd.Index]:
 
 def are_positions(labels: pd.Index) -> bool:
     """Say whether these are the labels that pandas gives by default."""
-    return labels.equals(pd.RangeIndex(len(labels)))
+    return bool(labels.equals(pd.RangeIndex(len(labels))))
 
 
 def is_text(labels: pd.Index) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ordinate.data.design import Design
 from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
@@ -74,11 +75,12 @@ def constraint_test(fit: Canonical, permutations: Permutations, has_masses: bool
     terms = term_levels(fit.terms.variables, permutations).assign(term=np.arange(len(fit.terms.names)))
     terms, tables, permuted = terms.iloc[fit.terms.condition_count :].copy(), [], np.empty(0)
     for name in terms["level"].unique():
-        own = terms[terms["level"] == name]
-        table, permuted = _at_level(fit, permutations, name, own)
-        terms.loc[own.index, "obstacle"] = obstacles = _obstacles(own, table, by)
-        can_be_tested = obstacles == "" if by in ("term", "margin") else np.full(len(table), (obstacles == "").any())
-        tables.append(table.assign(p=table["p"].where(can_be_tested), level=name))
+        is_own = terms["level"] == name
+        table, permuted = _at_level(fit, permutations, name, terms[is_own])
+        terms.loc[is_own, "obstacle"] = obstacles = _obstacles(terms[is_own], table, by)
+        # A joint test needs only one term that can be tested.
+        is_blocked = obstacles != "" if by in ("term", "margin") else (obstacles != "").all()
+        tables.append(table.assign(p=np.where(is_blocked, np.nan, table["p"]), level=name))
     # A level at which the constraints have no degree of freedom has no part in the model or its axes.
     joint = [table for table in tables if table["df"].any()] or tables
     if by == "axis":
@@ -87,13 +89,11 @@ def constraint_test(fit: Canonical, permutations: Permutations, has_masses: bool
         table, remarks = _of_model(fit, joint)
     else:
         table, remarks = pd.concat(tables).loc[terms.index], []
-    if table["p"].isna().all():
-        sentences = list(level_sentences(terms[terms["obstacle"] != ""], design, count))
+    if table["p"].notna().any():
+        opening = f"{independence('the constraints', design, count)} {TESTS[by]}"
+        sentences = [opening, *level_sentences(terms, design, count)]
     else:
-        sentences = [
-            f"{independence('the constraints', design, count)} {TESTS[by]}",
-            *level_sentences(terms, design, count),
-        ]
+        sentences = list(level_sentences(terms[terms["obstacle"] != ""], design, count))
     table = with_levels(table, design)
     adjusted = _adjusted_r_squared(fit, permutations, has_masses, permuted)
     if by == "model":
@@ -122,7 +122,7 @@ def _at_level(
     return table.set_axis(tests.index), permuted
 
 
-def _obstacles(terms: pd.DataFrame, table: pd.DataFrame, by: str) -> Any:
+def _obstacles(terms: pd.DataFrame, table: pd.DataFrame, by: str) -> NDArray[Any]:
     """Say why each of one level's terms cannot be tested, by its own row of the table or else by the first."""
     rows = table if by in ("term", "margin") else table.iloc[[0] * len(terms)]
     reasons = [

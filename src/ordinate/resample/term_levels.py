@@ -35,10 +35,8 @@ def term_levels(variables: Variables, permutations: Permutations) -> pd.DataFram
         for permutation in permutations.given:
             if (is_moved := is_moved | differs_from(permutation).any(axis=0)).all():
                 break
-    elif design.names is None:
-        is_moved, still = (tolerances > 0) @ owners, "it is constant"
     else:
-        is_moved = np.asarray(differs_within(design.strata).any(axis=0))
+        is_moved = differs_within(design.strata).any(axis=0) | np.full(len(names), design.names is None)
         still = "it is constant in each stratum, so that no permutation changes it"
     if design.clusters is None:
         levels, clusters = np.full(len(names), "rows"), np.zeros(len(names), dtype=np.intp)

@@ -8,6 +8,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
+from test_saved import VERSION_2
 from textbook import assert_close
 
 import ordinate
@@ -168,3 +169,27 @@ def test_words_come_out_of_a_pipeline():
     assert pipeline.fit(TEXTS, topics).predict(["crude oil", "bank of stock"]).tolist() == ["o", "s"]
     assert "oil (" in pipeline[1].summary()
     assert cross_val_score(pipeline[1:], pipeline[0].transform(TEXTS * 2), topics * 2, cv=2).min() == 1
+
+
+# From decorana(dune, iweigh = ...)$evals.ortho of R's vegan 2.6-4.
+@pytest.mark.parametrize(
+    ("downweight", "additive"),
+    [(False, [0.5116675, 0.2984998, 0.1224188, 0.1298392]), (True, [0.5032768, 0.2600818, 0.1333440, 0.0809287])],
+)
+def test_dcas_shares_come_from_additive_eigenvalues(downweight, additive):
+    model = DCA(4, downweight=downweight).fit(PLANTS)
+    assert_close(model.explained_variance_ratio_ * model.total_inertia_, additive, 1e-5)
+    assert f"{100 * sum(additive) / model.total_inertia_:.2f}" in model.summary()
+
+
+def test_dcas_shares_never_pass_the_whole():
+    random = np.random.default_rng(0)
+    fits = [DCA(4).fit(random.poisson(random.gamma(1, 8, (20, 5))) + 1) for _ in range(8)]
+    assert max(fit.eigenvalues_.sum() / fit.total_inertia_ for fit in fits) > 1
+    assert all(1 - 1e-9 < fit.explained_variance_ratio_.sum() <= 1 for fit in fits)
+
+
+def test_a_dca_that_was_saved_without_additive_eigenvalues_has_no_shares():
+    model = ordinate.load(VERSION_2 / "dca.npz")
+    assert np.isnan(model.explained_variance_ratio_).all()
+    assert "turnover" in model.summary()

@@ -77,6 +77,18 @@ def detrended_axes(table: Averaging) -> Iterator[tuple[float, Vector]]:
         yield float(value), y
 
 
+def additive_eigenvalues(table: Averaging, columns: Matrix) -> Vector:
+    """The inertia that each axis adds to the earlier ones, as in vegan. They never sum to more than the total.
+
+    The column scores are made orthonormal under the masses c, in order. Each then gives the rows the variance Σ r x².
+    """
+    roots = np.sqrt(table.column_masses)[:, None]
+    basis = np.linalg.qr(np.hstack([roots, roots * columns])).Q[:, 1:] / roots
+    values = np.array([table.row_masses @ table.row_means(scores) ** 2 for scores in basis.T])
+    # All of a table's axes add up to the total, and rounding must not take them past it.
+    return np.asarray(values * min(1.0, (1 - 1e-14) * table.inertia / values.sum()))
+
+
 def _segments(x: Vector, count: int) -> Codes:
     """Which of `count` equal parts of their range the scores lie in."""
     return np.asarray(np.minimum(((x - x.min()) * (count / np.ptp(x))).astype(np.intp), count - 1))

@@ -13,7 +13,7 @@ from ordinate.data.inputs import as_frame
 from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.linalg.correspondence import Placement, Side
-from ordinate.linalg.detrending import Averaging, detrended_axes
+from ordinate.linalg.detrending import Averaging, additive_eigenvalues, detrended_axes
 from ordinate.linalg.threads import own_threads
 from ordinate.messages import DegenerateError, InputError, Option, Phrase, counted, listed, quoted, require_choice
 from ordinate.methods.method import Method, view
@@ -51,6 +51,8 @@ class DCA(Method):
         The rows' range, in standard deviations of the columns within a row. Rows 4 apart share hardly a column.
     eigenvalues_ : ndarray
         The rows' variance over the columns'. They need not fall, and do not add up to the inertia.
+    explained_variance_ratio_ : ndarray
+        The share of the inertia that each axis adds to the earlier ones, from vegan's additive eigenvalues.
 
     Examples
     --------
@@ -68,6 +70,10 @@ class DCA(Method):
 
     rows_ = view(lambda fit: fit.points["rows"])
     axis_lengths_ = view(lambda fit: fit.figures["axis_lengths"])
+    # A model from release 0.2.0 has no additive eigenvalues.
+    explained_variance_ratio_ = view(
+        lambda fit: fit.figures.get("additive_eigenvalues", np.full(fit.count, np.nan)) / fit.total
+    )
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the axes of the table X. y is ignored."""
@@ -103,11 +109,12 @@ class DCA(Method):
             f"{counted(len(self.rows_), 'row')} by {counted(len(self.columns_), 'column')}{rare}.",
             f"The first axis is {lengths[0]:.2f} standard deviations of turnover long. {advice}",
         ]
-        rough = f"The total inertia is {fit.total:.6g}. These axes are not uncorrelated, so percentages are only rough."
+        overlap = "These axes overlap, so a percentage is what its axis adds to the earlier ones."
         rows = fit.points["rows"].standard.to_numpy()
         return Description(
             "Detrended correspondence analysis", sentences, {"rows": "Rows", "columns": "Columns"},
-            axis_sentences=[rough], axis_columns=fit.axis_figures,
+            axis_sentences=[f"The total inertia is {fit.total:.6g}. {overlap}"],
+            axis_columns=fit.axis_figures, shares=self.explained_variance_ratio_,
             axis_titles=[f"{length:.2f} SD long" for length in lengths],
             axis_correlations=(rows.T * fit.points["rows"].weights) @ rows,
         )  # fmt: skip
@@ -160,7 +167,7 @@ class DCA(Method):
             deviations**2 / variances, averaging.inertia, of_rows, of_columns,
             points={"rows": row_points, "columns": column_points},
             axis_figures=pd.DataFrame({"length": lengths}, dims(len(lengths))),
-            figures={"axis_lengths": lengths},
+            figures={"axis_lengths": lengths, "additive_eigenvalues": additive_eigenvalues(averaging, columns)},
             notices=(
                 *table.notices,
                 *too_few_axes(self.n_components, len(lengths)),

@@ -20,7 +20,9 @@ from simulated import (
     holed,
     labelled,
     population,
+    presences,
     simple,
+    split,
     stratified,
     table,
     two_classes,
@@ -44,14 +46,14 @@ class Case:
 
     model: object
     null: Callable
-    effect: Callable
+    effect: Callable | None
     truth: Callable | None = None
     axis: int = 0
     """The first that `null` lacks."""
     has_points: bool = True
     options: dict = field(default_factory=dict)
     share: float = 1
-    """Of the data sets, for a slow case."""
+    """Of the data sets: less for a slow case, and more for a close one."""
 
     def is_real(self, study, random):
         test = permutation_test(
@@ -117,6 +119,27 @@ def second_axis(model, kind):
     )
 
 
+def split_questionnaires():
+    """Each row has two of three modules. MCA keeps four axes, since two of them only tell who got which."""
+    mfa = MFA(groups={"first": list(range(6)), "second": list(range(6, 12))})
+    for name, model, kind, design, share in [
+        ("PCA", PCA(), "numbers", "", 0.4),
+        ("PCA", PCA(), "numbers", "weights", 0.2),
+        ("FAMD", FAMD(), "mixed", "", 0.2),
+        ("FAMD", FAMD(), "mixed", "weights", 0.2),
+        ("MFA", mfa, "numbers", "", 2),
+        ("MFA", mfa, "numbers", "weights", 0.2),
+        ("MCA", MCA(4), "answers", "", 1),
+        ("MCA", MCA(4), "answers", "weights", 1),
+        ("MCA with active gaps", MCA(4, missing="category"), "answers", "", 0.4),
+    ]:
+        noise, trait = (partial(split, kind, strength, design) for strength in (0, 0.7))
+        title = ", ".join(filter(None, [name, "split questionnaire", design]))
+        yield title, Case(model, noise, trait, has_points=kind != "numbers", share=share)
+        if name in ("PCA", "MCA"):
+            yield f"{title}, second axis", Case(model, trait, None, axis=1, has_points=False, share=0.2)
+
+
 def of_labels(kind, columns, **options):
     draws = [partial(labelled, columns, shift, **options) for shift in (0, 1)]
     return Case(SupervisedPCA(kind=kind), *draws, has_points=False)
@@ -132,6 +155,7 @@ def cases():
         'CA, negative binomial, uneven rows, `units="rows"`': Case(
             CA(), partial(clumped, 0, 1), partial(clumped, 1, 1), partial(clumped, 1, 2000), options={"units": "rows"}
         ),
+        "CA, presences, uneven rows": Case(CA(), *(partial(presences, strength, 1) for strength in (0, 1))),
         "FAMD": of_survey(both, simple, "mixed"),
         "FAMD, a tenth imputed": of_survey(both, holed, "mixed", share=0.2),
         "FAMD, clusters": of_survey(both, clustered, "mixed"),
@@ -159,6 +183,7 @@ def cases():
         "`super`, random labels, 40 x 200": of_labels("super", 200),
         "alpha 2, 40 x 30, weights that balance the classes": of_labels(2, 30, balanced=True),
         "`super`, labels by cluster, 160 x 4": of_labels("super", 4, visits=4),
+        **dict(split_questionnaires()),
     }
 
 
@@ -179,7 +204,8 @@ def main(whole, part):
     for name, case in cases().items():
         if re.search(part, name):
             count = round(whole * case.share)
-            rates = rate(partial(case.alarms, case.null), count) + rate(partial(case.alarms, case.effect), count // 10)
+            rates = rate(partial(case.alarms, case.null), count)
+            rates += rate(partial(case.alarms, case.effect), count // 10) if case.effect else [np.nan] * 2
             truth = case.truth and case.fitted(case.truth(np.random.default_rng(10**6))).ordination_
             rates += rate(partial(case.coverage, truth), count // 5) if truth else [np.nan] * 2
             print(

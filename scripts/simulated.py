@@ -45,6 +45,11 @@ def clumped(strength, scale, random):
     return Study(random.negative_binomial(1.5, 1.5 / (1.5 + means)))
 
 
+def presences(strength, scale, random):
+    """Whether each of those species has more than three individuals at a site."""
+    return Study((clumped(strength, scale, random).X > 3).astype(int))
+
+
 def records(kind, traits, noise):
     """From ten columns of standard noise. Variables 0 to 2 share one trait, and 3 to 5 another."""
     latent = np.repeat(noise[:, :2] * traits, 3, axis=1) + noise[:, 2:8]
@@ -65,6 +70,23 @@ def holed(kind, traits, scale, random):
     """A tenth of the active cells are missing, at random."""
     frame = simple(kind, traits, scale, random).X
     return Study(frame.mask((random.random(frame.shape) < 0.1) & (frame.columns != "extra")))
+
+
+def split(kind, strength, design, random, seen=2):
+    """300 rows get `seen` of three modules of four questions, which share one trait of two values.
+
+    With "weights" the forms are sampled at rates from 1 to 4, and with "clusters" each ten rows get one form.
+    """
+    clusters = np.arange(300) // (10 if design == "clusters" else 1)
+    forms = random.integers(3, size=300)[clusters]
+    noise = (random.normal(size=(300, 12))[clusters] + random.normal(size=(300, 12))) / np.sqrt(2)
+    latent = noise + strength * random.choice([-1, 1], (300, 1))
+    frame = pd.DataFrame(latent)
+    for column in {"answers": range(12), "mixed": range(0, 12, 2), "numbers": ()}[kind]:
+        frame[column] = pd.Categorical(np.digitize(latent[:, column], [-0.3, 0.7]))
+    frame = frame.mask((np.arange(12) // 4 - forms[:, None]) % 3 >= seen)
+    weights = 2.0**forms * random.lognormal(0, 0.3, 300) if design == "weights" else None
+    return Study(frame, weights=weights, design={"clusters": clusters} if design == "clusters" else {})
 
 
 def two_classes(kind, traits, random):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import simulated
+from scipy import sparse, stats
 from sklearn.model_selection import GroupKFold
 from test_cli import eigenvalues, refusal, result_of, run
 from textbook import assert_close, mixed, survey
@@ -23,6 +24,7 @@ from ordinate import (
 )
 from ordinate.reading import chunks
 from ordinate.reading.formats import delimited
+from ordinate.resample.random_tables import with_traded_ones
 from ordinate.show.pictures import map_of
 
 N = np.arange(400)
@@ -37,6 +39,7 @@ RECORDS = pd.DataFrame(
     }
 )
 CLUMPED = simulated.clumped(0, 1, np.random.default_rng(0)).X
+PRESENCES = simulated.presences(1, 1, np.random.default_rng(0)).X
 IRIS = datasets.load("iris")
 
 
@@ -241,3 +244,41 @@ def test_an_axis_that_one_row_makes_gets_a_notice():
     name = frame.select_dtypes("number").columns[:2]
     frame.loc[frame.index[0], name] = 1e4
     assert any("is mostly 1 row" in notice for notice in FAMD().fit(frame).notices_)
+
+
+@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame, sparse.csr_array, lambda ones: ones > 0])
+def test_presences_have_no_chi_squared_test_and_their_rows_are_the_units(form):
+    ones = form(PRESENCES)
+    model = CA().fit(ones)
+    assert np.isnan(model.p_value_)
+    assert "all 0 or 1" in words(model.summary())
+    test = permutation_test(model, ones, None, 19)
+    assert test.p_values[0] == 0.05
+    assert "takes the rows to be independent" in words(test)
+    assert list(bootstrap(model, ones, None, 19).ellipses()) == ["columns"]
+    assert "takes the counts" in words(permutation_test(model, ones, None, 19, units="counts"))
+
+
+def test_a_few_respondents_are_counts_and_a_long_list_of_presences_is_not():
+    few = Crosstab(pd.DataFrame({"a": [*"xxyyzz"], "b": [*"uvvwwu"]}), rows="a", columns="b")
+    assert CA().fit(few).p_value_ == pytest.approx(stats.chi2_contingency(few.table).pvalue)
+    assert "takes the counts" in words(permutation_test(CA(), few, None, 19))
+    listing = Crosstab(pd.DataFrame(np.argwhere(PRESENCES)), rows=0, columns=1)
+    assert np.isnan(CA().fit(listing).p_value_)
+    assert words(permutation_test(CA(), listing, None, 19)) == words(permutation_test(CA(), PRESENCES, None, 19))
+
+
+def test_trades_keep_all_totals_within_strata_and_reach_every_table_alike():
+    random, strata = np.random.default_rng(0), np.arange(40) % 3
+    for table in with_traded_ones(PRESENCES, strata, 3, random):
+        assert set(table.ravel()) == {0, 1}
+        assert_close(table.sum(axis=1), PRESENCES.sum(axis=1))
+        assert_close(*(pd.DataFrame(one).groupby(strata).sum() for one in (table, PRESENCES)))
+    # Five tables have these totals.
+    drawn = with_traded_ones(np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]]), np.zeros(3, dtype=int), 2000, random)
+    assert np.unique(drawn, axis=0, return_counts=True)[1] == pytest.approx([400] * 5, rel=0.15)
+
+
+def test_species_are_not_distinct_for_being_common_where_sites_differ_in_richness():
+    tables = [simulated.presences(0, 1, np.random.default_rng(seed)).X for seed in range(10)]
+    assert sum(bootstrap(CA(), ones[ones.any(axis=1)], None, 39).columns["distinct"].any() for ones in tables) <= 2

@@ -1,5 +1,6 @@
 import pickle
 import re
+from contextlib import suppress
 
 import error_rates
 import numpy as np
@@ -16,9 +17,22 @@ from sklearn.pipeline import make_pipeline
 from textbook import T, assert_close, labelled, mixed, survey
 from threadpoolctl import threadpool_limits
 
-from ordinate import CA, FAMD, MCA, SupervisedPCA, SupervisedPCACV, bootstrap, datasets, pairs, permutation_test
+from ordinate import (
+    CA,
+    FAMD,
+    MCA,
+    PCA,
+    Crosstab,
+    SupervisedPCA,
+    SupervisedPCACV,
+    bootstrap,
+    datasets,
+    pairs,
+    permutation_test,
+)
 from ordinate.data.sums import Sums
 from ordinate.linalg import correspondence
+from ordinate.messages import InputError
 
 HAIR_EYE = datasets.load("hair_eye")
 X, Y = labelled(90)
@@ -224,3 +238,37 @@ def test_a_category_of_one_row_has_a_region_as_wide_as_the_rows_spread(model):
     region = bootstrap(model, answers, None, 39).of([("rare", True)]).ellipses()["columns"]
     spread = np.ones(2) if isinstance(model, MCA) else model.eigenvalues_
     assert (np.diag(region.covariances[0]) > 0.99 * spread).all()
+
+
+@pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
+@pytest.mark.parametrize("resample", [bootstrap, permutation_test])
+@pytest.mark.parametrize(
+    "model",
+    [
+        PCA(None, standardize=False),
+        FAMD(None, rotation="varimax"),
+        MCA(None, method="adjusted"),
+        SupervisedPCA(None, geometry="mixed", missing="impute"),
+    ],
+    ids=repr,
+)
+def test_a_tiny_table_with_gaps_gives_a_result_or_a_message(model, resample):
+    """Its resamples can have fewer axes than the sample, or more."""
+    results = 0
+    for random in map(np.random.default_rng, range(6)):
+        frame = pd.DataFrame(random.integers(3, size=(6, 4))).mask(random.random((6, 4)) < 0.2)
+        frame = frame if isinstance(model, PCA) else frame.astype({0: "category", 1: "category"})
+        with suppress(InputError):
+            results += bool(str(resample(model, frame, np.arange(6) % 2, 5)))
+    assert results
+
+
+def test_a_resample_with_nobody_in_the_table_gets_a_message():
+    records = pd.DataFrame({"a": [*"xxyy", *[None] * 8], "b": [*"uvvv"] * 3})
+    with pytest.raises(InputError, match="a resample had none"):
+        permutation_test(CA(1), Crosstab(records, rows="a", columns="b", clusters=np.arange(12) // 4), None, 19)
+
+
+def test_regions_are_refused_where_over_a_tenth_of_the_resamples_cannot_be_fitted():
+    with pytest.raises(InputError, match="of 99 resamples could be fitted"):
+        bootstrap(PCA(1), np.array([[0.0, 0], [0, 0], [0, 0], [1, 2]]), None, 99)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ordinate.caching import cached_property
 from ordinate.data.counts import Counts
 from ordinate.data.frames import Frame, Labels
 from ordinate.data.margins import edges, judge_margins, subtotals
@@ -18,6 +19,9 @@ from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.linalg.correspondence import Side
 from ordinate.linalg.tables import dense
 from ordinate.messages import InputError, Message, Notice, Option, Phrase, counted, joined, listed, named
+
+_SHARING_PAIRS = 7
+"""Where so many pairs of independent counts should share a cell, none does in about one table of a thousand."""
 
 
 @dataclass(frozen=True)
@@ -49,10 +53,24 @@ class Contingency:
     def is_subset(self) -> bool:
         return not (self.rows.chosen.all() and self.columns.chosen.all())
 
+    @cached_property
+    def holds_presences(self) -> bool:
+        """Whether the cells say only what occurs where. Such ones are not independent: no cell can take a second.
+
+        A few respondents can give such a table by chance, but many records that never share a cell list presences.
+        """
+        if self.respondents is None:
+            return self.counts.are_binary
+        by_row, by_column = self.counts.row_totals, self.counts.column_totals
+        if not (self.respondents.are_independent_counts and self.counts.are_binary):
+            return False
+        pairs = by_row.sum() * (by_row.sum() - 1)
+        return bool((by_row @ (by_row - 1)) * (by_column @ (by_column - 1)) / (2 * pairs) > _SHARING_PAIRS)
+
     @property
     def is_testable(self) -> bool:
         is_plain = self.respondents is None or self.respondents.are_independent_counts
-        return is_plain and self.counts.are_whole and not self.is_subset
+        return is_plain and self.counts.are_whole and not (self.is_subset or self.holds_presences)
 
     def blocks(self) -> list[tuple[list[Hashable], list[Hashable]]]:
         """The groups of rows and columns that share no count with the rest."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from ordinate.caching import cached_property
 from ordinate.data.frames import Frame
 from ordinate.linalg.arrays import Codes, Matrix, Vector, spans
 from ordinate.linalg.tables import Dense
@@ -45,6 +46,12 @@ class Counts:
         codebook = frame.columns.codebook
         units = codebook.only(frame.columns.index[columns]).units if codebook.entries else ()
         return replace(counts, are_whole=False, unit=units[0]) if units else counts
+
+    @cached_property
+    def are_binary(self) -> bool:
+        """Whether every cell is 0 or 1. The totals rule that out for most tables, which spares a pass."""
+        fits = self.row_totals.max() <= len(self.column_totals) and self.column_totals.max() <= len(self.row_totals)
+        return bool(self.are_whole and fits and self.values.max() == 1)
 
     @property
     def fault(self) -> str:

@@ -15,6 +15,17 @@ def lacks_numbers_early(rows: Rows) -> bool:
     return isinstance(numbers, Dense) and bool(np.isnan(numbers.values[:100]).any())
 
 
+def never_together(missing: Mask) -> tuple[int, int] | None:
+    """The first two columns of which no row has both, if there are such. `missing` marks the gaps by row and column."""
+    present = np.packbits(~missing.T, axis=1)
+    counts = len(missing) - np.bitwise_count(present).sum(axis=1, dtype=np.intp)
+    for one in np.flatnonzero(2 * counts >= len(missing)):  # One of the two must lack half of the rows.
+        others = np.flatnonzero(counts >= len(missing) - counts[one])
+        if len(apart := others[~(present[others] & present[one]).any(axis=1) & (others != one)]):
+            return int(one), int(apart[0])
+    return None
+
+
 def missing_cells(rows: Rows, gaps: Mask) -> Mask:
     """Mark gaps by row and variable, numbers first. `gaps` marks the categories that stand for a missing answer."""
     table, encoding = rows.table, rows.encoding

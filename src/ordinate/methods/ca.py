@@ -67,7 +67,8 @@ class CA(Method):
     rows_, columns_ : Points
     supplementary_rows_, supplementary_columns_ : Points or None
     grand_total_, chi_squared_, degrees_of_freedom_, p_value_ : number
-        Pearson's test of independence. The p-value is NaN for a subset, or for values that are not whole numbers.
+        Pearson's test of independence. The p-value is NaN for a subset, for values that are not whole numbers, and
+        for a table of 0 and 1.
 
     Examples
     --------

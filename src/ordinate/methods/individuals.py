@@ -132,10 +132,10 @@ class IndividualsMethod(Method):
         if sampling.units == "counts" and not rows.encoding.as_profiles:
             raise InputError.of("{option:units=counts} is for a table of counts. Leave it out.")
         rows = rows.sampled_by(Design.of(as_frame(X).rows, sampling.clusters, sampling.strata))
-        null, unrotated = partial(fitted._null, units=sampling.units), None
+        steps, null, unrotated = fitted._steps(rows.encoding), partial(fitted._null, units=sampling.units), None
         if fitted.ordination_.projection.is_rotated:
             unrotated = clone(self).set_params(rotation=None).resampler(X, y, sample_weight, sampling)
-        return RowResampler(fitted.ordination_, replace(rows, observed={}), fitted._steps(), null, unrotated)
+        return RowResampler(fitted.ordination_, replace(rows, observed={}), steps, null, unrotated)
 
     def why_no_chunks(self) -> str:
         """Say why the rows cannot come in chunks. The answer is empty if they can."""
@@ -203,10 +203,12 @@ class IndividualsMethod(Method):
     def _with_imputer(self, fit: Ordination, triplet: Triplet, axes: Axes | None = None) -> Ordination:
         return self._imputation.with_imputer(fit, triplet, axes) if self.imputes else fit
 
-    def _steps(self) -> Steps:
+    def _steps(self, encoding: Encoding) -> Steps:
         """Resamples are imputed afresh if the sample was, and else never."""
-        fit, steps = self.ordination_, Steps(self._plain_triplet, self._axes, needs_rows=bool(self.why_no_chunks()))
-        if not fit.details.get("is_imputed"):
+        fit, needs_rows, gaps = self.ordination_, bool(self.why_no_chunks()), self._imputation.gaps(encoding)
+        imputes = bool(fit.details.get("is_imputed"))
+        steps = Steps(self._plain_triplet, self._in_metric, self._axes, fit.count, needs_rows, gaps, imputes)
+        if not imputes:
             return steps
         assert fit.size
         impute = replace(self._imputation, tolerance=_RESAMPLE_TOLERANCE / fit.size.effective**0.5).completed

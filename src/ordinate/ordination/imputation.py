@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ordinate.data.encoding import Encoding
-from ordinate.data.missing import lacks_numbers_early, missing_cells
+from ordinate.data.missing import lacks_numbers_early, missing_cells, never_together
 from ordinate.data.rows import UNLABELLED, Imputed, Rows
 from ordinate.data.schema import Batch, Schema
 from ordinate.data.sums import Sums
@@ -131,7 +131,7 @@ class Imputation:
     def _iterated(self, imputer: Imputer, triplet_of: Callable[[Imputer], Triplet]) -> tuple[Imputer, bool]:
         probe, earlier = np.random.default_rng(0).normal(size=len(imputer.centre)), np.inf
         for _ in progress("Imputing", iter(range(MOST_STEPS))):
-            coded = _with_even_factors(self.in_metric(triplet_of(imputer)))
+            coded = _with_even_factors(self.in_metric(_with_sound_shares(triplet_of(imputer))))
             shift = (coded.covariance.centre - imputer.centre) * coded.scale
             axes = coded.axes(self.count and self.count + 1)
             used, imputer = imputer, self.imputer(axes, imputer.gaps)
@@ -214,14 +214,20 @@ def _observed_means(filled: Triplet, table: Completed, masses: Vector | None) ->
     )
 
 
-def _with_even_factors(triplet: Triplet) -> Triplet:
-    """Fractions of answers vary less than answers do, so each factor gets back the largest eigenvalue that it had."""
+def _with_sound_shares(triplet: Triplet) -> Triplet:
+    """The triplet as it is, unless a share is negative, for which the chi-squared metric has no weight."""
     encoding, centre = triplet.sums.encoding, triplet.covariance.centre
     if (negative := encoding.is_level & (centre < -1e-12)).any():
         raise DegenerateError.of(
             "Imputing gave {} a share below zero. Merge so rare a category, or lower {option:n_components}.",
             listed(encoding.labels[negative]),
         )
+    return triplet
+
+
+def _with_even_factors(triplet: Triplet) -> Triplet:
+    """Fractions of answers vary less than answers do, so each factor gets back the largest eigenvalue that it had."""
+    encoding, centre = triplet.sums.encoding, triplet.covariance.centre
     factors = np.ones(len(centre))
     for source in np.unique(encoding.sources[encoding.gaps() & (np.abs(centre) < 1e-12)]):
         if (levels := (encoding.sources == source) & (triplet.scale > 0)).any():
@@ -232,6 +238,12 @@ def _with_even_factors(triplet: Triplet) -> Triplet:
 def _notices(missing: Mask, rows: Rows, others: Sums | None, imputer: Imputer, has_converged: bool) -> Iterator[Notice]:
     encoding, height = rows.encoding, len(rows) + (0 if others is None else others.size.rows)
     names = encoding.columns.index.to_numpy()[np.concatenate([encoding.numeric, encoding.categorical])]
+    if others is None and (pair := never_together(missing)):  # The other rows are complete.
+        template = (
+            "No row has both {} and {}, so their correlation is unknown, and the imputed values can only guess it. "
+            "Analyse such columns apart."
+        )
+        yield Notice.of("never_together", template, *(named([names[at]]) for at in pair), warns=True)
     counts, variables = missing.sum(axis=0), len(np.unique(encoding.sources[imputer.scale > 0]))
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     names, counts = names[order], counts[order]

@@ -17,13 +17,13 @@ _TABLES = 99
 
 
 def are_rows_the_units(counts: Counts, units: str, design: Design | None) -> bool:
-    """Under "auto", counts that show clumps get a question."""
+    """Under "auto", the rows are the units of a table of 0 and 1, and counts that show clumps get a question."""
     if design is not None and units == "counts":
         raise InputError.of(
             "{option:clusters} and {option:strata} describe a table's rows, so they need {option:units=rows}. For the "
             "design of a survey, cross-tabulate its records."
         )
-    if units == "rows" or design is not None:
+    if units == "rows" or design is not None or (units == "auto" and counts.are_binary):
         return True
     require_counts(counts)
     if units == "auto" and are_clumped(counts):

@@ -7,11 +7,12 @@ differs. That holds the chance of any false alarm, however the points depend on 
 import numpy as np
 
 from ordinate.data.contingency import Contingency
-from ordinate.linalg.arrays import Matrix, Vector, ratio
+from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
 from ordinate.linalg.correspondence import Tables
 from ordinate.linalg.covariance import StoredCovariance
 from ordinate.ordination.triplet import Triplet
 from ordinate.resample.draws import Random, Resampling, p_values, widening
+from ordinate.resample.gaps import among_answers
 from ordinate.resample.random_tables import batch_size, with_same_margins
 
 
@@ -41,11 +42,14 @@ def against_same_margins(table: Contingency, resampling: Resampling) -> Vector:
     return p_values(scores(counts.values)[0], null)
 
 
-def squared_covariances(triplet: Triplet, resample: Triplet | None = None) -> Vector:
-    """For each category, its squared covariance with the other variables, or the square of its change in that."""
+def squared_covariances(triplet: Triplet, gaps: Mask, resample: Triplet | None = None) -> Vector:
+    """For each category, its squared covariance with the other variables, or the square of its change in that.
+
+    Only their answers count, and not the categories of missing ones, which `gaps` marks.
+    """
     sources = triplet.sums.encoding.sources
-    covariances = _matrix(triplet) - (0.0 if resample is None else _matrix(resample))
-    return np.asarray(np.where(sources == sources[:, None], 0.0, covariances) ** 2 @ triplet.scale**2)
+    covariances = _matrix(triplet, gaps) - (0.0 if resample is None else _matrix(resample, gaps))
+    return np.asarray(np.where(sources == sources[:, None], 0.0, covariances) ** 2 @ (triplet.scale**2 * ~gaps))
 
 
 def against_changes(observed: Vector, changes: Matrix, freedom: Vector | float) -> Vector:
@@ -74,9 +78,14 @@ def against_largest(observed: Vector, null: Matrix) -> Vector:
     return p_values(scores[0], np.nan_to_num(scores[1:], nan=np.inf).max(axis=1))
 
 
-def _matrix(triplet: Triplet) -> Matrix:
+def _matrix(triplet: Triplet, gaps: Mask) -> Matrix:
     assert isinstance(triplet.covariance, StoredCovariance)
-    return triplet.covariance.matrix
+    if not gaps.any():
+        return triplet.covariance.matrix
+    contrasts, deviations = among_answers(triplet, gaps).T, np.sqrt(triplet.covariance.variances)
+    matrix = contrasts @ (contrasts @ triplet.covariance.matrix).T
+    # A gap has no covariance with the answers that are missing with it, and the rounding must not be tested.
+    return np.where(np.abs(matrix) > triplet.error * np.outer(deviations, deviations), matrix, 0.0)
 
 
 def _normal_scores(over_mean: Matrix, freedom: Vector | float) -> Matrix:

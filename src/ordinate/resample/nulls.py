@@ -11,6 +11,7 @@ from ordinate.data.counts import Counts
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
 from ordinate.linalg.covariance import StoredCovariance
+from ordinate.linalg.eigen import Operator, decompose
 from ordinate.linalg.moments import Moments
 from ordinate.messages import DegenerateError, InputError
 from ordinate.ordination.result import Ordination
@@ -19,6 +20,7 @@ from ordinate.resample import random_rows
 from ordinate.resample.clumps import are_rows_the_units
 from ordinate.resample.distinct import against_largest
 from ordinate.resample.draws import Random, Resampling, p_values
+from ordinate.resample.gaps import among_answers, answer_variances
 from ordinate.resample.random_tables import PermutedTables
 from ordinate.resample.significance import NullWords, PermutationTest
 from ordinate.resample.steps import Steps
@@ -49,7 +51,33 @@ class IndependentColumns:
         if (null := self.draws(steps)) is None:
             return PermutationTest.none(fit, resampling, _NO_NULL)
         draw, words = null
+        if steps.gap_categories.any():
+            remark = (
+                "Each axis counts on its own, by the variance that the answers give it, which is cautious. One that "
+                "only tells who answered is not shown to be real, though a later one may be."
+            )
+            found = self._apart_from_gaps(steps, draw, resampling)
+            return PermutationTest.of(fit, resampling, found, replace(words, remark=remark))
         return PermutationTest.in_turn(fit, resampling, lambda _: _first_eigenvalues(steps, draw, resampling), words)
+
+    def _apart_from_gaps(self, steps: Steps, draw: Callable[[Random], Triplet], resampling: Resampling) -> Vector:
+        """The p-value of v'Av for each unit axis v, where A is the scaled covariance of the answers that were given.
+
+        An axis that only tells who answered has nothing of it. No axis can have more than the first eigenvalue of A,
+        so that is what the null records.
+        """
+        axes = steps.solve(self.rows)
+        contrasts = among_answers(axes.triplet, steps.gaps).multiply(axes.triplet.scale * ~steps.gaps).tocsr()
+        transposed, variances = contrasts.T, answer_variances(axes.triplet, steps.gaps, contrasts @ axes.vectors)
+
+        def first(random: Random) -> float:
+            covariance = steps.in_metric(draw(random)).covariance
+            if isinstance(covariance, StoredCovariance):
+                return float(np.linalg.eigvalsh(transposed @ (transposed @ covariance.matrix).T)[-1])
+            product = Operator(lambda vector: transposed @ covariance.times(contrasts @ vector), len(steps.gaps))
+            return float(decompose(product, 1).values[0])
+
+        return p_values(variances / (axes.vectors**2).sum(axis=0), resampling.drawn_singly("Permuting", first, 8))
 
     def draws(self, steps: Steps) -> tuple[Callable[[Random], Triplet], NullWords] | None:
         """What draws from the null, and the words for it."""
@@ -61,7 +89,8 @@ class IndependentColumns:
             return lambda random: self._centred_resample(triplet, steps, random), words
         if rows.design and rows.design.clusters is not None:
             return None
-        permuted = random_rows.column_permuter(random_rows.one_row_each(rows), self.groups)
+        gaps = steps.gaps if steps.imputes or steps.gaps.any() else None
+        permuted = random_rows.column_permuter(random_rows.one_row_each(rows), self.groups, gaps)
         words = NullWords(f"permutations of {'each variable' if self.groups is None else 'whole groups'}", rows.units)
         return lambda random: steps.triplet(permuted(random)), words
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from ordinate.data.design import permuted_within, redrawn
+from ordinate.data.missing import missing_cells
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Codes, Mask
-from ordinate.linalg.coded import Coded
+from ordinate.linalg.coded import Coded, numbers_of
 from ordinate.linalg.correspondence import Tables
 from ordinate.linalg.tables import Dense, Sparse, Table, part, profiles
 from ordinate.messages import InputError
@@ -79,18 +81,27 @@ def label_permuter(rows: Rows) -> Callable[[Random], Rows]:
     return permuted
 
 
-def column_permuter(rows: Rows, groups: Codes | None) -> Callable[[Random], Rows]:
-    """Each variable alone or, if `groups` gives one for each coded column, each group as a whole."""
-    rows = replace(rows, observed={})
+def column_permuter(rows: Rows, groups: Codes | None, gaps: Mask | None) -> Callable[[Random], Rows]:
+    """Each variable alone or, if `groups` gives one for each coded column, each group as a whole.
+
+    Missing values stay where they are. `gaps` marks the categories that stand for one, and is None if none is missing.
+    """
+    rows, missing = replace(rows, observed={}), None if gaps is None else missing_cells(rows, gaps)
     if groups is None:
-        return lambda random: replace(rows, table=_permuted(rows.table, random))
+        permute = _permuted if missing is None else partial(_permuted_around, missing)
+        return lambda random: replace(rows, table=permute(rows.table, random))
     # A profile's noise depends on its total, so rows with counts trade places only with rows of like size.
     ranks = np.zeros(len(rows), np.intp) if rows.totals is None else np.argsort(np.argsort(rows.totals))
+    alike = dict.fromkeys(range(1, groups.max() + 1), ranks // _ROWS_OF_LIKE_SIZE)
+    if missing is not None:
+        for group, sizes in alike.items():
+            patterns = _shared_patterns(missing[:, np.unique(rows.encoding.variable_of[groups == group])])
+            alike[group] = patterns * (sizes.max() + 1) + sizes
 
     def permuted(random: Random) -> Rows:
         table = rows.table
-        for group in range(1, groups.max() + 1):
-            table = _reordered(table, groups == group, permuted_within(ranks // _ROWS_OF_LIKE_SIZE, random))
+        for group, blocks in alike.items():
+            table = _reordered(table, groups == group, permuted_within(blocks, random))
         return replace(rows, table=table)
 
     return permuted
@@ -103,6 +114,21 @@ def _permuted(table: Table, random: Random) -> Table:
     if isinstance(table, Sparse):
         return Sparse(with_permuted_columns(table.values, None, 1, random))
     return Dense(random.permuted(table.minus(0.0), axis=0))
+
+
+def _permuted_around(missing: Mask, table: Table, random: Random) -> Table:
+    """Each variable is permuted among the rows that have it."""
+    numbers = np.asfortranarray(numbers_of(table).minus(0.0))
+    codes = tuple(codes.copy() for codes in table.codes) if isinstance(table, Coded) else ()
+    for values, has in zip([*numbers.T, *codes], ~missing.T, strict=True):
+        values[has] = random.permutation(values[has])
+    return Coded(Dense(numbers), codes, table.sizes) if isinstance(table, Coded) else Dense(numbers)
+
+
+def _shared_patterns(missing: Mask) -> Codes:
+    """A number for each row's set of gaps. Rows whose set no other has could never move, so they share one number."""
+    _, patterns, sizes = np.unique(missing, axis=0, return_inverse=True, return_counts=True)
+    return np.where(sizes[patterns] > 1, patterns, len(sizes))
 
 
 def _reordered(table: Table, columns: Mask, order: Codes) -> Table:

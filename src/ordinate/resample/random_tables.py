@@ -11,6 +11,7 @@ from ordinate.data.counts import Counts
 from ordinate.data.design import Design, permuted_within
 from ordinate.linalg.arrays import Codes, Matrix, Vector
 from ordinate.linalg.correspondence import Tables, is_stacked
+from ordinate.linalg.tables import with_entries
 from ordinate.messages import InputError
 from ordinate.ordination.result import Ordination
 from ordinate.resample.draws import Random, Resampling, permuted_codes
@@ -19,6 +20,8 @@ from ordinate.resample.significance import NullWords, PermutationTest
 MOST_COUNTS = 2**31 - 1
 _DEALT_PER_CELL = 8
 """Up to this many counts a cell, dealing them out one by one is quicker than drawing each cell."""
+_TRADES = 12
+"""Each round of trades takes away about half of what is left of a table's structure."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,16 @@ class PermutedTables:
     def words(self) -> NullWords:
         if self.design is None:
             return NullWords("permuted tables with the same totals", "the counts")
+        if self.counts.are_binary:
+            return NullWords("permuted tables of 0 and 1 with the same totals", str(self.design))
         remark = "It can miss real axes where rows differ hugely in size."
         return NullWords("permutations of each column", str(self.design), remark)
 
     def draw(self, size: int, random: Random) -> Tables:
         if self.design is None:
             return with_same_margins(self.counts, size, random)
+        if self.counts.are_binary:
+            return with_traded_ones(self.counts.values, self.design.strata, size, random)
         strata = None if self.design.is_simple else self.design.strata
         return with_permuted_columns(self.counts.values, strata, size, random)
 
@@ -122,6 +129,26 @@ def with_permuted_columns(table: Tables, strata: Codes | None, size: int, random
         for rows in filled
     ]
     return sparse.csc_array((columns.data, np.concatenate(moved), columns.indptr), shape=table.shape).tocsr()
+
+
+def with_traded_ones(table: Tables, strata: Codes, size: int, random: Random) -> Tables:
+    """Tables of 0 and 1 with the totals of all rows and columns kept, by the curveball algorithm.
+
+    In each round the rows of a stratum pair off, and each pair deals out again the columns that only one of them has.
+    Permuting each column alone would even out the rows' totals, and then find axes in rows that are only poor or rich.
+    """
+    stack = sparse.vstack([sparse.csr_array(table, dtype=np.float64)] * size, format="csr")
+    blocks = np.add.outer(np.arange(size) * (strata.max() + 1), strata).ravel()
+    for trade in range(_TRADES):
+        order = np.argsort(blocks + random.random(len(blocks)))[trade % 2 :]
+        pairs = order[: len(order) // 2 * 2].reshape(-1, 2)
+        pairs = pairs[blocks[pairs[:, 0]] == blocks[pairs[:, 1]]]
+        signs, starts = np.tile([1.0, -1.0], len(pairs)), 2 * np.arange(len(pairs) + 1)
+        pairing = sparse.csr_array((signs, pairs.ravel(), starts), shape=(len(pairs), len(blocks)))
+        unshared = pairing @ stack
+        dealt = permuted_within(np.repeat(np.arange(len(pairs)), np.diff(unshared.indptr)), random)
+        stack = stack + pairing.T @ with_entries(unshared, (unshared.data[dealt] - unshared.data) / 2)
+    return stack.toarray().reshape(size, *table.shape) if isinstance(table, np.ndarray) else stack
 
 
 def _tallied(cells: list[Codes], shape: tuple[int, ...]) -> Matrix:

@@ -65,7 +65,7 @@ class RowResampler(Resampler):
         if original.is_rotated or self._components is not None:
             matched = _matched(vectors, original.vectors)
         if self._shown.any():
-            changes = squared_covariances(original.triplet, axes.triplet)[self._shown]
+            changes = squared_covariances(original.triplet, self.steps.gap_categories, axes.triplet)[self._shown]
         else:
             changes = np.empty(0) if self._components is None else np.abs(matched - original.vectors)
         return Solution(self._map(axes), matched if original.is_rotated else vectors, changes)
@@ -73,7 +73,8 @@ class RowResampler(Resampler):
     def _point_sets(self, resampling: Resampling, statistics: list[Matrix]) -> dict[str, PointSet]:
         found, sets = Associations(self._original), {}
         if (shown := self._shown).any():
-            distinct = against_changes(squared_covariances(found.triplet)[shown], np.array(statistics), self._freedom)
+            observed = squared_covariances(found.triplet, self.steps.gap_categories)[shown]
+            distinct = against_changes(observed, np.array(statistics), self._freedom)
             variances = _variances_of_one_row(found, shown)
             sets["columns"] = PointSet(shown[self._placed], self._base(shown), variances, distinct)
         if (extra := self._supplementary).any():

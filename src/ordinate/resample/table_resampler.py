@@ -34,6 +34,8 @@ _MOST_FITTED_CELLS = 10_000_000
 
 def table_resampler(ordination: Ordination, table: Contingency, frame: Frame, sampling: Sampling) -> Resampler:
     sample, design = table.respondents, None
+    if table.holds_presences:
+        sample = None  # Its records are the ones of the table, and were not sampled one by one.
     if sample is None:
         design = Design.of(frame.rows, sampling.clusters, sampling.strata)
     elif sampling.clusters is not None or sampling.strata is not None or sampling.units == "rows":
@@ -265,6 +267,8 @@ class SampledRespondents(TableResampler):
         drawn = [(weights * sample.sampling.multipliers(sample.repeats, random)) @ sample.ticks for _ in range(size)]
         whole = np.reshape(drawn, (size, *sample.shape))
         active, below = whole[:, rows.active], whole[:, rows.supplementary]
+        if not active[:, :, columns.active].any(axis=(1, 2)).all():
+            raise InputError("Too few respondents or clusters are in the table: a resample had none. Add records.")
         return active[:, :, columns.active], below[:, :, columns.active], active[:, :, columns.supplementary].mT
 
     @cached_property

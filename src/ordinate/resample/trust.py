@@ -52,7 +52,7 @@ def permutation_test(
         The groups of rows that were sampled together, and those within which the sampling was done.
     units : {"auto", "counts", "rows"}, default "auto"
         What was sampled independently in a table of counts: each count, or each row, as with species or words.
-        "auto" takes the counts, and asks if they show clumps.
+        "auto" takes the rows of a table of 0 and 1. Otherwise it takes the counts, and asks if they show clumps.
     n_permutations : int, default 999
     by : {"axis", "model", "term", "margin"}, default "axis"
         For CCA and RDA, what is tested: each kept axis, all constraints together, what each adds to those before it,
@@ -106,7 +106,7 @@ def bootstrap(
         The groups of rows that were sampled together, and those within which the sampling was done.
     units : {"auto", "counts", "rows"}, default "auto"
         What was sampled independently in a table of counts: each count, or each row, as with species or words.
-        "auto" takes the counts, and asks if they show clumps.
+        "auto" takes the rows of a table of 0 and 1. Otherwise it takes the counts, and asks if they show clumps.
     n_resamples : int, default 999
     confidence : float, default 0.95
         Of the regions and intervals, and of `distinct` over all points together.

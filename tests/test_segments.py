@@ -1,6 +1,8 @@
 """Segments of a map's rows, the profiles of groups, and brand grids."""
 
 import io
+import itertools
+import tracemalloc
 
 import matplotlib
 import numpy as np
@@ -130,6 +132,73 @@ def test_weights_shape_the_segments_and_their_order_does_not():
     assert_close(weighted.centres_, repeated.centres_)
     assert_close(weighted.sizes_[["rows", "share"]], repeated.sizes_[["rows", "share"]])
     assert len(weighted.labels_) == 200
+
+
+def tied_tables():
+    """Answers, and points of a lattice, among which many merges and moves cost the same."""
+    random = np.random.default_rng(0)
+    lattice = np.array([*itertools.product(range(5), range(3), range(2))])
+    for times in (2, 3, 7):
+        yield MCA(3), pd.DataFrame(random.choice([*"abc"], (40, 4))), random.integers(0, 8, 40)
+        yield PCA(3, standardize=False), pd.DataFrame(lattice / times), np.full(30, times)
+        yield PCA(standardize=False), pd.DataFrame(lattice / 10), 1 + times * (lattice[:, 1] == 1)
+    yield PCA(), pd.DataFrame(random.normal(size=(300, 3))), random.integers(1, 200, 300)
+
+
+@pytest.mark.parametrize(("model", "X", "repeats"), list(tied_tables()))
+def test_frequency_weights_give_the_segments_of_the_repeated_rows(model, X, repeats):
+    weighted = Segments(clone(model).set_params(weight_type="frequency"), 6).fit(X, sample_weight=repeats)
+    repeated = Segments(model, 6).fit(X.loc[X.index.repeat(repeats)])
+    assert list(weighted.labels_.repeat(repeats)) == list(repeated.labels_)
+    assert_close(weighted.centres_, repeated.centres_)
+    assert_close(weighted.sizes_, repeated.sizes_)
+
+
+def test_the_centres_follow_an_axis_that_is_flipped(tmp_path):
+    segments, reference, signs = Segments(PCA(), 3).fit(BLOBS), PCA().fit(BLOBS), np.array([-1.0, 1.0])
+    centres, reference.ordination_ = segments.centres_, reference.ordination_.flipped(signs)
+    segments.model_.align_to(reference)
+    ordinate.save(segments, tmp_path / "model.npz")
+    for found in (segments, ordinate.load(tmp_path / "model.npz"), segments.rename([1, 2, 3])):
+        assert_close(found.centres_, centres * signs)
+        assert list(map(str, found.predict(BLOBS))) == list(segments.labels_)
+
+
+def test_y_and_weights_reach_the_model():
+    model, weights = SupervisedPCA(), np.arange(600) % 3
+    assert list(Segments(model, 5).fit_predict(BLOBS, BLOB, weights)) == list(
+        Segments(model, 5).fit(BLOBS, BLOB, weights).labels_
+    )
+    model = CCA(conditions=["c"])
+    assert_close(Segments(model, 3).fit_transform(COUNTS, CONDITIONS), model.fit_transform(COUNTS, CONDITIONS))
+
+
+@pytest.mark.parametrize(
+    ("model", "X"),
+    [
+        (FAMD(supplementary_columns=["w"]), TABLE.assign(w=(TABLE["w"] + 1e8).mask(TABLE["q0"] == "a0000"))),
+        (MCA(weight_type="frequency"), TABLE[["q0", "q1", "q2"]].mask(np.eye(200, 3, dtype=bool))),
+        (SupervisedPCA(kind="usual", geometry="chi2"), COUNTS),
+    ],
+    ids=["mixed", "answers", "counts"],
+)
+def test_batches_give_the_profile_of_all_rows(model, X):
+    """The rows are sorted, so that batches lack answers, segments and whole columns. The first has no weight."""
+    X, weights = X.sort_values(X.columns[0]), (np.arange(len(X)) % 3 + 1) * (np.arange(len(X)) >= 7)
+    segments = Segments(model, 3).fit(X, sample_weight=weights)
+    whole = segments.segmentation_.profile
+    segments.profile_batches((X[at : at + 7], None, weights[at : at + 7]) for at in range(0, len(X), 7))
+    pd.testing.assert_frame_equal(segments.segmentation_.profile, whole, rtol=1e-9)
+
+
+def test_profiling_holds_one_batch_at_a_time():
+    segments, batch, peaks = Segments(PCA(), 3).fit(BLOBS), np.tile(BLOBS, (10, 1)), []
+    for count in (3, 30):
+        tracemalloc.start()
+        segments.profile_batches((batch.copy(), None, None) for _ in range(count))
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.3 * peaks[0]
 
 
 def test_a_handful_of_rows_is_not_profiled():

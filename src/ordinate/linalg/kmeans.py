@@ -8,6 +8,8 @@ from ordinate.linalg.threads import parallel_map
 _PAIRS_PER_TILE = 2**18
 _MOST_STEPS = 2_000
 _WINDOW = 512
+_TIED = 1 + 1e-12
+"""Costs within this factor are equal, so that rounding never chooses between them."""
 
 
 def nearest_centres(points: Matrix, centres: Matrix) -> Codes:
@@ -25,10 +27,11 @@ def cluster_sums(points: Matrix, weights: Vector, labels: Codes, count: int) -> 
     return np.column_stack(sums), np.bincount(labels, weights, count)
 
 
-def lloyd(points: Matrix, weights: Vector, labels: Codes, settled: int = 0) -> Codes:
+def lloyd(points: Matrix, weights: Vector, labels: Codes, repeats: Vector, settled: float = 0) -> Codes:
     """Move each point to its nearest mean until at most `settled` would move, or a cluster would be left empty.
 
-    A point looks again only once the means have gone far enough to matter, as in Hamerly's method.
+    A point counts `repeats` times. It looks again only once the means have gone far enough to matter, as in Hamerly's
+    method.
     """
     labels, count = labels.copy(), labels.max() + 1
     (sums, masses), sizes = cluster_sums(points, weights, labels, count), np.bincount(labels)
@@ -39,7 +42,7 @@ def lloyd(points: Matrix, weights: Vector, labels: Codes, settled: int = 0) -> C
         safe_until[due] = travelled + margins / 2
         movers, chosen = due[chosen != labels[due]], chosen[chosen != labels[due]]
         sizes = sizes + np.bincount(chosen, minlength=count) - np.bincount(labels[movers], minlength=count)
-        if len(movers) <= settled or not sizes.all():
+        if repeats[movers].sum() <= settled or not sizes.all():
             break
         gained, lost = (cluster_sums(points[movers], weights[movers], to, count) for to in (chosen, labels[movers]))
         sums, masses, labels[movers] = sums + gained[0] - lost[0], masses + gained[1] - lost[1], chosen
@@ -48,22 +51,26 @@ def lloyd(points: Matrix, weights: Vector, labels: Codes, settled: int = 0) -> C
     return labels
 
 
-def hartigan(points: Matrix, weights: Vector, labels: Codes) -> Codes:
-    """Row by row, move a point to the cluster with the least d² W / (W + w), with W - w for its own."""
+def hartigan(points: Matrix, weights: Vector, labels: Codes, repeats: Vector) -> Codes:
+    """Row by row, move a point to the cluster with the least d² W / (W + w), with W - w for its own.
+
+    For a point that is repeated, w is the weight of one copy. If that gains by moving, each further copy gains more.
+    """
     labels, count = labels.copy(), labels.max() + 1
     (sums, masses), sizes = cluster_sums(points, weights, labels, count), np.bincount(labels)
-    start = unmoved = 0
+    each, start, unmoved = weights / np.maximum(repeats, 1), 0, 0
     while unmoved < len(points):
         rows = np.arange(start, min(start + _WINDOW, len(points)))
-        own, own_weights, at = labels[rows], weights[rows], np.arange(len(rows))
+        own, own_weights, at = labels[rows], each[rows], np.arange(len(rows))
         squares = _squares(points[rows], sums / masses[:, None]).T
         costs = squares * masses / (masses + own_weights[:, None])
         staying = squares[at, own] * masses[own] / np.maximum(masses[own] - own_weights, 1e-300)
         costs[at, own] = np.inf
-        movers = np.flatnonzero((costs.min(axis=1) < staying * (1 - 1e-12)) & (sizes[own] > 1))
+        movers = np.flatnonzero((costs.min(axis=1) * _TIED < staying) & (sizes[own] > 1))
         start, unmoved = (rows[-1] + 1) % len(points), unmoved + len(rows)
         if len(movers):
-            row, pair = rows[movers[0]], [own[movers[0]], costs[movers[0]].argmin()]
+            row, offers = rows[movers[0]], costs[movers[0]]
+            pair = [labels[row], (offers <= offers.min() * _TIED).argmax()]
             sums[pair] += np.outer([-1, 1], weights[row] * points[row])
             masses[pair] += [-weights[row], weights[row]]
             sizes[pair] += [-1, 1]
@@ -83,7 +90,7 @@ def _two_nearest(points: Matrix, centres: Matrix) -> tuple[Codes, Vector]:
     def of_tile(span: slice) -> tuple[Codes, Vector]:
         squares = _squares(points[span], centres)
         least = squares.min(axis=0)
-        chosen = (squares == least).argmax(axis=0)
+        chosen = (squares <= least * _TIED).argmax(axis=0)
         squares[chosen, np.arange(len(chosen))] = np.inf
         return chosen, np.sqrt(squares.min(axis=0)) - np.sqrt(least)
 

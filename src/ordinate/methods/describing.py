@@ -1,8 +1,8 @@
 """`describe`: what sets each group of rows apart."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,10 +16,10 @@ from ordinate.data.inputs import as_frame, one_a_row
 from ordinate.data.parameters import as_list
 from ordinate.data.partitions import gathered
 from ordinate.data.schema import Schema, read_weights
-from ordinate.linalg.arrays import Codes
+from ordinate.linalg.arrays import Codes, Matrix, Vector
 from ordinate.linalg.coded import Coded
 from ordinate.messages import InputError, counted, require_choice
-from ordinate.ordination.profiles import STATISTICS, Grouping
+from ordinate.ordination.profiles import STATISTICS, Grouping, NumberSums, compared_answers, compared_counts
 from ordinate.show.profile_sections import profile_sections
 from ordinate.show.summary import Finding, Section, label_text
 
@@ -101,47 +101,95 @@ def describe(
     if isinstance(groups, str):
         used = ~frame.columns.mask([groups], "groups")
         groups = frame.column(used.argmin())
-    frame, grouping = grouped(frame, gathered(groups), gathered(sample_weight), weight_type)
-    return profile_of(frame, grouping, np.flatnonzero(used), as_list(categorical))
+    labels, weights = one_a_row(gathered(groups), "groups", frame.rows), read_weights(gathered(sample_weight), frame)
+    has_group = labels.notna().to_numpy() & (True if weights is None else weights > 0)
+    codes = np.full(len(frame), -1)
+    variable, codes[has_group] = Variable.learn("groups", labels[has_group])
+    names = pd.Index(variable.levels, name=labels.name, tupleize_cols=False)
+    _require_groups(len(names))
+    frame, grouping = grouped(frame, codes, len(names), weights, weight_type)
+    return GroupSums.of(frame, grouping, np.flatnonzero(used), as_list(categorical)).profile(names)
 
 
-def grouped(frame: Frame, groups: Any, sample_weight: Any, weight_type: str) -> tuple[Frame, Grouping]:
-    """The rows that have a group and a weight."""
+def grouped(frame: Frame, codes: Codes, count: int, weights: Vector | None, weight_type: str) -> tuple[Frame, Grouping]:
+    """The rows that have a weight, and one of `count` groups. The code of a row with no group is -1."""
     require_choice("weight_type", weight_type, ("sampling", "frequency"))
-    labels, weights = one_a_row(groups, "groups", frame.rows), read_weights(sample_weight, frame)
     weights = np.ones(len(frame)) if weights is None else weights
-    kept = np.flatnonzero((weights > 0) & labels.notna().to_numpy())
-    variable, codes = Variable.learn("groups", labels.iloc[kept])
-    if not 2 <= len(variable.levels) <= MOST_GROUPS:
-        raise InputError(f"groups has {counted(len(variable.levels), 'group')}. Give from 2 to {MOST_GROUPS:,}.")
-    names, weights = pd.Index(variable.levels, name=labels.name, tupleize_cols=False), weights[kept]
+    kept = np.flatnonzero((weights > 0) & (codes >= 0))
     self_pairs = weights if weight_type == "frequency" else weights**2
-    return frame.take(kept), Grouping(codes.astype(np.intp), names, weights, self_pairs)
+    return frame.take(kept), Grouping(codes[kept].astype(np.intp), count, weights[kept], self_pairs[kept])
 
 
-def profile_of(frame: Frame, grouping: Grouping, columns: Codes, categorical: list[Any], counts: Any = ()) -> Profile:
-    """Profile these columns. Those in `counts` are compared by their shares of a group's counts."""
-    names, is_count = frame.columns.index, np.isin(columns, counts)
-    among = np.isin(np.arange(len(names)), columns[~is_count])
-    is_answer = Schema("mixed", tuple(categorical), "sampling").categorical(frame, among) if among.any() else among
-    tables: dict[str, list[pd.DataFrame]] = {"numbers": [], "categories": []}
-    overall = [pd.DataFrame(columns=["explained", "p"], dtype=float)]
-    if len(numeric := np.flatnonzero(among & ~is_answer)):
-        values = frame.numbers(numeric)
+@dataclass(frozen=True)
+class GroupSums:
+    """All that a profile needs of some rows. The sums of batches with the same columns and groups add."""
+
+    encoding: Encoding
+    """That of the answers."""
+    categorical: list[Any]
+    number_names: pd.Index
+    count_names: pd.Index
+    individuals: float
+    sizes: Matrix
+    numbers: NumberSums
+    answers: Matrix
+    counts: Matrix
+
+    @classmethod
+    def of(cls, frame: Frame, grouping: Grouping, columns: Codes, categorical: list[Any], counts: Any = ()) -> Self:
+        """Sum these columns. Those in `counts` are to be compared by their shares of a group's counts."""
+        names, is_count = frame.columns.index, np.isin(columns, counts)
+        among = np.isin(np.arange(len(names)), columns[~is_count])
+        is_answer = Schema("mixed", tuple(categorical), "sampling").categorical(frame, among) if among.any() else among
+        numeric, counts, nothing = np.flatnonzero(among & ~is_answer), columns[is_count], np.empty((len(frame), 0))
+        values = frame.numbers(numeric) if len(numeric) else nothing
         if isinstance(values, np.ndarray):
             frame.refuse_infinite(values, numeric)
-        table, figures = grouping.of_numbers(values.astype(np.float64, copy=False), names[numeric])
-        tables["numbers"], overall = [table], [figures]
-    encoding, coded, _ = Encoding(frame.columns, columns[:0], np.flatnonzero(is_answer), ()).learn(frame)
-    encoding.refuse_identifiers((grouping.weights**2 / grouping.self_pairs).sum(), categorical)
-    for at, codes in enumerate(coded.codes if isinstance(coded, Coded) else ()):
-        table, figures = grouping.of_answers(codes, encoding.labels[encoding.variable_of == at])
-        tables["categories"].append(table)
-        overall.append(figures)
-    if len(counts := columns[is_count]):
-        tables["categories"].append(grouping.of_counts(Counts.read(frame, counts).values, names[counts]))
-    numbers, categories = (_stacked(tables[kind], STATISTICS[kind], grouping.labels) for kind in STATISTICS)
-    return Profile(numbers, categories, pd.concat(overall), grouping.labels, frame.columns.codebook)
+        encoding, coded, _ = Encoding(frame.columns, columns[:0], np.flatnonzero(is_answer), ()).learn(frame)
+        cells = map(grouping.of_answers, coded.codes, coded.sizes) if isinstance(coded, Coded) else ()
+        return cls(
+            encoding,
+            categorical,
+            names[numeric],
+            names[counts],
+            (grouping.weights**2 / grouping.self_pairs).sum(),
+            grouping.sizes,
+            grouping.of_numbers(values.astype(np.float64, copy=False)),
+            np.vstack([np.empty((0, grouping.count)), *cells]),
+            grouping.summed(grouping.weights, Counts.read(frame, counts).values if len(counts) else nothing),
+        )
+
+    def __add__(self, other: "GroupSums") -> "GroupSums":
+        encoding = self.encoding.union(other.encoding)
+        answers = np.zeros((len(encoding.sources), self.sizes.shape[1]))
+        for part in (self, other):
+            answers[encoding.positions(part.encoding)] += part.answers
+        added = {
+            name: getattr(self, name) + getattr(other, name) for name in ("individuals", "sizes", "numbers", "counts")
+        }
+        return replace(self, encoding=encoding, answers=answers, **added)
+
+    def profile(self, groups: pd.Index) -> Profile:
+        """Compare those of the groups that have any rows."""
+        encoding, has_rows = self.encoding, self.sizes[0] > 0
+        _require_groups(has_rows.sum())
+        encoding.refuse_identifiers(self.individuals, self.categorical)
+        groups, sizes, answers = groups[has_rows], self.sizes[:, has_rows], self.answers[:, has_rows]
+        table, figures = self.numbers.compared(has_rows, self.number_names)
+        tables, overall = {"numbers": [table], "categories": []}, [figures]
+        for levels in (encoding.variable_of == at for at in range(len(encoding.variables))):
+            table, figures = compared_answers(answers[levels], sizes, encoding.labels[levels])
+            tables["categories"].append(table)
+            overall.append(figures)
+        if len(self.counts):
+            tables["categories"].append(compared_counts(self.counts[:, has_rows], sizes, self.count_names))
+        numbers, categories = (_stacked(tables[kind], STATISTICS[kind], groups) for kind in STATISTICS)
+        return Profile(numbers, categories, pd.concat(overall), groups, encoding.codebook)
+
+
+def _require_groups(count: int) -> None:
+    if not 2 <= count <= MOST_GROUPS:
+        raise InputError(f"groups has {counted(count, 'group')}. Give from 2 to {MOST_GROUPS:,}.")
 
 
 def _stacked(tables: list[pd.DataFrame], statistics: list[str], groups: pd.Index) -> pd.DataFrame:

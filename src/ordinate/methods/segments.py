@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import reduce
+from operator import add
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -16,11 +18,11 @@ from ordinate.data.schema import Batch, read_weights
 from ordinate.linalg.arrays import Codes, Matrix, Vector
 from ordinate.linalg.kmeans import nearest_centres
 from ordinate.messages import InputError, listed, quoted
-from ordinate.methods.describing import Profile, grouped, profile_of
+from ordinate.methods.describing import GroupSums, Profile, grouped
 from ordinate.methods.method import Method
 from ordinate.ordination.associations import FEW_ROWS
 from ordinate.ordination.points import by_axis
-from ordinate.ordination.segmentation import MOST_SEGMENTS, segmented
+from ordinate.ordination.segmentation import MOST_SEGMENTS, Segmentation, segmented
 from ordinate.show.description import Layout
 from ordinate.show.maps import Map
 from ordinate.show.profile_sections import segment_sections
@@ -38,6 +40,7 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """Clusters of rows on a model's kept axes, by Ward's tree and then k-means, with weights.
 
     Segments are numbered from 1 along the first axis, until `rename` names them. A new row joins the nearest centre.
+    If `model_.align_to` flips an axis later, the centres follow it, and each segment keeps its number.
 
     Parameters
     ----------
@@ -81,8 +84,16 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         model = self.model.refitted(X, y, **({} if sample_weight is None else {"sample_weight": sample_weight}))
         labels = self.cluster(model, [(X, y, sample_weight)])
         self._codes = self.segmentation_.labels.get_indexer(labels)
-        self.keep_profile(X, y, sample_weight, labels)
+        self._keep_traits(self._sums(X, sample_weight, labels))
         return self
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Vector:
+        """Fit, and give each row's segment."""
+        return self.fit(X, y, sample_weight).labels_
+
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
+        """Fit, and give the rows' coordinates."""
+        return self.fit(X, y, sample_weight).transform(X, y)
 
     def cluster(self, model: Method, batches: Iterable[Batch]) -> Vector:
         """Cluster rows on a model that is fitted already, and give their segments. Only their coordinates are held."""
@@ -90,7 +101,7 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError("The table shows no association and has no axes, so there is nothing to segment.")
         scores, masses, weights = map(np.concatenate, zip(*(_placed(model, *batch) for batch in batches), strict=True))
         active = np.flatnonzero(masses)
-        repeats = weights[active] if _weight_type(model) == "frequency" else None
+        repeats = weights[active] if _weight_type(model) == "frequency" else np.ones(len(active))
         count = None if self.n_segments == "auto" else int(self.n_segments)
         found, codes = segmented(scores[active], masses[active], repeats, count, self.consolidate)
         self.model_, self.segmentation_ = model, found
@@ -98,13 +109,13 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         everyone[active] = codes
         return self._labelled(everyone)
 
-    def keep_profile(self, X: Any, y: Any, sample_weight: Any, labels: Any = None) -> None:
-        """Keep the strongest traits among the model's own columns, for the summary."""
-        labels = self.predict(X, y) if labels is None else labels
-        found, table = self.segmentation_, self._profile(X, sample_weight, labels, False).strongest(_KEPT_TRAITS)
-        if self.model_.ordination_.has_individuals:  # The profile of a handful would give away their answers.
-            table = table[table.index.get_level_values(0).isin(found.labels[found.sizes >= FEW_ROWS])]
-        self.segmentation_ = replace(found, profile=table)
+    def keep_profile(self, X: Any, y: Any, sample_weight: Any) -> None:
+        """`profile_batches`, for rows that are all at hand."""
+        self.profile_batches([(X, y, sample_weight)])
+
+    def profile_batches(self, batches: Iterable[Batch]) -> None:
+        """Profile the segments for the summary, on rows that come a few at a time. Only sums by segment are held."""
+        self._keep_traits(reduce(add, (self._sums(X, weights, self.predict(X, y)) for X, y, weights in batches)))
 
     def predict(self, X: Any, y: Any = None) -> Vector:
         """The segment of any rows: that with the nearest centre. Only a model with conditions needs y."""
@@ -115,14 +126,15 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         """The segment of rows at these coordinates."""
         return self._labelled(nearest_centres(scores, self.segmentation_.centres))
 
-    def transform(self, X: Any) -> Any:
-        """The rows' coordinates on the model's axes."""
+    def transform(self, X: Any, y: Any = None) -> Any:
+        """The rows' coordinates on the model's axes. Only a model with conditions needs y."""
         check_is_fitted(self)
-        return self.model_.transform(X)
+        return self.model_.transform(X, *([y] if self.model_.has_constraints else []))
 
     def profile(self, X: Any, sample_weight: Any = None, y: Any = None) -> Profile:
         """`describe` for these rows by their segments. X may have more columns than the model, such as demographics."""
-        return self._profile(X := gathered(X), gathered(sample_weight), self.predict(X, y), True)
+        sums = self._sums(X := gathered(X), gathered(sample_weight), self.predict(X, y), with_others=True)
+        return sums.profile(self.segmentation_.labels)
 
     def rename(self, names: Any) -> Self:
         """Name the segments, in their order. The names replace the numbers everywhere, and are saved."""
@@ -136,6 +148,16 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         profile = None if found.profile is None else found.profile.rename(index=renamed, level=0)
         self.segmentation_ = replace(found, names=names, profile=profile)
         return self
+
+    @property
+    def segmentation_(self) -> Segmentation:
+        """The whole result, with its centres on the model's axes as these point now."""
+        agreement = (self.model_.ordination_.projection.vectors * self._vectors).sum(axis=0)
+        return replace(self._found, centres=self._found.centres @ np.diag(np.where(agreement < 0, -1.0, 1.0)))
+
+    @segmentation_.setter
+    def segmentation_(self, found: Segmentation) -> None:
+        self._found, self._vectors = found, self.model_.ordination_.projection.vectors
 
     @property
     def labels_(self) -> Vector:
@@ -207,14 +229,22 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def _labelled(self, codes: Codes) -> Vector:
         return np.asarray(self.segmentation_.labels)[codes]
 
-    def _profile(self, X: Any, sample_weight: Any, labels: Any, with_others: bool) -> Profile:
-        order, fit = self.segmentation_.labels, self.model_.ordination_
-        groups = pd.Categorical(labels, order, ordered=True)
+    def _keep_traits(self, sums: GroupSums) -> None:
+        found = self.segmentation_
+        table = sums.profile(found.labels).strongest(_KEPT_TRAITS)
+        if self.model_.ordination_.has_individuals:  # The profile of a handful would give away their answers.
+            table = table[table.index.get_level_values(0).isin(found.labels[found.sizes >= FEW_ROWS])]
+        self.segmentation_ = replace(found, profile=table)
+
+    def _sums(self, X: Any, sample_weight: Any, labels: Vector, with_others: bool = False) -> GroupSums:
+        """Sum the model's own columns by segment and, `with_others`, any further ones."""
+        codes, fit = self.segmentation_.labels.get_indexer(labels), self.model_.ordination_
         encoding = fit.projection.encoding
         frame = as_frame(X, leading_labels=encoding.as_profiles)
         if not fit.has_individuals:
-            groups[~fit.took_part(as_frame(X, leading_labels=True).rows.index)] = np.nan
-        frame, grouping = grouped(frame, groups, sample_weight, _weight_type(self.model_))
+            codes[~fit.took_part(as_frame(X, leading_labels=True).rows.index)] = -1
+        weights = read_weights(sample_weight, frame)
+        frame, grouping = grouped(frame, codes, self.n_segments_, weights, _weight_type(self.model_))
         own, names = encoding.find(frame), frame.columns.index
         extra = fit.tables.get("supplementary_variables", pd.DataFrame()).index
         numbers = fit.signed_tables.get("correlations", pd.DataFrame()).index
@@ -222,7 +252,7 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         is_used = names.isin(extra) | names.isin(numbers) | (with_others and not encoding.as_profiles)
         used = np.union1d(own, np.flatnonzero(is_used))
         counts = own[: len(encoding.numeric)][encoding.is_count[: len(encoding.numeric)]]
-        return profile_of(frame, replace(grouping, labels=grouping.labels.rename("segment")), used, answers, counts)
+        return GroupSums.of(frame, grouping, used, answers, counts)
 
 
 def _weight_type(model: Method) -> str:

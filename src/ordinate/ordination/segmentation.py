@@ -1,6 +1,6 @@
 """Clusters of rows on a map: Ward's tree, a cut, k-means from there, and how often resamples find each again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,8 @@ RESAMPLES, RESAMPLED_ROWS = 20, 2_000
 _START_CENTRES = 1_000
 _LEAVES = 30
 _SETTLED = 500
+_STEPS = 2**36
+"""The tree sees coordinates and weights on a grid of this many steps, which is coarser than their rounding errors."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +50,18 @@ class Segmentation:
 
 
 def segmented(
-    scores: Matrix, masses: Vector, repeats: Vector | None, count: int | None, consolidate: bool
+    scores: Matrix, masses: Vector, repeats: Vector, count: int | None, consolidate: bool
 ) -> tuple[Segmentation, Codes]:
-    """Find the segments, and each row's. If `count` is None, it is chosen from the tree."""
-    masses, random = masses / masses.sum(), np.random.default_rng(0)
+    """Find the segments, and each row's. If `count` is None, it is chosen from the tree.
+
+    A row with several `repeats` gives what that many copies of it would give, one after another.
+    """
+    masses, random, size = masses / masses.sum(), np.random.default_rng(0), repeats.sum()
+    is_large = max(size, len(scores)) > EXACT_ROWS
     with own_threads():
-        tree, leaf_of = _grown(scores, masses, random)
+        tree, leaf_of = _grown(scores, masses, random, is_large)
         total = float(masses @ ((scores - masses @ scores) ** 2).sum(axis=1))
-        costs, size = tree.costs[::-1], len(scores) if repeats is None else repeats.sum()
+        costs = tree.costs[::-1]
         chosen = count or _automatic(costs, total, size)
         if chosen > len(costs) + 1:
             raise DegenerateError.of(
@@ -64,11 +70,15 @@ def segmented(
                 counted(len(costs) + 1, "distinct row"),
                 chosen,
             )
-        labels = _cut(tree, leaf_of, chosen, scores, masses, consolidate)
+        labels = _cut(tree, leaf_of, chosen)
+        if consolidate and is_large:  # The last few rows would take most of the time, and hardly move a mean.
+            labels = lloyd(scores, masses, labels, repeats, settled=size // _SETTLED)
+        elif consolidate:
+            labels = hartigan(scores, masses, lloyd(scores, masses, labels, repeats), repeats)
         sums, shares = cluster_sums(scores, masses, labels, chosen)
-        order = np.argsort(sums[:, 0] / shares, kind="stable")
+        order = np.argsort(_on_grid(sums / shares[:, None])[0][:, 0], kind="stable")
         centres, shares, labels = (sums / shares[:, None])[order], shares[order], np.argsort(order)[labels]
-        if consolidate and len(scores) > EXACT_ROWS:
+        if consolidate and is_large:
             labels = nearest_centres(scores, centres)
             shares = np.bincount(labels, masses, chosen)
         stability = _stability(scores, masses, repeats, labels, consolidate, random)
@@ -78,11 +88,20 @@ def segmented(
     return Segmentation(centres, shares, sizes, stability, costs[:MOST_SEGMENTS], between, *top, count is None), labels
 
 
-def _grown(scores: Matrix, masses: Vector, random: np.random.Generator) -> tuple[Tree, Codes]:
-    """The tree, and each row's leaf. Equal rows share one, in an order that does not depend on theirs."""
-    steps = np.rint(scores * (2**36 / (np.abs(scores).max() or 1))).astype(np.int64)
-    hashes = steps @ (np.random.default_rng(0).integers(2**62, size=scores.shape[1]) | 1)
-    leaf_of = pd.factorize(hashes, sort=len(scores) <= EXACT_ROWS)[0]
+def _on_grid(points: Matrix) -> tuple[Matrix, float]:
+    """The points as whole numbers of steps, and the length of a step."""
+    step = (np.abs(points).max() or 1) / _STEPS
+    return np.rint(points / step), step
+
+
+def _grown(scores: Matrix, masses: Vector, random: np.random.Generator, is_large: bool = False) -> tuple[Tree, Codes]:
+    """The tree, and each row's leaf. Equal rows share one, in an order that does not depend on theirs.
+
+    Leaves that differ only by rounding are made equal to the last bit, so that tied merges always fall the same way.
+    """
+    steps, step = _on_grid(scores)
+    hashes = steps.astype(np.int64) @ (np.random.default_rng(0).integers(2**62, size=scores.shape[1]) | 1)
+    leaf_of = pd.factorize(hashes, sort=not is_large)[0]
     if leaf_of.max() >= EXACT_ROWS:
         sample = random.choice(len(scores), 50 * _START_CENTRES, p=masses)
         points, centres = scores[sample], scores[sample[:_START_CENTRES]]
@@ -90,8 +109,10 @@ def _grown(scores: Matrix, masses: Vector, random: np.random.Generator) -> tuple
             sums, sizes = cluster_sums(points, np.ones(len(points)), nearest_centres(points, centres), len(centres))
             centres = sums[sizes > 0] / sizes[sizes > 0, None]
         leaf_of = pd.factorize(nearest_centres(scores, centres))[0]
-    sums, weights = cluster_sums(scores, masses, leaf_of, leaf_of.max() + 1)
-    return ward(sums / weights[:, None], weights), leaf_of
+    sums, weights = cluster_sums(steps, masses, leaf_of, leaf_of.max() + 1)
+    fractions, exponents = np.frexp(weights)
+    tree = ward(np.rint(sums / weights[:, None]), np.ldexp(np.rint(fractions * _STEPS) / _STEPS, exponents))
+    return replace(tree, costs=tree.costs * step**2), leaf_of
 
 
 def _automatic(costs: Vector, total: float, rows: float) -> int:
@@ -101,33 +122,23 @@ def _automatic(costs: Vector, total: float, rows: float) -> int:
     return 3 + int(ratios.argmin()) if len(ratios) else 3
 
 
-def _cut(tree: Tree, leaf_of: Codes, count: int, scores: Matrix, masses: Vector, consolidate: bool) -> Codes:
-    labels = np.unique(tree.cut(count), return_inverse=True)[1][leaf_of]
-    if not consolidate:
-        return labels
-    if len(scores) > EXACT_ROWS:  # The last few rows would take most of the time, and move no mean enough to matter.
-        return lloyd(scores, masses, labels, settled=len(scores) // _SETTLED)
-    return hartigan(scores, masses, lloyd(scores, masses, labels))
+def _cut(tree: Tree, leaf_of: Codes, count: int) -> Codes:
+    return np.unique(tree.cut(count), return_inverse=True)[1][leaf_of]
 
 
 def _stability(
-    scores: Matrix,
-    masses: Vector,
-    repeats: Vector | None,
-    labels: Codes,
-    consolidate: bool,
-    random: np.random.Generator,
+    scores: Matrix, masses: Vector, repeats: Vector, labels: Codes, consolidate: bool, random: np.random.Generator
 ) -> Vector:
     """Hennig's measure: a segment's mean Jaccard overlap with the likest segment of a resample."""
-    count, repeats = labels.max() + 1, np.ones(len(scores)) if repeats is None else repeats
+    count = labels.max() + 1
     size = min(int(np.ceil(repeats.sum())), max(RESAMPLED_ROWS, 50 * count))
     draws, overlaps = random.choice(len(scores), (RESAMPLES, size), p=repeats / repeats.sum()), []
     for drawn in progress("Resampling segments", draws):
         rows, times = np.unique(drawn, return_counts=True)
         points, weights = scores[rows], times * masses[rows] / repeats[rows]
         tree, leaf_of = _grown(points, weights / weights.sum(), random)
-        found = _cut(tree, leaf_of, min(count, len(tree.costs) + 1), points, weights, consolidate=False)
-        found = lloyd(points, weights, found) if consolidate else found
+        found = _cut(tree, leaf_of, min(count, len(tree.costs) + 1))
+        found = lloyd(points, weights, found, times) if consolidate else found
         shared = np.bincount(labels[rows] * count + found, weights, count**2).reshape(count, count)
         overlaps.append(ratio(shared, shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared).max(axis=1))
     return np.asarray(np.mean(overlaps, axis=0))

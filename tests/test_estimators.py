@@ -9,17 +9,20 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils import estimator_checks
 from textbook import GARDEN, M, S, T, assert_close, labelled, mixed, survey
 from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
-from ordinate import CA, FAMD, MCA, MFA, PCA, SupervisedPCA, SupervisedPCACV, pairs
+from ordinate import CA, FAMD, MCA, MFA, PCA, Named, SupervisedPCA, SupervisedPCACV, pairs
 from ordinate.linalg import threads
 from ordinate.linalg.threads import own_threads, parallel_map
 from ordinate.messages import InputError
@@ -93,6 +96,16 @@ def test_all_models_in_one_searched_pipeline():
     search = GridSearchCV(make_pipeline(columns, LogisticRegression()), grid, cv=2, n_jobs=2, error_score="raise")
     assert search.fit(table, table["u"] > 10).best_score_ > 0.9
     assert list(search.best_estimator_[0].transform(table))[:3] == ["ca__dim1", "ca__dim2", "mca__dim1"]
+
+
+@pytest.mark.parametrize(("step", "X"), [(CountVectorizer(), S.agg(" ".join, axis=1)), (OneHotEncoder(), S)])
+def test_named_output_stays_sparse_under_pandas_output(step, X):
+    pipeline = make_pipeline(Named.output_of(step), CA())
+    expected = pd.DataFrame(pipeline.fit_transform(X), columns=["dim1", "dim2"])
+    with config_context(transform_output="pandas"):
+        pd.testing.assert_frame_equal(pipeline.fit(X).transform(X), expected)
+    pd.testing.assert_frame_equal(pipeline.set_output(transform="pandas").fit_transform(X), expected)
+    assert pipeline[0].transform(X).matrix.format == "csr"
 
 
 @pytest.mark.parametrize(("model", "X", "y"), FITS)

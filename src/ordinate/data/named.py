@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 
 from ordinate.data.frames import Frame
@@ -57,7 +58,7 @@ class Named(Labelled):
 
 
 @dataclass(repr=False, eq=False)
-class NamedOutput(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class NamedOutput(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc, call-arg]
     """Columns are named by the transformer's `get_feature_names_out`, and rows by the index of pandas input."""
 
     transformer: Any
@@ -67,12 +68,18 @@ class NamedOutput(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Named:
-        matrix = (fitted := clone(self.transformer)).fit_transform(X, y)
+        with config_context(transform_output="default"):
+            matrix = (fitted := clone(self.transformer)).fit_transform(X, y)
         self.transformer_, self.columns_ = fitted, pd.Index(fitted.get_feature_names_out())
         return self._named(matrix, X)
 
     def transform(self, X: Any) -> Named:
-        return self._named(self.transformer_.transform(X), X)
+        with config_context(transform_output="default"):
+            return self._named(self.transformer_.transform(X), X)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """The output stays `Named`, whatever a pipeline asks for: it has its labels, and a frame would be dense."""
+        return self
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         return self.transformer_.get_feature_names_out(input_features)

@@ -56,10 +56,20 @@ def test_iterating_on_a_large_dense_table_gives_the_same_axes(monkeypatch):
     assert len(model.spectrum_) == 3
 
 
-def test_the_loops_work_where_nothing_can_be_cached():
-    program = """
-import numba.core.caching, numpy as np
-numba.core.caching.CacheImpl._locator_classes.clear()
+@pytest.mark.parametrize(
+    "fault",
+    ["caching.CacheImpl._locator_classes.clear()", "caching.IndexDataCacheFile._open_for_write = read_only"],
+    ids=["no folder", "read-only files"],
+)
+def test_the_loops_work_where_nothing_can_be_cached(fault, tmp_path):
+    program = f"""
+import os
+os.environ["NUMBA_CACHE_DIR"] = {str(tmp_path)!r}
+import numpy as np
+from numba.core import caching
+def read_only(*_):
+    raise OSError(30, "Read-only file system")
+{fault}
 from ordinate.linalg.kernels import invert_distances
 invert_distances(tile := np.full((1, 1), 4.0), np.zeros(1), 1.0, 1.0, np.ones(1), np.ones(1))
 assert tile == 0.5

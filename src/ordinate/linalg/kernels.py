@@ -1,6 +1,8 @@
 """The two loops that NumPy and SciPy cannot fuse. numba is slow to load, so import this only for long work."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
 from typing import Any, TypeVar
 
 import numba
@@ -14,13 +16,21 @@ _LEAST, _MOST = 1e-30, 1e30
 
 
 def _compiled(function: Function) -> Function:
+    """Compile on first use. The cache on disk only saves time, so one that cannot be used is passed over."""
     options: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "afn", "nsz"}}
-    compiled: Any
-    try:
+    uncached = compiled = numba.njit(**options)(function)
+    with suppress(RuntimeError):  # numba finds no folder that it can write to.
         compiled = numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # Neither the package's folder nor the user's cache can be written to.
-        compiled = numba.njit(**options)(function)
-    return compiled  # type: ignore[no-any-return]
+
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        nonlocal compiled
+        with suppress(OSError):  # The folder is there, but its files cannot be read or written.
+            return compiled(*arguments)
+        compiled = uncached
+        return uncached(*arguments)
+
+    return run  # type: ignore[return-value]
 
 
 @_compiled

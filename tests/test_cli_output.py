@@ -5,7 +5,10 @@ import errno
 import io
 import os
 import platform
+import subprocess
 import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +21,9 @@ from textbook import SOILS
 
 import ordinate
 from ordinate.cli import commands
-from ordinate.saving.replacing import scratch_in
+from ordinate.saving import destination, replacing
+from ordinate.saving.destination import Destination
+from ordinate.saving.replacing import alone_in, scratch_in
 from ordinate.saving.sheets import write_workbook
 from ordinate.study import writing
 
@@ -135,6 +140,88 @@ def test_a_rerun_keeps_permissions_and_clears_only_dead_scratch_folders(tmp_path
         run("ca", "-", "--out", tmp_path, text=T)
         assert list(tmp_path.glob(".ordinate-*")) == [in_use.parent]
     assert (tmp_path / "rows.csv").stat().st_mode & 0o777 == 0o600
+
+
+def test_two_runs_at_once_leave_the_results_of_one(tmp_path, monkeypatch):
+    """The second run starts when the first has moved its files, and has yet to record them."""
+
+    def write(name):
+        with Destination(tmp_path, [], ["rows.csv"]).staging() as folder:
+            for file in ("rows.csv", f"{name}.csv"):
+                (folder / file).write_text(name)
+
+    def put_in_place(drafts, folder, names, stale=()):
+        replacing.put_in_place(drafts, folder, names, stale)
+        if "first.csv" in names:
+            runs.append(pool.submit(write, "second"))
+            wait(runs, timeout=0.3)
+
+    monkeypatch.setattr(destination, "put_in_place", put_in_place)
+    with ThreadPoolExecutor(1) as pool:
+        runs = []
+        write("first")
+        runs[0].result()
+    assert files_in(tmp_path) | {".ordinate.json": b""} == {
+        "rows.csv": b"second",
+        "second.csv": b"second",
+        ".ordinate.json": b"",
+    }
+    write("third")
+    assert set(files_in(tmp_path)) == {"rows.csv", "third.csv", ".ordinate.json"}
+
+
+def test_a_lock_holds_only_while_its_run_lives(tmp_path, monkeypatch):
+    monkeypatch.setattr(replacing, "_WAIT_SECONDS", 0.1)
+    with alone_in(tmp_path), ThreadPoolExecutor(1) as pool, pytest.raises(OSError, match="Another run is writing"):
+        pool.submit(Destination, tmp_path, [], []).result()
+    program = f"""
+import os, pathlib
+from ordinate.saving.replacing import alone_in, scratch_in
+with scratch_in(folder := pathlib.Path({str(tmp_path)!r})), alone_in(folder):
+    os._exit(0)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+    assert len(list(tmp_path.iterdir())) == 2
+    with Destination(tmp_path, [], []).staging():
+        pass
+    assert list(files_in(tmp_path)) == [".ordinate.json"]
+
+
+@pytest.mark.usefixtures("quick")
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOSYS])
+def test_a_disk_without_flock(tmp_path, monkeypatch, number):
+    def flock(*_):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", flock)
+    for _ in range(2):
+        run("ca", "-", "--out", tmp_path, text=T)
+    assert [name for name in files_in(tmp_path) if name.startswith(".")] == [".ordinate.json"]
+
+
+@pytest.mark.usefixtures("quick")
+@pytest.mark.parametrize(
+    ("failure", "words"),
+    [(OSError(28, "No space left"), "workbook 'r.xlsx' (No space left)"), (zipfile.LargeZipFile(), "too large")],
+)
+def test_a_workbook_that_cannot_be_closed(tmp_path, monkeypatch, failure, words):
+    def fail(*_):
+        raise failure
+
+    monkeypatch.setattr(zipfile.ZipFile, "write", fail)
+    assert words in refusal("ca", "-", "--out", tmp_path / "r.xlsx", text=T)
+    assert not files_in(tmp_path)
+
+
+def test_a_name_with_a_documents_suffix_is_no_folder(tmp_path):
+    for name in ("map.pdf", "results.CSV", "notes.docx", "rows.parquet", "all.tar.bz2", "fit.R", "data.h5ad"):
+        assert "named like another kind of file" in refusal("ca", "-", "--out", tmp_path / name, text=T)
+    assert not files_in(tmp_path)
+    (tmp_path / "made.old").mkdir()
+    for name in ("results.2024", "v1.2", "results.v2", "alpha0.5b", ".hidden", "a.b/c", "St. Ives", "made.old"):
+        with Destination(tmp_path / name, [], []).staging():
+            pass
+        assert (tmp_path / name).is_dir()
 
 
 def test_on_windows_the_scratch_folder_has_no_permissions_of_its_own(tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import signal
 import threading
 from collections.abc import Collection, Iterator
@@ -10,10 +11,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ordinate.messages import InputError, listed
-from ordinate.saving.replacing import put_in_place, scratch_in
+from ordinate.saving.replacing import alone_in, put_in_place, scratch_in
 from ordinate.saving.sheets import is_as_written
 
 MANIFEST = ".ordinate.json"
+_FILE_SUFFIX = re.compile(r"\.(?!v\d+$)[a-z][a-z0-9]{0,7}", re.IGNORECASE)
+"""A short word, as in map.pdf, and not a number or a version, as in results.2024 or results.v2."""
 
 
 class Destination:
@@ -24,12 +27,18 @@ class Destination:
         self.is_workbook = path.suffix.lower() == ".xlsx"
         self._folder = path.parent if self.is_workbook else path
         self._base = next(folder for folder in (self._folder, *self._folder.absolute().parents) if folder.exists())
-        looks_like_file = path.suffix.lower() in (".csv", ".xls", ".ods", ".json", ".html", ".png", ".pdf", ".txt")
-        if not self._base.is_dir() or (looks_like_file and not path.is_dir()):
+        if not self._base.is_dir():
             raise InputError(f"Results go to a folder or an .xlsx workbook, and {str(path)!r} can be neither.")
+        if _FILE_SUFFIX.fullmatch(path.suffix) and not (self.is_workbook or path.is_dir()):
+            raise InputError(
+                f"Results go to a folder or an .xlsx workbook, and {str(path)!r} is named like another kind of file. "
+                f"Leave off {path.suffix!r} or, if you mean a folder of that name, make it first."
+            )
         if any(self._folder.resolve().is_relative_to(path.resolve()) for path in self._inputs):
             raise InputError(f"{str(path)!r} is inside the input, which results would spoil. Choose another place.")
-        self._check([path.name] if self.is_workbook else names)
+        if self._folder.exists():
+            with alone_in(self._folder):
+                self._check([path.name] if self.is_workbook else names)
 
     @contextmanager
     def staging(self) -> Iterator[Path]:
@@ -37,15 +46,16 @@ class Destination:
         with scratch_in(self._base) as scratch:
             yield scratch
             names = [self.path.name] if self.is_workbook else sorted(os.listdir(scratch))
-            self._check(names)
             new = {name: _digest(scratch / name) for name in names}
-            stale = [name for name in self._recorded() if name not in new and self._is_replaceable(name)]
-            with _uninterrupted():
-                self._folder.mkdir(parents=True, exist_ok=True)
-                # Old and new are both on record while files move, so a crash leaves none that passes for a user's.
-                self._record([*self._digests(), *new.items()], scratch)
-                put_in_place(scratch, self._folder, names, stale)
-                self._record(list(new.items()), scratch)
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with alone_in(self._folder):
+                self._check(names)
+                stale = [name for name in self._recorded() if name not in new and self._is_replaceable(name)]
+                with _uninterrupted():
+                    # Old and new are both on record while files move, so a crash leaves none that passes for a user's.
+                    self._record([*self._digests(), *new.items()], scratch)
+                    put_in_place(scratch, self._folder, names, stale)
+                    self._record(list(new.items()), scratch)
 
     def _check(self, names: Collection[str]) -> None:
         present = [name for name in names if os.path.lexists(self._folder / name)]
@@ -69,7 +79,7 @@ class Destination:
         return is_as_written(path) if self.is_workbook else (name, _digest(path)) in self._digests()
 
     def _recorded(self) -> set[str]:
-        return {name for name, _ in self._digests()} & set(os.listdir(self._folder) if self._folder.exists() else ())
+        return {name for name, _ in self._digests()} & set(os.listdir(self._folder))
 
     def _digests(self) -> list[tuple[str, str]]:
         with suppress(OSError, ValueError, TypeError, KeyError):

@@ -9,9 +9,10 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import SoftFileLock, Timeout
 
 _UNCLAIMED_SECONDS = 60
+_WAIT_SECONDS = 120
 
 
 @contextmanager
@@ -25,7 +26,8 @@ def scratch_in(folder: Path) -> Iterator[Path]:
     # On Windows a private folder passes its own permissions to the drafts, and they keep these when they are moved.
     scratch.mkdir(0o777 if platform.system() == "Windows" else 0o700)
     try:
-        with FileLock(scratch / "lock"):
+        # A soft lock is a file that names its process, so it also works on a disk that has no flock.
+        with SoftFileLock(scratch / "lock"):
             (scratch / "drafts").mkdir()
             yield scratch / "drafts"
     finally:
@@ -34,8 +36,21 @@ def scratch_in(folder: Path) -> Iterator[Path]:
 
 def _remove_unless_locked(scratch: Path) -> None:
     if not scratch.is_symlink() and scratch.is_dir():
-        FileLock(scratch / "lock").acquire(blocking=False).lock.release()
+        SoftFileLock(scratch / "lock").acquire(blocking=False).lock.release()
         shutil.rmtree(scratch)
+
+
+@contextmanager
+def alone_in(folder: Path) -> Iterator[None]:
+    """Wait until no other run checks or replaces the results in this folder, and keep others out meanwhile."""
+    lock = SoftFileLock(folder / ".ordinate.lock", timeout=_WAIT_SECONDS)
+    try:
+        with lock:
+            yield
+    except Timeout:
+        raise OSError(
+            f"Another run is writing to {str(folder)!r}. Wait for it or, if none is, delete {lock.lock_file!r}."
+        ) from None
 
 
 def put_in_place(drafts: Path, folder: Path, names: Collection[str], stale: Collection[str] = ()) -> None:

@@ -80,20 +80,33 @@ def write_workbook(
     path: Path, summary: str, tables: Mapping[str, Iterable[pd.DataFrame]], pictures: Iterable[Path]
 ) -> None:
     import xlsxwriter
+    from xlsxwriter.exceptions import FileCreateError, FileSizeError
 
-    with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": str(path.parent)}) as book:
-        book.set_properties({"author": "ordinate"})
-        sheet, typewriter = book.add_worksheet("summary"), book.add_format({"font_name": "Courier New"})
-        for row, line in enumerate(summary.splitlines()):
-            sheet.write_string(row, 0, line, typewriter)
-        for at, picture in enumerate(pictures):
-            sheet = sheet if at else book.add_worksheet("map")
-            sheet.insert_image(at * _ROWS_PER_PICTURE, 0, str(picture))
-        bold = book.add_format({"bold": True})
-        for name, parts in tables.items():
-            _fill(book.add_worksheet(name), parts, bold)
+    try:
+        with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": str(path.parent)}) as book:
+            _add_sheets(book, summary, tables, pictures)
+    except FileCreateError as error:
+        reason = error.args[0].strerror
+        raise OSError(f"Cannot finish the workbook {path.name!r} ({reason}). Make room, or write elsewhere.") from error
+    except FileSizeError:
+        raise InputError(f"The results are too large for the workbook {path.name!r}. Write to a folder.") from None
     with zipfile.ZipFile(path, "a") as archive:
         archive.comment = _seal(archive)
+
+
+def _add_sheets(
+    book: Any, summary: str, tables: Mapping[str, Iterable[pd.DataFrame]], pictures: Iterable[Path]
+) -> None:
+    book.set_properties({"author": "ordinate"})
+    sheet, typewriter = book.add_worksheet("summary"), book.add_format({"font_name": "Courier New"})
+    for row, line in enumerate(summary.splitlines()):
+        sheet.write_string(row, 0, line, typewriter)
+    for at, picture in enumerate(pictures):
+        sheet = sheet if at else book.add_worksheet("map")
+        sheet.insert_image(at * _ROWS_PER_PICTURE, 0, str(picture))
+    bold = book.add_format({"bold": True})
+    for name, parts in tables.items():
+        _fill(book.add_worksheet(name), parts, bold)
 
 
 def is_as_written(path: Path) -> bool:

@@ -10,6 +10,7 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
 from ordinate.linalg.arrays import Mask, Matrix, Vector
+from ordinate.messages import printable
 from ordinate.show.curves import points_with_regions, region_shapes
 from ordinate.show.draw.styles import GRADIENT, Series, diameters, is_background, legend_of, opacity, series_of
 from ordinate.show.importance import by_importance
@@ -31,7 +32,7 @@ def interactive_map(picture: Map) -> dict[str, Any]:
     choices = [dims for dims in combinations(offered, len(picture.dims)) if set(dims) != set(picture.dims)]
     planes = [picture, *(replace(picture, dims=dims) for dims in choices)]
     return {
-        "title": picture.title,
+        "title": printable(picture.title),
         "series": [_looks(picture, part, numbers) for part in series.values()],
         "legend": [
             {"heading": heading, "entries": [numbers[part.layer, part.group] for part in listed]}

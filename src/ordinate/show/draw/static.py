@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Polygon
 
 from ordinate.linalg.arrays import Matrix
-from ordinate.messages import InputError
+from ordinate.messages import InputError, printable
 from ordinate.show.curves import Curve
 from ordinate.show.draw.canvas import PLAIN, add_colour_bar, axes_for, axes_for_file, image_of, style_axes
 from ordinate.show.draw.map_labels import Label, MapLabels, Marks
@@ -117,7 +117,8 @@ def _figure_size(picture: Map, extent: Matrix, labels: list[Label], legend: list
 
 def _frame(ax: Axes, picture: Map, extent: Matrix) -> None:
     # A title does not count in the layout, so a long one would run off the figure.
-    title = textwrap.fill(picture.title, max(int(8.5 * ax.figure.bbox.width / ax.figure.dpi) - 7, 30))
+    lines = textwrap.wrap(picture.title, max(int(8.5 * ax.figure.bbox.width / ax.figure.dpi) - 7, 30))
+    title = "\n".join(map(printable, lines))
     titles = [picture.axes[axis].title for axis in picture.shown_axes]
     dashed: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "linestyle": (0, (4, 3)), "zorder": 0.5}
     ax.update_datalim(extent)

@@ -15,6 +15,8 @@ PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#3
 INK, MUTED, GREY, FAINT = "#222222", "#666666", "#a3a9b0", "#d5d8dc"
 GRADIENT = "viridis"
 _MOST_AVOIDED = 300
+_SHADES = (0.0, -0.45, 0.5, -0.7)
+"""Once the shapes have run out, the palette comes round again, mixed with this much white or, if negative, black."""
 _SHAPES = {
     "rows": ("circle", "plus", "star"),
     "individuals": ("circle", "plus", "star"),
@@ -40,9 +42,17 @@ class Series:
     @property
     def ink(self) -> str:
         """The colour, dark enough to read as text."""
-        rgb = np.array(list(bytes.fromhex(self.colour[1:])))
-        darker = rgb * min(1.0, 102 / max(rgb @ [0.2126, 0.7152, 0.0722], 1))
-        return f"#{darker.round().astype(np.uint8).tobytes().hex()}"
+        brightness = float(_rgb(self.colour) @ [0.2126, 0.7152, 0.0722])
+        return _shaded(self.colour, 102 / max(brightness, 102) - 1)
+
+
+def _rgb(colour: str) -> Vector:
+    return np.array(list(bytes.fromhex(colour[1:])))
+
+
+def _shaded(colour: str, white: float) -> str:
+    mixed = _rgb(colour) * (1 - abs(white)) + 255 * max(white, 0)
+    return f"#{mixed.round().astype(np.uint8).tobytes().hex()}"
 
 
 def series_of(picture: Map) -> dict[tuple[int, int], Series]:
@@ -71,7 +81,9 @@ def _split(at: int, layer: Layer, plain: str) -> Iterator[Series]:
     for group, name in (*enumerate(names), (REST, rest)):
         if len(positions := parts[group - REST]):
             turn, hue = divmod(max(group, 0), len(PALETTE))
-            colour = GREY if group == REST else PALETTE[hue] if heading else MUTED if colouring else plain
+            lap, turn = divmod(turn, len(shapes))
+            own = _shaded(PALETTE[hue], _SHADES[lap % len(_SHADES)])
+            colour = GREY if group == REST else own if heading else MUTED if colouring else plain
             texts = shortened(heading), shortened(name)
             yield Series(at, group, positions, *texts, colour, shapes[turn], layer.is_supplementary)
 

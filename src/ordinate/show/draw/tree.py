@@ -9,11 +9,14 @@ from ordinate.show.draw.styles import INK, MUTED, PALETTE
 from ordinate.show.profile_sections import segment_title
 from ordinate.show.summary import shortened
 
-_SIZE = (7.0, 5.5)
+
+def _size(found: Segmentation) -> tuple[float, float]:
+    """Each segment needs a line for its name."""
+    return 7.0, max(5.5, 1.5 + 0.15 * len(found.centres))
 
 
 def draw_tree(found: Segmentation, ax: Axes | None = None) -> Axes:
-    ax, count, leaves = axes_for(ax, *_SIZE), len(found.centres), len(found.leaves)
+    ax, count, leaves = axes_for(ax, *_size(found)), len(found.centres), len(found.leaves)
     style_axes(ax, "Tree of the segments", "Inertia gained by the split", "", ["bottom"])
     costs, members = found.merge_costs[: leaves - 1][::-1], [[leaf] for leaf in range(leaves)]
     clusters = list(members)
@@ -42,4 +45,4 @@ def draw_tree(found: Segmentation, ax: Axes | None = None) -> Axes:
 
 
 def tree_image(found: Segmentation, suffix: str) -> bytes:
-    return image_of(draw_tree(found, axes_for_file(*_SIZE)).figure.canvas.figure, suffix)
+    return image_of(draw_tree(found, axes_for_file(*_size(found))).figure.canvas.figure, suffix)

@@ -8,10 +8,15 @@ import textbook
 from scipy import sparse
 from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.decomposition import PCA
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import scale
 from textbook import P_CLASSES, M, P, T, assert_close, labelled
 
 from ordinate import CA, FAMD, OrdinateWarning, SupervisedPCA, pairs
+from ordinate.messages import Audience
+
+unequal_units = pytest.mark.filterwarnings("ignore:The units of")
 
 
 @pytest.mark.parametrize(
@@ -27,6 +32,7 @@ def test_known_eigenvalues(kind, x, expected):
     np.testing.assert_allclose(SupervisedPCA(kind=kind).fit(x, P_CLASSES).eigenvalues_, expected, rtol=0, atol=6e-6)
 
 
+@unequal_units
 @pytest.mark.parametrize("geometry", ["euclidean", "standardized"])
 def test_usual_is_pca(geometry):
     x = load_wine().data
@@ -71,6 +77,7 @@ def test_axes_stay_where_the_data_vary(columns):
     assert_close(model.inverse_transform(model.transform(x)), x)
 
 
+@unequal_units
 @pytest.mark.parametrize("shape", [(50, 4), (12, 600)])
 def test_rank_ignores_units(shape):
     x, y = labelled(*shape)
@@ -84,10 +91,62 @@ def test_a_nearly_constant_category_adds_no_axis():
     assert SupervisedPCA(None, kind="usual", geometry="mixed").fit(table, None, weights).n_components_ == 2
 
 
+@unequal_units
 def test_an_eigenvalue_of_zero_still_has_its_axis():
     model = SupervisedPCA(kind=1).fit(*load_breast_cancer(return_X_y=True))
     assert model.n_components_ == 2
     assert "not positive has no percentage" in model.summary()
+
+
+def test_spreads_that_differ_a_hundredfold_are_a_warning():
+    x, y = labelled(200, 4)
+    assert "The units of 0 dominate" in SupervisedPCA().fit(scale(x) * [90, 1, 1, 1], y).summary()
+    with pytest.warns(OrdinateWarning, match='The units of 0 dominate.*geometry="standardized"'):
+        SupervisedPCA().fit(scale(x) * [110, 9, 9, 1], y)
+
+
+@pytest.mark.parametrize("geometry", ["euclidean", "standardized", "chi2", "mixed"])
+def test_an_axis_that_repeats_another_is_said_to(geometry):
+    """The classes lie far apart, on a line that is oblique to the noise within them."""
+    random, y = np.random.default_rng(0), np.arange(300) % 2
+    x = 1000 + np.outer(y, [300, -200, -100]) + np.rint(random.normal(size=(300, 3)) * [1, 20, 10])
+    for kind in ("usual", 500):
+        model = SupervisedPCA(kind=kind, geometry=geometry).fit(x, y)
+        covariance = np.cov(model.transform(x).T, aweights=x.sum(axis=1) if geometry == "chi2" else None)
+        r = covariance[0, 1] / np.sqrt(covariance.diagonal().prod())
+        assert model.description().axis_correlations[0, 1] == pytest.approx(r, abs=1e-9)
+        said = f"Axis 2 nearly repeats axis 1: the rows' coordinates on the two correlate at {r:.2f}"
+        assert (said in " ".join(model.description().axis_sentences)) == (kind == 500)
+
+
+def verdict_on(x, y, audience=Audience(), weights=None):  # noqa: B008
+    return " ".join(SupervisedPCA().fit(x, y).verdict(x, y, weights)[0].worded(audience).sentences)
+
+
+def test_a_rare_class_counts_as_much_as_a_common_one():
+    x, y = np.random.default_rng(0).normal(size=(1000, 3)), np.where(np.arange(1000) < 15, "ill", "well")
+    assert all(
+        words in verdict_on(x, y) for words in ("is 98.5%", "is 50.0% held out", " 0% for 'ill', 100% for 'well'")
+    )
+    assert "no better than guessing" in verdict_on(x, y)
+    x[:12, 0] += 20  # Plain accuracy now beats guessing by hardly a point.
+    assert all(
+        words in verdict_on(x, y) for words in ("is 99.7%", "is 90.0% held out", "80% for 'ill', 100% for 'well'")
+    )
+    assert "no better than guessing" not in verdict_on(x, y)
+
+
+def test_balanced_accuracy_is_scikit_learns():
+    x, y, weights = np.random.default_rng(0).normal(size=(300, 3)), np.arange(300) % 7 // 3, np.arange(300) % 4 + 1
+    guesses = KNeighborsClassifier().fit(SupervisedPCA().fit_transform(x, y), y).predict(None)
+    expected = balanced_accuracy_score(y, guesses, sample_weight=weights)
+    assert f"{expected:.1%} in training, and 33.3% by chance" in verdict_on(x, y, weights=weights)
+
+
+def test_recall_names_a_class_of_one_row_only_to_those_who_may_see_names():
+    x, y = labelled(60, 3, 2)[0], ["Ann", *"ab" * 29, "a"]
+    assert " 0% for 'Ann'" in verdict_on(x, y)
+    assert "Ann" not in verdict_on(x, y, Audience(sees_names=False))
 
 
 def test_a_sparse_column_far_from_the_origin():

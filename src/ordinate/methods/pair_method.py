@@ -55,6 +55,8 @@ _HEADINGS = {"components": "Components and contributions", "correlations": "Corr
 _BETWEEN = "between classes %"
 _BETWEEN_INDEX = pd.Index([_BETWEEN])
 _NEAR_PCA_DEGREES = 10
+_REPEATING_CORRELATION = 0.9
+_COMPARED_AXES = 5
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -160,7 +162,7 @@ class PairMethod(IndividualsMethod):
         if "classes" in self._schema().reads:
             classes, notices = self._class_labels(sums.classes.levels), list(_small_classes(sums))
         if self.geometry == "euclidean" and (criterion.against is None or criterion.shrinkage):
-            notices += dominant_units(axes, Option("geometry", "standardized"))
+            notices += dominant_units(axes, Option("geometry", "standardized"), may_warn=True)
         needed = centre > 0 if encoding.as_profiles else np.ones(len(encoding.columns), dtype=bool)
         correlations = found.correlations(np.ones(len(centre), dtype=bool))
         fit = self._with_imputer(found.ordination(self.n_components, needed), triplet).adding(
@@ -206,8 +208,10 @@ class PairMethod(IndividualsMethod):
         elif np.isnan(shown_percentages(fit)[: fit.count]).any():
             sentences.append(
                 "An axis whose eigenvalue is not positive has no percentage: along it, attraction cancels or "
-                "outweighs repulsion. It is still the next best direction."
+                "outweighs repulsion."
             )
+        correlations = self._axis_correlations()
+        sentences += _repeating_axes(correlations)
         titles = [] if columns is None else [f"{share:.1f}% between classes" for share in columns[_BETWEEN]]
         if self.eigenvalue_errors_ is not None:
             sentences.append("The eigenvalues are estimated from random pairs.")
@@ -224,15 +228,17 @@ class PairMethod(IndividualsMethod):
         return Description(
             "Supervised PCA", settings, _HEADINGS, whole,
             axis_sentences=sentences, axis_columns=columns, shares=shares, axis_titles=titles,
-            axis_correlations=self._axis_correlations(),
+            axis_correlations=correlations,
         )  # fmt: skip
 
-    def _axis_correlations(self) -> Matrix | None:
+    def _axis_correlations(self) -> Matrix:
         columns, encoding = self.columns_, self.ordination_.projection.encoding
-        if encoding.as_profiles:
-            return None
         # Each scaled column's covariance with each axis, from its place on the map.
-        factors = np.where(encoding.is_level[:, None], np.sqrt(columns.weights)[:, None], columns.deviations)
+        roots = np.sqrt(columns.weights)[:, None]
+        if encoding.as_profiles:
+            factors = roots * columns.deviations
+        else:
+            factors = np.where(encoding.is_level[:, None], roots, columns.deviations)
         covariances = self.components_ @ (columns.coordinates * factors)
         return ratio(covariances, np.outer(columns.deviations, columns.deviations))
 
@@ -283,6 +289,17 @@ def refuse_quantity(classes: Variable, individuals: float) -> None:
             counted(individuals, "row"),
             Phrase("kind=pairs.TargetDifference()", Option("target")),
         )
+
+
+def _repeating_axes(correlations: Matrix) -> Iterator[str]:
+    """The axes are at right angles, but the rows' coordinates on them can still be nearly the same."""
+    for axis, with_earlier in enumerate(np.tril(correlations, -1)[:_COMPARED_AXES]):
+        earlier = int(np.abs(with_earlier).argmax())
+        if abs(with_earlier[earlier]) > _REPEATING_CORRELATION:
+            yield (
+                f"Axis {axis + 1} nearly repeats axis {earlier + 1}: the rows' coordinates on the two correlate at "
+                f"{with_earlier[earlier]:.2f}, so it shows little that is new."
+            )
 
 
 def _small_classes(sums: Sums) -> Iterator[Notice]:

@@ -56,8 +56,11 @@ def lone_points(
                 yield Notice.of("lone_rows", "{}, labelled {}, {}. Try the map without.", cause, names, effect)
 
 
-def dominant_units(axes: Axes, remedy: Words) -> Iterator[Notice]:
-    """Report the axes that one unscaled column makes because its units are large."""
+def dominant_units(axes: Axes, remedy: Words, may_warn: bool = False) -> Iterator[Notice]:
+    """Report the axes that one unscaled column makes because its units are large.
+
+    A method that leaves its columns unscaled by default `may_warn` too, of a deviation a hundred times another's.
+    """
     variances = axes.triplet.covariance.variances
     for axis, shares in enumerate(axes.vectors.T**2):
         column = int(shares.argmax())
@@ -68,7 +71,10 @@ def dominant_units(axes: Axes, remedy: Words) -> Iterator[Notice]:
                 "The units of {} dominate {}: it makes {:.0%} of it, with a deviation {:,.0f} times the other "
                 "columns' median. If the columns have different units, use {}."
             )
-            yield Notice.of("dominant_units", template, name, axis_name(axis), shares[column], times, remedy)
+            warns = may_warn and bool(variances[column] >= 100**2 * others.min())
+            yield Notice.of(
+                "dominant_units", template, name, axis_name(axis), shares[column], times, remedy, warns=warns
+            )
 
 
 def dominant_gaps(entries: Matrix, remedy: str) -> list[Notice]:

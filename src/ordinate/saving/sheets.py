@@ -82,16 +82,19 @@ def write_workbook(
     import xlsxwriter
     from xlsxwriter.exceptions import FileCreateError, FileSizeError
 
+    # XlsxWriter leaves its archive open if it fails, and one on a full disk would fail again as Python exits.
+    packed = io.BytesIO()
     try:
-        with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": str(path.parent)}) as book:
+        with xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": str(path.parent)}) as book:
             _add_sheets(book, summary, tables, pictures)
     except FileCreateError as error:
         reason = error.args[0].strerror
         raise OSError(f"Cannot finish the workbook {path.name!r} ({reason}). Make room, or write elsewhere.") from error
     except FileSizeError:
         raise InputError(f"The results are too large for the workbook {path.name!r}. Write to a folder.") from None
-    with zipfile.ZipFile(path, "a") as archive:
+    with zipfile.ZipFile(packed, "a") as archive:
         archive.comment = _seal(archive)
+    path.write_bytes(packed.getvalue())
 
 
 def _add_sheets(

@@ -154,6 +154,11 @@ def test_frequency_weights_give_the_segments_of_the_repeated_rows(model, X, repe
     assert_close(weighted.sizes_, repeated.sizes_)
 
 
+def test_masses_too_far_apart_to_add_still_give_segments():
+    counts = np.array([[0, 1, 0], [1, 0, 0], [0, 1, 1e15], [0, 0, 1e60]])
+    assert len(set(Segments(CA(), 3).fit(counts).labels_)) == 3
+
+
 def test_the_centres_follow_an_axis_that_is_flipped(tmp_path):
     segments, reference, signs = Segments(PCA(), 3).fit(BLOBS), PCA().fit(BLOBS), np.array([-1.0, 1.0])
     centres, reference.ordination_ = segments.centres_, reference.ordination_.flipped(signs)

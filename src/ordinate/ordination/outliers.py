@@ -66,7 +66,8 @@ def dominant_units(axes: Axes, remedy: Words, may_warn: bool = False) -> Iterato
         column = int(shares.argmax())
         others = np.delete(variances, column)[np.delete(axes.triplet.scale, column) > 0]
         if len(others) and shares[column] > 0.6 and variances[column] > 25 * (typical := np.median(others)):
-            name, times = named([axes.triplet.sums.encoding.labels[column]]), np.sqrt(variances[column] / typical)
+            name = named([axes.triplet.sums.encoding.labels[column]])
+            times = np.sqrt(variances[column]) / np.sqrt(typical)
             template = (
                 "The units of {} dominate {}: it makes {:.0%} of it, with a deviation {:,.0f} times the other "
                 "columns' median. If the columns have different units, use {}."

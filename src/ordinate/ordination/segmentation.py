@@ -19,6 +19,8 @@ RESAMPLES, RESAMPLED_ROWS = 20, 2_000
 _START_CENTRES = 1_000
 _LEAVES = 30
 _SETTLED = 500
+_LEAST_MASS = 1e-12
+"""A smaller share of the mass would be lost in the rounding of a segment's running sums."""
 _STEPS = 2**36
 """The tree sees coordinates and weights on a grid of this many steps, which is coarser than their rounding errors."""
 
@@ -56,7 +58,7 @@ def segmented(
 
     A row with several `repeats` gives what that many copies of it would give, one after another.
     """
-    masses, random, size = masses / masses.sum(), np.random.default_rng(0), repeats.sum()
+    masses, random, size = np.maximum(masses / masses.sum(), _LEAST_MASS), np.random.default_rng(0), repeats.sum()
     is_large = max(size, len(scores)) > EXACT_ROWS
     with own_threads():
         tree, leaf_of = _grown(scores, masses, random, is_large)

@@ -154,6 +154,7 @@ def test_frequency_weights_give_the_segments_of_the_repeated_rows(model, X, repe
     assert_close(weighted.sizes_, repeated.sizes_)
 
 
+@pytest.mark.filterwarnings("ignore:The table falls into")
 def test_masses_too_far_apart_to_add_still_give_segments():
     counts = np.array([[0, 1, 0], [1, 0, 0], [0, 1, 1e15], [0, 0, 1e60]])
     assert len(set(Segments(CA(), 3).fit(counts).labels_)) == 3

@@ -100,9 +100,9 @@ def test_an_eigenvalue_of_zero_still_has_its_axis():
 
 def test_spreads_that_differ_a_hundredfold_are_a_warning():
     x, y = labelled(200, 4)
-    assert "The units of 0 dominate" in SupervisedPCA().fit(scale(x) * [90, 1, 1, 1], y).summary()
+    assert "The units of 0 dominate" in SupervisedPCA().fit(scale(x) * [40, 1, 1, 1], y).summary()
     with pytest.warns(OrdinateWarning, match='The units of 0 dominate.*geometry="standardized"'):
-        SupervisedPCA().fit(scale(x) * [110, 9, 9, 1], y)
+        SupervisedPCA().fit(scale(x) * [100, 1, 1, 1], y)
 
 
 @pytest.mark.parametrize("geometry", ["euclidean", "standardized", "chi2", "mixed"])

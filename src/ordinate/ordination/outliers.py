@@ -14,6 +14,8 @@ from ordinate.ordination.triplet import Axes
 _MOST_AXES = 5
 _FEWEST_ROWS = 8
 _SAMPLE = 1_000
+_WARNING_TIMES = 50
+"""Spreads that differ a hundredfold pass this even in a small sample."""
 
 
 def lone_rows(axes: Axes, deviations: Vector) -> Iterator[Notice]:
@@ -59,7 +61,7 @@ def lone_points(
 def dominant_units(axes: Axes, remedy: Words, may_warn: bool = False) -> Iterator[Notice]:
     """Report the axes that one unscaled column makes because its units are large.
 
-    A method that leaves its columns unscaled by default `may_warn` too, of a deviation a hundred times another's.
+    A method that leaves its columns unscaled by default `may_warn` too, of a deviation far above the others'.
     """
     variances = axes.triplet.covariance.variances
     for axis, shares in enumerate(axes.vectors.T**2):
@@ -72,7 +74,7 @@ def dominant_units(axes: Axes, remedy: Words, may_warn: bool = False) -> Iterato
                 "The units of {} dominate {}: it makes {:.0%} of it, with a deviation {:,.0f} times the other "
                 "columns' median. If the columns have different units, use {}."
             )
-            warns = may_warn and bool(variances[column] >= 100**2 * others.min())
+            warns = may_warn and bool(times >= _WARNING_TIMES)
             yield Notice.of(
                 "dominant_units", template, name, axis_name(axis), shares[column], times, remedy, warns=warns
             )

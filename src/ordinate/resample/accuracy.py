@@ -75,10 +75,12 @@ def accuracy_sections(
         f"{training.balanced:.1%} in training, and {chance:.1%} by chance.",
         Message.of(method, NEIGHBOURS, "clusters" if rows.design else "rows", _listed_recalls(rows, held_out)),
     ]
+    faults = []
     if training.balanced - held_out.balanced > 0.1:
-        sentences.append("The map overfits: the classes look further apart than they would for new rows.")
+        faults.append("The map overfits: the classes look further apart than they would for new rows.")
     if held_out.balanced <= chance + max(0.02, 2 * held_out.error):
-        sentences.append("For new rows, the map does no better than guessing, or too little better to tell from luck.")
+        faults.append("For new rows, the map does no better than guessing, or too little better to tell from luck.")
+    sentences += [" ".join(faults)] if faults else []
     return [Section("How well the map tells the classes apart", tuple(sentences), is_verdict=True)]
 
 

@@ -276,7 +276,8 @@ class PairMethod(IndividualsMethod):
         fit = self.ordination_
         if fit.size is None or 2 * len(fit.projection.centre) <= fit.size.rows:
             return []
-        return [section.sentences[0] for section in verdict or self.verdict(X, y, sample_weight, groups)]
+        sections = verdict or self.verdict(X, y, sample_weight, groups)
+        return [accuracy for section in sections for accuracy in section.sentences[:2]]
 
 
 def refuse_quantity(classes: Variable, individuals: float) -> None:

@@ -71,16 +71,16 @@ def accuracy_sections(
     )
     sentences: list[Words] = [
         f"Held-out accuracy is {held_out.accuracy:.1%}, training accuracy {training.accuracy:.1%}, and chance "
-        f"{baseline:.1%}. Balanced accuracy, in which every class counts alike, is {held_out.balanced:.1%} held out, "
+        f"{baseline:.1%}.",
+        f"Balanced accuracy, in which every class counts alike, is {held_out.balanced:.1%} held out, "
         f"{training.balanced:.1%} in training, and {chance:.1%} by chance.",
-        Message.of(method, NEIGHBOURS, "clusters" if rows.design else "rows", _listed_recalls(rows, held_out)),
     ]
-    faults = []
     if training.balanced - held_out.balanced > 0.1:
-        faults.append("The map overfits: the classes look further apart than they would for new rows.")
+        sentences.append("The map overfits: the classes look further apart than they would for new rows.")
     if held_out.balanced <= chance + max(0.02, 2 * held_out.error):
-        faults.append("For new rows, the map does no better than guessing, or too little better to tell from luck.")
-    sentences += [" ".join(faults)] if faults else []
+        sentences.append("For new rows, the map does no better than guessing, or too little better to tell from luck.")
+    held = "clusters" if rows.design else "rows"
+    sentences.append(Message.of(method, NEIGHBOURS, held, _listed_recalls(rows, held_out)))
     return [Section("How well the map tells the classes apart", tuple(sentences), is_verdict=True)]
 
 

@@ -14,6 +14,8 @@ from ordinate.ordination.triplet import Axes
 _MOST_AXES = 5
 _FEWEST_ROWS = 8
 _SAMPLE = 1_000
+_WARNING_TIMES = 50
+"""Spreads that differ a hundredfold pass this even in a small sample."""
 
 
 def lone_rows(axes: Axes, deviations: Vector) -> Iterator[Notice]:
@@ -56,19 +58,26 @@ def lone_points(
                 yield Notice.of("lone_rows", "{}, labelled {}, {}. Try the map without.", cause, names, effect)
 
 
-def dominant_units(axes: Axes, remedy: Words) -> Iterator[Notice]:
-    """Report the axes that one unscaled column makes because its units are large."""
+def dominant_units(axes: Axes, remedy: Words, may_warn: bool = False) -> Iterator[Notice]:
+    """Report the axes that one unscaled column makes because its units are large.
+
+    A method that leaves its columns unscaled by default `may_warn` too, of a deviation far above the others'.
+    """
     variances = axes.triplet.covariance.variances
     for axis, shares in enumerate(axes.vectors.T**2):
         column = int(shares.argmax())
         others = np.delete(variances, column)[np.delete(axes.triplet.scale, column) > 0]
         if len(others) and shares[column] > 0.6 and variances[column] > 25 * (typical := np.median(others)):
-            name, times = named([axes.triplet.sums.encoding.labels[column]]), np.sqrt(variances[column] / typical)
+            name = named([axes.triplet.sums.encoding.labels[column]])
+            times = np.sqrt(variances[column]) / np.sqrt(typical)
             template = (
                 "The units of {} dominate {}: it makes {:.0%} of it, with a deviation {:,.0f} times the other "
                 "columns' median. If the columns have different units, use {}."
             )
-            yield Notice.of("dominant_units", template, name, axis_name(axis), shares[column], times, remedy)
+            warns = may_warn and bool(times >= _WARNING_TIMES)
+            yield Notice.of(
+                "dominant_units", template, name, axis_name(axis), shares[column], times, remedy, warns=warns
+            )
 
 
 def dominant_gaps(entries: Matrix, remedy: str) -> list[Notice]:

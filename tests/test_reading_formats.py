@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import struct
 import subprocess
 import sys
 import zipfile
@@ -17,6 +18,9 @@ from test_reading import CLEAN, T, assert_clean
 
 from ordinate import OrdinateWarning, read_table
 from ordinate.reading import limits
+from ordinate.reading.opening import scanned
+from ordinate.reading.options import Options
+from ordinate.reading.sources import Source
 
 FRAME = pd.read_csv(io.StringIO(T), index_col=0)
 
@@ -91,6 +95,26 @@ def test_value_labels_in_the_order_of_their_codes(tmp_path, suffix, write):
     assert list(table["trust"].cat.categories) == ["none at all", "2", "complete"]
     assert table["trust"].cat.codes.tolist() == [2, 0, 1, -1]
     assert table["age"].tolist() == [30, 41, 30, 52]
+
+
+def test_spss_measures_are_weighed_with_the_values(tmp_path):
+    codes, path = np.arange(40.0) % 4, tmp_path / "s.sav"
+    frame = pd.DataFrame({"all": codes, "ends": codes, "bare": codes, "many": np.arange(40.0), "half": codes / 2})
+    labels = {"all": dict(enumerate("abcd")), "ends": {0: "none", 3: "much"}}
+    measures = dict.fromkeys(frame, "nominal") | dict.fromkeys(labels, "scale")
+    pyreadstat.write_sav(frame, path, variable_value_labels=labels, variable_measure=measures)
+    tallies = scanned(Source(path, "s"), Options()).tallies
+    assert [tally.type for tally in tallies.values()] == ["answers", *["numbers"] * 4]
+    assert [name for name, tally in tallies.items() if tally.is_nominal] == ["bare"]
+
+
+@pytest.mark.parametrize(("record", "position"), [(0, None), (1, 0), (5, 2), (44, 4), (45, None)])
+def test_the_weight_that_spss_declares_is_found_past_long_strings(tmp_path, record, position):
+    frame, path = pd.DataFrame({"a": 1.0, "s": "x" * 20, "b": 2.0, "t": "y" * 300, "w": [0.5, 2]}), tmp_path / "s.sav"
+    pyreadstat.write_sav(frame, path, column_labels={"a": "Seven c"}, missing_ranges={"b": [{"lo": 8, "hi": 9}]})
+    data = path.read_bytes()
+    path.write_bytes(data[:76] + struct.pack("=i", record) + data[80:])
+    assert scanned(Source(path, "s"), Options()).contents.weight == position
 
 
 def test_matrix_market_stays_sparse(tmp_path):

@@ -194,7 +194,7 @@ def test_labels_that_repeat_or_are_blank_merge_nothing(tmp_path):
     found = quietly(tmp_path / "a.sav")
     assert list(found["a"].cat.categories) == ["None", "2 .", "3 .", "4", "NONE"]
     assert (found["a"].cat.codes + 1).tolist() == table["a"].tolist()
-    assert found["b"].tolist() == table["b"].tolist()
+    assert (found["b"].cat.codes + 1).tolist() == table["b"].tolist()
     assert quietly(tmp_path / "a.sav", numeric="a")["a"].tolist() == table["a"].tolist()
 
 

@@ -17,8 +17,12 @@ from ordinate.caching import cached_property
 class Entry:
     """What a file says of one column."""
 
-    type: Literal["numbers", "answers", ""] = ""
-    """The type that the file declares, if it does."""
+    type: Literal["numbers", "answers", "scale", "nominal", "quoted", "categorical", ""] = ""
+    """The type that the file declares, if it does.
+
+    In SPSS, "scale" is a scale with a label for every value, and "nominal" has no labels. "quoted" is for numbers in
+    quotation marks, and "categorical" is QIIME's word.
+    """
     wording: str = ""
     """The question, or the variable's label."""
     unit: str = ""
@@ -28,6 +32,11 @@ class Entry:
     """The least and the greatest of each range of codes that stand for a missing value."""
     is_meant: bool = False
     """Whether the user named the column as categorical, and so wants its values shown."""
+
+    @property
+    def is_verbatim(self) -> bool:
+        """Whether a program stored the answers, so that neither letter case nor "NA" is an accident of typing."""
+        return self.type in ("numbers", "answers", "scale")
 
 
 @dataclass(frozen=True)

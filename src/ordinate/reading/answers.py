@@ -26,7 +26,7 @@ def categories_of(name: str, tally: Tally, case: str | None) -> dict[str, Hashab
     elif numbers := _as_numbers(tally, answers):
         categories = dict(sorted(numbers.items(), key=lambda pair: pair[1]))
     else:
-        merged = _merged(name, answers, (), case or ("keep" if tally.entry.type else None))
+        merged = _merged(name, answers, (), case or ("keep" if tally.entry.is_verbatim else None))
         categories = dict(sorted(merged.items(), key=lambda pair: natural_order(pair[1])))
     return categories | {"": NOT_TICKED} if tally.is_tick else categories
 
@@ -67,7 +67,7 @@ def _answers(tally: Tally, known: Collection[str]) -> dict[str, int]:
         return {text: count for text, count in answers.items() if text in numbers or text in words}
     # R writes a gap as NA, which among two-letter capitals is North America.
     is_code = len(answers) > 1 and all(re.fullmatch("[A-Z]{2}", text) for text in answers)
-    is_answer = "NA" in known if known else is_code or tally.entry.type
+    is_answer = "NA" in known if known else is_code or tally.entry.is_verbatim
     return answers if is_answer else {text: count for text, count in answers.items() if text != "NA"}
 
 

@@ -165,6 +165,7 @@ class Contents:
     typed: bool = False  # Made by a program, with no titles, footnotes or spacing rows.
     entries: dict[int, Entry] = field(default_factory=dict)
     index: int | None = None  # The column that the file declares to label its rows.
+    weight: int | None = None  # The column that the file declares to weight its rows.
 
 
 def _factorized(cells: Vector) -> tuple[Codes, list[Cell]]:

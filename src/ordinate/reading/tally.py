@@ -184,11 +184,18 @@ class Tally:
     def are_codes(self) -> bool:
         return self.whole and self._numeric_variety[0] <= MOST_CODES
 
+    @property
+    def is_nominal(self) -> bool:
+        """Whether SPSS declares these few codes nominal. They stay numbers here, as many files declare all so."""
+        return self.entry.type == "nominal" and self.type is Type.NUMBERS and self.are_codes
+
     @cached_property
     def type(self) -> Type:
         words, numbers = self.counts[Kind.WORD], self.numbers
-        if self.entry.type and self.filled:
-            return Type.MIXED if self.entry.type == "numbers" and words else Type(self.entry.type)
+        if self.entry.type == "numbers" and self.filled:
+            return Type.MIXED if words else Type.NUMBERS
+        if self.entry.type in ("answers", "scale", "categorical") and self.filled:
+            return Type.ANSWERS
         if not words:
             if not numbers:
                 return Type.ANSWERS if len(self.answers) > 1 or "None" in self.answers else Type.EMPTY

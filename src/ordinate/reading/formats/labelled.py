@@ -1,8 +1,10 @@
 """SPSS and Stata files. A value's code is its identity, and its label only the wording."""
 
+import struct
 from collections import Counter
 from collections.abc import Collection, Mapping
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,24 +41,42 @@ def read_labelled(source: Source, options: Options, as_text: Collection[int]) ->
             frame[name] = frame[name].mask(frame[name].isin(unknown))
         ranges = [[span["lo"], span["hi"]] for span in about.missing_ranges.get(name, ())]
         missing = [span for span in ranges if not isinstance(span[0], str)] + [[code] * 2 for code in unknown]
-        type_, categories = _coding(frame[name], labels, about.variable_measure.get(name) == "scale")
-        entries[at] = Entry(type_, spelled(about.column_labels[at] or ""), labels=categories, missing=missing)
+        entry = _coding(frame[name], labels, about.variable_measure.get(name))
+        entries[at] = replace(entry, wording=spelled(about.column_labels[at] or ""), missing=missing)
     arrays, lines = [column.array for _, column in frame.items()], np.arange(len(frame)) + 1
     chunks = (
         Chunk(lines[span], pieces_of_arrays([array[span] for array in arrays], options, as_text))
         for span in spans(len(frame), CHUNK_CELLS // max(1, len(arrays)))
         if len(frame)
     )
-    return Contents(list(frame.columns), chunks, "case", typed=True, entries=entries)
+    numeric = [at for at, name in enumerate(frame) if about.readstat_variable_types[name] != "string"]
+    weight = dict(enumerate(numeric)).get(_weight_rank(source)) if program == "SPSS" else None
+    return Contents(list(frame.columns), chunks, "case", typed=True, entries=entries, weight=weight)
 
 
-def _coding(
-    values: pd.Series, labels: Mapping[Any, str], is_scale: bool
-) -> tuple[Literal["numbers", "answers", ""], dict[str, str]]:
+def _weight_rank(source: Source) -> int:
+    """How many numeric variables come before the one that weights the cases, or -1 if none does.
+
+    pyreadstat does not tell. The header points to a variable record, and a string has one for every 8 bytes.
+    """
+    with source.path.open("rb") as stream:
+        header, rank = stream.read(176), -1
+        order = "<" if header[64] else ">"  # The layout code is a small number.
+        for _ in range(*struct.unpack_from(f"{order}i", header, 76)):
+            record, width, has_label, missing = struct.unpack(f"{order}4i16x", stream.read(32).ljust(32))
+            if record != 2:
+                return -1
+            label = struct.unpack(f"{order}i", stream.read(4))[0] if has_label else 0
+            stream.seek(label + -label % 4 + 8 * abs(missing), 1)
+            rank += width == 0
+    return rank
+
+
+def _coding(values: pd.Series, labels: Mapping[Any, str], measure: str | None) -> Entry:
     """A variable's type, and a category of its own for each code."""
     found = set(values.dropna().unique().tolist()) - {""} if labels else set()
     if found.isdisjoint(labels):
-        return "", {}
+        return Entry("nominal" if measure == "nominal" and values.dtype.kind in "iuf" else "")
     # A scale may label only its ends. Among many plain numbers, labels mark special values.
     is_coded = len(found - labels.keys()) <= _LONGEST_SCALE
     # Stata also labels its missing values, which are letters.
@@ -64,7 +84,10 @@ def _coding(
     texts = {spelled(as_cell(code)): labels.get(code, "") for code in codes}
     uses = Counter(text or code for code, text in texts.items())
     categories = {code: text if text and uses[text] == 1 else f"{code} {text}".strip() for code, text in texts.items()}
-    return "numbers" if is_scale else "answers" if is_coded else "", categories
+    if measure == "scale":
+        # R's haven declares every labelled number a scale.
+        return Entry("scale" if found <= labels.keys() else "numbers", labels=categories)
+    return Entry("answers" if is_coded else "", labels=categories)
 
 
 def _is_like(code: object, values: pd.Series) -> bool:

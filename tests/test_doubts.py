@@ -39,6 +39,12 @@ def labelled_age(path):
 
 CASES = [
     ("header", "north,12,3,5\nsouth,4,10,6\neast,2,5,13\nwest,7,7,2\n", "ca", {}),
+    (
+        "short_header",
+        "a,b,c\n" + NUMBERS.assign(height=np.arange(120) * 1.25, q=ANSWERS["a"]).to_csv(header=False, index=False),
+        "famd",
+        {},
+    ),
     ("decimal_mark", "a,b\n1.234,5\n2.345,3\n7.111,9\n4.002,1\n", "pca", {}),
     ("two_decimal_marks", NUMBERS.assign(grade=["1,5", "2,5"] * 60), "famd", {}),
     ("letter_case", ANSWERS.assign(gene=["AA", "Aa", "aa"] * 40), "mca", {}),

@@ -1,7 +1,9 @@
 """Workbooks, Parquet, SPSS, Stata and Matrix Market, and the limits on every file."""
 
+import bz2
 import gzip
 import io
+import lzma
 import struct
 import subprocess
 import sys
@@ -38,9 +40,9 @@ def rows_of(convert=int):
     return [["region", *FRAME.columns], *([name, *map(convert, row)] for name, row in CLEAN.items())]
 
 
-@pytest.mark.parametrize("suffix", ["xlsx", "ods"])
-def test_workbooks(tmp_path, suffix):
-    FRAME.to_excel(tmp_path / f"t.{suffix}", startrow=2, startcol=1)
+@pytest.mark.parametrize(("suffix", "engine"), [("xlsx", "xlsxwriter"), ("ods", "odf")])
+def test_workbooks(tmp_path, suffix, engine):
+    FRAME.to_excel(tmp_path / f"t.{suffix}", startrow=2, startcol=1, engine=engine)
     assert_clean(read_table(tmp_path / f"t.{suffix}"))
 
 
@@ -164,7 +166,9 @@ def test_limits_are_met_with_a_refusal_and_little_memory(tmp_path):
     }
     for name, (text, _) in files.items():
         (tmp_path / name).write_text(text)
-    (tmp_path / "line.gz").write_bytes(gzip.compress(b"a," * 5_000_000) * 100)
+    (tmp_path / "line.gz").write_bytes(gzip.compress(b"a," * 5_000_000) * 5)
+    for suffix, pack in (("gz", gzip.compress), ("bz2", bz2.compress), ("xz", lzma.compress)):
+        (tmp_path / f"blank.{suffix}").write_bytes(pack(b"\n" * 2_000_000) * 55)
     with xlsxwriter.Workbook(tmp_path / "far.xlsx") as book:
         sheet = book.add_worksheet()
         sheet.write("A1", "a")
@@ -174,6 +178,7 @@ def test_limits_are_met_with_a_refusal_and_little_memory(tmp_path):
         archive.getinfo("xl/large.xml").file_size = limits.WORKBOOK_BYTES
     expected = {name: phrase for name, (_, phrase) in files.items()}
     expected |= {"line.gz": "A line is longer", "far.xlsx": "95,000,000 cells", "packed.xlsx": "unpacks to"}
+    expected |= dict.fromkeys(["blank.gz", "blank.bz2", "blank.xz"], "limit of 500 times")
     done = subprocess.run([sys.executable, "-c", UNDER_A_CAP, *expected], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     for message, phrase in zip(done.stdout.splitlines(), expected.values(), strict=True):

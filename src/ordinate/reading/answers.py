@@ -61,7 +61,7 @@ def count_gaps(tally: Tally, rows: int) -> int:
 
 def _answers(tally: Tally, known: Collection[str]) -> dict[str, int]:
     answers = tally.answers
-    if tally.type is Type.NUMBERS and tally.gaps:
+    if (tally.type is Type.NUMBERS or tally.is_factor) and tally.gaps:
         numbers = set(tally.cells.filter(tally.cells["kind"] >= Kind.PLAIN)["text"])
         words = known or (["None"] if tally.are_codes else [])
         return {text: count for text, count in answers.items() if text in numbers or text in words}
@@ -73,7 +73,7 @@ def _answers(tally: Tally, known: Collection[str]) -> dict[str, int]:
 
 def _as_numbers(tally: Tally, answers: Collection[str]) -> dict[str, float]:
     """The codes as numbers, if their spelling says no more than that. 250.10 is not 250.1, nor is 01 1."""
-    if tally.type is not Type.NUMBERS and not (tally.entry.labels and tally.numbers):
+    if not (tally.type is Type.NUMBERS or tally.is_factor or (tally.entry.labels and tally.numbers)):
         return {}
     found = {text: number for text, number in tally.cells.select("text", "number").iter_rows() if text in answers}
     is_plain = all(number == number and text in (spelled(number), repr(number)) for text, number in found.items())

@@ -48,7 +48,7 @@ def _digits(decimal: str, group: str) -> re.Pattern[str]:
 _WITH_POINT, _WITH_COMMA = _digits(".", ","), _digits(",", ".")
 _FIGURE = re.compile(
     r"([-+]?)(?:([$€£¥₹]) ?(-?))?([\d.,](?:[\d.,' ]*[\d.,])?(?:[eE][-+]?\d+)?)"
-    r"( ?(?:[%‰$€£¥₹°]|°[CF]|[kmµ]g|[kcmµn]m|m[lLs]|min|ha|lbs?|oz|ft|ppm|EUR|USD|GBP|CHF)| [gmlLsht])?",
+    r"( ?(?:[%‰$€£¥₹°]|°[CF]|[kmµ]g|[kcmµn]m|m[lLs]|min|[gm]|ha|lbs?|oz|ft|ppm|EUR|USD|GBP|CHF)| [lLsht])?",
     re.ASCII,
 )
 _TYPOGRAPHY = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: 0x2D, 0x2013: 0x2D, 0x2019: 0x27}

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
+from ordinate.data.codebook import Entry
 from ordinate.doubts import Choice, ask
 from ordinate.messages import InputError, Message, Private, Words, listed, quoted
 from ordinate.reading import limits
@@ -26,8 +27,8 @@ class Header:
 
     names: list[str]
     start: int
-    wording: list[str]
-    """The questions, where a row under the names holds them."""
+    entries: dict[int, Entry]
+    """The questions, where a row under the names holds them, and the types that the file declares."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class _Row:
     cells: list[Cell]
     kinds: list[Kind]
     filled: list[int]
+    in_quotes: Collection[int]  # The columns that hold a number in quotation marks.
 
     @property
     def reach(self) -> int:
@@ -50,11 +52,16 @@ class _Row:
 
 
 def find_header(
-    head: Sequence[Sequence[Cell]], places: Sequence[str], options: Options, remarks: list[Words]
+    head: Sequence[Sequence[Cell]],
+    places: Sequence[str],
+    options: Options,
+    remarks: list[Words],
+    in_quotes: Sequence[Collection[int]] = (),
 ) -> Header:
     """The header among the first rows of a file. `places` names each row for messages."""
     limits.check_width(max(map(len, head), default=0))
-    rows = [row for at, cells in enumerate(head) if (row := _row(at, places[at], cells, options)).filled]
+    marks = in_quotes or [()] * len(head)
+    rows = [row for at, cells in enumerate(head) if (row := _row(at, places[at], cells, marks[at], options)).filled]
     if not rows:
         raise InputError("The file holds no table: its first rows are all empty.")
     top = _first_full_row(rows)
@@ -64,15 +71,18 @@ def find_header(
         remarks.append("found no column names, so numbered the columns")
         _remark_on(titles, "above the table", remarks)
         names = [f"column {at + 1}" for at in range(max(row.reach for row in rows[top:]))]
-        return Header(names, rows[top].position, [])
-    while len(headings) < 4 and len(body) > 1 and _is_heading(body[0], headings[-1], body[1:]):
+        return Header(names, rows[top].position, _quoted_columns(names, rows[top:], options))
+    while (
+        len(headings) < 4 and len(body) > 1 and (_gives_types(body[0]) or _is_heading(body[0], headings[-1], body[1:]))
+    ):
         headings.append(body.pop(0))
         width = max(width, len(headings[-1].cells))
     chosen = max(headings, key=lambda row: len({row.cells[at] for at in row.filled}))
     above = [row for row in titles + headings if row.position == chosen.position - 1 and len(row.filled) > 1]
     names = chosen.names(width)
     if _lacks_corner(chosen, body):
-        names = ["", *chosen.names(chosen.reach)]
+        named = chosen.names(chosen.reach)
+        names = ["", *named] if _starts_with_labels(chosen, body, options) else [*named, ""]
     elif above and _repeats(names):
         names, used = _grouped(above[0].names(width), names), above[0]
         titles, headings = [row for row in titles if row is not used], [row for row in headings if row is not used]
@@ -85,13 +95,65 @@ def find_header(
     _remark_on(titles + [row for row in headings if row is not chosen], "above the data", remarks)
     below = (row.names(width) for row in headings if row.position > chosen.position)
     wording = next((texts for texts in below if 2 * sum(" " in text for text in set(texts)) > width), [])
-    return Header(names, headings[-1].position + 1, wording)
+    entries = _quoted_columns(names, body, options)
+    for row in filter(_gives_types, headings):
+        entries |= {
+            at: Entry("categorical") for at, word in enumerate(row.names(width)) if word.lower() == "categorical"
+        }
+    entries |= {at: replace(entries.get(at, Entry()), wording=text) for at, text in enumerate(wording)}
+    return Header(names, headings[-1].position + 1, entries)
 
 
-def _row(position: int, place: str, raw: Sequence[Cell], options: Options) -> _Row:
+def _gives_types(row: _Row) -> bool:
+    """Whether this is the row in which QIIME calls each column categorical or numeric."""
+    return row.cells[0] == "#q2:types"
+
+
+def _quoted_columns(names: list[str], body: list[_Row], options: Options) -> dict[int, Entry]:
+    """Columns of numbers in quotation marks, beside a column of numbers without, as R writes a factor."""
+    marked = set[int]().union(*(row.in_quotes for row in body))
+
+    def numbers(at: int) -> list[_Row]:
+        return [row for row in body if at < len(row.cells) and meaning(row.cells[at], options).kind.is_number]
+
+    if not marked or not any(numbers(at) for at in range(max(row.reach for row in body)) if at not in marked):
+        return {}
+    factors = {at for at in marked if all(at in row.in_quotes for row in numbers(at))}
+    # R quotes the numbers of its rows too.
+    return dict.fromkeys(factors - {0} if not names[0] or _counts_rows(body) else factors, Entry("quoted"))
+
+
+def _counts_rows(body: list[_Row]) -> bool:
+    """Whether the first cells count upwards. Some rows may have been taken out."""
+    steps = np.diff([int(text) for row in body if (text := spelled(row.cells[0])).isdecimal() and len(text) < 16])
+    return len(steps) > 0 and bool(steps.min() > 0 and np.median(steps) == 1)
+
+
+def _starts_with_labels(header: _Row, body: list[_Row], options: Options) -> bool:
+    """Whether the column that the header does not name is the first, as R has it, and not the last."""
+    rows = [row for row in body if row.reach > header.reach]
+    if _counts_rows(rows) or not all(row.kind(0).is_number and 0 not in row.in_quotes for row in rows):
+        return True
+    are_whole = all(spelled(row.cells[0]).isdecimal() for row in rows)
+    if are_whole and not any(meaning(row.cells[header.reach], options).kind is Kind.WORD for row in rows):
+        return True  # Such are counts under the numbers of taxa or genes.
+    if options.first_is_label is not None:
+        return options.first_is_label
+    choices = [
+        Choice("The first cell labels its row, as in R", {"index": "column 1"}),
+        Choice("The last column has no name", {"index": "none"}),
+    ]
+    question = (
+        f"Each row has one cell more than the header on {header.place}. Cannot tell whether the first column or the "
+        "last has no name. Add the name that is missing."
+    )
+    raise ask("short_header", question, [], *(choices if are_whole else choices[::-1]))
+
+
+def _row(position: int, place: str, raw: Sequence[Cell], in_quotes: Collection[int], options: Options) -> _Row:
     cells = [*(cleaned(cell) if isinstance(cell, str) else cell for cell in raw[:_VOTERS]), *raw[_VOTERS:]]
     kinds = [meaning(cell, options).kind for cell in cells[:_VOTERS]]
-    return _Row(position, place, cells, kinds, [at for at, cell in enumerate(cells) if cell != ""])
+    return _Row(position, place, cells, kinds, [at for at, cell in enumerate(cells) if cell != ""], in_quotes)
 
 
 def _remark_on(rows: list[_Row], where: str, remarks: list[Words]) -> None:
@@ -147,8 +209,10 @@ def _votes(row: _Row, body: list[_Row]) -> _Votes:
         kind = row.kind(column)
         if sum(kinds[number] for number in NUMBERS) > kinds[Kind.WORD]:
             counts["numeric"] += 1
-            counts["words"] += kind is Kind.WORD
-            if kind.is_number:
+            # Above bare numbers, a number with a unit is a name, as the depth "10m" is.
+            is_name = kind.is_number and _has_unit(row, column) and not any(_has_unit(one, column) for one in body)
+            counts["words"] += kind is Kind.WORD or is_name
+            if kind.is_number and not is_name:
                 numbers.append(np.fmin(*meaning(row.cells[column], Options())[1:3]))
         elif kind > Kind.DASH:
             below = [other.cells[column] for other in body if other.kind(column) is not Kind.BLANK]
@@ -157,6 +221,10 @@ def _votes(row: _Row, body: list[_Row]) -> _Votes:
             repetitive = len(below) >= (4 if is_long else 20) and (2 if is_long else 4) * len(set(below)) <= len(below)
             counts["familiar" if row.cells[column] in below else "strange" if repetitive else "labels"] += 1
     return _Votes(numbers, *(counts[key] for key in ("words", "familiar", "strange", "labels", "numeric")))
+
+
+def _has_unit(row: _Row, column: int) -> bool:
+    return row.kind(column).is_number and bool(meaning(row.cells[column], Options()).unit)
 
 
 def _is_data(row: _Row, body: list[_Row]) -> bool:

@@ -6,6 +6,8 @@ COLUMNS = 100_000
 CELL_LENGTH = 100_000
 LINE_LENGTH = 20_000_000
 CATEGORIES = 100_000  # In one column. A column with more is plain text.
+EXPANSION = 500  # Of a compressed file. Real surveys grow some 5 to 15 times as they are unpacked.
+UNPACKED_BYTES = 100_000_000  # Any compressed file may grow to this.
 WORKBOOK_BYTES = 1_000_000_000  # Unpacked.
 SHEET_CELLS = 30_000_000  # In the rectangle around a sheet's values.
 SPARSE_ROWS = 50_000_000
@@ -25,6 +27,14 @@ def check_width(columns: int) -> None:
 def check_sheet(cells: int) -> None:
     remedy = "Delete what lies far outside the table, or save the sheet as CSV."
     within(cells, SHEET_CELLS, "A sheet's values span {} cells", remedy)
+
+
+def check_expansion(name: str, packed: int, unpacked: int) -> None:
+    if unpacked > max(UNPACKED_BYTES, EXPANSION * packed):
+        raise InputError(
+            f"{name} unpacks to more than the limit of {EXPANSION} times its size or {UNPACKED_BYTES // 10**6} MB, "
+            "whichever is more. If you trust it, unpack it first."
+        )
 
 
 def long_cell(place: str) -> InputError:

@@ -6,6 +6,9 @@ from typing import Literal
 
 from ordinate.messages import InputError, Option, listed, quoted
 
+FIRST_IS_LABEL: dict[object, bool] = {"column 1": True, "none": False, False: False}
+"""By the value of `index`."""
+
 
 @dataclass(frozen=True)
 class Options:
@@ -23,6 +26,8 @@ class Options:
     transpose: bool = False
     in_memory: bool = False
     """Whether the whole table is wanted at once, so that nothing is gained by keeping chunks on the disk."""
+    first_is_label: bool | None = None
+    """What `index` says of the first cell of each row, where the header is one name short."""
 
     @property
     def chunk_cells(self) -> int:

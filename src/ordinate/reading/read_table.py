@@ -12,7 +12,7 @@ from ordinate.reading.file_table import FileTable
 from ordinate.reading.formats.matrix_market import read_matrix_market
 from ordinate.reading.gaps import with_confirmed_zeros
 from ordinate.reading.opening import scanned, with_metadata
-from ordinate.reading.options import Options
+from ordinate.reading.options import FIRST_IS_LABEL, Options
 from ordinate.reading.row_labels import label_column
 from ordinate.reading.sources import Origin, Source, opened
 from ordinate.reading.tally import Type
@@ -45,7 +45,7 @@ def read_table(
     Parameters
     ----------
     source : path or open file
-        Text may be compressed with gzip, Parquet may be a folder, and "-" is standard input.
+        A file may be compressed with gzip, bzip2 or xz, Parquet may be a folder, and "-" is standard input.
     sheet : str or int, optional
         The sheet's name, or its position from 1. By default the first that holds a table.
     separator, encoding, decimal : str, optional
@@ -86,7 +86,18 @@ def read_table(
     """
     gaps = tuple(map(str, as_list(na)))
     options = Options(
-        sheet, separator, encoding, decimal, header, gaps, case, blank_as_zero, None, transpose, in_memory=True
+        sheet,
+        separator,
+        encoding,
+        decimal,
+        header,
+        gaps,
+        case,
+        blank_as_zero,
+        None,
+        transpose,
+        in_memory=True,
+        first_is_label=FIRST_IS_LABEL.get(index),
     )
     with opened(source) as file:
         if isinstance(file, Source) and file.format == "matrix market":
@@ -94,6 +105,7 @@ def read_table(
                 raise InputError("A Matrix Market table has no labels to join by. Read the metadata on its own.")
             return read_matrix_market(file, transpose)
         scan = scanned(file, options)
+        index = False if index == "none" and index not in scan.tallies else index
         if metadata is not None:
             key = scan.column(index) if index else label_column(scan, list(scan.tallies))
             scan = with_metadata(scan, metadata, key)

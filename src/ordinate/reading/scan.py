@@ -1,5 +1,6 @@
 """One pass over a file: tally every column, and keep the parsed chunks for the passes that follow."""
 
+import os
 import pickle
 import tempfile
 import weakref
@@ -7,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import IO, NamedTuple, TypeAlias, cast
 
 import numpy as np
@@ -46,10 +47,21 @@ class _Store:
         return file
 
 
+@cache
+def _first_reader() -> int:
+    """The process that started polars's threads. A fork inherits this answer but not the threads, and would hang."""
+    return os.getpid()
+
+
 class Scan:
     """The columns of a file, by name, with all that is known of them before any is interpreted."""
 
     def __init__(self, name: str, options: Options, reader: Reader) -> None:
+        if _first_reader() != os.getpid():
+            raise InputError(
+                "A table cannot be read in a process that was forked after its parent had read one. Start the process "
+                'with "spawn", as in multiprocessing.get_context("spawn").'
+            )
         self.name, self.options, self._reader, self._store = name, options, reader, _Store()
         self.remarks: list[Words] = []
         self.joined: list[str] = []  # The columns that come from a file of metadata.

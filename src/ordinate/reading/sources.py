@@ -4,17 +4,19 @@ import bz2
 import gzip
 import lzma
 import os
-import shutil
+import re
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, TypeAlias, cast
+from types import ModuleType
+from typing import IO, Any, TypeAlias
 
 from ordinate.messages import InputError, quoted, suggestion
+from ordinate.reading import limits
 from ordinate.reading.frames import FrameSource
 
 Origin: TypeAlias = str | os.PathLike[str] | IO[Any] | FrameSource
@@ -29,7 +31,7 @@ _SIGNATURES = {
     b"<stata_dta>": "stata",
     b"%%MatrixMarket": "matrix market",
 }
-_PACKINGS = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}
+_PACKINGS = {rb"\x1f\x8b": gzip, rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2, rb"\xfd7zXZ": lzma}
 
 
 @dataclass(frozen=True)
@@ -41,40 +43,26 @@ class Source:
     encoding: str | None = None
     """Of the copy of a text stream, which has been decoded already."""
 
-    def starts_with(self, signature: bytes) -> bool:
-        with self.path.open("rb") as stream:
-            return stream.read(len(signature)) == signature
-
     @property
-    def _packing(self) -> Any:
-        """The module that unpacks the file, if it is compressed."""
-        return next((module for signature, module in _PACKINGS.items() if self.starts_with(signature)), None)
+    def start(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(16)
 
     @property
     def suffix(self) -> str:
-        return Path((self.path.stem if self._packing else self.path.name).lower()).suffix
+        return self.path.suffix.lower()
 
     @property
     def format(self) -> str:
         if self.path.is_dir():
             return "parquet"
-        with self.open() as stream:
-            start = stream.read(16)
-        if not start:
+        if not (start := self.start):
             raise InputError(f"{self.name} is empty.")
         by_name = "stata" if self.suffix == ".dta" else "text"  # Old Stata files have no signature.
-        found = next((name for signature, name in _SIGNATURES.items() if start.startswith(signature)), by_name)
-        if found not in ("text", "matrix market") and self._packing:
-            raise InputError(f"{self.name} is compressed, which suits only text. Unpack it first.")
-        return found
+        return next((name for signature, name in _SIGNATURES.items() if start.startswith(signature)), by_name)
 
-    @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
-        try:
-            with self._packing.open(self.path) if self._packing else self.path.open("rb") as stream:
-                yield cast("IO[bytes]", stream)
-        except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
-            raise InputError(f"{self.name} is a damaged or incomplete archive ({error}).") from None
+    def open(self) -> IO[bytes]:
+        return self.path.open("rb")
 
     @contextmanager
     def read_as(self, kind: str, *failures: type[BaseException]) -> Iterator[None]:
@@ -87,29 +75,60 @@ class Source:
 
 @contextmanager
 def opened(origin: Origin) -> Iterator[Source | FrameSource]:
-    """The source for a path, an open file or "-". What can be read only once is copied to a temporary file."""
+    """The source for a path, an open file or "-". What is compressed, or can be read only once, is copied."""
     if isinstance(origin, FrameSource):
         yield origin
-    elif isinstance(origin, str) and origin == "-":
-        yield from _copied(sys.stdin.buffer, "standard input")
-    elif not isinstance(origin, str | os.PathLike):
-        yield from _copied(origin, "the open file")
-    elif (path := Path(origin).expanduser()).is_file() or path.is_dir():
-        yield Source(path, quoted(path.name or str(path)))
-    elif path.exists():
-        with path.open("rb") as pipe:
-            yield from _copied(pipe, quoted(str(path)))
-    else:
-        others = os.listdir(path.parent) if path.parent.is_dir() else []
-        raise FileNotFoundError(f"There is no file {str(path)!r}. {suggestion(path.name, others, '')}".strip())
+        return
+    with _stored(origin) as source:
+        start = b"" if source.path.is_dir() else source.start
+        if packing := next((module for signature, module in _PACKINGS.items() if re.match(signature, start)), None):
+            with _copied(_unpacked(source, packing), source.name, suffix=Path(source.path.stem).suffix) as unpacked:
+                yield unpacked
+        else:
+            yield source
 
 
-def _copied(stream: IO[Any], name: str) -> Iterator[Source]:
+def _stored(origin: str | os.PathLike[str] | IO[Any]) -> AbstractContextManager[Source]:
+    if isinstance(origin, str) and origin == "-":
+        return _copied(_blocks(sys.stdin.buffer), "standard input")
+    if not isinstance(origin, str | os.PathLike):
+        return _copied(_blocks(origin), "the open file", "utf-8" if origin.read(0) == "" else None)
+    if (path := Path(origin).expanduser()).is_file() or path.is_dir():
+        return nullcontext(Source(path, quoted(path.name or str(path))))
+    if path.exists():
+        return _copied(_piped(path), quoted(str(path)))
+    others = os.listdir(path.parent) if path.parent.is_dir() else []
+    raise FileNotFoundError(f"There is no file {str(path)!r}. {suggestion(path.name, others, '')}".strip())
+
+
+@contextmanager
+def _copied(blocks: Iterable[Any], name: str, encoding: str | None = None, suffix: str = "") -> Iterator[Source]:
     with tempfile.TemporaryDirectory(prefix="ordinate-") as folder:
-        path, encoding = Path(folder, "input"), "utf-8" if stream.read(0) == "" else None
+        path = Path(folder, f"input{suffix}")
         with path.open("w", encoding=encoding, newline="") if encoding else path.open("wb") as copy:
-            shutil.copyfileobj(stream, copy)
+            copy.writelines(blocks)
         yield Source(path, name, encoding)
+
+
+def _blocks(stream: IO[Any]) -> Iterator[Any]:
+    while block := stream.read(1 << 20):
+        yield block
+
+
+def _piped(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as pipe:
+        yield from _blocks(pipe)
+
+
+def _unpacked(source: Source, packing: ModuleType) -> Iterator[bytes]:
+    size = source.path.stat().st_size
+    try:
+        with packing.open(source.path) as stream:
+            for block in _blocks(stream):
+                limits.check_expansion(source.name, size, stream.tell())
+                yield block
+    except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+        raise InputError(f"{source.name} is a damaged or incomplete archive ({error}).") from None
 
 
 @contextmanager

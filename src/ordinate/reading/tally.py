@@ -12,7 +12,7 @@ import polars as pl
 from ordinate.data.codebook import Entry
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, spans
 from ordinate.reading import limits
-from ordinate.reading.cells import OPEN_ENDED, Kind
+from ordinate.reading.cells import NUMBERS, OPEN_ENDED, Kind
 from ordinate.reading.chunks import Piece
 
 MOST_CODES = 15
@@ -189,6 +189,13 @@ class Tally:
         """Whether SPSS declares these few codes nominal. They stay numbers here, as many files declare all so."""
         return self.entry.type == "nominal" and self.type is Type.NUMBERS and self.are_codes
 
+    @property
+    def is_factor(self) -> bool:
+        """Whether the file declares these numbers to be categories. Quoted fractions are so only if they repeat."""
+        if self.entry.type not in ("quoted", "categorical") or self.counts[Kind.WORD] or not self.numbers:
+            return False
+        return self.whole or self.entry.type == "categorical" or len(self.cells) <= min(MOST_CODES, self.numbers / 2)
+
     @cached_property
     def type(self) -> Type:
         words, numbers = self.counts[Kind.WORD], self.numbers
@@ -199,8 +206,9 @@ class Tally:
         if not words:
             if not numbers:
                 return Type.ANSWERS if len(self.answers) > 1 or "None" in self.answers else Type.EMPTY
-            return Type.ANSWERS if self.census.serials[self.position] and self._are_serials() else Type.NUMBERS
-        if not numbers:
+            are_serials = self.census.serials[self.position] and self._are_serials()
+            return Type.ANSWERS if are_serials or self.is_factor else Type.NUMBERS
+        if not numbers or (self.units and self._are_lettered()):
             return Type.ANSWERS
         if numbers < words:
             # Measurements of which most are "n.d." are still measurements.
@@ -208,6 +216,10 @@ class Tally:
         # Codes with "Don't know" or "5+" are answers. A slip of the hand does not recur.
         meant = all(count >= 3 or OPEN_ENDED.fullmatch(word) for word, count in self.words.items())
         return Type.ANSWERS if meant and self.are_codes and not self.crowded else Type.MIXED
+
+    def _are_lettered(self) -> bool:
+        """Beside "1f", "1m" is a code and no length."""
+        return self.cells.filter(pl.col("kind").is_in(NUMBERS))["text"].str.contains(r"^\d+[gm]$").all()
 
     def _are_serials(self) -> bool:
         """Postal codes with leading zeros, and identifiers too long for a float."""

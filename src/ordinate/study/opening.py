@@ -14,7 +14,7 @@ from ordinate.reading.formats.matrix_market import read_matrix_market
 from ordinate.reading.frames import FrameSource
 from ordinate.reading.matching import matching_all
 from ordinate.reading.opening import raw_scan, read_metadata, with_metadata
-from ordinate.reading.options import Options
+from ordinate.reading.options import FIRST_IS_LABEL, Options
 from ordinate.reading.row_labels import label_column
 from ordinate.reading.scan import Scan
 from ordinate.reading.sources import Origin, Source, opened
@@ -60,6 +60,7 @@ class Opener:
             header=plan.header,
             na=plan.na,
             transpose=plan.transpose,
+            first_is_label=FIRST_IS_LABEL.get(plan.index),
         )
         rules: dict[str, Any] = {"case": plan.case, "blank_as_zero": plan.blank_as_zero}
         if plan.transpose not in self._matrices:

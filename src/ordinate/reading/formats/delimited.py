@@ -1,7 +1,8 @@
 """CSV, TSV and other delimited text.
 
-polars splits each block of lines into cells. It cannot say on which line a row is uneven or a cell runs over several,
-so such a block, like the head of the file, goes to the csv module.
+polars splits each block of regular lines into cells. It cannot say on which line a row is uneven or a cell runs over
+several, and it has its own way with stray quotation marks. Such a block, like the head of the file, goes to the csv
+module.
 """
 
 import codecs
@@ -14,17 +15,17 @@ import tempfile
 from collections import deque
 from collections.abc import Collection, Generator, Iterator
 from contextlib import closing, contextmanager
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from typing import IO, Any
 
 import numpy as np
 import polars as pl
 
-from ordinate.data.codebook import Entry
 from ordinate.linalg.threads import parallel_map
 from ordinate.messages import InputError, Message, Words, counted, listed
 from ordinate.progress import progress
 from ordinate.reading import limits
+from ordinate.reading.cells import cleaned
 from ordinate.reading.chunks import CHUNK_CELLS, Chunk, Contents, Grid, Piece, stacked
 from ordinate.reading.header import HEAD_ROWS, find_header, too_many_cells
 from ordinate.reading.options import Options
@@ -48,10 +49,13 @@ def read_delimited(
         opening = [line.removeprefix("\ufeff") for line in islice(lines, 20)]
         opening += islice(lines, 40 if sum(map(len, opening)) < _HEAD_CHARACTERS else 0)
         separator = options.separator or _separator(opening, source)
-        wanted = max(20, min(HEAD_ROWS, _HEAD_CHARACTERS // max(map(len, opening), default=1)), len(opening))
-        records = _CsvRows(separator, chain(opening, lines))
+        wanted = max(20, min(HEAD_ROWS, _HEAD_CHARACTERS // max([1, *map(len, opening)])), len(opening))
+        head, again = tee(chain(opening, lines))
+        records = _CsvRows(separator, head)
         numbers, rows = records.take(wanted)
-        header = find_header(rows, [f"line {number}" for number in numbers], options, remarks)
+        in_quotes = _quoted_numbers(separator, list(islice(again, records.done)), rows)
+        header = find_header(rows, [f"line {number}" for number in numbers], options, remarks, in_quotes)
+        as_text = {*as_text, *(at for at, entry in header.entries.items() if entry.type)}
         body = _Body(separator, len(header.names), rows[header.start :], options, as_text)
 
         def chunks() -> Generator[Chunk, None, None]:
@@ -64,8 +68,7 @@ def read_delimited(
                     yield chunk
 
         with closing(chunks()) as all_chunks:
-            entries = {at: Entry(wording=text) for at, text in enumerate(header.wording)}
-            yield Contents(header.names + [""] * (body.width - body.named), all_chunks, "line", entries=entries)
+            yield Contents(header.names + [""] * (body.width - body.named), all_chunks, "line", entries=header.entries)
         if body.short_count:
             short = f"{counted(body.short_count, 'line')} with too few cells (line {listed(body.short_lines)})"
             remarks.append(f"took the ends of {short} to be blank")
@@ -81,6 +84,9 @@ def _encoding(source: Source, remarks: list[Words]) -> str:
         return "ascii"  # Loading chardet's models takes as long as parsing 30 MB.
     import chardet
 
+    if b"\0" not in sample:  # UTF-16 stays whole.
+        # A few accents would be lost among many numbers.
+        sample = b"".join(cell + b"\n" for cell in re.split(rb"[\r\n\t,;]", sample) if not cell.isascii())
     found = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="cp1252")["encoding"]
     if found is None:
         raise InputError.of(
@@ -127,11 +133,16 @@ def _lines(block: bytes) -> Iterator[str]:
 
 
 def _separator(opening: list[str], source: Source) -> str:
-    candidates = [";", "\t", "|", ",", *([" "] if source.suffix in (".txt", ".dat") else [])]
+    candidates = ["\t", ";", "|", ",", *([" "] if source.suffix in (".txt", ".dat") else [])]
+    text = "".join(opening)
+    present = [mark for mark in candidates if mark in text]
+    # Quotation marks stand next to the separator, and what they enclose separates nothing.
+    if fitting := [mark for mark in present if mark != " " and _is_regular(text.encode(), mark)]:
+        text = re.sub('"[^"]*"', "_", text)
+        present = [mark for mark in present if mark in text and (mark in fitting or mark == " ")]
     # Commas also occur in names and numbers, so another mark that every line has equally often comes first.
-    present = [mark for mark in candidates if any(mark in line for line in opening)]
-    for mark in present if len(present) == 1 else candidates[:2]:
-        if len(counts := {line.count(mark) for line in opening if line.strip()}) == 1 and counts != {0}:
+    for mark in present if len(present) == 1 else [mark for mark in present if mark in "\t;"]:
+        if len({line.count(mark) for line in text.split("\n") if line.strip()}) == 1:
             return mark
     import clevercsv  # It is slow to import.
 
@@ -143,6 +154,16 @@ def _separator(opening: list[str], source: Source) -> str:
             "Cannot tell what separates the cells of {}. Name it, as in {option:separator=,}.", source.name
         )
     return str(dialect.delimiter) if dialect and dialect.delimiter else "\t"
+
+
+def _quoted_numbers(separator: str, lines: list[str], rows: list[list[str]]) -> list[set[int]]:
+    """For each row, the columns with a number in quotation marks. They change when such numbers are marked."""
+    marked = [re.sub(r'"(-?[0-9][0-9.]*)"', r'"\1*"', line) for line in lines]
+    others = rows if marked == lines else _CsvRows(separator, iter(marked)).take(len(rows))[1]
+    return [
+        {at for at, cell in enumerate(row) if other[at] == f"{cell}*"} if row != other else set()
+        for row, other in zip(rows, others, strict=True)
+    ]
 
 
 class _CsvRows:
@@ -181,8 +202,7 @@ class _Body:
     def split(self, data: bytes) -> list[Piece] | None:
         """The pieces of a block in which each line is one whole row."""
         has_quotes, separator = b'"' in data, self.separator
-        has_odd_quotes = has_quotes and (f'{separator} "'.encode() in data or _count(data, '"') % 2)
-        if separator == " " or not separator.isascii() or has_odd_quotes:
+        if separator == " " or not separator.isascii() or not _is_regular(data, separator):
             return None
         try:
             grid = self._grid(data) if self.width < _WIDE else self._wide_grid(data)
@@ -202,15 +222,21 @@ class _Body:
 
     def _grid(self, data: bytes) -> Grid:
         schema = dict.fromkeys(map(str, range(self.width)), pl.String)
-        return Grid(stacked(pl.read_csv(data, has_header=False, separator=self.separator, schema=schema)), self.width)
+        return Grid(stacked(self._parsed(data, schema)), self.width)
 
     def _wide_grid(self, data: bytes) -> Grid:
         """The parser takes longer to set up thousands of columns than to fill them, so each cell gets a line."""
         counts = [_count(line, self.separator) + 1 for line in data.splitlines()]
         data = data.translate(bytes.maketrans(self.separator.encode(), b"\n"))
-        cells = pl.read_csv(data, has_header=False, separator=self.separator, schema={"": pl.String}).to_series()
+        cells = self._parsed(data, {"": pl.String}).to_series()
         is_even = set(counts) == {self.width} and len(cells) == sum(counts)
         return Grid(cells if is_even else cells.clear(), self.width, by_row=True)
+
+    def _parsed(self, data: bytes, schema: dict[str, Any]) -> pl.DataFrame:
+        skip = int(data.startswith(b"x"))  # polars takes text that starts with "x^" and the like to be compressed.
+        return pl.read_csv(
+            b"\n" * skip + data, has_header=False, separator=self.separator, schema=schema, skip_lines=skip
+        )
 
     def numbered(self, blocks: Iterator[tuple[bytes, list[Piece] | None]], done: int) -> Iterator[Chunk]:
         waiting: deque[str] = deque()
@@ -239,7 +265,7 @@ class _Body:
         kept, cells = [], []
         for line, row in zip(lines, rows, strict=True):
             text = "".join(row)
-            if len(row) > self.named and "".join(row[self.named :]).strip():
+            if len(row) > self.named and cleaned("".join(row[self.named :])):
                 raise too_many_cells(f"line {line}", row, self.named)
             if len(text) > limits.CELL_LENGTH and max(map(len, row)) > limits.CELL_LENGTH:
                 raise limits.long_cell(f"line {line}")
@@ -263,6 +289,19 @@ class _Body:
         # In prose and addresses, a space or a line break follows each comma.
         bare = cell.count(separator) - cell.count(f"{separator} ") - cell.count(f"{separator}\n")
         return breaks > 0 and separator != " " and bare >= max(1, self.named - 1) * breaks
+
+
+def _is_regular(data: bytes, separator: str) -> bool:
+    """Whether quotation marks enclose whole cells, and each carriage return ends a line. Else the parsers differ."""
+    text = np.frombuffer(data, np.uint8)
+    if b"\r" in data and ((text[:-1] == ord("\r")) & (text[1:] != ord("\n"))).any():
+        return False
+    if b'"' not in data:
+        return True
+    marks, is_edge = np.flatnonzero(text == ord('"')), np.isin(range(256), list(f'{separator}"\r\n'.encode()))
+    # At either end of the block a mark is its own neighbour.
+    before, after = text.take(marks[::2] - 1, mode="clip"), text.take(marks[1::2] + 1, mode="clip")
+    return len(marks) % 2 == 0 and bool(is_edge.take(before).all() and is_edge.take(after).all())
 
 
 def _count(data: bytes, mark: str) -> int:

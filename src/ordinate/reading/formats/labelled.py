@@ -59,7 +59,7 @@ def _weight_rank(source: Source) -> int:
 
     pyreadstat does not tell. The header points to a variable record, and a string has one for every 8 bytes.
     """
-    with source.path.open("rb") as stream:
+    with source.open() as stream:
         header, rank = stream.read(176), -1
         order = "<" if header[64] else ">"  # The layout code is a small number.
         for _ in range(*struct.unpack_from(f"{order}i", header, 76)):

@@ -1,6 +1,7 @@
 """Matrix Market files, which stay sparse."""
 
 import io
+import re
 
 import scipy  # Its subpackages load on first use.
 from scipy import sparse
@@ -13,8 +14,7 @@ _EMPTY = "Leave out the empty ones."
 
 
 def read_matrix_market(source: Source, transpose: bool = False) -> sparse.csr_array:
-    with source.open() as stream:
-        data = stream.read()
+    data = source.path.read_bytes()
     with source.read_as("Matrix Market", ValueError, OverflowError):
         rows, columns, entries, layout, field, _ = scipy.io.mminfo(io.BytesIO(data))
     remedy = "Check the line of sizes at the top of the file."
@@ -28,6 +28,12 @@ def read_matrix_market(source: Source, transpose: bool = False) -> sparse.csr_ar
         raise InputError(f"{source.name} is too short for the {entries:,} entries that it announces. {remedy}")
     if field == "complex":
         raise InputError(f"{source.name} holds complex numbers, and only real ones can be analysed.")
+    if field.endswith("integer"):
+        # R writes 100000 as 1e+05, and SciPy's reader of integers would stop at the "e".
+        data = re.sub(rb"(?i)(unsigned-)?integer", b"real", data, count=1)
     with source.read_as("Matrix Market", ValueError, OverflowError):
         matrix = scipy.io.mmread(io.BytesIO(data))
+    values = matrix.data if sparse.issparse(matrix) else matrix
+    if field.endswith("integer") and (abs(values) <= 2**53).all() and not (values % 1).any():
+        matrix = matrix.astype("int64")
     return sparse.csr_array(matrix.T if transpose else matrix)

@@ -21,6 +21,7 @@ from ordinate.reading.options import Options
 from ordinate.reading.sources import Source, needing
 
 _UNNAMED = re.compile(r"__index_level_\d+__|__null_dask_index__")
+_NO_NAME = "__index_level_0__"
 
 
 def read_parquet(source: Source, options: Options, remarks: list[Words], as_text: Collection[int]) -> Contents:
@@ -30,29 +31,37 @@ def read_parquet(source: Source, options: Options, remarks: list[Words], as_text
 
     files, failures = _files(source), (pa.ArrowException, OSError)
     with source.read_as("a folder of Parquet files" if source.path.is_dir() else "Parquet", *failures):
-        # A column may be absent, or whole numbers, in the first file only.
-        schema = pa.unify_schemas(list(map(pq.read_schema, files)), promote_options="permissive")
-        total = sum(pq.read_metadata(path).num_rows for path in files)
+        schemas, sizes = list(map(pq.read_schema, files)), [pq.read_metadata(path).num_rows for path in files]
+        # A column may be absent, whole numbers, or coded in its own way, in the first file only.
+        schema = pa.unify_schemas(list(map(_uncoded, schemas)), promote_options="permissive")
     limits.check_width(len(schema))
     if nested := [field.name for field in schema if pa.types.is_nested(field.type)]:
         remarks.append(f"left out the nested columns {listed(nested)}")
     index = [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if name in schema.names]
+    if ranges := _range_index(schemas, sizes):
+        index = [*ranges[0]]
+        files = {path: keys | labels for (path, keys), labels in zip(files.items(), ranges, strict=True)}
     keys = [key for partition in files.values() for key in partition]
     names = [name for name in dict.fromkeys([*index, *schema.names, *keys]) if name not in nested]
-    texts = {field.name for field in schema if re.match("(large_)?string|dictionary", str(field.type))}
+    fields = (field for one in schemas for field in one)
+    texts = {field.name for field in fields if re.match("(large_)?string|dictionary", str(field.type))}
     orders: dict[int, dict[str, str]] = {at: {} for at, name in enumerate(names) if name in texts}
 
+    def batches() -> Iterator[list[Any]]:
+        for path in files:
+            for batch in _batches(path, files[path], names, texts, options):
+                for at, order in orders.items():
+                    if getattr(batch[at].type, "ordered", False):
+                        _extend(order, [spelled(str(text)) for text in batch[at].dictionary.to_pylist()])
+                yield batch
+
     def pieces(batch: list[Any]) -> list[Piece]:
-        arrays = list(map(_as_array, batch))
-        for at, order in orders.items():
-            if getattr(arrays[at], "ordered", False):
-                order |= {text: text for text in map(spelled, map(str, arrays[at].categories))}
-        return pieces_of_arrays(arrays, options, as_text)
+        return pieces_of_arrays(list(map(_as_array, batch)), options, as_text)
 
     def chunks() -> Iterator[Chunk]:
-        done, batches = 0, (batch for path in files for batch in _batches(path, files[path], names, texts, options))
-        with source.read_as("Parquet", *failures), progress(f"Reading {source.name}", total=total) as bar:
-            for found in parallel_map(pieces, batches, ahead=1):
+        done = 0
+        with source.read_as("Parquet", *failures), progress(f"Reading {source.name}", total=sum(sizes)) as bar:
+            for found in parallel_map(pieces, batches(), ahead=1):
                 yield Chunk(done + 1 + np.arange(count := found[0].codes.shape[1]), found)
                 done += count
                 bar.update(count)
@@ -62,7 +71,45 @@ def read_parquet(source: Source, options: Options, remarks: list[Words], as_text
     return Contents(shown, chunks(), typed=True, entries=entries, index=0 if index else None)
 
 
-def _files(source: Source) -> dict[Path, dict[str, str]]:
+def _uncoded(schema: Any) -> Any:
+    """The schema with each dictionary replaced by the type of its values."""
+    import pyarrow as pa
+
+    fields = (
+        field.with_type(field.type.value_type) if pa.types.is_dictionary(field.type) else field for field in schema
+    )
+    return pa.schema(fields, schema.metadata)
+
+
+def _range_index(schemas: list[Any], sizes: list[int]) -> list[dict[str, range]]:
+    """For each file, the name and labels of an index that pandas stored as a range, unless it is the default one."""
+    found = []
+    for schema, rows in zip(schemas, sizes, strict=True):
+        [index, *_] = (schema.pandas_metadata or {}).get("index_columns") or [None]
+        if not isinstance(index, dict):
+            return []
+        name = _NO_NAME if index["name"] is None else str(index["name"])
+        # The parts of a partitioned frame each carry the range of the whole.
+        if len(labels := range(index["start"], index["stop"], index["step"])) != rows or name in schema.names:
+            return []
+        found.append({name: labels})
+    return [] if found[0] == {_NO_NAME: range(sizes[0])} else found
+
+
+def _extend(order: dict[str, str], more: list[str]) -> None:
+    """Add categories to an order, each just before the first of its followers that is there already."""
+    ahead, waiting = dict[str, list[str]](), list[str]()
+    for text in more:
+        if text in order:
+            ahead[text], waiting = waiting, []
+        else:
+            waiting.append(text)
+    texts = [one for text in order for one in (*ahead.get(text, ()), text)] + waiting
+    order.clear()
+    order |= {text: text for text in texts}
+
+
+def _files(source: Source) -> dict[Path, dict[str, Any]]:
     """Each file in natural order, with the values that its folders, named key=value, give its rows."""
     if not source.path.is_dir():
         return {source.path: {}}
@@ -70,7 +117,7 @@ def _files(source: Source) -> dict[Path, dict[str, str]]:
     for path in sorted(source.path.rglob("*"), key=lambda path: natural_order(str(path))):
         parts = path.relative_to(source.path).parts
         is_shown = path.is_file() and path.stat().st_size and not any(re.match(r"[._][^=]*$", part) for part in parts)
-        if is_shown and (".parq" in path.name or Source(path, "").starts_with(b"PAR1")):
+        if is_shown and (".parq" in path.name or Source(path, "").start.startswith(b"PAR1")):
             pairs = (map(unquote, part.split("=", 1)) for part in parts[:-1] if "=" in part)
             files[path] = {key: value.replace("__HIVE_DEFAULT_PARTITION__", "") for key, value in pairs}
     if not files:
@@ -79,7 +126,7 @@ def _files(source: Source) -> dict[Path, dict[str, str]]:
 
 
 def _batches(
-    path: Path, keys: dict[str, str], names: list[str], texts: set[str], options: Options
+    path: Path, keys: dict[str, Any], names: list[str], texts: set[str], options: Options
 ) -> Iterator[list[Any]]:
     """Batches read on demand. pyarrow's scanner of folders reads ahead, and its memory grows with the files."""
     import pyarrow as pa
@@ -88,17 +135,26 @@ def _batches(
     about = pq.read_metadata(path)
     first: Any = about.row_group(0) if about.num_rows else None
     sizes = {(part := first.column(at)).path_in_schema: part for at in range(about.num_columns if first else 0)}
-    # Text that takes little room is stored as codes, and is quickest to read as such.
-    coded = [name for name in texts & sizes.keys() if sizes[name].total_uncompressed_size < 4 * first.num_rows]
+    # Text that takes little room is stored as codes, and is quickest to read as such. Asking for codes where the
+    # file has a dictionary would lose its order.
+    plain = texts - {field.name for field in pq.read_schema(path) if pa.types.is_dictionary(field.type)}
+    coded = [name for name in plain & sizes.keys() if sizes[name].total_uncompressed_size < 4 * first.num_rows]
     with pq.ParquetFile(path, read_dictionary=coded, buffer_size=1 << 16, pre_buffer=False) as file:
-        stored = set(file.schema_arrow.names)
+        stored, done = set(file.schema_arrow.names), 0
         for batch in file.iter_batches(
             max(100, options.chunk_cells // max(1, len(names))), columns=[*stored & {*names}]
         ):
-            yield [
-                batch[name] if name in stored else pa.repeat(keys.get(name), len(batch)).dictionary_encode()
-                for name in names
-            ]
+            rows = slice(done, done := done + len(batch))
+            yield [batch[name] if name in stored else _unstored(keys.get(name), rows) for name in names]
+
+
+def _unstored(value: str | range | None, rows: slice) -> Any:
+    """Some rows of a column that is a partition's key or a range index, or that this file lacks."""
+    import pyarrow as pa
+
+    if isinstance(value, range):
+        return pa.array(np.arange(rows.start, rows.stop) * value.step + value.start)
+    return pa.repeat(value, rows.stop - rows.start).dictionary_encode()
 
 
 def _as_array(array: Any) -> Any:

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import posixpath
 import re
 import warnings
 import zipfile
@@ -9,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from typing import IO
-from xml.etree.ElementTree import ParseError
+from xml.etree.ElementTree import ParseError, fromstring
 
 import numpy as np
 from python_calamine import (
@@ -22,13 +23,12 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from ordinate.data.codebook import Entry
 from ordinate.linalg.arrays import spans
-from ordinate.messages import InputError, Message, Words, listed, quoted, suggestion
+from ordinate.messages import InputError, Message, Words, counted, listed, quoted, suggestion
 from ordinate.reading import limits
 from ordinate.reading.cells import Cell, Kind, Meaning, as_cell
 from ordinate.reading.chunks import CHUNK_CELLS, Chunk, Contents, Piece
-from ordinate.reading.formats.opendocument import merged_cells
+from ordinate.reading.formats.opendocument import Run, sheet_layouts
 from ordinate.reading.header import HEAD_ROWS, find_header
 from ordinate.reading.options import Options
 from ordinate.reading.sources import Source
@@ -40,6 +40,8 @@ _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 _MAY_SHOW_UNITS = re.compile(r'<xf [^>]*numFmtId="([5-9]|10|42|44)"|formatCode="[^"]*[%$€£¥₹]')
 # A % in quotation marks or after a backslash is only a letter, and [$-409] is only a language.
 _UNIT = re.compile(r'(?:[^"\\%]|"[^"]*"|\\.)*(%)|.*?([€£¥₹]|(?<!\[)\$)')
+_PADDING = re.compile(r'("[^"]*"|\\.)|[_*].')  # "_€" is a space as wide as that sign.
+_HIDDEN_ROW = re.compile(rb'<row (?=[^>]*hidden="(?:1|true)")[^>]*?\br="(\d{1,9})"')
 _NOT_DATA = re.compile(r"notes?|read ?me|about|info\w*|cover|contents|index|meta ?data|code ?book|legend|key", re.I)
 
 
@@ -49,14 +51,18 @@ def read_workbook(source: Source, options: Options, remarks: list[Words]) -> Con
         source.open() as stream,
     ):
         _check_size(source)
-        open_merges = merged_cells(io.BytesIO(content)) if (content := _part(source, "content.xml")) else None
+        locked = InputError(f"{source.name} is protected by a password. Save a copy without one.")
+        if b"encryption-data" in _part(source, "META-INF/manifest.xml"):
+            raise locked
+        layouts = sheet_layouts(io.BytesIO(content)) if (content := _part(source, "content.xml")) else {}
         try:
             with CalamineWorkbook.from_filelike(stream) as book:
-                sheet = _chosen_sheet(book, options.sheet, remarks, merges=open_merges is None)
+                sheet = _chosen_sheet(book, options.sheet, remarks, merges=not layouts)
         except CalamineError as error:
             if isinstance(error, PasswordError) or _ENCRYPTED in source.path.read_bytes():
-                raise InputError(f"{source.name} is protected by a password. Save a copy without one.") from None
+                raise locked from None
             raise
+        merges, hidden_runs = layouts.get(sheet.name) or (sheet.merged_cell_ranges, _hidden_rows(source, sheet.name))
     cells = np.array(sheet.to_python(preserve_errors=True), object).reshape(sheet.height, sheet.width)
     cells, (top, left) = np.frompyfunc(_cell, 1, 1)(cells), sheet.start or (0, 0)
     for row, column, unit in _units(source, sheet.name):
@@ -65,16 +71,18 @@ def read_workbook(source: Source, options: Options, remarks: list[Words]) -> Con
             cells[row - top, column - left] = Meaning(Kind.PLAIN, number, number, unit)
     head = cells[:HEAD_ROWS].tolist()
     header = find_header(head, [f"row {top + 1 + at}" for at in range(len(head))], options, remarks)
-    for (first, column), (last, end) in (
-        sheet.merged_cell_ranges if open_merges is None else open_merges.get(sheet.name, ())
-    ):
+    for (first, column), (last, end) in merges:
         if header.start <= first - top < sheet.height and left <= column == end < left + sheet.width:
             cells[first - top : last - top + 1, column - left].fill(cells[first - top, column - left])
     body, lines = cells[header.start :], np.arange(header.start, len(cells)) + top + 1
     parts = spans(len(body), CHUNK_CELLS // sheet.width)
     chunks = (Chunk(lines[span], [Piece.of(range(sheet.width), body[span].T, options)]) for span in parts)
-    entries = {at: Entry(wording=text) for at, text in enumerate(header.wording)}
-    return Contents(header.names + [""] * (sheet.width - len(header.names)), chunks, entries=entries)
+    hidden = np.zeros(len(body), bool)
+    for run in hidden_runs:
+        hidden[slice(*np.searchsorted(lines - 1, run))] = True
+    if rows := lines[hidden][(body[hidden] != "").any(axis=1)].tolist():
+        remarks.append(f"kept {counted(len(rows), 'row')} that the sheet hides (row {listed(rows, 3)})")
+    return Contents(header.names + [""] * (sheet.width - len(header.names)), chunks, entries=header.entries)
 
 
 def _cell(value: object) -> Cell:
@@ -96,8 +104,21 @@ def _units(source: Source, sheet: str) -> Iterator[tuple[int, int, str]]:
             cells = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)[sheet]
             cells.reset_dimensions()
             for cell in chain.from_iterable(cells.iter_rows()):
-                if isinstance(cell.value, int | float) and (unit := _UNIT.match(cell.number_format)):
+                if isinstance(cell.value, int | float) and (
+                    unit := _UNIT.match(_PADDING.sub(r"\1", cell.number_format))
+                ):
                     yield cell.row - 1, cell.column - 1, unit[unit.lastindex or 0]
+
+
+def _hidden_rows(source: Source, sheet: str) -> list[Run]:
+    """The rows of an Excel sheet that are hidden by hand or by a filter."""
+    book, links = (
+        fromstring(_part(source, f"xl/{name}") or "<_/>") for name in ("workbook.xml", "_rels/workbook.xml.rels")
+    )
+    tabs = (tab for tab in book.iterfind(".//{*}sheet") if tab.get("name") == sheet)
+    keys = [value for tab in tabs for name, value in tab.items() if name.endswith("}id")]
+    parts = (posixpath.join("/xl", link.get("Target", ""))[1:] for link in links if link.get("Id") in keys)
+    return [(int(row) - 1, int(row)) for part in parts for row in _HIDDEN_ROW.findall(_part(source, part))]
 
 
 def _check_size(source: Source) -> None:

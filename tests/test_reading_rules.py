@@ -316,7 +316,7 @@ def test_metadata_give_a_matrix_its_names_and_classes(tmp_path):
 
 def test_an_opendocument_sheet_has_its_merged_cells_and_its_limit(tmp_path, monkeypatch):
     table = pd.DataFrame({"region": [*"nnss"], "town": [*"abcd"], "size": [1.5, 2, 3, 4], "cost": [4.5, 3, 2, 2]})
-    table.set_index(["region", "town"]).to_excel(tmp_path / "a.ods")
+    table.set_index(["region", "town"]).to_excel(tmp_path / "a.ods", engine="odf")
     assert list(read_table(tmp_path / "a.ods", index=False)["region"]) == [*"nnss"]
     monkeypatch.setattr("ordinate.reading.limits.SHEET_CELLS", 19)
     with pytest.raises(ValueError, match="span 20 cells"):

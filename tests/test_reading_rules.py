@@ -2,6 +2,7 @@
 
 import decimal
 import io
+import re
 import warnings
 
 import numpy as np
@@ -15,6 +16,7 @@ import xlsxwriter
 from scipy import sparse
 from test_cli import eigenvalues, refusal, result_of, run
 from test_reading import T, assert_clean, read, read_noting
+from test_reading_writers import rewritten
 
 from ordinate import CA, FAMD, MCA, OrdinateWarning, SupervisedPCA, read_table
 from ordinate.data.codebook import Codebook
@@ -317,6 +319,10 @@ def test_metadata_give_a_matrix_its_names_and_classes(tmp_path):
 def test_an_opendocument_sheet_has_its_merged_cells_and_its_limit(tmp_path, monkeypatch):
     table = pd.DataFrame({"region": [*"nnss"], "town": [*"abcd"], "size": [1.5, 2, 3, 4], "cost": [4.5, 3, 2, 2]})
     table.set_index(["region", "town"]).to_excel(tmp_path / "a.ods", engine="odf")
+    # pandas writes where a merged cell ends, in place of its size.
+    spans = re.compile(rb'rows-spanned="\d" table:number-columns-spanned="0"')
+    mended = rewritten(tmp_path / "a.ods", "content.xml", lambda xml: spans.sub(b'rows-spanned="2"', xml))
+    (tmp_path / "a.ods").write_bytes(mended)
     assert list(read_table(tmp_path / "a.ods", index=False)["region"]) == [*"nnss"]
     monkeypatch.setattr("ordinate.reading.limits.SHEET_CELLS", 19)
     with pytest.raises(ValueError, match="span 20 cells"):

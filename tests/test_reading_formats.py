@@ -1,7 +1,10 @@
 """Workbooks, Parquet, SPSS, Stata and Matrix Market, and the limits on every file."""
 
+import bz2
 import gzip
 import io
+import lzma
+import struct
 import subprocess
 import sys
 import zipfile
@@ -17,6 +20,9 @@ from test_reading import CLEAN, T, assert_clean
 
 from ordinate import OrdinateWarning, read_table
 from ordinate.reading import limits
+from ordinate.reading.opening import scanned
+from ordinate.reading.options import Options
+from ordinate.reading.sources import Source
 
 FRAME = pd.read_csv(io.StringIO(T), index_col=0)
 
@@ -34,9 +40,9 @@ def rows_of(convert=int):
     return [["region", *FRAME.columns], *([name, *map(convert, row)] for name, row in CLEAN.items())]
 
 
-@pytest.mark.parametrize("suffix", ["xlsx", "ods"])
-def test_workbooks(tmp_path, suffix):
-    FRAME.to_excel(tmp_path / f"t.{suffix}", startrow=2, startcol=1)
+@pytest.mark.parametrize(("suffix", "engine"), [("xlsx", "xlsxwriter"), ("ods", "odf")])
+def test_workbooks(tmp_path, suffix, engine):
+    FRAME.to_excel(tmp_path / f"t.{suffix}", startrow=2, startcol=1, engine=engine)
     assert_clean(read_table(tmp_path / f"t.{suffix}"))
 
 
@@ -93,6 +99,26 @@ def test_value_labels_in_the_order_of_their_codes(tmp_path, suffix, write):
     assert table["age"].tolist() == [30, 41, 30, 52]
 
 
+def test_spss_measures_are_weighed_with_the_values(tmp_path):
+    codes, path = np.arange(40.0) % 4, tmp_path / "s.sav"
+    frame = pd.DataFrame({"all": codes, "ends": codes, "bare": codes, "many": np.arange(40.0), "half": codes / 2})
+    labels = {"all": dict(enumerate("abcd")), "ends": {0: "none", 3: "much"}}
+    measures = dict.fromkeys(frame, "nominal") | dict.fromkeys(labels, "scale")
+    pyreadstat.write_sav(frame, path, variable_value_labels=labels, variable_measure=measures)
+    tallies = scanned(Source(path, "s"), Options()).tallies
+    assert [tally.type for tally in tallies.values()] == ["answers", *["numbers"] * 4]
+    assert [name for name, tally in tallies.items() if tally.is_nominal] == ["bare"]
+
+
+@pytest.mark.parametrize(("record", "position"), [(0, None), (1, 0), (5, 2), (44, 4), (45, None)])
+def test_the_weight_that_spss_declares_is_found_past_long_strings(tmp_path, record, position):
+    frame, path = pd.DataFrame({"a": 1.0, "s": "x" * 20, "b": 2.0, "t": "y" * 300, "w": [0.5, 2]}), tmp_path / "s.sav"
+    pyreadstat.write_sav(frame, path, column_labels={"a": "Seven c"}, missing_ranges={"b": [{"lo": 8, "hi": 9}]})
+    data = path.read_bytes()
+    path.write_bytes(data[:76] + struct.pack("=i", record) + data[80:])
+    assert scanned(Source(path, "s"), Options()).contents.weight == position
+
+
 def test_matrix_market_stays_sparse(tmp_path):
     matrix = sparse.coo_array(([1.0, 2.0], ([0, 899_999], [5, 99_999])), shape=(900_000, 100_000))
     scipy.io.mmwrite(tmp_path / "m.mtx", matrix)
@@ -140,7 +166,9 @@ def test_limits_are_met_with_a_refusal_and_little_memory(tmp_path):
     }
     for name, (text, _) in files.items():
         (tmp_path / name).write_text(text)
-    (tmp_path / "line.gz").write_bytes(gzip.compress(b"a," * 5_000_000) * 100)
+    (tmp_path / "line.gz").write_bytes(gzip.compress(b"a," * 5_000_000) * 5)
+    for suffix, pack in (("gz", gzip.compress), ("bz2", bz2.compress), ("xz", lzma.compress)):
+        (tmp_path / f"blank.{suffix}").write_bytes(pack(b"\n" * 2_000_000) * 55)
     with xlsxwriter.Workbook(tmp_path / "far.xlsx") as book:
         sheet = book.add_worksheet()
         sheet.write("A1", "a")
@@ -150,6 +178,7 @@ def test_limits_are_met_with_a_refusal_and_little_memory(tmp_path):
         archive.getinfo("xl/large.xml").file_size = limits.WORKBOOK_BYTES
     expected = {name: phrase for name, (_, phrase) in files.items()}
     expected |= {"line.gz": "A line is longer", "far.xlsx": "95,000,000 cells", "packed.xlsx": "unpacks to"}
+    expected |= dict.fromkeys(["blank.gz", "blank.bz2", "blank.xz"], "limit of 500 times")
     done = subprocess.run([sys.executable, "-c", UNDER_A_CAP, *expected], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     for message, phrase in zip(done.stdout.splitlines(), expected.values(), strict=True):

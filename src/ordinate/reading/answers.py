@@ -26,7 +26,7 @@ def categories_of(name: str, tally: Tally, case: str | None) -> dict[str, Hashab
     elif numbers := _as_numbers(tally, answers):
         categories = dict(sorted(numbers.items(), key=lambda pair: pair[1]))
     else:
-        merged = _merged(name, answers, (), case or ("keep" if tally.entry.type else None))
+        merged = _merged(name, answers, (), case or ("keep" if tally.entry.is_verbatim else None))
         categories = dict(sorted(merged.items(), key=lambda pair: natural_order(pair[1])))
     return categories | {"": NOT_TICKED} if tally.is_tick else categories
 
@@ -61,19 +61,19 @@ def count_gaps(tally: Tally, rows: int) -> int:
 
 def _answers(tally: Tally, known: Collection[str]) -> dict[str, int]:
     answers = tally.answers
-    if tally.type is Type.NUMBERS and tally.gaps:
+    if (tally.type is Type.NUMBERS or tally.is_factor) and tally.gaps:
         numbers = set(tally.cells.filter(tally.cells["kind"] >= Kind.PLAIN)["text"])
         words = known or (["None"] if tally.are_codes else [])
         return {text: count for text, count in answers.items() if text in numbers or text in words}
     # R writes a gap as NA, which among two-letter capitals is North America.
     is_code = len(answers) > 1 and all(re.fullmatch("[A-Z]{2}", text) for text in answers)
-    is_answer = "NA" in known if known else is_code or tally.entry.type
+    is_answer = "NA" in known if known else is_code or tally.entry.is_verbatim
     return answers if is_answer else {text: count for text, count in answers.items() if text != "NA"}
 
 
 def _as_numbers(tally: Tally, answers: Collection[str]) -> dict[str, float]:
     """The codes as numbers, if their spelling says no more than that. 250.10 is not 250.1, nor is 01 1."""
-    if tally.type is not Type.NUMBERS and not (tally.entry.labels and tally.numbers):
+    if not (tally.type is Type.NUMBERS or tally.is_factor or (tally.entry.labels and tally.numbers)):
         return {}
     found = {text: number for text, number in tally.cells.select("text", "number").iter_rows() if text in answers}
     is_plain = all(number == number and text in (spelled(number), repr(number)) for text, number in found.items())

@@ -18,7 +18,7 @@ from ordinate.reading.frames import FrameSource
 from ordinate.reading.matching import matching_all
 from ordinate.reading.metadata import TurnedError, key_column, metadata_table, scan_metadata, with_metadata
 from ordinate.reading.opening import raw_scan
-from ordinate.reading.options import Options
+from ordinate.reading.options import FIRST_IS_LABEL, Options
 from ordinate.reading.row_labels import label_column
 from ordinate.reading.scan import Scan
 from ordinate.reading.sources import Origin, Source, opened
@@ -152,8 +152,16 @@ def _is_same_file(source: Source | FrameSource, given: Any) -> bool:
 
 def _parsing(plan: Plan) -> Options:
     """The options that change how the cells are parsed, so that other values of them need another scan."""
-    separator = _SEPARATORS.get(plan.separator or "", plan.separator)
-    return Options(plan.sheet, separator, plan.encoding, plan.decimal, plan.header, plan.na, transpose=plan.transpose)
+    return Options(
+        sheet=plan.sheet,
+        separator=_SEPARATORS.get(plan.separator or "", plan.separator),
+        encoding=plan.encoding,
+        decimal=plan.decimal,
+        header=plan.header,
+        na=plan.na,
+        transpose=plan.transpose,
+        first_is_label=FIRST_IS_LABEL.get(plan.index),
+    )
 
 
 def index_column(scan: Scan, plan: Plan, candidates: list[str]) -> str | None:

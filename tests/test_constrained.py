@@ -25,6 +25,7 @@ from ordinate.ordination.canonical import Canonical
 from ordinate.resample.constraint_tests import TESTS, constraint_test
 from ordinate.resample.draws import Resampling
 from ordinate.resample.permutations import Permutations
+from ordinate.show.draw.interactive import interactive_map
 from ordinate.show.pictures import map_of
 
 PLANTS, SITES = ordinate.datasets.load("dune"), ordinate.datasets.load("dune_sites")
@@ -252,6 +253,15 @@ def test_a_row_has_one_contribution(model):
     squares = model.rows_.principal.pow(2).mul(model.rows_.masses, axis=0)
     for points in (model.rows_, model.fitted_rows_):
         assert_close(points.contributions, squares / squares.sum())
+
+
+def test_the_summary_and_the_tooltips_give_that_contribution_and_none_for_an_arrow():
+    model = CCA(constraints=TERMS).fit(PLANTS, SITES)
+    shares = model.rows_.contributions["dim1"]
+    assert_close(model.ordination_.signed_contributions()["rows"].abs(), model.rows_.contributions)
+    assert f"{shares.idxmax()} ({shares.max():.0%})" in model.summary()
+    layers = interactive_map(map_of(model))["layers"]
+    assert [layer["name"] for layer in layers if "contributions" in layer["tables"]] == ["site", "Columns"]
 
 
 def test_aliased_and_inflated_columns_are_named():

@@ -231,3 +231,9 @@ def test_a_cell_that_holds_a_list_is_bad_input():
 def test_a_ragged_matrix_is_an_unknown_kind():
     with pytest.raises(InputError, match="Unknown kind"):
         SupervisedPCA(kind=[[1, -1], [1]]).fit(np.eye(2))
+
+
+def test_a_second_fit_in_batches_starts_again():
+    x, _ = labelled(90)
+    model = PCA().fit(x[:20] ** 2).fit_batches(lambda: [(x[:40], None, None), (x[40:], None, None)])
+    assert_close(model.eigenvalues_, PCA().fit(x).eigenvalues_)

@@ -86,7 +86,7 @@ def test_outside_variables_are_drawn(model):
 
 def test_outside_variables_are_permuted_within_strata_and_name_nobody():
     model = CA().fit(PLANTS)
-    assert associate(model, PLANTS, SITES["Moisture"], strata=SITES["Moisture"]).table["p"].item() == 1
+    assert associate(model, PLANTS, SITES["Moisture"], strata=SITES["Moisture"]).table["p"].isna().all()
     with pytest.raises(ValueError, match="looks like an identifier"):
         associate(model, PLANTS, list("abcdefghijklmnopqrst"))
     with pytest.raises(ValueError, match="the model has 2 axes"):

@@ -59,6 +59,8 @@ def test_kept_files_give_the_numbers_of_the_release_that_wrote_them(path, tmp_pa
         assert list(model.predict(X)) == expected.pop("segments")
         assert "found again" in model.summary()
         model = model.model_
+    if path == VERSION_2 / "dca.npz":  # Its release gave shares that add up to 101%.
+        del expected["model.explained_variance_ratio_"]
     assert_results(model, X, expected)
     assert f"{model.eigenvalues_[0]:.6f}" in model.summary()
     assert len(map_of(model, X if model.ordination_.has_individuals else None).layers) > 1

@@ -282,6 +282,8 @@ def test_the_command_writes_segments_and_project_assigns_them(is_large, tmp_path
         expected.labels_
     )
     assert_close(pd.read_csv(tmp_path / "segments.csv")["share"], expected.sizes_["share"])
+    profiles = pd.read_csv(tmp_path / "segment_profiles.csv")
+    assert_close(profiles["test_value"], expected.segmentation_.profile["test_value"])
     assert "found again" in summary
     assert {"segments.png", "segment_tree.png", "segment_profiles.csv"} <= {path.name for path in tmp_path.iterdir()}
     assert result_of("famd", "-", "--use", "q0:w", "--align-to", tmp_path, text=text)["eigenvalues"]

@@ -63,7 +63,7 @@ class Schema:
         encoding, table, totals = encoding.learn(frame)
         classes, codes = self._classes(labels, frame)
         if totals is not None:
-            _require_squarable(totals, "row total")
+            require_squarable(totals, "row total")
         target, empty = self._target(labels, frame), weighted - len(kept)
         extra = frame.columns.mask(self.supplementary, "supplementary_columns")[encoding.numeric]
         table, observed = _without_gaps(table, np.flatnonzero(extra))
@@ -164,11 +164,11 @@ def read_weights(sample_weight: Any, frame: Frame) -> Vector | None:
             quoted(frame.rows.index[row]),
             quoted(series.iloc[row]),
         )
-    _require_squarable(weights, "weight")
+    require_squarable(weights, "weight")
     return weights
 
 
-def _require_squarable(weights: Vector, name: str) -> None:
+def require_squarable(weights: Vector, name: str) -> None:
     """Pair weights and the effective sample size multiply weights by each other."""
     if weights.any() and not 1e-100 < weights.max() < 1e100:
         raise InputError(f"The largest {name} is {weights.max():g}, too far from 1 to square. Rescale them all.")

@@ -81,9 +81,10 @@ class Sums:
         _require_room(rows.encoding, count)
         with np.errstate(invalid="ignore", over="ignore"), threads_for(rows.table.shape[1]):
             moments = class_moments(rows.table, rows.masses, rows.codes, count)
-        if not all(np.isfinite(of_class.second.diagonal()).all() for of_class in moments):
+            total = reduce(add, moments)
+        if not np.isfinite(total.second.diagonal()).all():
             rows.encoding.refuse_gaps(rows.frame)
-        target = TargetMoments.of(rows.table, rows.masses, rows.target, reduce(add, moments)) if with_target else None
+        target = TargetMoments.of(rows.table, rows.masses, rows.target, total) if with_target else None
         anchor, masses = moments[0].anchor, 1.0 if rows.masses is None else rows.masses
         observed = {column: rows.table.moments(anchor, masses * has) for column, has in rows.observed.items()}
         return cls.counting(rows, moments, target, observed)

@@ -5,6 +5,7 @@ from functools import reduce
 from operator import add
 
 import numpy as np
+from scipy.linalg import norm
 
 from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
 from ordinate.linalg.moments import Moments
@@ -32,8 +33,8 @@ class Anderson:
         """The next x, given g of the last."""
         ahead = image = image.about(self.anchor)
         sketch = self._sketch(image)
-        residual, reach = sketch - self.point, _NEAR * np.linalg.norm(sketch)
-        if self.history and np.linalg.norm(residual) > min(reach, np.linalg.norm(self.history[-1][2])):
+        residual, reach = sketch - self.point, _NEAR * norm(sketch)
+        if self.history and norm(residual) > min(reach, norm(self.history[-1][2])):
             self.history.clear()
         if self.history:
             images, sketches, residuals = zip(*self.history, strict=True)
@@ -59,4 +60,4 @@ def _mix(changes: Matrix, residual_changes: Matrix, residual: Vector, reach: flo
     if np.linalg.eigvals(changes @ inverse).real.max() >= 1:
         return np.zeros(len(changes))
     mix = -residual @ inverse
-    return np.asarray(mix * reach / max(reach, float(np.linalg.norm(mix @ changes))))
+    return np.asarray(mix * reach / max(reach, float(norm(mix @ changes))))

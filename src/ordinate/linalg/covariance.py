@@ -70,7 +70,7 @@ class StoredCovariance(Covariance):
         return np.asarray(self.matrix @ matrix)
 
     def squares_times(self, metric: Vector) -> Vector:
-        return np.asarray(self.matrix**2 @ metric)
+        return np.asarray(((self.matrix * np.sqrt(metric)) ** 2).sum(axis=1))
 
     def largest_eigenvalue(self, scale: Vector) -> float:
         return float(np.linalg.eigvalsh(self._of_live(scale))[-1])

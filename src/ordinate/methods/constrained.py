@@ -18,7 +18,7 @@ from ordinate.data.frames import Frame, Labels
 from ordinate.data.inputs import as_frame
 from ordinate.data.partitions import gathered
 from ordinate.data.rows import Rows
-from ordinate.data.schema import read_weights
+from ordinate.data.schema import read_weights, require_squarable
 from ordinate.linalg.arrays import Codes, Mask, Matrix, ratio
 from ordinate.linalg.threads import own_threads
 from ordinate.messages import InputError, Message, Option, Phrase, Words, counted, listed, require_choice
@@ -56,6 +56,8 @@ class Explained:
     def of_counts(cls, frame: Frame, margins: str, min_frequency: Any, as_roots: bool = False) -> "Explained":
         require_choice("margins", margins, ("auto", "keep"))
         table = read_contingency(frame, (None, None), (None, None), margins == "auto", min_frequency, not as_roots)
+        if not as_roots:
+            require_squarable(table.counts.row_totals, "row total")
         active, frame = table.columns.active, frame.take(table.rows.active)
         encoding = Encoding(frame.columns, active, active[:0], (), as_profiles=not as_roots, as_roots=as_roots)
         rows = Rows(frame, encoding, *encoding.of_counts(table.counts), np.zeros(len(frame), dtype=np.int8))

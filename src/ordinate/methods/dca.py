@@ -11,6 +11,7 @@ from ordinate.data.contingency import Contingency, read_contingency
 from ordinate.data.counts import Counts
 from ordinate.data.inputs import as_frame
 from ordinate.data.partitions import gathered
+from ordinate.data.schema import require_squarable
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.linalg.correspondence import Placement, Side
 from ordinate.linalg.detrending import Averaging, additive_eigenvalues, detrended_axes
@@ -80,6 +81,7 @@ class DCA(Method):
         self._check_parameters()
         frame = as_frame(gathered(X), leading_labels=True)
         table = read_contingency(frame, (None, None), (None, None), self.margins == "auto", self.min_frequency)
+        require_squarable(table.counts.row_totals, "row total")
         weights = _downweights(table.counts) if self.downweight else np.ones(len(table.columns.active))
         with own_threads():
             averaging = Averaging(table.counts.values, weights)

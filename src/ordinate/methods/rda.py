@@ -77,7 +77,9 @@ class RDA(ConstrainedMethod):
         notices = constant_columns(read.rows.encoding.labels[~triplet.varies])
         if self.geometry == "euclidean":
             remedy = Message.of("{option:geometry=standardized}; if they are counts, {option:geometry=hellinger}")
-            notices += dominant_units(Axes(triplet, fit.spectrum, fit.projection.vectors, fit.total), remedy)
+            notices += dominant_units(
+                Axes(triplet, fit.spectrum, fit.projection.vectors, fit.total), remedy, may_warn=True
+            )
         notices += lone_points(points["rows"].coordinates / np.sqrt(fit.details["variances"]), read.space.shares)
         return replace(fit, size=triplet.sums.size).adding(
             notices, individuals=points, details={"coding": CODINGS[self.geometry]}

@@ -109,10 +109,6 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         everyone[active] = codes
         return self._labelled(everyone)
 
-    def keep_profile(self, X: Any, y: Any, sample_weight: Any) -> None:
-        """`profile_batches`, for rows that are all at hand."""
-        self.profile_batches([(X, y, sample_weight)])
-
     def profile_batches(self, batches: Iterable[Batch]) -> None:
         """Profile the segments for the summary, on rows that come a few at a time. Only sums by segment are held."""
         self._keep_traits(reduce(add, (self._sums(X, weights, self.predict(X, y)) for X, y, weights in batches)))

@@ -81,7 +81,7 @@ class Associations:
         masses = np.where(is_share, self.covariance.centre, 1.0)
         stretch = np.where(is_share, ratio(scale > 0, masses), scale)
         principal = ratio(self.covariances * stretch[:, None], self.deviations)
-        squared, test_values = self.covariance.variances * stretch**2, None
+        squared, test_values = self.covariance.variances * stretch * stretch, None
         if self.encoding.variables:
             principal, test_values = np.where(is_level[:, None], self.means, principal), self.test_values
             squared = np.where(is_level, ratio(self.covariance.squares_times(scale**2), self.shares**2), squared)

@@ -50,7 +50,7 @@ class Ordination:
 
     @property
     def ratios(self) -> Vector:
-        return ratio(self.eigenvalues, self.total)
+        return ratio(self.figures.get("additive_eigenvalues", self.eigenvalues), self.total)
 
     @property
     def has_individuals(self) -> bool:
@@ -67,9 +67,10 @@ class Ordination:
     def signed_contributions(self) -> dict[str, pd.DataFrame]:
         """For each set of points that makes the axes, its worded shares, negative on the negative side."""
         sides = {"rows": self.column_projection, "columns": self.projection}
-        return {
-            name: side.encoding.codebook.worded(_signed_shares(side.loadings)) for name, side in sides.items() if side
-        }
+        shares = {name: _signed_shares(side.loadings) for name, side in sides.items() if side}
+        if "fitted_rows" in self.points:  # The loadings are then of the fitted places, where no row is drawn.
+            shares["rows"] = self.points["rows"].contributions * np.sign(self.points["rows"].coordinates)
+        return {name: side.encoding.codebook.worded(shares[name]) for name, side in sides.items() if side}
 
     def adding(self, notices: Iterable[Notice] = (), **parts: Mapping[str, Any]) -> "Ordination":
         """Add notices, and entries to the named fields."""

@@ -46,7 +46,7 @@ class Triplet:
         is_level, sources, centre = sums.encoding.is_level, sums.encoding.sources, covariance.centre
         occurs = is_level & (centre > 0)
         has_two_levels = np.bincount(sources, occurs)[sources] > 1
-        number_varies = np.sqrt(covariance.variances) > 2 * EPSILON * np.abs(centre)
+        number_varies = np.sqrt(covariance.variances) > np.maximum(2 * EPSILON * np.abs(centre), 1e-150)
         varies = np.where(is_level, occurs & has_two_levels, number_varies)
         imputed = rows.imputed if isinstance(rows, Rows) else None
         return cls(sums, covariance, rows, varies, varies.astype(np.float64), imputed)
@@ -141,7 +141,9 @@ class Axes:
             return self
         active, loadings = self.triplet.scale > 0, self.vectors * np.sqrt(self.eigenvalues)
         variable_of = np.unique(self.triplet.sums.encoding.sources[active], return_inverse=True)[1]
-        loadings = loadings @ varimax(loadings[active], variable_of, kaiser=rotation == "varimax_kaiser")
+        loadings = loadings @ varimax(
+            loadings[active] / np.abs(loadings).max(), variable_of, kaiser=rotation == "varimax_kaiser"
+        )
         variances = (loadings**2).sum(axis=0)
         order = np.argsort(-variances, kind="stable")
         vectors = (loadings / np.sqrt(variances))[:, order]

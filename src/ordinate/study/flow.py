@@ -1,10 +1,12 @@
 """`analyse`: a source and a plan, then every doubt, then the fit and its tests."""
 
 import os
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ordinate.data.schema import Batch
 from ordinate.messages import Notice, Words, warn
 from ordinate.methods.segments import Segments
 from ordinate.resample.outside import associate
@@ -122,9 +124,11 @@ def _tested(ready: Prepared) -> list[str]:
 
 
 def _segments(model: Any, data: Data, plan: Plan) -> Segments:
-    segments, shown = Segments(model, plan.segments or len(plan.segment_names or ())), data.shown
+    def batches(task: str) -> Iterator[Batch]:
+        return ((rows.X, rows.y, rows.weights) for rows in ([data.shown] if data.is_small else data.batches(task)))
+
+    segments = Segments(model, plan.segments or len(plan.segment_names or ()))
     segments.check_parameters()
-    batches = [shown] if data.is_small else data.batches("Placing rows")
-    segments.cluster(model, ((rows.X, rows.y, rows.weights) for rows in batches))
-    segments.keep_profile(shown.X, shown.y, shown.weights)
+    segments.cluster(model, batches("Placing rows"))
+    segments.profile_batches(batches("Profiling"))
     return segments.rename(plan.segment_names) if plan.segment_names else segments

@@ -89,12 +89,12 @@ class Records(Data):
 
     @cached_property
     def shown(self) -> Inputs:  # type: ignore[override]
-        """The rows to draw, to profile and to measure accuracy on: of a large file, as many as a map can show."""
+        """The rows to draw and to measure accuracy on: of a large file, as many as a map can show."""
         if self.is_small:
             return self.everything
         random, share = np.random.default_rng(0), SAMPLE_ROWS / self.table.scan.rows
         sample = pd.concat([frame[random.random(len(frame)) < share] for frame in self._frames("Sampling")])
-        template = "Maps, profiles and accuracies use a random {}. The axes are those of all rows."
+        template = "Maps and accuracies use a random {}. The axes are those of all rows."
         warn(Notice.of("sample", template, counted(len(sample), "row"), warns=True))
         return self._split(sample)
 

@@ -67,7 +67,9 @@ def _layer(picture: Map, at: int, offered: list[int], numbers: Numbers) -> dict[
     groups, members = np.unique(layer.codes, return_inverse=True)
     tables = {"coordinates": layer.coordinates}
     if layer.is_named and layer.kind != "means":
-        tables |= {"cos2": layer.cos2} | ({} if layer.is_supplementary else {"contributions": layer.contributions})
+        tables["cos2"] = layer.cos2
+        if layer.has_contributions and not layer.is_supplementary:
+            tables["contributions"] = layer.contributions
     data = {
         "name": layer.title,
         "kind": layer.kind,

@@ -28,7 +28,7 @@ def test_constraints_come_from_metadata_or_from_the_same_file():
     terms = ("--constraints", "a1,Manure", "--conditions", "Use", "--categorical", "Manure")
     assert expected.eigenvalues_ == eigenvalues("cca", DUNE, *METADATA, *terms)
     assert expected.eigenvalues_ == eigenvalues("cca", BOTH, "--use", "Achimill:Callcusp", *terms)
-    assert "'Moisture' lies among the explanatory columns" in run("cca", BOTH, *terms).stderr
+    assert "'Moisture' lies among the explanatory columns" in run("cca", BOTH, *terms, "--numeric", "Moisture").stderr
     expected = RDA(geometry="hellinger", min_frequency=3).fit(PLANTS, SITES.drop(columns="Use"))
     options = ("--geometry", "hellinger", "--min-frequency", "15%", "--exclude", "Use")
     assert expected.eigenvalues_ == eigenvalues("rda", DUNE, *METADATA, *options)
@@ -72,7 +72,7 @@ def test_rows_with_a_gap_are_left_out_and_the_rest_project(tmp_path):
 
 def test_metadata_take_the_decimal_mark_and_may_have_an_empty_column(tmp_path):
     depth = SITES["A1"] / 10 + 1.001
-    depth.to_frame().assign(notes=None).to_csv(tmp_path / "depth.csv", float_format="%.3f")
+    depth.to_frame().assign(notes=None).to_csv(tmp_path / "depth.csv", sep=";", float_format="%.3f")
     options = ("cca", DUNE, "--metadata", tmp_path / "depth.csv", "-n", 1)
     assert '--decimal "."' in refusal(*options)
     assert CCA(1).fit(PLANTS, depth).eigenvalues_ == eigenvalues(*options, "--decimal", ".")
@@ -138,7 +138,7 @@ def test_rows_with_no_label_are_dapcas_target():
         (["cca", DUNE], "with --constraints"),
         (["cca", DUNE, *METADATA, "--constraints", "Manur"], "Did you mean 'Manure'"),
         (
-            ["cca", BOTH, "--constraints", "Use", "--use", "Achimill:Callcusp,Moisture", "--conditions", "Moisture"],
+            ["cca", BOTH, "--constraints", "Use", "--use", "Achimill:Callcusp,A1", "--conditions", "A1"],
             "part of",
         ),
         (["rda", DUNE, *METADATA, "--constraints", "A1", "--conditions", "A1"], "cannot be in both"),

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ordinate import CCA, MFA, PCA, InputError, analyse, datasets, read_table
+from ordinate import CA, CCA, MFA, PCA, InputError, analyse, datasets, read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
 RANDOM = np.random.default_rng(0)
@@ -108,3 +108,16 @@ def test_a_new_row_with_a_gap_in_a_condition_has_no_coordinates(condition):
     assert list(placed.index[placed.isna().all(axis=1)]) == ["plot 3"]
     expected = study.model.rows_.principal.drop("plot 3")
     np.testing.assert_allclose(placed[["dim1", "dim2"]].drop("plot 3"), expected, atol=1e-12)
+
+
+def test_measurements_with_three_decimals_between_commas_raise_no_doubt(tmp_path):
+    SPENDING.to_csv(tmp_path / "commas.csv", index=False, float_format="%.3f")
+    gives(PCA().fit(SPENDING.round(3)).eigenvalues_, tmp_path / "commas.csv")
+    SPENDING.to_csv(tmp_path / "semicolons.csv", index=False, float_format="%.3f", sep=";")
+    with pytest.raises(InputError, match="decimal mark"):
+        analyse(tmp_path / "semicolons.csv")
+
+
+def test_depths_with_a_unit_label_a_table_of_counts(tmp_path):
+    PLANTS.set_axis([f"{depth * depth}m" for depth in range(1, 21)]).to_csv(tmp_path / "t.csv", index_label="depth")
+    gives(CA().fit(PLANTS).eigenvalues_, tmp_path / "t.csv", analysis="ca")

@@ -52,7 +52,8 @@ def _show_notice(notice: Notice) -> None:
 def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
     """A numerical warning may bear on the result. The libraries' other warnings are for programmers."""
     if issubclass(category, RuntimeWarning):
-        say(f"Note: {message}")
+        for line in f"Note: {message}".splitlines():
+            say(line)
 
 
 def _is_closed_pipe(error: BaseException) -> bool:

@@ -114,7 +114,7 @@ class IndividualsMethod(Method):
 
     def fit_batches(self, batches: Callable[[], Iterable[Batch]]) -> Self:
         """Fit the rows that `batches` gives, a few at a time. It is called a second time if they must be imputed."""
-        vars(self).pop("n_features_in_", None)  # The model is unfitted again, so that no earlier rows are added.
+        self.__dict__.pop("n_features_in_", None)  # The model is unfitted again, so that no earlier rows are added.
         try:
             for batch in batches():
                 self.partial_fit(*batch)

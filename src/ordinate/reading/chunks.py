@@ -166,6 +166,7 @@ class Contents:
     entries: dict[int, Entry] = field(default_factory=dict)
     index: int | None = None  # The column that the file declares to label its rows.
     weight: int | None = None  # The column that the file declares to weight its rows.
+    separator: str = ""
 
 
 def _factorized(cells: Vector) -> tuple[Codes, list[Cell]]:

@@ -27,7 +27,7 @@ def decimal_mark(scan: Scan, names: Collection[str], usual: str | None = None) -
     if either and not (point or comma):
         numeric = [name for name, tally in scan.tallies.items() if tally.type is Type.NUMBERS]
         point, comma = (_having(scan, numeric, kind) for kind in (Kind.POINT, Kind.COMMA))
-        if bool(point) == bool(comma) and not usual:
+        if bool(point) == bool(comma) and not usual and not _have_three_decimals(scan, either):
             cell = scan.cell(either[0], Kind.EITHER)
             question = (
                 f"Cannot tell a decimal mark from a thousands mark: {cell}, and either reading fits the whole file."
@@ -42,6 +42,16 @@ def decimal_mark(scan: Scan, names: Collection[str], usual: str | None = None) -
             )
             raise ask("decimal_mark", question, either, *(marks[::-1] if is_grouped else marks))
     return usual or "." if bool(point) == bool(comma) else "," if comma else "."
+
+
+def _have_three_decimals(scan: Scan, names: list[str]) -> bool:
+    """Between commas, a point in every one of many measurements is a fixed format. Thousands come and go."""
+    tallies = [scan.tallies[name] for name in names]
+    if scan.contents.separator != "," or scan.options.holds == "counts" or sum(one.numbers for one in tallies) < 10:
+        return False
+    return all(
+        one.counts[Kind.EITHER] == one.numbers and not one.cells["text"].str.contains(",").any() for one in tallies
+    )
 
 
 def _having(scan: Scan, names: Iterable[str], kind: Kind) -> list[str]:

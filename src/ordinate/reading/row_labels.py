@@ -75,6 +75,8 @@ def _leads(scan: Scan, name: str) -> bool:
         return True
     if tally.type is Type.ANSWERS:
         return counts or _all_differ(scan, name)
+    if counts and tally.units and not any(other.units for other in scan.tallies.values() if other is not tally):
+        return True  # Depths such as "10m" are no counts.
     if tally.type is Type.EMPTY or not all(says_total(word) for word in tally.words if tally.type is Type.MIXED):
         return False
     if not tally.whole and (_SERIAL.fullmatch(name) or _IDENTIFIER.fullmatch(name)):

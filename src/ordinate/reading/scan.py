@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import IO, NamedTuple, TypeAlias, cast
+from typing import IO, Literal, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -145,8 +145,11 @@ class Scan:
 
     def declare_numeric(self, names: Collection[str]) -> None:
         self.numeric = dict.fromkeys(names)
+        self.declare(names, "numbers")
+
+    def declare(self, names: Collection[str], type: Literal["numbers", "categorical"]) -> None:
         for name in names:
-            self.tallies[name] = replace(self.tallies[name], entry=replace(self.tallies[name].entry, type="numbers"))
+            self.tallies[name] = replace(self.tallies[name], entry=replace(self.tallies[name].entry, type=type))
 
     def spell_out(self, names: Collection[str]) -> None:
         """Read the file again if some of these columns' cells were kept as numbers: "1.10" is not "1.1"."""

@@ -50,6 +50,7 @@ def permutation_test(
         As for the model's `fit`.
     clusters, strata : one label a row, optional
         The groups of rows that were sampled together, and those within which the sampling was done.
+        In CCA and RDA, each term is tested at its own level: between clusters, or within them.
     units : {"auto", "counts", "rows"}, default "auto"
         What was sampled independently in a table of counts: each count, or each row, as with species or words.
         "auto" takes the rows of a table of 0 and 1. Otherwise it takes the counts, and asks if they show clumps.
@@ -59,6 +60,7 @@ def permutation_test(
         or what each adds to all the others.
     permutations : array, optional
         For CCA and RDA, your own permutations of the rows, one to a row of the array, counted from 0.
+        Those of vegan's `anova` are the inverses of these.
     level : float, default 0.05
         The p-value at or below which an axis counts as real.
     random_state : int, Generator or None, default 0

@@ -22,8 +22,11 @@ class AxisTests(Section):
     """NaN for an axis that was not tested."""
     level: float
 
-    def conclusions(self) -> Iterator[str]:
+    def conclusions(self) -> Iterator[Words]:
         p_values = self.p_values
+        if np.isnan(p_values).all():
+            yield from self.sentences  # These say why nothing was tested.
+            return
         if (real := p_values <= self.level).any():
             p = f"p {'=' if np.ptp(p_values[real]) == 0 else '≤'} {p_values[real].max():.2g}"
             yield f"{_subject(real, 'stands', 'stand')} out from chance ({p})."

@@ -9,6 +9,7 @@ from ordinate.study import constrained, counts, individuals, supervised
 from ordinate.study.choosing import chosen_analysis
 from ordinate.study.columns import Columns
 from ordinate.study.crossing import is_crossing
+from ordinate.study.declarations import declared_columns
 from ordinate.study.opening import Holds, Opener
 from ordinate.study.plan import ANALYSES, Plan
 from ordinate.study.planning import for_analysis
@@ -41,10 +42,10 @@ class Prepared:
 def prepared(opener: Opener, plan: Plan, follows_choice: bool) -> Prepared:
     analysis, reason = plan.analysis, None
     if analysis is None:
-        chosen = chosen_analysis(Columns(opener.table(plan, "records"), plan))
+        chosen = chosen_analysis(declared_columns(opener.table(plan, "records"), plan))
         analysis, reason, plan = chosen.analysis, chosen.reason, replace(plan, grid=plan.grid or chosen.grid)
     plan = for_analysis(plan, analysis)
-    columns = Columns(opener.table(plan, _holds(plan)), plan)
+    columns = declared_columns(opener.table(plan, _holds(plan)), plan)
     model, data = PREPARERS[ANALYSES[analysis].reads](columns)
     if follows_choice and len(columns.analysed) == 1:
         raise InputError("Only one column is left to analyse.")

@@ -68,7 +68,8 @@ def read_delimited(
                     yield chunk
 
         with closing(chunks()) as all_chunks:
-            yield Contents(header.names + [""] * (body.width - body.named), all_chunks, "line", entries=header.entries)
+            names = header.names + [""] * (body.width - body.named)
+            yield Contents(names, all_chunks, "line", entries=header.entries, separator=separator)
         if body.short_count:
             short = f"{counted(body.short_count, 'line')} with too few cells (line {listed(body.short_lines)})"
             remarks.append(f"took the ends of {short} to be blank")

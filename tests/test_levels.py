@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 from textbook import assert_close
 
-from ordinate import CCA, PCA, RDA, associate, permutation_test
+from ordinate import CCA, PCA, RDA, associate, permutation_test, report
 from ordinate.show.pictures import map_of
 
 
@@ -182,3 +182,13 @@ def test_outside_variables_are_tested_at_their_own_level():
         assert found.table.loc[name, "p"] == pytest.approx(expected, abs=0.015)
     untested = associate(model, X, y["diet"], 9, strata=y["diet"])
     assert "No better than chance" not in str(map_of(model, X, outside=untested).remarks)
+
+
+@pytest.mark.parametrize(("week", "verdict"), [(0.5, "explain"), (0.0, "are not shown to explain")])
+def test_a_report_opens_with_the_models_test_and_says_why_no_axis_was_tested(tmp_path, week, verdict):
+    X, y, subject = visits(week=week)
+    model = CCA().fit(X, y := y[["diet", "week"]])
+    tests = [permutation_test(model, X, y, clusters=subject, by=by, random_state=0) for by in ("model", "axis")]
+    report(model, tmp_path / "report.html", sections=[section for test in tests for section in test.sections()])
+    opening = f"the constraints {verdict} more than chance would (p = {tests[0].p_values[0]:.2g}). The axes were not"
+    assert opening in (tmp_path / "report.html").read_text(encoding="utf-8")

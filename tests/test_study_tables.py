@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ordinate import CA, CCA, MFA, PCA, InputError, analyse, datasets, read_table
+from ordinate import CA, CCA, MFA, PCA, InputError, analyse, datasets, project, read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
 RANDOM = np.random.default_rng(0)
@@ -121,3 +121,9 @@ def test_measurements_with_three_decimals_between_commas_raise_no_doubt(tmp_path
 def test_depths_with_a_unit_label_a_table_of_counts(tmp_path):
     PLANTS.set_axis([f"{depth * depth}m" for depth in range(1, 21)]).to_csv(tmp_path / "t.csv", index_label="depth")
     gives(CA().fit(PLANTS).eigenvalues_, tmp_path / "t.csv", analysis="ca")
+
+
+def test_new_counts_keep_their_labels_wherever_these_stand(tmp_path):
+    PLANTS.assign(where=PLANTS.index).to_csv(tmp_path / "new.csv", index=False)
+    model = CA().fit(PLANTS)
+    assert list(project(model, tmp_path / "new.csv").index) == list(PLANTS.index)

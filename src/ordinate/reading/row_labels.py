@@ -33,7 +33,7 @@ def label_column(scan: Scan, candidates: Collection[str]) -> str | None:
     texts = [name for name in candidates if scan.tallies[name].type is Type.ANSWERS]
     names = [name for name in texts if _all_differ(scan, name)]
     # Elsewhere than in front, only the sole such column of a table of numbers is taken for names.
-    if len(names) == 1 and len(texts) < len(candidates) and (len(texts) == 1 or scan.options.holds == "counts"):
+    if len(names) == 1 and (scan.options.holds == "counts" or len(texts) == 1 < len(candidates)):
         return names[0]
     return None
 

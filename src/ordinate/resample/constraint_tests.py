@@ -24,6 +24,7 @@ from ordinate.resample.permutations import Permutations
 from ordinate.resample.resampler import Base, PointSet, Resampler, Solution
 from ordinate.resample.significance import PermutationTest
 from ordinate.resample.term_levels import BETWEEN, WITHIN, independence, level_sentences, term_levels, with_levels
+from ordinate.show.checks import ModelTest
 from ordinate.show.summary import Section
 
 TESTS = {
@@ -63,7 +64,12 @@ class ConstraintTest(PermutationTest):
         return self.tests.copy()
 
     def sections(self) -> list[Section]:
-        return super().sections() if self.by == "axis" else [Section(_HEADINGS[self.by], self.sentences, self.table)]
+        if self.by == "axis":
+            return super().sections()
+        parts = _HEADINGS[self.by], self.sentences, self.table
+        return [
+            ModelTest(*parts, p_value=self.p_values[0], level=self.level) if self.by == "model" else Section(*parts)
+        ]
 
 
 def constraint_test(fit: Canonical, permutations: Permutations, has_masses: bool) -> ConstraintTest:

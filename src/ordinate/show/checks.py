@@ -38,6 +38,17 @@ class AxisTests(Section):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class ModelTest(Section):
+    p_value: float
+    level: float
+
+    def conclusions(self) -> Iterator[str]:
+        if np.isfinite(self.p_value):
+            explain = "explain" if self.p_value <= self.level else "are not shown to explain"
+            yield f"Together, the constraints {explain} more than chance would (p = {self.p_value:.2g})."
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class AxisStability(Section):
     cosines: Vector
 
@@ -59,6 +70,7 @@ def trust(fit: Ordination, description: Description, drawn: list[int], checks: S
     share = shown_percentages(fit, description.shares)[drawn].sum()
     if not description.axis_titles and np.isfinite(share):
         yield f"The map shows {share:.1f}% of the {description.whole}."
+    yield from (sentence for check in checks if isinstance(check, ModelTest) for sentence in check.conclusions())
     yield from tests.conclusions() if tests else ()
     yield from stability.conclusions(drawn) if stability else _near_tie(fit, drawn)
     if not tests and not any(check.is_verdict for check in checks):

@@ -71,6 +71,7 @@ CASES = [
     ("labelled_numbers", labelled_age, "pca", {}),
     ("thin_categories", ANSWERS.assign(club=CLUBS), "mca", {}),
     ("thin_categories", ANSWERS.assign(age=RANDOM.integers(18, 60, 120)), "mca", {}),
+    ("design", ANSWERS.assign(w=WEIGHTS, psuid=[1, 2] * 60, stratid=np.repeat(range(6), 20)), None, {"weight": "w"}),
     ("weight", ANSWERS.assign(w=WEIGHTS), None, {}),
     ("weight", ANSWERS.assign(w=WEIGHTS), "mca", {}),
     ("weight", ANSWERS.assign(age=RANDOM.integers(18, 80, 120), finalwgt=WEIGHTS * 800), "famd", {}),

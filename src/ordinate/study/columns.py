@@ -1,6 +1,5 @@
 """The part that each column of a table plays in a study."""
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
@@ -9,7 +8,7 @@ from ordinate.data.categories import is_free_text, is_identifier, names_individu
 from ordinate.data.margins import totals_among
 from ordinate.doubts import Choice, as_categories, ask, leaving_out, likewise
 from ordinate.linalg.arrays import Vector
-from ordinate.messages import InputError, Message, Notice, Option, Words, counted, joined, listed, quoted, warn
+from ordinate.messages import InputError, Message, Option, Words, counted, joined, listed, quoted
 from ordinate.reading import limits
 from ordinate.reading.cells import Kind
 from ordinate.reading.file_table import FileTable
@@ -22,14 +21,6 @@ from ordinate.study.plan import Plan
 
 NO_NAMES = "A sparse matrix is analysed whole, so drop the options that name its columns. Others go in the metadata."
 _EVIDENCE_ROWS = 2_000
-_WEIGHT = re.compile(
-    r"(w|wt|\w*wgh?t|(final|post|resp\w*?)?[ _.]?weights?|poids|gewicht|peso|pond(er)?)[ _.]?\d*", re.I
-)
-_SAMPLING_WEIGHT = re.compile(
-    r"(sampl\w*?|survey|design|rak\w*?|psp)[ _.]?(weight|wgh?t|wt)s?|[dp]weight|fi?na?l_?wgt|wt(ssall|(int|mec)\dyr)",
-    re.I,
-)
-"""Names that no measurement has."""
 
 
 class Columns:
@@ -94,13 +85,13 @@ class Columns:
         apart = {*scan.joined, self.clusters, self.strata, *self.terms, *self.outside} - self.asked
         unused = {*excluded, *reserved, *apart}
         free = [name for name in names if name not in unused]
-        self.index = index_column(scan, self.plan, self._unasked(free))
+        self.index = index_column(scan, self.plan, self.unasked(free))
         self.analysed = [name for name in free if name != self.index and (not used or name in self.asked)]
         self._require_some()
         self.leave_out([] if self.plan.blank_as_zero else self.of_type(Type.EMPTY), "empty")
         notes = [name for name in self.analysed if name in scan.unnamed and 2 * self.tallies[name].filled < scan.rows]
-        self.leave_out(self._unasked(notes), "no name, and mostly blank")
-        self.leave_out(self._unasked(name for name in self.analysed if is_identifier_by_name(scan, name)), "identifier")
+        self.leave_out(self.unasked(notes), "no name, and mostly blank")
+        self.leave_out(self.unasked(name for name in self.analysed if is_identifier_by_name(scan, name)), "identifier")
 
     def of_type(self, type: Type) -> list[str]:
         return [name for name in self.analysed if self.tallies[name].type is type]
@@ -156,7 +147,7 @@ class Columns:
     def keep_categories(self, coded: Collection[str] = ()) -> None:
         """Of the columns that are used as categories, the `coded` among them, keep those that group the rows."""
         self.without_names(self.analysed, coded)
-        self.ask_if_thin(self._unasked(self.analysed), coded)
+        self.ask_if_thin(self.unasked(self.analysed), coded)
         for name in self.among([*self._variety(self.analysed, coded), *self.codes]) or ():
             what, remedy = f"Column {quoted(name)} has at least {{}} categories", "Leave it out with {option:exclude}."
             limits.within(self.tallies[name].variety[0], limits.CATEGORIES, what, Message.of(remedy))
@@ -188,7 +179,7 @@ class Columns:
         """The categories and the individuals of each categorical column, unless the user has called it that."""
         repeats, coded, meant = 1.0, set(coded), set(self.codes)
         if self.weight and self.plan.weight_type == "frequency":
-            repeats = float(np.nansum(self._numbers(self.weight))) / self.scan.rows or 1.0
+            repeats = float(np.nansum(self.numbers(self.weight))) / self.scan.rows or 1.0
         types = {name: self.tallies[name].type for name in names if name not in meant}
         used = (
             name for name, type in types.items() if type is Type.ANSWERS or (type is not Type.MIXED and name in coded)
@@ -200,41 +191,8 @@ class Columns:
         names = self.of_type(Type.NUMBERS)
         if len(names) > 2:
             values = next(self.scan.chunks()).take(slice(_EVIDENCE_ROWS)).numbers(self.scan.positions(names))
-            totals = self._unasked(names[at] for at in totals_among(values))
+            totals = self.unasked(names[at] for at in totals_among(values))
             self.leave_out(totals, Message.of("the sum of other columns; {option:numeric} keeps it"))
-
-    def ask_about_weight(self) -> None:
-        """Ask before a likely sampling weight is analysed as a variable, and say so if one is passed over."""
-        if self.weight or (name := self._likely_weight()) is None:
-            return
-        if name not in self.analysed:
-            template = "Column {} looks like a sampling weight, and was not used. If it is one, add {}."
-            warn(Notice.of("unused_weight", template, quoted(name), Option("weight", name), warns=True))
-            return
-        raise ask(
-            "weight",
-            f"Column {quoted(name)} looks like a sampling weight. Its mean is {np.nanmean(self._numbers(name)):,.2f}.",
-            [name],
-            Choice("Weight the rows by it", {"weight": name}),
-            leaving_out([name]),
-            Choice("It is a measurement", {"numeric": [name]}),
-        )
-
-    def _likely_weight(self) -> str | None:
-        """A column with a sampling weight's name, or else the only one with fractions beside answers, if it fits."""
-        taken = {*self.asked, *self.parts, *self.codes, *self.named(self.plan.exclude)}
-        numbers = {name: tally for name, tally in self.tallies.items() if tally.type is Type.NUMBERS}
-        if names := [name for name in numbers if name not in taken and _SAMPLING_WEIGHT.fullmatch(name)]:
-            return names[0]
-        fractions = [name for name, tally in numbers.items() if not tally.whole]
-        if len(fractions) != 1 or (name := fractions[0]) in taken:
-            return None
-        measured = [other for other in self.analysed if other in numbers and not numbers[other].are_codes]
-        if len(self.analysed) - len(measured) < 2 or np.nanmin(values := self._numbers(name)) <= 0:
-            return None
-        # Beside another measurement, a column that is just called "weight" is a measurement too.
-        is_named = _WEIGHT.fullmatch(name) and set(measured) <= {name}
-        return name if is_named or abs(np.nanmean(values) - 1) <= 0.02 else None
 
     def read(self, analysed: Sequence[str], coded: Collection[str] = ()) -> FileTable:
         """These columns, and all that describe the rows. Clusters and strata are labels, whatever they look like."""
@@ -243,10 +201,10 @@ class Columns:
         names = list(dict.fromkeys([*analysed, *self.parts]))
         return FileTable(self.scan, names, self.index if analysed else None, [*self.codes, *labels], coded)
 
-    def _numbers(self, name: str) -> Vector:
+    def numbers(self, name: str) -> Vector:
         return np.concatenate([chunk.numbers(self.scan.positions([name]))[0] for chunk in self.scan.chunks()])
 
-    def _unasked(self, names: Iterable[str]) -> list[str]:
+    def unasked(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if name not in self.asked]
 
 

@@ -20,6 +20,7 @@ from ordinate.reading.tally import Type
 from ordinate.study.columns import NO_NAMES, Columns
 from ordinate.study.estimators import estimator
 from ordinate.study.records import Data, Inputs, Records
+from ordinate.study.sampling import ask_about_design, ask_about_weight
 
 MANY_CODES = 20  # More different numbers than this are seldom codes.
 
@@ -101,7 +102,8 @@ def _grouped(text: str, columns: Columns) -> list[tuple[str, str]]:
 def choose(columns: Columns, extra: Sequence[str] = ()) -> None:
     """Choose the columns, with the `extra` ones. Naming an outside variable's type does not bring it in."""
     columns.choose([*extra, *(name for name in columns.codes if name not in columns.outside)])
-    columns.ask_about_weight()
+    ask_about_weight(columns)
+    ask_about_design(columns)
 
 
 def read(columns: Columns, coded: Collection[str] = ()) -> FileTable:

@@ -47,6 +47,7 @@ from ordinate.pairs.weights import Forgotten, PairWeights
 from ordinate.resample.draws import Sampling
 from ordinate.resample.nulls import IndependentColumns, IndependentLabels, IndependentProfiles, Null, Uncorrelated
 from ordinate.resample.row_resampler import RowResampler
+from ordinate.sharing import may_share
 from ordinate.show.description import Description
 from ordinate.show.sections import NOT_COMPUTED, shown_percentages
 from ordinate.show.summary import Section
@@ -305,7 +306,7 @@ def _repeating_axes(correlations: Matrix) -> Iterator[str]:
 
 def _small_classes(sums: Sums) -> Iterator[Notice]:
     if small := [label for label, size in zip(sums.classes.levels, sums.by_class[0], strict=True) if size < FEW_ROWS]:
-        is_name = (sums.by_class[0] <= 1).any()  # A class of one row is that row.
+        is_name = not may_share("name", sums.by_class[0].min(), sees_names=False)
         names = Message.of(": {}", named(small, 20))
         shown = Private(names, f", and the data have {len(small):,}") if is_name else names
         yield Notice.of("small_classes", "Classes of fewer than {} rows can make an axis alone{}.", FEW_ROWS, shown)

@@ -20,9 +20,9 @@ from ordinate.linalg.kmeans import nearest_centres
 from ordinate.messages import InputError, listed, quoted
 from ordinate.methods.describing import GroupSums, Profile, grouped
 from ordinate.methods.method import Method
-from ordinate.ordination.associations import FEW_ROWS
 from ordinate.ordination.points import by_axis
 from ordinate.ordination.segmentation import MOST_SEGMENTS, Segmentation, segmented
+from ordinate.sharing import may_share
 from ordinate.show.description import Layout
 from ordinate.show.maps import Map
 from ordinate.show.profile_sections import segment_sections
@@ -228,9 +228,8 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def _keep_traits(self, sums: GroupSums) -> None:
         found = self.segmentation_
         table = sums.profile(found.labels).strongest(_KEPT_TRAITS)
-        if self.model_.ordination_.has_individuals:  # The profile of a handful would give away their answers.
-            table = table[table.index.get_level_values(0).isin(found.labels[found.sizes >= FEW_ROWS])]
-        self.segmentation_ = replace(found, profile=table)
+        shared = found.labels[may_share("figures", found.sizes, not self.model_.ordination_.has_individuals)]
+        self.segmentation_ = replace(found, profile=table[table.index.get_level_values(0).isin(shared)])
 
     def _sums(self, X: Any, sample_weight: Any, labels: Vector, with_others: bool = False) -> GroupSums:
         """Sum the model's own columns by segment and, `with_others`, any further ones."""

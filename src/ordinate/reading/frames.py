@@ -11,7 +11,7 @@ from scipy import sparse
 from ordinate.data.codebook import Codebook, Entry
 from ordinate.data.crosstab import Crosstab
 from ordinate.data.frames import sparse_frame
-from ordinate.data.inputs import as_frame
+from ordinate.data.inputs import are_positions, as_frame
 from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import spans
 from ordinate.messages import InputError
@@ -59,7 +59,7 @@ class FrameSource:
     def has_labels(self) -> bool:
         """Whether the index says more than the position of each row."""
         index = self.table.index
-        return index.name is not None or not index.equals(pd.RangeIndex(len(index)))
+        return index.name is not None or not are_positions(index)
 
 
 def read_frame(source: FrameSource, options: Options, as_text: Collection[int]) -> Contents:

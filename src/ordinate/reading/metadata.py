@@ -93,9 +93,11 @@ def _settle_namesakes(scan: Scan, name: str, own: str) -> None:
     positions, are_numbers = scan.positions([name, own]), scan.tallies[name].type is Type.NUMBERS
 
     def agree(chunk: Chunk) -> bool:
-        first, second = chunk.numbers(positions)
+        if are_numbers:
+            first, second = chunk.numbers(positions)
+            return np.array_equal(first, second, equal_nan=True)
         texts = [chunk.column(at).texts() for at in positions]
-        return np.array_equal(first, second, equal_nan=True) if are_numbers else texts[0].equals(texts[1])
+        return texts[0].equals(texts[1])
 
     if all(map(agree, scan.chunks())):
         scan.joined.remove(own)

@@ -13,6 +13,7 @@ from ordinate.ordination.projection import Projection
 from ordinate.ordination.triplet import Axes, Triplet
 from ordinate.resample.draws import Random, generator
 from ordinate.resample.folds import NEIGHBOURS, Fold, at_most, classifier, folds, reference_rows
+from ordinate.sharing import may_share
 from ordinate.show.summary import Section
 
 _MOST_PAIRWISE_ROWS = 10_000
@@ -88,7 +89,7 @@ def _listed_recalls(rows: Rows, recalls: Recalls) -> Message:
     parts = []
     for at in np.argsort(recalls.shares, kind="stable")[:_LISTED_CLASSES]:
         name = named([rows.classes.levels[recalls.classes[at]]])
-        shown = name if recalls.sizes[at] > 1 else Private(name, "a class of one row")
+        shown = name if may_share("name", recalls.sizes[at], sees_names=False) else Private(name, "a class of one row")
         parts.append(Message.of("{:.0%} for {}", recalls.shares[at], shown))
     more = len(recalls.classes) - len(parts)
     return joined(", ", [*parts, f"and no less for {more:,} more"] if more else parts)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -24,9 +24,6 @@ from ordinate.show.result_maps import maps_of
 from ordinate.show.summary import Section, Summary
 from ordinate.study.plan import Plan
 from ordinate.study.records import Data
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(repr=False, eq=False)

@@ -87,11 +87,8 @@ class Opener:
         for name in [sheet] if sheet else CalamineWorkbook.from_object(source.path).sheet_names:
             with nullcontext() if sheet else suppress(InputError):  # A sheet of notes holds no table.
                 sheets[name] = scan_metadata(source.path, table.options, name)
-        others = [
-            name
-            for name, scan in sheets.items()
-            if scan.names != self._scan(replace(_parsing(plan), transpose=False)).names
-        ]
+        own = self._scan(replace(_parsing(plan), transpose=False)).names
+        others = [name for name, scan in sheets.items() if scan.names != own]
         if len(others) > 1:
             choices = (Choice(f"The sheet {quoted(name)}", {"metadata_sheet": name}) for name in others)
             raise ask("metadata_sheet", "The metadata are in the table's own workbook. On which sheet?", [], *choices)

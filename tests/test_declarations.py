@@ -7,7 +7,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from ordinate import CA, FAMD, MCA, PCA, analyse
+from ordinate import CA, FAMD, MCA, PCA, InputError, analyse
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
 RANDOM = np.random.default_rng(0)
@@ -53,3 +53,11 @@ def test_the_declared_weight_can_be_dropped(weighted):
 
 def test_the_declared_weight_is_never_counted(weighted):
     gives(CA().fit(CODES), weighted, analysis="ca", index="none", numeric=list(CODES))
+
+
+def test_a_cross_tabulation_can_drop_the_declared_weight_and_no_other_column(weighted):
+    crossing = {"rows": "job", "columns": "party"}
+    gives(CA().fit(pd.crosstab(CODES["job"], CODES["party"], WEIGHT, aggfunc="sum")), weighted, **crossing)
+    gives(CA().fit(pd.crosstab(CODES["job"], CODES["party"])), weighted, exclude="f7", **crossing)
+    with pytest.raises(InputError, match="reads no other column"):
+        analyse(weighted, exclude="faith", **crossing)

@@ -117,6 +117,10 @@ class Scan:
         return self._without_dropped(map(self._loaded, self._kept[:: -1 if backwards else 1]))
 
     @property
+    def declared_weight(self) -> str | None:
+        return None if self.contents.weight is None else self.names[self.contents.weight]
+
+    @property
     def chunk_count(self) -> int:
         return len(self._kept)
 

@@ -30,7 +30,8 @@ def is_crossing(plan: Plan) -> bool:
     return bool(plan.analysis == "ca" and (plan.given(CROSSING) or plan.weight))
 
 
-def _check(plan: Plan) -> None:
+def _check(columns: Columns) -> None:
+    plan = columns.plan
     if plan.grid and (plan.rows or plan.columns):
         raise InputError.of("{option:grid} gives the rows and the columns, so drop {option:rows} and {option:columns}.")
     if not plan.grid and not (plan.rows and plan.columns):
@@ -38,7 +39,8 @@ def _check(plan: Plan) -> None:
             "Cross-tabulating records needs both {option:rows} and {option:columns}, or {option:grid}. "
             "To choose among the columns of a table of counts, use {option:use} or {option:exclude}."
         )
-    if not plan.grid and (plan.use or plan.exclude):
+    # Only the weight that a file declares is read unasked, and so only that can be excluded.
+    if not plan.grid and (plan.use or {*columns.named(plan.exclude)} - {columns.scan.declared_weight}):
         raise InputError.of("A cross-tabulation reads no other column, so drop {option:use} and {option:exclude}.")
     for name in plan.given().keys() & {"outside", "colour"}:
         template = (
@@ -48,7 +50,8 @@ def _check(plan: Plan) -> None:
 
 
 def crossed(columns: Columns) -> Crosstab | pd.DataFrame:
-    _check(plan := columns.plan)
+    _check(columns)
+    plan = columns.plan
     if columns.matrix is not None:
         raise InputError(NO_NAMES)
     scan, weight, counts = columns.scan, columns.weight, columns.one(plan.counts)

@@ -19,9 +19,8 @@ def declared_columns(table: Table, plan: Plan) -> Columns:
 
 def _declared_weight(columns: Columns) -> str | None:
     plan, scan = columns.plan, columns.scan
-    if scan.contents.weight is None or plan.weight:
+    if (name := scan.declared_weight) is None or plan.weight:
         return None
-    name = scan.names[scan.contents.weight]
     named = {*columns.parts, *columns.codes, *scan.numeric, *columns.named(plan.exclude), columns.one(plan.counts)}
     return name if name in scan.tallies and name not in named else None
 

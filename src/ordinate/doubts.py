@@ -4,9 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ordinate.messages import Audience, Fact, InputError, Message, Option, Words, joined, listed, printable, shell_word
+from ordinate.messages import (
+    Audience,
+    Fact,
+    InputError,
+    Message,
+    Notice,
+    Option,
+    Words,
+    joined,
+    listed,
+    printable,
+    shell_word,
+)
 
-_COLUMN_LISTS = ("exclude", "categorical", "numeric", "outside", "columns")
+_COLUMN_LISTS = ("exclude", "categorical", "numeric", "outside", "columns", "not_asked", "comparable")
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,14 @@ class AmbiguousInputError(InputError):
         super().__init__(questions(doubts))
         self.doubts = list(doubts)
         self.args = (self.doubts,)  # Pickle makes the error again from these.
+
+
+class Decided(Exception):
+    """The evidence is enough to take a choice without asking. The study starts again with it, and gives the notice."""
+
+    def __init__(self, notice: Notice, options: dict[str, Any]) -> None:
+        super().__init__(notice, options)
+        self.notice, self.options = notice, options
 
 
 def ask(kind: str, question: str, columns: Sequence[str], *choices: Choice | None) -> AmbiguousInputError:

@@ -21,8 +21,8 @@ _STUDY_OPTIONS = tuple(name for name in OPTIONS if name != "absent")
 _FLAGS_OF_THE_COMMAND = {
     "out": click.Option(
         ["--out", "-o"],
-        metavar="DIR|FILE.xlsx",
-        help="Write tables, maps, a report and the plan to a folder or a workbook.",
+        metavar="DIR|FILE.xlsx|FILE.sav",
+        help="Write tables, maps, a report and the plan to a folder or a workbook, or each row's place to SPSS.",
     ),
     "plan": click.Option(["--plan"], metavar="FILE", help="Repeat an earlier run, from its plan.toml."),
     "json": click.Option(["--json"], is_flag=True, help="Print one JSON object instead of the summary."),
@@ -82,25 +82,29 @@ def _study_flags(own: Collection[str], analysis: Analysis | None = None) -> list
     """A command takes every option, so that a doubt's choice can lead to another analysis, but shows only its own."""
     shown = set(analysis.options) - {"analysis"} if analysis else OPTIONS
     flags = [_flag(name, analysis, name not in shown) for name in _STUDY_OPTIONS]
-    return [click.Argument(["file"]), *flags, *(_FLAGS_OF_THE_COMMAND[name] for name in own)]
+    return [
+        click.Argument(["files"], nargs=-1, required=True, metavar="FILE..."),
+        *flags,
+        *(_FLAGS_OF_THE_COMMAND[name] for name in own),
+    ]
 
 
 def _examples(*lines: str) -> str:
     return "\b\nExamples:\n" + "\n".join(f"  ordinate {line}" for line in lines)
 
 
-def _analyse(file: str, json: bool = False, **options: Any) -> None:
+def _analyse(files: tuple[str, ...], json: bool = False, **options: Any) -> None:
     drawn = [name for name in options if name in OPTIONS and OPTIONS[name].group == MAPS]
     if "out" not in options and (unused := [name for name in drawn if name not in ("dims", "row_labels", "align_to")]):
         raise InputError.of("There is no map for {} to change. Add --out and a folder.", Option(unused[0]))
-    study = ordinate.analyse(file, **options)
+    study = ordinate.analyse(files, **options)
     if "out" in options:
         say(f"Wrote the results to {options['out']!r}.")
     print(study.to_json() if json else study.summary(FLAGS))
 
 
-def _inspect(file: str, json: bool = False, **options: Any) -> None:
-    inspection = ordinate.inspect(file, **options)
+def _inspect(files: tuple[str, ...], json: bool = False, **options: Any) -> None:
+    inspection = ordinate.inspect(files, **options)
     print(inspection.to_json() if json else inspection.summary(FLAGS))
 
 

@@ -17,6 +17,7 @@ from ordinate.messages import InputError, quoted
 
 MISSING = "(missing)"
 """The category of a missing answer."""
+TICKED = "ticked"
 NOT_TICKED = "not ticked"
 """That of a blank, in a file's column that has only one other value."""
 _NUMBER = re.compile(r"((?:^-)?[0-9]+(?:,[0-9]{3})*(?:[.,][0-9]+)?)")

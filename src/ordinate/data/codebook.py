@@ -32,6 +32,15 @@ class Entry:
     """The least and the greatest of each range of codes that stand for a missing value."""
     is_meant: bool = False
     """Whether the user named the column as categorical, and so wants its values shown."""
+    ends: list[str] = field(default_factory=list)
+    """Of ratings that are analysed as numbers, the labels at the low and the high end of their scale."""
+    recoded: Mapping[str, str] = field(default_factory=dict)
+    """What the file's answers were turned into, where they were merged, scored, reversed or made gaps."""
+    box: Mapping[str, Any] = field(default_factory=dict)
+    """Of a tick box that is read from cells with several answers: their `source`, `separator` and `options`, those
+    that were `renamed`, and its own `option`."""
+    block: list[str] = field(default_factory=list)
+    """The tick boxes, this among them, that a row was not asked if it has none of them ticked."""
 
     @property
     def is_verbatim(self) -> bool:
@@ -78,14 +87,20 @@ class Codebook:
         return {name: f"{title} ({name})" if repeated[name] else title for name, title in titles.items()}
 
     def title(self, label: Hashable) -> Hashable:
-        """A column's name, or a pair of it and a category, in the column's wording."""
+        """A column's name, or a pair of it and a category, in the column's wording.
+
+        A rating comes with the label at its high end, since that is what its arrow and its correlations point to.
+        """
         if isinstance(label, tuple) and label:
-            return (self.title(label[0]), *label[1:])
-        return self.titles.get(label, label) if isinstance(label, str) else label
+            return (self.wording(label[0]), *label[1:])
+        return (self.wording(label), self[label].ends[1]) if self[label].ends else self.wording(label)
+
+    def wording(self, name: Hashable) -> Hashable:
+        return self.titles.get(name, name) if isinstance(name, str) else name
 
     def worded(self, table: pd.DataFrame) -> pd.DataFrame:
         """Relabel a table whose rows stand for columns or categories, in their wording."""
-        if not self.titles:
+        if not self.titles and not any(entry.ends for entry in self.entries.values()):
             return table
         return table.set_axis(pd.Index(list(map(self.title, table.index)), tupleize_cols=False))
 

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ordinate.data.categories import MISSING, Variable, category_index
+from ordinate.data.categories import MISSING, TICKED, Variable, category_index
 from ordinate.data.design import Design
 from ordinate.data.frames import Frame, sparse_frame
-from ordinate.data.grids import TickGrid
+from ordinate.data.grids import TickGrid, ticks_in
 from ordinate.data.inputs import Labelled, as_frame
 from ordinate.data.parameters import as_list
 from ordinate.data.partitions import gathered
@@ -39,6 +39,8 @@ class Crosstab(Labelled):
     rows : label
     columns : label or list of labels
         Several stand side by side, and the table's columns are then (variable, category).
+    ticks : list of labels, optional
+        Those of the columns that are tick boxes. Each gives one column, of its ticks. `rows` may be a list of them.
     sample_weight, clusters, strata : label of a column, or one value a row, optional
         Sampling weights, and the design.
     counts : the same, optional
@@ -60,31 +62,31 @@ class Crosstab(Labelled):
         self,
         records: Any,
         *,
-        rows: Hashable,
+        rows: Any,
         columns: Any,
+        ticks: Any = None,
         sample_weight: Any = None,
         clusters: Any = None,
         strata: Any = None,
         counts: Any = None,
     ) -> None:
         frame = as_frame(gathered(records))
-        names = [columns] if isinstance(columns, tuple) and columns in frame.columns.index else as_list(columns)
-        if not names or len({rows, *names}) <= len(names):
+        down, across = (_names(given, frame) for given in (rows, columns))
+        if not (down and across) or len({*down, *across}) < len(down + across):
             raise InputError.of("{option:rows} and {option:columns} must name different columns.")
-        row_codes, row_labels = _answers(frame, rows, "rows")
-        blocks = [_answers(frame, name, "columns") for name in names]
-        starts = np.cumsum([0, *(len(labels) for _, labels in blocks)])
-        shifted = [np.where(codes < 0, -1, codes + at) for (codes, _), at in zip(blocks, starts, strict=False)]
-        codes = np.column_stack(shifted)
-        answered, block = np.nonzero((codes >= 0) & (row_codes >= 0)[:, None])
-        if not len(answered):
-            raise DegenerateError(f"No record has an answer in both {quoted(rows)} and {listed(names)}.")
-        labels = blocks[0][1]
-        if len(names) > 1:
-            variables = [name for name, (_, labels) in zip(names, blocks, strict=True) for _ in labels]
-            labels = category_index(variables, [label for _, labels in blocks for label in labels])
-        cells = row_codes[answered] * len(labels) + codes[answered, block]
-        self._tabulate(frame, (answered, cells), (row_labels, labels), sample_weight, clusters, strata, counts)
+        if len(down) > 1 and not set(down) <= set(as_list(ticks)):
+            raise InputError("Only one column can give the rows, unless all that do are among the ticks.")
+        row_codes, row_labels = _side(frame, down, as_list(ticks), "rows")
+        codes, labels = _side(frame, across, as_list(ticks), "columns")
+        records, cells = [], []
+        for line in row_codes.T:
+            answered, block = np.nonzero((codes >= 0) & (line >= 0)[:, None])
+            records.append(answered)
+            cells.append(line[answered] * len(labels) + codes[answered, block])
+        if not any(map(len, records)):
+            raise DegenerateError(f"No record has an answer in both {listed(down)} and {listed(across)}.")
+        pairs = np.concatenate(records), np.concatenate(cells)
+        self._tabulate(frame, pairs, (row_labels, labels), sample_weight, clusters, strata, counts)
 
     @classmethod
     def of_grid(
@@ -167,13 +169,36 @@ class Crosstab(Labelled):
 
     def as_frame(self) -> Frame:
         frame = as_frame(self.table)
-        if not isinstance(self.labels[1], pd.MultiIndex):
-            return frame
-        worded = self.codebook.only(self.labels[1].levels[0])
+        worded = self.codebook.only(self.labels[1].levels[0] if isinstance(self.labels[1], pd.MultiIndex) else ())
         return replace(frame, columns=replace(frame.columns, codebook=worded))
 
     def __repr__(self) -> str:
         return f"Crosstab of {self.respondents.count:,.0f} respondents\n{self.table!r}"
+
+
+def _names(given: Any, frame: Frame) -> list[Hashable]:
+    return [given] if isinstance(given, tuple) and given in frame.columns.index else as_list(given)
+
+
+def _side(frame: Frame, names: list[Hashable], ticks: list[Hashable], parameter: str) -> tuple[Codes, pd.Index]:
+    """Each record's line for each of these columns, or -1, and the labels of the lines."""
+    blocks = [(_ticks if name in ticks else _answers)(frame, name, parameter) for name in names]
+    starts = np.cumsum([0, *(len(labels) for _, labels in blocks)])
+    codes = np.column_stack([np.where(one < 0, -1, one + at) for (one, _), at in zip(blocks, starts, strict=False)])
+    pairs = [(labels.name, label) for _, labels in blocks for label in labels]
+    variables, answers = ([pair[side] for pair in pairs] for side in (0, 1))
+    if len(set(variables)) == 1:
+        return codes, pd.Index(answers, name=variables[0], tupleize_cols=False)
+    if set(answers) == {TICKED}:
+        return codes, pd.Index(list(map(frame.columns.codebook.wording, variables)), tupleize_cols=False)
+    return codes, category_index(variables, answers)
+
+
+def _ticks(frame: Frame, name: Hashable, parameter: str) -> tuple[Codes, pd.Index]:
+    """A tick box as a column with one answer. A box that was read from a multiple choice is an answer to that."""
+    ticked, _ = ticks_in(frame, int(frame.columns.mask([name], parameter).argmax()))
+    box = frame.columns.codebook[name].box
+    return ticked.astype(np.int64) - 1, pd.Index([box.get("option", TICKED)], name=box.get("source", name))
 
 
 def _answers(frame: Frame, name: Hashable, parameter: str) -> tuple[Codes, pd.Index]:

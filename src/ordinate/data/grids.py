@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +11,11 @@ import pandas as pd
 from ordinate.data.categories import MISSING, NOT_TICKED, Variable
 from ordinate.data.codebook import Entry
 from ordinate.data.frames import Frame, Labels
+from ordinate.data.grid_wording import worded_lines
 from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.messages import InputError, Option, Phrase, listed, quoted
 
+_BLANKS = (MISSING, NOT_TICKED, "")
 _NO = re.compile(r"0|n|false|no(t|n|pe)?\b.*|un(checked|ticked|selected)|nein|nee|nej|não|nie|off", re.I | re.S)
 
 
@@ -45,12 +48,15 @@ class TickGrid:
         if repeated := [cell for cell, count in Counter(cells.values()).items() if count > 1]:
             same = [names[at] for at, cell in cells.items() if cell == repeated[0]]
             raise InputError(f"The columns {listed(same)} are one cell of the grid. Make the pattern narrower.")
-        rows, others = (pd.factorize(pd.Index(side)) for side in zip(*cells.values(), strict=True))
+        # A variable's label often starts with its name, which would tell every cell from every other.
+        texts = [wordings[at].removeprefix(names[at]) for at in cells]
+        sides = ((side, worded_lines(side, texts)) for side in zip(*cells.values(), strict=True))
+        rows, others = (pd.factorize(pd.Index([words.get(line, line) for line in side])) for side, words in sides)
         return cls(np.array(list(cells)), (rows[0], others[0]), (rows[1], others[1]))
 
     def ticks(self, frame: Frame) -> tuple[Mask, Mask]:
         """Who ticked each column of the grid, and who was asked, with one row for each such column."""
-        read = [_ticks(frame, at) for at in self.positions.tolist()]
+        read = [ticks_in(frame, at) for at in self.positions.tolist()]
         ticked, answered = (np.array(part) for part in zip(*read, strict=True))
         codes_unticked = (answered & ~ticked).any()
         return ticked, answered if codes_unticked else np.ones_like(answered)
@@ -79,19 +85,23 @@ def _emptiness(cells: dict[int, tuple[str, str]]) -> float:
     return rows * columns / len(cells) if cells else np.inf
 
 
-def _ticks(frame: Frame, position: int) -> tuple[Mask, Mask]:
+def ticks_in(frame: Frame, position: int) -> tuple[Mask, Mask]:
     """Who ticked a column, and who has any value in it."""
     name = frame.columns.index[position]
     variable, codes = Variable.learn(name, frame.column(position))
-    is_blank = np.array([level in (MISSING, NOT_TICKED, "") for level in variable.levels])
-    is_tick = ~is_blank & [not _means_no(level, frame.columns.codebook[name]) for level in variable.levels]
-    if is_tick.sum() > 1:
-        answers = [level for level, blank in zip(variable.levels, is_blank, strict=True) if not blank]
+    is_blank = np.array([level in _BLANKS for level in variable.levels])
+    if len(ticks := ticks_among(variable.levels, frame.columns.codebook[name])) > 1:
+        answers = [level for level in variable.levels if level not in _BLANKS]
         raise InputError(
             f"Column {quoted(name)} holds {listed(answers)}, so it is unclear what a tick is. Recode it as 1 for "
             "ticked, and 0 or a blank for not ticked, or leave it out of the pattern."
         )
-    return is_tick[codes], ~is_blank[codes]
+    return np.array([level in ticks for level in variable.levels])[codes], ~is_blank[codes]
+
+
+def ticks_among(answers: Iterable[Hashable], entry: Entry) -> list[Hashable]:
+    """Those of a column's answers that say neither no nor nothing. A tick box has one at most."""
+    return [answer for answer in answers if answer not in _BLANKS and not _means_no(answer, entry)]
 
 
 def _means_no(level: object, entry: Entry) -> bool:

@@ -55,6 +55,15 @@ class Vocabulary:
             texts = texts.clone().scatter(doubtful, spellings)
         return cls(texts, kinds, figures, [cell.unit for cell in numbers], readings)
 
+    def followed_by(self, other: "Vocabulary") -> "Vocabulary":
+        return Vocabulary(
+            pl.concat([self.texts, other.texts]),
+            np.concatenate([self.kinds, other.kinds]),
+            np.concatenate([self.figures, other.figures + len(self.kinds)]),
+            self.units + other.units,
+            np.hstack([self.readings, other.readings]),
+        )
+
     def numbers(self, decimal: str | None = None) -> Vector:
         """NaN for what is no number. With no decimal mark, the smaller reading."""
         numbers = np.full(len(self.kinds), np.nan)
@@ -107,6 +116,18 @@ class Chunk:
 
     def take(self, rows: Positions) -> "Chunk":
         return Chunk(self.lines[rows], [piece.take(rows) for piece in self.pieces])
+
+    def with_pieces(self, pieces: list[Piece]) -> "Chunk":
+        """The chunk in which these pieces take the place of their columns."""
+        taken = np.concatenate([np.empty(0, int), *(piece.columns for piece in pieces)])
+        rest = ((piece, ~np.isin(piece.columns, taken)) for piece in self.pieces)
+        kept = [piece if left.all() else piece.take(columns=left) for piece, left in rest if left.any()]
+        return Chunk(self.lines, kept + pieces)
+
+    def all_blank(self, positions: Sequence[int]) -> Mask:
+        """The rows that are blank in all of these columns."""
+        blanks = ((piece.vocabulary.kinds == Kind.BLANK)[piece.codes].all(axis=0) for _, piece in self.among(positions))
+        return np.asarray(reduce(np.logical_and, blanks))
 
     @cached_property
     def _places(self) -> tuple[Codes, Codes]:
@@ -167,6 +188,7 @@ class Contents:
     index: int | None = None  # The column that the file declares to label its rows.
     weight: int | None = None  # The column that the file declares to weight its rows.
     separator: str = ""
+    files: Sequence[str] = ()  # Of stacked files, what a message calls a line of each, with {} for its number.
 
 
 def _factorized(cells: Vector) -> tuple[Codes, list[Cell]]:

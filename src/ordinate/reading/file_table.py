@@ -11,13 +11,14 @@ import polars as pl
 
 from ordinate.data.codebook import Codebook
 from ordinate.doubts import AmbiguousInputError, ask, likewise
-from ordinate.linalg.arrays import Codes, Matrix, Vector, compact
+from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, compact
 from ordinate.linalg.threads import parallel_map
 from ordinate.messages import InputError, Message, Notice, Option, Words, counted, joined, listed, quoted, warn
 from ordinate.reading.answers import categories_of, fitted_categories
 from ordinate.reading.cells import OPEN_ENDED, Kind, spelled
 from ordinate.reading.chunks import Chunk, Piece, Vocabulary, stacked
 from ordinate.reading.numbers import decimal_mark, labelled_numbers, stray_words, unit_of
+from ordinate.reading.questionnaire.batteries import batteries_of
 from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Tally, Type
 
@@ -96,8 +97,7 @@ class FileTable:
         if tally.numbers >= tally.counts[Kind.WORD] > 0 and name not in self._categorical and not tally.entry.type:
             cell = self.scan.cell(name, Kind.WORD)
             warn(Notice("answers", f"Read column {quoted(name)} as answers, not numbers: {cell}.", warns=True))
-        if tally.counts[Kind.UNKNOWN] and not options.na:
-            cell = self.scan.cell(name, Kind.UNKNOWN)
+        if tally.counts[Kind.UNKNOWN] and not options.na and (cell := self.scan.find([name], _is_error).words):
             warn(Notice("spreadsheet_errors", f"Read spreadsheet errors as missing answers: {cell}.", warns=True))
         if name in self._known:
             return fitted_categories(name, tally, options.case, self._known[name], self._fitted[name])
@@ -118,6 +118,10 @@ class FileTable:
         meant = (name for name in self.texts if name in self._categorical and name not in self._known)
         entries |= {name: replace(entries[name], is_meant=True) for name in meant}
         entries |= {name: replace(entries[name], unit=unit) for name, unit in units.items()}
+        rated = [name for name in self.numbers if entries[name].labels]
+        batteries = batteries_of(scan) if rated else {}
+        entries |= {name: replace(entries[name], ends=[]) for name in self.texts if entries[name].ends}
+        entries |= {name: replace(entries[name], ends=batteries[name].ends) for name in rated if name in batteries}
         settings = {"na": list(options.na), "case": options.case, "blank_as_zero": options.blank_as_zero}
         settings["decimal"] = options.decimal or (self.decimal if self.decimal == "," else None)
         return Codebook(
@@ -198,7 +202,8 @@ class FileTable:
 
     def _labels(self, chunks: list[Chunk], done: int) -> pd.Index:
         if self.index is None:
-            return pd.RangeIndex(done + 1, done + 1 + sum(map(len, chunks)))
+            end, numbering = done + sum(map(len, chunks)), self.scan.numbering
+            return pd.RangeIndex(done + 1, end + 1) if numbering is None else pd.Index(numbering[done:end], np.int64)
         tally, title = self.scan.tallies[self.index], None if self.index in self.scan.unnamed else self.index
         if _are_integers(tally):
             return pd.Index(self._numbers(chunks, [self.index], np.int64, False)[0], name=title)
@@ -206,8 +211,9 @@ class FileTable:
         if tally.entry.labels:
             labels = labels.replace(dict(tally.entry.labels))
         if labels.has_nulls():
-            lines = pl.Series(np.concatenate([chunk.lines for chunk in chunks])).cast(pl.String)
-            labels = labels.zip_with(labels.is_not_null(), f"({self.scan.line} " + lines + ")")
+            blank = labels.is_null().arg_true()
+            lines = np.concatenate([chunk.lines for chunk in chunks])[blank].tolist()
+            labels = labels.clone().scatter(blank, [f"({self.scan.place(line)})" for line in lines])
         return pd.Index(_as_pandas(labels), name=title)
 
     def categories(self, name: str) -> dict[str, Hashable]:
@@ -254,6 +260,11 @@ class FileTable:
             for kind, names in present.items()
         ]
         return (" and ".join(parts) or "no other column") + (", with decimal commas" if self.decimal == "," else "")
+
+
+def _is_error(piece: Piece) -> Mask:
+    words = piece.vocabulary
+    return np.asarray(((words.kinds == Kind.UNKNOWN) & words.texts.str.starts_with("#").to_numpy())[piece.codes])
 
 
 def _texts(piece: Piece) -> pl.Series:

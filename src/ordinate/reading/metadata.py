@@ -146,4 +146,5 @@ def _joined(scan: Scan, table: pd.DataFrame, index: str | None) -> Scan:
 
     both = Scan(scan.name, scan.options, reader)
     both.joined = both.names[start:]
+    both.stack = scan.stack
     return both

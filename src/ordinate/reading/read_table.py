@@ -14,6 +14,7 @@ from ordinate.reading.gaps import with_confirmed_zeros
 from ordinate.reading.metadata import scan_metadata, with_metadata
 from ordinate.reading.opening import scanned
 from ordinate.reading.options import FIRST_IS_LABEL, Options
+from ordinate.reading.recoding import is_for_columns, with_gaps
 from ordinate.reading.row_labels import label_column
 from ordinate.reading.sources import Origin, Source, opened
 from ordinate.reading.tally import Type
@@ -62,7 +63,7 @@ def read_table(
     numeric : list of str
         Columns that hold numbers, though they look like answers, codes or labels.
     na : list of str or numbers
-        Values that mean "missing" in any column, such as -99.
+        Values that mean "missing" in any column, such as -99, or in some, as in "q*=9".
     case : {"merge", "keep"}, optional
         Whether answers that differ only in letter case are one category. By default words are, and where case may
         carry meaning you are asked.
@@ -92,7 +93,7 @@ def read_table(
         encoding,
         decimal,
         header,
-        gaps,
+        tuple(text for text in gaps if not is_for_columns(text)),
         case,
         blank_as_zero,
         None,
@@ -110,6 +111,7 @@ def read_table(
         if metadata is not None:
             key = scan.column(index) if index else label_column(scan, list(scan.tallies))
             scan = with_metadata(scan, scan_metadata(metadata, scan.options), key)
+        scan = with_gaps(scan, gaps)
         used, excluded, answers, numbers = (
             set(map(scan.column, as_list(names))) for names in (use, exclude, categorical, numeric)
         )

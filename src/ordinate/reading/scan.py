@@ -4,10 +4,10 @@ import os
 import pickle
 import tempfile
 import weakref
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import IO, Literal, NamedTuple, TypeAlias, cast
 
@@ -20,13 +20,15 @@ from ordinate.reading import limits
 from ordinate.reading.cells import Kind
 from ordinate.reading.chunks import Chunk, Contents, Piece
 from ordinate.reading.header import unique_names
-from ordinate.reading.matching import matching
+from ordinate.reading.matching import matching, matching_all
 from ordinate.reading.options import Options
 from ordinate.reading.tally import Census, Tally
 
 Reader: TypeAlias = Callable[[list[Words], Collection[int]], AbstractContextManager[Contents]]
 """Opens a table, given a place for remarks and the columns whose numbers must keep their text."""
 
+LINES_A_FILE = 2**40
+"""The lines of stacked files are numbered from multiples of this, so that each tells its file."""
 _CELLS_IN_MEMORY = 1_000_000
 
 
@@ -35,6 +37,20 @@ class FoundCell(NamedTuple):
     words: str = ""
     """For a message: where the cell is, and what it holds."""
     text: str = ""
+
+
+@dataclass
+class Stack:
+    """What is known of files that were stacked. For a single file it is empty."""
+
+    column: str | None = None
+    """The one that tells the files apart."""
+    members: dict[str, dict[int, str]] = field(default_factory=dict)
+    """Each column's name in each file that has it, by the file's number, unless its codes had to be changed."""
+    lacking: dict[str, str] = field(default_factory=dict)
+    """The columns that some file lacks, each with the words that say which."""
+    changed: dict[str, str] = field(default_factory=dict)
+    """The columns whose wording or answers differ between the files, each with the words that say how."""
 
 
 class _Store:
@@ -66,6 +82,9 @@ class Scan:
         self.remarks: list[Words] = []
         self.joined: list[str] = []  # The columns that come from a file of metadata.
         self.namesakes: dict[str, str] = {}  # For a name that both have, the column that has the metadata's values.
+        self.boxes: dict[str, list[str]] = {}  # The tick boxes of each column that has several answers in a cell.
+        self.stack = Stack()
+        self.numbering: Codes | None = None  # After a filter, each row's number among all the rows, from 1.
         self._left_out: frozenset[str] = frozenset()
         self.numeric: Collection[str] = ()  # Those that the user calls numbers.
         self.tallies: dict[str, Tally] = {}
@@ -78,6 +97,36 @@ class Scan:
         other = copy(self)
         other.options, other.remarks, other.tallies = options, [*self.remarks], {**self.tallies}
         return other
+
+    def rewritten(
+        self, change: Callable[[Chunk], Chunk], entries: Mapping[str, Entry], **declared: int | None
+    ) -> "Scan":
+        """A scan of what `change` makes of each chunk. Of the columns with these `entries`, the new ones come last."""
+        added = [name for name in entries if name not in self.tallies]
+        known = {tally.position: entries.get(name, tally.entry) for name, tally in self.tallies.items()}
+        known |= dict(enumerate(map(entries.__getitem__, added), len(self.names)))
+        names = [name if given else "" for name, given in zip(self.names, self.contents.names, strict=True)]
+
+        @contextmanager
+        def reader(_: list[Words], as_text: Collection[int]) -> Iterator[Contents]:
+            self.spell_out([name for name, tally in self.tallies.items() if tally.position in as_text])
+            chunks = filter(len, map(change, self.chunks()))
+            yield replace(self.contents, names=[*names, *added], chunks=chunks, entries=known, **declared)  # type: ignore[arg-type]
+
+        other = self.under(self.options)
+        other._reader, other._store, other.tallies, other._dropped = reader, _Store(), {}, np.empty(0, int)
+        other._read([])
+        return other
+
+    def order(self) -> None:
+        """Put tick boxes after the column that they are read from, where ranges and results will find them."""
+        names = (one for name in self.own_columns for one in (name, *self.boxes.get(name, ())))
+        self.tallies = {name: self.tallies[name] for name in names}
+
+    def place(self, line: int) -> str:
+        """One of the `lines` of a chunk, in the words of a message."""
+        file, line = divmod(line, LINES_A_FILE)
+        return self.contents.files[file].replace("{}", str(line), 1) if self.contents.files else f"{self.line} {line}"
 
     def _read(self, remarks: list[Words]) -> None:
         self._kept: list[Chunk | int] = []
@@ -111,6 +160,7 @@ class Scan:
             for at, counts in enumerate(census.kinds.tolist())
             if (given[at] or any(counts[Kind.DASH :])) and self.names[at] not in self._left_out
         }
+        self.order()
         self.unnamed = {name for name, tally in self.tallies.items() if not given[tally.position]}
 
     def chunks(self, backwards: bool = False) -> Iterator[Chunk]:
@@ -174,6 +224,17 @@ class Scan:
         """The column that a user means by this name, which may be in another letter case."""
         return matching(str(name), self.tallies)
 
+    @property
+    def own_columns(self) -> list[str]:
+        """The columns that the file itself has, without the tick boxes that are read from some."""
+        boxes = {box for found in self.boxes.values() for box in found}
+        return [name for name in self.tallies if name not in boxes]
+
+    def named(self, given: Sequence[str]) -> list[str]:
+        """The columns that a user means by names, lists, ranges and patterns. A multiple choice means its boxes."""
+        names = matching_all(given, list(self.tallies))
+        return list(dict.fromkeys(box for name in names for box in self.boxes.get(name, [name])))
+
     def positions(self, names: Collection[str]) -> list[int]:
         return [self.tallies[name].position for name in names]
 
@@ -187,7 +248,7 @@ class Scan:
                 row, at = divmod(int(found.T.argmax()), len(names))
                 line, name = int(chunk.lines[row]), names[at]
                 text = chunk.row(row)[0][self.tallies[name].position]
-                place = f"{self.line} {line}, {'joined ' if name in self.joined else ''}column {quoted(name)}"
+                place = f"{self.place(line)}, {'joined ' if name in self.joined else ''}column {quoted(name)}"
                 return FoundCell(line, f"{place} holds {quoted(text)}" if text else f"{place} is blank", text)
         return FoundCell()
 

@@ -75,6 +75,20 @@ class Census:
             pl.concat(self._cells).filter(pl.col("kind") > Kind.UNKNOWN).sort("column", maintain_order=True).rechunk()
         )
 
+    @cached_property
+    def few_answers(self) -> dict[int, dict[str, int]]:
+        """How often each text occurs, for all the columns that have about as few as a scale has."""
+        columns = np.flatnonzero(~(self.crowded | self.measured))
+        cells = _summed(self._by_column.filter(pl.col("column").is_in(columns)))
+        lists = cells.filter(pl.len().over("column") <= MOST_CODES + 5).group_by("column").agg("text", "count")
+        return {column: dict(zip(texts, counts, strict=True)) for column, texts, counts in lists.iter_rows()}
+
+    @cached_property
+    def with_separators(self) -> set[int]:
+        """The columns in which some words hold a mark that may stand between several answers."""
+        words = self._by_column.filter(pl.col("kind") == Kind.WORD, pl.col("text").str.contains("[;|,]"))
+        return set(words["column"].unique())
+
     def cells(self, column: int) -> pl.DataFrame:
         """Each text of a column with its kind, its number and its count, gaps aside. For when all chunks are in."""
         start, stop = np.searchsorted(self._by_column["column"].to_numpy(), [column, column + 1])

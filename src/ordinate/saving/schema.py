@@ -69,7 +69,7 @@ RECORDS = {
     "Labels": Record(Labels, {1: "index are_names", 2: "codebook"}),
     "Variable": Record(Variable, {1: "name levels declared"}),
     "Codebook": Record(Codebook, {2: "entries settings"}),
-    "Entry": Record(Entry, {2: "type wording unit labels missing is_meant"}),
+    "Entry": Record(Entry, {2: "type wording unit labels missing is_meant", 3: "ends recoded box block"}),
     "SampleSize": Record(SampleSize, {2: "rows individuals weight self_pairs empty weight_type"}),
     "Imputer": Record(Imputer, {2: "centre scale vectors penalties gaps"}),
     "Segmentation": Record(

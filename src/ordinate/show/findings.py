@@ -7,6 +7,7 @@ from ordinate.linalg.arrays import Codes
 from ordinate.show.importance import ends
 from ordinate.show.layers import Layer
 from ordinate.show.maps import Map
+from ordinate.show.summary import label_text
 
 _MOST_AXES = 10
 _PLACES = (("On the left", "on the right"), ("At the bottom", "at the top"))
@@ -37,11 +38,22 @@ def readings(picture: Map) -> list[AxisReading]:
     for axis, sides in places.items():
         named = [(layer, _undoubted(picture, layer, ends(layer, axis))) for layer in layers if layer.is_named]
         both = (
-            End(place, [(_lead(layer), list(map(layer.text, at[side][:most]))) for layer, at in named if len(at[side])])
+            End(place, [names for layer, at in named for names in _names(layer, at[side][:most], at[1 - side][:most])])
             for side, place in enumerate(sides)
         )
         found.append(AxisReading(picture.axes[axis].title, tuple(both)))
     return found
+
+
+def _names(layer: Layer, here: Codes, opposite: Codes) -> Iterator[tuple[str, list[str]]]:
+    """What lies at one end of an axis. A rating that points the other way has the low end of its scale here."""
+    codebook, labels = layer.codebook, layer.points.labels
+    if plain := [layer.text(at) for at in here if not codebook[labels[at]].ends]:
+        yield _lead(layer), plain
+    pointing = [(at, 1) for at in here] or [(at, 0) for at in opposite]
+    ratings = ((codebook.wording(labels[at]), codebook[labels[at]].ends[end:][:1]) for at, end in pointing)
+    if answers := [label_text((wording, *answer)) for wording, answer in ratings if answer]:
+        yield "answers towards", answers
 
 
 def _is_numbered(layer: Layer) -> bool:
@@ -88,6 +100,8 @@ def reading_guide(maps: Sequence[Map]) -> Iterator[str]:
             "An arrow points to where its variable is higher, and the longer it is, the better the map shows that "
             "variable. Long arrows that point the same way belong to variables that rise together."
         )
+    if any(entry.ends for layer in layers for entry in layer.codebook.entries.values()):
+        yield "The arrow of a rating points towards the answer that its label ends with."
     if any(layer.is_supplementary for layer in layers):
         yield "Hollow markers and dashed arrows are supplementary: added afterwards, they did not shape the axes."
     if maps[0].curves_of("region"):

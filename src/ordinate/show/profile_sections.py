@@ -34,7 +34,7 @@ def profile_sections(
         own = own[(strengths >= 2) & ~is_mirror]  # Of yes and no, one says it all.
         is_extra = own.index.get_level_values(0).isin(extra)
         is_listed = np.where(is_extra, is_extra.cumsum() <= LISTED_TRAITS // 2, (~is_extra).cumsum() <= LISTED_TRAITS)
-        traits = codebook.worded(own[is_listed])
+        traits = codebook.worded(_with_ends(own[is_listed], codebook))
         is_share, values = traits["index"].notna().to_numpy(), traits[["in_group", "overall"]].to_numpy()
         shares = pd.DataFrame(100 * values, traits.index, ["here %", "overall %"])
         shares["index"] = np.rint(traits["index"].fillna(0).to_numpy()).astype(int)
@@ -48,6 +48,15 @@ def profile_sections(
         sections.append(Section(title, remarks, parts[0] if parts else None))
         sections += [Section(f"{title}: numbers", (), part) for part in parts[1:]]
     return sections
+
+
+def _with_ends(traits: pd.DataFrame, codebook: Codebook) -> pd.DataFrame:
+    """Each rating with the end of its scale towards which the group leans."""
+    labels = [
+        (name, f"towards {codebook[name].ends[int(leaning > 0)]}" if codebook[name].ends else category)
+        for (name, category), leaning in traits["test_value"].items()
+    ]
+    return traits.set_axis(pd.MultiIndex.from_tuples(labels, names=traits.index.names)) if labels else traits
 
 
 def segment_title(label: object) -> str:

@@ -2,21 +2,19 @@
 
 import math
 import re
-from contextlib import suppress
 from dataclasses import dataclass
-from os.path import commonprefix
 
 import numpy as np
 
 from ordinate.doubts import Choice, ask
 from ordinate.linalg.arrays import Vector
-from ordinate.messages import InputError, Message, Option, Words, counted, listed, quoted
+from ordinate.messages import Message, Option, Words, counted, listed, quoted
 from ordinate.reading.cells import Kind
 from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Type
 from ordinate.study.columns import Columns
 from ordinate.study.constrained import name_terms
-from ordinate.study.crossing import grid_among
+from ordinate.study.grids import grid_pattern
 from ordinate.study.individuals import choose
 from ordinate.study.plan import ANALYSES
 
@@ -86,7 +84,7 @@ def chosen_analysis(columns: Columns) -> Chosen:
     numbers = [name for name in active if name not in columns.codes and columns.tallies[name].type is not Type.ANSWERS]
     if is_explained:
         return _of_explained(columns, numbers)
-    if grid := _grid_pattern(columns, active):
+    if grid := grid_pattern(columns.scan, active):
         return Chosen("ca", f"the columns are mostly a grid of ticks, {quoted(grid)}", grid)
     if not numbers:
         return Chosen("mca", "the columns all hold answers")
@@ -111,6 +109,15 @@ def _ask_if_tallied(columns: Columns) -> None:
         )
 
 
+def _shared_scale(columns: Columns, numbers: list[str]) -> tuple[int, int] | None:
+    """The ends of the columns' scales, where all are ratings and some have a code beside them, such as 99."""
+    batteries = [columns.batteries.get(name) for name in numbers]
+    if columns.scan.rows < _FEW_ROWS or not all(battery and battery.scores for battery in batteries):
+        return None
+    scores = [score for battery in filter(None, set(batteries)) for score in battery.scores.values()]
+    return (min(scores), max(scores)) if any(battery.off_scale for battery in filter(None, batteries)) else None
+
+
 def _of_explained(columns: Columns, numbers: list[str]) -> Chosen:
     found, are_whole = _Numbers.of(columns.scan, numbers), all(columns.tallies[name].whole for name in numbers)
     if columns.plan.geometry is None and (found.least >= 0).all() and (are_whole or found.zeros.mean() >= 1 / 3):
@@ -122,6 +129,8 @@ def _of_numbers(columns: Columns, numbers: list[str], answers: list[str]) -> Cho
     found, rows = _Numbers.of(columns.scan, numbers), columns.scan.rows
     is_count = np.array([columns.tallies[name].whole for name in numbers]) & (found.least >= 0)
     least, greatest = found.least.min(), found.greatest.max()
+    if (scale := _shared_scale(columns, numbers)) is not None:
+        is_count, (least, greatest) = np.full(len(numbers), scale[0] >= 0), scale
     if is_count.all() and rows >= _FEW_ROWS and least >= 1 and greatest <= _LONGEST_SCALE and not columns.scan.numeric:
         return Chosen("mca", f"the numbers are all whole and from 1 to {greatest:g}, as coded answers are")
     # The rows of a table of counts have no weights, and its CA imputes nothing.
@@ -166,22 +175,3 @@ def _of_numbers(columns: Columns, numbers: list[str], answers: list[str]) -> Cho
             else (as_counts, as_scores)
         ),
     )
-
-
-def _grid_pattern(columns: Columns, names: list[str]) -> str | None:
-    """The pattern, if there is one, by which most of the columns are the ticks of a full grid, at least 3 by 3."""
-    tallies = columns.tallies
-    ticks = [name for name in names if tallies[name].variety[0] <= 2 and tallies[name].whole]
-    if len(ticks) < 9 or 2 * len(ticks) <= len(names):
-        return None
-    # The stem, such as Q5_, is what the middle half of the names share: a few other ticks may stand beside the grid.
-    shared = commonprefix(sorted(ticks)[len(ticks) // 4 : -len(ticks) // 4])  # noqa: RUF071  These are no paths.
-    stem = re.sub(r"[^\W_]*$", "", shared)
-    for pattern in (f"{start}*{mark}*" for start in (stem, "") for mark in (" - ", "_", ".", ":", "-")):
-        with suppress(InputError):
-            grid = grid_among(columns, names, pattern)
-            cells, (height, width) = [names[at] for at in grid.positions], map(len, grid.labels)
-            is_full = min(height, width) >= 3 and len(cells) >= 0.9 * height * width
-            if is_full and 2 * len(cells) > len(names) and set(cells) <= set(ticks):
-                return pattern
-    return None

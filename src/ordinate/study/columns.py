@@ -12,10 +12,13 @@ from ordinate.messages import InputError, Message, Option, Words, counted, joine
 from ordinate.reading import limits
 from ordinate.reading.cells import Kind
 from ordinate.reading.file_table import FileTable
-from ordinate.reading.matching import matching_all
+from ordinate.reading.filtering import MARKS
 from ordinate.reading.numbers import stray_words
+from ordinate.reading.questionnaire.batteries import Battery
+from ordinate.reading.recoding import columns_and_rest
 from ordinate.reading.row_labels import is_identifier_by_name
 from ordinate.reading.tally import Tally, Type
+from ordinate.study.editing import Edited
 from ordinate.study.opening import Table, index_column
 from ordinate.study.plan import Plan
 
@@ -28,6 +31,7 @@ class Columns:
 
     def __init__(self, table: Table, plan: Plan) -> None:
         self.scan, self.matrix, self.plan, self.tallies = table.scan, table.matrix, plan, table.scan.tallies
+        self.edits, self.spss_files = table.edits or Edited(table.scan, table.scan, table.scan), table.spss_files
         given = (plan.label or plan.target, plan.weight, plan.cluster, plan.strata, plan.colour)
         self.y, self.weight, self.clusters, self.strata, self.colour = map(self.one, given)
         self.outside, self.codes = self.describing(plan.outside), self.named(plan.categorical)
@@ -44,10 +48,18 @@ class Columns:
         self.left_out: dict[str, Words] = {}
         self.remarks: list[Words] = []
 
+    @property
+    def batteries(self) -> dict[str, Battery]:
+        return self.edits.batteries
+
     def named(self, given: Sequence[str]) -> list[str]:
         if given and not self.tallies:
             raise InputError(NO_NAMES)
-        return matching_all(given, list(self.tallies))
+        return self.scan.named(given)
+
+    def source(self, name: str) -> str:
+        """The file's own column: for a tick box that is read from a multiple choice, that."""
+        return str(self.tallies[name].entry.box.get("source", name))
 
     def describing(self, given: Sequence[str]) -> list[str]:
         """Columns that are named to describe the rows. Of two with one name, that is the metadata's."""
@@ -82,16 +94,22 @@ class Columns:
         if clash := excluded & {*reserved, *wanted}:
             raise InputError(f"{listed(clash)} is both excluded and named in another option. Drop one of the two.")
         self.asked = {*(used - excluded), *wanted, *scan.numeric}
-        apart = {*scan.joined, self.clusters, self.strata, *self.terms, *self.outside} - self.asked
-        unused = {*excluded, *reserved, *apart}
+        apart = {*scan.joined, scan.stack.column, self.clusters, self.strata, *self.terms, *self.outside} - self.asked
+        unused = {*excluded, *reserved, *apart, *scan.boxes}
         free = [name for name in names if name not in unused]
         self.index = index_column(scan, self.plan, self.unasked(free))
         self.analysed = [name for name in free if name != self.index and (not used or name in self.asked)]
         self._require_some()
         self.leave_out([] if self.plan.blank_as_zero else self.of_type(Type.EMPTY), "empty")
+        if self.plan.where:
+            fixed = (name for text in self.plan.where for name in columns_and_rest(text, scan, MARKS)[0])
+            self.leave_out([name for name in self.among(list(fixed)) or () if self._is_constant(name)], "one value")
         notes = [name for name in self.analysed if name in scan.unnamed and 2 * self.tallies[name].filled < scan.rows]
         self.leave_out(self.unasked(notes), "no name, and mostly blank")
         self.leave_out(self.unasked(name for name in self.analysed if is_identifier_by_name(scan, name)), "identifier")
+
+    def _is_constant(self, name: str) -> bool:
+        return self.tallies[name].variety[0] == 1 and not self.tallies[name].gaps
 
     def of_type(self, type: Type) -> list[str]:
         return [name for name in self.analysed if self.tallies[name].type is type]

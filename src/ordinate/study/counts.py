@@ -9,7 +9,7 @@ import pandas as pd
 from ordinate.data.crosstab import Crosstab
 from ordinate.data.margins import says_total
 from ordinate.doubts import Choice, ask, leaving_out, likewise
-from ordinate.messages import InputError, Message, listed, quoted, warn
+from ordinate.messages import InputError, Message, Notice, listed, quoted, warn
 from ordinate.methods.method import Method
 from ordinate.reading.cells import Kind
 from ordinate.reading.file_table import FileTable
@@ -28,12 +28,13 @@ _BOOKKEEPING = {"label", "numotus", "numasvs"}  # As mothur writes them.
 
 def of_counts(columns: Columns) -> tuple[Method, Data]:
     plan = columns.plan
-    if plan.categorical and not (plan.outside or plan.colour):
+    if plan.categorical and not (plan.outside or plan.colour or is_crossing(plan)):
         template = (
             "Counts are never categories. {option:categorical} is for codes in {option:outside} or {option:colour}."
         )
         raise InputError.of(template)
-    inputs = Inputs(crossed(columns)) if is_crossing(plan) else read_counts(columns)
+    X, (lone_rows, lone_columns) = crossed(columns) if is_crossing(plan) else (None, ([], []))
+    inputs = read_counts(columns) if X is None else Inputs(X)
     table = inputs.X.table if isinstance(inputs.X, Crosstab) else inputs.X
     named = {
         "supplementary_rows": _labels(plan.supplementary_rows, table.index, "row"),
@@ -41,6 +42,11 @@ def of_counts(columns: Columns) -> tuple[Method, Data]:
         "supplementary_columns": _labels(plan.supplementary, table.columns, "column"),
         "subset_columns": _labels(plan.subset_columns, table.columns, "column"),
     }
+    if lone := [*lone_rows, *lone_columns]:
+        named["supplementary_rows"] += [row for row in lone_rows if row not in named["supplementary_rows"]]
+        named["supplementary_columns"] += [one for one in lone_columns if one not in named["supplementary_columns"]]
+        template = "{} is ticked only when nothing else is, and so is supplementary. {option:margins=keep} analyses it."
+        warn(Notice.of("none_of_these", template, listed(lone)))
     model = estimator(plan, **{name: labels for name, labels in named.items() if labels})
     knows_units = plan.units != "auto" or plan.cluster or plan.strata or isinstance(inputs.X, Crosstab)
     if plan.resamples and plan.analysis == "ca" and not knows_units:
@@ -79,6 +85,10 @@ def read_counts(columns: Columns) -> Inputs:
     if columns.index and finer:
         frame.index = _joined_labels(FileTable(scan, [columns.index, *finer], categorical=[columns.index]).frame())
         columns.remarks.append(f"joined {listed(finer)} to the labels")
+    elif columns.index and scan.stack.column and frame.index.has_duplicates:
+        frame.index = _joined_labels(
+            FileTable(scan, [columns.index, scan.stack.column], categorical=[columns.index]).frame()
+        )
     elif columns.index and (cell := scan.cell(columns.index, Kind.BLANK)):
         raise InputError.of(
             "A row of the table has no label: {}. If such rows hold percentages of the rows above, export the counts "

@@ -1,19 +1,20 @@
 """Cross-tabulate records. Unless they are to be resampled, only sums are kept, a chunk at a time."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial, reduce
-from typing import TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ordinate.data.codebook import Codebook, Entry
 from ordinate.data.crosstab import Crosstab
-from ordinate.data.frames import Labels
-from ordinate.data.grids import TickGrid
-from ordinate.messages import DegenerateError, InputError, Option, counted, listed, quoted, warn
+from ordinate.data.grids import TickGrid, ticks_among, ticks_in
+from ordinate.data.inputs import as_frame
+from ordinate.messages import DegenerateError, InputError, Notice, Option, Words, counted, listed, quoted, warn
 from ordinate.progress import progress
 from ordinate.reading.cells import Kind
 from ordinate.reading.file_table import FileTable
@@ -21,9 +22,11 @@ from ordinate.reading.gaps import require_counts
 from ordinate.reading.numbers import refuse_negative
 from ordinate.study.cluster import connected
 from ordinate.study.columns import NO_NAMES, Columns
+from ordinate.study.grids import grid_among, lone_lines
 from ordinate.study.plan import CROSSING, Plan
 
 Part = TypeVar("Part")
+Sides: TypeAlias = tuple[list[object], list[object]]
 
 
 def is_crossing(plan: Plan) -> bool:
@@ -39,8 +42,9 @@ def _check(columns: Columns) -> None:
             "Cross-tabulating records needs both {option:rows} and {option:columns}, or {option:grid}. "
             "To choose among the columns of a table of counts, use {option:use} or {option:exclude}."
         )
-    # Only the weight that a file declares is read unasked, and so only that can be excluded.
-    if not plan.grid and (plan.use or {*columns.named(plan.exclude)} - {columns.scan.declared_weight}):
+    # Only a declared weight and the options of a multiple choice are read unasked, and so only they can be excluded.
+    excluded = {name for name in columns.named(plan.exclude) if columns.source(name) == name}
+    if not plan.grid and (plan.use or excluded - {columns.scan.declared_weight}):
         raise InputError.of("A cross-tabulation reads no other column, so drop {option:use} and {option:exclude}.")
     for name in plan.given().keys() & {"outside", "colour"}:
         template = (
@@ -49,7 +53,8 @@ def _check(columns: Columns) -> None:
         raise InputError.of(template, Option(name))
 
 
-def crossed(columns: Columns) -> Crosstab | pd.DataFrame:
+def crossed(columns: Columns) -> tuple[Crosstab | pd.DataFrame, Sides]:
+    """The table, and those of its rows and columns that stand for "none of these"."""
     _check(columns)
     plan = columns.plan
     if columns.matrix is not None:
@@ -80,36 +85,85 @@ def crossed(columns: Columns) -> Crosstab | pd.DataFrame:
         pools = _merged(_by_chunk(table, partial(_pools, keys=keys, weight=weight, counts=counts), plan.scheduler))
         result = _of_pools(pools, partial(tabulate, **design), bool(weight), table)
     remarks = [remark]
-    if not (amounts or plan.grid) and (skipped := scan.rows - result.respondents.count):
+    if not (amounts or plan.grid or tabulate.keywords["ticks"]) and (skipped := scan.rows - result.respondents.count):
         remarks.append(f"left out {counted(skipped, 'record')} with a missing answer")
     elif amounts and len(answers) == 2 and any(map(table.has_gaps, answers)):
         remarks.append("left out the records with a missing answer")
     warn(table.description(remarks))
     if not counts or weight or design or len(answers) > 2:
-        return result
+        result.codebook = replace(result.codebook, settings=_how_crossed(columns, table))
+        return result, ([], []) if plan.margins == "keep" else _none_of_these(table, tabulate, result.labels)
     # Amounts of species, words or money are no respondents, so they are judged as any table is.
     unit, plain = table.codebook[counts].unit, result.table
     plain.attrs = Codebook({str(name): Entry(unit=unit) for name in plain.columns if unit}).as_attrs()
-    return plain
+    return plain, ([], [])
 
 
-def _answers(columns: Columns, others: list[str]) -> tuple[list[str], Callable[..., Crosstab], str]:
+def _how_crossed(columns: Columns, table: FileTable) -> dict[str, Any]:
+    """What `project` needs to make the same table from the next file's records, as the settings of a codebook."""
+    plan = replace(columns.plan, weight=columns.weight)
+    names = ("grid", "rows", "columns", "counts", "weight", "weight_type", "cluster", "categorical")
+    options = {name: value for name, value in plan.given().items() if name in names}
+    entries = {name: vars(table.codebook[name]) for name in columns.analysed}
+    return {**table.codebook.settings, "crossing": json.loads(json.dumps({"options": options, "entries": entries}))}
+
+
+def _answers(columns: Columns, others: list[str]) -> tuple[list[str], partial[Crosstab], Words]:
     """The columns to read, what tabulates them, and a remark on it."""
-    plan = columns.plan
+    plan, scan = columns.plan, columns.scan
     if plan.grid:
-        unused = {*others, *columns.named(plan.exclude)}
+        unused = {*others, *columns.named(plan.exclude), *scan.boxes}
         names = [name for name in columns.named(plan.use) or columns.tallies if name not in unused]
-        grid = grid_among(columns, names, plan.grid)
+        grid = grid_among(scan, names, plan.grid)
         remark = f"made a grid of {len(grid.labels[0]):,} by {len(grid.labels[1]):,} from the ticks"
         return [names[at] for at in grid.positions], partial(Crosstab.of_grid, pattern=plan.grid), remark
-    rows, across = columns.scan.column(plan.rows or ""), columns.named(plan.columns)
-    remark = f"crossed {quoted(rows)} by {listed(across)}"
-    return [rows, *across], partial(Crosstab, rows=rows, columns=across), remark
+    row = scan.column(plan.rows or "")
+    excluded = set(columns.named(plan.exclude))
+    down, across = (
+        [name for name in side if name not in excluded] for side in (scan.named([row]), columns.named(plan.columns))
+    )
+    ticks = [name for name in (*down, *across) if scan.tallies[name].entry.box and name not in columns.codes]
+    if _is_tasting(columns, across):
+        template = (
+            "Each of {} is a tick box, and gives one column, of its ticks. To keep both answers, name them in "
+            "{option:categorical}."
+        )
+        warn(Notice.of("ticks", template, listed(across, 3)))
+        ticks += across
+    remark = f"crossed {quoted(row)} by {listed(dict.fromkeys(map(columns.source, across)))}"
+    return [*down, *across], partial(Crosstab, rows=down, columns=across, ticks=ticks), remark
 
 
-def grid_among(columns: Columns, names: list[str], pattern: str) -> TickGrid:
-    codebook = Codebook({name: columns.tallies[name].entry for name in names})
-    return TickGrid.matching(Labels(pd.Index(names), True, codebook), pattern)
+def _is_tasting(columns: Columns, names: list[str]) -> bool:
+    """Whether each line is one taster's ticks for one product."""
+    if (
+        not columns.clusters
+        or len(names) < 2
+        or any(name in columns.codes or columns.source(name) != name for name in names)
+    ):
+        return False
+    table = FileTable(columns.scan, names, coded=names)
+    answers = ((table.categories(name).values(), columns.tallies[name]) for name in names)
+    return all(not tally.crowded and len(ticks_among(found, tally.entry)) <= 1 for found, tally in answers)
+
+
+def _none_of_these(table: FileTable, tabulate: partial[Crosstab], labels: tuple[pd.Index, pd.Index]) -> Sides:
+    """The rows and the columns that are ticked only when no other is, by the first records."""
+    ticks = tabulate.keywords.get("ticks")
+    if ticks == []:
+        return [], []
+    frame = as_frame(next(table.frames(labelled=False))[0])
+    if ticks is None:
+        grid = TickGrid.matching(frame.columns, tabulate.keywords["pattern"])
+        ticked, (rows, across) = grid.ticks(frame)[0], grid.codes
+        return lone_lines(ticked, rows, across, grid.labels[0]), lone_lines(ticked, across, rows, grid.labels[1])
+    found: Sides = [], []
+    for lone, own, side in zip(found, labels, ("rows", "columns"), strict=True):
+        if set(names := tabulate.keywords[side]) <= set(ticks):
+            ticked = np.array([ticks_in(frame, table.columns.index(name))[0] for name in names])
+            questions = pd.factorize(pd.Index([table.codebook[name].box.get("source", "") for name in names]))[0]
+            lone += lone_lines(ticked, np.arange(len(names)), questions, own)
+    return found
 
 
 def _by_chunk(table: FileTable, summarise: Callable[[pd.DataFrame], Part], scheduler: str | None) -> Iterator[Part]:

@@ -46,6 +46,8 @@ class Findings:
     regions: Bootstrap | None = None
     outside: OutsideFit | None = None
     segments: Segments | None = None
+    private: tuple[str, ...] = ()
+    """The options whose values may name an individual."""
 
     @property
     def test(self) -> PermutationTest | None:

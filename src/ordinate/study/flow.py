@@ -11,13 +11,15 @@ from ordinate.messages import Notice, Words, warn
 from ordinate.methods.segments import Segments
 from ordinate.resample.outside import associate
 from ordinate.resample.trust import bootstrap, permutation_test
+from ordinate.study.back_to_spss import require_individuals
 from ordinate.study.noting import noting
-from ordinate.study.opening import opening
+from ordinate.study.opening import opening, tables_in
 from ordinate.study.plan import Plan
 from ordinate.study.planning import for_analysis, make_plan
 from ordinate.study.preparing import Prepared, prepared
 from ordinate.study.projecting import model_file, saved_model
 from ordinate.study.records import Data
+from ordinate.study.refusals import fit_without_refusals
 from ordinate.study.result import Study
 from ordinate.study.settling import Settling
 from ordinate.study.writing import check_size, destination
@@ -31,6 +33,7 @@ def analyse(
     Parameters
     ----------
     source : path, open file, data frame or matrix
+        A list of paths or frames is stacked, and gains the column "file".
     analysis : str, optional
         The name of a command, such as "ca" or "mca". By default it is chosen from the data, and the summary says why.
     plan : Plan or path, optional
@@ -68,11 +71,12 @@ def analyse(
                 warn(_choice_of_analysis(settling.result.plan, reason))
             ready = settling.settled()
         check_size(place, ready.columns.scan.rows if not ready.data.is_small else 0)
-        ready.data.fit(ready.model, ready.plan.scheduler)
+        if place and place.suffix == ".sav":
+            require_individuals(ready.data)
+        fit_without_refusals(ready)
         if reference:
             ready.model.align_to(reference)
-        name = files[0].name if isinstance(source, str | os.PathLike) and source != "-" else None
-        study = _assessed(ready, notices, files, name)
+        study = _assessed(ready, notices, files, _name(source))
     if out is not None:
         study.write(out)
     return study
@@ -83,9 +87,15 @@ def _choice_of_analysis(plan: Plan, reason: Words) -> Notice:
     return Notice.of("analysis", template, plan.analysis, reason)
 
 
+def _name(source: Any) -> str | None:
+    """The name of the file, or of the first and the last that are stacked."""
+    names = [Path(one).name for one in tables_in(source) if isinstance(one, str | os.PathLike) and one != "-"]
+    return (" to " if len(names) > 2 else " and ").join(names[:1] + names[1:][-1:]) or None
+
+
 def _files(source: Any, plan: Plan) -> list[Path]:
     """The files that a study reads, which its results must never replace."""
-    given = (source, plan.metadata, plan.graph, plan.laplacian)
+    given = (*tables_in(source), plan.metadata, plan.graph, plan.laplacian)
     paths = [Path("/dev/stdin" if one == "-" else one) for one in given if isinstance(one, str | os.PathLike)]
     paths += [model_file(plan.align_to)] if isinstance(plan.align_to, str) else []
     return [path.expanduser().absolute() for path in paths]
@@ -94,7 +104,7 @@ def _files(source: Any, plan: Plan) -> list[Path]:
 def _assessed(ready: Prepared, notices: list[Notice], files: list[Path], name: str | None) -> Study:
     """The study of a fitted model, with all that its plan asks for beyond the axes."""
     model, data, plan = ready.model, ready.data, ready.plan
-    study = Study(plan, model, data, ready.reason, notices, files, name)
+    study = Study(plan, model, data, ready.reason, notices, files, name, private=ready.columns.edits.private)
     if model.ordination_.figures.get("classes") is not None:
         study.verdict = model.verdict(data.shown.X, data.shown.y, data.shown.weights, data.shown.clusters)
     if plan.outside and model.n_components_:

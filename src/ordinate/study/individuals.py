@@ -19,6 +19,7 @@ from ordinate.reading.numbers import refuse_negative
 from ordinate.reading.tally import Type
 from ordinate.study.columns import NO_NAMES, Columns
 from ordinate.study.estimators import estimator
+from ordinate.study.ratings import ask_about_skips, take_ratings_as_numbers
 from ordinate.study.records import Data, Inputs, Records
 from ordinate.study.sampling import ask_about_design, ask_about_weight
 
@@ -65,6 +66,7 @@ def of_numbers(columns: Columns) -> tuple[IndividualsMethod, Data]:
     if active := [name for name in columns.codes if name not in (*extra, *columns.outside)]:
         raise InputError.of("Categories, such as {}, cannot shape a PCA. {}", listed(active), remedy)
     choose(columns, extra)
+    take_ratings_as_numbers(columns, extra)
     columns.keep_numbers(remedy, extra)
     columns.leave_out_totals()
     columns.keep_categories()
@@ -107,6 +109,7 @@ def choose(columns: Columns, extra: Sequence[str] = ()) -> None:
 
 
 def read(columns: Columns, coded: Collection[str] = ()) -> FileTable:
+    ask_about_skips(columns)
     table = columns.read(columns.analysed, coded)
     if columns.weight:
         table.require_numbers(columns.weight, "The weights must be numbers.")

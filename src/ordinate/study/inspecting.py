@@ -21,6 +21,7 @@ from ordinate.study.opening import opening
 from ordinate.study.plan import ANALYSES, OPTIONS, Plan
 from ordinate.study.planning import make_plan
 from ordinate.study.preparing import prepared
+from ordinate.study.questions import questions_in
 from ordinate.study.settling import Settling
 
 _PARTS = {
@@ -49,24 +50,29 @@ class Inspection:
     analysis : str or None
         The one that would run.
     doubts : list of Doubt
+    questions : list of str
+        The batteries, scales, multiple choices and grids that were found. `columns` refers to them by number, from 1.
     """
 
     analysis: str | None
     doubts: list[Doubt]
     sentences: list[Words]
     entries: list[dict[str, Any]]
+    questions: list[str]
 
     @property
     def columns(self) -> pd.DataFrame:
-        """Each column's `wording`, `type`, `gaps`, and `role` with its `reason`."""
-        return pd.DataFrame(
-            self._entries(KEYWORDS), columns=["name", "wording", "type", "gaps", "role", "reason"]
-        ).set_index("name")
+        """Each column's `wording`, `type`, `gaps`, `role` with its `reason`, and the `question` that it is part of."""
+        names = ["name", "wording", "type", "gaps", "role", "reason", "question"]
+        return pd.DataFrame(self._entries(KEYWORDS), columns=names).set_index("name")
 
     def summary(self, audience: Audience = KEYWORDS) -> Summary:
         table = self.columns.assign(reason=[entry["reason"] for entry in self._entries(audience)])
-        table = table if table["wording"].any() else table.drop(columns="wording")
+        table = table.drop(columns=[name for name in ("wording", "question") if not table[name].any()])
         sections = [Section("", tuple(self.sentences)), *([Section("Columns", (), table)] if len(table) else [])]
+        if self.questions:
+            lines = tuple(f"{number}. {text}" for number, text in enumerate(self.questions, 1))
+            sections.append(Section("Questions", lines))
         if self.doubts:
             sections.append(Section("Doubts", tuple(worded(questions(self.doubts), audience).splitlines())))
         return Summary("What was understood", tuple(sections)).worded(audience)
@@ -74,6 +80,7 @@ class Inspection:
     def to_json(self) -> str:
         found = {
             "analysis": self.analysis,
+            "questions": self.questions,
             "notices": [worded(sentence, replace(FLAGS, sees_names=False)) for sentence in self.sentences],
         }
         return json.dumps(
@@ -109,15 +116,22 @@ def inspect(
         except InputError as error:
             columns = Columns(opener.table(given, "records"), given)
             return Inspection(
-                None, [], [Message.of("No analysis can run yet. {}", error.message)], _entries(columns, [])
+                None, [], [Message.of("No analysis can run yet. {}", error.message)], *_described(columns, [])
             )
     ready, doubts = settling.result, settling.doubts
     name, because = ready.plan.analysis or "", Message.of(", because {}", ready.reason) if ready.reason else ""
     template = "With the first choice of each doubt, the analysis is {}{}. {}" if doubts else "The analysis is {}{}. {}"
     sentences: list[Words] = [Message.of(template, name, because, ANALYSES[name].summary)]
     return Inspection(
-        name, doubts, sentences + [notice.message for notice in settling.notices], _entries(ready.columns, doubts)
+        name, doubts, sentences + [notice.message for notice in settling.notices], *_described(ready.columns, doubts)
     )
+
+
+def _described(columns: Columns, doubts: list[Doubt]) -> tuple[list[dict[str, Any]], list[str]]:
+    questions = list(questions_in(columns))
+    numbers = {name: str(at) for at, (_, names) in reversed(list(enumerate(questions, 1))) for name in names}
+    entries = [entry | {"question": numbers.get(entry["name"], "")} for entry in _entries(columns, doubts)]
+    return entries, [text for text, _ in questions]
 
 
 def _entries(columns: Columns, doubts: list[Doubt]) -> list[dict[str, Any]]:
@@ -131,6 +145,7 @@ def _entries(columns: Columns, doubts: list[Doubt]) -> list[dict[str, Any]]:
         roles[name] = ("analysed", "as categories" if is_coded else "as numbers")
     roles |= dict.fromkeys(columns.scan.numeric if are_answers else (), ("supplementary", "it holds numbers"))
     roles |= {name: ("left out", reason) for name, reason in columns.left_out.items()} | _named_in(columns, _PARTS)
+    roles |= dict.fromkeys(columns.scan.boxes, ("split", "it has several answers in a cell"))
     if columns.index:
         roles[columns.index] = (
             "row labels",

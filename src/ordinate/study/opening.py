@@ -1,8 +1,8 @@
 """A study's source as a table, read once however many plans are tried on it."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -15,13 +15,15 @@ from ordinate.messages import InputError, Message, Notice, counted, quoted, warn
 from ordinate.reading.body import drop_what_is_no_data
 from ordinate.reading.formats.matrix_market import read_matrix_market
 from ordinate.reading.frames import FrameSource
-from ordinate.reading.matching import matching_all
 from ordinate.reading.metadata import TurnedError, key_column, metadata_table, scan_metadata, with_metadata
 from ordinate.reading.opening import raw_scan
 from ordinate.reading.options import FIRST_IS_LABEL, Options
+from ordinate.reading.recoding import is_for_columns
 from ordinate.reading.row_labels import label_column
 from ordinate.reading.scan import Scan
 from ordinate.reading.sources import Origin, Source, opened
+from ordinate.reading.stacking import stack, titles_of
+from ordinate.study.editing import EDITS, Edited, edited
 from ordinate.study.plan import Plan
 
 Holds: TypeAlias = Literal["counts", "records"]
@@ -34,28 +36,60 @@ class Table:
 
     scan: Scan
     matrix: pd.DataFrame | None = None
+    edits: Edited | None = None
+    spss_files: Sequence[tuple[Source, int, str | None] | None] = ()
+    """For each source that is an SPSS file, what `read_as_stored` needs to read it again."""
 
 
 def as_origin(source: Any) -> Origin:
     """A path or an open file as it is, and any table in memory as a frame."""
-    if isinstance(source, list | tuple) and source and all(isinstance(one, str | os.PathLike) for one in source):
-        raise InputError("A study reads one file. Give its path, and not a list.")
+    if tables_in(source)[0] is not source:
+        raise InputError("Only the table itself can be a list of files. Give one path here.")
     return source if isinstance(source, str | os.PathLike) or hasattr(type(source), "read") else FrameSource.of(source)
+
+
+def tables_in(source: Any) -> Sequence[Any]:
+    """The paths or frames of a list to stack, or else the source alone."""
+    is_list = isinstance(source, list | tuple) and len(source)
+    return source if is_list and all(isinstance(one, str | os.PathLike | pd.DataFrame) for one in source) else [source]
 
 
 @contextmanager
 def opening(source: Any) -> Iterator["Opener"]:
-    with opened(as_origin(source)) as found:
-        yield Opener(found)
+    given = tables_in(source)
+    with ExitStack() as files:
+        sources = [files.enter_context(opened(as_origin(one))) for one in given]
+        yield Opener(sources, titles_of(given))
 
 
 class Opener:
-    def __init__(self, source: Source | FrameSource) -> None:
-        self.source = source
-        self._scans: dict[Options, Scan] = {}
+    """`titles` tell the `sources` apart, where there are several to stack."""
+
+    def __init__(self, sources: Sequence[Source | FrameSource], titles: Sequence[str]) -> None:
+        self.source, self.sources, self.titles = sources[0], sources, titles
+        self._edited: dict[Hashable, Edited] = {}
+        self._scans: dict[tuple[int | None, Options], Scan] = {}
         self._matrices: dict[bool, pd.DataFrame | None] = {}
 
     def table(self, plan: Plan, holds: Holds) -> Table:
+        """The table with the plan's filters and recoding."""
+        table = self.unedited(plan, holds)
+        scan, matrix = table.scan, table.matrix
+        key = (scan.options, holds, plan.index, plan.metadata_sheet, *(getattr(plan, name) for name in EDITS))
+        if key not in self._edited:
+            index = index_column(scan, plan, list(scan.tallies)) if plan.where and matrix is None else None
+            self._edited[key] = edited(scan, plan, index)
+        edits = self._edited[key]
+        scan = edits.scan.under(scan.options)
+        scan.declare_numeric(scan.named(plan.numeric))
+        if matrix is not None and scan.numbering is not None:
+            matrix = matrix.iloc[scan.numbering - 1]
+        files = (one if isinstance(one, Source) and one.format == "spss" else None for one in self.sources)
+        return Table(
+            scan, matrix, edits, [(one, one.path.stat().st_mtime_ns, plan.encoding) if one else None for one in files]
+        )
+
+    def unedited(self, plan: Plan, holds: Holds) -> Table:
         options = _parsing(plan)
         rules: dict[str, Any] = {"case": plan.case, "blank_as_zero": plan.blank_as_zero}
         if plan.transpose not in self._matrices:
@@ -72,8 +106,7 @@ class Opener:
                     raise InputError.of(
                         "The metadata describe the file's rows. Drop {option:transpose=True}."
                     ) from None
-                return self.table(replace(plan, transpose=True), holds)
-        scan.declare_numeric(matching_all(plan.numeric, list(scan.tallies)))
+                return self.unedited(replace(plan, transpose=True), holds)
         return Table(scan)
 
     def _metadata(self, plan: Plan, table: Scan) -> Scan:
@@ -98,16 +131,27 @@ class Opener:
 
     def _scan(self, options: Options) -> Scan:
         """What the table is taken to hold decides which of its rows are data, but not how they are parsed."""
-        if options not in self._scans:
+        if len(self.sources) == 1:
+            return self._scan_of(0, options)
+        if (None, options) not in self._scans:
+            scans = [self._scan_of(number, options) for number in range(len(self.sources))]
+            self._scans[None, options] = stack(scans, self.titles)
+        return self._scans[None, options]
+
+    def _scan_of(self, number: int, options: Options) -> Scan:
+        if (number, options) not in self._scans:
             if options.holds is None:
-                self._scans[options] = raw_scan(self.source, options)
+                scan = raw_scan(self.sources[number], options)
             else:
-                raw = self._scan(replace(options, holds=None))
-                self._scans[options] = drop_what_is_no_data(raw.under(replace(raw.options, holds=options.holds)))
-        return self._scans[options]
+                raw = self._scan_of(number, replace(options, holds=None))
+                scan = drop_what_is_no_data(raw.under(replace(raw.options, holds=options.holds)))
+            self._scans[number, options] = scan
+        return self._scans[number, options]
 
     def _matrix(self, transpose: bool) -> pd.DataFrame | None:
         source = self.source
+        if len(self.sources) > 1:
+            return None
         if isinstance(source, Source):
             if source.format != "matrix market":
                 return None
@@ -138,7 +182,6 @@ class Opener:
             scan = with_metadata(scan, self._metadata(plan, scan), scan.names[0])
         scan.leave_out(scan.names[0])  # The matrix carries the labels.
         scan.joined = list(scan.tallies)
-        scan.declare_numeric(matching_all(plan.numeric, scan.joined))
         return Table(scan, matrix.set_axis(about.index))
 
 
@@ -155,7 +198,7 @@ def _parsing(plan: Plan) -> Options:
         encoding=plan.encoding,
         decimal=plan.decimal,
         header=plan.header,
-        na=plan.na,
+        na=tuple(text for text in plan.na if not is_for_columns(text)),
         transpose=plan.transpose,
         first_is_label=FIRST_IS_LABEL.get(plan.index),
     )

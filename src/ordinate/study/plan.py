@@ -15,6 +15,7 @@ Names: TypeAlias = tuple[str, ...]
 
 # The groups of the help, in its order.
 ROLES = "Columns"
+ANSWERS = "Filters and recoding"
 METHOD = "Method"
 CROSSING = "Cross-tabulating records"
 PAIRS = "Pair weights"
@@ -24,7 +25,7 @@ SEGMENTS = "Segments"
 MAPS = "Maps"
 READING = "Reading the file"
 OTHER = "Other options"
-GROUPS = (ROLES, METHOD, CROSSING, PAIRS, DAPCA, TESTS, SEGMENTS, MAPS, READING, OTHER)
+GROUPS = (ROLES, ANSWERS, METHOD, CROSSING, PAIRS, DAPCA, TESTS, SEGMENTS, MAPS, READING, OTHER)
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,16 @@ class Plan:
     conditions: Names = option(COLUMNS, ROLES, "Variables whose effect is taken out first.")
     group: Names = option(
         values.COLUMN_GROUPS, ROLES, "A group of columns. Give two or more, or a pattern such as '*_*'."
+    )
+
+    where: Names = option(
+        values.CONDITIONS, ANSWERS, "Keep these rows: region=north,east or 'region!=south' or 'age>=18'."
+    )
+    recode: Names = option(values.RECODINGS, ANSWERS, "Merge, rename or score answers: 'q*=Strongly agree->Agree'.")
+    reverse: Names = option(COLUMNS, ANSWERS, "Turn these ratings round, so that 1 becomes 5.")
+    not_asked: Names = option(COLUMNS, ANSWERS, "Tick boxes that were not put to the rows that ticked none of them.")
+    comparable: Names = option(
+        COLUMNS, ANSWERS, "Stack these, though they changed between the files or one lacks them."
     )
 
     method: str = option(
@@ -143,7 +154,7 @@ class Plan:
     metadata_sheet: str | None = option(text("NAME"), READING, "The metadata's sheet, by default in the same workbook.")
     index: str | None = option(values.LABELS, READING, "The column that labels the rows.", "id")
     sheet: str | None = option(text("NAME"), READING, "The workbook's sheet, by name or number.")
-    na: Names = option(texts("VALUE"), READING, "A value that means missing, such as -99.")
+    na: Names = option(texts("[COLUMNS=]VALUE"), READING, "A value that means missing: -99, or 'q*=9'.")
     numeric: Names = option(COLUMNS, READING, "These hold numbers, though they look like answers, codes or labels.")
     blank_as_zero: bool = option(SWITCH, READING, "Read a blank or a dash among numbers as 0.")
     transpose: bool = option(SWITCH, READING, "Make the file's columns the rows.")
@@ -180,7 +191,7 @@ _EVERY_ANALYSIS = (
     "exclude",
     "categorical",
     "outside",
-    *_options_of(TESTS, SEGMENTS, MAPS, READING, OTHER),
+    *_options_of(ANSWERS, TESTS, SEGMENTS, MAPS, READING, OTHER),
 )
 _INDIVIDUALS = ("weight", "weight_type", "missing")
 _COUNTS = ("use", "margins", "min_frequency")

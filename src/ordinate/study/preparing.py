@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 
 from ordinate.messages import InputError, Notice, Words, warn
 from ordinate.methods.method import Method
+from ordinate.reading.tally import Type
 from ordinate.study import constrained, counts, individuals, supervised
 from ordinate.study.choosing import chosen_analysis
 from ordinate.study.columns import Columns
 from ordinate.study.crossing import is_crossing
 from ordinate.study.declarations import declared_columns
+from ordinate.study.grids import with_lines_as_columns
 from ordinate.study.opening import Holds, Opener
 from ordinate.study.plan import ANALYSES, Plan
 from ordinate.study.planning import for_analysis
+from ordinate.study.ratings import ask_about_files, settle_codes
 from ordinate.study.records import Data
 
 PREPARERS: dict[str, Callable[[Columns], tuple[Method, Data]]] = {
@@ -40,6 +43,8 @@ class Prepared:
 
 
 def prepared(opener: Opener, plan: Plan, follows_choice: bool) -> Prepared:
+    if (plan.use or plan.exclude) and (plan.grid or not plan.analysis):
+        plan = with_lines_as_columns(opener.table(plan, "records").scan, plan)
     analysis, reason = plan.analysis, None
     if analysis is None:
         chosen = chosen_analysis(declared_columns(opener.table(plan, "records"), plan))
@@ -47,11 +52,24 @@ def prepared(opener: Opener, plan: Plan, follows_choice: bool) -> Prepared:
     plan = for_analysis(plan, analysis)
     columns = declared_columns(opener.table(plan, _holds(plan)), plan)
     model, data = PREPARERS[ANALYSES[analysis].reads](columns)
+    ask_about_files(columns)
+    settle_codes(columns, _measured(columns))
     if follows_choice and len(columns.analysed) == 1:
         raise InputError("Only one column is left to analyse.")
     if plan.scheduler and type(data) is Data and not is_crossing(plan):
         warn(Notice.of("no_cluster", "The table is analysed on this machine, without {option:scheduler}.", warns=True))
     return Prepared(model, data, columns, reason)
+
+
+def _measured(columns: Columns) -> list[str]:
+    """The columns whose numbers the study takes for amounts, and not for counts or for codes of answers."""
+    plan, names = columns.plan, [*columns.terms, *columns.outside, columns.one(columns.plan.target)]
+    if plan.analysis == "mca":
+        names += [*columns.named(plan.supplementary_numeric), *columns.scan.numeric]
+    elif _holds(plan) == "records" and not (is_crossing(plan) or plan.frequencies or plan.geometry == "chi2"):
+        names += columns.analysed
+    numbers = (name for name in dict.fromkeys(names) if name and columns.tallies[name].type is Type.NUMBERS)
+    return [name for name in numbers if name not in columns.codes]
 
 
 def _holds(plan: Plan) -> Holds:

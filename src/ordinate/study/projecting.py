@@ -1,7 +1,7 @@
 """`project`: new rows on the axes of a fitted or saved model."""
 
 import os
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -12,24 +12,30 @@ import numpy as np
 import pandas as pd
 
 from ordinate.data.categories import Variable
-from ordinate.data.codebook import Codebook
+from ordinate.data.codebook import Codebook, Entry
+from ordinate.data.crosstab import Crosstab
 from ordinate.data.encoding import Encoding
 from ordinate.messages import InputError, Message, Notice, counted, listed, warn
 from ordinate.methods.method import Method
 from ordinate.methods.segments import Segments
 from ordinate.ordination.points import by_axis
 from ordinate.ordination.projection import Projection
+from ordinate.ordination.result import Ordination
 from ordinate.reading.cells import OPEN_ENDED, as_cell, spelled
+from ordinate.reading.editing import as_fitted
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.frames import FrameSource
 from ordinate.reading.gaps import require_counts, with_confirmed_zeros
+from ordinate.reading.recoding import with_gaps
 from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Tally, Type
 from ordinate.saving.model_file import load, segments_and_model
 from ordinate.saving.sheets import write_csv
+from ordinate.study.columns import Columns
+from ordinate.study.crossing import crossed
 from ordinate.study.findings import with_segments
 from ordinate.study.noting import noting
-from ordinate.study.opening import Opener, index_column, opening
+from ordinate.study.opening import Opener, Table, index_column, opening
 from ordinate.study.plan import PROJECTING, Plan
 from ordinate.study.planning import make_plan, require_taken
 from ordinate.study.records import complete_frames
@@ -103,13 +109,16 @@ def _parts(opener: Opener, model: Method, plan: Plan, _: bool) -> Iterable[tuple
     """The rows in consecutive parts, each with the conditions that a partial CCA or RDA takes out."""
     require_taken(plan, PROJECTING, "project")
     fit = model.ordination_
-    fitted = fit.projection.encoding.codebook.settings
+    codebook = fit.projection.encoding.codebook
+    fitted = codebook.settings
     plan = replace(plan, na=(*plan.na, *fitted.get("na", ())), case=plan.case or fitted.get("case"))
     plan = replace(plan, blank_as_zero=plan.blank_as_zero or fitted.get("blank_as_zero", False))
-    table, held = (
-        opener.table(plan, "records" if fit.has_individuals else "counts"),
-        list(map(str, model.condition_columns())),
-    )
+    if "crossing" in fitted and (crossing := _crossed(opener, plan, fitted["crossing"], fit)) is not None:
+        return [(crossing, [])]
+    table = opener.unedited(plan, "records" if fit.has_individuals else "counts")
+    table = replace(table, scan=as_fitted(with_gaps(table.scan, plan.na), codebook.entries))
+    table.scan.declare_numeric(table.scan.named(plan.numeric))
+    held = list(map(str, model.condition_columns()))
     if lacking := [name for name in held if name not in table.scan.tallies]:
         template = "The model needs the condition {}. Add it to the file, or give {option:metadata}."
         raise InputError.of(template, listed(lacking))
@@ -119,6 +128,34 @@ def _parts(opener: Opener, model: Method, plan: Plan, _: bool) -> Iterable[tuple
     if isinstance(opener.source, FrameSource):
         frames = _with_index(frames, opener.source, table.scan)
     return ((frame.drop(columns=held), [frame[held]]) if held else (frame, []) for frame in frames)
+
+
+def _crossed(opener: Opener, plan: Plan, crossing: Mapping[str, Any], fit: Ordination) -> pd.DataFrame | None:
+    """The table that a later file's records give, or None if the file is a table already."""
+    scan, encoding = opener.unedited(plan, "records").scan, fit.projection.encoding
+    entries = {name: Entry(**entry) for name, entry in crossing["entries"].items()}
+    own = {entry.box.get("source", name).casefold() for name, entry in entries.items()}
+    is_table = "grid" not in crossing["options"] and crossing["options"]["rows"] not in scan.tallies
+    if own.isdisjoint(map(str.casefold, scan.tallies)) or (is_table or _labels_a_table(scan, crossing, encoding)):
+        return None
+    scan = as_fitted(with_gaps(scan, plan.na), entries).under(scan.options)
+    # An export without labels is read by those of the file that was fitted.
+    for name in entries.keys() & scan.tallies.keys():
+        entry = scan.tallies[name].entry
+        known = replace(
+            entry, wording=entry.wording or entries[name].wording, labels=entry.labels or entries[name].labels
+        )
+        scan.tallies[name] = replace(scan.tallies[name], entry=known)
+    options = {**crossing["options"], "analysis": "ca", "margins": "keep"}
+    X, _ = crossed(Columns(Table(scan), make_plan(plan, options)))
+    return X.table if isinstance(X, Crosstab) else X
+
+
+def _labels_a_table(scan: Scan, crossing: Mapping[str, Any], encoding: Encoding) -> bool:
+    """Whether the file has the model's columns, with each of its rows once."""
+    rows = scan.tallies.get(crossing["options"].get("rows"))
+    has_columns = any(str(label) in scan.tallies for label in encoding.columns.index)
+    return has_columns and (rows is None or rows.variety[0] == scan.rows)
 
 
 def _with_index(frames: Iterable[pd.DataFrame], source: FrameSource, scan: Scan) -> Iterator[pd.DataFrame]:

@@ -169,7 +169,7 @@ class _Gaps:
         self.culprits |= dict.fromkeys(missing.columns[missing.any()])
         for row in rows[: 8 - len(self.places)]:
             label = f" ({quoted(frame.index[row])})" if self.table.index else ""
-            self.places.append(f"{self.table.scan.line} {lines[row]}{label}")
+            self.places.append(self.table.scan.place(int(lines[row])) + label)
         return frame.iloc[np.delete(np.arange(len(frame)), rows)]
 
 

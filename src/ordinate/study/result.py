@@ -45,7 +45,10 @@ class Study(Findings):
             return self.model.draw(maps[name], ax)
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """Write tables, maps, the report, the model and the plan to a folder, or tables and maps to one `.xlsx`."""
+        """Write tables, maps, the report, the model and the plan to a folder.
+
+        An `.xlsx` workbook takes the tables and maps, and a `.sav` file the input with coordinates and segments added.
+        """
         with noting(self.remarks):
             write_results(self, path)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Generic, TypeAlias, TypeVar
 
-from ordinate.doubts import AmbiguousInputError, Choice, Doubt, questions
+from ordinate.doubts import AmbiguousInputError, Choice, Decided, Doubt, questions
 from ordinate.messages import InputError, Notice, listening, warn
 from ordinate.study.plan import OPTIONS, Plan
 from ordinate.study.planning import following
@@ -43,6 +43,11 @@ class Settling(Generic[Result]):
             with listening(notices.append):
                 result = self._attempt(plan, plan is not self._given)
             return result, sorted(dict.fromkeys(notices), key=lambda notice: notice.kind != "read"), []
+        except Decided as decided:
+            after = following(plan, decided.options)
+            assert after != plan, "A decision must change the plan."
+            result, notices, doubts = self._explored(after, answered, with_every_choice)
+            return result, [*notices, decided.notice], doubts
         except AmbiguousInputError as error:
             doubt = error.doubts[0]
         if doubt.question in answered:

@@ -70,6 +70,30 @@ def _groups(given: Any) -> tuple[str, ...]:
     return groups
 
 
+def _conditions(given: Any) -> tuple[str, ...]:
+    if not all(re.fullmatch(r"[^<>=].*[<>=].*", text, re.S) for text in _texts(given)):
+        raise ValueError
+    return _texts(given)
+
+
+def _recodings(given: Any) -> tuple[str, ...]:
+    """A dict from columns to a dict from old answers to new ones gives a text for each pair. None makes a gap."""
+    texts = []
+    for one in _each(given):
+        if not isinstance(one, Mapping):
+            texts.append(_text(one))
+        elif all(isinstance(pairs, Mapping) for pairs in one.values()):
+            triples = (
+                (name, *pair) for names, pairs in one.items() for name in _texts(names) for pair in pairs.items()
+            )
+            texts += [f"{name}={old}->{'' if new is None else new}" for name, old, new in triples]
+        else:
+            raise ValueError
+    if not all(re.fullmatch(r"[^=].*=.+->.*", text, re.S) for text in texts):
+        raise ValueError
+    return tuple(dict.fromkeys(texts))
+
+
 def _path_or_object(given: Any) -> Any:
     return os.fspath(given) if isinstance(given, os.PathLike) else given
 
@@ -113,6 +137,10 @@ AXES = ValueType("N,N", "one or two different axes, counted from 1, such as 3,4"
 NAMES = ValueType("A,B,C", "a list of names", lambda given: tuple(_parts(given)))
 COLUMN_GROUPS = ValueType(
     "NAME=COLUMNS", "NAME=COLUMNS, such as taste=sweet,sour, or a pattern such as '*_*'", _groups, repeats=True
+)
+CONDITIONS = ValueType("CONDITION", "a condition, such as region=north,east or age>=18", _conditions, repeats=True)
+RECODINGS = ValueType(
+    "COLUMNS=OLD->NEW", "COLUMNS=OLD->NEW, or a dict such as {'q*': {'Agree': 4}}", _recodings, repeats=True
 )
 FILE = ValueType("FILE", "a file", _path_or_object, is_private=True)
 ADDRESS = ValueType("ADDRESS", "an address", _text, is_private=True)

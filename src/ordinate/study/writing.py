@@ -1,4 +1,4 @@
-"""A study's files: a folder of results, or one workbook."""
+"""A study's files: a folder of results, one workbook, or an SPSS file."""
 
 import codecs
 import os
@@ -11,6 +11,7 @@ from ordinate.saving.destination import Destination
 from ordinate.saving.model_file import save
 from ordinate.saving.sheets import SHEET_ROWS, write_csv, write_workbook
 from ordinate.show.maps import Map
+from ordinate.study.back_to_spss import write_spss
 from ordinate.study.findings import Findings
 from ordinate.study.planning import write_plan
 
@@ -32,7 +33,7 @@ def destination(path: str | os.PathLike[str], inputs: Collection[Path]) -> Desti
 
 
 def check_size(place: Destination | None, rows: int) -> None:
-    if place and place.is_workbook:
+    if place and place.suffix == ".xlsx":
         limits.within(rows, SHEET_ROWS, "A sheet would need {} rows", "Write to a folder instead.")
 
 
@@ -40,12 +41,13 @@ def write_results(study: Findings, path: str | os.PathLike[str]) -> None:
     """Files name options as flags, whoever writes them, so that Python's are the command's to the byte."""
     place, fit = destination(path, study.files), study.model.ordination_
     check_size(place, max(fit.size.rows if fit.size else 0, *map(len, fit.points.values())))
-    maps = study.maps()
     with place.staging() as folder:
-        if place.is_workbook:
-            _write_workbook(study, maps, folder / place.path.name)
+        if place.suffix == ".sav":
+            write_spss(study, folder / place.path.name)
+        elif place.suffix == ".xlsx":
+            _write_workbook(study, study.maps(), folder / place.path.name)
         else:
-            _write_folder(study, maps, folder)
+            _write_folder(study, study.maps(), folder)
 
 
 def _write_folder(study: Findings, maps: dict[str, Map], folder: Path) -> None:
@@ -58,7 +60,8 @@ def _write_folder(study: Findings, maps: dict[str, Map], folder: Path) -> None:
             write_csv(parts, stream)
     save(study.segments or study.model, folder / "model.npz")
     # These two options name classes.
-    write_plan(study.plan, folder / "plan.toml", ("attraction", "repulsion") if study.hidden_classes else ())
+    withheld = ("attraction", "repulsion") if study.hidden_classes else ()
+    write_plan(study.plan, folder / "plan.toml", (*withheld, *(() if study.plan.row_labels else study.private)))
     _draw(study, maps, folder, "png", "svg")
     images = {png.stem: png.read_bytes() for png in folder.glob("*.png")}
     remarks = [notice.message for notice in study.remarks if notice.kind not in ("analysis", "read")]

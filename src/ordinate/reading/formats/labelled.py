@@ -11,6 +11,7 @@ import pandas as pd
 
 from ordinate.data.codebook import Entry
 from ordinate.linalg.arrays import spans
+from ordinate.messages import InputError
 from ordinate.reading import limits
 from ordinate.reading.cells import as_cell, spelled
 from ordinate.reading.chunks import CHUNK_CELLS, Chunk, Contents, pieces_of_arrays
@@ -52,6 +53,20 @@ def read_labelled(source: Source, options: Options, as_text: Collection[int]) ->
     numeric = [at for at, name in enumerate(frame) if about.readstat_variable_types[name] != "string"]
     weight = dict(enumerate(numeric)).get(_weight_rank(source)) if program == "SPSS" else None
     return Contents(list(frame.columns), chunks, "case", typed=True, entries=entries, weight=weight)
+
+
+def read_as_stored(source: Source, changed_at: int, encoding: str | None) -> tuple[pd.DataFrame, Any]:
+    """An SPSS file's values and all that it declares, with its dates and missing codes as the numbers that they are."""
+    import pyreadstat
+
+    if not source.path.exists() or source.path.stat().st_mtime_ns != changed_at:
+        raise InputError(
+            f"{source.name} cannot be read again as it was analysed. Run the study once more, on the unpacked file."
+        )
+    frame, about = pyreadstat.read_sav(
+        source.path, user_missing=True, disable_datetime_conversion=True, encoding=encoding
+    )
+    return frame, about
 
 
 def _weight_rank(source: Source) -> int:

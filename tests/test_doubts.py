@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+from questionnaires import ratings, with_gaps, worded
 from test_cli import invoke, refusal, result_of
 
 import ordinate
@@ -26,6 +27,7 @@ CLUBS = [f"club {at % 30}" for at in range(120)]
 LONG = pd.DataFrame({"site": np.repeat(range(1, 7), 3), "kind": ["ant", "bee", "fly"] * 6, "n": RANDOM.poisson(9, 18)})
 
 
+BOXES = pd.DataFrame(np.random.default_rng(0).choice(["x", "x", None], (80, 5))).add_prefix("car_")
 SKIPPED = np.column_stack([np.zeros((120, 3), bool), np.arange(120) < 60, np.arange(120) >= 60])
 
 
@@ -100,11 +102,17 @@ CASES = [
     ("metadata_sheet", three_sheets, "cca", {"metadata": "table.xlsx"}),
     ("weight", NUMBERS.assign(finalwgt=RANDOM.integers(2000, 9000, 120)), None, {}),
     ("clumps", SPECIES, "ca", {"resamples": 19}),
+    ("off_scale", with_gaps(ratings(120)).fillna(9), "pca", {}),
+    ("text_ratings", worded(ratings(120)).join(NUMBERS), "pca", {}),
+    ("text_ratings", ANSWERS, "pca", {}),
+    ("skipped_block", ANSWERS.join(BOXES), None, {}),
+    ("lacking_question", [ANSWERS, ANSWERS.drop(columns="d")], None, {}),
+    ("changed_question", [ANSWERS, ANSWERS.replace({"d": {"unsure": "maybe"}})], None, {}),
 ]
 
 
-def saved(table, folder):
-    path = folder / ("table.xlsx" if table is three_sheets else "table.sav" if callable(table) else "table.csv")
+def saved(table, folder, name="table"):
+    path = folder / (name + (".xlsx" if table is three_sheets else ".sav" if callable(table) else ".csv"))
     if callable(table):
         table(path)
     else:
@@ -126,15 +134,17 @@ def flags(options):
 @pytest.mark.parametrize(("kind", "table", "analysis", "options"), CASES, ids=[case[0] for case in CASES])
 def test_every_choice_works_in_python_and_in_the_command(kind, table, analysis, options, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    path, command = saved(table, tmp_path), [analysis or "analyse", *flags(options)]
-    [doubt] = doubts_of(path, analysis, **options)
-    refused = invoke(*command, path, "--json")
+    tables = table if isinstance(table, list) else [table]
+    paths = [saved(one, tmp_path, f"table{at or ''}") for at, one in enumerate(tables)]
+    command = [analysis or "analyse", *flags(options), *paths]
+    [doubt] = doubts_of(paths, analysis, **options)
+    refused = invoke(*command, "--json")
     [printed] = json.loads(refused.stdout)["doubts"]
     assert (doubt.kind, refused.exit_code, printed["question"]) == (kind, 2, doubt.question)
     assert len(doubt.choices) >= 2
     for choice, shown in zip(doubt.choices, printed["choices"], strict=True):
-        study = analyse(path, **{"analysis": analysis, **options, **choice.options})
-        assert result_of(*command, path, *shown["arguments"])["eigenvalues"] == list(study.model.eigenvalues_)
+        study = analyse(paths, **{"analysis": analysis, **options, **choice.options})
+        assert result_of(*command, *shown["arguments"])["eigenvalues"] == list(study.model.eigenvalues_)
 
 
 def test_every_kind_of_doubt_has_a_case():

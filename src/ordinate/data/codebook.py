@@ -81,7 +81,7 @@ class Codebook:
         """What to show in place of names: each wording, without the opening that its battery shares."""
         worded = {name: entry.wording for name, entry in self.entries.items() if entry.wording}
         texts = sorted(set(worded.values()))
-        short = {text: _without_stem(text, texts[max(0, at - 1) : at + 2]) for at, text in enumerate(texts)}
+        short = {text: _without_stem(text, texts[max(0, at - 2) : at + 3]) for at, text in enumerate(texts)}
         titles = pd.Series(worded, dtype=object).map(short)
         repeated = titles.duplicated(keep=False)
         return {name: f"{title} ({name})" if repeated[name] else title for name, title in titles.items()}
@@ -106,14 +106,15 @@ class Codebook:
 
 
 _NOTHING = Entry()
-_STEM = re.compile(r".*(?:[?:\u2026]|\.\.\.| [-\u2013\u2014]) +|(?:\S+ +){4,}")
+_MARKED_STEM = re.compile(r".*(?:[?:\u2026]|\.\.\.| [-\u2013\u2014]) +")
+_LONG_STEM = re.compile(r"(?:\S+ +){4,}")
 
 
 def _without_stem(text: str, neighbours: list[str]) -> str:
-    """A stem ends at a mark, as in "How often do you: swim", or else is at least four words long."""
+    """A stem ends at a mark, as in "How often do you: swim". Or it is four words long, and three questions have it."""
     pairs = (zip(text, other, strict=False) for other in neighbours if other != text)
-    shared = (sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], letters)) for letters in pairs)
-    stem = _STEM.match(text[: max(shared, default=0)])
+    shared = sorted(sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], letters)) for letters in pairs) or [0]
+    stem = _MARKED_STEM.match(text[: shared[-1]]) or _LONG_STEM.match(text[: shared[-2:][0]])
     return text[stem.end() :] or text if stem else text
 
 

@@ -256,7 +256,10 @@ class Grid:
         kinds = Vocabulary.of(distinct, options).kinds[codes := codes.reshape(self.width, shown)]
         point, comma, words = ((kinds == kind).any(axis=1) for kind in (Kind.POINT, Kind.COMMA, Kind.WORD))
         varied = _is_varied(codes) & (self.rows > shown)
-        numeric = ~words & ~np.isin(columns, list(as_text)) & (self.rows > shown)
+        # Ratings come as 3.0 from programs that hold a column with gaps as fractions. They too are few texts.
+        are_whole = distinct.str.contains(r"^(-?\d+\.0)?$").to_numpy()[codes].all(axis=1)
+        are_ratings = are_whole & ~varied & (np.count_nonzero(np.diff(np.sort(codes)), axis=1) > 0)
+        numeric = ~words & ~are_ratings & ~np.isin(columns, list(as_text)) & (self.rows > shown)
         marks = {".": numeric & point, ",": numeric & comma & ~point, "": numeric & varied & ~point & ~comma}
         pieces = [self.only(at)._measured(columns[at], mark, shown, options) for mark, at in marks.items() if at.any()]
         names = varied & words  # Looking for repeats among names and identifiers would be wasted.

@@ -20,7 +20,7 @@ from ordinate.reading.tally import Type
 
 MARKS = "!=|<=|>=|==|=|<|>"
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_DATE = r"^\d{4}-\d\d-\d\d"
+_DATE = r"^\d{4}-\d\d"
 
 
 def filtered(scan: Scan, unrecoded: Scan, conditions: Sequence[str], index: str | None) -> Scan:

@@ -1,7 +1,7 @@
 """Grids of ticks in a study: finding one, naming its lines, and those of them that stand for "none of these"."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from os.path import commonprefix
@@ -19,7 +19,7 @@ from ordinate.reading.questionnaire.rating_words import says_no_rating
 from ordinate.reading.scan import Scan
 from ordinate.study.plan import Names, Plan
 
-_MARKS = (" - ", "]: ", ": ", "_", ".", ":", "-")
+_MARKS = ("? - ", " - ", "]: ", ": ", "_", ".", ":", "-")
 _NONE = re.compile(r"\W*(none\b|nothing|no brand|kein|aucun|ningun|nessun|geen\b|nenhum)", re.I)
 
 
@@ -33,12 +33,7 @@ def grid_pattern(scan: Scan, names: Sequence[str]) -> str | None:
     ticks = [name for name in names if scan.tallies[name].variety[0] <= 2 and scan.tallies[name].whole]
     if len(ticks) < 9 or 2 * len(ticks) <= len(names):
         return None
-    # The stem, such as Q5_, is what the middle half of the names share: a few other ticks may stand beside the grid.
-    shared = commonprefix(sorted(ticks)[len(ticks) // 4 : -len(ticks) // 4])  # noqa: RUF071  These are no paths.
-    stem = re.sub(r"[^\W_]*$", "", shared)
-    patterns = (f"{start}*{mark}*" for start in (stem, "") for mark in _MARKS)
-    # Some programs write the cell in the third row and the first column as Q5r3c1.
-    for pattern in (*patterns, f"{re.sub(r'(?i)r[0-9]*$', '', shared)}r*c*"):
+    for pattern in _patterns(ticks, [scan.tallies[name].entry.wording for name in ticks]):
         with suppress(InputError):
             grid = grid_among(scan, names, pattern)
             cells, (height, width) = [names[at] for at in grid.positions], map(len, grid.labels)
@@ -46,6 +41,24 @@ def grid_pattern(scan: Scan, names: Sequence[str]) -> str | None:
             if is_full and 2 * len(cells) > len(names) and set(cells) <= set(ticks):
                 return pattern
     return None
+
+
+def _patterns(names: list[str], wordings: list[str]) -> Iterator[str]:
+    """The patterns that the ticks of a grid may follow, by their names or else by their wording."""
+
+    def opening(texts: Iterable[str]) -> str:
+        """The whole words with which the middle half start. A few other ticks may stand beside the grid."""
+        shared = commonprefix(sorted(texts)[len(names) // 4 : -len(names) // 4])  # noqa: RUF071  These are no paths.
+        return re.sub(r"[^\W_]*$", "", shared)
+
+    stem, closing = opening(names), opening(text[::-1] for text in wordings)[::-1]
+    yield from (f"{stem}*{mark}*" for mark in _MARKS if stem)
+    # Some programs write the cell in the third row and the first column as Q5r3c1.
+    yield from (
+        f"{found[1]}r*c*" for name in names[len(names) // 2 :][:1] if (found := re.fullmatch(r"(.+)r\d+c\d+", name))
+    )
+    yield from (f"{opening(wordings)}*{mark}*{closing}" for mark in _MARKS if any(wordings))
+    yield from (f"*{mark}*" for mark in _MARKS)
 
 
 def with_lines_as_columns(scan: Scan, plan: Plan) -> Plan:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 
 import numpy as np
 
@@ -127,8 +126,8 @@ def _ask_about_words(columns: Columns, battery: Battery, names: list[str]) -> In
     gaps = [answer for answer in battery.counts if answer not in scores]
     pairs = [*(f"{answer}->{score}" for answer, score in scores.items()), *(f"{answer}->" for answer in gaps)]
     pairs = pairs if any(";" in pair for pair in pairs) else [";".join(pairs)]
-    scoring = None
-    with suppress(ValueError):
+    scoring, measured = None, [name for name in columns.of_type(Type.NUMBERS) if not columns.tallies[name].are_codes]
+    if scores:
         low, high = min(scores, key=scores.__getitem__), max(scores, key=scores.__getitem__)
         text = f"Score them from {scores[low]} for {quoted(low)} to {scores[high]} for {quoted(high)}"
         text += f", with {listed(gaps, 3)} as missing" if gaps else ""
@@ -139,8 +138,10 @@ def _ask_about_words(columns: Columns, battery: Battery, names: list[str]) -> In
         f"needs numbers.{likewise(names)}",
         names,
         scoring,
-        Choice("Map the answers as categories", {"analysis": "mca"}),
-        Choice("Analyse them as categories beside the numbers", {"analysis": "famd"}) if not scoring else None,
+        Choice("Map the answers as categories", {"analysis": "mca"} | ({"numeric": measured} if measured else {})),
+        Choice("Analyse them as categories beside any numbers", {"analysis": "famd"})
+        if measured or not scores
+        else None,
         leaving_out(brief),
     )
 
@@ -166,6 +167,9 @@ def ask_about_skips(columns: Columns) -> None:
 def ask_about_files(columns: Columns) -> None:
     """Of stacked files, ask about the columns in use that one of them lacks, and the analysed ones that changed."""
     stack, accepted = columns.scan.stack, set(columns.named(columns.plan.comparable))
+    if not stack.column or len(files := list(columns.tallies[stack.column].answers)) < 2:
+        return
+    alone = Choice(f"Analyse {quoted(files[-1])} alone", {"where": [f"{stack.column}={files[-1]}"]})
 
     def among(faults: dict[str, str], used: list[str]) -> tuple[list[str], str]:
         sources = dict.fromkeys(columns.source(name) for name in used if name not in accepted)
@@ -180,4 +184,4 @@ def ask_about_files(columns: Columns) -> None:
     names, question = among(stack.changed, columns.analysed)
     if names:
         keep = Choice("It means the same in every file", {"comparable": names})
-        raise ask("changed_question", question, names, leaving_out(names), keep)
+        raise ask("changed_question", question, names, leaving_out(names), keep, alone)

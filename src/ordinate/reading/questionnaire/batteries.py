@@ -62,9 +62,12 @@ class Battery:
     @cached_property
     def are_ratings(self) -> bool:
         """Whether the codes measure something, as those of regions and of a first and second choice do not."""
-        words = [self.words(answer) for answer in self.scores]
-        if not self.is_coded or len(words) < 2 or scores_of(words) or any(map(_WHOLE.fullmatch, words)):
-            return len(words) >= 2
+        if not self.is_coded or len(self.scores) < 2:
+            return len(self.scores) >= 2
+        # Many files repeat each code in its label, and some label only the ends of a scale.
+        words = [re.sub(r"^\W*\d+\W*", "", self.words(code)) for code in self.scores]
+        if scores_of(words) or 2 * words.count("") >= max(1, len(words) - 2):
+            return True
         if len(self.columns) < 3:
             return False
         first, second = self._answers[:-1], self._answers[1:]
@@ -102,13 +105,14 @@ class Battery:
     def _judge_code(self, code: str) -> bool | None:
         """The evidence is the code's label, its distance from the run of the others, and whether its rows lean."""
         number, run, label = int(code), self._run, self.labels.get(code, "")
-        is_no_rating = says_no_rating(label)
+        is_no_rating, has_words = says_no_rating(label), bool(label) and not re.search(r"\d", label)
         if run[0] < number < run[-1] or (len(run) < 2 and not is_no_rating):
             return None
         if number in run:
-            is_suspect = len(run) >= 4 and self._share(code) < 0.25 and not scores_of([*map(self.words, self.counts)])
+            is_in_order = has_words and scores_of([*map(self.words, self.counts)])
+            is_suspect = len(run) >= 4 and 0.02 <= self._share(code) < 0.25 and not is_in_order
             return False if is_suspect and self._leans(code) is False else None
-        lean, has_words = self._leans(code), bool(label) and not re.search(r"\d", label)
+        lean = self._leans(code)
         if is_no_rating:
             return not (lean and run[0] - 1 <= number <= run[-1] + 1)
         if sum(int(other) not in run for other in self.counts) > 4 or sum(map(self._share, map(str, run))) < 0.5:
@@ -204,4 +208,5 @@ def _labels(tally: Tally) -> dict[str, str]:
 
 def _are_alike(one: Counter[str], other: Counter[str]) -> bool:
     shared = one.keys() & other.keys()
-    return len(shared) >= 2 and all(sum(side[text] for text in shared) >= 0.85 * side.total() for side in (one, other))
+    is_much = len(shared) >= 2 and 2 * len(shared) >= len(one.keys() | other.keys())
+    return is_much and all(sum(side[text] for text in shared) >= 0.85 * side.total() for side in (one, other))

@@ -51,10 +51,14 @@ def _expected(ratings: Matrix) -> Matrix:
     counts, filled = is_rated.sum(axis=1, keepdims=True), np.nan_to_num(ratings)
     centred = (filled - ratio(filled.sum(axis=1, keepdims=True), counts)) * is_rated
     standard = ratio(centred, np.sqrt(ratio((centred**2).sum(axis=1, keepdims=True), counts)))
-    weights = standard @ standard.T
-    np.fill_diagonal(weights, 0)
-    totals = np.abs(weights) @ is_rated
-    return np.where(totals > 0, ratio(weights @ standard, totals), np.nan)
+    expected, is_even = np.empty(ratings.shape), np.arange(ratings.shape[1]) % 2 == 0
+    # Correlations come from the other half of the rows, or else even unrelated items would seem to tell.
+    for half in (is_even, ~is_even):
+        weights = standard[:, ~half] @ standard[:, ~half].T
+        np.fill_diagonal(weights, 0)
+        totals = np.abs(weights) @ is_rated[:, half]
+        expected[:, half] = np.where(totals > 0, ratio(weights @ standard[:, half], totals), np.nan)
+    return expected
 
 
 def _mean(values: Matrix, cells: Matrix) -> tuple[float, float]:

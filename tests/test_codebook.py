@@ -58,9 +58,21 @@ def test_titles_that_would_be_equal_keep_their_names():
         "c": "Age at marriage",
         "d": "Trust in the local police",
         "e": "Trust in the local press",
+        "f": "Trust in the local courts",
+        "g": "Caring strains my ties with friends",
+        "h": "Caring strains my ties with family",
     }
     titles = Codebook({name: Entry(wording=text) for name, text in wording.items()}).titles
-    assert list(titles.values()) == ["Age (a)", "Age (b)", "Age at marriage", "police", "press"]
+    assert list(titles.values()) == [
+        "Age (a)",
+        "Age (b)",
+        "Age at marriage",
+        "police",
+        "press",
+        "courts",
+        wording["g"],
+        wording["h"],
+    ]
 
 
 def test_codes_and_reworded_labels_give_the_same_coordinates(tmp_path):

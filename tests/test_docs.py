@@ -11,6 +11,8 @@ from pathlib import Path
 import matplotlib
 import matplotlib.pyplot as plt
 import pytest
+from example_surveys import write_examples
+from test_cli import invoke
 
 import ordinate
 
@@ -47,6 +49,21 @@ def test_docstring_examples(path):
 def test_links(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
+def test_the_four_jobs_of_the_survey_guide(tmp_path, monkeypatch):
+    """Each command runs, or asks as the page says, and each sentence that the page quotes is in what it prints."""
+    monkeypatch.chdir(tmp_path)
+    write_examples(tmp_path)
+    runs = [run for block in blocks(ROOT / "docs" / "survey.md", "console") for run in block.split("$ ordinate ")[1:]]
+    assert len(runs) >= 8
+    for run in runs:
+        command, *quotes = run.replace("\\\n", "").splitlines()
+        result = invoke(*shlex.split(command))
+        printed = " ".join(result.output.split())
+        assert result.exit_code == (2 if quotes and quotes[0].startswith("Error") else 0), printed
+        assert [quote for quote in quotes if " ".join(quote.strip(". ").split()) not in printed] == []
 
 
 def shown_commands():

@@ -80,7 +80,7 @@ def test_labelled_categories_are_not_taken_for_ratings(tmp_path):
     random = np.random.default_rng(0)
     choices = pd.DataFrame(random.random((400, 5)).argsort()[:, :3] + 1.0, columns=["first", "second", "third"])
     table = ratings().join(choices).assign(region=random.integers(1, 4, 400))
-    brands = dict.fromkeys(choices, dict(enumerate(["Kite", "Lark", "Moa", "Nene", "Owl"], 1)))
+    brands = {name: dict(enumerate(["Kite", "Lark", "Moa", "Nene", "Owl"], 1)) for name in choices}
     labels = dict.fromkeys(ITEMS, LABELS) | brands | {"region": {1: "north", 2: "south", 3: "west"}}
     pyreadstat.write_sav(table, tmp_path / "a.sav", variable_value_labels=labels)
     assert_is_pca_of(analyse(tmp_path / "a.sav", "pca"), ratings())
@@ -99,7 +99,7 @@ def test_ratings_in_words_are_scored_by_the_first_choice(tmp_path):
 @pytest.mark.parametrize(
     "scale",
     [
-        "Very dissatisfied; Somewhat dissatisfied; Neither satisfied nor dissatisfied; Somewhat satisfied; Very satisfied",
+        "Very dissatisfied; Somewhat dissatisfied; Neither one nor the other; Somewhat satisfied; Very satisfied",
         "Not at all important; Slightly important; Moderately important; Very important; Extremely important",
         "Disagree strongly; Tend to disagree; Tend to agree; Agree strongly",
         "Dislike very much; Dislike slightly; Like slightly; Like very much; Like extremely",

@@ -109,7 +109,7 @@ class FileTable:
         units = {name: unit for name in self.numbers if (unit := unit_of(scan, name))}
         if units:
             self.remarks.append(f"dropped the units {listed(sorted(set(units.values())), 3)} from {listed(units, 3)}")
-        if coded := labelled_numbers(scan, self.numbers):
+        if coded := labelled_numbers(scan, (name for name in self.numbers if not _is_scored(scan.tallies[name]))):
             self.remarks.append(f"read the labelled codes of {listed(coded, 3)} as numbers")
         words = [name for name in self._categories if scan.tallies[name].type is Type.ANSWERS]
         if gaps := [name for name in words if "NA" in scan.tallies[name].answers.keys() - self._categories[name]]:
@@ -260,6 +260,10 @@ class FileTable:
             for kind, names in present.items()
         ]
         return (" and ".join(parts) or "no other column") + (", with decimal commas" if self.decimal == "," else "")
+
+
+def _is_scored(tally: Tally) -> bool:
+    return tally.entry.type == "numbers" and bool(tally.entry.recoded)
 
 
 def _is_error(piece: Piece) -> Mask:

@@ -15,7 +15,7 @@ from ordinate.reading.answers import likeness
 from ordinate.reading.cells import Kind, cleaned, spelled
 from ordinate.reading.editing import as_number, recoded
 from ordinate.reading.matching import matching_all
-from ordinate.reading.questionnaire.batteries import Battery
+from ordinate.reading.questionnaire.batteries import Battery, batteries_of
 from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Tally
 
@@ -81,6 +81,18 @@ def typed_recodings(scan: Scan, na: Sequence[str], recode: Sequence[str]) -> Rec
     return recodings
 
 
+def scorings(scan: Scan, names: Sequence[str]) -> Recodings:
+    """The scores of those of these columns that hold ratings in words of a known order. Other answers are gaps."""
+    batteries = batteries_of(scan) if names else {}
+    recodings: Recodings = {}
+    for battery in dict.fromkeys(batteries[name] for name in names if name in batteries):
+        if battery.scores and not battery.is_coded:
+            scores = dict.fromkeys(battery.counts, MISSING) | {text: str(at) for text, at in battery.scores.items()}
+            recodings |= dict.fromkeys(own := [name for name in battery.columns if name in names], scores)
+            scan.remarks.append(f"scored {listed(own, 3)} {battery.scoring}")
+    return recodings
+
+
 def with_gaps(scan: Scan, na: Sequence[str]) -> Scan:
     """The scan in which the values that are given as COLUMNS=VALUE are missing."""
     return recoded(scan, recoded_entries(scan, typed_recodings(scan, na, ())))
@@ -101,7 +113,7 @@ def recoded_boxes(boxes: Mapping[str, Entry], recodings: Recodings) -> dict[str,
             one: new for one in (*entry.box["options"], option) for old, new in typed.items() if _alike(one, old)
         }
         if (new := renamed.get(option, option)) != MISSING:
-            wording = entry.wording and entry.wording.removesuffix(option) + new
+            wording = entry.wording.removesuffix(option) + new
             box = {**entry.box, "option": new, "renamed": renamed}
             found[name.removesuffix(option) + new] = replace(entry, wording=wording, box=box)
     return found

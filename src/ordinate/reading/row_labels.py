@@ -6,6 +6,7 @@ from collections.abc import Collection
 import numpy as np
 
 from ordinate.data.margins import says_total
+from ordinate.reading.questionnaire.fieldwork import fieldwork_columns
 from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Type
 
@@ -22,7 +23,8 @@ _GROUPING = re.compile(r"age|month|week|day|hour|wave|grade|class|group|cluster|
 
 def label_column(scan: Scan, candidates: Collection[str]) -> str | None:
     """The column of names or identifiers among the candidates, if there is one."""
-    candidates = dict.fromkeys(name for name in candidates if name not in scan.numeric and name not in scan.joined)
+    apart = {*scan.numeric, *scan.joined, *fieldwork_columns(scan)} - {"ResponseId"}
+    candidates = dict.fromkeys(name for name in candidates if name not in apart)
     if scan.contents.index is not None and scan.names[scan.contents.index] in candidates:
         return scan.names[scan.contents.index]
     first = next(iter(scan.tallies), "")

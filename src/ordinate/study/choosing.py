@@ -17,6 +17,7 @@ from ordinate.study.constrained import name_terms
 from ordinate.study.grids import grid_pattern
 from ordinate.study.individuals import choose
 from ordinate.study.plan import ANALYSES
+from ordinate.study.tastings import ask_if_tasting
 
 _LONGEST_SCALE = 10
 _FEW_ROWS = 30
@@ -72,6 +73,7 @@ def chosen_analysis(columns: Columns) -> Chosen:
     else:
         choose(columns, list(extra))
         _ask_if_tallied(columns)
+        ask_if_tasting(columns)
         columns.without_names(columns.analysed)
     # A text that every row has, such as a source or a unit, says nothing of what the table is.
     extra |= {

@@ -15,6 +15,7 @@ from ordinate.reading.file_table import FileTable
 from ordinate.reading.filtering import MARKS
 from ordinate.reading.numbers import stray_words
 from ordinate.reading.questionnaire.batteries import Battery
+from ordinate.reading.questionnaire.fieldwork import fieldwork_columns
 from ordinate.reading.recoding import columns_and_rest
 from ordinate.reading.row_labels import is_identifier_by_name
 from ordinate.reading.tally import Tally, Type
@@ -104,6 +105,7 @@ class Columns:
         if self.plan.where:
             fixed = (name for text in self.plan.where for name in columns_and_rest(text, scan, MARKS)[0])
             self.leave_out([name for name in self.among(list(fixed)) or () if self._is_constant(name)], "one value")
+        self.leave_out(self.among(self.unasked(fieldwork_columns(scan))) or [], "Qualtrics's records of the fieldwork")
         notes = [name for name in self.analysed if name in scan.unnamed and 2 * self.tallies[name].filled < scan.rows]
         self.leave_out(self.unasked(notes), "no name, and mostly blank")
         self.leave_out(self.unasked(name for name in self.analysed if is_identifier_by_name(scan, name)), "identifier")

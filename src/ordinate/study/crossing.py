@@ -12,7 +12,7 @@ import pandas as pd
 
 from ordinate.data.codebook import Codebook, Entry
 from ordinate.data.crosstab import Crosstab
-from ordinate.data.grids import TickGrid, ticks_among, ticks_in
+from ordinate.data.grids import TickGrid, ticks_in
 from ordinate.data.inputs import as_frame
 from ordinate.messages import DegenerateError, InputError, Notice, Option, Words, counted, listed, quoted, warn
 from ordinate.progress import progress
@@ -24,6 +24,7 @@ from ordinate.study.cluster import connected
 from ordinate.study.columns import NO_NAMES, Columns
 from ordinate.study.grids import grid_among, lone_lines
 from ordinate.study.plan import CROSSING, Plan
+from ordinate.study.tastings import tick_boxes
 
 Part = TypeVar("Part")
 Sides: TypeAlias = tuple[list[object], list[object]]
@@ -123,7 +124,7 @@ def _answers(columns: Columns, others: list[str]) -> tuple[list[str], partial[Cr
         [name for name in side if name not in excluded] for side in (scan.named([row]), columns.named(plan.columns))
     )
     ticks = [name for name in (*down, *across) if scan.tallies[name].entry.box and name not in columns.codes]
-    if _is_tasting(columns, across):
+    if columns.clusters and len(across) > 1 and not ticks and tick_boxes(columns, across) == across:
         template = (
             "Each of {} is a tick box, and gives one column, of its ticks. To keep both answers, name them in "
             "{option:categorical}."
@@ -132,19 +133,6 @@ def _answers(columns: Columns, others: list[str]) -> tuple[list[str], partial[Cr
         ticks += across
     remark = f"crossed {quoted(row)} by {listed(dict.fromkeys(map(columns.source, across)))}"
     return [*down, *across], partial(Crosstab, rows=down, columns=across, ticks=ticks), remark
-
-
-def _is_tasting(columns: Columns, names: list[str]) -> bool:
-    """Whether each line is one taster's ticks for one product."""
-    if (
-        not columns.clusters
-        or len(names) < 2
-        or any(name in columns.codes or columns.source(name) != name for name in names)
-    ):
-        return False
-    table = FileTable(columns.scan, names, coded=names)
-    answers = ((table.categories(name).values(), columns.tallies[name]) for name in names)
-    return all(not tally.crowded and len(ticks_among(found, tally.entry)) <= 1 for found, tally in answers)
 
 
 def _none_of_these(table: FileTable, tabulate: partial[Crosstab], labels: tuple[pd.Index, pd.Index]) -> Sides:

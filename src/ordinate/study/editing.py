@@ -9,11 +9,18 @@ from ordinate.reading.filtering import MARKS, filtered, names_people
 from ordinate.reading.matching import matching_all
 from ordinate.reading.questionnaire.batteries import Battery, batteries_of
 from ordinate.reading.questionnaire.tick_boxes import blocks_among, boxes_in_cells
-from ordinate.reading.recoding import is_for_columns, recoded_boxes, recoded_entries, reversed_entries, typed_recodings
+from ordinate.reading.recoding import (
+    is_for_columns,
+    recoded_boxes,
+    recoded_entries,
+    reversed_entries,
+    scorings,
+    typed_recodings,
+)
 from ordinate.reading.scan import Scan
 from ordinate.study.plan import Plan
 
-EDITS = ("categorical", "na", "recode", "where", "not_asked", "reverse")
+EDITS = ("categorical", "numeric", "na", "recode", "where", "not_asked", "reverse")
 """The options that the result depends on."""
 
 
@@ -36,12 +43,16 @@ def edited(scan: Scan, plan: Plan, index: str | None) -> Edited:
     """`index` is the column that labels the rows."""
     recodings = typed_recodings(scan, plan.na, plan.recode)
     whole, boxes = scan, boxes_in_cells(scan)
-    unsplit = matching_all(plan.categorical, [*scan.tallies, *boxes]) if boxes else ()
+    # These options may name tick boxes, which are not there yet.
+    unsplit, numbers = (
+        matching_all(given, [*scan.tallies, *boxes]) for given in (plan.categorical * bool(boxes), plan.numeric)
+    )
     boxes = {name: entry for name, entry in boxes.items() if entry.box["source"] not in unsplit}
     scan = unrecoded = with_boxes(scan, recoded_boxes(boxes, recodings))
     quoting = {"na": ("=", filter(is_for_columns, plan.na)), "recode": ("=", plan.recode), "where": (MARKS, plan.where)}
     private = [name for name, (marks, texts) in quoting.items() if any(names_people(scan, one, marks) for one in texts)]
     scan = recoded(scan, recoded_entries(scan, recodings))
+    scan = recoded(scan, recoded_entries(scan, scorings(scan, numbers)))
     if plan.where:
         scan = filtered(scan, unrecoded, plan.where, index)
     scan = with_skips(scan, blocks_among(scan, _tick_boxes(scan, plan)) if plan.not_asked else ())

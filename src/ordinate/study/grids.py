@@ -19,7 +19,7 @@ from ordinate.reading.questionnaire.rating_words import says_no_rating
 from ordinate.reading.scan import Scan
 from ordinate.study.plan import Names, Plan
 
-_MARKS = ("? - ", " - ", "]: ", ": ", "_", ".", ":", "-")
+_MARKS = ("]: ", "? - ", " - ", ": ", "_", ".", ":", "-")
 _NONE = re.compile(r"\W*(none\b|nothing|no brand|kein|aucun|ningun|nessun|geen\b|nenhum)", re.I)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ordinate.messages import InputError, Notice, Words, warn
 from ordinate.methods.method import Method
+from ordinate.reading.questionnaire.fieldwork import warn_of_previews
 from ordinate.reading.tally import Type
 from ordinate.study import constrained, counts, individuals, supervised
 from ordinate.study.choosing import chosen_analysis
@@ -52,6 +53,7 @@ def prepared(opener: Opener, plan: Plan, follows_choice: bool) -> Prepared:
     plan = for_analysis(plan, analysis)
     columns = declared_columns(opener.table(plan, _holds(plan)), plan)
     model, data = PREPARERS[ANALYSES[analysis].reads](columns)
+    warn_of_previews(columns.scan)
     ask_about_files(columns)
     settle_codes(columns, _measured(columns))
     if follows_choice and len(columns.analysed) == 1:

@@ -123,21 +123,13 @@ def take_ratings_as_numbers(columns: Columns, besides: Sequence[str]) -> None:
 
 def _ask_about_words(columns: Columns, battery: Battery, names: list[str]) -> InputError:
     scores, brief = battery.scores, columns.briefly(names)
-    gaps = [answer for answer in battery.counts if answer not in scores]
-    pairs = [*(f"{answer}->{score}" for answer, score in scores.items()), *(f"{answer}->" for answer in gaps)]
-    pairs = pairs if any(";" in pair for pair in pairs) else [";".join(pairs)]
-    scoring, measured = None, [name for name in columns.of_type(Type.NUMBERS) if not columns.tallies[name].are_codes]
-    if scores:
-        low, high = min(scores, key=scores.__getitem__), max(scores, key=scores.__getitem__)
-        text = f"Score them from {scores[low]} for {quoted(low)} to {scores[high]} for {quoted(high)}"
-        text += f", with {listed(gaps, 3)} as missing" if gaps else ""
-        scoring = Choice(text, {"recode": [one for pair in pairs for one in _for_columns(brief, pair)]})
+    measured = [name for name in columns.of_type(Type.NUMBERS) if not columns.tallies[name].are_codes]
     return ask(
         "text_ratings",
         f"Column {quoted(names[0])} holds answers in words, such as {listed(battery.counts, 3)}, and this analysis "
         f"needs numbers.{likewise(names)}",
         names,
-        scoring,
+        Choice(f"Score them {battery.scoring}", {"numeric": brief}) if scores else None,
         Choice("Map the answers as categories", {"analysis": "mca"} | ({"numeric": measured} if measured else {})),
         Choice("Analyse them as categories beside any numbers", {"analysis": "famd"})
         if measured or not scores

@@ -10,6 +10,7 @@ from itertools import groupby
 import numpy as np
 
 from ordinate.linalg.arrays import Codes
+from ordinate.messages import listed, quoted
 from ordinate.reading.editing import places_among
 from ordinate.reading.questionnaire.leaning import leans, scores_by_company
 from ordinate.reading.questionnaire.rating_words import says_no_rating, scores_of
@@ -58,6 +59,16 @@ class Battery:
         """The words at the low and the high end of the scale, if both have any."""
         ends = [self.words(answer) for answer in (*self.scores,)[:: max(1, len(self.scores) - 1)]]
         return ends if len(ends) == 2 and not any(map(_WHOLE.fullmatch, ends)) else []
+
+    @property
+    def scoring(self) -> str:
+        """How ratings in words become numbers, as the end of a sentence."""
+        (low, least), *_, (high, most) = self.scores.items()
+        gaps = [answer for answer in self.counts if answer not in self.scores]
+        return (
+            f"from {least} for {quoted(low)} to {most} for {quoted(high)}"
+            + f", with {listed(gaps, 3)} as missing" * bool(gaps)
+        )
 
     @cached_property
     def are_ratings(self) -> bool:

@@ -36,7 +36,7 @@ def boxes_in_cells(scan: Scan) -> dict[str, Entry]:
         has_others = tally.crowded or not _is_made_of(tally.answers, separator, options)
         for option in [*options, *[OTHER_ANSWERS] * has_others]:
             box = {"source": name, "separator": separator, "options": options, "option": option, "renamed": {}}
-            wording = tally.entry.wording and f"{tally.entry.wording}: {option}"
+            wording = f"{tally.entry.wording or name} - {option}"
             boxes[f"{name}: {option}"] = Entry("answers", wording, box=box)
     # A file that has such columns already is left as it is.
     return {} if boxes.keys() & scan.tallies.keys() else boxes

@@ -11,6 +11,7 @@ from test_doubts import doubts_of
 
 import ordinate
 from ordinate import InputError, analyse
+from ordinate.saving.spss import SpssVariable, write_sav
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
 RANDOM = np.random.default_rng(0)
@@ -218,3 +219,11 @@ def test_an_spss_file_replaces_nothing_but_an_unchanged_result(tmp_path):
     assert "dim3" in back
     assert "has been changed" in refusal("mca", source, "--out", out)
     assert "has none to give" in refusal("ca", source, "--rows", "a1", "--columns", "a2", "--out", tmp_path / "c.sav")
+
+
+@pytest.mark.parametrize("length", [8, 255, 256, 600])
+def test_the_declared_weight_goes_back_to_spss(length, tmp_path):
+    table = ratings().assign(note="x" * length, w=RANDOM.uniform(0.5, 2, 400))
+    write_sav(tmp_path / "a.sav", [SpssVariable(name, table[name], is_weight=name == "w") for name in table])
+    analyse(tmp_path / "a.sav", "pca", out=tmp_path / "b.sav")
+    assert analyse(tmp_path / "b.sav", "pca", use="a*").plan.weight == "w"

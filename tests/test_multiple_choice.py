@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+from example_surveys import shoppers
 from numpy.testing import assert_allclose
 from questionnaires import BRANDS, TRAITS, in_cells, ratings, tabulated, ticks, worded
 from test_doubts import doubts_of
@@ -172,3 +173,13 @@ def test_a_tasting_gives_one_column_for_each_tick():
     assert_allclose(study.project(lines).loc[BRANDS], study.model.rows_.principal.loc[BRANDS])
     for both in (analyse(lines, **crossing), analyse(lines, cluster="taster", categorical="cheap:green", **crossing)):
         assert len(both.model.columns_) == 2 * len(TRAITS)
+
+
+def test_an_export_of_qualtrics_is_read_without_its_fieldwork(tmp_path):
+    shoppers(tmp_path / "a.csv", 200, np.random.default_rng(0))
+    study = analyse(tmp_path / "a.csv")
+    assert {name[:2] for name in study.model.feature_names_in_} == {"Q1", "Q2", "Q3"}
+    assert study.data.everything.X.index.name == "ResponseId"
+    (tmp_path / "a.csv").write_text((tmp_path / "a.csv").read_text().replace("IP Address", "Survey Preview", 3))
+    with pytest.warns(ordinate.OrdinateWarning, match='3 rows as a preview.*where="Status!=Survey Preview"'):
+        analyse(tmp_path / "a.csv")

@@ -178,3 +178,10 @@ def test_inspect_shows_the_battery(tmp_path):
         'No rating: 9 ("Don\'t know").'
     ]
     assert set(found.columns["question"]) == {"1"}
+
+
+def test_a_slip_among_ratings_in_words_is_named():
+    words = worded(ratings())
+    words.loc[7, "a2"] = "Agre"
+    [doubt] = doubts_of(words, "pca", numeric="a*")
+    assert "position 7, column 'a2' holds 'Agre'" in doubt.question

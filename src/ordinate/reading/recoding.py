@@ -82,12 +82,12 @@ def typed_recodings(scan: Scan, na: Sequence[str], recode: Sequence[str]) -> Rec
 
 
 def scorings(scan: Scan, names: Sequence[str]) -> Recodings:
-    """The scores of those of these columns that hold ratings in words of a known order. Other answers are gaps."""
+    """The scores of those of these columns that hold ratings in words of a known order. What is no rating is a gap."""
     batteries = batteries_of(scan) if names else {}
     recodings: Recodings = {}
     for battery in dict.fromkeys(batteries[name] for name in names if name in batteries):
         if battery.scores and not battery.is_coded:
-            scores = dict.fromkeys(battery.counts, MISSING) | {text: str(at) for text, at in battery.scores.items()}
+            scores = dict.fromkeys(battery.off_scale, MISSING) | {text: str(at) for text, at in battery.scores.items()}
             recodings |= dict.fromkeys(own := [name for name in battery.columns if name in names], scores)
             scan.remarks.append(f"scored {listed(own, 3)} {battery.scoring}")
     return recodings

@@ -89,7 +89,8 @@ def stack(scans: Sequence[Scan], titles: Sequence[str]) -> Scan:
     for name, one in zip(stacked.names, questions.values(), strict=False):
         if not one.is_recoded:
             stacked.stack.members[name] = one.names
-        if lacking := [scan.name for number, scan in enumerate(scans) if number not in one.names]:
+        lacking = [scan.name for number, scan in enumerate(scans) if number not in one.names]
+        if lacking and options.holds != "counts":
             stacked.stack.lacking[name] = f"is not in {lacking[0]}"
         if change := one.change or _change_of_answers(one, scans):
             stacked.stack.changed[name] = change

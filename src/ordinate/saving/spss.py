@@ -46,13 +46,13 @@ def write_sav(path: Path, variables: Sequence[SpssVariable], **about: Any) -> No
         pyreadstat.write_sav(table, path, row_compress=True, **declared, **about)
     except (pyreadstat.PyreadstatError, pyreadstat.ReadstatError) as error:
         raise InputError(f"SPSS's format cannot hold this table: {quoted(str(error))}. Write to a folder.") from None
-    widths = pyreadstat.read_sav(path, metadataonly=True)[1].variable_storage_width
+    formats = pyreadstat.read_sav(path, metadataonly=True)[1].original_variable_types
     with path.open("r+b") as stream:
         # pyreadstat cannot declare a weight, which the header gives as the number of its record.
         for name in (name for name, one in named.items() if one.is_weight):
             stream.seek(_WEIGHT_AT)
             stream.write(
-                struct.pack("=i", 1 + sum(_records(widths[one]) for one in table.columns[: list(table).index(name)]))
+                struct.pack("=i", 1 + sum(_records(formats[one]) for one in table.columns[: list(table).index(name)]))
             )
         stream.flush()
         stream.seek(_PRODUCT.start)
@@ -72,9 +72,10 @@ def _seal(path: Path) -> bytes:
     return f"@(#) SPSS DATA FILE ordinate {digest}".encode()[: _PRODUCT.stop - _PRODUCT.start]
 
 
-def _records(width: int) -> int:
+def _records(format: str) -> int:
     """A variable has a record for every 8 bytes. A text of over 255 is cut into parts of 252, which take 256 each."""
-    full_parts = math.ceil(width / 252) - 1 if width > 256 else 0
+    width = int(format[1:]) if re.fullmatch(r"A\d+", format) else 8
+    full_parts = math.ceil(width / 252) - 1 if width > 255 else 0
     return 32 * full_parts + math.ceil((width - 252 * full_parts) / 8)
 
 

@@ -59,6 +59,11 @@ def opening(source: Any) -> Iterator["Opener"]:
     given = tables_in(source)
     with ExitStack() as files:
         sources = [files.enter_context(opened(as_origin(one))) for one in given]
+        if len(given) > 1:
+            named = (
+                replace(one, name=f"table {at}") if one.format == "frame" else one for at, one in enumerate(sources, 1)
+            )
+            sources = list(named)
         yield Opener(sources, titles_of(given))
 
 

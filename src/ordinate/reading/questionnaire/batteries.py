@@ -64,7 +64,7 @@ class Battery:
     def scoring(self) -> str:
         """How ratings in words become numbers, as the end of a sentence."""
         (low, least), *_, (high, most) = self.scores.items()
-        gaps = [answer for answer in self.counts if answer not in self.scores]
+        gaps = list(self.off_scale)
         return (
             f"from {least} for {quoted(low)} to {most} for {quoted(high)}"
             + f", with {listed(gaps, 3)} as missing" * bool(gaps)
@@ -102,7 +102,10 @@ class Battery:
         ratings = [answer for answer in {**self.labels, **self.counts} if not says_no_rating(answer)]
         # The labels of text are the order that a frame declares for it.
         is_declared = len(ratings) >= 3 and self.labels.keys() >= {*ratings}
-        return {answer: at for at, answer in enumerate(ratings, 1)} if is_declared else scores_of(ratings)
+        if is_declared:
+            return {answer: at for at, answer in enumerate(ratings, 1)}
+        # A slip of the hand must not hide the scale. It gets no score, and so is pointed out.
+        return scores_of(ratings) or scores_of([answer for answer in ratings if self.counts.get(answer, 0) > 2])
 
     def _judge_words(self, answer: str) -> bool | None:
         if says_no_rating(self.words(answer)):

@@ -216,9 +216,11 @@ def canonical_csr(matrix: Any) -> sparse.csr_array:
     return summed
 
 
-def sparse_frame(matrix: sparse.sparray, rows: pd.Index, columns: pd.Index) -> pd.DataFrame:
+def sparse_frame(matrix: sparse.sparray, rows: pd.Index, columns: pd.Index, dtype: type = float) -> pd.DataFrame:
+    frame = pd.DataFrame.sparse.from_spmatrix(sparse.csc_array(matrix, dtype=dtype))
+    if dtype is not float:
+        return frame.set_axis(rows).set_axis(columns, axis=1)
     # pandas fills a frame of sparse floats with NaN, so each column is rebuilt around zeros.
-    frame = pd.DataFrame.sparse.from_spmatrix(sparse.csc_array(matrix, dtype=float))
     arrays = (column.array for _, column in frame.items())
     zeroed = (pd.arrays.SparseArray(array.sp_values, array.sp_index, 0.0) for array in arrays)
     return pd.DataFrame(dict(enumerate(zeroed)), copy=False).set_axis(rows).set_axis(columns, axis=1)

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ordinate.caching import cached_property
 from ordinate.data.codebook import Codebook, Entry
 from ordinate.data.crosstab import Crosstab
-from ordinate.data.frames import sparse_frame
+from ordinate.data.frames import Frame, Labels, sparse_frame
 from ordinate.data.inputs import are_positions, as_frame
 from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import spans
@@ -25,7 +26,8 @@ from ordinate.reading.options import Options
 class FrameSource:
     """A frame, and what messages call it."""
 
-    table: pd.DataFrame
+    data: pd.DataFrame | Frame
+    """A sparse matrix stays as it is, until its columns are asked for."""
     name: str = "the table"
     format: ClassVar[str] = "frame"
 
@@ -43,17 +45,20 @@ class FrameSource:
             return cls(frame.data.astype(dict.fromkeys(texts, object)))
         columns = frame.columns.index if frame.columns.are_names else pd.RangeIndex(1, len(frame.columns) + 1)
         if sparse.issparse(frame.data):
-            return cls(sparse_frame(frame.data, frame.rows.index, columns))
+            return cls(Frame(frame.data, Labels(frame.rows.index, True), Labels(columns, True, frame.columns.codebook)))
         names = columns if frame.columns.are_names else [f"column {number}" for number in columns]
         return cls(pd.DataFrame(frame.data, frame.rows.index, names))
 
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        data = self.data
+        return sparse_frame(data.data, data.rows.index, data.columns.index) if isinstance(data, Frame) else data
+
     @property
     def is_sparse(self) -> bool:
+        if isinstance(self.data, Frame):
+            return True
         return self.table.shape[1] > 0 and all(isinstance(dtype, pd.SparseDtype) for dtype in self.table.dtypes)
-
-    def transposed(self) -> "FrameSource":
-        """The same sparse table, with its columns as the rows."""
-        return replace(self, table=sparse_frame(self.table.sparse.to_coo().T, self.table.columns, self.table.index))
 
     @property
     def has_labels(self) -> bool:

@@ -29,11 +29,11 @@ def check_sheet(cells: int) -> None:
     within(cells, SHEET_CELLS, "A sheet's values span {} cells", remedy)
 
 
-def check_expansion(name: str, packed: int, unpacked: int) -> None:
+def check_expansion(name: str, packed: int, unpacked: int, remedy: str = "unpack it first") -> None:
     if unpacked > max(UNPACKED_BYTES, EXPANSION * packed):
         raise InputError(
             f"{name} unpacks to more than the limit of {EXPANSION} times its size or {UNPACKED_BYTES // 10**6} MB, "
-            "whichever is more. If you trust it, unpack it first."
+            f"whichever is more. If you trust it, {remedy}."
         )
 
 

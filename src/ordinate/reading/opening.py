@@ -19,6 +19,7 @@ from ordinate.reading.formats.labelled import read_labelled
 from ordinate.reading.formats.parquet import read_parquet
 from ordinate.reading.formats.workbook import read_workbook
 from ordinate.reading.frames import FrameSource, read_frame
+from ordinate.reading.matrices import OMICS, read_omics
 from ordinate.reading.options import Options
 from ordinate.reading.row_labels import label_column
 from ordinate.reading.scan import Scan
@@ -49,6 +50,8 @@ def _contents(
         raise InputError(f"There is no sheet to choose, since {source.name} is no workbook.")
     if isinstance(source, FrameSource):
         return nullcontext(read_frame(source, options, as_text))
+    if source.format in OMICS:  # Such a file is scanned only as the metadata of another table.
+        return nullcontext(read_frame(FrameSource(read_omics(source, options).annotations), options, as_text))
     match source.format:
         case "text":
             return read_delimited(source, options, remarks, as_text)

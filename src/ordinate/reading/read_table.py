@@ -1,6 +1,7 @@
 """Read the table in a file, as people really save it."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import Literal
 
 import pandas as pd
@@ -11,6 +12,7 @@ from ordinate.messages import InputError, Message, Notice, listed, warn
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.formats.matrix_market import read_matrix_market
 from ordinate.reading.gaps import with_confirmed_zeros
+from ordinate.reading.matrices import OMICS, as_data_frame, read_omics
 from ordinate.reading.metadata import scan_metadata, with_metadata
 from ordinate.reading.opening import scanned
 from ordinate.reading.options import FIRST_IS_LABEL, Options
@@ -38,7 +40,7 @@ def read_table(
     transpose: bool = False,
     metadata: Origin | None = None,
 ) -> pd.DataFrame | sparse.csr_array:
-    """Read CSV or other delimited text, a workbook, Parquet, SPSS, Stata or Matrix Market.
+    """Read CSV or other delimited text, a workbook, Parquet, SPSS, Stata, Matrix Market or an omics file.
 
     The table is found under its title and above its footnotes. What was guessed or left out is said in an
     `OrdinateWarning`, and what could be read in two ways is an `AmbiguousInputError` with the cell and choices.
@@ -48,7 +50,8 @@ def read_table(
     source : path or open file
         A file may be compressed with gzip, bzip2 or xz, Parquet may be a folder, and "-" is standard input.
     sheet : str or int, optional
-        The sheet's name, or its position from 1. By default the first that holds a table.
+        The sheet's name, or its position from 1. By default the first that holds a table. In AnnData, a layer or "raw";
+        in a 10x matrix, a type of feature.
     separator, encoding, decimal : str, optional
         Found from the file by default.
     header : bool, optional
@@ -77,7 +80,8 @@ def read_table(
     -------
     DataFrame
         Row labels are the index, and answers are categoricals. The wording of questions, units and codes travel in
-        its `attrs`, and from there into a model. Matrix Market gives a sparse array.
+        its `attrs`, and from there into a model. Matrix Market gives a sparse array. BIOM, QIIME 2, AnnData and 10x
+        give a row for each sample, with sparse columns if the file is sparse.
 
     Examples
     --------
@@ -105,6 +109,12 @@ def read_table(
             if metadata is not None:
                 raise InputError("A Matrix Market table has no labels to join by. Read the metadata on its own.")
             return read_matrix_market(file, transpose)
+        if isinstance(file, Source) and file.format in OMICS:
+            if (matrix := read_omics(file, options)).remarks and not transpose:
+                warn(matrix.description(file.name))
+            rules = partial(read_table, decimal=decimal, categorical=categorical, numeric=numeric, na=na, case=case)
+            read = partial(rules, metadata=metadata)
+            return as_data_frame(matrix, as_list(use), as_list(exclude), read, metadata is not None)
         scan = scanned(file, options)
         index = False if index == "none" and index not in scan.tallies else index
         if metadata is not None:

@@ -7,9 +7,10 @@ import os
 import re
 import sys
 import tempfile
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -30,7 +31,11 @@ _SIGNATURES = {
     b"$FL3": "spss",
     b"<stata_dta>": "stata",
     b"%%MatrixMarket": "matrix market",
+    b"\x89HDF\r\n\x1a\n": "hdf5",
 }
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*("|$)')
+QIIME_METADATA = re.compile(r"[0-9a-f-]{36}/metadata\.yaml")
+TENX_MATRIX = "[!.]*atrix.mtx*"  # With any prefix, but not the hidden twin that macOS adds.
 _PACKINGS = {rb"\x1f\x8b": gzip, rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2, rb"\xfd7zXZ": lzma}
 
 
@@ -55,11 +60,25 @@ class Source:
     @property
     def format(self) -> str:
         if self.path.is_dir():
-            return "parquet"
+            return "10x" if any(self.path.glob(TENX_MATRIX)) else "parquet"
         if not (start := self.start):
             raise InputError(f"{self.name} is empty.")
+        if _JSON.match(start):
+            return "json"
+        if start.startswith(b"PK\x03\x04") and self._is_artifact():
+            return "qiime"
         by_name = "stata" if self.suffix == ".dta" else "text"  # Old Stata files have no signature.
         return next((name for signature, name in _SIGNATURES.items() if start.startswith(signature)), by_name)
+
+    def _is_artifact(self) -> bool:
+        """Whether a zip file is QIIME's, and no workbook. Of a damaged one, only the name tells."""
+        with (
+            suppress(zipfile.BadZipFile, OSError, ValueError, NotImplementedError),
+            zipfile.ZipFile(self.path) as archive,
+        ):
+            if any(map(QIIME_METADATA.fullmatch, archive.namelist())):
+                return True
+        return self.suffix in (".qza", ".qzv")
 
     def open(self) -> IO[bytes]:
         return self.path.open("rb")
@@ -69,6 +88,8 @@ class Source:
         """Turn a library's complaint about the file into ours."""
         try:
             yield
+        except InputError:
+            raise
         except failures as error:
             raise InputError(f"{self.name} cannot be read as {kind}: {quoted(str(error))}.") from None
 

@@ -34,6 +34,10 @@ def name_terms(columns: Columns) -> tuple[list[str], list[str]]:
         constraints = [name for name in metadata if name not in taken]
         # Nobody has named these, so they are judged as the table's own columns of text would be.
         columns.ask_if_thin(constraints := columns.without_names(constraints))
+    if not constraints and columns.matrix is not None and len(own := columns.matrix.annotations.columns):
+        # A file's own annotations include barcodes, and totals and clusters that were computed from the table itself.
+        template = "Name the columns that explain the table with {option:constraints}. The samples have {}."
+        raise InputError.of(template, listed(own, 20))
     if not constraints:
         raise InputError.of(
             "Name the columns that explain the table with {option:constraints}, or give a file of them with "

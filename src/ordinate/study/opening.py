@@ -11,17 +11,19 @@ import pandas as pd
 from python_calamine import CalamineWorkbook
 
 from ordinate.doubts import Choice, ask
-from ordinate.messages import InputError, Message, Notice, counted, quoted, warn
+from ordinate.messages import InputError, Message, counted, quoted, warn
+from ordinate.reading.annotated import Annotated, Content
 from ordinate.reading.body import drop_what_is_no_data
-from ordinate.reading.formats.matrix_market import read_matrix_market
 from ordinate.reading.frames import FrameSource
 from ordinate.reading.matching import matching_all
+from ordinate.reading.matrices import is_classic_otu_table, read_matrix
 from ordinate.reading.metadata import TurnedError, key_column, metadata_table, scan_metadata, with_metadata
 from ordinate.reading.opening import raw_scan
 from ordinate.reading.options import FIRST_IS_LABEL, Options
 from ordinate.reading.row_labels import label_column
 from ordinate.reading.scan import Scan
 from ordinate.reading.sources import Origin, Source, opened
+from ordinate.reading.tally import Type
 from ordinate.study.plan import Plan
 
 Holds: TypeAlias = Literal["counts", "records"]
@@ -30,10 +32,14 @@ _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 @dataclass(frozen=True)
 class Table:
-    """The named columns of a source. A sparse `matrix` is analysed whole, and then the scan has only its metadata."""
+    """The named columns of a source. A `matrix` is analysed whole, and then the scan has only what describes it."""
 
     scan: Scan
-    matrix: pd.DataFrame | None = None
+    matrix: Annotated | None = None
+    content: Content | None = None
+    """What the file says that the numbers are, such as sequence "reads", or "distances" in a square table."""
+    samples_are_columns: bool = False
+    """Whether these are reads that have a row for each feature, as in QIIME's text table until it is transposed."""
 
 
 def as_origin(source: Any) -> Origin:
@@ -53,14 +59,14 @@ class Opener:
     def __init__(self, source: Source | FrameSource) -> None:
         self.source = source
         self._scans: dict[Options, Scan] = {}
-        self._matrices: dict[bool, pd.DataFrame | None] = {}
+        self._matrices: dict[tuple[bool, object], Annotated | None] = {}
 
     def table(self, plan: Plan, holds: Holds) -> Table:
         options = _parsing(plan)
         rules: dict[str, Any] = {"case": plan.case, "blank_as_zero": plan.blank_as_zero}
-        if plan.transpose not in self._matrices:
-            self._matrices[plan.transpose] = self._matrix(plan.transpose)
-        if (matrix := self._matrices[plan.transpose]) is not None:
+        if (key := (plan.transpose, plan.sheet)) not in self._matrices:
+            self._matrices[key] = read_matrix(self.source, options)
+        if (matrix := self._matrices[key]) is not None:
             return self._described(matrix, plan, replace(options, transpose=False, sheet=None, **rules))
         scan = self._scan(replace(options, holds=holds))
         scan = scan.under(replace(scan.options, **rules))
@@ -74,6 +80,8 @@ class Opener:
                     ) from None
                 return self.table(replace(plan, transpose=True), holds)
         scan.declare_numeric(matching_all(plan.numeric, list(scan.tallies)))
+        if is_classic_otu_table(self.source) and _are_whole(scan):
+            return Table(scan, content="reads", samples_are_columns=not plan.transpose)
         return Table(scan)
 
     def _metadata(self, plan: Plan, table: Scan) -> Scan:
@@ -106,25 +114,10 @@ class Opener:
                 self._scans[options] = drop_what_is_no_data(raw.under(replace(raw.options, holds=options.holds)))
         return self._scans[options]
 
-    def _matrix(self, transpose: bool) -> pd.DataFrame | None:
-        source = self.source
-        if isinstance(source, Source):
-            if source.format != "matrix market":
-                return None
-            source = FrameSource.of(read_matrix_market(source, transpose))
-        elif not source.is_sparse:
-            return None
-        elif transpose:
-            source = source.transposed()
-        return source.table if source.has_labels else source.table.set_axis(pd.RangeIndex(1, len(source.table) + 1))
-
-    def _described(self, matrix: pd.DataFrame, plan: Plan, options: Options) -> Table:
+    def _described(self, matrix: Annotated, plan: Plan, options: Options) -> Table:
         """Metadata are matched to a matrix by its labels or, where it has none, in order."""
-        is_numbered, about = isinstance(matrix.index, pd.RangeIndex), pd.DataFrame(index=matrix.index)
-        size = f"{counted(len(matrix), 'row')} by {counted(matrix.shape[1], 'column')}"
-        entries = counted(sum(column.array.npoints for _, column in matrix.items()), "entry", "entries")
-        numbered = ", numbered from 1" if is_numbered else ""
-        warn(Notice("read", f"Read {self.source.name}: {size}{numbered}; sparse, with {entries}."))
+        is_numbered, about = isinstance(matrix.index, pd.RangeIndex), matrix.annotations
+        warn(matrix.description(self.source.name))
         if plan.metadata is not None and is_numbered:
             metadata = scan_metadata(as_origin(plan.metadata), options, plan.metadata_sheet, len(matrix))
             about = metadata_table(metadata, key_column(metadata, plan.index))
@@ -137,9 +130,15 @@ class Opener:
         if plan.metadata is not None and not is_numbered:
             scan = with_metadata(scan, self._metadata(plan, scan), scan.names[0])
         scan.leave_out(scan.names[0])  # The matrix carries the labels.
-        scan.joined = list(scan.tallies)
-        scan.declare_numeric(matching_all(plan.numeric, scan.joined))
-        return Table(scan, matrix.set_axis(about.index))
+        scan.joined = list(scan.tallies) if is_numbered else scan.joined
+        scan.declare_numeric(matching_all(plan.numeric, list(scan.tallies)))
+        return Table(scan, matrix.with_index(about.index), matrix.content, matrix.content == "reads" and plan.transpose)
+
+
+def _are_whole(scan: Scan) -> bool:
+    """Whether the table's own numbers are, which come after its labels."""
+    tallies = [tally for name, tally in scan.tallies.items() if name not in scan.joined][1:]
+    return all(tally.whole for tally in tallies if tally.type is Type.NUMBERS)
 
 
 def _is_same_file(source: Source | FrameSource, given: Any) -> bool:

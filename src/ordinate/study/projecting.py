@@ -19,6 +19,7 @@ from ordinate.methods.method import Method
 from ordinate.methods.segments import Segments
 from ordinate.ordination.points import by_axis
 from ordinate.ordination.projection import Projection
+from ordinate.reading.annotated import Annotated
 from ordinate.reading.cells import OPEN_ENDED, as_cell, spelled
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.frames import FrameSource
@@ -129,8 +130,8 @@ def _with_index(frames: Iterable[pd.DataFrame], source: FrameSource, scan: Scan)
         yield frame.set_axis(positions[frame.index - 1]) if is_numbered else frame
 
 
-def _bare(frame: pd.DataFrame) -> object:
-    return frame.sparse.to_coo() if FrameSource(frame).is_sparse else frame.to_numpy()
+def _bare(table: pd.DataFrame | Annotated) -> object:
+    return table.matrix if isinstance(table, Annotated) else table.to_numpy()
 
 
 def _frames(scan: Scan, projection: Projection, plan: Plan, absent: str, held: list[str]) -> Iterator[pd.DataFrame]:

@@ -151,7 +151,8 @@ def test_default_constraints_are_the_metadata_and_never_the_annotations(path):
     with pytest.raises(InputError, match="The samples have 'site', 'pH'"):
         ordinate.analyse(biom_json(path), "cca")
     more = pd.DataFrame({"depth": RANDOM.random(12)}, COUNTS.index)[::-1].drop("s3")
-    study = ordinate.analyse(path, "cca", metadata=more, conditions="site")
+    with pytest.warns(ordinate.OrdinateWarning, match="Left out 1 of 12 rows"):
+        study = ordinate.analyse(path, "cca", metadata=more, conditions="site")
     assert list(study.data.shown.y) == ["site", "depth"]
     assert study.data.shown.y["depth"].to_dict() == more["depth"].to_dict()
     assert "Dorea" in str(study.summary())

@@ -23,21 +23,18 @@ def hdf5_file(source: Source, member: IO[bytes] | None = None) -> Iterator[Any]:
     with needing("'ordinate[omics]'", f"Reading {source.name}, which is stored in HDF5,"):
         import h5py
 
-    sizes = []
-
-    def check(name: str, link: Any) -> None:
-        item = file[name] if isinstance(link, h5py.HardLink) else None
+    def size(name: str, link: Any) -> int:
+        item: Any = file[name] if isinstance(link, h5py.HardLink) else None
         is_array = isinstance(item, h5py.Dataset)
         if isinstance(link, h5py.ExternalLink) or (is_array and (item.external or item.is_virtual)):
             raise InputError(f"{source.name} refers to data in other files. Save a copy that holds them itself.")
-        sizes.append((item.size or 0) * item.dtype.itemsize if is_array else 0)
+        return int((item.size or 0) * item.dtype.itemsize) if is_array else 0
 
     with source.read_as("HDF5", *FAULTS), h5py.File(member or source.path, "r", locking=False) as file:
         links: list[tuple[str, Any]] = []
         file.visititems_links(lambda *found: links.append(found))
-        for name, link in links:
-            check(name, link)
-        limits.check_expansion(source.name, source.path.stat().st_size, sum(sizes), "save it without compression")
+        unpacked = sum(size(name, link) for name, link in links)
+        limits.check_expansion(source.name, source.path.stat().st_size, unpacked, "save it without compression")
         yield file
 
 

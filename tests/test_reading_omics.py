@@ -152,7 +152,7 @@ def test_default_constraints_are_the_metadata_and_never_the_annotations(path):
         ordinate.analyse(biom_json(path), "cca")
     more = pd.DataFrame({"depth": RANDOM.random(12)}, COUNTS.index)[::-1].drop("s3")
     with pytest.warns(ordinate.OrdinateWarning, match="Left out 1 of 12 rows"):
-        study = ordinate.analyse(path, "cca", metadata=more, conditions="site")
+        study = ordinate.analyse(path, "cca", metadata=more, conditions="site", n_components=1)
     assert list(study.data.shown.y) == ["site", "depth"]
     assert study.data.shown.y["depth"].to_dict() == more["depth"].to_dict()
     assert "Dorea" in str(study.summary())

@@ -33,7 +33,8 @@ def read_matrix_market(source: Source, transpose: bool = False) -> sparse.csr_ar
         data = re.sub(rb"(?i)(unsigned-)?integer", b"real", data, count=1)
     with source.read_as("Matrix Market", ValueError, OverflowError):
         matrix = scipy.io.mmread(io.BytesIO(data))
-    values = matrix.data if sparse.issparse(matrix) else matrix
-    if field.endswith("integer") and (abs(values) <= 2**53).all() and not (values % 1).any():
-        matrix = matrix.astype("int64")
-    return sparse.csr_array(matrix.T if transpose else matrix)
+    del data
+    matrix = sparse.csr_array(matrix.T if transpose else matrix)
+    if field.endswith("integer") and (abs(matrix.data) <= 2**53).all() and (matrix.data.round() == matrix.data).all():
+        matrix.data = matrix.data.astype("int64")  # The matrix's own astype would sort and copy every entry.
+    return matrix

@@ -15,7 +15,10 @@ from ordinate.messages import FLAGS, InputError, Option
 from ordinate.study.plan import ANALYSES, GROUPS, MAPS, OPTIONS, PROJECTING, Analysis
 from ordinate.study.values import SWITCH
 
-_FILE_HELP = "FILE is text, a workbook, Parquet, SPSS, Stata or Matrix Market, or - for standard input."
+_FILE_HELP = (
+    "FILE is text, a workbook, Parquet, SPSS, Stata, Matrix Market, BIOM, a QIIME 2 artifact, AnnData or a 10x folder, "
+    "or - for standard input."
+)
 _MOST_NEED = ("n_components", "resamples", "out")
 _STUDY_OPTIONS = tuple(name for name in OPTIONS if name != "absent")
 _FLAGS_OF_THE_COMMAND = {

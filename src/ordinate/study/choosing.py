@@ -64,8 +64,8 @@ def chosen_analysis(columns: Columns) -> Chosen:
     if is_explained := bool(plan.constraints or plan.conditions):
         name_terms(columns)
     if columns.matrix is not None:
-        are_counts = bool(columns.matrix.sparse.to_coo().min() >= 0)
-        reason = "the matrix is sparse, " + ("and not negative" if are_counts else "with negative values")
+        are_counts = columns.matrix.may_be_counts
+        reason = "the matrix has no negative values" if are_counts else "the matrix holds signed or normalised values"
         return Chosen(("rda", "cca")[are_counts] if is_explained else ("pca", "ca")[are_counts], reason)
     extra = set(columns.named(plan.supplementary))
     if is_explained:

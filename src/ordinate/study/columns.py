@@ -54,7 +54,8 @@ class Columns:
         return self.edits.batteries
 
     def named(self, given: Sequence[str]) -> list[str]:
-        if given and not self.tallies:
+        own = () if self.matrix is None else self.matrix.columns
+        if any(not self.tallies or (name in own and name not in self.tallies) for name in given):
             raise InputError(NO_NAMES)
         return self.scan.named(given)
 

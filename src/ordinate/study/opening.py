@@ -15,7 +15,7 @@ from ordinate.messages import InputError, Message, Notice, counted, quoted, warn
 from ordinate.reading.annotated import Annotated, Content
 from ordinate.reading.body import drop_what_is_no_data
 from ordinate.reading.frames import FrameSource
-from ordinate.reading.matrices import is_classic_otu_table, read_matrix
+from ordinate.reading.matrices import OMICS, is_classic_otu_table, read_matrix
 from ordinate.reading.metadata import TurnedError, key_column, metadata_table, scan_metadata, with_metadata
 from ordinate.reading.opening import raw_scan
 from ordinate.reading.options import FIRST_IS_LABEL, Options
@@ -66,6 +66,10 @@ def opening(source: Any) -> Iterator["Opener"]:
     with ExitStack() as files:
         sources = [files.enter_context(opened(as_origin(one))) for one in given]
         if len(given) > 1:
+            for source in (one for one in sources if one.format in (*OMICS, "matrix market")):
+                raise InputError(
+                    f"{source.name} is one matrix, and cannot be stacked. Merge such files where they were made."
+                )
             named = (
                 replace(one, name=f"table {at}") if one.format == "frame" else one for at, one in enumerate(sources, 1)
             )

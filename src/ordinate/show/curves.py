@@ -1,4 +1,4 @@
-"""What a map draws besides its points: ellipses, regions, paths, arrows, spokes, and the bound of the arrows."""
+"""What a map draws besides its points: ellipses, regions, paths, trails, spokes, and arrows with their bound."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ import numpy as np
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector, members
 from ordinate.messages import InputError
-from ordinate.show.layers import REST, Groups, Layer
+from ordinate.show.layers import REST, Groups, Layer, Stops
 from ordinate.show.plane import LANE, Plane
 
 FEWEST_FOR_ELLIPSE = 5
@@ -17,6 +17,8 @@ _RADIUS_95 = float(np.sqrt(-2 * np.log(0.05)))
 _ALL_REGIONS, _FEW_REGIONS = 20, 8
 _MOST_SHADED = 0.3
 """Regions that shade more than this share of a map hide each other."""
+_POINTER = 0.07
+"""The arrow of a point at the edge is this share of the map's width."""
 _ANGLES = np.linspace(0, 2 * np.pi, 97)
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
@@ -25,7 +27,7 @@ _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 class Curve:
     """A line through `xy`, in the colour of one group of one layer."""
 
-    role: Literal["ellipse", "region", "path", "arrow", "spoke", "bound"]
+    role: Literal["ellipse", "region", "path", "arrow", "spoke", "bound", "step", "move", "pointer"]
     layer: int
     group: int
     xy: Matrix
@@ -66,6 +68,7 @@ def points_with_regions(plane: Plane) -> list[tuple[int, int]]:
         (at, position)
         for at, position in plane.ranked(plane.labelled)
         if plane.layers[at].points.labels[position] in labels.get(plane.layers[at].source, ())
+        and not plane.at_edge[at][position]
     ]
     if not places or plane.regions.chosen is not None or plane.selection.select is not None:
         return places
@@ -92,6 +95,29 @@ def paths(plane: Plane, joined: tuple[tuple[int, Codes], ...]) -> Iterator[Curve
         for position, start in enumerate(() if layer.origins is None else layer.origins[:, plane.shown_axes]):
             line = np.array([np.pad(start, (0, int(plane.is_line))), plane.positions[at][position]])
             yield Curve("path", at, int(layer.codes[position]), line)
+
+
+def trails(plane: Plane) -> Iterator[Curve]:
+    """Join each stop of a tracker to the next. A step that is more than chance on these very axes is a move."""
+    for at, layer in enumerate(plane.layers):
+        if isinstance(layer, Stops):
+            are_moves, codes = layer.is_real & layer.is_tested_on(plane.shown_axes), layer.codes
+            for start, is_move in zip(layer.steps.tolist(), are_moves, strict=True):
+                yield Curve(
+                    "move" if is_move else "step", at, int(codes[start]), plane.positions[at][start : start + 2]
+                )
+
+
+def pointers(plane: Plane) -> Iterator[Curve]:
+    """Lead a short arrow outwards from each point that is drawn at the edge."""
+    for at, layer in enumerate(plane.layers):
+        for position in np.flatnonzero(plane.at_edge[at]).tolist():
+            start, width = (
+                plane.positions[at][position],
+                np.ptp(plane.places(plane.framed)[:, : len(plane.dims)], axis=0).max(),
+            )
+            ends = np.array([start, start * (1 + _POINTER * width / np.linalg.norm(start))])
+            yield Curve("pointer", at, int(layer.codes[position]), ends)
 
 
 def spokes(plane: Plane) -> Iterator[Curve]:

@@ -12,11 +12,14 @@ import pandas as pd
 from ordinate.data.codebook import Codebook
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
 from ordinate.ordination.points import Points
+from ordinate.show.shortening import shortened_apart
 from ordinate.show.summary import label_text, shortened
 
 LayerKind = Literal["rows", "individuals", "means", "columns", "variables"]
 REST = -1
 """The group of the points that have no colour of their own."""
+FEWEST_TO_FRAME = 10
+"""A supplementary point of fewer rows than this does not set the frame of a map."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +73,8 @@ class Layer:
     """The points that rest on too few rows to set the frame."""
     has_contributions: bool = True
     """The arrows of constraints have none: their squared correlations, which overlap, only rank them."""
+    has_trail: Mask | None = None
+    """The points that a tracker follows on the map."""
 
     def __len__(self) -> int:
         return len(self.points)
@@ -82,6 +87,10 @@ class Layer:
     def follows_rows(self) -> bool:
         """Whether these are the means of the groups that colour the individuals, and so need no legend of their own."""
         return self.kind == "means" and self.colouring is not None
+
+    def is_bold(self, position: int) -> bool:
+        """Whether a point is an average: of a group, or over the waves of its trail."""
+        return self.kind == "means" or bool(self.has_trail is not None and self.has_trail[position])
 
     @property
     def title(self) -> str:
@@ -118,11 +127,19 @@ class Layer:
 
     def text(self, position: int) -> str:
         """The label as a map shows it."""
+        text = self._whole_text(position)
+        return text if shortened(text) == text else self._short_texts[text]
+
+    @cached_property
+    def _short_texts(self) -> dict[str, str]:
+        return shortened_apart(map(self._whole_text, range(len(self))))
+
+    def _whole_text(self, position: int) -> str:
         label = self._label(position)
         if isinstance(label, tuple) and self.kind == "columns":
             repeats = len(label) == 2 and len(str(label[0])) > 2 and str(label[0]) in str(label[1])
             label = label[-1] if repeats or (self.stands_alone is not None and self.stands_alone[position]) else label
-        return shortened(label_text(label))
+        return label_text(label)
 
     def anonymous(self) -> "Layer":
         """Drop the labels, and the table's order too, which would give them away."""
@@ -134,3 +151,26 @@ class Layer:
         label = self.codebook.title(self.points.labels[position])
         # As scikit-learn names an array's columns. A bare number would pass for a class.
         return f"x{label}" if self.kind == "variables" and isinstance(label, Integral) else label
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Stops(Layer):
+    """Where the points of a tracker lay in each wave: trail after trail, each in the order of its waves."""
+
+    waves: Codes
+    is_end: Mask
+    """The stops at which a real move starts or ends. Only these are labelled, with their wave."""
+    steps: Codes
+    """The stops from which a trail goes on to the next."""
+    is_real: Mask
+    """For each step, whether it is more than chance on the `tested_axes`."""
+    tested_axes: list[int]
+
+    def is_tested_on(self, axes: list[int]) -> bool:
+        return set(axes) == set(self.tested_axes)
+
+    def is_bold(self, position: int) -> bool:
+        return False
+
+    def _whole_text(self, position: int) -> str:
+        return label_text(self.points.labels[position][-1])

@@ -18,7 +18,7 @@ from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
 from ordinate.show.colourings import by_group, by_variable, read_colouring
 from ordinate.show.description import Fitted
-from ordinate.show.layers import REST, Groups, Layer, LayerKind
+from ordinate.show.layers import FEWEST_TO_FRAME, REST, Groups, Layer, LayerKind
 
 SCALINGS = {
     "symmetric": "Symmetric map: rows and columns in principal coordinates.",
@@ -28,7 +28,6 @@ SCALINGS = {
 }
 _SHOWN_AS = {"rows": "rows", "individuals": "rows", "means": "rows", "columns": "columns", "variables": "variables"}
 _PARTS = ("rows", "columns", "variables", "supplementary")
-_FEWEST_TO_FRAME = 10
 _MANY_ROWS = 500
 
 
@@ -121,7 +120,7 @@ def _categories(ordination: Ordination) -> list[Layer]:
     categories = columns.take(np.array([label in active for label in columns.labels], dtype=bool))
     layers = [Layer("Categories", "columns", categories, source="columns")] if len(categories) else []
     extra = _present(ordination, "columns", supplementary_columns="Supplementary categories")
-    return layers + [replace(layer, is_rare=_sizes(layer.points, ordination) < _FEWEST_TO_FRAME) for layer in extra]
+    return layers + [replace(layer, is_rare=_sizes(layer.points, ordination) < FEWEST_TO_FRAME) for layer in extra]
 
 
 def _sizes(categories: Points, ordination: Ordination) -> Vector:

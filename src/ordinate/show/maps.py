@@ -8,11 +8,22 @@ import numpy as np
 
 from ordinate.linalg.arrays import Codes, Mask, Matrix
 from ordinate.messages import counted
-from ordinate.show.curves import FEWEST_FOR_ELLIPSE, Curve, bound, group_ellipses, paths, region_outlines, spokes
-from ordinate.show.layers import Groups
+from ordinate.show.curves import (
+    FEWEST_FOR_ELLIPSE,
+    Curve,
+    bound,
+    group_ellipses,
+    paths,
+    pointers,
+    region_outlines,
+    spokes,
+    trails,
+)
+from ordinate.show.layers import Groups, Stops
 from ordinate.show.plane import Plane
 
 _FLAT = 30
+_LISTED_AT_EDGE = 3
 _MARKER = 0.016
 """A marker is about this share of the map's width."""
 
@@ -33,6 +44,8 @@ class Map(Plane):
             *(group_ellipses(self) if self.ellipses else ()),
             *region_outlines(self),
             *paths(self, self.paths),
+            *trails(self),
+            *pointers(self),
             *spokes(self),
             *bound(self, self._plane_correlations),
         ]
@@ -43,7 +56,7 @@ class Map(Plane):
     @cached_property
     def extent(self) -> Matrix:
         """The lower left and upper right corners of what must be in the frame, the origin included."""
-        lines = (curve.xy for curve in self.curves if curve.role != "path")
+        lines = (curve.xy for curve in self.curves if curve.role not in ("path", "step"))
         everything = np.concatenate([np.zeros((1, 2)), self.places(self.framed), *lines])
         return np.array([everything.min(axis=0), everything.max(axis=0)])
 
@@ -79,7 +92,7 @@ class Map(Plane):
         if deviations.max() > _FLAT * deviations.min() and any(layer.kind != "variables" for layer in self.layers):
             times, dim = deviations.max() / deviations.min(), self.dims[deviations.argmin()]
             notes.append(f"The map is flat: the rows vary {times:,.0f} times less along dimension {dim}.")
-        notes += self._column_notes()
+        notes += [*self._column_notes(), *self._trail_notes(), self._edge_note()]
         notes += [self._arrows_note(), self.selection.sentence(self.layers, self.labelled, self.shown_axes, True)]
         if self.size_by_mass:
             notes.append("A marker's area grows with its mass.")
@@ -115,6 +128,27 @@ class Map(Plane):
                 yield f"Columns are magnified {times:,.0f} times."
             if not self.draws_all(layer):
                 yield "Only the columns that contribute most are drawn."
+
+    def _trail_notes(self) -> Iterator[str]:
+        for layer in (layer for layer in self.layers if isinstance(layer, Stops)):
+            down = ", which run downwards" if self.is_line else ""
+            yield f"A name in bold marks the average of all waves, and its trail has a dot for each of them{down}."
+            if not layer.is_tested_on(self.shown_axes):
+                yield "Moves were not tested on these axes, so all are drawn faintly."
+            elif layer.is_real.any():
+                yield "A firm arrow is a move that is more than chance; a faint line is not shown to be."
+            else:
+                yield "No move is shown to be more than chance, so all are drawn faintly."
+
+    def _edge_note(self) -> str:
+        places = [
+            f"{layer.text(at)} at {', '.join(f'{value:z.3g}' for value in layer.coordinates[at, self.shown_axes])}"
+            for layer, mask in zip(self.layers, self.at_edge, strict=True)
+            for at in np.flatnonzero(mask).tolist()
+        ]
+        more = f"; and {len(places) - _LISTED_AT_EDGE} more" * (len(places) > _LISTED_AT_EDGE)
+        listed = "; ".join(places[:_LISTED_AT_EDGE])
+        return f"Rare and far out, so drawn at the edge with a dotted arrow: {listed}{more}." if places else ""
 
     def _arrows_note(self) -> str:
         if not self.curves_of("arrow"):

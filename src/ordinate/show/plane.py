@@ -9,7 +9,7 @@ import pandas as pd
 
 from ordinate.linalg.arrays import Mask, Matrix, Vector
 from ordinate.show.importance import importance, must_label
-from ordinate.show.layers import Layer
+from ordinate.show.layers import Layer, Stops
 from ordinate.show.regions import Bootstrap
 from ordinate.show.selection import Selection
 
@@ -19,6 +19,12 @@ _GOLDEN = (np.sqrt(5) - 1) / 2
 _PRECEDENCE = {"means": 6, "variables": 3}
 _CROWD = 1_000
 _FEW_LABELS = 25
+_LIGHT = 0.2
+"""A point is rare if it has less than this share of the mean mass of its kind."""
+_FAR, _MOST_FAR = 1.0, 3
+"""A rare point is far out if it lies this many widths beyond the others, and few others do."""
+_BEYOND_EDGE = 0.08
+_BELOW_LABELS = 1.9
 
 
 @dataclass(frozen=True)
@@ -51,13 +57,24 @@ class Plane:
     def positions(self) -> list[Matrix]:
         """For each layer, where its points are drawn. On a line the second coordinate only keeps them apart."""
         flat = [self._flat(layer) * self.magnification(layer) for layer in self.layers]
+        if any(mask.any() for mask in self.at_edge):
+            low, high = _corners(np.concatenate([xy[mask] for xy, mask in zip(flat, self.framed, strict=True)]))
+            room = _BEYOND_EDGE * (high - low).max()
+            for xy, mask in zip(flat, self.at_edge, strict=True):
+                # Each keeps its direction from the origin.
+                xy[mask] /= np.maximum(xy[mask] / (high + room), xy[mask] / (low - room)).max(axis=1, keepdims=True)
         return [np.column_stack([x, self._lanes(at)]) for at, x in enumerate(flat)] if self.is_line else flat
 
     @cached_property
     def labelled(self) -> list[Mask]:
         """For each layer, the points that get a label if there is room."""
         masks = self.selection.labelled(self.layers, self.shown_axes)
-        return [mask | self._has_chosen_region(layer) for layer, mask in zip(self.layers, masks, strict=True)]
+        return [
+            layer.is_end & layer.is_tested_on(self.shown_axes)
+            if isinstance(layer, Stops)
+            else mask | self._has_chosen_region(layer) | self._has_named_trail(layer)
+            for layer, mask in zip(self.layers, masks, strict=True)
+        ]
 
     @cached_property
     def needed(self) -> list[Mask]:
@@ -65,8 +82,15 @@ class Plane:
         if self.selection.has_names or sum(mask.sum() for mask in self.labelled) <= _FEW_LABELS:
             return self.labelled
         return [
-            mask & (must_label(layer, self.shown_axes) | self._has_chosen_region(layer) | (layer.kind in _PRECEDENCE))
-            for layer, mask in zip(self.layers, self.labelled, strict=True)
+            mask
+            & (
+                must_label(layer, self.shown_axes)
+                | self._has_chosen_region(layer)
+                | self._has_named_trail(layer)
+                | far
+                | (layer.kind in _PRECEDENCE)
+            )
+            for layer, mask, far in zip(self.layers, self.labelled, self.at_edge, strict=True)
         ]
 
     @cached_property
@@ -76,6 +100,47 @@ class Plane:
     @cached_property
     def framed(self) -> list[Mask]:
         """These points set the frame. A rare category, or a stray from a crowd, would squeeze all the others."""
+        return [mask & ~far for mask, far in zip(self._usual, self.at_edge, strict=True)]
+
+    @cached_property
+    def at_edge(self) -> list[Mask]:
+        """The rare points that lie so far out that they are drawn at the edge. Naming any points brings them in."""
+        rare = [self._rare(layer) & labelled for layer, labelled in zip(self.layers, self.labelled, strict=True)]
+        if self.selection.has_names or not any(mask.any() for mask in rare):
+            return [np.zeros_like(mask) for mask in rare]
+        light = [self._rare(layer) for layer in self.layers]
+        far = self._beyond(rare, [usual & ~mask for usual, mask in zip(self._usual, light, strict=True)], _FAR)
+        # Rare points that lie near widen the frame, and may so bring the far ones within reach.
+        others = [usual & ~mask for usual, mask in zip(self._usual, far, strict=True)]
+        far = self._beyond(far, others, 0.75 * _FAR)
+        if sum(mask.sum() for mask in far) > _MOST_FAR:
+            far, others = [np.zeros_like(mask) for mask in rare], self._usual
+        unframed = self._beyond(
+            [mask & ~usual for mask, usual in zip(rare, self._usual, strict=True)], others, _BEYOND_EDGE
+        )
+        return [mask | more for mask, more in zip(far, unframed, strict=True)]
+
+    def _rare(self, layer: Layer) -> Mask:
+        if layer.kind not in ("rows", "columns") or layer.is_magnified:
+            return np.zeros(len(layer), dtype=bool)
+        usual_mass = next(other for other in self.layers if other.kind == layer.kind).points.weights.mean()
+        return np.asarray(layer.points.weights < _LIGHT * usual_mass) | (
+            False if layer.is_rare is None else layer.is_rare
+        )
+
+    def _beyond(self, masks: list[Mask], others: list[Mask], widths: float) -> list[Mask]:
+        """Of the marked points, those that lie more than so many of the others' widths outside them."""
+        low, high = _corners(self._unscaled(others))
+        room = widths * (high - low).max()
+        flat = [self._flat(layer) for layer in self.layers]
+        # Others that all but coincide would make no map of their own.
+        return [
+            mask & ((xy < low - room) | (xy > high + room)).any(axis=1) & (np.abs(xy).max(axis=1) < 1e6 * room)
+            for xy, mask in zip(flat, masks, strict=True)
+        ]
+
+    @cached_property
+    def _usual(self) -> list[Mask]:
         masks = []
         for layer, drawn, labelled in zip(self.layers, self.drawn, self.labelled, strict=True):
             if layer.is_rare is not None and not self.selection.has_names and not layer.is_rare.all():
@@ -107,7 +172,7 @@ class Plane:
         """The marked points as (layer, position), in the order in which their labels claim room."""
         places = [(at, int(position)) for at, mask in enumerate(masks) for position in np.flatnonzero(mask)]
         scores = [
-            importance(layer, self.shown_axes)[mask] + _PRECEDENCE.get(layer.kind, -int(layer.is_supplementary))
+            (importance(layer, self.shown_axes) + _precedence(layer))[mask]
             for layer, mask in zip(self.layers, masks, strict=True)
             if mask.any()
         ]
@@ -134,16 +199,24 @@ class Plane:
 
     @cached_property
     def _unscaled_points(self) -> Matrix:
-        """The points that are drawn in their own units."""
+        return self._unscaled(self.framed)
+
+    def _unscaled(self, masks: list[Mask]) -> Matrix:
+        """Of the marked points, those that are drawn in their own units."""
         parts = [
-            self._flat(layer)[framed]
-            for layer, framed in zip(self.layers, self.framed, strict=True)
+            self._flat(layer)[mask]
+            for layer, mask in zip(self.layers, masks, strict=True)
             if layer.kind != "variables" and not layer.is_magnified
         ]
         return np.concatenate([np.empty((0, len(self.dims))), *parts])
 
     def _flat(self, layer: Layer) -> Matrix:
         return layer.coordinates[:, self.shown_axes]
+
+    def _has_named_trail(self, layer: Layer) -> Mask:
+        """A trail is no use without its name, unless the user chose what to label."""
+        has_names = layer.has_trail is not None and self.selection == Selection()
+        return np.asarray(layer.has_trail) if has_names else np.zeros(len(layer), dtype=bool)
 
     def _has_chosen_region(self, layer: Layer) -> Mask:
         if self.regions is None or self.regions.chosen is None or self.region_table(layer) is None:
@@ -152,7 +225,7 @@ class Plane:
         return np.array([label in labels for label in layer.points.labels])
 
     def _lanes(self, at: int) -> Vector:
-        """Under the line, each group of individuals has a strip, and then each arrow has a lane."""
+        """Under the line, each group of individuals has a strip, then each arrow has a lane, and then each wave."""
         layer, first = self.layers[at], self.layers[0]
         strips = len(np.unique(first.codes)) * (first.kind == "individuals")
         depth = min(_STRIP, _ALL_STRIPS / max(strips, 1))
@@ -161,16 +234,34 @@ class Plane:
             rank = np.argsort(np.lexsort([-self._flat(layer)[:, 0], ~self.labelled[at]]))
             lanes = earlier + 1 + np.minimum(rank, self.labelled[at].sum())
             return np.asarray(-0.15 - depth * strips - LANE * lanes)
-        if layer.kind not in ("individuals", "means"):
+        if isinstance(layer, Stops):
+            arrows = sum(
+                mask.sum() for one, mask in zip(self.layers, self.labelled, strict=True) if one.kind == "variables"
+            )
+            top = _BELOW_LABELS if any(self.side(one) < 0 for one in self.layers) else 0.5 + LANE * arrows
+            return np.asarray(-top - layer.waves * min(_STRIP, 0.6 * _ALL_STRIPS / max(layer.waves.max(), 1)))
+        if layer.kind not in ("individuals", "means") or layer.has_trail is not None:
             return np.zeros(len(layer))
         jitter = (np.arange(len(layer)) * _GOLDEN % 1 - 0.5) * 0.65 * (layer.kind == "individuals")
         return np.asarray(-0.15 - depth * (layer.codes % max(strips, 1) + 0.5 + jitter))
 
     def side(self, layer: Layer) -> int:
         """On a line, whether a layer's labels stand in a row above it (1) or below (-1), or beside their points (0)."""
-        if not self.is_line or layer.kind not in ("rows", "columns"):
+        if not self.is_line or (layer.kind not in ("rows", "columns") and layer.has_trail is None):
             return 0
         return -1 if layer.kind == "columns" and self.layers[0].kind == "rows" else 1
+
+
+def _precedence(layer: Layer) -> Vector | int:
+    """Trails are named first, and their waves next."""
+    if layer.has_trail is not None:
+        return 9 * layer.has_trail
+    return _PRECEDENCE.get(layer.kind, -int(layer.is_supplementary))
+
+
+def _corners(xy: Matrix) -> tuple[Vector, Vector]:
+    """The lowest and the highest corner of the box around some points and the origin."""
+    return xy.min(axis=0, initial=0.0), xy.max(axis=0, initial=0.0)
 
 
 def _strays(xy: Matrix) -> Mask:

@@ -18,6 +18,7 @@ from ordinate.reading.row_labels import is_identifier_by_name
 from ordinate.reading.tally import Tally, Type
 from ordinate.study.opening import Table, index_column
 from ordinate.study.plan import Plan
+from ordinate.study.record_cells import RecordCells
 
 NO_NAMES = "A sparse matrix is analysed whole, so drop the options that name its columns. Others go in the metadata."
 _EVIDENCE_ROWS = 2_000
@@ -30,6 +31,8 @@ class Columns:
         self.scan, self.matrix, self.plan, self.tallies = table.scan, table.matrix, plan, table.scan.tallies
         given = (plan.label or plan.target, plan.weight, plan.cluster, plan.strata, plan.colour)
         self.y, self.weight, self.clusters, self.strata, self.colour = map(self.one, given)
+        self.waves = self.one(plan.by)
+        self.cells: RecordCells | None = None  # The records of a cross-tabulation that has waves.
         self.outside, self.codes = self.describing(plan.outside), self.named(plan.categorical)
         # Of two columns with one name, the metadata's holds the codes if it has a part to play.
         has_terms = bool(plan.constraints or plan.conditions) or plan.analysis in ("cca", "rda")
@@ -59,7 +62,7 @@ class Columns:
     @property
     def parts(self) -> list[str]:
         """The columns that describe the rows, whether or not they are analysed too."""
-        names = (self.y, self.weight, self.clusters, self.strata, *self.terms, *self.outside, self.colour)
+        names = (self.y, self.weight, self.clusters, self.strata, *self.terms, *self.outside, self.colour, self.waves)
         return list(dict.fromkeys(filter(None, names)))
 
     def choose(self, wanted: Collection[str] = (), used: Collection[str] = ()) -> None:
@@ -76,7 +79,7 @@ class Columns:
         if len(names) == 1:
             template = "There is only one column, {}. If something separates its cells, name that, as in {}."
             raise InputError.of(template, quoted(names[0]), Option("separator", "space"))
-        reserved = list(filter(None, (self.y, self.weight)))
+        reserved = list(filter(None, (self.y, self.weight, self.waves)))
         if len(set(reserved)) < len(reserved) or set(reserved) & set(wanted):
             raise InputError(f"A column cannot play two parts, but one of {listed(reserved)} is named twice.")
         if clash := excluded & {*reserved, *wanted}:
@@ -197,7 +200,7 @@ class Columns:
     def read(self, analysed: Sequence[str], coded: Collection[str] = ()) -> FileTable:
         """These columns, and all that describe the rows. Clusters and strata are labels, whatever they look like."""
         others = {*analysed, self.y, self.weight, *self.terms, *self.outside, self.colour}
-        labels = [name for name in self.parts if name not in others]
+        labels = [name for name in self.parts if name not in others or name == self.waves]
         names = list(dict.fromkeys([*analysed, *self.parts]))
         return FileTable(self.scan, names, self.index if analysed else None, [*self.codes, *labels], coded)
 

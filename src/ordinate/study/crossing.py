@@ -22,18 +22,24 @@ from ordinate.reading.numbers import refuse_negative
 from ordinate.study.cluster import connected
 from ordinate.study.columns import NO_NAMES, Columns
 from ordinate.study.plan import CROSSING, Plan
+from ordinate.study.record_cells import RecordCells
 
 Part = TypeVar("Part")
 
 
 def is_crossing(plan: Plan) -> bool:
-    return bool(plan.analysis == "ca" and (plan.given(CROSSING) or plan.weight))
+    return bool(plan.analysis == "ca" and (plan.given(CROSSING) or plan.weight or plan.by))
 
 
 def _check(columns: Columns) -> None:
     plan = columns.plan
     if plan.grid and (plan.rows or plan.columns):
         raise InputError.of("{option:grid} gives the rows and the columns, so drop {option:rows} and {option:columns}.")
+    if plan.by and not (plan.grid or plan.rows or plan.columns):
+        raise InputError.of(
+            "{option:by} needs the records behind a table. Cross them with {option:rows} and {option:columns}, and "
+            "{option:counts} if a line stands for several, or tabulate their ticks with {option:grid}."
+        )
     if not plan.grid and not (plan.rows and plan.columns):
         raise InputError.of(
             "Cross-tabulating records needs both {option:rows} and {option:columns}, or {option:grid}. "
@@ -57,12 +63,15 @@ def crossed(columns: Columns) -> Crosstab | pd.DataFrame:
     scan, weight, counts = columns.scan, columns.weight, columns.one(plan.counts)
     design = {name: column for name, column in (("clusters", columns.clusters), ("strata", columns.strata)) if column}
     amounts = list(filter(None, (weight, counts)))
-    answers, tabulate, remark = _answers(columns, [*amounts, *design.values()])
+    waves = [columns.waves] if columns.waves else []
+    answers, tabulate, remark = _answers(columns, [*amounts, *design.values(), *waves])
     columns.analysed = answers
     if len({*answers, *amounts}) < len(answers + amounts):
         raise InputError("The rows, the columns, the weight and the counts must be different columns.")
-    keys = list(dict.fromkeys([*answers, *design.values()]))
-    table = FileTable(scan, keys + amounts, categorical=set(design.values()) - set(answers), coded=answers)
+    if columns.waves in (*answers, *amounts):
+        raise InputError.of("{} cannot be in the table and give its waves too. Check {option:by}.", listed(waves))
+    keys = list(dict.fromkeys([*answers, *design.values(), *waves]))
+    table = FileTable(scan, keys + amounts, categorical=set(keys) - set(answers), coded=answers)
     for name in amounts:
         table.require_numbers(name, "Weights and counts must be numbers.")
         if name == weight and table.first_gap([name])[0]:
@@ -72,12 +81,15 @@ def crossed(columns: Columns) -> Crosstab | pd.DataFrame:
         require_counts(table, [name])
         refuse_negative(scan, name, table.decimal)
     whole = partial(tabulate, sample_weight=weight, counts=counts, **design)
-    if plan.resamples and (weight or design or len(answers) > 2):
+    columns.cells = RecordCells(table, whole, amounts) if waves else None
+    if columns.cells and columns.cells.is_small and len(answers) > 2:
+        _, result = columns.cells.whole
+    elif plan.resamples and (weight or design or len(answers) > 2):
         result = whole(table.frame())
     elif len(answers) > 2:
         result = _added(_by_chunk(table, partial(_if_any, whole), plan.scheduler))
     else:
-        pools = _merged(_by_chunk(table, partial(_pools, keys=keys, weight=weight, counts=counts), plan.scheduler))
+        pools = merged(_by_chunk(table, partial(_pools, keys=keys, weight=weight, counts=counts), plan.scheduler))
         result = _of_pools(pools, partial(tabulate, **design), bool(weight), table)
     remarks = [remark]
     if not (amounts or plan.grid) and (skipped := scan.rows - result.respondents.count):
@@ -142,7 +154,7 @@ def _pools(frame: pd.DataFrame, keys: list[str], weight: str | None, counts: str
     return sums.groupby([frame[name] for name in keys], observed=True, dropna=False).sum()
 
 
-def _merged(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
+def merged(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """The sum of the parts. They are merged whenever they have doubled, which keeps time and memory linear."""
 
     def total(held: list[pd.DataFrame]) -> pd.DataFrame:

@@ -19,9 +19,11 @@ from ordinate.resample.significance import PermutationTest
 from ordinate.saving.result_tables import axes_table, exported_points, result_tables
 from ordinate.sharing import may_share
 from ordinate.show.maps import Map
+from ordinate.show.pictures import map_of
 from ordinate.show.regions import Bootstrap
 from ordinate.show.result_maps import maps_of
 from ordinate.show.summary import Section, Summary
+from ordinate.show.tracker import Tracker
 from ordinate.study.plan import Plan
 from ordinate.study.records import Data
 
@@ -46,11 +48,27 @@ class Findings:
     regions: Bootstrap | None = None
     outside: OutsideFit | None = None
     segments: Segments | None = None
+    tracker: Tracker | None = None
 
     @property
     def test(self) -> PermutationTest | None:
         """The permutation test of the axes, or None without `resamples`."""
         return self.tests.get("axis")
+
+    @property
+    def moves(self) -> pd.DataFrame | None:
+        """With `by`, each point's move from one wave to the next: `point`, `from`, `to`, `distance` and `p`."""
+        return self.tracker.moves if self.tracker else None
+
+    @property
+    def places(self) -> pd.DataFrame | None:
+        """With `by`, each point's `base`, `share` and coordinates in each wave."""
+        return self.tracker.places if self.tracker else None
+
+    @property
+    def waves(self) -> pd.DataFrame | None:
+        """With `by`, the waves in their order, each with its size."""
+        return self.tracker.waves if self.tracker else None
 
     @property
     def notices(self) -> list[Notice]:
@@ -81,7 +99,7 @@ class Findings:
 
     def sections(self) -> list[Section]:
         """What was found beyond the model's own summary."""
-        tests, others = list(self.tests.values()), [self.outside, self.segments]
+        tests, others = list(self.tests.values()), [self.outside, self.segments, self.tracker]
         findings = [*tests, *others] if self.model.has_constraints else [*others, *tests, self.regions]
         return [*self.verdict, *(section for finding in findings if finding for section in finding.sections())]
 
@@ -107,6 +125,12 @@ class Findings:
         X = rows.X if model.ordination_.has_individuals or rows.colour is not None else None
         y = rows.colour if rows.colour is not None or X is None else rows.y
         maps = maps_of(model, X, y, rows.weights, rows.clusters, is_named, **settings)
+        if self.tracker:
+            # Individuals would hide the trails, and so have a map of their own.
+            if maps["map"].layers[0].kind == "individuals":
+                maps["individuals"] = replace(maps["map"], title=f"{maps['map'].title}: individuals")
+                maps["map"] = map_of(model, **settings)
+            maps["map"] = self.tracker.on_map(maps["map"])
         if self.segments:
             maps["segments"] = self.segments.map(rows.X, rows.y, settings["dims"], is_named, anonymous=not is_named)
         return maps
@@ -118,11 +142,15 @@ class Findings:
         whole |= {
             name: exported_points(rows).rename_axis(rows.labels.name or "row") for name, rows in fit.individuals.items()
         }
-        whole |= segment_tables(segments, self.sees_names)
+        whole |= self.added_tables()
         for name in whole.keys() & {"rows", "supplementary_rows"}:
             with_segments(whole[name], segments)
         tables: dict[str, Iterable[pd.DataFrame]] = {name: [table] for name, table in whole.items()}
         return tables if "rows" in tables else tables | {"rows": self._individuals()}
+
+    def added_tables(self) -> dict[str, pd.DataFrame]:
+        """The tables of the segments and of the waves."""
+        return segment_tables(self.segments, self.sees_names) | (self.tracker.tables() if self.tracker else {})
 
     def _individuals(self) -> Iterator[pd.DataFrame]:
         for rows in self.data.batches("Writing rows"):

@@ -20,6 +20,7 @@ from ordinate.study.projecting import model_file, saved_model
 from ordinate.study.records import Data
 from ordinate.study.result import Study
 from ordinate.study.settling import Settling
+from ordinate.study.waves import require_waves, tracker_of
 from ordinate.study.writing import check_size, destination
 
 
@@ -67,6 +68,7 @@ def analyse(
             if not settling.doubts and (reason := settling.result.reason):
                 warn(_choice_of_analysis(settling.result.plan, reason))
             ready = settling.settled()
+        require_waves(ready.columns)
         check_size(place, ready.columns.scan.rows if not ready.data.is_small else 0)
         ready.data.fit(ready.model, ready.plan.scheduler)
         if reference:
@@ -103,6 +105,8 @@ def _assessed(ready: Prepared, notices: list[Notice], files: list[Path], name: s
         study.outside = found.shared(study.sees_names)
     if plan.segments or plan.segment_names:
         study.segments = _segments(model, data, plan)
+    if plan.by and model.n_components_:
+        study.tracker = tracker_of(model, data, ready.columns, study.segments, study.sees_names)
     if plan.resamples:
         rows = data.everything
         sampling: dict[str, Any] = rows.sampling | {"units": plan.units}

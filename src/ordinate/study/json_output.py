@@ -8,7 +8,7 @@ import pandas as pd
 
 from ordinate.messages import FLAGS, joined, worded
 from ordinate.saving.result_tables import result_tables
-from ordinate.study.findings import Findings, segment_tables
+from ordinate.study.findings import Findings
 
 
 def as_json(study: Findings) -> str:
@@ -18,7 +18,7 @@ def as_json(study: Findings) -> str:
     figures |= {name: value for name, value in fit.figures.items() if value is not None}
     if study.hidden_classes:
         figures["classes"] = [None if name in study.hidden_classes else name for name in figures["classes"]]
-    whole, audience = result_tables(fit) | segment_tables(study.segments, study.sees_names), study.shared(FLAGS)
+    whole, audience = result_tables(fit) | study.added_tables(), study.shared(FLAGS)
     tables = {name: _records(table) for name, table in whole.items()}
     checks = [
         {"heading": part.heading, "text": joined(" ", part.sentences).worded(audience), "table": _records(part.table)}

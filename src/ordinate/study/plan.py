@@ -58,6 +58,7 @@ class Plan:
     outside: Names = option(COLUMNS, ROLES, "Variables that take no part, to test against the map and draw on it.")
     weight: str | None = option(COLUMN, ROLES, "The weight of each row.", "weights")
     weight_type: str = option(one_of("sampling", "frequency"), ROLES, "Survey weights, or repeats.", default="sampling")
+    by: str | None = option(COLUMN, ROLES, "The waves of a tracker: show on one map what moved, and test it.")
     label: str | None = option(COLUMN, ROLES, "The classes to keep apart.")
     target: str | None = option(COLUMN, ROLES, "A number: rows that differ in it land far apart.")
     constraints: Names = option(COLUMNS, ROLES, "The variables that explain the table. By default, all the metadata.")
@@ -215,7 +216,15 @@ ANALYSES = {
         "counts",
         "Correspondence analysis of a table of counts.",
         usual=("rows", "columns", "supplementary"),
-        others=(*_COUNTS, "weight", "supplementary_rows", "subset_rows", "subset_columns", *_options_of(CROSSING)),
+        others=(
+            *_COUNTS,
+            "weight",
+            "by",
+            "supplementary_rows",
+            "subset_rows",
+            "subset_columns",
+            *_options_of(CROSSING),
+        ),
         examples=(
             "counts.csv --out results",
             "purchases.csv --rows region --columns drink --counts bottles",
@@ -258,7 +267,7 @@ ANALYSES = {
         "answers",
         "Multiple correspondence analysis of a survey.",
         usual=("use", "supplementary", "weight", "segments"),
-        others=(*_INDIVIDUALS, "supplementary_numeric", "method", "passive", "min_frequency", "unseen"),
+        others=(*_INDIVIDUALS, "by", "supplementary_numeric", "method", "passive", "min_frequency", "unseen"),
         examples=(
             "survey.sav --use q1:q12 --supplementary sex,region --weight w --method adjusted --out results",
             'survey.xlsx --missing passive --passive "q3=Don\'t know" --min-frequency 5%',
@@ -270,7 +279,7 @@ ANALYSES = {
         "mixed",
         "Factor analysis of mixed numbers and categories.",
         usual=("use", "supplementary", "categorical", "weight"),
-        others=(*_INDIVIDUALS, "rotation", "unseen"),
+        others=(*_INDIVIDUALS, "by", "rotation", "unseen"),
         examples=("soils.csv --out results", "patients.xlsx --categorical ward --supplementary outcome"),
         choices=_IMPUTING,
     ),
@@ -279,7 +288,7 @@ ANALYSES = {
         "numbers",
         "Principal component analysis of measurements.",
         usual=("use", "supplementary", "standardize", "rotation"),
-        others=_INDIVIDUALS,
+        others=(*_INDIVIDUALS, "by"),
         examples=("decathlon.csv --supplementary Points --out results", "spectra.csv --no-standardize"),
         choices=_IMPUTING,
     ),
@@ -288,7 +297,7 @@ ANALYSES = {
         "groups",
         "Multiple factor analysis of groups of columns.",
         usual=("group", "supplementary_groups"),
-        others=(*_INDIVIDUALS, "supplementary", "unscaled", "frequencies", "unseen"),
+        others=(*_INDIVIDUALS, "by", "supplementary", "unscaled", "frequencies", "unseen"),
         examples=(
             "wine.csv --group smell=odour1:odour5 --group taste='taste*' --out results",
             "sites.csv --group plants=Achillea:Vicia --group soil=pH,moisture --frequencies plants",

@@ -33,12 +33,14 @@ class Inputs:
     strata: Any = None
     outside: Any = None
     colour: Any = None
+    waves: Any = None
 
     @classmethod
     def of(cls, X: Any, parts: Any, columns: Columns) -> "Inputs":
         """`parts` is a frame that has the columns of that name, for the same rows as X."""
         names = (columns.terms or columns.y, columns.weight, columns.clusters, columns.strata)
-        return cls(X, *(parts[name] if name else None for name in (*names, columns.outside, columns.colour)))
+        others = (columns.outside, columns.colour, columns.waves)
+        return cls(X, *(parts[name] if name else None for name in (*names, *others)))
 
     @property
     def sampling(self) -> dict[str, Any]:

@@ -30,6 +30,8 @@ class Study(Findings):
         "margin".
     regions, outside, segments : optional
         The results of `bootstrap`, `associate` and `Segments`, where the plan asks for them.
+    moves, places, waves : DataFrame or None
+        With `by`: each point's moves with their p-values, its place in each wave, and the sizes of the waves.
     """
 
     def plot(self, name: str = "map", *, ax: "Axes | None" = None, **options: Any) -> "Axes":

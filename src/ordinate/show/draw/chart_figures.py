@@ -12,7 +12,8 @@ from ordinate.show.charts import Residuals, Scree
 from ordinate.show.draw.canvas import PLAIN, add_caption, add_colour_bar, axes_for, style_axes
 from ordinate.show.draw.styles import GREY, INK, MUTED, PALETTE
 from ordinate.show.importance import largest
-from ordinate.show.summary import label_text, shortened
+from ordinate.show.shortening import shortened_apart
+from ordinate.show.summary import label_text
 
 _MOST_NUMBERED_CELLS = 400
 _VEIL = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
@@ -92,4 +93,5 @@ def draw_residuals(residuals: Residuals, ax: Axes | None = None) -> Axes:
 
 
 def _texts(labels: Iterable[object]) -> list[str]:
-    return [shortened(label_text(label)) for label in labels]
+    texts = list(map(label_text, labels))
+    return list(map(shortened_apart(texts).__getitem__, texts))

@@ -12,9 +12,18 @@ from matplotlib.colors import to_hex
 from ordinate.linalg.arrays import Mask, Matrix, Vector
 from ordinate.messages import printable
 from ordinate.show.curves import points_with_regions, region_shapes
-from ordinate.show.draw.styles import GRADIENT, Series, diameters, is_background, legend_of, opacity, series_of
+from ordinate.show.draw.styles import (
+    GRADIENT,
+    Series,
+    diameters,
+    is_background,
+    leader_of,
+    legend_of,
+    opacity,
+    series_of,
+)
 from ordinate.show.importance import by_importance
-from ordinate.show.layers import Gradient
+from ordinate.show.layers import Gradient, Stops
 from ordinate.show.maps import Map
 
 MOST_AXES = 8
@@ -33,7 +42,7 @@ def interactive_map(picture: Map) -> dict[str, Any]:
     planes = [picture, *(replace(picture, dims=dims) for dims in choices)]
     return {
         "title": printable(picture.title),
-        "series": [_looks(picture, part, numbers) for part in series.values()],
+        "series": [_looks(part, leader_of(picture, series, part), numbers) for part in series.values()],
         "legend": [
             {"heading": heading, "entries": [numbers[part.layer, part.group] for part in listed]}
             for heading, listed in legend_of(picture, series).items()
@@ -54,10 +63,8 @@ def _bytes(values: Any, dtype: str) -> str:
     return base64.b64encode(np.ascontiguousarray(values, dtype).tobytes()).decode()
 
 
-def _looks(picture: Map, series: Series, numbers: Numbers) -> dict[str, Any]:
-    # Means belong to the individuals, which are the first layer, and are hidden with them.
-    own = series.layer, series.group
-    switch = numbers.get((0, series.group), numbers[own]) if picture.layers[series.layer].follows_rows else numbers[own]
+def _looks(series: Series, leader: Series, numbers: Numbers) -> dict[str, Any]:
+    switch = numbers[leader.layer, leader.group]
     looks = {"name": series.name, "heading": series.heading, "colour": series.colour, "ink": series.ink}
     return looks | {"shape": series.shape, "isHollow": series.is_hollow, "switch": switch}
 
@@ -79,10 +86,13 @@ def _layer(picture: Map, at: int, offered: list[int], numbers: Numbers) -> dict[
         "side": picture.side(layer),
         "hasSpokes": picture.draws_spokes(layer),
         "drawsAll": picture.draws_all(layer),
+        "areStops": isinstance(layer, Stops),
         "isBackground": is_background(layer),
         "tables": {name: {dim: _packed(table[:, dim - 1]) for dim in offered} for name, table in tables.items()},
     }
-    if layer.is_named:
+    if layer.has_trail is not None:
+        data["hasTrail"] = layer.has_trail.tolist()
+    if layer.is_named or isinstance(layer, Stops):
         labels, texts = ([text(position) for position in range(len(layer))] for text in (layer.full_text, layer.text))
         data |= {"labels": labels, "texts": labels != texts and texts}
     if isinstance(layer.colouring, Gradient) and not np.isnan(values := layer.colouring.values).all():
@@ -105,6 +115,7 @@ def _plane(picture: Map, numbers: Numbers) -> dict[str, Any]:
         "extent": picture.extent.tolist(),
         "magnifications": [picture.magnification(layer) for layer in picture.layers],
         "lanes": picture.is_line and [_packed(xy[:, 1]) for xy in picture.positions],
+        "atEdge": [[at, row, *picture.positions[at][row].tolist()] for at, row in picture.ranked(picture.at_edge)],
         "needed": picture.ranked(picture.needed),
         "wanted": picture.ranked([all_ & ~few for all_, few in zip(picture.labelled, picture.needed, strict=True)]),
         "spare": _bytes(picture.ranked([_spare(picture, at) for at in range(len(picture.layers))]), "<u4"),

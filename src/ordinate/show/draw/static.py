@@ -20,13 +20,18 @@ from ordinate.show.curves import Curve
 from ordinate.show.draw.canvas import PLAIN, add_colour_bar, axes_for, axes_for_file, image_of, style_axes
 from ordinate.show.draw.map_labels import Label, MapLabels, Marks
 from ordinate.show.draw.styles import GRADIENT, GREY, INK, MUTED, Series, diameters, legend_of, opacity, series_of
-from ordinate.show.layers import REST, Gradient
+from ordinate.show.layers import REST, Gradient, Stops
 from ordinate.show.maps import Map
 from ordinate.show.summary import shortened
 
 _MARKERS = {"circle": "o", "plus": "P", "star": "*", "triangle": "^", "square": "s", "diamond": "D"}
 _WIDTHS = {"o": 1.0, "P": 1.1, "*": 1.45, "^": 1.1, "s": 0.88, "D": 0.8}
 """What makes the shapes look the same size."""
+_ARROWS: dict[str, dict[str, Any]] = {
+    "arrow": {"linewidth": 0.8, "mutation_scale": 9, "zorder": 3},
+    "move": {"linewidth": 1.9, "mutation_scale": 10, "zorder": 4.5, "joinstyle": "miter"},
+    "pointer": {"linewidth": 1.0, "mutation_scale": 10, "zorder": 3, "linestyle": (0, (1, 1))},
+}
 _AS_IMAGE = 3_000
 """More markers than this go into an SVG or PDF as one image."""
 _LEGEND_LINES = 26
@@ -97,7 +102,7 @@ def _extent(picture: Map, labels: list[Label]) -> Matrix:
 def _outer_end(picture: Map, label: Label, span: float) -> float:
     """About how far out a label reaches: one is best beyond its arrow, and may be partly over its point."""
     x, letters = picture.positions[label.layer][label.position, 0], max(map(len, label.text.split("\n")))
-    if not picture.framed[label.layer][label.position]:
+    if not (picture.framed[label.layer] | picture.at_edge[label.layer])[label.position]:
         return 0.0
     share = 0.014 if picture.layers[label.layer].kind == "variables" else 0.007
     return float(x + np.sign(x) * span * min(share * letters, 0.3))
@@ -143,10 +148,12 @@ def _curve(ax: Axes, picture: Map, curve: Curve, series: Series | None) -> None:
         fill, width = (0.0, 1.1) if curve.role == "ellipse" else (0.07, 5.0 if picture.is_line else 0.5)
         edge = to_rgba(colour, 0.85 if curve.role == "ellipse" else 0.3 if picture.is_line else 0.5)
         ax.add_patch(Polygon(curve.xy, facecolor=to_rgba(colour, fill), edgecolor=edge, linewidth=width, zorder=1.2))
-    elif curve.role == "arrow":
-        style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 9, "shrinkA": 0, "shrinkB": 0, "zorder": 3}
+    elif curve.role in _ARROWS:
+        style: dict[str, Any] = {"arrowstyle": "-|>", "shrinkA": 0, "shrinkB": 0, "linestyle": _dashes(series)}
         tail, tip = map(tuple, curve.xy)
-        ax.add_patch(FancyArrowPatch(tail, tip, color=colour, linewidth=0.8, linestyle=_dashes(series), **style))
+        ax.add_patch(FancyArrowPatch(tail, tip, color=colour, **style | _ARROWS[curve.role]))
+    elif curve.role == "step":
+        ax.plot(*curve.xy.T, color=colour, linewidth=0.9, alpha=0.35, zorder=2)
     elif curve.role == "bound":
         ax.plot(*curve.xy.T, color=MUTED, linewidth=0.9, linestyle=(0, (1, 2.5)), zorder=0.9)
     else:
@@ -171,7 +178,15 @@ def _markers(ax: Axes, picture: Map, at: int, series: list[Series]) -> Iterator[
         alike = np.random.default_rng(0).permutation(np.concatenate([s.members for s in series if s.shape == shape]))
         for is_labelled in (False, True):
             if len(which := alike[(labelled[alike] == is_labelled) & picture.drawn[at][alike]]):
-                edges = INK if layer.kind == "means" else "white" if is_labelled else "none"
+                edges = (
+                    "none"
+                    if isinstance(layer, Stops)
+                    else INK
+                    if layer.kind == "means"
+                    else "white"
+                    if is_labelled
+                    else "none"
+                )
                 collection = ax.scatter(
                     picture.positions[at][which, 0],
                     picture.positions[at][which, 1],
@@ -253,10 +268,11 @@ def _labels(picture: Map, series: AllSeries) -> list[Label]:
     labels = []
     for at, position in places:
         layer = picture.layers[at]
+        own_size = 7.5 if isinstance(layer, Stops) else 10.5 if layer.follows_rows else size
         font = FontProperties(
-            size=10.5 if layer.follows_rows else max(size, 9.0) if layer.kind == "variables" else size,
+            size=max(size, 9.0) if layer.kind == "variables" or layer.has_trail is not None else own_size,
             style="italic" if layer.is_supplementary else "normal",
-            weight="bold" if layer.kind == "means" else "normal",
+            weight="bold" if layer.is_bold(position) else "normal",
         )
         text = layer.text(position) if picture.is_line else _folded(layer.text(position))
         radius = 2.0 if layer.kind == "variables" else max(sizes[at][position] / 2, 2.0)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector, members
-from ordinate.show.layers import REST, Groups, Layer
+from ordinate.show.layers import REST, Groups, Layer, Stops
 from ordinate.show.maps import Map
+from ordinate.show.shortening import shortened_apart
 from ordinate.show.summary import shortened
 
 # Okabe and Ito's colours without the yellow, then three of Paul Tol's: both sets are made for colour-blind readers.
@@ -77,29 +78,45 @@ def _split(at: int, layer: Layer, plain: str) -> Iterator[Series]:
     names = colouring.names if isinstance(colouring, Groups) else (layer.title,)
     rest = colouring.rest if isinstance(colouring, Groups) else "(missing)"
     heading = (colouring.title or layer.title) if isinstance(colouring, Groups) else ""
-    parts = members(layer.codes - REST, len(names) + 1)
+    parts, short = members(layer.codes - REST, len(names) + 1), shortened_apart([*names, rest])
     for group, name in (*enumerate(names), (REST, rest)):
         if len(positions := parts[group - REST]):
             turn, hue = divmod(max(group, 0), len(PALETTE))
             lap, turn = divmod(turn, len(shapes))
             own = _shaded(PALETTE[hue], _SHADES[lap % len(_SHADES)])
             colour = GREY if group == REST else own if heading else MUTED if colouring else plain
-            texts = shortened(heading), shortened(name)
-            yield Series(at, group, positions, *texts, colour, shapes[turn], layer.is_supplementary)
+            texts = shortened(heading), short[name]
+            shape = "circle" if isinstance(layer, Stops) else shapes[turn]
+            yield Series(at, group, positions, *texts, colour, shape, layer.is_supplementary)
 
 
 def legend_of(picture: Map, series: dict[tuple[int, int], Series]) -> dict[str, list[Series]]:
     """The entries under each heading, those with no heading first."""
     sections: dict[str, list[Series]] = {"": []}
     for entry in series.values():
-        if not picture.layers[entry.layer].follows_rows:
+        if leader_of(picture, series, entry) is entry and not _is_mean_of_rows(picture.layers[entry.layer]):
             sections.setdefault(entry.heading, []).append(entry)
     return sections
+
+
+def _is_mean_of_rows(layer: Layer) -> bool:
+    return layer.follows_rows and layer.has_trail is None
+
+
+def leader_of(picture: Map, series: dict[tuple[int, int], Series], own: Series) -> Series:
+    """The series whose entry in the legend stands for this one: means go with their rows, and trails with points."""
+    layer = picture.layers[own.layer]
+    leaders = [0] if _is_mean_of_rows(layer) else []
+    if isinstance(layer, Stops) or layer.has_trail is not None:
+        leaders = [at for at, other in enumerate(picture.layers) if other.has_trail is not None]
+    return next((series[at, own.group] for at in leaders if (at, own.group) in series), own)
 
 
 def diameters(picture: Map, at: int) -> Vector:
     """Give the diameters of a layer's markers, in points."""
     layer = picture.layers[at]
+    if isinstance(layer, Stops):
+        return np.full(len(layer), 3.2)
     if picture.size_by_mass and layer.kind in ("rows", "columns"):
         heaviest = max(other.points.weights.max() for other in picture.layers if other.kind in ("rows", "columns"))
         return np.asarray(np.maximum(20 * np.sqrt(layer.points.weights / heaviest), 2.0))
@@ -123,4 +140,6 @@ def obstacles(picture: Map) -> tuple[Matrix, Matrix]:
     """The unlabelled markers and the arrows, which labels keep off if they can."""
     layers = zip(picture.layers, picture.labelled, strict=True)
     markers = picture.places(~labelled & (not is_background(layer)) for layer, labelled in layers)
-    return markers, np.reshape([arrow.xy for arrow in picture.curves_of("arrow")], (-1, 2, 2))
+    return markers, np.reshape(
+        [curve.xy for curve in picture.curves if curve.role in ("arrow", "move", "pointer")], (-1, 2, 2)
+    )

@@ -1,6 +1,8 @@
 // All that is named or outlined in one view of a scene, as SVG.
 
 const MOST_FOUND = 60;
+// The size of the head of each curve that is an arrow.
+const HEADS = { move: 5.5, pointer: 4.5 };
 
 const polyline = (pixels, looks) => svg("polyline", { points: pixels.join(" "), fill: "none", ...looks });
 const dashes = (series) => ({ "stroke-dasharray": series?.isHollow ? "6 3" : "none" });
@@ -26,9 +28,10 @@ class Drawing {
     const { scene, view } = this;
     const size = view.width < 500 ? 11 : points.length > 30 ? 12 : 13;
     const labels = points.map((point) => {
-      const isBold = point.layer.kind === "means" || this.found.includes(point);
-      const font = `${point.series.isHollow ? "italic" : ""} ${isBold ? "bold" : ""} ${size + isBold}px`;
-      const half = [widthOf(point.text, font) / 2, 0.6 * (size + isBold)];
+      const isBold = point.isBold || this.found.includes(point);
+      const height = size + isBold - 2 * point.layer.areStops;
+      const font = `${point.series.isHollow ? "italic" : ""} ${isBold ? "bold" : ""} ${height}px`;
+      const half = [widthOf(point.text, font) / 2, 0.6 * height];
       const [anchor, radius] = [view.at(point.xy), this.radius(point) + 3 * this.found.includes(point)];
       return { point, font, half, anchor, radius, side: point.layer.side, isNeeded: needed.has(point) };
     });
@@ -37,11 +40,12 @@ class Drawing {
       if (!points.includes(layer.point(row))) markers.push([x, y]);
     });
     const arrows = this.spoked.filter((point) => point.layer.kind === "variables").map((point) => this.spoke(point));
-    return placeLabels(labels, markers, arrows, view);
+    const firm = this.curves.filter(({ role }) => role in HEADS).map(({ xy }) => xy.map((end) => view.at(end)));
+    return placeLabels(labels, markers, [...arrows, ...firm], view);
   }
 
   radius({ layer }) {
-    return Math.max(layer.radius, 4.4);
+    return layer.areStops ? layer.radius : Math.max(layer.radius, 4.4);
   }
 
   spoke(point) {
@@ -80,13 +84,14 @@ class Drawing {
       ...[[[0, view.y(0)], [view.inner[0], view.y(0)]], [[view.x(0), 0], [view.x(0), view.inner[1]]]].map((line) =>
         polyline(line, { stroke: GREY, "stroke-dasharray": "5 4" }),
       ),
-      this.curves.map((curve) => this.curve(curve)),
+      this.curves.filter(({ role }) => role !== "move").map((curve) => this.curve(curve)),
       this.regioned.map((point) => this.region(point)),
       this.spoked.map((point) => {
         const width = point.layer.kind === "variables" ? 1.1 : 0.4;
         return polyline(this.spoke(point), { stroke: point.colour, "stroke-width": width, ...dashes(point.series), ...dimmed(point) });
       }),
       [...this.marked].reverse().map((point) => svg("g", dimmed(point), this.marker(point))),
+      this.curves.filter(({ role }) => role === "move").map((curve) => this.curve(curve)),
       this.found.map((point) => this.ring(point)),
       this.labels.map((label) => svg("g", dimmed(label.point), this.label(label))),
     ];
@@ -119,8 +124,19 @@ class Drawing {
       bound: { stroke: MUTED, "stroke-dasharray": "1.5 4" },
       ellipse: { stroke: series?.colour, "stroke-width": 1.4 },
       path: { stroke: series?.colour, "stroke-width": 1.7, "stroke-opacity": 0.6, ...dashes(series) },
+      step: { stroke: series?.colour, "stroke-width": 1.2, "stroke-opacity": 0.35 },
+      move: { stroke: series?.colour, "stroke-width": 2.4 },
+      pointer: { stroke: series?.colour, "stroke-width": 1.3, "stroke-dasharray": "1.5 2" },
     };
-    return polyline(xy.map((corner) => this.view.at(corner)), { class: role, ...looks[role] });
+    const pixels = xy.map((corner) => this.view.at(corner));
+    const line = (corners) => polyline(corners, { class: role, ...looks[role] });
+    if (!(role in HEADS)) return line(pixels);
+    // The line stops inside its head, which would else look blunt.
+    const [[x0, y0], [x1, y1]] = pixels;
+    const back = Math.min(HEADS[role] / Math.hypot(x1 - x0, y1 - y0), 1);
+    const turn = (Math.atan2(y1 - y0, x1 - x0) * 180) / Math.PI;
+    const head = marker({ shape: "arrow" }, [x1, y1], HEADS[role], series.colour, "#fff", turn);
+    return [line([[x0, y0], [x1 - back * (x1 - x0), y1 - back * (y1 - y0)]]), head];
   }
 
   outline({ xy: [x, y], region: [a, b, c, d] }) {
@@ -138,7 +154,7 @@ class Drawing {
   marker(point) {
     const [[x0, y0], tip] = this.spoke(point);
     const turn = point.layer.kind === "variables" ? (Math.atan2(tip[1] - y0, tip[0] - x0) * 180) / Math.PI : 0;
-    return marker(point.series, tip, this.radius(point), point.colour, point.layer.kind === "means" ? INK : "#fff", turn);
+    return marker(point.series, tip, this.radius(point), point.colour, point.layer.kind === "means" && !point.layer.areStops ? INK : "#fff", turn);
   }
 
   ring(point) {

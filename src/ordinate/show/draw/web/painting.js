@@ -49,7 +49,7 @@ function paint(canvas, scene, view) {
   const context = canvas.getContext("2d", { willReadFrequently: true });
   context.fillStyle = "#fff";
   context.fillRect(0, 0, canvas.width, canvas.height);
-  for (const layer of scene.layers.filter((layer) => layer.drawsAll && layer.kind !== "means")) {
+  for (const layer of scene.layers.filter((layer) => layer.drawsAll && (layer.kind !== "means" || layer.areStops))) {
     const growth = Math.max(view.zoom, 1) ** 0.3;
     const radius = ratio * Math.min(layer.radius * (layer.kind === "individuals" ? 1 : 0.8) * growth, 3.6);
     const opacity = Math.min(layer.opacity * growth, 0.75) * (scene.found.length ? 0.5 : 1);

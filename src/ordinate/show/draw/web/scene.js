@@ -18,8 +18,14 @@ class Point {
     return this.layer.colourAt(this.row);
   }
 
-  // The two half axes of its confidence region, if it has one.
+  // Whether it is an average: of a group, or over the waves of its trail.
+  get isBold() {
+    return this.layer.hasTrail?.[this.row] ?? (this.layer.kind === "means" && !this.layer.areStops);
+  }
+
+  // The two half axes of its confidence region, if it has one and is drawn where it lies.
   get region() {
+    if (this.layer.atEdge.has(this.row)) return undefined;
     return this.layer.regions?.subarray(4 * this.row, 4 * this.row + 4);
   }
 
@@ -34,13 +40,14 @@ class Point {
       if (cos2 !== undefined) parts.push(`cos2 ${cos2.toFixed(2)}`);
       return parts.join(", ");
     });
-    const hasGroup = series.heading && ["rows", "individuals"].includes(layer.kind);
+    const hasGroup = series.heading && !layer.hasTrail && ["rows", "individuals"].includes(layer.kind);
     return [
       layer.labels?.[row] ?? "An individual",
       layer.labels && layer.name,
       hasGroup && `${series.heading}: ${series.name}`,
       layer.gradient && `${layer.gradient.title}: ${isNaN(value) ? "(missing)" : rounded(value, 7)}`,
       ...figures,
+      layer.atEdge.has(row) && "It lies farther out than it is drawn.",
     ].filter(Boolean);
   }
 }
@@ -86,7 +93,12 @@ class Scene {
       [layer.x, layer.y] = plane.dims.map((dim) => unpacked(layer.tables.coordinates[dim], plane.magnifications[at]));
       if (this.isLine) layer.y = unpacked(plane.lanes[at]);
       layer.regions = plane.regions[at] && unpacked(plane.regions[at]);
+      layer.atEdge = new Set();
     });
+    for (const [at, row, x, y] of plane.atEdge) {
+      [this.layers[at].x[row], this.layers[at].y[row]] = [x, y];
+      this.layers[at].atEdge.add(row);
+    }
     const points = (places) => places.map(([at, row]) => this.layers[at].point(row));
     [this.needed, this.wanted, this.regioned] = [plane.needed, plane.wanted, plane.regioned].map(points);
     this.spare = points(pairs(decoded(plane.spare, Uint32Array)));

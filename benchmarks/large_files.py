@@ -15,6 +15,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks import tracker
+
 BLOCK = 100_000
 ANSWERS = ["never", "rarely", "sometimes", "often", "always"]
 WORK = {
@@ -92,12 +94,15 @@ def race_commands() -> None:
             "The same with `--out`": (["mca", path, "--out", out], reading, 3.5),
             "`project` on that file": (["project", out, path], reading, 2),
         }
+        apart(tracker.write_tracker, survey := Path(folder, "tracker.sav"))
+        races[tracker.TITLE] = (["ca", survey, *tracker.OPTIONS], tracker.READING.format(str(survey)), tracker.GOAL)
+        peers = {importing: f"`{importing}`", reading: "That, and `polars.read_csv`"}
         for title, (arguments, program, goal) in races.items():
             runs = [
                 measure(*command)[1] for _ in range(3) for command in (["-m", "ordinate", *arguments], ["-c", program])
             ]
             ours, theirs = (statistics.median(runs[at::2]) for at in range(2))
-            peer = f"`{importing}`" if program == importing else "That, and `polars.read_csv`"
+            peer = peers.get(program, "`pyreadstat.read_sav`")
             verdict = f"{goal}x: {'met' if ours / theirs <= goal else 'missed'}"
             print(f"| {title} | {peer} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f}x | {verdict} |", flush=True)
 

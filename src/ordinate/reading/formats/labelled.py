@@ -1,23 +1,27 @@
 """SPSS and Stata files. A value's code is its identity, and its label only the wording."""
 
-import struct
+import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ordinate.data.codebook import Entry
-from ordinate.linalg.arrays import spans
+from ordinate.linalg.arrays import Vector, spans
 from ordinate.reading import limits
 from ordinate.reading.cells import as_cell, spelled
 from ordinate.reading.chunks import CHUNK_CELLS, Chunk, Contents, pieces_of_arrays
+from ordinate.reading.formats.spss_cases import Layout
 from ordinate.reading.options import Options
 from ordinate.reading.sources import Source, needing
 
 _LONGEST_SCALE = 11  # From 0 to 10.
+_MANY_CELLS = 500_000
+_PLAIN_FORMAT = re.compile(r"(F|N|E|COMMA|DOT|DOLLAR|PCT)\d")
 
 
 def read_labelled(source: Source, options: Options, as_text: Collection[int]) -> Contents:
@@ -25,15 +29,25 @@ def read_labelled(source: Source, options: Options, as_text: Collection[int]) ->
     with needing("pyreadstat", f"Reading {program} files"):
         import pyreadstat
 
-    read: Any = pyreadstat.read_sav if program == "SPSS" else pyreadstat.read_dta
-    path, settings = str(source.path), {"encoding": options.encoding}
+    reader: Any = pyreadstat.read_sav if program == "SPSS" else pyreadstat.read_dta
+    read, weight, numbers = partial(reader, str(source.path), encoding=options.encoding), None, None
     with source.read_as(f"a file from {program}", pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError):
-        _, about = read(path, metadataonly=True, user_missing=True, **settings)
+        _, about = read(metadataonly=True, user_missing=True)
         limits.check_width(about.number_columns)
-        try:
-            frame, _ = read(path, **settings)
-        except (OverflowError, ValueError):  # A date that Python cannot hold. Dates then stay the numbers they are.
-            frame, _ = read(path, disable_datetime_conversion=True, **settings)
+        numeric = {
+            at: name for at, name in enumerate(about.column_names) if about.readstat_variable_types[name] != "string"
+        }
+        if program == "SPSS":
+            with source.open() as stream:
+                layout = Layout.of(stream)
+                weight = dict(enumerate(numeric)).get(layout.weight_rank)
+                if layout.cases * len(numeric) >= _MANY_CELLS and sum(layout.is_number) == len(numeric):
+                    numbers = layout.numbers(stream)
+        frame = (
+            _frame(read)
+            if numbers is None
+            else _large_frame(read, about, dict(zip(numeric.values(), numbers, strict=True)))
+        )
     entries = {}
     for at, name in enumerate(frame):
         labels = {code: spelled(text) for code, text in about.variable_value_labels.get(name, {}).items()}
@@ -49,27 +63,27 @@ def read_labelled(source: Source, options: Options, as_text: Collection[int]) ->
         for span in spans(len(frame), CHUNK_CELLS // max(1, len(arrays)))
         if len(frame)
     )
-    numeric = [at for at, name in enumerate(frame) if about.readstat_variable_types[name] != "string"]
-    weight = dict(enumerate(numeric)).get(_weight_rank(source)) if program == "SPSS" else None
     return Contents(list(frame.columns), chunks, "case", typed=True, entries=entries, weight=weight)
 
 
-def _weight_rank(source: Source) -> int:
-    """How many numeric variables come before the one that weights the cases, or -1 if none does.
+def _frame(read: Callable[..., Any], **settings: Any) -> pd.DataFrame:
+    try:
+        return read(**settings)[0]
+    except (OverflowError, ValueError):  # A date that Python cannot hold. Dates then stay the numbers they are.
+        return read(disable_datetime_conversion=True, **settings)[0]
 
-    pyreadstat does not tell. The header points to a variable record, and a string has one for every 8 bytes.
-    """
-    with source.open() as stream:
-        header, rank = stream.read(176), -1
-        order = "<" if header[64] else ">"  # The layout code is a small number.
-        for _ in range(*struct.unpack_from(f"{order}i", header, 76)):
-            record, width, has_label, missing = struct.unpack(f"{order}4i16x", stream.read(32).ljust(32))
-            if record != 2:
-                return -1
-            label = struct.unpack(f"{order}i", stream.read(4))[0] if has_label else 0
-            stream.seek(label + -label % 4 + 8 * abs(missing), 1)
-            rank += width == 0
-    return rank
+
+def _large_frame(read: Callable[..., Any], about: Any, numbers: dict[str, Vector]) -> pd.DataFrame:
+    """Take plain `numbers` as they are, less their missing codes, and leave text and dates to pyreadstat."""
+    columns = {
+        name: numbers[name] for name in numbers if _PLAIN_FORMAT.match(about.original_variable_types[name] or "")
+    }
+    for name, values in columns.items():
+        for span in about.missing_ranges.get(name, ()):
+            values[(span["lo"] <= values) & (values <= span["hi"])] = np.nan
+    if others := [name for name in about.column_names if name not in columns]:
+        columns |= dict(_frame(read, usecols=others).items())
+    return pd.DataFrame({name: columns[name] for name in about.column_names}, copy=False)
 
 
 def _coding(values: pd.Series, labels: Mapping[Any, str], measure: str | None) -> Entry:

@@ -251,8 +251,9 @@ def test_a_supplementary_category_of_two_people_does_not_set_the_frame():
     survey = TEA.iloc[:, :18].assign(job="usual")
     survey.loc[np.argsort(MCA().fit_transform(survey.iloc[:, :18])[:, 0])[-2:], "job"] = "taster"
     with_it, without = map_of(MCA(supplementary_columns=["job"]).fit(survey)), map_of(MCA().fit(survey.iloc[:, :18]))
-    assert drawn(with_it)["Supplementary categories"][:, 0].max() > 1.5 * without.extent[1, 0]
-    assert_allclose(with_it.extent, without.extent)
+    assert with_it.layers[1].coordinates[:, 0].max() > 1.5 * without.extent[1, 0]
+    assert_allclose(np.ptp(with_it.places(with_it.framed), axis=0), np.ptp(without.extent, axis=0))
+    assert without.extent[1, 0] < drawn(with_it)["Supplementary categories"][:, 0].max() < 1.2 * without.extent[1, 0]
 
 
 def test_individuals_get_a_map_of_their_own_where_they_would_hide_categories():
@@ -357,3 +358,27 @@ def test_fitting_imports_no_plotting_library():
         "sys.exit('matplotlib' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_long_labels_that_would_be_cut_alike_keep_their_differences():
+    stem = "How satisfied were you, all things considered, with the {} that you got on your {} visit "
+    stem += "to one of our many shops"
+    names = [stem.format(what, when) for what in ("advice", "service") for when in ("first", "last")]
+    layer = map_of(CA().fit(ordinate.datasets.load("housetasks").set_axis(names, axis=1))).layers[1]
+    texts = [layer.text(at) for at in range(4)]
+    assert texts[0] == "How satisfied ...advice that you got on your first... of our many shops"
+    assert len(set(texts)) == 4
+
+
+def test_a_rare_row_far_out_is_drawn_at_the_edge_in_its_own_direction():
+    table = pd.DataFrame(
+        [[60, 50, 40, 1], [40, 60, 50, 2], [50, 40, 60, 0], [0, 1, 0, 3]], [*"abc", "odd"], [*"xyz", "rare"]
+    )
+    model = CA().fit(table)
+    picture, place = map_of(model), model.rows_.coordinates[3]
+    assert [mask.tolist() for mask in picture.at_edge] == [[False, False, False, True]] * 2
+    assert np.ptp(picture.extent, axis=0).max() < 0.2 * np.abs(place).max()
+    assert_allclose(picture.positions[0][3] / np.linalg.norm(picture.positions[0][3]), place / np.linalg.norm(place))
+    assert len(picture.curves_of("pointer")) == 2
+    assert f"odd at {place[0]:.3g}, {place[1]:.3g}" in " ".join(picture.notes)
+    assert_allclose(map_of(model, selection=Selection(["odd"])).positions[0], model.rows_.coordinates)

@@ -336,3 +336,35 @@ def test_200000_points_are_drawn_in_a_small_file(opened, written):
     assert (blue.argmax(), red.argmax(), max(blue.min(), red.min()) < 0.6) == (2, 0, True)
     page.mouse.move(*places[1] + np.array([0, 15]))
     assert tooltip(page)[:2] == ["An individual", "Individuals: 1"]
+
+
+def test_a_trail_is_read_and_hidden_with_its_point(opened, tmp_path):
+    counts = [[60, 30, 10, 20, 30, 50], [30, 50, 20, 30, 52, 20], [20, 20, 60, 21, 20, 60]]
+    lines = pd.MultiIndex.from_product(
+        [["Arno", "Brio", "Calla"], ["before", "after"], [*"xyz"]], names=["brand", "wave", "why"]
+    )
+    records = lines.to_frame(index=False).assign(n=np.ravel(counts))
+    with pytest.warns(ordinate.OrdinateWarning):
+        study = ordinate.analyse(records, rows="brand", columns="why", counts="n", by="wave", out=tmp_path / "out")
+    page = opened(tmp_path / "out/report.html")
+    expect(page.locator("#moves")).to_contain_text("'Arno' moved from 'before' to 'after'")
+    assert [len(seen(page, f"#map .{role}")) for role in ("move", "step")] == [1, 2]
+    page.mouse.move(*pixels(page, study.places.loc[1, ["dim1", "dim2"]].astype(float)))
+    assert tooltip(page)[0] == "Arno: after"
+    assert {"before", "after"} <= labels(page)
+    page.get_by_role("checkbox", name="Arno").uncheck()
+    assert not len(seen(page, "#map .move"))
+    assert not {"Arno", "before", "after"} & labels(page)
+
+
+def test_a_rare_point_at_the_edge_tells_where_it_lies(opened, written):
+    table = pd.DataFrame(
+        [[60, 50, 40, 1], [40, 60, 50, 2], [50, 40, 60, 0], [0, 1, 0, 3]], [*"abc", "odd"], [*"xyz", "rare"]
+    )
+    model = CA().fit(table)
+    page = opened(written(model))
+    assert {"odd", "rare"} <= labels(page)
+    assert len(seen(page, "#map .pointer")) == 2
+    page.mouse.move(*seen(page, "#map .label").set_index("text").loc["odd", ["x", "y"]])
+    assert f"Dimension 1: {model.rows_.coordinates[3, 0]:.3g}" in tooltip(page)[2]
+    assert tooltip(page)[-1] == "It lies farther out than it is drawn."

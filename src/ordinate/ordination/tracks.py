@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ordinate.linalg.arrays import Mask, Matrix, Vector
+from ordinate.linalg.arrays import Mask, Matrix, Positions, Vector
 
 LEVEL = 0.05
 
@@ -45,18 +45,21 @@ class Tracks:
         """The whole move of a run, on the tested axes."""
         return np.asarray((self.places[run.point, run.end] - self.places[run.point, run.start])[self.axes])
 
+    def p_values_of(self, run: Run) -> Vector:
+        return self.p_values[run.point, run.start : run.end]
+
     @cached_property
     def runs(self) -> list[Run]:
-        """The real moves, the longest first."""
+        """The real moves, the clearest first."""
         runs: list[Run] = []
         for point, wave in np.argwhere(self.is_real).tolist():
             step = Run(point, wave, wave + 1)
             if runs and (runs[-1].point, runs[-1].end) == (point, wave) and self.shift(runs[-1]) @ self.shift(step) > 0:
                 step = replace(step, start=runs.pop().start)
             runs.append(step)
-        return sorted(runs, key=lambda run: -np.linalg.norm(self.shift(run)))
+        return sorted(runs, key=lambda run: (self.p_values_of(run).min(), -np.linalg.norm(self.shift(run))))
 
-    def of_points(self, points: slice) -> "Tracks":
+    def of_points(self, points: Positions) -> "Tracks":
         return Tracks(self.places[points], self.bases[points], self.masses[points], self.p_values[points], self.axes)
 
     def only(self, shown: Mask) -> "Tracks":

@@ -56,7 +56,7 @@ class Map(Plane):
     @cached_property
     def extent(self) -> Matrix:
         """The lower left and upper right corners of what must be in the frame, the origin included."""
-        lines = (curve.xy for curve in self.curves if curve.role not in ("path", "step"))
+        lines = (curve.xy for curve in self.curves if curve.role != "path")
         everything = np.concatenate([np.zeros((1, 2)), self.places(self.framed), *lines])
         return np.array([everything.min(axis=0), everything.max(axis=0)])
 

@@ -21,7 +21,7 @@ _CROWD = 1_000
 _FEW_LABELS = 25
 _LIGHT = 0.2
 """A point is rare if it has less than this share of the mean mass of its kind."""
-_FAR, _MOST_FAR = 1.0, 3
+_FAR, _MOST_FAR = 1.0, 8
 """A rare point is far out if it lies this many widths beyond the others, and few others do."""
 _BEYOND_EDGE = 0.08
 _BELOW_LABELS = 1.9
@@ -124,9 +124,8 @@ class Plane:
         if layer.kind not in ("rows", "columns") or layer.is_magnified:
             return np.zeros(len(layer), dtype=bool)
         usual_mass = next(other for other in self.layers if other.kind == layer.kind).points.weights.mean()
-        return np.asarray(layer.points.weights < _LIGHT * usual_mass) | (
-            False if layer.is_rare is None else layer.is_rare
-        )
+        is_light = np.asarray(layer.points.weights < _LIGHT * usual_mass)
+        return is_light if layer.is_rare is None else is_light | layer.is_rare
 
     def _beyond(self, masks: list[Mask], others: list[Mask], widths: float) -> list[Mask]:
         """Of the marked points, those that lie more than so many of the others' widths outside them."""

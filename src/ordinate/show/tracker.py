@@ -125,8 +125,9 @@ class Tracker:
             too_few = "A test needs the equal of five independent respondents or clusters in both waves."
             yield Message.of("No move could be tested. {} {}", too_few, self.assumption)
             return
-        moves = f"{counted(tested, 'move')} from one wave to the next, {on_axes(tracks.axes)}"
-        text = f"Of {moves}, {f'{real:,}' if real else 'none'} {'are' if real > 1 else 'is'} more than chance."
+        moves = f"{counted(tested, 'move')} from one wave to the next"
+        some = f"{real:,} are" if real > 1 else "1 is" if real else "none is"
+        text = f"Of {moves}, {some} more than chance {on_axes(tracks.axes)}."
         if untested := tracks.p_values.size - tested:
             text += f" Another {untested:,} had too few respondents or clusters in a wave to be tested."
         if len(self.waves) > 2:
@@ -137,11 +138,11 @@ class Tracker:
         runs = self.tracks.runs
         yield from map(self._story, runs, self.changes)
         if untold := sum(run.end - run.start for run in runs[len(self.changes) :]):
-            yield f"The table of moves has {counted(untold, 'shorter one')}."
+            yield f"The table of moves has {untold:,} more."
 
     def _story(self, run: Run, changes: Sequence[Change]) -> str:
         start, end = (label_text(self.waves.index[wave]) for wave in (run.start, run.end))
-        p, is_long = self.tracks.p_values[run.point, run.start : run.end].max(), run.end > run.start + 1
+        p, is_long = self.tracks.p_values_of(run).max(), run.end > run.start + 1
         chance = "p < 0.001" if p < 0.001 else f"p {'≤' if is_long else '='} {p:.2g}"
         ways = [
             f"{way} {' and '.join(change.worded(self.codebook, self.whole) for change in named)}"

@@ -17,7 +17,7 @@ from ordinate.show.summary import label_text
 Source = Literal["rows", "supplementary_rows", "everyone", "segments", "supplementary_columns"]
 _MOST_TRAILS = 30
 _ALL_COLOURED, _MOST_COLOURED = 20, 10
-_NAMED_RUNS = 12
+_NAMED_RUNS = 6
 
 
 def on_axes(axes: list[int]) -> str:
@@ -32,12 +32,13 @@ def with_trails(
     hosts: dict[int, Codes] = {}
     if "everyone" in sources:
         labels = sources["everyone"].append(sources.get("segments", []))
-        layers.append(_group_means(tracks, labels, layers[0].points.deviations, stretch))
-        hosts[len(layers) - 1] = np.arange(len(labels))
+        known = np.flatnonzero(np.isfinite(tracks.places[: len(labels), :, 0]).any(axis=1))
+        layers.append(_group_means(tracks.of_points(known), labels[known], layers[0].points.deviations, stretch))
+        hosts[len(layers) - 1] = known
     for source, labels in sources.items():
         hosts |= {at: first + np.arange(len(labels)) for at, layer in enumerate(layers) if layer.source == source}
         first += len(labels)
-    if not hosts:
+    if not any(map(len, hosts.values())):
         return picture
     names = {
         point: layers[at].full_text(row) for at, points in hosts.items() for row, point in enumerate(points.tolist())
@@ -45,7 +46,9 @@ def with_trails(
     movers = [point for point in dict.fromkeys(run.point for run in tracks.runs) if point in names]
     others = sorted(names.keys() - {*movers}, key=lambda point: -tracks.masses[point].sum())
     drawn = np.sort([*movers, *others][:_MOST_TRAILS])
+    # With everyone last, segments have the colours of their own map.
     coloured = sorted(names if len(names) <= _ALL_COLOURED else movers[:_MOST_COLOURED])
+    coloured.sort(key=lambda point: point == 0 and "everyone" in sources)
     codes = np.full(len(tracks.places), REST)
     codes[coloured] = np.arange(len(coloured))
     groups = Groups("Trails", tuple(names[point] for point in coloured), codes, "others")
@@ -59,16 +62,19 @@ def with_trails(
     if "everyone" not in sources:
         stretch = layers[next(iter(hosts))].stretch
     stops = _stops(tracks, drawn, names, waves, layers[0].points.deviations, groups)
-    some = f"Trails are drawn for {len(drawn)} of {len(names):,} points, the movers first." * (len(drawn) < len(names))
+    remarks = list(picture.remarks)
+    if len(drawn) < len(names):
+        remarks.append(f"Trails are drawn for {len(drawn)} of {len(names):,} points, the movers first.")
+    if len(stops) < np.count_nonzero(tracks.masses[drawn]):
+        remarks.append(f"A trail leaves out the waves in which it has under {FEWEST_TO_FRAME} respondents.")
     layers += [replace(stops, stretch=stretch)] if len(stops) else []
-    return replace(picture, layers=tuple(layers), remarks=(*picture.remarks, some), ellipses=False)
+    return replace(picture, layers=tuple(layers), remarks=tuple(remarks), ellipses=False)
 
 
 def _group_means(tracks: Tracks, labels: pd.Index, deviations: Vector, stretch: Vector | float) -> Layer:
     """Everyone and the segments, over all the waves in which they are shown."""
-    places = tracks.places[: len(labels)]
-    masses = tracks.masses[: len(labels)] * np.isfinite(places[:, :, 0])
-    centres = ratio((np.nan_to_num(places) * masses[:, :, None]).sum(axis=1), masses.sum(axis=1)[:, None])
+    masses = tracks.masses * np.isfinite(tracks.places[:, :, 0])
+    centres = ratio((np.nan_to_num(tracks.places) * masses[:, :, None]).sum(axis=1), masses.sum(axis=1)[:, None])
     zeros = np.zeros(len(labels))
     return Layer("Groups", "means", Points(labels, centres, zeros, zeros, deviations), stretch=stretch)
 
@@ -76,7 +82,11 @@ def _group_means(tracks: Tracks, labels: pd.Index, deviations: Vector, stretch: 
 def _stops(
     tracks: Tracks, drawn: Codes, names: Mapping[int, str], waves: pd.Index, deviations: Vector, groups: Groups
 ) -> Stops:
-    is_shown: Mask = np.isfinite(tracks.places[:, :, 0]) & np.isin(np.arange(len(tracks.places)), drawn)[:, None]
+    # The place of a handful jumps about, and would draw the eye more than any real move.
+    is_shown: Mask = tracks.bases >= FEWEST_TO_FRAME
+    is_shown[:, 1:] |= tracks.is_real
+    is_shown[:, :-1] |= tracks.is_real
+    is_shown &= np.isfinite(tracks.places[:, :, 0]) & np.isin(np.arange(len(tracks.places)), drawn)[:, None]
     points, times = np.nonzero(is_shown)
     is_end = np.zeros_like(is_shown)
     for run in tracks.runs[:_NAMED_RUNS]:
@@ -92,7 +102,6 @@ def _stops(
         Points(labels, tracks.places[is_shown], zeros, zeros, deviations),
         groups.take(points),
         is_named=False,
-        is_rare=((tracks.bases < FEWEST_TO_FRAME) & ~is_end)[is_shown],
         waves=times,
         is_end=is_end[is_shown],
         steps=steps,

@@ -125,12 +125,12 @@ class Findings:
         X = rows.X if model.ordination_.has_individuals or rows.colour is not None else None
         y = rows.colour if rows.colour is not None or X is None else rows.y
         maps = maps_of(model, X, y, rows.weights, rows.clusters, is_named, **settings)
-        if self.tracker:
-            # Individuals would hide the trails, and so have a map of their own.
-            if maps["map"].layers[0].kind == "individuals":
-                maps["individuals"] = replace(maps["map"], title=f"{maps['map'].title}: individuals")
-                maps["map"] = map_of(model, **settings)
+        if self.tracker and maps["map"].layers[0].kind != "individuals":
             maps["map"] = self.tracker.on_map(maps["map"])
+        elif self.tracker and "show" not in settings:
+            # Individuals would hide the trails, and so have a map of their own.
+            maps["individuals"] = replace(maps["map"], title=f"{maps['map'].title}: individuals")
+            maps["map"] = self.tracker.on_map(map_of(model, **settings))
         if self.segments:
             maps["segments"] = self.segments.map(rows.X, rows.y, settings["dims"], is_named, anonymous=not is_named)
         return maps

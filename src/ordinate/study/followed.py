@@ -59,8 +59,11 @@ class Followed(ABC):
     def batches(self) -> Iterator[Batch]: ...
 
     @abstractmethod
-    def means(self, sums: Vector, mass: float, everyone: float) -> Matrix:
-        """From the `traits` of a point in a wave, give the figures to quote in a row, and others that must agree."""
+    def means(self, sums: Vector, mass: float, weight: float, everyone: float) -> Matrix:
+        """Give a row of figures to quote for a point in a wave, and rows of others that must rise and fall with them.
+
+        The point has these `sums` of traits, this `mass` and this `weight` of rows, and its wave that of `everyone`.
+        """
 
 
 class TableRows(Followed):
@@ -82,7 +85,7 @@ class TableRows(Followed):
         for frame, table in self.cells.batches("Following waves"):
             rows, size = Inputs.of(None, frame, columns), len(frame)
             # Every record counts in the size of its wave, though it may have ticked nothing.
-            nothing = np.zeros((size, 1 + self.directions.shape[1])), sparse.csr_array((size, len(self.traits) + 1))
+            nothing = np.zeros((size, 1 + self.directions.shape[1])), sparse.csr_array((size, len(self.traits)))
             everyone = Sightings(np.arange(size), np.full(size, EVERYONE), *nothing)
             repeats = frame[self.counts].to_numpy(float) if self.counts else None
             yield Batch(rows, repeats, [everyone, *([self._sightings(table)] if table else [])])
@@ -100,13 +103,11 @@ class TableRows(Followed):
         profiles = sparse.csr_array(entries, shape=(len(starts), len(self.traits)))
         records, rows = np.divmod(pairs[starts], height)
         parts = profiles @ np.column_stack([np.ones(len(self.traits)), self.directions])
-        respondents = sparse.csr_array(np.ones((len(starts), 1)))
-        return Sightings(records, points[rows] + 1, parts, sparse.hstack([profiles, respondents], format="csr"))
+        return Sightings(records, points[rows] + 1, parts, profiles)
 
-    def means(self, sums: Vector, mass: float, everyone: float) -> Matrix:
+    def means(self, sums: Vector, mass: float, weight: float, everyone: float) -> Matrix:
         """A column's share of a row's profile can rise while fewer respondents give it, so both are looked at."""
-        shares = sums[:-1] / mass
-        return np.array([shares, sums[:-1] / everyone] if self.is_grid else [sums[:-1] / sums[-1], shares])
+        return np.array([ratio(sums, base) for base in ((mass, everyone) if self.is_grid else (weight, mass))])
 
 
 class Groups(Followed):
@@ -154,7 +155,7 @@ class Groups(Followed):
         for name, levels in self.levels.items():
             yield Variable(name, tuple(levels)).encode(X[name])[0], len(levels)
 
-    def means(self, sums: Vector, mass: float, everyone: float) -> Matrix:
+    def means(self, sums: Vector, mass: float, weight: float, everyone: float) -> Matrix:
         amounts, gaps = np.split(sums, 2)
         return np.where(gaps < mass * (1 - 1e-9), ratio(amounts, mass - gaps), np.nan)[None]
 

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ordinate.data.categories import NOT_TICKED
+from ordinate.data.categories import MISSING, NOT_TICKED
 from ordinate.data.design import Design
 from ordinate.data.frames import Labels
-from ordinate.linalg.arrays import Matrix
+from ordinate.linalg.arrays import Codes, Matrix
 from ordinate.linalg.tables import membership
-from ordinate.messages import InputError, Message, Notice, Private, counted, listed, quoted, warn
+from ordinate.messages import InputError, Message, Notice, Private, counted, listed, named, quoted, warn
 from ordinate.methods.method import Method
 from ordinate.methods.segments import Segments
 from ordinate.ordination.tracks import Run, Tracks
@@ -28,6 +28,8 @@ from ordinate.study.records import Data
 from ordinate.study.wave_order import in_order
 
 _MOST_WAVES = 500
+_SURELY_SEEN = 10
+"""An answer that so many of a wave are expected to give is not absent from it by chance."""
 _NAMED_EACH_WAY = 2
 _LEAST_PULL = 1 / 3
 """A trait is named if it does this much of what the strongest does to move a point."""
@@ -72,6 +74,7 @@ def tracker_of(model: Method, data: Data, columns: Columns, segments: Segments |
     sizes = pd.DataFrame(
         {"base": whole_if_so(totals.bases[order]), "weight": totals.weights[order]}, totals.dtype.categories[order]
     )
+    totals.warn_of_absent_traits(tracks, order)
     changes = [totals.changes(tracks, run, order) for run in tracks.runs[:TOLD_RUNS]]
     if "everyone" not in followed.sources:
         tracks = tracks.of_points(slice(EVERYONE + 1, None))
@@ -113,6 +116,7 @@ class _Totals:
         self.points = sum(map(len, followed.sources.values())) + ("everyone" not in followed.sources)
         self.seen: dict[int, None] = {}
         self.traits: sparse.csr_array | None = None
+        """For each point in each wave, the sums of its traits and then of its rows' weights."""
         # The last entry is for the rows that have no wave, whose code is -1.
         self.bases, self.weights = np.zeros(_MOST_WAVES + 2), np.zeros(_MOST_WAVES + 2)
 
@@ -125,7 +129,8 @@ class _Totals:
             np.add.at(self.weights, waves, weights)
             for seen in batch.sightings:
                 cells = self._cell(seen.points, waves[seen.rows])
-                traits = membership(cells, weights[seen.rows], int(self._cell(self.points, -1))).tocsr() @ seen.traits
+                summing = membership(cells, weights[seen.rows], int(self._cell(self.points, -1))).tocsr()
+                traits = sparse.hstack([summing @ seen.traits, sparse.csr_array(summing.sum(axis=1)[:, None])], "csr")
                 self.traits = traits if self.traits is None else self.traits + traits
                 yield sample.sums(seen.rows, seen.points, seen.parts, self.axes)
 
@@ -158,18 +163,34 @@ class _Totals:
             warn(Notice.of("lone_wave", template, counted(len(lone), "wave"), Private(f": {listed(lone)}"), warns=True))
         return kept
 
+    def _means(self, points: Codes | int, wave: int, mass: float) -> Matrix:
+        assert self.traits is not None
+        sums = self.traits[np.atleast_1d(self._cell(points, wave))].sum(axis=0)
+        return self.followed.means(sums[:-1], mass, sums[-1], self.weights[wave])
+
+    def warn_of_absent_traits(self, tracks: Tracks, order: list[int]) -> None:
+        """A question that a wave did not ask moves every point, and no test can tell that from a change of mind."""
+        followed, points = self.followed, np.arange(self.points)
+        means = np.array([self._means(points, wave, tracks.masses[:, at].sum())[0] for at, wave in enumerate(order)])
+        is_gap = np.array([isinstance(label, tuple) and label[-1] == MISSING for label in followed.traits])
+        is_usual = np.outer(self.bases[order], means.mean(axis=0)) >= _SURELY_SEEN
+        is_absent = np.isnan(means) | ((means == 0) & is_usual & followed.is_share & ~is_gap)
+        if is_absent.any():
+            template = (
+                "No one has {} in the wave {}, unlike in others. If the question changed, that makes moves which are "
+                "no change of mind: leave it out with {option:exclude}, or show it as {option:supplementary}."
+            )
+            traits = [
+                label[0] if isinstance(label, tuple) and label[-1] == "" else label
+                for label in followed.traits[is_absent.any(axis=0)]
+            ]
+            waves = self.dtype.categories[order][is_absent.any(axis=1)].tolist()
+            warn(Notice.of("not_in_wave", template, named(traits, 5), listed(waves, 3), warns=True))
+
     def changes(self, tracks: Tracks, run: Run, order: list[int]) -> list[Change]:
         """Find the traits that did most to make a move. Each truly rose if it lies ahead, or fell if it lies behind."""
         followed = self.followed
-        assert self.traits is not None
-        before, after = (
-            followed.means(
-                self.traits[[self._cell(run.point, order[wave])]].toarray()[0],
-                tracks.masses[run.point, wave],
-                self.weights[order[wave]],
-            )
-            for wave in (run.start, run.end)
-        )
+        before, after = (self._means(run.point, order[at], tracks.masses[run.point, at]) for at in (run.start, run.end))
         rises = after[0] - before[0]
         pulls = np.nan_to_num(rises * (followed.directions[:, tracks.axes] @ tracks.shift(run)))
         pulls *= (np.sign(after - before) == np.sign(rises)).all(axis=0)

@@ -238,7 +238,7 @@ def test_the_means_in_a_sentence_are_of_given_answers():
     assert story.startswith("'age: young' moved from '2023' to '2024'")
     assert len(named) == 2
     for name, *figures in named:
-        assert figures == [f"{mean:.3g}" for mean in means[name]]
+        assert figures == [f"{mean:z.2f}" for mean in means[name]]
 
 
 def test_an_absent_point_and_few_clusters_get_no_test():
@@ -293,6 +293,12 @@ def test_the_place_of_a_handful_is_kept_back():
         assert list(places["dim1"].notna()) == [True, row_labels]
         assert np.isfinite(moves["distance"]) == row_labels
         assert np.isnan(moves["p"])
+
+
+def test_a_tracker_with_no_place_to_show_still_has_its_map():
+    study = ordinate.analyse(PEOPLE.iloc[297:303], "pca", by="wave")
+    assert study.places["dim1"].isna().all()
+    assert [layer["name"] for layer in interactive_map(study.maps()["map"])["layers"]] == ["Variables"]
 
 
 @pytest.mark.parametrize(

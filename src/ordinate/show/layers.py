@@ -84,6 +84,11 @@ class Layer:
         return self.points.is_supplementary
 
     @property
+    def has_units(self) -> bool:
+        """Whether the points are drawn in their own units, and not scaled to fit among others."""
+        return self.kind != "variables" and not self.is_magnified
+
+    @property
     def follows_rows(self) -> bool:
         """Whether these are the means of the groups that colour the individuals, and so need no legend of their own."""
         return self.kind == "means" and self.colouring is not None

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ordinate.linalg.arrays import Mask, Matrix, Vector
+from ordinate.show.edges import at_edge_of, far_out
 from ordinate.show.importance import importance, must_label
 from ordinate.show.layers import Layer, Stops
 from ordinate.show.regions import Bootstrap
@@ -19,11 +20,6 @@ _GOLDEN = (np.sqrt(5) - 1) / 2
 _PRECEDENCE = {"means": 6, "variables": 3}
 _CROWD = 1_000
 _FEW_LABELS = 25
-_LIGHT = 0.2
-"""A point is rare if it has less than this share of the mean mass of its kind."""
-_FAR, _MOST_FAR = 1.0, 8
-"""A rare point is far out if it lies this many widths beyond the others, and few others do."""
-_BEYOND_EDGE = 0.08
 _BELOW_LABELS = 1.9
 
 
@@ -57,12 +53,10 @@ class Plane:
     def positions(self) -> list[Matrix]:
         """For each layer, where its points are drawn. On a line the second coordinate only keeps them apart."""
         flat = [self._flat(layer) * self.magnification(layer) for layer in self.layers]
-        if any(mask.any() for mask in self.at_edge):
-            low, high = _corners(np.concatenate([xy[mask] for xy, mask in zip(flat, self.framed, strict=True)]))
-            room = _BEYOND_EDGE * (high - low).max()
-            for xy, mask in zip(flat, self.at_edge, strict=True):
-                # Each keeps its direction from the origin.
-                xy[mask] /= np.maximum(xy[mask] / (high + room), xy[mask] / (low - room)).max(axis=1, keepdims=True)
+        for xy, far in zip(flat, self.at_edge, strict=True):
+            if far.any():
+                framed = np.concatenate([part[mask] for part, mask in zip(flat, self.framed, strict=True)])
+                xy[far] = at_edge_of(framed, xy[far])
         return [np.column_stack([x, self._lanes(at)]) for at, x in enumerate(flat)] if self.is_line else flat
 
     @cached_property
@@ -105,38 +99,9 @@ class Plane:
     @cached_property
     def at_edge(self) -> list[Mask]:
         """The rare points that lie so far out that they are drawn at the edge. Naming any points brings them in."""
-        rare = [self._rare(layer) & labelled for layer, labelled in zip(self.layers, self.labelled, strict=True)]
-        if self.selection.has_names or not any(mask.any() for mask in rare):
-            return [np.zeros_like(mask) for mask in rare]
-        light = [self._rare(layer) for layer in self.layers]
-        far = self._beyond(rare, [usual & ~mask for usual, mask in zip(self._usual, light, strict=True)], _FAR)
-        # Rare points that lie near widen the frame, and may so bring the far ones within reach.
-        others = [usual & ~mask for usual, mask in zip(self._usual, far, strict=True)]
-        far = self._beyond(far, others, 0.75 * _FAR)
-        if sum(mask.sum() for mask in far) > _MOST_FAR:
-            far, others = [np.zeros_like(mask) for mask in rare], self._usual
-        unframed = self._beyond(
-            [mask & ~usual for mask, usual in zip(rare, self._usual, strict=True)], others, _BEYOND_EDGE
-        )
-        return [mask | more for mask, more in zip(far, unframed, strict=True)]
-
-    def _rare(self, layer: Layer) -> Mask:
-        if layer.kind not in ("rows", "columns") or layer.is_magnified:
-            return np.zeros(len(layer), dtype=bool)
-        usual_mass = next(other for other in self.layers if other.kind == layer.kind).points.weights.mean()
-        is_light = np.asarray(layer.points.weights < _LIGHT * usual_mass)
-        return is_light if layer.is_rare is None else is_light | layer.is_rare
-
-    def _beyond(self, masks: list[Mask], others: list[Mask], widths: float) -> list[Mask]:
-        """Of the marked points, those that lie more than so many of the others' widths outside them."""
-        low, high = _corners(self._unscaled(others))
-        room = widths * (high - low).max()
-        flat = [self._flat(layer) for layer in self.layers]
-        # Others that all but coincide would make no map of their own.
-        return [
-            mask & ((xy < low - room) | (xy > high + room)).any(axis=1) & (np.abs(xy).max(axis=1) < 1e6 * room)
-            for xy, mask in zip(flat, masks, strict=True)
-        ]
+        if self.selection.has_names:
+            return [np.zeros_like(mask) for mask in self.labelled]
+        return far_out(self.layers, self.shown_axes, self._usual, self.labelled)
 
     @cached_property
     def _usual(self) -> list[Mask]:
@@ -198,14 +163,9 @@ class Plane:
 
     @cached_property
     def _unscaled_points(self) -> Matrix:
-        return self._unscaled(self.framed)
-
-    def _unscaled(self, masks: list[Mask]) -> Matrix:
-        """Of the marked points, those that are drawn in their own units."""
+        """The points that are drawn in their own units."""
         parts = [
-            self._flat(layer)[mask]
-            for layer, mask in zip(self.layers, masks, strict=True)
-            if layer.kind != "variables" and not layer.is_magnified
+            self._flat(layer)[framed] for layer, framed in zip(self.layers, self.framed, strict=True) if layer.has_units
         ]
         return np.concatenate([np.empty((0, len(self.dims))), *parts])
 
@@ -256,11 +216,6 @@ def _precedence(layer: Layer) -> Vector | int:
     if layer.has_trail is not None:
         return 9 * layer.has_trail
     return _PRECEDENCE.get(layer.kind, -int(layer.is_supplementary))
-
-
-def _corners(xy: Matrix) -> tuple[Vector, Vector]:
-    """The lowest and the highest corner of the box around some points and the origin."""
-    return xy.min(axis=0, initial=0.0), xy.max(axis=0, initial=0.0)
 
 
 def _strays(xy: Matrix) -> Mask:

@@ -1,5 +1,6 @@
 """What a tracker found: its tables, and who moved towards what, in words."""
 
+import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,9 +36,8 @@ class Change:
 
     def worded(self, codebook: Codebook, whole: str) -> str:
         """The two figures have as many digits as it takes to tell them apart."""
-        styles = [f".{digits}%" for digits in range(5)] if self.is_share else [f",.{at}g" for at in range(3, 16)]
-        if not self.is_share and max(abs(self.before), abs(self.after)) >= 999:
-            styles.insert(0, ",.0f")
+        fewest = 0 if self.is_share else max(2 - math.floor(math.log10(max(abs(self.before), abs(self.after)))), 0)
+        styles = [f"z,.{digits}{'%' if self.is_share else 'f'}" for digits in range(fewest, fewest + 12)]
         texts = [(format(self.before, style), format(self.after, style)) for style in styles]
         before, after = next((pair for pair in texts if pair[0] != pair[1]), texts[-1])
         name = label_text(codebook.title(self.trait))

@@ -33,12 +33,13 @@ def with_trails(
     if "everyone" in sources:
         labels = sources["everyone"].append(sources.get("segments", []))
         known = np.flatnonzero(np.isfinite(tracks.places[: len(labels), :, 0]).any(axis=1))
-        layers.append(_group_means(tracks.of_points(known), labels[known], layers[0].points.deviations, stretch))
-        hosts[len(layers) - 1] = known
+        if len(known):
+            hosts[len(layers)] = known
+            layers.append(_group_means(tracks.of_points(known), labels[known], layers[0].points.deviations, stretch))
     for source, labels in sources.items():
         hosts |= {at: first + np.arange(len(labels)) for at, layer in enumerate(layers) if layer.source == source}
         first += len(labels)
-    if not any(map(len, hosts.values())):
+    if not hosts:
         return picture
     names = {
         point: layers[at].full_text(row) for at, points in hosts.items() for row, point in enumerate(points.tolist())

@@ -80,7 +80,7 @@ class Layout:
         if len(codes) < size or len(written) < len(places) or (codes == _END).any():
             return None
         meanings = np.where(np.arange(256) < _END, np.arange(256) - self.bias, np.nan)
-        values = meanings[np.ascontiguousarray(codes.reshape(self.cases, -1).T)]
+        values: Matrix = meanings[np.ascontiguousarray(codes.reshape(self.cases, -1).T)]
         cases, slots = np.divmod(places, len(self.is_number))
         values[slots, cases] = _with_gaps(written[: len(places)])
         return values if all(self.is_number) else values[self.is_number]
@@ -104,7 +104,7 @@ def _written_out(octets: Codes) -> Codes:
     follow = np.bitwise_count((octets == _WRITTEN_OUT).view(np.uint64)).ravel()
     edges, asking, end = np.zeros(len(octets) + 10, np.int8), np.flatnonzero(follow), 0
     # A value may itself hold the byte that asks, so each word depends on those before it.
-    for at, count in zip(memoryview(asking), memoryview(follow[asking]), strict=True):
+    for at, count in zip(asking.data, follow[asking].data, strict=True):
         if at >= end:
             end = at + 1 + count
             edges[at + 1], edges[end] = 1, -1

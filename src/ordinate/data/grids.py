@@ -105,5 +105,4 @@ def ticks_among(answers: Iterable[Hashable], entry: Entry) -> list[Hashable]:
 
 
 def _means_no(level: object, entry: Entry) -> bool:
-    code = next((code for code, label in entry.labels.items() if label == level), None)
-    return code == "0" if "0" in entry.labels else bool(_NO.fullmatch(str(level).strip()))
+    return level == entry.labels["0"] if "0" in entry.labels else bool(_NO.fullmatch(str(level).strip()))

@@ -135,8 +135,10 @@ def _of_numbers(columns: Columns, numbers: list[str], answers: list[str]) -> Cho
         is_count, (least, greatest) = np.full(len(numbers), scale[0] >= 0), scale
     if is_count.all() and rows >= _FEW_ROWS and least >= 1 and greatest <= _LONGEST_SCALE and not columns.scan.numeric:
         return Chosen("mca", f"the numbers are all whole and from 1 to {greatest:g}, as coded answers are")
-    # The rows of a table of counts have no weights, and its CA imputes nothing.
-    may_be_counts = all(name in ANALYSES["ca"].options and name != "weight" for name in columns.plan.given())
+    # The rows of a table of counts have no weights or waves, and its CA imputes nothing.
+    may_be_counts = all(
+        name in ANALYSES["ca"].options and name not in ("weight", "by") for name in columns.plan.given()
+    )
     if answers and may_be_counts and is_count.sum() >= 10 and found.zeros[is_count].mean() >= 1 / 3 and greatest > 1:
         others = [*answers, *(name for name, counts in zip(numbers, is_count, strict=True) if not counts)]
         raise ask(

@@ -24,6 +24,7 @@ from ordinate.study.cluster import connected
 from ordinate.study.columns import NO_NAMES, Columns
 from ordinate.study.grids import grid_among, lone_lines
 from ordinate.study.plan import CROSSING, Plan
+from ordinate.study.record_cells import RecordCells
 from ordinate.study.tastings import tick_boxes
 
 Part = TypeVar("Part")
@@ -31,13 +32,18 @@ Sides: TypeAlias = tuple[list[object], list[object]]
 
 
 def is_crossing(plan: Plan) -> bool:
-    return bool(plan.analysis == "ca" and (plan.given(CROSSING) or plan.weight))
+    return bool(plan.analysis == "ca" and (plan.given(CROSSING) or plan.weight or plan.by))
 
 
 def _check(columns: Columns) -> None:
     plan = columns.plan
     if plan.grid and (plan.rows or plan.columns):
         raise InputError.of("{option:grid} gives the rows and the columns, so drop {option:rows} and {option:columns}.")
+    if plan.by and not (plan.grid or plan.rows or plan.columns):
+        raise InputError.of(
+            "{option:by} needs the records behind a table. Cross them with {option:rows} and {option:columns}, and "
+            "{option:counts} if a line stands for several, or tabulate their ticks with {option:grid}."
+        )
     if not plan.grid and not (plan.rows and plan.columns):
         raise InputError.of(
             "Cross-tabulating records needs both {option:rows} and {option:columns}, or {option:grid}. "
@@ -63,12 +69,15 @@ def crossed(columns: Columns) -> tuple[Crosstab | pd.DataFrame, Sides]:
     scan, weight, counts = columns.scan, columns.weight, columns.one(plan.counts)
     design = {name: column for name, column in (("clusters", columns.clusters), ("strata", columns.strata)) if column}
     amounts = list(filter(None, (weight, counts)))
-    answers, tabulate, remark = _answers(columns, [*amounts, *design.values()])
+    waves = [columns.waves] if columns.waves else []
+    answers, tabulate, remark = _answers(columns, [*amounts, *design.values(), *waves])
     columns.analysed = answers
     if len({*answers, *amounts}) < len(answers + amounts):
         raise InputError("The rows, the columns, the weight and the counts must be different columns.")
-    keys = list(dict.fromkeys([*answers, *design.values()]))
-    table = FileTable(scan, keys + amounts, categorical=set(design.values()) - set(answers), coded=answers)
+    if columns.waves in (*answers, *amounts):
+        raise InputError.of("{} cannot be in the table and give its waves too. Check {option:by}.", listed(waves))
+    keys = list(dict.fromkeys([*answers, *design.values(), *waves]))
+    table = FileTable(scan, keys + amounts, categorical=set(keys) - set(answers), coded=answers)
     for name in amounts:
         table.require_numbers(name, "Weights and counts must be numbers.")
         if name == weight and table.first_gap([name])[0]:
@@ -78,12 +87,15 @@ def crossed(columns: Columns) -> tuple[Crosstab | pd.DataFrame, Sides]:
         require_counts(table, [name])
         refuse_negative(scan, name, table.decimal)
     whole = partial(tabulate, sample_weight=weight, counts=counts, **design)
-    if plan.resamples and (weight or design or len(answers) > 2):
+    columns.cells = RecordCells(table, whole, amounts) if waves else None
+    if columns.cells and columns.cells.is_small and len(answers) > 2:
+        _, result = columns.cells.whole
+    elif plan.resamples and (weight or design or len(answers) > 2):
         result = whole(table.frame())
     elif len(answers) > 2:
         result = _added(_by_chunk(table, partial(_if_any, whole), plan.scheduler))
     else:
-        pools = _merged(_by_chunk(table, partial(_pools, keys=keys, weight=weight, counts=counts), plan.scheduler))
+        pools = merged(_by_chunk(table, partial(_pools, keys=keys, weight=weight, counts=counts), plan.scheduler))
         result = _of_pools(pools, partial(tabulate, **design), bool(weight), table)
     remarks = [remark]
     if not (amounts or plan.grid or tabulate.keywords["ticks"]) and (skipped := scan.rows - result.respondents.count):
@@ -103,7 +115,16 @@ def crossed(columns: Columns) -> tuple[Crosstab | pd.DataFrame, Sides]:
 def _how_crossed(columns: Columns, table: FileTable) -> dict[str, Any]:
     """What `project` needs to make the same table from the next file's records, as the settings of a codebook."""
     plan = replace(columns.plan, weight=columns.weight)
-    names = ("grid", "rows", "columns", "counts", "weight", "weight_type", "cluster", "categorical")
+    names = (
+        "grid",
+        "rows",
+        "columns",
+        "counts",
+        "weight",
+        "weight_type",
+        "categorical",
+        *["cluster"] * (not plan.grid),
+    )
     options = {name: value for name, value in plan.given().items() if name in names}
     entries = {name: vars(table.codebook[name]) for name in columns.analysed}
     return {**table.codebook.settings, "crossing": json.loads(json.dumps({"options": options, "entries": entries}))}
@@ -184,7 +205,7 @@ def _pools(frame: pd.DataFrame, keys: list[str], weight: str | None, counts: str
     return sums.groupby([frame[name] for name in keys], observed=True, dropna=False).sum()
 
 
-def _merged(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
+def merged(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """The sum of the parts. They are merged whenever they have doubled, which keeps time and memory linear."""
 
     def total(held: list[pd.DataFrame]) -> pd.DataFrame:

@@ -22,6 +22,7 @@ from ordinate.study.records import Data
 from ordinate.study.refusals import fit_without_refusals
 from ordinate.study.result import Study
 from ordinate.study.settling import Settling
+from ordinate.study.waves import require_waves, tracker_of
 from ordinate.study.writing import check_size, destination
 
 
@@ -70,6 +71,7 @@ def analyse(
             if not settling.doubts and (reason := settling.result.reason):
                 warn(_choice_of_analysis(settling.result.plan, reason))
             ready = settling.settled()
+        require_waves(ready.columns)
         check_size(place, ready.columns.scan.rows if not ready.data.is_small else 0)
         if place and place.suffix == ".sav":
             require_individuals(ready.data)
@@ -113,6 +115,8 @@ def _assessed(ready: Prepared, notices: list[Notice], files: list[Path], name: s
         study.outside = found.shared(study.sees_names)
     if plan.segments or plan.segment_names:
         study.segments = _segments(model, data, plan)
+    if plan.by and model.n_components_:
+        study.tracker = tracker_of(model, data, ready.columns, study.segments, study.sees_names)
     if plan.resamples:
         rows = data.everything
         sampling: dict[str, Any] = rows.sampling | {"units": plan.units}

@@ -29,6 +29,7 @@ _PARTS = {
     "label": "classes",
     "target": "target",
     "weight": "weight",
+    "by": "waves",
     "counts": "counts",
     "rows": "crossed",
     "columns": "crossed",

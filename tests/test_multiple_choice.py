@@ -183,3 +183,9 @@ def test_an_export_of_qualtrics_is_read_without_its_fieldwork(tmp_path):
     (tmp_path / "a.csv").write_text((tmp_path / "a.csv").read_text().replace("IP Address", "Survey Preview", 3))
     with pytest.warns(ordinate.OrdinateWarning, match='3 rows as a preview.*where="Status!=Survey Preview"'):
         analyse(tmp_path / "a.csv")
+
+
+def test_a_grid_that_was_read_from_spss_is_still_a_grid(tmp_path):
+    labels = {name: {0: "Left blank", 1: "Chosen"} for name in ticks()}
+    pyreadstat.write_sav(ticks(), tmp_path / "a.sav", variable_value_labels=labels)
+    assert_is_ca_of(analyse(ordinate.read_table(tmp_path / "a.sav"), grid="g_*_*"), tabulated(ticks()))

@@ -1,5 +1,7 @@
 """Scales, their ends, and the codes that are no rating."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyreadstat
@@ -185,3 +187,12 @@ def test_a_slip_among_ratings_in_words_is_named():
     words.loc[7, "a2"] = "Agre"
     [doubt] = doubts_of(words, "pca", numeric="a*")
     assert "position 7, column 'a2' holds 'Agre'" in doubt.question
+
+
+def test_a_move_is_told_by_the_end_of_the_scale(tmp_path):
+    later = (ratings(seed=1) - [1, 1, 1, 1, -1]).clip(1, 5)
+    files = [labelled(table, tmp_path / name, LABELS) for table, name in ((ratings(), "w2.sav"), (later, "w1.sav"))]
+    text = " ".join(str(analyse(files, "pca", by="file").summary()).split())
+    assert re.search(
+        r"Everyone moved from 'w2' to 'w1' .*?towards 'a([1-4]: Strongly agree|5: Strongly disagree)'", text
+    )

@@ -6,7 +6,9 @@ python -m benchmarks [--no-r] [NAME ...]
 import argparse
 import warnings
 
-from benchmarks import measure, peers, workloads
+from benchmarks import distances, measure, peers, workloads
+
+SCALED = workloads.SCALED + distances.SCALED
 
 
 def ratios(seconds):
@@ -16,7 +18,7 @@ def ratios(seconds):
 
 
 def row(make):
-    scales = make in workloads.SCALED
+    scales = make in SCALED
     workload = make(1) if scales else make()
     seconds, peak, growth = measure.race(workload), measure.peak_megabytes(workload.ours), ""
     if scales:
@@ -28,7 +30,7 @@ def row(make):
 
 
 def main():
-    known = {make.__name__.rstrip("_"): make for make in workloads.SCALED + workloads.FIXED}
+    known = {make.__name__.rstrip("_"): make for make in SCALED + workloads.FIXED}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join(known))
     parser.add_argument("--no-r", action="store_true", help="skip R's packages, which take minutes")

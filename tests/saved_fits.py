@@ -13,7 +13,23 @@ from sklearn.base import clone
 from textbook import GARDEN, M, S, T
 
 import ordinate
-from ordinate import CA, CCA, DAPCA, DCA, FAMD, MCA, MFA, PCA, RDA, Points, SupervisedPCA, SupervisedPCACV, pairs
+from ordinate import (
+    CA,
+    CCA,
+    DAPCA,
+    DCA,
+    FAMD,
+    MCA,
+    MFA,
+    PCA,
+    RDA,
+    DbRDA,
+    PCoA,
+    Points,
+    SupervisedPCA,
+    SupervisedPCACV,
+    pairs,
+)
 from ordinate.data.codebook import Codebook, Entry
 
 SITES = pd.DataFrame({"rain": [3, 1, 4, 2], "coast": [*"abba"]}, T.index)
@@ -53,6 +69,10 @@ FITS = {
     "dca": (DCA(downweight=True), T, None),
     "dapca": (DAPCA(), M[["mass", "pods"]], S["light"].mask(M.index > 6)),
     "mfa": (MFA(groups={"place": list(S), 2: ["pods", "w"]}, frequencies=[2]), GARDEN, None),
+    "transformed": (CA(transformation="profile"), T, None),
+    "pcoa": (PCoA(transformation="sqrt", save_table=True), T, None),
+    "dbrda": (DbRDA(distance="aitchison"), T, SITES),
+    "interaction": (RDA(constraints=["light*mass"]), GARDEN[["pods", "w"]], GARDEN),
 }
 WEIGHTS = {"mca_joint": GARDEN["w"], "chi2": [1, 2, 3, 4]}
 SEGMENTED = ("imputed",)
@@ -90,9 +110,9 @@ def results_of(model, X):
     given = {"y": SITES} if model.condition_columns() else {}
     results |= {"transform": model.transform(X, **given), "row_points": model.row_points(X, **given)}
     results["notices"] = len(model.notices_)
-    results["inverse_transform"] = (
-        pd.DataFrame(model.inverse_transform(results["transform"])).fillna("").to_dict("series")
-    )
+    if not isinstance(model, PCoA | DbRDA):
+        restored = model.inverse_transform(results["transform"])
+        results["inverse_transform"] = pd.DataFrame(restored).fillna("").to_dict("series")
     if isinstance(model, CA):
         results |= {"column_points": model.column_points(X), "cells": model.cells(X).fitted}
     return flattened("model", results)

@@ -16,13 +16,10 @@ from sklearn.utils import estimator_checks
 from textbook import assert_close
 
 import ordinate
-from ordinate import CCA, DAPCA, DCA, RDA, OrdinateWarning, bootstrap, permutation_test
+from ordinate import CCA, DAPCA, DCA, RDA, DbRDA, OrdinateWarning, PCoA, bootstrap, permutation_test
 from ordinate.data.design import Design
-from ordinate.data.explanatory import Terms
 from ordinate.data.frames import Labels
-from ordinate.linalg.eigen import Spectrum
-from ordinate.ordination.canonical import Canonical
-from ordinate.resample.constraint_tests import TESTS, constraint_test
+from ordinate.resample.constraint_tests import TESTS
 from ordinate.resample.draws import Resampling
 from ordinate.resample.permutations import Permutations
 from ordinate.show.draw.interactive import interactive_map
@@ -35,7 +32,7 @@ MODELS += [RDA(constraints=TERMS, conditions="Moisture", geometry="hellinger")]
 
 
 @pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
-@estimator_checks.parametrize_with_checks([RDA(), DAPCA(), CCA(), DCA()])
+@estimator_checks.parametrize_with_checks([RDA(), DAPCA(), CCA(), DCA(), PCoA(), DbRDA()])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -77,59 +74,24 @@ def test_every_route_gives_the_definition_dense_or_sparse(shape):
         )
 
 
-class GramSpace:
-    """Rows that are known by their distances alone."""
-
-    def __init__(self, distances):
-        self.width = len(distances)
-        centring = np.eye(self.width) - 1 / self.width
-        self.gram, self.shares = -centring @ distances**2 @ centring / 2, np.full(self.width, 1 / self.width)
-        self.total = self.shares @ np.diag(self.gram)
-        self.rounding = 1e-12 * self.total
-
-    def coefficients(self, basis):
-        return basis @ self.gram
-
-    def products(self, basis, coefficients=None):
-        return basis @ self.gram @ basis.mT
-
-    def between(self, groups):
-        members = np.eye(groups.max() + 1)[groups].T * self.shares
-        return np.diag(self.products(members)) @ (1 / members.sum(axis=1))
-
-    def axes(self, basis, coefficients, count):
-        values, vectors = np.linalg.eigh(coefficients @ basis.T)
-        found = Spectrum(values[::-1], vectors[:, ::-1][:, :count], True).above(self.rounding)
-        return Spectrum(found.values, basis.T @ found.vectors / np.sqrt(found.leading), True)
-
-    def coordinates(self, vectors):
-        return self.gram @ vectors
-
-    def residual_eigenvalues(self, scores, coefficients, count):
-        rest = np.eye(self.width) - scores @ scores.T / self.width
-        return np.linalg.eigvalsh(rest @ self.gram @ rest / self.width)[::-1]
-
-
 @pytest.mark.parametrize("conditions", [None, ["Use", "Moisture"]])
 def test_a_space_of_euclidean_distances_gives_rda(conditions):
     model = RDA(3, constraints=TERMS, conditions=conditions).fit(PLANTS, SITES)
-    fit = Canonical(GramSpace(cdist(PLANTS, PLANTS)), Terms.of(SITES, TERMS, conditions), 3)
-    assert_close(fit.spectrum.values, model.spectrum_)
-    assert_close(fit.inertias, model.inertia_)
-    assert_close(fit.residual_eigenvalues(), model.residual_spectrum_)
-    signs = np.sign(fit.row_scores()[0] * model.rows_.coordinates[0])
-    assert_close(fit.row_scores() * signs, model.rows_.principal)
-    assert_close(fit.centroids().flipped(signs).principal, model.centroids_.principal)
-    assert_close(fit.centroids().cos2, model.centroids_.cos2)
-    assert_close(fit.correlations() * signs, model.correlations_)
+    distances = cdist(PLANTS, PLANTS)
+    given = DbRDA(3, constraints=TERMS, conditions=conditions, distance="precomputed")
+    given.fit(pd.DataFrame(distances, PLANTS.index, PLANTS.index), SITES).align_to(model)
+    for result in ("spectrum_", "inertia_", "residual_spectrum_", "correlations_"):
+        assert_close(getattr(given, result), getattr(model, result))
+    for points, measure in product(("rows_", "fitted_rows_", "centroids_"), ("principal", "cos2", "contributions")):
+        assert_close(*(getattr(getattr(one, points), measure) for one in (given, model)))
+    assert_close(given.transform(cdist(PLANTS + 1, PLANTS), SITES), model.transform(PLANTS + 1, SITES))
+    assert_close(given.fitted_points(SITES[::-1]).cos2, model.fitted_points(SITES[::-1]).cos2)
     for by, clusters in product(TESTS, [None, np.arange(20) // 2]):
-        design = Design.of(Labels(SITES.index, True), clusters, None) or Design.simple(20)
-        permutations = Permutations(Resampling(199, 0.05, np.random.default_rng(0), by), design)
         found, expected = (
-            constraint_test(fit, permutations, False),
-            permutation_test(model, PLANTS, SITES, 199, by=by, clusters=clusters),
+            permutation_test(one, X, SITES, 199, by=by, clusters=clusters)
+            for one, X in ((given, distances), (model, PLANTS))
         )
-        pd.testing.assert_frame_equal(found.table, expected.table, rtol=1e-10)
+        pd.testing.assert_frame_equal(found.table.drop(columns="r_squared"), expected.table, rtol=1e-10)
         assert_close(found.adjusted_r_squared, expected.adjusted_r_squared)
 
 
@@ -406,7 +368,7 @@ def test_strata_take_their_effect_out_of_the_test_but_not_of_the_adjustment():
 @pytest.mark.parametrize(
     ("model", "options", "message"),
     [
-        (ordinate.CA(), {"by": "term"}, "are for CCA and RDA"),
+        (ordinate.CA(), {"by": "term"}, "are for CCA, RDA and DbRDA"),
         (CCA(), {"by": "terms"}, "Unknown by"),
         (CCA(), {"permutations": [np.arange(1, 21)]}, "inverses of ours"),
         (CCA(), {"strata": np.arange(20)}, "there is never another row to trade with"),

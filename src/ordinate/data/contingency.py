@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from ordinate.data.frames import Frame, Labels
 from ordinate.data.margins import edges, judge_margins, subtotals
 from ordinate.data.parameters import is_whole, require_frequency
 from ordinate.data.respondents import Respondents
+from ordinate.data.transformations import NEGATIVE_LOGARITHM, row_totals, transformed
 from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.linalg.correspondence import Side
 from ordinate.linalg.tables import dense
@@ -44,6 +45,8 @@ class Contingency:
     columns: Roles
     notices: list[Notice]
     respondents: Respondents | None = None
+    row_sizes: Vector | None = None
+    """If the rows were made profiles, the total that each had in the frame."""
 
     @property
     def sides(self) -> tuple[Side, Side]:
@@ -70,7 +73,13 @@ class Contingency:
     @property
     def is_testable(self) -> bool:
         is_plain = self.respondents is None or self.respondents.are_independent_counts
-        return is_plain and self.counts.are_whole and not (self.is_subset or self.holds_presences)
+        is_changed = self.is_subset or self.counts.transformation
+        return is_plain and self.counts.are_whole and not (is_changed or self.holds_presences)
+
+    def transformed(self, frame: Frame) -> Frame:
+        """Give the frame with its active and supplementary columns as they are analysed."""
+        columns = np.concatenate([self.columns.active, self.columns.supplementary])
+        return transformed(frame, columns, self.counts.transformation, self.row_sizes)
 
     def blocks(self) -> list[tuple[list[Hashable], list[Hashable]]]:
         """The groups of rows and columns that share no count with the rest."""
@@ -91,14 +100,44 @@ def read_contingency(
     subset: tuple[Any, Any],
     margins: bool,
     min_frequency: Any = None,
+    transformation: str | None = None,
     names_rows: bool = True,
 ) -> Contingency:
     """`supplementary` and `subset` hold labels of rows, then of columns. With `margins`, totals are dropped."""
     extra_rows = frame.rows.mask(supplementary[0], "supplementary_rows")
     extra_columns = frame.columns.mask(supplementary[1], "supplementary_columns")
+    counts = Counts.read(frame.take(np.flatnonzero(~extra_rows)), np.flatnonzero(~extra_columns))
+    _require_two(counts.row_totals, counts.column_totals)
+    rows, columns, counts, notices = trimmed(frame, counts, (extra_rows, extra_columns), margins, min_frequency)
+    row_sizes = None
+    if transformation:
+        row_sizes = row_totals(frame, columns) if transformation == "profile" else None
+        frame = transformed(frame, columns, transformation)
+        counts = Counts.read(frame.take(rows), columns, NEGATIVE_LOGARITHM)
+    of_rows = _roles("row", frame.rows, rows, counts.row_totals, extra_rows, subset[0])
+    of_columns = _roles("column", frame.columns, columns, counts.column_totals, extra_columns, subset[1])
+    _require_two(of_rows.active, of_columns.active)
+    empties = [
+        Message.of("{} ({})" if is_named else "{}", counted(len(one.empty), noun), named(one.labels.index[one.empty]))
+        for noun, one, is_named in (("row", of_rows, names_rows), ("column", of_columns, True))
+        if len(one.empty)
+    ]
+    if empties:
+        notices.append(Notice.of("empty", "Left out for having no counts: {}.", joined(" and ", empties), warns=True))
+        counts = Counts.read(frame.take(of_rows.active), of_columns.active)
+    counts = replace(counts, transformation=transformation) if transformation else counts
+    return Contingency(counts, of_rows, of_columns, notices, row_sizes=row_sizes)
+
+
+def trimmed(
+    frame: Frame, counts: Counts, extra: tuple[Mask, Mask], margins: bool, min_frequency: Any
+) -> tuple[Codes, Codes, Counts, list[Notice]]:
+    """Leave out totals and rare columns. Give the rows and columns that remain, their counts, and the notices.
+
+    `extra` marks the supplementary rows and columns, and `counts` are those of all the others.
+    """
+    extra_rows, extra_columns = extra
     rows, columns = np.flatnonzero(~extra_rows), np.flatnonzero(~extra_columns)
-    counts = Counts.read(frame.take(rows), columns)
-    _require_two(rows, columns)
     notices: list[Notice] = []
     if margins:
         more_rows, more_columns = np.flatnonzero(extra_rows), np.flatnonzero(extra_columns)
@@ -120,24 +159,13 @@ def read_contingency(
     if rare.any():
         columns = columns[~rare]
         counts = Counts.read(frame.take(rows), columns)
-    of_rows = _roles("row", frame.rows, rows, counts.row_totals, extra_rows, subset[0])
-    of_columns = _roles("column", frame.columns, columns, counts.column_totals, extra_columns, subset[1])
-    _require_two(of_rows.active, of_columns.active)
-    empties = [
-        Message.of("{} ({})" if is_named else "{}", counted(len(one.empty), noun), named(one.labels.index[one.empty]))
-        for noun, one, is_named in (("row", of_rows, names_rows), ("column", of_columns, True))
-        if len(one.empty)
-    ]
-    if empties:
-        notices.append(Notice.of("empty", "Left out for having no counts: {}.", joined(" and ", empties), warns=True))
-        counts = Counts.read(frame.take(of_rows.active), of_columns.active)
-    return Contingency(counts, of_rows, of_columns, [*rarities, *notices])
+    return rows, columns, counts, [*rarities, *notices]
 
 
 def refuse_measurements(frame: Frame, table: Contingency) -> None:
     """A supplementary column is placed by its profile over the rows, which says nothing true of a measurement."""
     extra = table.columns.supplementary
-    if not (len(extra) and table.counts.are_whole):
+    if not (len(extra) and table.counts.are_whole) or table.counts.transformation:
         return
     values = dense(frame.take(table.rows.active).numbers(extra))
     if (fractions := (np.floor(values) < values).any(axis=0)).any():

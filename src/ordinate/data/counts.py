@@ -10,9 +10,13 @@ from ordinate.data.frames import Frame
 from ordinate.linalg.arrays import Codes, Matrix, Vector, spans
 from ordinate.linalg.tables import Dense
 from ordinate.linalg.threads import parallel_map
-from ordinate.messages import GapsError, InputError, Option, Phrase, counted, quoted
+from ordinate.messages import GapsError, InputError, Message, Option, Phrase, Words, counted, quoted
 
 _COUNTS_REMEDY = "Counts must be numbers. If the column names the rows, make it the index; for answers use MCA."
+_WHY_POSITIVE = Message.of(
+    "Correspondence analysis needs counts of zero or more; for signed measurements use {}.",
+    Phrase('SupervisedPCA(kind="usual")', Option("analysis", "pca")),
+)
 
 
 @dataclass(frozen=True)
@@ -25,9 +29,11 @@ class Counts:
     are_whole: bool
     unit: str = ""
     """Such as %, if their file marks the values so. They are then no counts, however whole."""
+    transformation: str | None = None
+    """What made these values of the counts."""
 
     @classmethod
-    def read(cls, frame: Frame, columns: Codes) -> "Counts":
+    def read(cls, frame: Frame, columns: Codes, why_positive: Words = _WHY_POSITIVE) -> "Counts":
         values = frame.numbers(columns, _COUNTS_REMEDY)
         with np.errstate(invalid="ignore", over="ignore"):
             counts, least = _scanned(values)
@@ -37,12 +43,7 @@ class Counts:
         if least < 0:
             rows, positions = (values < 0).nonzero()
             cell = f"{frame.place(rows[0], columns[positions[0]])} holds {values[rows[0], positions[0]]:g}"
-            raise InputError.of(
-                "Negative values in data: {}. Correspondence analysis needs counts of zero or more; for signed "
-                "measurements use {}.",
-                cell,
-                Phrase('SupervisedPCA(kind="usual")', Option("analysis", "pca")),
-            )
+            raise InputError.of("Negative values in data: {}. {}", cell, why_positive)
         codebook = frame.columns.codebook
         units = codebook.only(frame.columns.index[columns]).units if codebook.entries else ()
         return replace(counts, are_whole=False, unit=units[0]) if units else counts

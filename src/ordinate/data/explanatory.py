@@ -8,13 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ordinate.caching import cached_property
 from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Labels
 from ordinate.data.inputs import are_positions, as_frame, as_series, is_text, of_one_type, order_of
-from ordinate.data.parameters import as_list
 from ordinate.data.schema import Schema
-from ordinate.linalg.arrays import Codes, Mask, Matrix
+from ordinate.linalg.arrays import Codes, Matrix
 from ordinate.messages import InputError, Phrase, counted, listed, quoted
 
 MOST_CELLS = 100_000_000
@@ -88,69 +86,28 @@ class Variables:
         rows = Schema("mixed", (), "sampling").rows(table, None, None)
         assert rows is not None
         rows.encoding.refuse_identifiers(len(rows), meant)
-        if len(rows) * (width := rows.table.shape[1]) > MOST_CELLS:
-            raise InputError(
-                f"The variables make {counted(width, 'column')} of {counted(len(rows), 'row')}, and the limit is "
-                f"{MOST_CELLS:,} cells. Leave some out, or merge categories."
-            )
+        require_cells(*rows.table.shape)
         values = rows.table.minus(0.0)
         if not np.isfinite(values).all():
             rows.encoding.refuse_gaps(rows.frame)
         return cls(rows.encoding, values)
 
-
-@dataclass(frozen=True)
-class Terms:
-    """The variables of a regression are the conditions, and then the constraints."""
-
-    variables: Variables
-    condition_count: int
-
-    @classmethod
-    def of(cls, table: pd.DataFrame, constraints: Any, conditions: Any) -> "Terms":
-        known, held, named = Labels(table.columns, True), as_list(conditions), as_list(constraints)
-        is_free = ~known.mask(held, "conditions")
-        if (both := known.mask(named, "constraints") & ~is_free).any():
-            raise InputError.of(
-                "{} cannot be in both {option:constraints} and {option:conditions}. Keep each in one of them.",
-                listed(table.columns[both]),
-            )
-        held = list(dict.fromkeys(held))
-        chosen = list(dict.fromkeys(table.columns[is_free] if constraints is None else named))
-        if not chosen:
-            raise InputError.of("There are no constraints. Name at least one variable in {option:constraints}.")
-        used = table[held + chosen]
-        refuse_missing(used)
-        return cls(Variables.of(used, held + named), len(held))
-
     @property
     def names(self) -> pd.Index:
-        return self.variables.encoding.columns.index
-
-    @property
-    def columns(self) -> Codes:
-        """The regression takes these columns of the values: term by term, without each factor's first category."""
-        encoding = self.variables.encoding
-        is_first = encoding.is_level & (np.diff(encoding.sources, prepend=-1) != 0)
-        order = np.argsort(encoding.sources, kind="stable")
-        return np.asarray(order[~is_first[order]])
+        return self.encoding.columns.index
 
     @property
     def sources(self) -> Codes:
-        """Each of those columns belongs to this term."""
-        return np.asarray(self.variables.encoding.sources[self.columns])
+        """Each column of the values belongs to this variable."""
+        return self.encoding.sources
 
-    @property
-    def is_constraint(self) -> Mask:
-        return self.sources >= self.condition_count
 
-    @cached_property
-    def labels(self) -> pd.Index:
-        """The column of a number has its name, and that of a category has (variable, category)."""
-        encoding, columns = self.variables.encoding, self.columns
-        choices = zip(self.names[self.sources], encoding.labels[columns], encoding.is_level[columns], strict=True)
-        labels = [pair if is_level else name for name, pair, is_level in choices]
-        return pd.Index(labels, dtype=object, tupleize_cols=False)
+def require_cells(rows: int, columns: int) -> None:
+    if rows * columns > MOST_CELLS:
+        raise InputError(
+            f"The variables make {counted(columns, 'column')} of {counted(rows, 'row')}, and the limit is "
+            f"{MOST_CELLS:,} cells. Leave some out, or merge categories."
+        )
 
 
 def refuse_missing(table: pd.DataFrame) -> None:

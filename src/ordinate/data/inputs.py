@@ -30,6 +30,8 @@ def as_frame(X: Any, *, leading_labels: bool = False) -> Frame:
         return X if isinstance(X, Frame) else X.as_frame()
     if all(hasattr(type(X), name) for name in ("X", "obs_names", "var_names")):
         return _of_anndata(X)
+    if all(hasattr(type(X), name) for name in ("ids", "redundant_form")):  # It is a distance matrix of scikit-bio.
+        return with_labels(as_frame(X.redundant_form()), X.ids, X.ids)
     if not isinstance(X, pd.DataFrame | np.ndarray) and nw.dependencies.is_into_dataframe(X):
         X = _to_pandas(nw.from_native(X, eager_only=True), leading_labels)
     if isinstance(X, pd.DataFrame):

@@ -14,6 +14,7 @@ from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Frame, holds_numbers
 from ordinate.data.inputs import as_frame, one_a_row
 from ordinate.data.rows import UNLABELLED, Rows
+from ordinate.data.transformations import row_totals, transformed
 from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.linalg.coded import Coded, numbers_of
 from ordinate.linalg.tables import Dense, Table, part
@@ -40,6 +41,8 @@ class Schema:
     """The columns in which a number may be missing. Among numbers or categories, they may be of the other type."""
     has_unlabelled: bool = False
     """Whether rows may lack a class. They then form the last one."""
+    transformation: str | None = None
+    """What is done to the columns that are not supplementary."""
 
     def rows(self, X: Any, y: Any, sample_weight: Any, like: Encoding | None = None) -> Rows | None:
         """Code the rows that have mass, if any do. The columns are matched to those of `like`, and keep its types."""
@@ -52,7 +55,13 @@ class Schema:
         if not weighted:
             return None
         encoding = like or self._encoding(frame)
-        if encoding.as_profiles or encoding.totalled:
+        if self.transformation:
+            active = np.flatnonzero(~frame.columns.mask(self.supplementary, "supplementary_columns"))
+            frame = transformed(frame, active, self.transformation)
+        if self.transformation == "profile":
+            filled = np.flatnonzero(row_totals(frame, active))
+            frame, kept = frame.take(filled), kept[filled]
+        elif encoding.as_profiles or encoding.totalled:
             filled = np.flatnonzero(Counts.read(frame, np.array(encoding.totalled or encoding.numeric)).row_totals)
             frame, kept = frame.take(filled), kept[filled]
         if not len(kept):

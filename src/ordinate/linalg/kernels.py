@@ -1,4 +1,4 @@
-"""The two loops that NumPy and SciPy cannot fuse. numba is slow to load, so import this only for long work."""
+"""The loops that NumPy and SciPy cannot fuse. numba is slow to load, so import this only for long work."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -70,3 +70,59 @@ def gram_times(
         for at in range(start, stop):
             result[np.uint32(columns[at])] += entries[at] * score
     return result, total
+
+
+@_compiled
+def sum_dense_minima(rows: Matrix, others: Matrix, out: Matrix) -> None:
+    """Put the sum of the minima of row i and other row j in out[i, j]. Four rows at a time share each load."""
+    last = len(rows) - 1
+    for first in range(0, out.shape[1], 32):  # So many other rows stay in the cache.
+        for i in range(0, len(rows), 4):
+            at = i, min(i + 1, last), min(i + 2, last), min(i + 3, last)
+            a, b, c, d = rows[at[0]], rows[at[1]], rows[at[2]], rows[at[3]]
+            for j in range(first, min(first + 32, out.shape[1])):
+                other, of_a, of_b, of_c, of_d = others[j], 0.0, 0.0, 0.0, 0.0
+                for k in range(len(other)):
+                    value = other[k]
+                    of_a += a[k] if a[k] < value else value
+                    of_b += b[k] if b[k] < value else value
+                    of_c += c[k] if c[k] < value else value
+                    of_d += d[k] if d[k] < value else value
+                out[at[0], j], out[at[1], j], out[at[2], j], out[at[3], j] = of_a, of_b, of_c, of_d
+
+
+@_compiled
+def sum_sparse_minima(
+    entries: Vector, columns: Codes, pointers: Codes, others: Vector, rows: Codes, starts: Codes, out: Matrix
+) -> None:
+    """Do the same for rows in CSR, and other rows in sorted CSC. Only entries in the same column are compared."""
+    for i in range(len(out)):
+        sums = out[i]
+        sums[:] = 0.0
+        for at in range(pointers[i], pointers[i + 1]):
+            value, column = entries[at], columns[at]
+            for other in range(np.uint64(starts[column]), np.uint64(starts[column + 1])):
+                if rows[other] >= len(sums):
+                    break
+                sums[np.uint32(rows[other])] += min(value, others[other])
+
+
+@_compiled
+def sum_blocks(strip: Matrix, first: int, groups: Codes, members: Codes, starts: Codes, weights: Vector) -> Vector:
+    """For each grouping, sum weight * cell over the cells of a strip whose row and column are in the same group.
+
+    The strip begins at the row `first`. `members` lists each grouping's rows group by group, from the `starts`.
+    """
+    sums, stops = np.zeros(len(groups)), np.empty((len(groups), len(weights)), np.uint64)
+    for draw in range(len(groups)):
+        for group in range(len(weights)):
+            own = members[draw, starts[group] : starts[group + 1]]
+            stops[draw, group] = starts[group] + np.searchsorted(own, strip.shape[1])
+    for i in range(len(strip)):
+        row = strip[i]
+        for draw in range(len(groups)):
+            group, listed, total = groups[draw, first + i], members[draw], 0.0
+            for at in range(np.uint64(starts[group]), stops[draw, group]):
+                total += row[listed[at]]
+            sums[draw] += weights[group] * total
+    return sums

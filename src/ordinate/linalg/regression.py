@@ -1,5 +1,6 @@
 """An orthonormal basis of a few explanatory columns, under the weights of the rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,19 @@ def orthonormal(columns: Matrix) -> tuple[Matrix, Mask]:
         if (length := np.linalg.norm(column)) >= ALIASED:
             basis[rank], kept[at], rank = column / length, True, rank + 1
     return basis[:rank].T, kept
+
+
+def with_products(values: Matrix, origin: Vector, products: Sequence[Sequence[int]]) -> Matrix:
+    """Give one column for each list of positions: that column of the values, or the product of those columns.
+
+    The factors of a product are measured from `origin`. Beside its factors it then spans the same space as the plain
+    product, and is far less collinear with them.
+    """
+    columns = values[:, [factors[0] for factors in products]]
+    for at, factors in enumerate(map(list, products)):
+        if len(factors) > 1:
+            columns[:, at] = (values[:, factors] - origin[factors]).prod(axis=1)
+    return columns
 
 
 def group_means(columns: Matrix, shares: Vector, groups: Codes) -> Matrix:

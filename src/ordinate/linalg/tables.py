@@ -222,6 +222,10 @@ def membership(codes: Codes, weights: Vector | None, count: int) -> sparse.csc_a
     return sparse.csc_array((entries, codes, np.arange(len(codes) + 1)), shape=(count, len(codes)))
 
 
+def table_of(values: Matrix | sparse.csr_array) -> Dense | Sparse:
+    return Dense(values) if isinstance(values, np.ndarray) else Sparse(values)
+
+
 def dense(matrix: Matrix | sparse.sparray) -> Matrix:
     return matrix if isinstance(matrix, np.ndarray) else np.asarray(matrix.toarray())
 

@@ -61,14 +61,17 @@ class CA(Method):
         Columns that occur in fewer rows than this number, or than this share, are left out: rare species or words.
     absent : {"error", "zero"}, default "error"
         What `transform` makes of a fitted column that a later table lacks, as a new text lacks most words.
+    transformation : {"log", "log1p", "sqrt", "presence", "profile"}, optional
+        What is done to the counts, once totals and rare columns are left out: log(x), log(1 + x), the square root,
+        1 for any count, or each row over its total. New rows get it too.
 
     Attributes
     ----------
     rows_, columns_ : Points
     supplementary_rows_, supplementary_columns_ : Points or None
     grand_total_, chi_squared_, degrees_of_freedom_, p_value_ : number
-        Pearson's test of independence. The p-value is NaN for a subset, for values that are not whole numbers, and
-        for a table of 0 and 1.
+        Pearson's test of independence. The p-value is NaN for a subset, for values that are not whole numbers, for
+        transformed counts, and for a table of 0 and 1.
 
     Examples
     --------
@@ -86,6 +89,7 @@ class CA(Method):
     margins: str = "auto"
     min_frequency: float | None = None
     absent: str = "error"
+    transformation: str | None = None
 
     rows_ = view(lambda fit: fit.points["rows"])
     supplementary_rows_ = view(lambda fit: fit.points.get("supplementary_rows"))
@@ -105,8 +109,8 @@ class CA(Method):
             spectrum, by_row, by_column = Correspondence(table.counts.values, rows, columns).axes(self.n_components)
         deviations = np.sqrt(spectrum[: by_row.standard.shape[1]])
         total = float(columns.masses[columns.chosen] @ by_column.squared_distances) if len(deviations) else 0.0
-        row_points, of_columns = placed(table.rows, rows, by_row, deviations)
-        column_points, of_rows = placed(table.columns, columns, by_column, deviations)
+        row_points, of_columns = placed(table, table.rows, rows, by_row, deviations)
+        column_points, of_rows = placed(table, table.columns, columns, by_column, deviations)
         points = {"rows": row_points, "columns": column_points}
         if len(extra := table.rows.supplementary):
             points["supplementary_rows"] = _supplementary(of_rows, frame.take(extra))
@@ -166,7 +170,8 @@ class CA(Method):
         rows, columns = (len(side.centre) for side in (fit.column_projection, fit.projection) if side)
         shown = f"{total:,.0f}" if 100 <= total < 1e15 else f"{total:.6g}"
         size = f"{counted(rows, 'row')} by {counted(columns, 'column')}, with a grand total of {shown}."
-        return Description("Correspondence analysis", [size, fit.details["test"]], _HEADINGS)
+        sentences = [size, *self._transformation_remarks(), fit.details["test"]]
+        return Description("Correspondence analysis", sentences, _HEADINGS)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -180,7 +185,7 @@ class CA(Method):
         respondents = X.respondents if isinstance(X, Crosstab) else None
         has_margins = self.margins == "auto" and respondents is None
         subset = self.subset_rows, self.subset_columns
-        table = read_contingency(frame, supplementary, subset, has_margins, self.min_frequency)
+        table = read_contingency(frame, supplementary, subset, has_margins, self.min_frequency, self.transformation)
         return replace(table, respondents=respondents, notices=table.notices + (X.notices if respondents else []))
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from ordinate.data.frames import Frame
 from ordinate.linalg.arrays import Matrix
 from ordinate.linalg.correspondence import Placement
-from ordinate.methods.constrained import ConstrainedMethod, Explained
+from ordinate.methods.constrained import ConstrainedMethod
+from ordinate.ordination.explained import ExplainedTable
 from ordinate.ordination.outliers import lone_points
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
@@ -16,7 +17,7 @@ from ordinate.ordination.sides import placed
 
 
 @dataclass(repr=False, eq=False)
-class CCA(ConstrainedMethod):
+class CCA(ConstrainedMethod[ExplainedTable]):
     """Ter Braak's canonical correspondence analysis: the part of a table of counts that other variables explain.
 
     It is not the canonical correlation analysis that scikit-learn calls CCA.
@@ -27,9 +28,10 @@ class CCA(ConstrainedMethod):
         The axes to keep. None keeps all that exist.
     constraints : list of labels, optional
         The columns of y that explain X: numbers and factors. By default all but the conditions.
+        "a*b" stands for a, b and their interaction "a:b".
     conditions : list of labels, optional
         The columns of y whose effect is taken out first.
-    margins, min_frequency, absent
+    margins, min_frequency, absent, transformation
         As in `CA`.
 
     Attributes
@@ -67,16 +69,19 @@ class CCA(ConstrainedMethod):
     margins: str = "auto"
     min_frequency: float | None = None
     absent: str = "error"
+    transformation: str | None = None
 
-    def _read(self, frame: Frame) -> Explained:
-        return Explained.of_counts(frame, self.margins, self.min_frequency)
+    def _read(self, frame: Frame) -> ExplainedTable:
+        return ExplainedTable.of_counts(frame, self.margins, self.min_frequency, self.transformation)
 
-    def _with_rows(self, fit: Ordination, points: dict[str, Points], read: Explained, conditions: Matrix) -> Ordination:
+    def _with_rows(
+        self, fit: Ordination, points: dict[str, Points], read: ExplainedTable, conditions: Matrix
+    ) -> Ordination:
         assert read.table
         fitted = points["fitted_rows"]
         # A column lies at the mean of the standard fitted rows that it occurs in.
         placement = Placement(np.asarray(fitted.standard), fitted.squared_distances)
-        _, of_columns = placed(read.table.rows, read.table.sides[0], placement, fitted.deviations)
+        _, of_columns = placed(read.table, read.table.rows, read.table.sides[0], placement, fitted.deviations)
         alone = lone_points(
             points["rows"].coordinates / np.sqrt(fit.details["variances"]), fitted.weights, labels=fitted.labels
         )

@@ -41,7 +41,7 @@ class DCA(Method):
         The axes to keep. None keeps four, as is usual.
     downweight : bool, default False
         Whether columns under a fifth as widespread as the commonest count for less, in proportion.
-    margins, min_frequency, absent
+    margins, min_frequency, absent, transformation
         As in `CA`.
 
     Attributes
@@ -68,6 +68,7 @@ class DCA(Method):
     margins: str = "auto"
     min_frequency: float | None = None
     absent: str = "error"
+    transformation: str | None = None
 
     rows_ = view(lambda fit: fit.points["rows"])
     axis_lengths_ = view(lambda fit: fit.figures["axis_lengths"])
@@ -80,7 +81,8 @@ class DCA(Method):
         """Find the axes of the table X. y is ignored."""
         self._check_parameters()
         frame = as_frame(gathered(X), leading_labels=True)
-        table = read_contingency(frame, (None, None), (None, None), self.margins == "auto", self.min_frequency)
+        choices = self.margins == "auto", self.min_frequency, self.transformation
+        table = read_contingency(frame, (None, None), (None, None), *choices)
         require_squarable(table.counts.row_totals, "row total")
         weights = _downweights(table.counts) if self.downweight else np.ones(len(table.columns.active))
         with own_threads():
@@ -109,6 +111,7 @@ class DCA(Method):
             advice = "Columns rise and fall along it, which suits CA and CCA."
         sentences = [
             f"{counted(len(self.rows_), 'row')} by {counted(len(self.columns_), 'column')}{rare}.",
+            *self._transformation_remarks(),
             f"The first axis is {lengths[0]:.2f} standard deviations of turnover long. {advice}",
         ]
         overlap = "These axes overlap, so a percentage is what its axis adds to the earlier ones."
@@ -158,8 +161,8 @@ class DCA(Method):
         by_row = Side(averaging.row_masses * column_totals.sum(), table.rows.chosen)
         by_column = Side(column_totals, table.columns.chosen)
         placements = Placement(rows / deviations, (rows**2).sum(axis=1)), Placement(columns, (columns**2).sum(axis=1))
-        row_points, of_columns = placed(table.rows, by_row, placements[0], deviations)
-        column_points, of_rows = placed(table.columns, by_column, placements[1], deviations)
+        row_points, of_columns = placed(table, table.rows, by_row, placements[0], deviations)
+        column_points, of_rows = placed(table, table.columns, by_column, placements[1], deviations)
         shares = column_points.weights[:, None] * columns**2 / variances
         column_points = replace(column_points, coordinates=columns, shares=shares)
         if self.downweight:

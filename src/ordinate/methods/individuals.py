@@ -21,10 +21,11 @@ from ordinate.linalg.arrays import Mask
 from ordinate.linalg.eigen import SQUARE_PREFERRED, iterates
 from ordinate.linalg.threads import threads_for
 from ordinate.linalg.varimax import ROTATIONS
-from ordinate.messages import GapsError, InputError, Notice, Option, Phrase, counted, require_choice
+from ordinate.messages import GapsError, InputError, Option, Phrase, require_choice
 from ordinate.methods.method import Method, view
 from ordinate.ordination.associations import Associations
 from ordinate.ordination.imputation import Imputation
+from ordinate.ordination.outliers import empty_rows
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import GEOMETRIES, Axes, Triplet
 from ordinate.resample.draws import Sampling
@@ -166,7 +167,8 @@ class IndividualsMethod(Method):
 
     def _schema(self) -> Schema:
         categorical, supplementary = tuple(as_list(self.categorical)), tuple(as_list(self.supplementary_columns))
-        return Schema(GEOMETRIES[self._geometry()], categorical, self.weight_type, supplementary=supplementary)
+        schema = Schema(GEOMETRIES[self._geometry()], categorical, self.weight_type, supplementary=supplementary)
+        return replace(schema, transformation=self.transformation)
 
     def _active(self, encoding: Encoding) -> Mask:
         """Mark the columns of the frame that shape the axes."""
@@ -279,10 +281,7 @@ class IndividualsMethod(Method):
         triplet.sums.encoding.refuse_identifiers(size.individuals, as_list(self.categorical), triplet.sums.by_column[0])
         with threads_for(len(triplet.scale)):
             ordination = ordinate(triplet)
-        if size.empty:
-            empty = Notice("empty", f"Left out for having no counts: {counted(size.empty, 'row')}.", warns=True)
-            ordination = ordination.adding([empty])
-        self._keep(ordination)
+        self._keep(ordination := ordination.adding(empty_rows(size.empty)))
         return ordination
 
     def _check_parameters(self) -> None:

@@ -18,8 +18,9 @@ from ordinate.data.parameters import is_whole
 from ordinate.data.partitions import is_dask, lazy_scores
 from ordinate.data.rows import Rows
 from ordinate.data.schema import read_weights
+from ordinate.data.transformations import TRANSFORMATIONS
 from ordinate.linalg.arrays import Matrix, Vector
-from ordinate.messages import InputError, counted, quoted, require_choice, warn
+from ordinate.messages import InputError, Words, counted, quoted, require_choice, warn
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
@@ -47,8 +48,10 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     notices_ = view(lambda fit: tuple(map(str, fit.notices)))
 
     has_constraints: ClassVar[bool] = False
+    why_no_bootstrap: ClassVar[Words] = ""
     unseen = "warn"
     absent = "error"
+    transformation: str | None = None
     _ordination: Ordination | None = None
 
     @property
@@ -111,6 +114,10 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """A readable report: what was analysed, the axes and what makes them, and every notice."""
         return summary_of(self.ordination_, self.description())
 
+    def stored(self) -> Ordination:
+        """The result as a model file holds it."""
+        return self.ordination_
+
     def verdict(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> list[Section]:
         """What a reader must know of the map, beyond the summary, that takes the data to find out."""
         return []
@@ -151,9 +158,14 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _check_parameters(self) -> None:
         require_choice("absent", self.absent, ("error", "zero"))
+        if self.transformation is not None:
+            require_choice("transformation", self.transformation, TRANSFORMATIONS)
         count = self.n_components
         if count is not None and not (is_whole(count) and count >= 1):
             raise InputError(f"n_components must be a whole number of 1 or more, or None for all, not {quoted(count)}.")
+
+    def _transformation_remarks(self) -> list[str]:
+        return [TRANSFORMATIONS[name]] if (name := self.ordination_.projection.transformation) else []
 
     def _set_columns(self, columns: Labels) -> None:
         self.n_features_in_ = len(columns)
@@ -164,7 +176,7 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 def _coded(projection: Projection, unseen: str, absent: str, X: Any) -> Rows:
     encoding = projection.encoding
-    frame = as_frame(X, leading_labels=encoding.as_profiles or encoding.as_roots)
+    frame = as_frame(X, leading_labels=projection.holds_counts)
     if absent == "zero" and encoding.columns.are_names:
         frame = frame.padded(encoding.columns.index[encoding.numeric])
     return projection.rows(frame, unseen)

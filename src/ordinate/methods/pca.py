@@ -1,6 +1,6 @@
 """Principal component analysis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from ordinate.ordination.outliers import dominant_units
 from ordinate.ordination.points import by_axis
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Triplet
-from ordinate.resample.nulls import IndependentColumns, Null, Uncorrelated
+from ordinate.resample.nulls import IndependentColumns, Null, Uncorrelated, Untestable
 from ordinate.show.description import MIXED_HEADINGS, Description
 
 
@@ -29,6 +29,8 @@ class PCA(IndividualsMethod):
         Whether each column is divided by its deviation. Without that, the columns need a common unit.
     supplementary_columns : list of labels, optional
         Numbers or categories that are related to the axes, but do not shape them.
+    transformation : {"log", "log1p", "sqrt", "presence", "profile"}, optional
+        What is done to the active columns first, as in `CA`.
     missing, rotation
         As in `FAMD`. By default gaps are imputed.
     weight_type : {"sampling", "frequency"}, default "sampling"
@@ -53,6 +55,7 @@ class PCA(IndividualsMethod):
     standardize: bool = True
     supplementary_columns: Any = None
     rotation: str | None = None
+    transformation: str | None = None
 
     components_ = view(lambda fit: np.ascontiguousarray(fit.signed_tables["components"].to_numpy().T))
 
@@ -68,7 +71,7 @@ class PCA(IndividualsMethod):
         fit, found = self._associations(triplet)
         axes, active = found.axes, found.triplet.scale > 0
         columns, remedy = found.plain_columns(active), Option("standardize", True)
-        return fit.adding(
+        return replace(fit, projection=replace(fit.projection, transformation=self.transformation)).adding(
             () if self.standardize else dominant_units(axes, remedy),
             points={"columns": columns},
             signed_tables={"components": by_axis(axes.vectors[active], columns.labels)},
@@ -76,6 +79,8 @@ class PCA(IndividualsMethod):
         )
 
     def _null(self, rows: Rows, units: str) -> Null:
+        if self.transformation == "profile":
+            return Untestable("the shares of a row sum to 1, which links the columns even where nothing else does")
         return IndependentColumns(rows) if self.standardize else Uncorrelated(rows)
 
     def description(self) -> Description:
@@ -84,4 +89,5 @@ class PCA(IndividualsMethod):
         headings = {"components": "Components and contributions", **MIXED_HEADINGS}
         del headings["columns"], headings["variables"]
         headings["supplementary_variables"] = "Supplementary variables (r squared or eta squared)"
-        return Description("Principal component analysis", [size, *self._rotation_remarks()], headings, "variance")
+        sentences = [size, *self._transformation_remarks(), *self._rotation_remarks()]
+        return Description("Principal component analysis", sentences, headings, "variance")

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ordinate.data.frames import Frame
-from ordinate.data.schema import Schema
 from ordinate.linalg.arrays import Matrix
 from ordinate.messages import InputError, Message, Option, Phrase, counted, require_choice
-from ordinate.methods.constrained import ConstrainedMethod, Explained
+from ordinate.methods.constrained import ConstrainedMethod
+from ordinate.ordination.explained import ExplainedTable
 from ordinate.ordination.outliers import constant_columns, dominant_units, lone_points
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
@@ -19,7 +19,7 @@ CODINGS = {"euclidean": "centred", "standardized": "standardized", "hellinger": 
 
 
 @dataclass(repr=False, eq=False)
-class RDA(ConstrainedMethod):
+class RDA(ConstrainedMethod[ExplainedTable]):
     """Redundancy analysis: the principal components of the part of a table that other variables explain.
 
     Parameters
@@ -30,6 +30,8 @@ class RDA(ConstrainedMethod):
         The rows as they are, over the columns' deviations, or for counts as the square roots of their profiles.
     margins, min_frequency, absent
         As in `CA`, for the hellinger geometry.
+    transformation : {"log", "log1p", "sqrt", "presence", "profile"}, optional
+        As in `CA`. It comes before the geometry.
 
     Attributes
     ----------
@@ -54,25 +56,24 @@ class RDA(ConstrainedMethod):
     margins: str = "auto"
     min_frequency: float | None = None
     absent: str = "error"
+    transformation: str | None = None
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
         require_choice("geometry", self.geometry, CODINGS)
-        for name, usual in {"min_frequency": None, "absent": "error"}.items():
-            if getattr(self, name) != usual and self.geometry != "hellinger":
-                raise InputError.of("{} is for counts, and needs {option:geometry=hellinger}.", Option(name))
+        self._refuse_options_of_counts(Option("geometry", "hellinger"))
 
-    def _read(self, frame: Frame) -> Explained:
+    def _read(self, frame: Frame) -> ExplainedTable:
         if self.geometry == "hellinger":
-            return Explained.of_counts(frame, self.margins, self.min_frequency, as_roots=True)
+            return ExplainedTable.of_counts(frame, self.margins, self.min_frequency, self.transformation, as_roots=True)
         if len(frame) < 3:
             size = Message.of("{}{}", counted(len(frame), "row"), Phrase(f" (n_samples={len(frame)})"))
             raise InputError.of("Redundancy analysis needs at least three rows, but the table has {}.", size)
-        rows = Schema("numbers", (), "sampling").rows(frame, None, None)
-        assert rows is not None
-        return Explained(rows, np.arange(len(frame)), self.geometry)
+        return ExplainedTable.of_numbers(frame, self.geometry, self.transformation)
 
-    def _with_rows(self, fit: Ordination, points: dict[str, Points], read: Explained, conditions: Matrix) -> Ordination:
+    def _with_rows(
+        self, fit: Ordination, points: dict[str, Points], read: ExplainedTable, conditions: Matrix
+    ) -> Ordination:
         triplet = read.space.triplet
         notices = constant_columns(read.rows.encoding.labels[~triplet.varies])
         if self.geometry == "euclidean":

@@ -226,6 +226,8 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(self.segmentation_.labels)[codes]
 
     def _keep_traits(self, sums: GroupSums) -> None:
+        if not len(self.model_.ordination_.projection.centre):
+            return  # Given distances have no columns that could describe a segment.
         found = self.segmentation_
         table = sums.profile(found.labels).strongest(_KEPT_TRAITS)
         shared = found.labels[may_share("figures", found.sizes, not self.model_.ordination_.has_individuals)]
@@ -235,7 +237,7 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         """Sum the model's own columns by segment and, `with_others`, any further ones."""
         codes, fit = self.segmentation_.labels.get_indexer(labels), self.model_.ordination_
         encoding = fit.projection.encoding
-        frame = as_frame(X, leading_labels=encoding.as_profiles)
+        frame = as_frame(X, leading_labels=fit.projection.holds_counts)
         if not fit.has_individuals:
             codes[~fit.took_part(as_frame(X, leading_labels=True).rows.index)] = -1
         weights = read_weights(sample_weight, frame)

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ordinate.caching import cached_property
-from ordinate.data.explanatory import Terms
+from ordinate.data.terms import Terms
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.linalg.eigen import Spectrum
 from ordinate.linalg.regression import Regressors
 from ordinate.messages import DegenerateError, Notice, Option, Phrase, counted, listed, named
 from ordinate.ordination.points import Points, by_axis
-from ordinate.ordination.projection import Projection
+from ordinate.ordination.projection import InteractionProjection, Projection
 from ordinate.ordination.spaces import Space
 
 PARTS = ("conditioned", "constrained", "residual")
@@ -34,7 +34,7 @@ class Canonical:
 
     @cached_property
     def regressors(self) -> Regressors:
-        return Regressors.of(self.terms.variables.values[:, self.terms.columns], self.space.shares)
+        return Regressors.of(self.terms.values, self.space.shares)
 
     @cached_property
     def held(self) -> int:
@@ -107,7 +107,7 @@ class Canonical:
                 "The variables make {} (a factor makes one less than its categories), and {:,} would fit any table of "
                 "{} exactly, so nothing is constrained and nothing can be tested{}. Name far fewer in "
                 "{option:constraints}, or relate them to an unconstrained map with {}.",
-                counted(len(self.terms.columns), "column"),
+                counted(len(self.terms.sources), "column"),
                 self.held + self.rank,
                 counted(rows, "row"),
                 Phrase(f" (n_samples={rows})"),
@@ -115,14 +115,21 @@ class Canonical:
             )
 
     def projection(self, terms: int) -> Projection:
-        """Give the map from the values of the first so many terms to their scores."""
-        variables, regressors = self.terms.variables, self.regressors
-        used, scores = variables.encoding.sources < terms, int((regressors.kept & (self.terms.sources < terms)).sum())
-        vectors = np.zeros((len(used), scores))
-        vectors[self.terms.columns] = regressors.coefficients[:, :scores]
-        encoding = variables.encoding.only(np.arange(len(self.terms.names)) < terms)
-        centre, nothing = (self.space.shares @ variables.values)[used], np.empty(0, dtype=np.intp)
-        return Projection(encoding, centre, np.ones(used.sum()), vectors[used], np.ones(scores), 1.0, 1.0, nothing)
+        """Give the map from the variables of the first so many terms to their scores."""
+        variables, count, is_own = self.terms.variables, self.terms.variable_count(terms), self.terms.sources < terms
+        used, scores = variables.sources < count, int((self.regressors.kept & is_own).sum())
+        places, vectors = np.cumsum(used) - 1, self.regressors.coefficients[is_own, :scores]
+        products = tuple(tuple(places[list(factors)].tolist()) for factors in self.terms.products[: len(vectors)])
+        coding = variables.encoding.only(np.arange(len(variables.names)) < count)
+        of_columns, centre = np.zeros((used.sum(), scores)), (self.space.shares @ variables.values)[used]
+        plain = Projection(coding, centre, np.ones(len(centre)), of_columns, np.ones(scores), 1.0, 1.0, places[:0])
+        if count == terms:
+            of_columns[[column for [column] in products]] = vectors
+            return plain
+        origin, means = variables.values.mean(axis=0)[used], (self.space.shares @ self.terms.values)[is_own]
+        return InteractionProjection(
+            **vars(plain) | {"vectors": vectors}, products=products, origin=origin, means=means
+        )
 
     def fitted_points(self, labels: pd.Index, scores: Matrix, weights: Vector) -> Points:
         own = slice(self.held, None)
@@ -130,8 +137,8 @@ class Canonical:
 
     def centroids(self) -> Points | None:
         """Place each category of a constraint at the mean of its fitted rows."""
-        variables = self.terms.variables
-        levels = variables.encoding.is_level & (variables.encoding.sources >= self.terms.condition_count)
+        variables, held = self.terms.variables, self.terms.variable_count(self.terms.condition_count)
+        levels = variables.encoding.is_level & (variables.encoding.sources >= held)
         if not levels.any():
             return None
         members = variables.values[:, levels].T * self.space.shares
@@ -181,4 +188,6 @@ class Canonical:
 def fitted_points(labels: pd.Index, scores: Matrix, weights: Vector, slopes: Matrix, products: Matrix) -> Points:
     """A row whose constraints have the scores x lies at x @ slopes (LC scores), at the distance sqrt(x products x')."""
     squared_distances = np.einsum("ij,ij->i", scores @ products, scores)
+    # With negative eigenvalues, a row can be nearer to the centre than the map shows it.
+    squared_distances = np.maximum(squared_distances, ((scores @ slopes) ** 2).sum(axis=1))
     return Points(labels, scores @ slopes, weights, squared_distances, np.linalg.norm(slopes, axis=0))

@@ -23,6 +23,8 @@ def independence(table: Contingency, inertia: float) -> tuple[dict[str, float], 
     if table.is_subset:
         subset = f"{counted(table.rows.chosen.sum(), 'row')} and {counted(table.columns.chosen.sum(), 'column')}"
         return figures, f"A subset of {subset} is analysed with the whole table's masses, so there is no test."
+    if table.counts.transformation:
+        return figures, f"Transformed counts have no chi-squared test. {_REMEDY}"
     if table.holds_presences:
         return figures, f"The values are all 0 or 1, as presences are, so there is no chi-squared test. {_REMEDY}"
     if sample is None or is_plain:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ordinate.caching import cached_property
+from ordinate.data.terms import Terms
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
 from ordinate.linalg.regression import ALIASED, Regressors, group_means, orthonormal
 from ordinate.ordination.canonical import Canonical
@@ -26,6 +27,12 @@ class Hypothesis:
     @property
     def freedom(self) -> int:
         return min(self.tested.shape[1], 1) if self.is_axis else self.tested.shape[1]
+
+    @property
+    def ignored(self) -> Matrix:
+        """The combinations that are neither held nor tested."""
+        used = np.hstack([self.held, self.tested])
+        return np.linalg.qr(used, mode="complete")[0][:, used.shape[1] :]
 
     def inertia(self, explained: Matrix) -> Vector:
         """Give the inertia in question from X'DKDX of the tested columns: its trace, or an axis's first eigenvalue."""
@@ -48,17 +55,13 @@ class Level:
     total: float
     total_freedom: int
     columns: Matrix
-    sources: Codes
-    """Each column belongs to this term."""
-    is_constraint: Mask
+    terms: Terms
 
     @classmethod
     def of_rows(cls, fit: Canonical) -> "Level":
         space, terms = fit.space, fit.terms
-        columns, freedom = terms.variables.values[:, terms.columns], len(space.shares) - 1
-        return cls(
-            space, space.shares, space.products, space.total, freedom, columns, terms.sources, terms.is_constraint
-        )
+        columns, freedom = terms.values, len(space.shares) - 1
+        return cls(space, space.shares, space.products, space.total, freedom, columns, terms)
 
     @classmethod
     def within(cls, fit: Canonical, clusters: Codes) -> "Level":
@@ -93,7 +96,20 @@ class Level:
             basis = np.linalg.qr(carried * np.sqrt(masses)[:, None])[0].T * np.sqrt(masses)
             total += np.trace(products(basis) - space.products(basis[:, clusters] * parts))
         columns = _without_rounding(means - carried @ (slopes @ columns), masses)
-        return cls(space, masses, products, total, len(masses) - 1, columns, fit.terms.sources, fit.terms.is_constraint)
+        return cls(space, masses, products, total, len(masses) - 1, columns, fit.terms)
+
+    def of_residuals(self) -> "Level":
+        """Take out of the rows all that the columns explain."""
+        scores = self.regressors.scores
+
+        def products(basis: Matrix) -> Matrix:
+            return self.products(basis - (basis @ scores) @ (scores.T * self.shares))
+
+        return replace(self, products=products, total=self.total - float(np.trace(self._products)))
+
+    @property
+    def is_constraint(self) -> Mask:
+        return self.terms.is_constraint
 
     @cached_property
     def regressors(self) -> Regressors:
@@ -142,8 +158,11 @@ class Level:
         return np.asarray(inertias / np.where(can_be_tested, freedoms, np.nan) / residuals * self.freedom)
 
     def hypothesis(self, by: str, at: int) -> Hypothesis:
-        """Give what is tested: the whole "model", the "axis" at this position, or the term, by "term" or "margin"."""
-        sources = self.sources[self.regressors.kept & self.is_constraint]
+        """Give what is tested: the whole "model", the "axis" at this position, or the term, by "term" or "margin".
+
+        Margins are of type II: a term is adjusted for all the others but the interactions that it is part of.
+        """
+        sources = self.terms.sources[self.regressors.kept & self.is_constraint]
         scores = np.eye(len(sources))
         if by == "model":
             return Hypothesis(scores[:, :0], scores)
@@ -153,8 +172,11 @@ class Level:
             axes = np.linalg.eigh(self.explained)[1][:, ::-1]
             return Hypothesis(axes[:, :at], axes[:, at:], is_axis=True)
         # A column that was aliased counts again once the term that it followed from is gone.
-        others, _ = orthonormal(self.regressors.correlations[self.held :, (self.sources != at) & self.is_constraint])
-        return Hypothesis(others, np.linalg.qr(others, mode="complete")[0][:, others.shape[1] :])
+        columns, is_own = self.regressors.correlations[self.held :], self.terms.sources == at
+        is_other = self.is_constraint & ~np.isin(self.terms.sources, self.terms.containing(at))
+        basis, kept = orthonormal(np.hstack([columns[:, is_other], columns[:, is_own]]))
+        others, own = np.hsplit(basis, [kept[: is_other.sum()].sum()])
+        return Hypothesis(others, own)
 
 
 def deviations_within(columns: Matrix, shares: Vector, clusters: Codes) -> Matrix:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Matrix, Vector, ratio
-from ordinate.messages import Message, Notice, Phrase, Words, counted, named
+from ordinate.messages import Message, Notice, Phrase, Private, Words, counted, named
 from ordinate.ordination.points import axis_name
 from ordinate.ordination.triplet import Axes
 
@@ -89,6 +89,13 @@ def dominant_gaps(entries: Matrix, remedy: str) -> list[Notice]:
         "Missing answers would make {:.0%} of {}, so they {}. To map them as a category, set {option:missing=category}."
     )
     return [Notice.of("dominant_gaps", template, shares.max(), axis_name(int(shares.argmax())), remedy, warns=True)]
+
+
+def empty_rows(count: int, labels: pd.Index | None = None) -> list[Notice]:
+    """The rows are individuals, so their `labels` are private."""
+    words = f"Left out for having no counts: {counted(count, 'row')}"
+    message = f"{words}." if labels is None else Private(Message.of("{} ({}).", words, named(labels)), f"{words}.")
+    return [Notice("empty", message, warns=True)] if count else []
 
 
 def constant_columns(names: pd.Index) -> list[Notice]:

@@ -10,8 +10,10 @@ from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Frame, holds_numbers
 from ordinate.data.missing import missing_cells
 from ordinate.data.rows import Rows
+from ordinate.data.transformations import INVERSES, row_totals, transformed
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, ratio
 from ordinate.linalg.completion import Completed, Imputer
+from ordinate.linalg.regression import with_products
 from ordinate.linalg.varimax import scoring, stretched
 from ordinate.messages import InputError, Notice, counted, listed, warn
 from ordinate.ordination.points import Points, by_axis
@@ -39,6 +41,25 @@ class Projection:
     """The coded columns of each group, where each has its own view of a row."""
     imputer: Imputer | None = None
     is_rotated: bool = False
+    transformation: str | None = None
+    """What is done to a row's numbers before it is coded."""
+
+    @property
+    def holds_counts(self) -> bool:
+        return self.encoding.as_profiles or self.encoding.as_roots
+
+    @property
+    def axes(self) -> Matrix:
+        """The axes in the space of the rows."""
+        return self.vectors
+
+    def along(self, axes: Matrix) -> "Projection":
+        """The projection on other directions of that space."""
+        return replace(self, vectors=axes)
+
+    def duals(self, coefficients: Matrix) -> Matrix:
+        """The directions along which a row lies at its inner products with the rows of these coefficients."""
+        return coefficients.T
 
     @property
     def coefficients(self) -> Matrix:
@@ -47,11 +68,14 @@ class Projection:
     def rows(self, frame: Frame, unseen: str = "warn", noun: str = "column") -> Rows:
         """Code any rows as the fitted ones were. `noun` is what messages call the frame's columns."""
         if self.notes_new_counts:
-            self.encoding.columns.find(self.encoding.numeric, frame.columns, noun, of_counts=noun == "column")
-            if len(new := self._new_counts(frame)):
-                place = f"{counted(len(new), noun)} that the model did not see"
-                warn(Notice("unseen", f"The counts in {place} ({listed(new)}) are ignored."))
-        table, totals = self.encoding.encode(frame, unseen, self.ignores_gaps or self.imputer is not None)
+            self._note_new_counts(frame, noun)
+        changed = frame
+        if self.transformation:
+            numeric = self.encoding.find(frame)[: len(self.encoding.numeric)]
+            changed = transformed(frame, numeric, self.transformation)
+        table, totals = self.encoding.encode(changed, unseen, self.ignores_gaps or self.imputer is not None)
+        if self.transformation == "profile":
+            totals = np.sign(row_totals(frame, numeric))
         rows = Rows(frame, self.encoding, table, totals, np.zeros(len(frame), dtype=np.int8))
         if self.imputer and (missing := missing_cells(rows, self.imputer.gaps)).any():
             return replace(rows, table=Completed.of(table, self.imputer, missing, self.encoding.variable_of))
@@ -96,6 +120,8 @@ class Projection:
     def decoded(self, table: Matrix) -> Matrix | pd.DataFrame:
         """Coded rows as numbers, as the likeliest categories, or as profiles with their empty columns."""
         table = self.encoding.decode(table)
+        if self.transformation in INVERSES and not self.holds_counts:
+            table = INVERSES[self.transformation](table)
         if not len(self.empty):
             return table
         order = np.argsort(np.concatenate([self.encoding.numeric, self.empty]))
@@ -128,9 +154,15 @@ class Projection:
         """Refuse rows with gaps, and put those with no counts at the origin."""
         if not np.isfinite(by_row).all():
             self.encoding.refuse_gaps(rows.frame)
-        if self.encoding.as_profiles:
+        if self.encoding.as_profiles or self.transformation == "profile":
             by_row[rows.totals == 0] = 0.0
         return by_row
+
+    def _note_new_counts(self, frame: Frame, noun: str) -> None:
+        self.encoding.columns.find(self.encoding.numeric, frame.columns, noun, of_counts=noun == "column")
+        if len(new := self._new_counts(frame)):
+            place = f"{counted(len(new), noun)} that the model did not see"
+            warn(Notice("unseen", f"The counts in {place} ({listed(new)}) are ignored."))
 
     def _new_counts(self, frame: Frame) -> Collection[Hashable]:
         """The columns of a later frame that hold counts, though the fit had none of that name."""
@@ -141,3 +173,17 @@ class Projection:
             unknown = np.flatnonzero(~frame.columns.index.isin(fitted.index.delete(self.empty)))
             new = np.array([at for at in unknown if frame.is_numeric or holds_numbers(frame.column(at))], dtype=np.intp)
         return frame.columns.index[new[(frame.numbers(new) > 0).sum(axis=0) > 0]] if len(new) else ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class InteractionProjection(Projection):
+    """The scores of terms with interactions. The `vectors` are those of `products` of the coded columns."""
+
+    products: tuple[tuple[int, ...], ...]
+    origin: Vector
+    """The factors of the products are measured from here."""
+    means: Vector
+
+    def scores(self, rows: Rows) -> Matrix:
+        values = rows.table.minus(self.centre) + self.centre  # An unseen category is the average answer.
+        return self._checked((with_products(values, self.origin, self.products) - self.means) @ self.vectors, rows)

@@ -70,7 +70,11 @@ class Ordination:
         shares = {name: _signed_shares(side.loadings) for name, side in sides.items() if side}
         if "fitted_rows" in self.points:  # The loadings are then of the fitted places, where no row is drawn.
             shares["rows"] = self.points["rows"].contributions * np.sign(self.points["rows"].coordinates)
-        return {name: side.encoding.codebook.worded(shares[name]) for name, side in sides.items() if side}
+        return {
+            name: side.encoding.codebook.worded(shares[name])
+            for name, side in sides.items()
+            if side and len(shares[name])
+        }
 
     def adding(self, notices: Iterable[Notice] = (), **parts: Mapping[str, Any]) -> "Ordination":
         """Add notices, and entries to the named fields."""
@@ -88,8 +92,13 @@ class Ordination:
         )
 
     def aligned_with(self, reference: "Ordination") -> "Ordination | None":
-        """Flip the axes to agree on the columns that the two share. If they share none, the result is None."""
+        """Flip the axes to agree on the columns that the two share. If they share none, the result is None.
+
+        Given distances have no columns, so their maps agree on the rows.
+        """
         loadings, others = self.projection.loadings, reference.projection.loadings
+        if (loadings.empty or others.empty) and "rows" in self.individuals and "rows" in reference.individuals:
+            loadings, others = self.individuals["rows"].principal, reference.individuals["rows"].principal
         by_label = dict(zip(others.index, others.to_numpy(), strict=True))
         shared = [label in by_label for label in loadings.index]
         if not any(shared):

@@ -8,7 +8,7 @@ import numpy as np
 from ordinate.caching import cached_property
 from ordinate.data.rows import Rows
 from ordinate.data.sums import Sums
-from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio, rescaled
+from ordinate.linalg.arrays import Codes, Matrix, Vector, members, ratio, rescaled
 from ordinate.linalg.correspondence import standard_coordinates
 from ordinate.linalg.covariance import ImplicitCovariance
 from ordinate.linalg.eigen import SQUARE_PREFERRED, WHOLE_SPECTRUM, Operator, Spectrum, decompose
@@ -35,11 +35,23 @@ class Space(Protocol):
     def coefficients(self, basis: Matrix) -> Matrix:
         """Give BT, the coefficients of the regression of T on the scores."""
 
+    def duals(self, basis: Matrix, coefficients: Matrix) -> Matrix:
+        """Give the vectors V for which TV = KB'."""
+
     def products(self, basis: Matrix, coefficients: Matrix | None = None) -> Matrix:
         """Give BKB', whose trace is the inertia that the scores explain. B may be a stack, of any scores."""
 
     def between(self, groups: Codes) -> float:
         """Give the inertia of the groups' weighted means, which is the sum over groups of 1'DKD1 / 1'D1."""
+
+    def between_each(self, count: int) -> Callable[[Codes], Vector] | None:
+        """Give what finds `between` for a stack of permutations of so many groups, if `products` would be slower."""
+
+    def to_centroids(self, groups: Codes) -> Vector:
+        """Give each row's squared distance to the weighted mean of its group."""
+
+    def principal_axes(self, count: int | None) -> Spectrum:
+        """Give the positive eigenvalues of DK, and `count` vectors V for which TV are the rows on those axes."""
 
     def axes(self, basis: Matrix, coefficients: Matrix, count: int | None) -> Spectrum:
         """Give the positive eigenvalues of BKB', and `count` vectors V for which TV are the rows on those axes."""
@@ -67,6 +79,9 @@ class TableSpace:
     def coefficients(self, basis: Matrix) -> Matrix:
         return np.multiply(self.covariance.rows_transposed_times(basis.T).T, self.scale, order="C")
 
+    def duals(self, basis: Matrix, coefficients: Matrix) -> Matrix:
+        return coefficients.T
+
     def products(self, basis: Matrix, coefficients: Matrix | None = None) -> Matrix:
         if coefficients is None:
             coefficients = self._condensed(basis.reshape(-1, len(self.shares))).reshape(*basis.shape[:-1], -1)
@@ -77,6 +92,24 @@ class TableSpace:
         rows, remaining = self.rows.table.centred(self.covariance.centre, self.shares)
         sums = membership(groups, self.shares / np.sqrt(masses[groups]), len(masses)) @ rows
         return float(((sums * sums).sum(axis=0) - remaining**2) @ self.scale**2)
+
+    def between_each(self, count: int) -> None:
+        return None
+
+    def to_centroids(self, groups: Codes) -> Vector:
+        squared = np.empty(len(groups))
+        for rows in members(groups, groups.max() + 1):
+            table, shares = self.rows.table.take(rows), self.shares[rows]
+            centroid = ImplicitCovariance(table, shares / shares.sum()).centre
+            squared[rows] = table.placed(centroid, np.empty((self.width, 0)), self.scale**2)[1]
+        return squared
+
+    def principal_axes(self, count: int | None) -> Spectrum:
+        triplet = self.triplet
+        if self.width <= WHOLE_SPECTRUM:
+            triplet = Triplet.of(Sums.of(self.rows), self.rows).in_geometry(self.geometry)
+        axes = triplet.axes(count)
+        return Spectrum(axes.values, axes.vectors, complete=self.width <= WHOLE_SPECTRUM)
 
     def axes(self, basis: Matrix, coefficients: Matrix, count: int | None) -> Spectrum:
         # The SVD of BY keeps the digits of a small axis, which BKB' has squared away.

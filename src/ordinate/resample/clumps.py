@@ -4,6 +4,7 @@ import numpy as np
 
 from ordinate.data.counts import Counts
 from ordinate.data.design import Design
+from ordinate.data.transformations import refuse_transformation
 from ordinate.doubts import Choice, ask
 from ordinate.linalg.arrays import Vector
 from ordinate.linalg.correspondence import Correspondence, Tables
@@ -17,13 +18,17 @@ _TABLES = 99
 
 
 def are_rows_the_units(counts: Counts, units: str, design: Design | None) -> bool:
-    """Under "auto", the rows are the units of a table of 0 and 1, and counts that show clumps get a question."""
+    """Under "auto", the rows are the units of presences and of transformed counts, and clumps get a question."""
     if design is not None and units == "counts":
         raise InputError.of(
             "{option:clusters} and {option:strata} describe a table's rows, so they need {option:units=rows}. For the "
             "design of a survey, cross-tabulate its records."
         )
-    if units == "rows" or design is not None or (units == "auto" and counts.are_binary):
+    if units == "counts":
+        refuse_transformation(
+            counts.transformation, "Transformed values are no counts, so only their rows can be resampled."
+        )
+    if units == "rows" or design is not None or counts.transformation or (units == "auto" and counts.are_binary):
         return True
     require_counts(counts)
     if units == "auto" and are_clumped(counts):

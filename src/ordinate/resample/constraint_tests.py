@@ -1,5 +1,6 @@
 """Permutation tests and the bootstrap of a constrained ordination."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ordinate.caching import cached_property
 from ordinate.data.design import Design
 from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
 from ordinate.linalg.eigen import padded
@@ -14,6 +16,8 @@ from ordinate.linalg.permuted_fits import PermutedFits
 from ordinate.linalg.threads import own_threads
 from ordinate.messages import Message
 from ordinate.ordination.canonical import Canonical
+from ordinate.ordination.compared import Compared
+from ordinate.ordination.explained import Explained, ExplainedTable
 from ordinate.ordination.levels import Level
 from ordinate.ordination.points import dims
 from ordinate.ordination.result import Ordination
@@ -42,13 +46,14 @@ _HEADINGS = {
 
 @dataclass(frozen=True, repr=False)
 class ConstraintTest(PermutationTest):
-    """The result of `permutation_test` for CCA and RDA.
+    """The result of `permutation_test` for CCA, RDA and DbRDA.
 
     Attributes
     ----------
     table : DataFrame
         Each test has a row, with its degrees of freedom `df`, the `inertia` in question, `F` and `p`. With clusters,
         these are at the `level` that a further column names. A test that could not be made has no `p`.
+        DbRDA's tests are PERMANOVA, and add `r_squared`, which is the inertia over the total.
     adjusted_r_squared : float
         The share of the inertia that the constraints explain, less what as many random ones would.
     p_values, n_significant
@@ -58,6 +63,7 @@ class ConstraintTest(PermutationTest):
     by: str
     tests: pd.DataFrame
     adjusted_r_squared: float
+    is_permanova: bool = False
 
     @property
     def table(self) -> pd.DataFrame:
@@ -66,27 +72,23 @@ class ConstraintTest(PermutationTest):
     def sections(self) -> list[Section]:
         if self.by == "axis":
             return super().sections()
-        parts = _HEADINGS[self.by], self.sentences, self.table
+        heading = _HEADINGS[self.by]
+        heading = f"PERMANOVA: {heading[0].lower()}{heading[1:]}" if self.is_permanova else heading
+        parts = heading, self.sentences, self.table.rename(columns={"r_squared": "R squared"})
         return [
             ModelTest(*parts, p_value=self.p_values[0], level=self.level) if self.by == "model" else Section(*parts)
         ]
 
 
-def constraint_test(fit: Canonical, permutations: Permutations, has_masses: bool) -> ConstraintTest:
+def constraint_test(
+    fit: Canonical, permutations: Permutations, has_masses: bool, is_permanova: bool = False
+) -> ConstraintTest:
     """Test F = (inertia / df) / (residual inertia / its df), in any space, and each constraint at its own level.
 
     The space and the conditions stay in place. `has_masses` says that the rows' weights came from the data, as in CCA.
     """
     by, design, count = permutations.resampling.by, permutations.design, len(permutations)
-    terms = term_levels(fit.terms.variables, permutations).assign(term=np.arange(len(fit.terms.names)))
-    terms, tables, permuted = terms.iloc[fit.terms.condition_count :].copy(), [], np.empty(0)
-    for name in terms["level"].unique():
-        is_own = terms["level"] == name
-        table, permuted = _at_level(fit, permutations, name, terms[is_own])
-        terms.loc[is_own, "obstacle"] = obstacles = _obstacles(terms[is_own], table, by)
-        # A joint test needs only one term that can be tested.
-        is_blocked = obstacles != "" if by in ("term", "margin") else (obstacles != "").all()
-        tables.append(table.assign(p=np.where(is_blocked, np.nan, table["p"]), level=name))
+    terms, tables, permuted = by_level(fit, permutations)
     # A level at which the constraints have no degree of freedom has no part in the model or its axes.
     joint = [table for table in tables if table["df"].any()] or tables
     if by == "axis":
@@ -100,7 +102,12 @@ def constraint_test(fit: Canonical, permutations: Permutations, has_masses: bool
         sentences = [opening, *level_sentences(terms, design, count)]
     else:
         sentences = list(level_sentences(terms[terms["obstacle"] != ""], design, count))
+    if by == "margin" and len(fit.terms.names) > len(fit.terms.variables.names):
+        remarks.append("A term is not adjusted for the interactions that it is part of (type II).")
     table = with_levels(table, design)
+    if is_permanova:
+        table.insert(2, "r_squared", table["inertia"] / fit.space.total)
+        remarks.append("R squared is a share of the total inertia.")
     adjusted = _adjusted_r_squared(fit, permutations, has_masses, permuted)
     if by == "model":
         share = fit.inertias[1] / fit.space.total
@@ -108,11 +115,28 @@ def constraint_test(fit: Canonical, permutations: Permutations, has_masses: bool
             f"The constraints explain {share:.1%} of the inertia, or {adjusted:z.1%} adjusted for their number."
         )
     found = table["inertia"].to_numpy(), table["p"].to_numpy(), permutations.resampling.level, count
-    return ConstraintTest(*found, (*sentences, *remarks), by, table, adjusted)
+    return ConstraintTest(*found, (*sentences, *remarks), by, table, adjusted, is_permanova)
+
+
+def by_level(
+    fit: Canonical, permutations: Permutations, of_residuals: bool = False
+) -> tuple[pd.DataFrame, list[pd.DataFrame], Vector]:
+    """Give each constraint's level, the tests of each level, and the inertias that the last permutations explain."""
+    terms = term_levels(fit.terms, permutations).assign(term=np.arange(len(fit.terms.names)))
+    terms, tables, permuted = terms.iloc[fit.terms.condition_count :].copy(), [], np.empty(0)
+    by = permutations.resampling.by
+    for name in terms["level"].unique():
+        is_own = terms["level"] == name
+        table, permuted = _at_level(fit, permutations, name, terms[is_own], of_residuals)
+        terms.loc[is_own, "obstacle"] = obstacles = _obstacles(terms[is_own], table, by)
+        # A joint test needs only one term that can be tested.
+        is_blocked = obstacles != "" if by in ("term", "margin") else (obstacles != "").all()
+        tables.append(table.assign(p=np.where(is_blocked, np.nan, table["p"]), level=name))
+    return terms, tables, permuted
 
 
 def _at_level(
-    fit: Canonical, permutations: Permutations, name: str, terms: pd.DataFrame
+    fit: Canonical, permutations: Permutations, name: str, terms: pd.DataFrame, of_residuals: bool
 ) -> tuple[pd.DataFrame, Vector]:
     """Make the tests of the level of this name, to which these terms belong."""
     by, clusters = permutations.resampling.by, permutations.design.units
@@ -124,7 +148,8 @@ def _at_level(
         tests = pd.Series(range(len(fit.spectrum.leading)), dims(len(fit.spectrum.leading)))
     else:
         tests = pd.Series([0], ["model"]) if by == "model" else terms["term"]
-    table, permuted = level_tests(level, [level.hypothesis(by, at) for at in tests], permutations, name == WITHIN)
+    hypotheses = [level.hypothesis(by, at) for at in tests]
+    table, permuted = level_tests(level, hypotheses, permutations, name == WITHIN, of_residuals)
     return table.set_axis(tests.index), permuted
 
 
@@ -190,18 +215,28 @@ class ConstraintResampler(Resampler):
 
     why_fits_fail = Message.of("the rows are too few for these variables. Name fewer in {option:constraints}.")
 
-    ordination: Ordination
+    mapped: Callable[[], Ordination]
+    """It gives the map, which a test does not need."""
     canonical: Canonical
-    space: TableSpace
+    read: Explained
     design: Design
     passed: int
-    kept: Codes
-    """These of the `passed` rows took part."""
+    """So many rows were passed, of which some may have taken no part."""
+
+    @cached_property
+    def ordination(self) -> Ordination:  # type: ignore[override]
+        return self.mapped()
+
+    @property
+    def space(self) -> TableSpace:
+        assert isinstance(self.read, ExplainedTable)
+        return self.read.space
 
     def test(self, resampling: Resampling) -> ConstraintTest:
-        permutations = Permutations.of(resampling, self.design, self.passed, self.kept)
+        permutations = Permutations.of(resampling, self.design, self.passed, self.read.kept)
+        has_masses, is_permanova = self.read.rows.encoding.as_profiles, isinstance(self.read, Compared)
         with own_threads():
-            return constraint_test(self.canonical, permutations, self.space.rows.encoding.as_profiles)
+            return constraint_test(self.canonical, permutations, has_masses, is_permanova)
 
     @property
     def independent(self) -> str:

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from ordinate.linalg.arrays import Codes, Matrix, Vector
+from ordinate.linalg.arrays import Codes, Matrix, Vector, compact
 from ordinate.linalg.permuted_fits import PermutedFits
 from ordinate.linalg.regression import Regressors
 from ordinate.ordination.levels import Hypothesis, Level
@@ -16,9 +16,12 @@ from ordinate.resample.permutations import TIED, Permutations
 
 
 def level_tests(
-    level: Level, hypotheses: Sequence[Hypothesis], permutations: Permutations, is_within: bool
+    level: Level, hypotheses: Sequence[Hypothesis], permutations: Permutations, is_within: bool, of_residuals: bool
 ) -> tuple[pd.DataFrame, Vector]:
-    """Give each hypothesis its `df`, `inertia`, `F` and `p`, and each permutation the inertia that it explains."""
+    """Give each hypothesis its `df`, `inertia`, `F` and `p`, and each permutation the inertia that it explains.
+
+    With `of_residuals`, the permutations are of what the constraints leave of the rows.
+    """
     inertias = np.array([one.inertia(one.tested.T @ level.explained @ one.tested) for one in hypotheses])
     freedoms = [one.freedom for one in hypotheses]
     ratios = level.f_ratios(inertias, freedoms, np.trace(level.explained))
@@ -27,22 +30,26 @@ def level_tests(
     if is_within:
         found[np.isfinite(ratios)] = [_sign_test(level, one, permutations) for one in testable]
     elif testable:
-        found[np.isfinite(ratios)], permuted = _permutation_tests(level, testable, permutations)
+        null, permuted = _permuted_ratios(level.of_residuals() if of_residuals else level, testable, permutations)
+        observed = ratios[np.isfinite(ratios)] if of_residuals else null[0]
+        found[np.isfinite(ratios)] = p_values(observed, null[1:], TIED)
     return pd.DataFrame({"df": freedoms, "inertia": inertias, "F": ratios, "p": found}), permuted
 
 
-def _permutation_tests(
+def _permuted_ratios(
     level: Level, hypotheses: Sequence[Hypothesis], permutations: Permutations
 ) -> tuple[Vector, Vector]:
-    """Compare each F with those that permutations of the rows of all the constraints give."""
+    """Give each F as it is, and then under permutations of the rows of all the constraints, with what these explain."""
     by, own = permutations.resampling.by, level.regressors.kept & level.is_constraint
     constraints = Regressors.of(level.columns[:, own], level.shares).scores
     explained = (_of_axes if by == "axis" else partial(_of_terms, by=by))(level, constraints, hypotheses)
-    observed = explained(np.arange(len(constraints))[None])
-    drawn = np.concatenate([observed, permutations.null(explained, level.cells * constraints.shape[1])])
+    observed, cells = explained(np.arange(len(constraints))[None]), level.cells * constraints.shape[1]
+    if by != "axis" and len(hypotheses) == 1 and (of_groups := _of_groups(level, hypotheses[0])):
+        explained, cells = of_groups, 2 * level.cells
+    drawn = np.concatenate([observed, permutations.null(explained, cells)])
     tested, together = drawn[..., 0], drawn[..., 1]
     statistics = level.f_ratios(tested, [hypothesis.freedom for hypothesis in hypotheses], together)
-    return p_values(statistics[0], statistics[1:], TIED), together[1:, 0]
+    return statistics, together[1:, 0]
 
 
 def _sign_test(level: Level, hypothesis: Hypothesis, permutations: Permutations) -> float:
@@ -71,6 +78,18 @@ _Explained = Callable[[Codes], Matrix]
 """For each permutation and hypothesis, it gives the inertia in question and that of all the constraints together."""
 
 
+def _of_groups(level: Level, hypothesis: Hypothesis) -> _Explained | None:
+    """Constraints that only put the rows in groups explain the inertia between those, which a space may sum quickly."""
+    rank, is_of_rows = level.constraints.shape[1], level.products == level.space.products
+    if level.held or hypothesis.freedom < rank or not is_of_rows or not (between := level.space.between_each(rank + 1)):
+        return None
+    columns = pd.DataFrame(level.columns)
+    groups = compact(columns.groupby(list(columns)).ngroup().to_numpy(), len(columns))
+    if groups.max() > rank:
+        return None
+    return lambda permutations: np.tile(between(groups[permutations])[:, None, None], 2)
+
+
 def _of_axes(level: Level, constraints: Matrix, hypotheses: Sequence[Hypothesis]) -> _Explained:
     """An axis is tested by the first eigenvalue of what is left once the earlier axes have joined the conditions."""
 
@@ -87,10 +106,10 @@ def _of_axes(level: Level, constraints: Matrix, hypotheses: Sequence[Hypothesis]
 
 
 def _of_terms(level: Level, constraints: Matrix, hypotheses: Sequence[Hypothesis], by: str) -> _Explained:
-    """A term is tested by the inertia that is lost without it: by "term", once the later terms are gone."""
+    """A term is tested by the inertia that is lost without it, once the terms that its hypothesis ignores are gone."""
     overlap = (constraints.T * level.shares) @ level.constraints  # It takes a hypothesis to contrasts of coefficients.
-    contrasts = [overlap @ hypothesis.tested for hypothesis in hypotheses]
-    freedoms = np.array([hypothesis.freedom for hypothesis in hypotheses])
+    contrasts = [overlap @ np.hstack([hypothesis.ignored, hypothesis.tested]) for hypothesis in hypotheses]
+    shapes = [(one.shape[1], hypothesis.freedom) for one, hypothesis in zip(contrasts, hypotheses, strict=True)]
 
     def explained(permutations: Codes) -> Matrix:
         fits = PermutedFits.of(constraints.take(permutations.T, axis=0), level.conditions, level.shares, level.products)
@@ -103,9 +122,9 @@ def _of_terms(level: Level, constraints: Matrix, hypotheses: Sequence[Hypothesis
             losses = in_order @ np.column_stack([hypothesis.tested.sum(axis=1) for hypothesis in hypotheses])
         else:
             losses = np.empty((len(permutations), len(hypotheses)))
-            for freedom in np.unique(freedoms):
-                alike = np.flatnonzero(freedoms == freedom)
-                losses[:, alike] = fits.losses(np.stack([contrasts[at] for at in alike])).sum(axis=2)
+            for width, freedom in set(shapes):
+                alike = [at for at, shape in enumerate(shapes) if shape == (width, freedom)]
+                losses[:, alike] = fits.losses(np.stack([contrasts[at] for at in alike]))[..., -freedom:].sum(axis=2)
         return np.stack(np.broadcast_arrays(np.maximum(losses, 0.0), together), axis=2)
 
     return explained

@@ -33,8 +33,13 @@ class PermutedTables:
     """How the rows were sampled, or None if each count was."""
 
     @property
-    def is_valid(self) -> bool:
-        return self.design is None or self.design.clusters is None
+    def obstacle(self) -> str:
+        """Why such tables are no fair null, if they are none."""
+        if self.counts.transformation == "profile":
+            return "the profiles of small rows are the noisier, and no permuted table keeps that"
+        if self.design is not None and self.design.clusters is not None:
+            return "no valid null is known for clumped counts whose rows are in clusters"
+        return ""
 
     @property
     def words(self) -> NullWords:
@@ -56,9 +61,8 @@ class PermutedTables:
     def test(
         self, fit: Ordination, resampling: Resampling, null: Callable[[int], Vector], by_axis: bool = False
     ) -> PermutationTest:
-        if not self.is_valid:
-            reason = "no valid null is known for clumped counts whose rows are in clusters"
-            return PermutationTest.none(fit, resampling, reason)
+        if self.obstacle:
+            return PermutationTest.none(fit, resampling, self.obstacle)
         return PermutationTest.in_turn(fit, resampling, null, self.words, by_axis)
 
 

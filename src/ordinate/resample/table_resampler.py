@@ -13,6 +13,7 @@ from ordinate.data.contingency import Contingency
 from ordinate.data.design import Design
 from ordinate.data.frames import Frame
 from ordinate.data.respondents import Respondents
+from ordinate.data.transformations import refuse_transformation
 from ordinate.linalg.arrays import Matrix, Vector, ratio
 from ordinate.linalg.correspondence import STACKED_CELLS, Correspondence, Tables, is_stacked, squared_singular_values
 from ordinate.linalg.eigen import padded
@@ -34,6 +35,10 @@ _MOST_FITTED_CELLS = 10_000_000
 
 def table_resampler(ordination: Ordination, table: Contingency, frame: Frame, sampling: Sampling) -> Resampler:
     sample, design = table.respondents, None
+    if sample is not None:
+        reason = "The records behind a cross-tabulation can be resampled only if its counts stay as they are."
+        refuse_transformation(table.counts.transformation, reason)
+    frame = table.transformed(frame)
     if table.holds_presences:
         sample = None  # Its records are the ones of the table, and were not sampled one by one.
     if sample is None:
@@ -211,7 +216,7 @@ class SampledRows(TableResampler):
     def _distinct(self, resampling: Resampling) -> Vector:
         """Whether a column lies farther out on the kept axes than it does in permuted tables."""
         columns = self.ordination.points["columns"]
-        if not self._permuted.is_valid:
+        if self._permuted.obstacle:
             return np.full(len(columns), np.nan)
 
         def squared_distances(size: int, random: Random) -> Matrix:

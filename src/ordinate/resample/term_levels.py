@@ -7,6 +7,7 @@ import pandas as pd
 
 from ordinate.data.design import Design
 from ordinate.data.explanatory import Variables
+from ordinate.data.terms import Terms
 from ordinate.linalg.arrays import Codes, Mask
 from ordinate.linalg.regression import ALIASED
 from ordinate.messages import listed
@@ -17,10 +18,10 @@ _FEWEST_CLUSTERS = 6
 """The signs of fewer clusters have too few patterns for a p of 0.05."""
 
 
-def term_levels(variables: Variables, permutations: Permutations) -> pd.DataFrame:
+def term_levels(variables: Variables | Terms, permutations: Permutations) -> pd.DataFrame:
     """Give each variable's `level`, the number of `clusters` within which it varies, and any `obstacle` to a test."""
-    design, values, names = permutations.design, variables.values, variables.encoding.columns.index
-    owners, tolerances = variables.encoding.sources[:, None] == np.arange(len(names)), ALIASED * np.ptp(values, axis=0)
+    design, values, names = permutations.design, variables.values, variables.names
+    owners, tolerances = variables.sources[:, None] == np.arange(len(names)), ALIASED * np.ptp(values, axis=0)
 
     def differs_from(rows: Codes) -> Mask:
         """Mark, for each row and variable, whether the value differs from that of another row."""

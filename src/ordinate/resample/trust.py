@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from ordinate.data.parameters import require_count
 from ordinate.data.partitions import gathered
-from ordinate.messages import InputError, quoted, require_choice
+from ordinate.messages import InputError, Words, quoted, require_choice
 from ordinate.resample.constraint_tests import TESTS
 from ordinate.resample.draws import Resampling, Sampling, generator
 from ordinate.resample.resampler import Resampler
@@ -18,6 +18,7 @@ UNITS = ("auto", "counts", "rows")
 @runtime_checkable
 class Resamplable(Protocol):
     has_constraints: ClassVar[bool]
+    why_no_bootstrap: ClassVar[Words]
 
     def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> Resampler: ...
 
@@ -39,8 +40,9 @@ def permutation_test(
 ) -> PermutationTest:
     """Test each axis's eigenvalue against those of data with no such axis.
 
-    CA permutes the table, supervised kinds the labels, CCA and RDA the constraints, and the other models take
-    out the links between variables or groups. Each test says what it was, and what it takes to be independent.
+    CA permutes the table, supervised kinds the labels, and CCA, RDA and DbRDA the constraints. The other models
+    take out the links between variables or groups. DbRDA's test is PERMANOVA.
+    Each test says what it was, and what it takes to be independent.
 
     Parameters
     ----------
@@ -50,16 +52,16 @@ def permutation_test(
         As for the model's `fit`.
     clusters, strata : one label a row, optional
         The groups of rows that were sampled together, and those within which the sampling was done.
-        In CCA and RDA, each term is tested at its own level: between clusters, or within them.
+        Under constraints, each term is tested at its own level: between clusters, or within them.
     units : {"auto", "counts", "rows"}, default "auto"
         What was sampled independently in a table of counts: each count, or each row, as with species or words.
         "auto" takes the rows of a table of 0 and 1. Otherwise it takes the counts, and asks if they show clumps.
     n_permutations : int, default 999
     by : {"axis", "model", "term", "margin"}, default "axis"
-        For CCA and RDA, what is tested: each kept axis, all constraints together, what each adds to those before it,
-        or what each adds to all the others.
+        Under constraints, what is tested: each kept axis, all constraints together, what each adds to those before it,
+        or what each adds to all the others but its own interactions.
     permutations : array, optional
-        For CCA and RDA, your own permutations of the rows, one to a row of the array, counted from 0.
+        Under constraints, your own permutations of the rows, one to a row of the array, counted from 0.
         Those of vegan's `anova` are the inverses of these.
     level : float, default 0.05
         The p-value at or below which an axis counts as real.
@@ -74,7 +76,7 @@ def permutation_test(
     _check_request(model, "n_permutations", n_permutations, "level", level)
     require_choice("by", by, TESTS)
     if (by != "axis" or permutations is not None) and not model.has_constraints:
-        raise InputError(f"by and permutations are for CCA and RDA. Leave them out for {type(model).__name__}.")
+        raise InputError(f"by and permutations are for CCA, RDA and DbRDA. Leave them out for {type(model).__name__}.")
     resampler = _resampler(model, X, y, sample_weight, Sampling(units, gathered(clusters), gathered(strata)))
     return resampler.test(Resampling(n_permutations, level, generator(random_state), by, permutations))
 
@@ -121,6 +123,8 @@ def bootstrap(
     True
     """
     _check_request(model, "n_resamples", n_resamples, "confidence", confidence)
+    if model.why_no_bootstrap:
+        raise InputError(model.why_no_bootstrap)
     resampler = _resampler(model, X, y, sample_weight, Sampling(units, gathered(clusters), gathered(strata)))
     if not resampler.ordination.count:
         raise InputError("The data give no axes, so there is nothing to resample.")

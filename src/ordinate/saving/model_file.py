@@ -44,7 +44,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         "written_by": ordinate.__version__,
         "model": type(model).__name__,
         "parameters": packed_parameters(model, arrays),
-        "ordination": packed(model.ordination_, arrays),
+        "ordination": packed(model.stored(), arrays),
     }
     if segments:
         parameters = {"n_segments": segments.n_segments, "consolidate": segments.consolidate}

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ordinate.linalg.arrays import Matrix
 from ordinate.messages import InputError, quoted
@@ -90,6 +91,12 @@ def _multiindex(levels: list[pd.Index], codes: list[Matrix], names: list[Any]) -
     return pd.MultiIndex(levels, codes, names=names, verify_integrity=False)
 
 
+def _sparse(entries: Matrix, columns: Matrix, pointers: Matrix, shape: tuple[int, int]) -> sparse.csr_array:
+    matrix = sparse.csr_array((entries, columns, pointers), shape)
+    matrix.check_format(full_check=True)  # Compiled loops trust its positions.
+    return matrix
+
+
 # Each tag has its type, what takes a value apart, and what builds it again. A subclass comes before its base.
 _TYPES: dict[str, tuple[type, Callable[[Any], list[Any]], Callable[..., Any]]] = {
     "tuple": (tuple, list, lambda *items: items),
@@ -109,6 +116,7 @@ _TYPES: dict[str, tuple[type, Callable[[Any], list[Any]], Callable[..., Any]]] =
     ),
     "series": (pd.Series, lambda value: [value.tolist(), value.index], lambda values, index: pd.Series(values, index)),
     "frame": (pd.DataFrame, lambda value: [value.to_numpy(), value.index, value.columns], pd.DataFrame),
+    "sparse": (sparse.csr_array, lambda value: [value.data, value.indices, value.indptr, value.shape], _sparse),
     "nat": (type(pd.NaT), lambda _: [], lambda: pd.NaT),
     "float": (float, lambda value: [repr(value)], float),
     "bytes": (bytes, lambda value: [value.hex()], bytes.fromhex),

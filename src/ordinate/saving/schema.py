@@ -15,8 +15,9 @@ from ordinate.data.frames import Labels
 from ordinate.data.sums import SampleSize
 from ordinate.linalg.completion import Imputer
 from ordinate.messages import Category, InputError, Message, Notice, Option, Phrase, Private, Term
+from ordinate.ordination.distance_projection import DistanceProjection, Reference
 from ordinate.ordination.points import Points
-from ordinate.ordination.projection import Projection
+from ordinate.ordination.projection import InteractionProjection, Projection
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.segmentation import Segmentation
 
@@ -44,6 +45,10 @@ class Record:
         return self.kind(**{attributes[name]: value for name, value in fields.items()})
 
 
+_PROJECTION = (
+    "encoding centre scale vectors deviations total_mass mean_weight empty notes_new_counts ignores_gaps groups "
+    "imputer is_rotated"
+)
 RECORDS = {
     # An ordination's `individuals` are left out on purpose.
     "Ordination": Record(
@@ -53,13 +58,12 @@ RECORDS = {
             "details notices"
         },
     ),
-    "Projection": Record(
-        Projection,
-        {
-            2: "encoding centre scale vectors deviations total_mass mean_weight empty notes_new_counts ignores_gaps "
-            "groups imputer is_rotated"
-        },
+    "Projection": Record(Projection, {2: _PROJECTION, 3: "transformation"}),
+    "InteractionProjection": Record(InteractionProjection, {3: f"{_PROJECTION} transformation products origin means"}),
+    "DistanceProjection": Record(
+        DistanceProjection, {3: f"{_PROJECTION} transformation distance adds_one mixes reference total_labels"}
     ),
+    "Reference": Record(Reference, {3: "distance centre weights table known"}),
     "Points": Record(
         Points, {1: "labels coordinates weights squared_distances deviations shares z_scores", 2: "is_supplementary"}
     ),

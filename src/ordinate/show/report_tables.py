@@ -32,6 +32,8 @@ TERMS = {
     "test value": "How many standard errors a category lies from the centre. Beyond 2 either way is more than chance.",
     "eta squared": "How much of an axis the categories of a variable account for, from 0 to 1.",
     "r squared": "How much of an axis and a variable is common to both, from 0 to 1.",
+    "R squared": "How much of all the variation a constraint explains, from 0 to 1.",
+    "mean distance": "How far the rows of a group lie from its centre, on average.",
     "p": "How often chance alone would give so strong a result. Under 0.05 is the usual bar.",
     "df": "Degrees of freedom: how many separate things are tested.",
     "F": "What a constraint explains, against what is left unexplained, for each degree of freedom.",

@@ -13,6 +13,7 @@ from ordinate.ordination.result import Ordination
 from ordinate.show.colourings import read_colouring
 from ordinate.show.description import Layout
 from ordinate.show.layers import Layer
+from ordinate.show.map_layers import variable_layers
 
 _SCALINGS = {
     "symmetric": "rows and columns in principal coordinates",
@@ -44,14 +45,9 @@ def triplot(
 ) -> Layout:
     """y colours the rows. It has a value for each of these `labels`, among which the rows with mass are drawn."""
     require_choice("scaling", scaling, _SCALINGS)
-    to_standard, columns, layers = 1 / fit.projection.deviations, fit.points["columns"], []
+    to_standard, columns = 1 / fit.projection.deviations, fit.points["columns"]
     of_rows = to_standard if scaling == "column_principal" else 1.0
-    if rows is not None and labels is not None:
-        drawn, is_named = np.flatnonzero(rows.weights), named or not fit.has_individuals
-        colouring = None if y is None else read_colouring(y, labels, None, is_named).take(drawn)
-        kind: Any = "individuals" if fit.has_individuals else "rows"
-        layer = Layer("Rows", kind, rows.take(drawn), colouring, of_rows, is_named=is_named)
-        layers.append(layer.anonymous() if anonymous and fit.has_individuals else layer)
+    layers = [replace(layer, stretch=of_rows) for layer in _row_layer(fit, rows, y, labels, named, anonymous)]
     stretch, remarks = to_standard if scaling == "row_principal" else 1.0, [f"Triplot: {_SCALINGS[scaling]}."]
     # Columns of numbers are directions, with no scale in common with the rows.
     layer = Layer("Columns", "columns", columns, None, stretch, source="columns")
@@ -62,3 +58,22 @@ def triplot(
     correlations = fit.signed_tables["correlations"]
     numbers = correlations[[not isinstance(label, tuple) for label in correlations.index]]
     return Layout([*layers, *arrow_layer("Constraints", numbers)], remarks)
+
+
+def distance_map(
+    fit: Ordination, rows: Points | None, y: Any, labels: Labels | None, named: bool, anonymous: bool
+) -> Layout:
+    """Give the rows, as in `triplot`, and the columns at their correlations with the axes."""
+    return Layout([*_row_layer(fit, rows, y, labels, named, anonymous), *variable_layers(fit)])
+
+
+def _row_layer(
+    fit: Ordination, rows: Points | None, y: Any, labels: Labels | None, named: bool, anonymous: bool
+) -> list[Layer]:
+    if rows is None or labels is None:
+        return []
+    drawn, is_named = np.flatnonzero(rows.weights), named or not fit.has_individuals
+    colouring = None if y is None else read_colouring(y, labels, None, is_named).take(drawn)
+    kind: Any = "individuals" if fit.has_individuals else "rows"
+    layer = Layer("Rows", kind, rows.take(drawn), colouring, is_named=is_named)
+    return [layer.anonymous() if anonymous and fit.has_individuals else layer]

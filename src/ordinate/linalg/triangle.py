@@ -1,0 +1,101 @@
+"""A large symmetric matrix, of which only the lower half is held."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ordinate.linalg.arrays import Codes, Matrix, Vector, spans
+from ordinate.linalg.threads import parallel_map
+from ordinate.progress import progress
+
+STRIP_ROWS = 192
+
+
+@dataclass(frozen=True)
+class Triangle:
+    """The matrix is L + L'. L is held as strips of rows, each of which ends with half of its square on the diagonal."""
+
+    strips: list[tuple[slice, Matrix]]
+
+    @classmethod
+    def gower(cls, size: int, fill: Callable[[slice, Matrix], None]) -> tuple["Triangle", Vector]:
+        """Give JAJ and the column means of A, where A = -D²/2 cell by cell and J centres.
+
+        `fill(rows, out)` writes the distances D of some rows to all those up to the last of them.
+        """
+        parts = spans(size, STRIP_ROWS)
+        ends = np.cumsum([(rows.stop - rows.start) * rows.stop for rows in parts])
+        cells = np.split(np.empty(ends[-1]), ends[:-1])
+        matrix = cls([(rows, part.reshape(-1, rows.stop)) for rows, part in zip(parts, cells, strict=True)])
+
+        def squared(rows: slice, strip: Matrix) -> Vector:
+            fill(rows, strip)
+            np.square(strip, out=strip)
+            strip[:, rows] /= 2
+            return _times(rows, strip, np.full(size, -0.5 / size))
+
+        def centred(rows: slice, strip: Matrix) -> None:
+            strip[:, rows] *= 2
+            strip *= -0.5
+            strip -= offsets[: rows.stop]
+            strip -= offsets[rows, None]
+            strip[:, rows] /= 2
+
+        means = np.zeros(size)
+        with progress("Measuring distances", total=ends[-1]) as bar:
+            for part, sums in zip(cells, parallel_map(lambda strip: squared(*strip), matrix.strips), strict=True):
+                means += sums
+                bar.update(part.size)
+        offsets = means - means.mean() / 2
+        list(parallel_map(lambda strip: centred(*strip), matrix.strips))
+        return matrix, means
+
+    def __len__(self) -> int:
+        return int(self.strips[-1][0].stop)
+
+    @property
+    def diagonal(self) -> Vector:
+        return np.concatenate([2 * strip[:, rows].diagonal() for rows, strip in self.strips])
+
+    def square(self) -> Matrix:
+        lower = np.zeros((len(self), len(self)))
+        for rows, strip in self.strips:
+            lower[rows, : rows.stop] = strip
+        return np.asarray(lower + lower.T)
+
+    def times(self, matrix: Matrix) -> Matrix:
+        return np.asarray(sum(parallel_map(lambda strip: _times(*strip, matrix), self.strips)))
+
+    def between(self, stack: Matrix) -> Matrix:
+        """Give BKB' for each B of a stack, where K is this matrix. It is BLB' plus its transpose, at half the work."""
+        flat = stack.reshape(-1, len(self))
+        parts = parallel_map(lambda strip: flat[:, : strip[0].stop] @ strip[1].T, self.strips)
+        half = np.hstack(list(parts)).reshape(stack.shape) @ stack.mT
+        return np.asarray(half + half.mT)
+
+    def sums_within(self, groups: Codes) -> Vector:
+        """Sum each row over the columns of its own group."""
+        ones = np.ones(len(self))
+
+        def of_strip(rows: slice, strip: Matrix) -> Vector:
+            return _times(rows, strip * (groups[rows, None] == groups[: rows.stop]), ones)
+
+        return np.asarray(sum(parallel_map(lambda strip: of_strip(*strip), self.strips)))
+
+    def block_sums(self, groups: Codes, weights: Vector) -> Vector:
+        """For each row of `groups`, sum over its groups the weight times all the cells within the group."""
+        from ordinate.linalg.kernels import sum_blocks
+
+        members = np.argsort(groups, axis=1, kind="stable").astype(np.min_scalar_type(len(self)))
+        starts = np.append(0, np.cumsum(np.bincount(groups[0])))
+        halves = (sum_blocks(strip, rows.start, groups, members, starts, weights) for rows, strip in self.strips)
+        return np.asarray(2 * sum(halves))
+
+
+def _times(rows: slice, strip: Matrix, matrix: Matrix) -> Matrix:
+    """Give one strip's part of (L + L') @ matrix."""
+    image = np.zeros(matrix.shape)
+    image[: rows.stop] = (matrix[rows].T @ strip).T
+    image[rows] += strip @ matrix[: rows.stop]
+    return image

@@ -1,0 +1,198 @@
+"""`dispersion_test`: whether groups differ in spread, which PERMANOVA cannot tell from a difference in place."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+import pandas as pd
+
+from ordinate.data.design import Design
+from ordinate.data.explanatory import as_table, refuse_missing
+from ordinate.data.frames import Frame
+from ordinate.data.inputs import as_frame
+from ordinate.data.parameters import require_count
+from ordinate.data.partitions import gathered
+from ordinate.data.terms import Terms
+from ordinate.linalg.arrays import Codes, Vector, ratio
+from ordinate.linalg.threads import own_threads
+from ordinate.messages import DegenerateError, InputError, counted, quoted
+from ordinate.ordination.canonical import Canonical
+from ordinate.ordination.explained import Explained, ExplainedTable
+from ordinate.ordination.spaces import Space
+from ordinate.resample.constraint_tests import ConstraintTest, by_level
+from ordinate.resample.draws import Resampling, generator
+from ordinate.resample.permutations import Permutations
+from ordinate.resample.term_levels import independence, level_sentences, with_levels
+from ordinate.sharing import may_share
+from ordinate.show.sections import table_section
+from ordinate.show.summary import Finding, Section
+
+_LEVEL = 0.05
+_FEWEST = 5
+"""In a group of fewer independent rows or clusters, the distances depend too much on each other for an exact p."""
+
+
+@runtime_checkable
+class Spaced(Protocol):
+    def explained(self, X: Any) -> tuple[Frame, Explained]: ...
+
+
+@dataclass(frozen=True, repr=False)
+class DispersionTest(Finding):
+    """The result of `dispersion_test`.
+
+    Attributes
+    ----------
+    table : DataFrame
+        One row, named for the factor, with `df`, `F` and `p`. With clusters, `level` says where it was tested.
+    distances : Series
+        Each row's distance to the centroid of its group, corrected for the group's size. A lone row has NaN.
+    groups : DataFrame
+        Each group's number of `rows`, and their `mean distance`.
+    """
+
+    title = "Dispersion test"
+
+    table: pd.DataFrame
+    distances: pd.Series
+    groups: pd.DataFrame
+    sentences: tuple[str, ...]
+
+    def shared(self, sees_names: bool) -> "DispersionTest":
+        """Give the same result without the groups whose figures may not be shared."""
+        return replace(self, groups=self.groups[may_share("figures", self.groups["rows"], sees_names)])
+
+    def sections(self) -> list[Section]:
+        name = quoted(self.table.index[0])
+        return [
+            Section(f"Whether the groups of {name} differ in spread", self.sentences, self.table),
+            *table_section(f"The spread of each group of {name}", self.groups, why="have most rows"),
+        ]
+
+
+def dispersion_test(
+    model: Spaced,
+    X: Any,
+    groups: Any,
+    n_permutations: int = 999,
+    *,
+    clusters: Any = None,
+    strata: Any = None,
+    permutations: Any = None,
+    random_state: Any = 0,
+) -> DispersionTest:
+    """Test whether groups of rows differ in spread, by Anderson's PERMDISP.
+
+    Each row has z, its distance to the centroid of its group, over all axes, times sqrt(size / (size - 1)). F is the
+    one-way F of z, and p is from permutations of its residuals.
+
+    Parameters
+    ----------
+    model : PCoA, DbRDA or RDA
+        Fitted or not. Only how it reads and compares rows matters, and not its constraints or conditions.
+    X : table
+        As for the model's `fit`.
+    groups : one label a row
+    n_permutations : int, default 999
+    clusters, strata : one label a row, optional
+        As in `permutation_test`. Groups that are constant in each cluster are tested between clusters, and any others
+        within them.
+    permutations : array, optional
+        Your own permutations of the rows, one to a row of the array, counted from 0.
+    random_state : int, Generator or None, default 0
+
+    Examples
+    --------
+    >>> import ordinate
+    >>> plants, sites = ordinate.datasets.load("dune"), ordinate.datasets.load("dune_sites")
+    >>> bool(ordinate.dispersion_test(ordinate.PCoA(), plants, sites["Management"]).table["p"].item() > 0.05)
+    True
+    """
+    require_count("n_permutations", n_permutations)
+    frame, read = model.explained(X) if isinstance(model, Spaced) else (None, None)
+    if frame is None or read is None or read.rows.masses is not None:
+        raise InputError(f"The first argument must be a PCoA, DbRDA or RDA, not a {type(model).__name__}.")
+    table = read.beside(as_table(gathered(groups), "groups"), frame, "groups")
+    if table.shape[1] != 1:
+        raise InputError(f"groups has {counted(table.shape[1], 'column')}. Test one factor at a time.")
+    refuse_missing(table)
+    codes, names = pd.factorize(table.iloc[:, 0].astype("category"), sort=True)
+    sizes = np.bincount(codes)
+    if (sizes > 1).sum() < 2 or sizes.max() < 3:
+        raise DegenerateError(
+            f"The spread of {quoted(table.columns[0])} cannot be tested: that needs two groups of several rows, and "
+            "one of three or more. Pass categories, and not measurements."
+        )
+    design = (Design.of(frame.rows, gathered(clusters), gathered(strata)) or Design.simple(len(frame))).take(read.kept)
+    resampling = Resampling(n_permutations, _LEVEL, generator(random_state), "term", permutations)
+    with own_threads():
+        distances, units = _distances(read.space, codes, design)
+        used = np.flatnonzero(units[codes] > 1)
+        allowed = Permutations.of(resampling, design.take(used), len(frame), read.kept[used])
+        tests, sentences = _tested(distances[used], table.iloc[used], allowed)
+    if lone := int((units == 1).sum()):
+        unit = "row" if design.clusters is None else "cluster"
+        sentences.append(f"Left out for having one {unit}, which shows no spread: {counted(lone, 'group')}.")
+    if units[units > 1].min() < _FEWEST:
+        sentences.append(f"A group rests on fewer than {_FEWEST} independent samples, so p is rough.")
+    distances[units[codes] == 1] = np.nan
+    means = {"rows": sizes, "mean distance": np.bincount(codes, distances) / sizes}
+    by_group = pd.DataFrame(means, pd.Index(list(names), name=table.columns[0]))[units > 1]
+    return DispersionTest(tests, pd.Series(distances, table.index, name="distance"), by_group, tuple(sentences))
+
+
+def _distances(space: Space, groups: Codes, design: Design) -> tuple[Vector, Codes]:
+    """Give the rows' corrected distances to their groups' centroids, and the independent units of each group.
+
+    Rows lie too near a centroid that they made themselves. So a group's mean square S is raised by the variance of its
+    centroid, V = sum(w² |m|²) / (1 - sum(w²)), for units with the shares w of its rows and the mean offsets m. Where
+    each row is a unit, (S + V) / S is size / (size - 1).
+    """
+    squared, sizes = space.to_centroids(groups), np.bincount(groups)
+    if design.clusters is None:
+        return np.sqrt(np.abs(squared) * ratio(sizes, sizes - 1)[groups]), sizes
+    _, firsts, cells = np.unique(design.units * len(sizes) + groups, return_index=True, return_inverse=True)
+    owners, counts = groups[firsts], np.bincount(cells)
+    offsets, weights = np.bincount(cells, squared - space.to_centroids(cells)) / counts, (counts / sizes[owners]) ** 2
+    variances = ratio(np.bincount(owners, weights * offsets), 1 - np.bincount(owners, weights))
+    factors = 1 + np.maximum(ratio(variances * sizes, np.bincount(groups, squared)), 0.0)
+    return np.sqrt(np.abs(squared) * factors[groups]), np.bincount(owners)
+
+
+def _tested(distances: Vector, groups: pd.DataFrame, permutations: Permutations) -> tuple[pd.DataFrame, list[str]]:
+    design, count = permutations.design, len(permutations)
+    if groups.iloc[:, 0].nunique() < 2:
+        raise DegenerateError.of("Fewer than two groups have several clusters. Check {option:clusters}.")
+    if np.ptp(distances) <= 1e-7 * distances.max():
+        raise DegenerateError("All rows lie equally far from their centroids, so there is no spread to compare.")
+    space = ExplainedTable.of_numbers(as_frame(distances[:, None]), "euclidean", None).space
+    fit = Canonical(space, Terms.of(groups.astype("category"), list(groups.columns), None), 1)
+    # Within strata the distances themselves are permuted, since residuals would lack what the strata explain.
+    terms, [table], _ = by_level(fit, permutations, of_residuals=design.names is None)
+    sentences = ["F compares the rows' distances to the centroids of their groups."]
+    if table["p"].notna().all():
+        sentences.append(independence("their residuals" if design.names is None else "these", design, count))
+    return with_levels(table.drop(columns="inertia"), design), [*sentences, *level_sentences(terms, design, count)]
+
+
+def place_or_spread(permanova: ConstraintTest, dispersion: DispersionTest) -> str:
+    """Say whether a factor's groups differ in place, in spread or both. `permanova` is by "term" or by "margin"."""
+    [(factor, of_spread)] = dispersion.table["p"].items()
+    of_place, subject = permanova.table.loc[factor, "p"], f"The groups of {quoted(factor)}"
+    place, spread = f"place (PERMANOVA, p = {of_place:.2g})", f"spread (dispersion test, p = {of_spread:.2g})"
+    has_place, has_spread = of_place <= permanova.level, of_spread <= permanova.level
+    if np.isnan(of_place) and np.isnan(of_spread):
+        return f"{subject} could be tested neither for place nor for spread."
+    if np.isnan(of_place) or np.isnan(of_spread):
+        tested, other = (spread, "place") if np.isnan(of_place) else (place, "spread")
+        differ = "differ" if has_place or has_spread else "are not shown to differ"
+        return f"{subject} {differ} in {tested}. Their {other} could not be tested."
+    if has_place and has_spread:
+        return (
+            f"{subject} differ in {spread}, and seem to differ in {place} too. Unequal spread alone can give PERMANOVA "
+            "a small p, so see on the map whether both hold."
+        )
+    if has_place or has_spread:
+        found, other = (place, spread) if has_place else (spread, place)
+        return f"{subject} differ in {found}, and are not shown to differ in {other}."
+    return f"{subject} are not shown to differ in {place} or in {spread}."

@@ -1,4 +1,4 @@
-"""Measure the error rates and the power of the tests of CCA, RDA and `associate` on clumped counts, as Markdown.
+"""Measure the error rates and the power of the tests of constraints and of spread on clumped counts, as Markdown.
 
 python scripts/constraint_rates.py [DATA SETS] [PART OF A ROW'S NAME]
 """
@@ -11,7 +11,7 @@ import pandas as pd
 from error_rates import PERMUTATIONS, Case, rate
 from simulated import Study
 
-from ordinate import CA, CCA, RDA, associate, permutation_test
+from ordinate import CA, CCA, RDA, DbRDA, PCoA, associate, dispersion_test, permutation_test
 
 ANGLES = np.arange(15) * 2 * np.pi / 15
 
@@ -59,6 +59,44 @@ def visits(effect, random, tested, subjects=24, dropouts="random"):
     return Study(counts, variables.assign(visit=pd.Categorical(week)), design={"clusters": subject})
 
 
+def herds(effect, random, sizes, changes="place", most_visits=1, tested="group"):
+    """Reads of subjects in groups of these sizes, each seen on 1 to `most_visits` days, at very uneven depths.
+
+    The groups, or the days if those are `tested`, differ by this effect in "place" or in "spread".
+    """
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    subject, day = np.nonzero(
+        np.arange(most_visits) < random.integers(most_visits // 2, most_visits, len(groups))[:, None] + 1
+    )
+    logs = 0.5 * random.normal(size=(len(groups), 15))[subject] + 0.3 * random.normal(size=(len(day), 15))
+    is_changed = ((groups[subject] if tested == "group" else day) == 0)[:, None]
+    logs = logs + effect * is_changed * np.cos(ANGLES) if changes == "place" else logs * (1 + effect * is_changed)
+    shares = np.exp(logs) * np.linspace(3, 12, 15)
+    depths = random.lognormal(7, 1, len(day)).astype(int) + 50
+    counts = random.multinomial(depths, shares / shares.sum(axis=1, keepdims=True))
+    variables = pd.DataFrame({"group": pd.Categorical(groups[subject]), "day": pd.Categorical(day)})
+    return Study(counts, variables, design={"clusters": subject} if most_visits > 1 else {})
+
+
+def independent(effect, random):
+    """Clumped counts in rows of uneven size, with a gradient of this effect and no other."""
+    means = np.exp(np.outer(2 * effect * random.normal(size=40), np.cos(ANGLES))) * np.linspace(1, 12, 15)
+    return Study(random.negative_binomial(1.5, 1.5 / (1.5 + means * random.lognormal(0, 0.6, (40, 1)))))
+
+
+def first_axis(model, study, random):
+    return permutation_test(model, study.X, None, PERMUTATIONS, random_state=random).p_values[0]
+
+
+def spread(name, study, random):
+    model = PCoA(transformation="profile")
+    return (
+        dispersion_test(model, study.X, study.y[name], PERMUTATIONS, random_state=random, **study.design)
+        .table["p"]
+        .item()
+    )
+
+
 def constrained(model, by, row, study, random):
     test = permutation_test(model, study.X, study.y, PERMUTATIONS, by=by, random_state=random, **study.design)
     return test.table.loc[row, "p"]
@@ -87,7 +125,53 @@ def cases():
         "RDA, Hellinger, the model": (partial(constrained, RDA(geometry="hellinger"), "model", "model"), {}),
         "`associate`, a number on a CA": (partial(outside, "new"), {}),
     }
-    return {name: (test, partial(meadows, **settings)) for name, (test, settings) in plain.items()} | repeated_cases()
+    found = {name: (test, partial(meadows, **settings)) for name, (test, settings) in plain.items()}
+    return found | repeated_cases() | distance_cases() | transformed_cases()
+
+
+def distance_cases():
+    def place(row, terms=("group",), **settings):
+        model = DbRDA(1, constraints=list(terms), transformation="profile")
+        return partial(constrained, model, "margin", row), partial(herds, **settings)
+
+    def dispersion(tested="group", **settings):
+        return partial(spread, tested), partial(herds, changes="spread", tested=tested, **settings)
+
+    def crossed(row, tested):
+        model = DbRDA(1, constraints=["diet*week"], distance="hellinger")
+        return partial(constrained, model, "margin", row), partial(visits, tested=tested)
+
+    designs = {
+        "groups of 20 and 20": {"sizes": [20, 20]},
+        "groups of 8 and 32": {"sizes": [8, 32]},
+        "groups of 5, 10 and 40": {"sizes": [5, 10, 40]},
+        "repeated, 12 and 12 subjects": {"sizes": [12, 12], "most_visits": 4},
+        "repeated, 6 and 18 subjects": {"sizes": [6, 18], "most_visits": 4},
+    }
+    days = {"sizes": [6, 18], "most_visits": 4, "tested": "day"}
+    return {
+        **{f"PERMANOVA, {name}": place("group", **design) for name, design in designs.items()},
+        "PERMANOVA, repeated, the day": place("day", ["group", "day"], **days),
+        "PERMANOVA, repeated, diet in diet*week": crossed("diet", ["diet"]),
+        "PERMANOVA, repeated, week in diet*week": crossed("week", ["week"]),
+        "PERMANOVA, repeated, diet:week beside a real week": (crossed("diet:week", ["diet"])[0], interacting),
+        **{f"Dispersion, {name}": dispersion(**design) for name, design in designs.items()},
+        "Dispersion, repeated, the day": dispersion(**days),
+    }
+
+
+def interacting(effect, random):
+    """The visits of subjects who all change over the weeks, and on one diet also by this effect."""
+    study = visits(0, random, ["diet"])
+    changes = np.outer(effect * (study.y["diet"] == "a") * (study.y["week"] - 2) / 2, np.cos(2 * ANGLES))
+    return Study(study.X * np.exp(changes), study.y, design=study.design)
+
+
+def transformed_cases():
+    return {
+        f"Transformed: CA, {name}, the first axis": (partial(first_axis, CA(1, transformation=name)), independent)
+        for name in ("log1p", "sqrt", "presence")
+    }
 
 
 def repeated_cases():

@@ -189,6 +189,7 @@ def test_given_distances_are_matched_by_label():
         (lambda: PCoA(distance="precomputed", transformation="sqrt").fit(GIVEN), "Leave transformation out"),
         (lambda: PCoA().fit(np.ones((5, 3))), "All distances are zero"),
         (lambda: PCoA().fit(PLANTS).inverse_transform(np.zeros((1, 2))), "no inverse"),
+        (lambda: PCoA(distance="precomputed").fit(GIVEN).plot_contributions(), "no columns"),
         (lambda: permutation_test(PCoA(), PLANTS), "have no test"),
         (lambda: bootstrap(PCoA(), PLANTS), "no confidence regions"),
         (lambda: bootstrap(DbRDA(), PLANTS, SITES), "no confidence regions"),
@@ -201,6 +202,12 @@ def test_given_distances_are_matched_by_label():
 def test_refusals(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_a_fitted_row_lands_on_itself_along_the_smallest_axis_too():
+    X = PLANTS.iloc[:, [3, 3]].to_numpy() + 1
+    model = PCoA(None).fit(X)
+    assert_close(model.transform(X[:4]), model.rows_.coordinates[:4])
 
 
 def test_a_negative_eigenvalue_is_noted_only_if_it_outweighs_a_kept_axis():

@@ -1,7 +1,9 @@
 """A large symmetric matrix, of which only the lower half is held."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from ordinate.linalg.arrays import Codes, Matrix, Vector, spans
 from ordinate.linalg.threads import parallel_map
 from ordinate.progress import progress
 
-STRIP_ROWS = 192
+STRIP_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -32,23 +34,23 @@ class Triangle:
         def squared(rows: slice, strip: Matrix) -> Vector:
             fill(rows, strip)
             np.square(strip, out=strip)
-            strip[:, rows] /= 2
-            return _times(rows, strip, np.full(size, -0.5 / size))
+            strip *= -0.5
+            sums = np.zeros(size)
+            sums[: rows.start], sums[rows] = np.ones(len(strip)) @ strip[:, : rows.start], strip @ np.ones(rows.stop)
+            return sums / size
 
         def centred(rows: slice, strip: Matrix) -> None:
-            strip[:, rows] *= 2
-            strip *= -0.5
             strip -= offsets[: rows.stop]
             strip -= offsets[rows, None]
             strip[:, rows] /= 2
 
         means = np.zeros(size)
         with progress("Measuring distances", total=ends[-1]) as bar:
-            for part, sums in zip(cells, parallel_map(lambda strip: squared(*strip), matrix.strips), strict=True):
+            for part, sums in zip(cells, matrix._by_strip(squared), strict=True):
                 means += sums
                 bar.update(part.size)
         offsets = means - means.mean() / 2
-        list(parallel_map(lambda strip: centred(*strip), matrix.strips))
+        list(matrix._by_strip(centred))
         return matrix, means
 
     def __len__(self) -> int:
@@ -65,13 +67,14 @@ class Triangle:
         return np.asarray(lower + lower.T)
 
     def times(self, matrix: Matrix) -> Matrix:
-        return np.asarray(sum(parallel_map(lambda strip: _times(*strip, matrix), self.strips)))
+        return np.asarray(sum(self._by_strip(partial(_times, matrix=matrix))))
 
     def between(self, stack: Matrix) -> Matrix:
         """Give BKB' for each B of a stack, where K is this matrix. It is BLB' plus its transpose, at half the work."""
-        flat = stack.reshape(-1, len(self))
-        parts = parallel_map(lambda strip: flat[:, : strip[0].stop] @ strip[1].T, self.strips)
-        half = np.hstack(list(parts)).reshape(stack.shape) @ stack.mT
+        columns = stack.reshape(-1, len(self)).T
+        image = np.empty(columns.shape)
+        list(self._by_strip(lambda rows, strip: np.matmul(strip, columns[: rows.stop], out=image[rows])))
+        half = image.T.reshape(stack.shape) @ stack.mT
         return np.asarray(half + half.mT)
 
     def sums_within(self, groups: Codes) -> Vector:
@@ -81,7 +84,7 @@ class Triangle:
         def of_strip(rows: slice, strip: Matrix) -> Vector:
             return _times(rows, strip * (groups[rows, None] == groups[: rows.stop]), ones)
 
-        return np.asarray(sum(parallel_map(lambda strip: of_strip(*strip), self.strips)))
+        return np.asarray(sum(self._by_strip(of_strip)))
 
     def block_sums(self, groups: Codes, weights: Vector) -> Vector:
         """For each row of `groups`, sum over its groups the weight times all the cells within the group."""
@@ -91,6 +94,9 @@ class Triangle:
         starts = np.append(0, np.cumsum(np.bincount(groups[0])))
         halves = (sum_blocks(strip, rows.start, groups, members, starts, weights) for rows, strip in self.strips)
         return np.asarray(2 * sum(halves))
+
+    def _by_strip(self, work: Callable[[slice, Matrix], Any]) -> Iterator[Any]:
+        return parallel_map(lambda strip: work(*strip), self.strips)
 
 
 def _times(rows: slice, strip: Matrix, matrix: Matrix) -> Matrix:

@@ -33,7 +33,7 @@ class DbRDA(DistanceMethod, ConstrainedMethod[Compared]):
     rows_, fitted_rows_, centroids_, correlations_, vif_, inertia_, r_squared_, residual_spectrum_
         As in `RDA`. The spectra hold the positive eigenvalues, and the inertias count the negative ones too.
     columns_ : Points
-        Each column at its covariances with the standard fitted rows.
+        Each column at its covariances with the standard fitted rows, scaled as in `PCoA`.
 
     Examples
     --------

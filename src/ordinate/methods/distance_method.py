@@ -1,7 +1,7 @@
 """What PCoA and DbRDA share: the rows are compared by a distance, and the columns are related to the map afterwards."""
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from ordinate.ordination.compared import Compared
 from ordinate.ordination.distance_projection import DistanceProjection
 from ordinate.ordination.points import axis_name
 from ordinate.ordination.result import Ordination
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class DistanceMethod(SpaceMethod[Compared]):
@@ -47,10 +50,17 @@ class DistanceMethod(SpaceMethod[Compared]):
         )
         return replace(fit, projection=self._projection.without_individuals(), notices=tuple(notices))
 
+    def plot_contributions(self, dim: int = 1, *, top: int = 15, ax: "Axes | None" = None) -> "Axes":
+        """Draw the columns that covary most with one axis, on each side of it."""
+        if self._projection.distance == "precomputed":
+            raise InputError("Given distances have no columns. Relate variables to the map with ordinate.associate.")
+        return super().plot_contributions(dim, top=top, ax=ax)
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = is_given = self.distance == "precomputed"
-        tags.input_tags.sparse, tags.input_tags.positive_only = not is_given, self.distance != "euclidean"
+        tags.input_tags.sparse = not is_given
+        tags.input_tags.positive_only |= is_given
         return tags
 
     @property

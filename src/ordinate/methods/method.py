@@ -133,7 +133,7 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse, tags.input_tags.positive_only = True, self.transformation is not None
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -46,7 +46,8 @@ class PCoA(DistanceMethod):
     correlations_ : DataFrame
         The correlations of the columns, as the distance codes them, with the axes.
     columns_ : Points
-        Each column at its covariances with the standard rows.
+        Each column at its covariances with the standard rows. Under Bray-Curtis and Jaccard, the table is first scaled
+        to the inertia of the distances.
 
     Examples
     --------
@@ -106,4 +107,6 @@ class PCoA(DistanceMethod):
             rows, labels = self._fitted_rows(y)
         else:
             rows, labels = self.ordination_.projection.points(coded := self.coded(X)), coded.frame.rows
+        if rows is None and not len(self.columns_):
+            raise InputError("A saved map of given distances holds nothing to draw. Pass the distances as X.")
         return distance_map(self.ordination_, rows, y, labels, named, anonymous)

@@ -47,7 +47,7 @@ class SpaceMethod(Method, Generic[Read]):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = self.has_counts
+        tags.input_tags.positive_only |= self.has_counts
         return tags
 
     def _size(self, rows: int) -> str:

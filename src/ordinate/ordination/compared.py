@@ -60,6 +60,8 @@ class Compared(Explained):
         if distance in OF_COUNTS:
             extra = np.zeros(len(kept), dtype=bool), np.zeros(len(columns), dtype=bool)
             counts = Counts.read(frame, columns, NEEDS_COUNTS)
+            if len(columns) < 2:
+                raise InputError.of("This distance needs at least two columns{}.", Phrase(" (n_features=1)"))
             kept, columns, _, notices = trimmed(frame, counts, extra, margins, min_frequency)
         total_labels, adds_one = frame.rows.index.delete(kept), False
         if distance == "precomputed":
@@ -104,6 +106,10 @@ class Compared(Explained):
         """
         deviations, encoding = np.sqrt(spectrum.leading), self.rows.encoding
         centre, variances, covariances = self._column_moments(np.hstack([standard, conditions]))
+        if self.distance in BY_PAIRS:
+            # The columns' units are not those of the distances, so their variances are scaled to the total inertia.
+            factor = ratio(self.space.total, variances.sum())
+            variances, covariances = variances * factor, covariances * np.sqrt(factor)
         coordinates, conditioned = np.hsplit(covariances, [len(deviations)])
         vectors = ratio(coordinates, np.linalg.norm(coordinates, axis=0))
         squared, ones = np.maximum(variances - (conditioned**2).sum(axis=1), 0.0), np.ones(len(centre))
@@ -125,6 +131,7 @@ class Compared(Explained):
     def _reference(self, weights: Matrix) -> Reference:
         if isinstance(space := self.space, TableSpace):
             return Reference(self.distance, space.covariance.centre, weights * space.scale[:, None])
+        weights = weights - weights.mean(axis=0)  # Rounding leaves a sum, which a small axis would magnify.
         if self.distance == "precomputed":
             return Reference(self.distance, space.means, weights)
         known = np.column_stack([space.coordinates(weights), space.gram.diagonal])

@@ -144,7 +144,8 @@ class DistanceProjection(Projection):
         shapes = [(self.mixes.shape, (len(self.mixes), axes))]
         if reference := self.reference:
             shapes += [(reference.weights.shape, (len(reference.centre), len(self.mixes)))]
-            if reference.table is not None:
+            if reference.table is not None and reference.known is not None:
+                shapes += [(reference.known.shape, (len(reference.centre), len(self.mixes) + 1))]
                 shapes += [(reference.table.shape, (len(reference.centre), len(self.centre)))]
         if any(found != wanted for found, wanted in shapes):
             raise InputError("The projection's arrays do not fit together.")

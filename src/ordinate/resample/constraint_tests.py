@@ -29,7 +29,7 @@ from ordinate.resample.resampler import Base, PointSet, Resampler, Solution
 from ordinate.resample.significance import PermutationTest
 from ordinate.resample.term_levels import BETWEEN, WITHIN, independence, level_sentences, term_levels, with_levels
 from ordinate.show.checks import ModelTest
-from ordinate.show.summary import Section
+from ordinate.show.summary import Section, Summary
 
 TESTS = {
     "axis": "Each axis is tested with those before it held fixed.",
@@ -69,12 +69,16 @@ class ConstraintTest(PermutationTest):
     def table(self) -> pd.DataFrame:
         return self.tests.copy()
 
+    def summary(self) -> Summary:
+        return replace(super().summary(), title="PERMANOVA" if self.is_permanova else self.title)
+
     def sections(self) -> list[Section]:
+        table = self.table.rename(columns={"r_squared": "R squared"})
         if self.by == "axis":
-            return super().sections()
+            return [replace(section, table=table) for section in super().sections()]
         heading = _HEADINGS[self.by]
         heading = f"PERMANOVA: {heading[0].lower()}{heading[1:]}" if self.is_permanova else heading
-        parts = heading, self.sentences, self.table.rename(columns={"r_squared": "R squared"})
+        parts = heading, self.sentences, table
         return [
             ModelTest(*parts, p_value=self.p_values[0], level=self.level) if self.by == "model" else Section(*parts)
         ]
@@ -107,7 +111,6 @@ def constraint_test(
     table = with_levels(table, design)
     if is_permanova:
         table.insert(2, "r_squared", table["inertia"] / fit.space.total)
-        remarks.append("R squared is a share of the total inertia.")
     adjusted = _adjusted_r_squared(fit, permutations, has_masses, permuted)
     if by == "model":
         share = fit.inertias[1] / fit.space.total

@@ -84,8 +84,13 @@ def _read(permutations: Any, passed: int, kept: Codes) -> Codes:
 
 def _permuter(design: Design) -> Callable[[int, Random], Codes]:
     """Inside each stratum, the rows trade places."""
+
+    def freely(size: int, random: Random) -> Codes:
+        orders = np.tile(np.arange(len(design.strata)), (size, 1))
+        return random.permuted(orders, axis=1, out=orders)
+
     if design.is_simple:
-        return lambda size, random: random.permuted(np.tile(np.arange(len(design.strata)), (size, 1)), axis=1)
+        return freely
     rows = np.argsort(design.units)
     return lambda size, random: np.array(
         [rows[permuted_within(design.unit_strata, random)[design.units]] for _ in range(size)]

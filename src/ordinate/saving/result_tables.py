@@ -31,7 +31,8 @@ def result_tables(ordination: Ordination) -> dict[str, pd.DataFrame]:
     tables = {name: exported_points(points) for name, points in ordination.points.items()}
     if (numbers := active_numbers(ordination)) is not None:
         tables["columns"] = _with_numbers(tables["columns"], numbers)
-    tables |= {name: table for name, table in {**ordination.tables, **ordination.signed_tables}.items() if len(table)}
+    every = {**tables, **ordination.tables, **ordination.signed_tables}
+    tables = {name: table for name, table in every.items() if len(table)}
     for name, table in tables.items():
         if table.index.names == [None]:
             tables[name] = table.rename_axis(_NOUNS.get(name, "column" if name in ordination.points else "variable"))

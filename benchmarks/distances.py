@@ -3,7 +3,7 @@
 scikit-bio runs with engine="fast", which is several times quicker at PERMANOVA than its default.
 """
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from scipy import sparse
@@ -35,8 +35,8 @@ def our_f(X, groups, distance):
     return permutation_test(DbRDA(distance=distance), X, groups, by="model").table.loc["model", "F"]
 
 
-def their_f(distances, groups):
-    return permanova(distances, groups, permutations=999, engine="fast")["test statistic"]
+def their_f(distances, groups, engine="fast"):
+    return permanova(distances, groups, permutations=999, engine=engine)["test statistic"]
 
 
 def job(counts):
@@ -60,8 +60,9 @@ def given_distances(rows):
 def permanova_alone(rows, count):
     """scikit-bio has checked its matrix beforehand, and ordinate checks its own in the time that counts."""
     distances, groups = given_distances(rows), groups_of(rows, count)
-    peer = Peer(lambda: their_f(distances, groups))
-    return Workload(lambda: our_f(distances.data, groups, "precomputed"), {"scikit-bio": peer})
+    engines = {"scikit-bio": "fast", "its default engine": None}
+    peers = {name: Peer(partial(their_f, distances, groups, engine)) for name, engine in engines.items()}
+    return Workload(lambda: our_f(distances.data, groups, "precomputed"), peers)
 
 
 def distances_sparse(share):

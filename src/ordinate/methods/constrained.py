@@ -182,7 +182,8 @@ class ConstrainedMethod(SpaceMethod[Read]):
         frame, read = self.explained(X)
         table = read.beside(as_table(gathered(y), "y"), frame, "y")
         with own_threads():
-            canonical = Canonical(read.space, Terms.of(table, self.constraints, self.conditions), self.n_components)
+            terms = Terms.of(table, self.constraints, self.conditions)  # They are refused before any long work.
+            canonical = Canonical(read.space, terms, self.n_components)
             canonical.check()
         return frame, read, canonical, table.columns
 

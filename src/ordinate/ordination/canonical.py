@@ -1,7 +1,7 @@
 """The axes of the part of a space that some variables explain, once the effect of others is taken out."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -127,9 +127,8 @@ class Canonical:
             of_columns[[column for [column] in products]] = vectors
             return plain
         origin, means = variables.values.mean(axis=0)[used], (self.space.shares @ self.terms.values)[is_own]
-        return InteractionProjection(
-            **vars(plain) | {"vectors": vectors}, products=products, origin=origin, means=means
-        )
+        fields = vars(replace(plain, vectors=vectors))
+        return InteractionProjection(**fields, products=products, origin=origin, means=means)
 
     def fitted_points(self, labels: pd.Index, scores: Matrix, weights: Vector) -> Points:
         own = slice(self.held, None)

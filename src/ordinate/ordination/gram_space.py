@@ -1,15 +1,17 @@
 """The space of rows that are known by their distances alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector
 from ordinate.linalg.eigen import Operator, Spectrum, decompose, iterates, require_square, rounding_error
-from ordinate.linalg.lanczos import leading_pairs
+from ordinate.linalg.lanczos import Product, leading_pairs
 from ordinate.linalg.triangle import Triangle
 from ordinate.messages import InputError
+from ordinate.progress import progress
 
 _FEWEST_GROUPS, _FEWEST_ROWS = 4, 1_500
 """From so many on, summing the cells within permuted groups is quicker than matrix products are."""
@@ -67,7 +69,8 @@ class GramSpace:
 
     def lowest_eigenvalue(self, scale: float) -> float:
         """Give the lowest eigenvalue of DK, to within a ten-thousandth of `scale` or of itself."""
-        values, _ = leading_pairs(lambda v: scale * v - self.gram.times(v) / self.width, self.width, 1, 1e-4)
+        with self._watched("Looking for negative eigenvalues") as times:
+            values, _ = leading_pairs(lambda v: scale * v - times(v), self.width, 1, 1e-4)
         return float(scale - values[0])
 
     def _residual_spectrum(self, scores: Matrix, count: int | None) -> Spectrum:
@@ -75,9 +78,21 @@ class GramSpace:
             return np.asarray(matrix - scores @ (scores.T @ matrix) / self.width)
 
         if iterates(self.width, count):
-            return decompose(Operator(lambda v: rest(self.gram.times(rest(v))) / self.width, self.width), count)
+            with self._watched("Finding axes") as times:
+                return decompose(Operator(lambda v: rest(times(rest(v))), self.width), count)
         require_square(self.width)
         return decompose(rest(rest(self.gram.square()).T) / self.width, count)
+
+    @contextmanager
+    def _watched(self, description: str) -> Iterator[Product]:
+        """Give the product with DK, which moves a progress bar. The number of steps is not known beforehand."""
+
+        def times(vector: Vector) -> Vector:
+            bar.update()
+            return self.gram.times(vector) / self.width
+
+        with progress(description) as bar:
+            yield times
 
     def _as_weights(self, spectrum: Spectrum, count: int | None) -> Spectrum:
         """Turn each vector DF, for rows F in standard coordinates, into the weights that K takes to principal ones."""

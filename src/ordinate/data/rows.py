@@ -83,13 +83,17 @@ class Rows:
 
     def take(self, rows: Codes) -> "Rows":
         """Some of the rows, with the same encoding and the classes that occur among them."""
-        present = np.bincount(self.codes[rows], minlength=len(self.classes.levels)) > 0
+        codes, classes = self.codes[rows], self.classes
+        if len(classes.levels) > 1 or not len(codes):
+            present = np.bincount(codes, minlength=len(classes.levels)) > 0
+            codes = compact(np.cumsum(present) - 1, len(present))[codes]
+            classes = replace(classes, levels=tuple(compress(classes.levels, present)))
         return replace(
             self,
             table=self.table.take(rows),
             totals=part(self.totals, rows),
-            codes=compact(np.cumsum(present) - 1, len(present))[self.codes[rows]],
-            classes=replace(self.classes, levels=tuple(compress(self.classes.levels, present))),
+            codes=codes,
+            classes=classes,
             target=part(self.target, rows),
             weights=part(self.weights, rows),
             observed={column: has[rows] for column, has in self.observed.items()},

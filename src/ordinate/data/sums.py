@@ -99,7 +99,9 @@ class Sums:
         by_class[:] = rows.individuals if count == 1 else np.bincount(rows.codes, rows.repeats, count)
         self_pairs = None if masses is None else masses**2 / (1.0 if rows.repeats is None else rows.repeats)
         if masses is not None:
-            by_class[1:] = [np.bincount(rows.codes, by_row, count) for by_row in (masses, self_pairs)]
+            by_class[1:] = [
+                [one.sum()] if count == 1 else np.bincount(rows.codes, one, count) for one in (masses, self_pairs)
+            ]
         by_column = np.zeros((2, len(is_level)))
         if moments and masses is rows.repeats:  # The moments have counted the categories already.
             by_column[:] = sum(of_class.first + of_class.weight * of_class.anchor for of_class in moments) * is_level

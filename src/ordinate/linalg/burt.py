@@ -1,6 +1,8 @@
 """The four ways to read the residuals of a Burt table."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from ordinate.caching import cached_property
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, ratio
 from ordinate.linalg.correspondence import chi2_scale
 from ordinate.linalg.covariance import Covariance, StoredCovariance
-from ordinate.linalg.eigen import Spectrum, decompose
+from ordinate.linalg.eigen import Spectrum
 from ordinate.progress import progress
 
 JOINT_LIMIT = 1_000
@@ -89,9 +91,10 @@ class Burt:
         inside = (self.variable_of == self.variable_of[:, None]) & self.counted
         roots = np.sqrt(self.covariance.centre * self.counted / self.questions, where=self.counted, out=0 * self.masses)
         residuals = self.covariance.scaled(self._scale(self.counted))
-        has_converged = _refit_blocks(residuals, inside, roots, self.count, self.questions)
+        solve = partial(self.covariance.decomposed, count=self.count)
+        has_converged = _refit_blocks(residuals, inside, roots, solve, self.count, self.questions)
         residuals *= np.outer(self.active, self.active)
-        spectrum = decompose(residuals, self.count)
+        spectrum = solve(residuals)
         kept = spectrum.above(self.error)
         count = min(self.count, len(kept.values))
         others = np.sort(np.abs(spectrum.values[count:]))[::-1]
@@ -108,11 +111,13 @@ def _squared(spectrum: Spectrum) -> Spectrum:
     return Spectrum(spectrum.values**2, spectrum.vectors, spectrum.complete)
 
 
-def _refit_blocks(residuals: Matrix, inside: Mask, roots: Vector, rank: int, questions: int) -> bool:
+def _refit_blocks(
+    residuals: Matrix, inside: Mask, roots: Vector, solve: Callable[[Matrix], Spectrum], rank: int, questions: int
+) -> bool:
     """Replace the diagonal blocks by their fit of this rank until they settle, and say whether they did."""
     rows, columns = np.nonzero(inside)
     for step in progress("Joint analysis", range(JOINT_STEPS)):
-        spectrum = decompose(residuals, rank)
+        spectrum = solve(residuals)
         vectors, values = spectrum.vectors[:, :rank], spectrum.leading[:rank]
         # Start from the adjusted solution. The blocks as they are would leave their own inertia in any spare axis.
         values = values if step else (questions * values - 1) / (questions - 1)

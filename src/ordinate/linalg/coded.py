@@ -1,7 +1,7 @@
 """Tables of categories, held as integer codes: the indicator matrix is never built."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate, pairwise
 from math import isqrt
@@ -41,7 +41,7 @@ class Coded(Table):
     """
 
     numbers: Dense
-    codes: tuple[Codes, ...]
+    codes: tuple[Codes, ...] | Codes
     sizes: tuple[int, ...]
 
     @cached_property
@@ -51,7 +51,7 @@ class Coded(Table):
     @cached_property
     def stacked_codes(self) -> Codes:
         """The codes, with a row for each variable. Threads wait less on each other in a few long calls."""
-        return np.array(self.codes)
+        return np.asarray(self.codes)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -67,8 +67,9 @@ class Coded(Table):
 
     def take(self, rows: Positions) -> "Coded":
         if isinstance(rows, np.ndarray) and rows.dtype.kind == "i" and 2 * len(rows) > len(self):
-            return Coded(self.numbers.take(rows), tuple(self.stacked_codes.take(rows, axis=1)), self.sizes)
-        return Coded(self.numbers.take(rows), tuple(codes[rows] for codes in self.codes), self.sizes)
+            return replace(self, numbers=self.numbers.take(rows), codes=self.stacked_codes.take(rows, axis=1))
+        codes = self.codes[:, rows] if isinstance(self.codes, np.ndarray) else tuple(one[rows] for one in self.codes)
+        return replace(self, numbers=self.numbers.take(rows), codes=codes)
 
     def minus(self, centre: Vector | float) -> Matrix:
         rows = np.zeros(self.shape)
@@ -96,7 +97,8 @@ class Coded(Table):
         return np.concatenate(totals, dtype=np.float64)
 
     def anchor(self, weights: Vector | None = None, among: Codes | None = None) -> Vector:
-        return np.concatenate([self.numbers.anchor(weights, among), np.zeros(sum(self.sizes))])
+        of_numbers = self.numbers.anchor(weights, among) if self.numbers.stored else ()
+        return np.concatenate([of_numbers, np.zeros(sum(self.sizes))])
 
     def block_moments(self, anchor: Vector, weights: Vector | None) -> Moments:
         counting_anchor = np.concatenate([anchor[: self.numbers.shape[1]], np.zeros(sum(self.sizes))])
@@ -105,7 +107,7 @@ class Coded(Table):
             return super().block_moments(counting_anchor, weights).about(anchor)
         # Bits cost the square of a variable's levels, and past five lose to counting codes.
         if weights is None and not self.numbers.stored and self.shape[1] <= min(5 * len(self.codes), 500):
-            burt = _burt_by_bits(self.codes, self.sizes)
+            burt = _burt_by_bits(self.stacked_codes, self.sizes)
             return Moments(counting_anchor, len(self), np.diag(burt).copy(), burt).about(anchor)
         return self._counted_moments(counting_anchor, weights).about(anchor)
 
@@ -149,7 +151,7 @@ class Coded(Table):
     def _positions(self) -> Codes:
         """For each row, the columns that hold its ones."""
         starts = np.array([columns.start for columns in self._columns], dtype=np.int32)
-        return np.asarray(np.column_stack(self.codes) + starts)
+        return np.asarray(np.column_stack(list(self.codes)) + starts)
 
     def _bundles(self) -> Iterator[_Bundle]:
         # Two bundles' table of counts should stay in the cache, and be small beside the rows that fill it.
@@ -172,9 +174,9 @@ def numbers_of(table: Table) -> Table:
     return table.numbers if isinstance(table, Coded) else table
 
 
-def _burt_by_bits(codes: tuple[Codes, ...], sizes: tuple[int, ...]) -> Matrix:
+def _burt_by_bits(stacked: Codes, sizes: tuple[int, ...]) -> Matrix:
     """With each category as a set of rows, one bit a row, a count is the size of an intersection."""
-    stacked, levels = np.array(codes), np.array(sizes) - 1
+    levels = np.array(sizes) - 1
     sets = (np.packbits(stacked[levels > level] == level, axis=1) for level in range(levels.max()))
     packed = np.vstack([np.packbits(np.ones(stacked.shape[1], dtype=bool)), *sets])
     words = np.zeros((len(packed), -(-packed.shape[1] // 8)), dtype=np.uint64)

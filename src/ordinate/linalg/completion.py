@@ -30,6 +30,16 @@ class Imputer:
     gaps: Mask
     """The columns that stand for a missing answer, which is to be imputed."""
 
+    @classmethod
+    def of_centre(cls, centre: Vector, gaps: Mask) -> "Imputer":
+        """Make the imputer with no axes, which puts each missing value at the centre."""
+        return cls(centre, np.zeros(len(gaps)), np.zeros((len(gaps), 0)), np.zeros(0), gaps)
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether the penalties give every row's system one solution, whatever its gaps."""
+        return bool((self.penalties > 1e-10).all())
+
     def only(self, columns: Mask) -> "Imputer":
         return Imputer(
             self.centre[columns], self.scale[columns], self.vectors[columns], self.penalties, self.gaps[columns]
@@ -51,7 +61,7 @@ class Imputer:
         observed = 1.0 - patterns.T
         systems = np.array([(axis * self.vectors.T) @ observed for axis in self.vectors.T])
         systems += np.diag(self.penalties)[:, :, None]
-        if self.penalties.min() <= 1e-10:
+        if not self.is_regular:
             return np.asarray(np.linalg.pinv(systems.T, rcond=1e-10, hermitian=True).T)
         return _swept(systems) if len(systems) <= _MOST_SWEPT else np.linalg.inv(systems.T).T
 
@@ -145,6 +155,11 @@ class Completed(Table):
         if len(rows := np.flatnonzero(~is_incomplete)):
             scores[rows], squared[rows] = self.table.take(rows).placed(centre, matrix, metric)
         return scores, squared
+
+
+def noise_variance(beyond: float, n: float, p: int, k: int) -> float:
+    """Compute n p / min(p, n - 1) * beyond / ((n - 1 - k) (p - k)), from the variance `beyond` k axes of an n by p table."""
+    return n * p / min(p, max(n - 1, 1)) * beyond / max((n - 1 - k) * (p - k), 1)
 
 
 def _swept(systems: Matrix) -> Matrix:

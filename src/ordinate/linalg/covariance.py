@@ -80,13 +80,17 @@ class StoredCovariance(Covariance):
 
     def spectrum(self, scale: Vector, count: int | None, plus: Vector | None = None) -> Spectrum:
         if plus is not None:
-            return decompose(self.scaled(scale) + np.outer(plus, plus), count)
+            return self.decomposed(self.scaled(scale) + np.outer(plus, plus), count)
         if scale.all():
             return decompose(self.scaled(scale), count)
         found = decompose(self._of_live(scale), count)
         vectors = np.zeros((len(scale), found.vectors.shape[1]))
         vectors[scale != 0] = found.vectors
         return Spectrum(found.values, vectors, found.complete)
+
+    def decomposed(self, matrix: Matrix, count: int | None) -> Spectrum:
+        """Decompose a matrix that is made from this one."""
+        return decompose(matrix, count)
 
     def _of_live(self, scale: Vector) -> Matrix:
         """Without the columns that take no part, which may be most."""

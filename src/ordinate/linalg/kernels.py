@@ -13,27 +13,32 @@ from ordinate.linalg.arrays import Codes, Matrix, Vector
 Function = TypeVar("Function", bound=Callable[..., Any])
 _LEAST, _MOST = 1e-30, 1e30
 """Well inside the range of float32."""
+_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "afn", "nsz"}}
 
 
-def _compiled(function: Function) -> Function:
+def inner(function: Function) -> Function:
+    """Compile a function that only other compiled ones call."""
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)  # type: ignore[no-any-return]
+
+
+def compiled(function: Function) -> Function:
     """Compile on first use. The cache on disk only saves time, so one that cannot be used is passed over."""
-    options: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "afn", "nsz"}}
-    uncached = compiled = numba.njit(**options)(function)
+    uncached = best = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # numba finds no folder that it can write to.
-        compiled = numba.njit(cache=True, **options)(function)
+        best = numba.njit(cache=True, **_OPTIONS)(function)
 
     @wraps(function)
     def run(*arguments: Any) -> Any:
-        nonlocal compiled
+        nonlocal best
         with suppress(OSError):  # The folder is there, but its files cannot be read or written.
-            return compiled(*arguments)
-        compiled = uncached
+            return best(*arguments)
+        best = uncached
         return uncached(*arguments)
 
     return run  # type: ignore[return-value]
 
 
-@_compiled
+@compiled
 def invert_distances(tile: Matrix, bounds: Vector, unit: float, factor: float, weights: Vector, sums: Vector) -> int:
     """Turn squared distances into factor / distance, and put the tile's weighted column sums in `sums`.
 
@@ -55,7 +60,7 @@ def invert_distances(tile: Matrix, bounds: Vector, unit: float, factor: float, w
     return skipped
 
 
-@_compiled
+@compiled
 def gram_times(
     entries: Vector, columns: Codes, pointers: Codes, weights: Vector, vector: Vector, shift: float
 ) -> tuple[Vector, float]:
@@ -72,7 +77,7 @@ def gram_times(
     return result, total
 
 
-@_compiled
+@compiled
 def sum_dense_minima(rows: Matrix, others: Matrix, out: Matrix) -> None:
     """Put the sum of the minima of row i and other row j in out[i, j]. Four rows at a time share each load."""
     last = len(rows) - 1
@@ -91,7 +96,7 @@ def sum_dense_minima(rows: Matrix, others: Matrix, out: Matrix) -> None:
                 out[at[0], j], out[at[1], j], out[at[2], j], out[at[3], j] = of_a, of_b, of_c, of_d
 
 
-@_compiled
+@compiled
 def sum_sparse_minima(
     entries: Vector, columns: Codes, pointers: Codes, others: Vector, rows: Codes, starts: Codes, out: Matrix
 ) -> None:
@@ -107,7 +112,7 @@ def sum_sparse_minima(
                 sums[np.uint32(rows[other])] += min(value, others[other])
 
 
-@_compiled
+@compiled
 def sum_blocks(strip: Matrix, first: int, groups: Codes, members: Codes, starts: Codes, weights: Vector) -> Vector:
     """For each grouping, sum weight * cell over the cells of a strip whose row and column are in the same group.
 

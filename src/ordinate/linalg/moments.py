@@ -57,7 +57,8 @@ class Moments:
     @cached_property
     def scatter(self) -> Matrix:
         """The weighted sum of squares and products about the mean."""
-        return np.asarray(self.second - np.outer(self.first, self.drift))
+        outer = np.dot(self.first[:, None], self.drift[None])  # BLAS takes a third of the time of `np.outer`.
+        return np.asarray(np.subtract(self.second, outer, out=outer))
 
     def about(self, anchor: Vector) -> "Moments":
         if anchor is self.anchor or not (shift := self.anchor - anchor).any():

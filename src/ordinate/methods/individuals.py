@@ -18,6 +18,7 @@ from ordinate.data.rows import Rows
 from ordinate.data.schema import NO_ROWS, Batch, Schema
 from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Mask
+from ordinate.linalg.drawn import drawn_table
 from ordinate.linalg.eigen import SQUARE_PREFERRED, iterates
 from ordinate.linalg.threads import threads_for
 from ordinate.linalg.varimax import ROTATIONS
@@ -137,7 +138,9 @@ class IndividualsMethod(Method):
         steps, null, unrotated = fitted._steps(rows.encoding), partial(fitted._null, units=sampling.units), None
         if fitted.ordination_.projection.is_rotated:
             unrotated = clone(self).set_params(rotation=None).resampler(X, y, sample_weight, sampling)
-        return RowResampler(fitted.ordination_, replace(rows, observed={}), steps, null, unrotated)
+        return RowResampler(
+            fitted.ordination_, replace(rows, table=rows.table.row_major(), observed={}), steps, null, unrotated
+        )
 
     def why_no_chunks(self) -> str:
         """Say why the rows cannot come in chunks. The answer is empty if they can."""
@@ -210,12 +213,20 @@ class IndividualsMethod(Method):
         """Resamples are imputed afresh if the sample was, and else never."""
         fit, needs_rows, gaps = self.ordination_, bool(self.why_no_chunks()), self._imputation.gaps(encoding)
         imputes = bool(fit.details.get("is_imputed"))
-        steps = Steps(self._plain_triplet, self._in_metric, self._axes, fit.count, needs_rows, gaps, imputes)
-        if not imputes:
-            return steps
         assert fit.size
-        impute = replace(self._imputation, tolerance=_RESAMPLE_TOLERANCE / fit.size.effective**0.5).completed
-        return replace(steps, triplet=lambda rows: self._plain_triplet(rows if rows.imputed else impute(rows)))
+        imputation = replace(self._imputation, tolerance=_RESAMPLE_TOLERANCE / fit.size.effective**0.5)
+
+        def triplet(rows: Rows) -> Triplet:
+            return self._plain_triplet(imputation.completed(rows) if imputes and not rows.imputed else rows)
+
+        def of_draw(rows: Rows) -> Triplet:
+            rows = replace(rows, table=drawn_table(rows.table))
+            needs_more = needs_rows or len(rows.classes.levels) > 1 or rows.target is not None
+            if imputes and not (rows.imputed or needs_more):
+                return imputation.triplet_of_draw(rows, self._geometry()) or triplet(rows)
+            return triplet(rows)
+
+        return Steps(triplet, of_draw, self._in_metric, self._axes, fit.count, needs_rows, gaps, imputes)
 
     def _null(self, rows: Rows, units: str) -> Null:
         return IndependentColumns(rows)

@@ -17,8 +17,9 @@ from ordinate.data.sums import Sums
 from ordinate.linalg.anderson import Anderson
 from ordinate.linalg.arrays import EPSILON, Mask, Vector, ratio
 from ordinate.linalg.coded import numbers_of
-from ordinate.linalg.completion import Completed, Imputer
-from ordinate.linalg.eigen import SQUARE_PREFERRED
+from ordinate.linalg.completion import Completed, Imputer, noise_variance
+from ordinate.linalg.drawn import Gapped
+from ordinate.linalg.eigen import SQUARE_PREFERRED, WHOLE_SPECTRUM
 from ordinate.linalg.moments import Moments
 from ordinate.linalg.tables import Dense
 from ordinate.linalg.threads import threads_for
@@ -36,10 +37,11 @@ from ordinate.messages import (
 )
 from ordinate.ordination.outliers import dominant_gaps
 from ordinate.ordination.result import Ordination
-from ordinate.ordination.triplet import Axes, Triplet
+from ordinate.ordination.triplet import GEOMETRIES, Axes, Triplet
 from ordinate.progress import progress
 
 MOST_STEPS = 1_000
+_MOST_DRAWN_CELLS = 2**24
 
 
 @dataclass(frozen=True)
@@ -128,6 +130,33 @@ class Imputation:
         imputed = Imputed(imputer, (*reasons, *_notices(table.missing, rows, others, imputer, has_converged)))
         return replace(rows, table=replace(table, imputer=imputer, known=known), imputed=imputed)
 
+    def triplet_of_draw(self, rows: Rows, geometry: str) -> Triplet | None:
+        """Give the imputed triplet of one of many draws by compiled loops, or None if they cannot serve."""
+        encoding, table = rows.encoding, rows.table
+        if table.shape[1] > WHOLE_SPECTRUM or len(table) * table.shape[1] > _MOST_DRAWN_CELLS:
+            return None
+        values = table.values if isinstance(table, Dense) and table.divisors is None else table.minus(0.0)
+        gaps, active = self.gaps(encoding), self.active(encoding)[encoding.sources]
+        if gaps.any():
+            values[missing_cells(rows, gaps)[:, encoding.variable_of]] = np.nan
+        gapped = Gapped(values, rows.masses)
+        if np.isnan(gapped.means).any():
+            return None
+        if GEOMETRIES[geometry] == "numbers" and self.count:
+            settings = geometry == "standardized", self.count, rows.individuals, self.tolerance, MOST_STEPS
+            if moments := gapped.settled(active, *settings):
+                return Triplet.of(Sums.counting(rows, (moments,)))
+        sums, jumps, found = Sums.counting(rows), _Jumps(encoding.is_level), []
+
+        def triplet_of(imputer: Imputer) -> Triplet:
+            found[:] = [gapped.moments(imputer)]
+            return Triplet.of(replace(sums, moments=(jumps.after(found[0], imputer),))).as_draw()
+
+        with suppress(np.linalg.LinAlgError):
+            self._iterated(Imputer.of_centre(gapped.means, gaps), triplet_of)
+            return Triplet.of(replace(sums, moments=tuple(found)))
+        return None
+
     def _iterated(self, imputer: Imputer, triplet_of: Callable[[Imputer], Triplet]) -> tuple[Imputer, bool]:
         probe, earlier = np.random.default_rng(0).normal(size=len(imputer.centre)), np.inf
         for _ in progress("Imputing", iter(range(MOST_STEPS))):
@@ -145,7 +174,7 @@ class Imputation:
         return used, False
 
     def imputer(self, axes: Axes, gaps: Mask) -> Imputer:
-        """The noise is s = min(l_(k+1), n p / min(p, n - 1) * (sum of l beyond k) / ((n - 1 - k) (p - k)))."""
+        """The noise is `noise_variance` or, if that is less, the first eigenvalue that is not used."""
         triplet, n = axes.triplet, axes.triplet.sums.size.individuals
         encoding, active = triplet.sums.encoding, triplet.scale > 0
         p = active.sum() - len(np.unique(encoding.sources[active & encoding.is_level]))
@@ -153,10 +182,25 @@ class Imputation:
             max(0, min(self.count or p, len(np.unique(encoding.sources[active])) - 1, n - 2, axes.vectors.shape[1]))
         )
         values, beyond = axes.values[:k], max(axes.total - axes.values[:k].sum(), 0.0)
-        noise = min([*axes.values[k : k + 1], n * p / min(p, max(n - 1, 1)) * beyond / max((n - 1 - k) * (p - k), 1)])
+        noise = min([*axes.values[k : k + 1], noise_variance(beyond, n, p, k)])
         kept = np.flatnonzero(values > noise * (1 + 1e-9))
         penalties = noise / (values[kept] - noise)
         return Imputer(triplet.covariance.centre, triplet.scale, axes.vectors[:, kept], penalties, gaps)
+
+
+@dataclass
+class _Jumps:
+    """Takes the moments under an imputer further on their way, once a first step has found which columns take part."""
+
+    is_level: Mask
+    anderson: Anderson | None = None
+
+    def after(self, moments: Moments, imputer: Imputer) -> Moments:
+        if self.anderson:
+            return self.anderson.after(moments)
+        if imputer.scale.any():
+            self.anderson = Anderson(moments, imputer.scale > 0, self.is_level)
+        return moments
 
 
 class _Refilling:
@@ -169,7 +213,7 @@ class _Refilling:
         self.table, raw = table, replace(self.rows, table=table.table)
         self.sums = Sums.counting(raw)
         self.moments: Moments | None = None
-        self.anderson: Anderson | None = None
+        self.jumps = _Jumps(rows.encoding.is_level)
         is_wide = width > min(SQUARE_PREFERRED, max(len(rows), 200))
         self.is_wide = is_wide and others is None and not rows.encoding.needs_square
         if self.is_wide:
@@ -186,20 +230,16 @@ class _Refilling:
             return Triplet.of(self.sums, replace(self.rows, table=replace(self.table, imputer=imputer)))
         filled = [replace(table, imputer=imputer).moments(imputer.centre, masses) for table, masses in self.open]
         self.moments = reduce(add, filled + self.complete)
-        total = reduce(add, self.others, self.moments)
-        if self.anderson:
-            total = self.anderson.after(total)
-        elif imputer.scale.any():  # The first step has found which columns take part.
-            self.anderson = Anderson(total, imputer.scale > 0, self.sums.encoding.is_level)
+        total = self.jumps.after(reduce(add, self.others, self.moments), imputer)
         return Triplet.of(replace(self.sums, moments=(total,)))
 
 
 def _first_values(rows: Rows, missing: Mask, gaps: Mask) -> Imputer:
     """What fills a missing number with its column's first value, which lies among the others."""
-    centre, zeros, width = np.zeros(len(gaps)), np.zeros(len(gaps)), len(rows.encoding.numeric)
+    centre, width = np.zeros(len(gaps)), len(rows.encoding.numeric)
     if isinstance(numbers := numbers_of(rows.table), Dense):
         centre[:width] = np.nan_to_num(numbers.values[missing[:, :width].argmin(axis=0), np.arange(width)])
-    return Imputer(centre, zeros, np.zeros((len(gaps), 0)), zeros[:0], gaps)
+    return Imputer.of_centre(centre, gaps)
 
 
 def _observed_means(filled: Triplet, table: Completed, masses: Vector | None) -> Imputer:

@@ -12,6 +12,7 @@ from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import EPSILON, Mask, Matrix, Vector, ratio
 from ordinate.linalg.correspondence import chi2_scale, standard_coordinates
 from ordinate.linalg.covariance import Covariance, ImplicitCovariance, StoredCovariance
+from ordinate.linalg.drawn import drawn_covariance
 from ordinate.linalg.eigen import orientation, rounding_error
 from ordinate.linalg.varimax import scoring, varimax
 from ordinate.messages import DegenerateError
@@ -82,6 +83,10 @@ class Triplet:
         is_share = self.sums.encoding.is_share
         of_numbers = np.where(unscaled | (geometry == "euclidean"), 1.0, ratio(1.0, np.sqrt(self.covariance.variances)))
         return self.rescaled(np.where(is_share, chi2_scale(self.covariance.centre * is_share), of_numbers))
+
+    def as_draw(self, most: int | None = None) -> "Triplet":
+        """For one of many draws, which needs only the leading eigenvalues, and no more than `most`."""
+        return replace(self, covariance=drawn_covariance(self.covariance, most))
 
     def only(self, columns: Mask) -> "Triplet":
         return self.rescaled(columns)

@@ -42,14 +42,22 @@ def against_same_margins(table: Contingency, resampling: Resampling) -> Vector:
     return p_values(scores(counts.values)[0], null)
 
 
-def squared_covariances(triplet: Triplet, gaps: Mask, resample: Triplet | None = None) -> Vector:
-    """For each category, its squared covariance with the other variables, or the square of its change in that.
+class Links:
+    """For each category, its squared covariance with the other variables.
 
     Only their answers count, and not the categories of missing ones, which `gaps` marks.
     """
-    sources = triplet.sums.encoding.sources
-    covariances = _matrix(triplet, gaps) - (0.0 if resample is None else _matrix(resample, gaps))
-    return np.asarray(np.where(sources == sources[:, None], 0.0, covariances) ** 2 @ (triplet.scale**2 * ~gaps))
+
+    def __init__(self, sample: Triplet, gaps: Mask) -> None:
+        sources = sample.sums.encoding.sources
+        self.gaps, self.matrix = gaps, _matrix(sample, gaps)
+        self.metric = (sources != sources[:, None]) * (sample.scale**2 * ~gaps)
+        self.observed: Vector = np.vecdot(self.matrix**2, self.metric)
+
+    def changes(self, resample: Triplet) -> Vector:
+        """Give the same of a resample's covariances less the sample's."""
+        differences = _matrix(resample, self.gaps) - self.matrix
+        return np.asarray(np.vecdot(np.square(differences, out=differences), self.metric))
 
 
 def against_changes(observed: Vector, changes: Matrix, freedom: Vector | float) -> Vector:

@@ -1,5 +1,6 @@
 """Many random draws, spread over the cores, with a result that does not depend on their number."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -50,13 +51,18 @@ class Resampling:
         return self.drawn(description, lambda size, stream: np.array([draw(stream) for _ in range(size)]), batch)
 
 
+def random_bits(shape: tuple[int, ...], random: Random) -> Codes:
+    """Draw words of 32 bits, two at a time."""
+    size = math.prod(shape)
+    return random.integers(2**64, size=-(-size // 2), dtype=np.uint64).view(np.uint32)[:size].reshape(shape)
+
+
 def permuted_codes(codes: Codes, size: int, random: Random) -> Codes:
     """Each row of codes below `size` in a random order. Sorting under random high bits is quicker than swapping."""
     low = 2 ** size.bit_length() - 1
     if codes.shape[-1] * low > 2**28:  # Too many keys would tie.
         return random.permuted(codes, axis=-1)
-    bits = random.integers(2**64, size=-(-codes.size // 2), dtype=np.uint64)
-    keys = bits.view(np.uint32)[: codes.size].reshape(codes.shape)
+    keys = random_bits(codes.shape, random)
     keys &= 2**32 - 1 - low
     np.bitwise_or(keys, codes, out=keys, casting="unsafe")
     keys.sort()

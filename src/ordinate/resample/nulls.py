@@ -48,7 +48,8 @@ class IndependentColumns:
     groups: Codes | None = None
 
     def test(self, fit: Ordination, steps: Steps, resampling: Resampling) -> PermutationTest:
-        if (null := self.draws(steps)) is None:
+        quick = steps.for_draws(self.rows, resampling.count, most=1)
+        if (null := self.draws(quick)) is None:
             return PermutationTest.none(fit, resampling, _NO_NULL)
         draw, words = null
         if steps.gap_categories.any():
@@ -56,11 +57,13 @@ class IndependentColumns:
                 "Each axis counts on its own, by the variance that the answers give it, which is cautious. One that "
                 "only tells who answered is not shown to be real, though a later one may be."
             )
-            found = self._apart_from_gaps(steps, draw, resampling)
+            found = self._apart_from_gaps(steps, draw, resampling, quick.is_compiled)
             return PermutationTest.of(fit, resampling, found, replace(words, remark=remark))
-        return PermutationTest.in_turn(fit, resampling, lambda _: _first_eigenvalues(steps, draw, resampling), words)
+        return PermutationTest.in_turn(fit, resampling, lambda _: _first_eigenvalues(quick, draw, resampling), words)
 
-    def _apart_from_gaps(self, steps: Steps, draw: Callable[[Random], Triplet], resampling: Resampling) -> Vector:
+    def _apart_from_gaps(
+        self, steps: Steps, draw: Callable[[Random], Triplet], resampling: Resampling, iterates: bool
+    ) -> Vector:
         """The p-value of v'Av for each unit axis v, where A is the scaled covariance of the answers that were given.
 
         An axis that only tells who answered has nothing of it. No axis can have more than the first eigenvalue of A,
@@ -90,7 +93,7 @@ class IndependentColumns:
         if rows.design and rows.design.clusters is not None:
             return None
         gaps = steps.gaps if steps.imputes or steps.gaps.any() else None
-        permuted = random_rows.column_permuter(random_rows.one_row_each(rows), self.groups, gaps)
+        permuted = random_rows.column_permuter(random_rows.one_row_each(rows), self.groups, gaps, steps.is_compiled)
         words = NullWords(f"permutations of {'each variable' if self.groups is None else 'whole groups'}", rows.units)
         return lambda random: steps.triplet(permuted(random)), words
 
@@ -121,7 +124,7 @@ class Uncorrelated:
         ratios = (axes.vectors * covariance.times(axes.vectors)).sum(axis=0) / (covariance.variances @ axes.vectors**2)
         standardized = replace(
             steps, axes=lambda triplet: triplet.in_geometry("standardized").only(active).axes(1), needs_rows=False
-        )
+        ).for_draws(self.rows, resampling.count)
         if (null := IndependentColumns(self.rows).draws(standardized)) is None:
             return PermutationTest.none(fit, resampling, _NO_NULL)
         draw, words = null
@@ -160,7 +163,7 @@ class IndependentLabels:
         sample = steps.triplet(self.rows).rows  # Imputed once, since that never reads the labels.
         assert isinstance(sample, Rows)
         rows = random_rows.one_row_each(sample)
-        permuted = random_rows.label_permuter(rows)
+        permuted, steps = random_rows.label_permuter(rows), steps.for_draws(rows, resampling.count)
 
         def statistics(rows: Rows) -> Vector:
             found = np.zeros(fit.count + 1)

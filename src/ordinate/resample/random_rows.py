@@ -10,12 +10,12 @@ from scipy import sparse
 from ordinate.data.design import permuted_within, redrawn
 from ordinate.data.missing import missing_cells
 from ordinate.data.rows import Rows
-from ordinate.linalg.arrays import Codes, Mask
+from ordinate.linalg.arrays import Codes, Mask, Matrix
 from ordinate.linalg.coded import Coded, numbers_of
 from ordinate.linalg.correspondence import Tables
 from ordinate.linalg.tables import Dense, Sparse, Table, part, profiles
 from ordinate.messages import InputError
-from ordinate.resample.draws import Random, permuted_codes
+from ordinate.resample.draws import Random, permuted_codes, random_bits
 from ordinate.resample.random_tables import with_permuted_columns
 
 MOST_REPEATED_VALUES = 500_000_000
@@ -81,15 +81,19 @@ def label_permuter(rows: Rows) -> Callable[[Random], Rows]:
     return permuted
 
 
-def column_permuter(rows: Rows, groups: Codes | None, gaps: Mask | None) -> Callable[[Random], Rows]:
+def column_permuter(
+    rows: Rows, groups: Codes | None, gaps: Mask | None, is_compiled: bool = False
+) -> Callable[[Random], Rows]:
     """Each variable alone or, if `groups` gives one for each coded column, each group as a whole.
 
     Missing values stay where they are. `gaps` marks the categories that stand for one, and is None if none is missing.
     """
     rows, missing = replace(rows, observed={}), None if gaps is None else missing_cells(rows, gaps)
     if groups is None:
-        permute = _permuted if missing is None else partial(_permuted_around, missing)
-        return lambda random: replace(rows, table=permute(rows.table, random))
+        permute = (
+            partial(_permuted, rows.table) if missing is None else _permuter_around(missing, rows.table, is_compiled)
+        )
+        return lambda random: replace(rows, table=permute(random))
     # A profile's noise depends on its total, so rows with counts trade places only with rows of like size.
     ranks = np.zeros(len(rows), np.intp) if rows.totals is None else np.argsort(np.argsort(rows.totals))
     alike = dict.fromkeys(range(1, groups.max() + 1), ranks // _ROWS_OF_LIKE_SIZE)
@@ -109,20 +113,36 @@ def column_permuter(rows: Rows, groups: Codes | None, gaps: Mask | None) -> Call
 
 def _permuted(table: Table, random: Random) -> Table:
     if isinstance(table, Coded):
-        codes = tuple(permuted_codes(table.stacked_codes, max(table.sizes), random))
+        codes = permuted_codes(table.stacked_codes, max(table.sizes), random)
         return Coded(Dense(random.permuted(table.numbers.values, axis=0)), codes, table.sizes)
     if isinstance(table, Sparse):
         return Sparse(with_permuted_columns(table.values, None, 1, random))
     return Dense(random.permuted(table.minus(0.0), axis=0))
 
 
-def _permuted_around(missing: Mask, table: Table, random: Random) -> Table:
+def _permuter_around(missing: Mask, table: Table, is_compiled: bool) -> Callable[[Random], Table]:
     """Each variable is permuted among the rows that have it."""
-    numbers = np.asfortranarray(numbers_of(table).minus(0.0))
-    codes = tuple(codes.copy() for codes in table.codes) if isinstance(table, Coded) else ()
-    for values, has in zip([*numbers.T, *codes], ~missing.T, strict=True):
-        values[has] = random.permutation(values[has])
-    return Coded(Dense(numbers), codes, table.sizes) if isinstance(table, Coded) else Dense(numbers)
+    places, counts = np.argsort(missing.T, axis=1, kind="stable").astype(np.uint32, order="C"), (~missing).sum(axis=0)
+    numbers = np.ascontiguousarray(numbers_of(table).minus(0.0).T)
+
+    def shuffled(values: Matrix, variables: slice, random: Random) -> Matrix:
+        values = values.copy()
+        if is_compiled:
+            from ordinate.linalg.draw_kernels import shuffle_rows
+
+            shuffle_rows(values, places[variables], counts[variables], random_bits(values.shape, random))
+        else:
+            for own, at, count in zip(values, places[variables], counts[variables], strict=True):
+                own[at[:count]] = random.permutation(own[at[:count]])
+        return values
+
+    def permuted(random: Random) -> Table:
+        drawn = Dense(shuffled(numbers, slice(len(numbers)), random).T)
+        if not isinstance(table, Coded):
+            return drawn
+        return Coded(drawn, shuffled(table.stacked_codes, slice(len(numbers), None), random), table.sizes)
+
+    return permuted
 
 
 def _shared_patterns(missing: Mask) -> Codes:

@@ -14,13 +14,14 @@ from ordinate.messages import InputError
 from ordinate.ordination.associations import Associations
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes
-from ordinate.resample.distinct import against_changes, squared_covariances
+from ordinate.resample.distinct import Links, against_changes
 from ordinate.resample.draws import Random, Resampling, widening
 from ordinate.resample.nulls import Null
 from ordinate.resample.random_rows import require_whole_repeats, resampled
 from ordinate.resample.resampler import Base, PointSet, Resampler, Solution
 from ordinate.resample.significance import PermutationTest
 from ordinate.resample.steps import Steps
+from ordinate.show.regions import Bootstrap
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class RowResampler(Resampler):
     steps: Steps
     null: Callable[[Rows], Null]
     unrotated: "RowResampler | None" = None
+    draws: int = 0
+    """How many resamples are drawn."""
 
     def test(self, resampling: Resampling) -> PermutationTest:
         if self.unrotated:
@@ -42,6 +45,13 @@ class RowResampler(Resampler):
             return replace(test, sentences=(*test.sentences, remark))
         require_whole_repeats(self.rows)
         return self.null(self.rows).test(self.ordination, self.steps, resampling)
+
+    def bootstrap(self, resampling: Resampling) -> Bootstrap:
+        return Resampler.bootstrap(replace(self, draws=resampling.count), resampling)
+
+    @cached_property
+    def _steps_of_draws(self) -> Steps:
+        return self.steps.for_draws(self.rows, self.draws)
 
     @property
     def independent(self) -> str:
@@ -60,12 +70,12 @@ class RowResampler(Resampler):
 
     def _resample(self, random: Random) -> Solution:
         """The statistics are the changes in each category's covariances, or else in each entry of the components."""
-        axes, original = self.steps.solve(resampled(self.rows, random)), self._original
+        axes, original = self._steps_of_draws.solve(resampled(self.rows, random)), self._original
         vectors = matched = padded(axes.vectors, self.ordination.count)
         if original.is_rotated or self._components is not None:
             matched = _matched(vectors, original.vectors)
         if self._shown.any():
-            changes = squared_covariances(original.triplet, self.steps.gap_categories, axes.triplet)[self._shown]
+            changes = self._links.changes(axes.triplet)[self._shown]
         else:
             changes = np.empty(0) if self._components is None else np.abs(matched - original.vectors)
         return Solution(self._map(axes), matched if original.is_rotated else vectors, changes)
@@ -73,7 +83,7 @@ class RowResampler(Resampler):
     def _point_sets(self, resampling: Resampling, statistics: list[Matrix]) -> dict[str, PointSet]:
         found, sets = Associations(self._original), {}
         if (shown := self._shown).any():
-            observed = squared_covariances(found.triplet, self.steps.gap_categories)[shown]
+            observed = self._links.observed[shown]
             distinct = against_changes(observed, np.array(statistics), self._freedom)
             variances = _variances_of_one_row(found, shown)
             sets["columns"] = PointSet(shown[self._placed], self._base(shown), variances, distinct)
@@ -88,6 +98,10 @@ class RowResampler(Resampler):
         axes = self.steps.solve(self.rows)
         agreement = (axes.vectors[axes.triplet.scale > 0] * self.ordination.projection.loadings.to_numpy()).sum(axis=0)
         return replace(axes, vectors=axes.vectors * np.sign(agreement))
+
+    @cached_property
+    def _links(self) -> Links:
+        return Links(self._original.triplet, self.steps.gap_categories)
 
     @cached_property
     def _components(self) -> pd.DataFrame | None:

@@ -9,10 +9,15 @@ from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Mask
 from ordinate.ordination.triplet import Axes, Triplet
 
+COMPILED_MICROSECONDS = 600_000
+"""Draws that take less in all would not repay loading the compiled loops."""
+
 
 @dataclass(frozen=True)
 class Steps:
     triplet: Callable[[Rows], Triplet]
+    triplet_of_draw: Callable[[Rows], Triplet]
+    """The same by compiled loops."""
     in_metric: Callable[[Triplet], Triplet]
     axes: Callable[[Triplet], Axes]
     count: int
@@ -23,6 +28,17 @@ class Steps:
     """The categories that stand for a missing answer to an active question."""
     imputes: bool
     """Whether `triplet` imputes those, and missing numbers."""
+    is_compiled: bool = False
+
+    def for_draws(self, rows: Rows, count: int, most: int | None = None) -> "Steps":
+        """Give the steps for `count` draws like these rows, which need no more than the `most` first axes."""
+        width = rows.table.shape[1]
+        microseconds = 0.01 * rows.table.stored + 0.03 * width**2 + 2_000 * self.imputes
+        if count * microseconds < COMPILED_MICROSECONDS:
+            return self
+        return replace(
+            self, triplet=self.triplet_of_draw, axes=lambda one: self.axes(one.as_draw(most)), is_compiled=True
+        )
 
     @property
     def gap_categories(self) -> Mask:

@@ -101,10 +101,17 @@ class Design:
 
 def redrawn(groups: Codes, repeats: Vector, random: np.random.Generator, fewer: int = 0) -> Vector:
     """Each group's individuals drawn with replacement: how many times as often each row then occurs."""
+
+    def factors(own: Vector) -> Vector:
+        total = own.sum()
+        return np.asarray(random.multinomial(round(total) - fewer, own / total) / own)
+
+    if not groups.any():
+        return factors(repeats)
     drawn = np.zeros(len(repeats))
     for rows in filter(len, members(groups, groups.max() + 1)):
-        drawn[rows] = random.multinomial(round(repeats[rows].sum()) - fewer, repeats[rows] / repeats[rows].sum())
-    return drawn / repeats
+        drawn[rows] = factors(repeats[rows])
+    return drawn
 
 
 def permuted_within(groups: Codes, random: np.random.Generator) -> Codes:

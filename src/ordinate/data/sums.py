@@ -97,7 +97,7 @@ class Sums:
         masses, count, is_level = rows.masses, len(rows.classes.levels), rows.encoding.is_level
         by_class = np.empty((3, count))
         by_class[:] = rows.individuals if count == 1 else np.bincount(rows.codes, rows.repeats, count)
-        self_pairs = None if masses is None else masses**2 / (1.0 if rows.repeats is None else rows.repeats)
+        self_pairs = None if masses is None else masses**2 if rows.repeats is None else masses**2 / rows.repeats
         if masses is not None:
             by_class[1:] = [
                 [one.sum()] if count == 1 else np.bincount(rows.codes, one, count) for one in (masses, self_pairs)
@@ -149,11 +149,12 @@ class Sums:
 def _require_room(encoding: Encoding, classes: int) -> None:
     """Refuse sums that would pass the limit, before they are allocated."""
     width = len(encoding.sources)
+    if classes * width**2 <= SQUARE_LIMIT**2:
+        return
     widest = max(encoding.variables, key=lambda variable: len(variable.levels), default=None)
     cause = f"Column {quoted(widest.name)} has {len(widest.levels):,} categories. " if widest else ""
     require_square(width, f"{cause}Keep fewer columns or categories, or fit all rows at once with a few axes.")
-    if classes * width**2 > SQUARE_LIMIT**2:
-        raise InputError(
-            f"Rows that come in chunks need a {width:,} by {width:,} matrix for each of {classes:,} classes, and the "
-            f"limit is {SQUARE_LIMIT**2:,} cells in all. Fit all rows at once, or keep fewer classes or columns."
-        )
+    raise InputError(
+        f"Rows that come in chunks need a {width:,} by {width:,} matrix for each of {classes:,} classes, and the "
+        f"limit is {SQUARE_LIMIT**2:,} cells in all. Fit all rows at once, or keep fewer classes or columns."
+    )

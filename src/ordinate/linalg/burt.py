@@ -48,7 +48,7 @@ class Burt:
 
     @cached_property
     def questions(self) -> int:
-        return len(np.unique(self.variable_of[self.counted]))
+        return int(np.count_nonzero(np.bincount(self.variable_of[self.counted])))
 
     @cached_property
     def masses(self) -> Vector:

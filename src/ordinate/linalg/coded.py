@@ -53,7 +53,7 @@ class Coded(Table):
         """The codes, with a row for each variable. Threads wait less on each other in a few long calls."""
         return np.asarray(self.codes)
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, int]:
         return len(self.numbers), self.numbers.shape[1] + sum(self.sizes)
 

@@ -158,7 +158,7 @@ class Completed(Table):
 
 
 def noise_variance(beyond: float, n: float, p: int, k: int) -> float:
-    """Compute n p / min(p, n - 1) * beyond / ((n - 1 - k) (p - k)), from the variance `beyond` k axes of an n by p table."""
+    """Compute n p / min(p, n - 1) * beyond / ((n - 1 - k) (p - k)), for the variance `beyond` k axes."""
     return n * p / min(p, max(n - 1, 1)) * beyond / max((n - 1 - k) * (p - k), 1)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ordinate.caching import cached_property
-from ordinate.linalg.arrays import Matrix, Positions, Vector, even_spans, ratio, rescaled, spans
+from ordinate.linalg.arrays import Codes, Matrix, Positions, Vector, even_spans, ratio, rescaled, spans
 from ordinate.linalg.eigen import SQUARE_PREFERRED, Operator, Spectrum, decompose, iterates, require_square
 from ordinate.linalg.moments import Moments
 from ordinate.linalg.tables import DENSITY_WORTH_BLAS, Table, dense, part, scaled_rows, with_entries
@@ -52,6 +52,10 @@ class Covariance(ABC):
     def largest_eigenvalue(self, scale: Vector) -> float:
         return float(self.spectrum(scale, 1).values[0])
 
+    def largest_in_blocks(self, scale: Vector, blocks: Codes) -> Vector:
+        """Give the largest eigenvalue of each row of `blocks`, which lists some columns."""
+        return np.array([self.largest_eigenvalue(scale * np.isin(np.arange(len(scale)), block)) for block in blocks])
+
 
 @dataclass(frozen=True)
 class StoredCovariance(Covariance):
@@ -74,6 +78,10 @@ class StoredCovariance(Covariance):
 
     def largest_eigenvalue(self, scale: Vector) -> float:
         return float(np.linalg.eigvalsh(self._of_live(scale))[-1])
+
+    def largest_in_blocks(self, scale: Vector, blocks: Codes) -> Vector:
+        down, across = blocks[:, :, None], blocks[:, None]
+        return np.asarray(np.linalg.eigvalsh(self.matrix[down, across] * scale[down] * scale[across])[:, -1])
 
     def scaled(self, scale: Vector) -> Matrix:
         return rescaled(self.matrix, scale)

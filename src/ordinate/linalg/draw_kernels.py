@@ -150,7 +150,9 @@ def weigh_pairs(codes: Codes, starts: Codes, weights: Vector, numbers: Matrix) -
             square[one, other] = square[other, one] = sums[one, other]
     for row in range(height if numbers.shape[1] else 0):
         for variable in range(len(codes)):
-            _add(by_level[starts[variable] + codes[variable, row]], weights[row], numbers[row])
+            category, weight = np.uint64(starts[variable] + codes[variable, row]), weights[row]
+            for at in range(numbers.shape[1]):
+                by_level[category, at] += weight * numbers[row, at]
     return square, by_level
 
 
@@ -235,7 +237,7 @@ def _lanczos(
         diagonal[size - 1], rest = _extend(basis, locked + size, is_thorough)
         beside[size - 1], norm = rest, max(norm, abs(diagonal[size - 1]) + rest)
         is_last = size == most or not rest > 1e-13 * norm
-        if size < count or not (is_last or (size % 8 == 0 and size >= 8 + 2 * count)):
+        if size < count or not (is_last or (size % 6 == 0 and size >= 8 + 2 * count)):
             if is_last:
                 break
             continue

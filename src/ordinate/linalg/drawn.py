@@ -15,7 +15,7 @@ from ordinate.linalg.moments import Moments
 from ordinate.linalg.tables import Table
 
 _MOST_LEVELS = 16
-_OF_VECTORS, _OF_VALUES = 1e-8, 1e-5
+_OF_VECTORS, _OF_VALUES = 1e-7, 1e-5
 """The relative residuals at which iteration stops. The error of an eigenvalue goes with the square."""
 
 
@@ -82,8 +82,12 @@ class DrawnCovariance(StoredCovariance):
             scale, count
         )
 
+    def largest_eigenvalue(self, scale: Vector) -> float:
+        found = _leading(self.matrix, scale, 1, _OF_VALUES) if np.count_nonzero(scale) > len(scale) / 8 else None
+        return float(found.values[0]) if found else super().largest_eigenvalue(scale)
+
     def decomposed(self, matrix: Matrix, count: int | None) -> Spectrum:
-        return _leading(matrix, np.ones(len(matrix)), count, _OF_VECTORS / 1000) or decompose(matrix, count)
+        return _leading(matrix, np.ones(len(matrix)), count, _OF_VECTORS / 1e4) or decompose(matrix, count)
 
 
 def drawn_covariance(covariance: Covariance, most: int | None = None) -> Covariance:

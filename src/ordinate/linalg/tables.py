@@ -72,7 +72,9 @@ class Table(ABC):
         return np.array(np.sort(self.rows_at(among[picks]), axis=0)[_ANCHOR_SAMPLE // 2])
 
     def moments(self, anchor: Vector, weights: Vector | None = None) -> Moments:
-        return parallel_sum(lambda rows: self.take(rows).block_moments(anchor, part(weights, rows)), self._tall_blocks)
+        if len(blocks := self._tall_blocks) == 1:
+            return self.block_moments(anchor, weights)
+        return parallel_sum(lambda rows: self.take(rows).block_moments(anchor, part(weights, rows)), blocks)
 
     def moments_of(self, rows: Codes, anchor: Vector, weights: Vector | None) -> Moments:
         """Sum the moments of some rows. `weights` has one entry for each of them."""

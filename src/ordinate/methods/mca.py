@@ -164,6 +164,8 @@ class MCA(IndividualsMethod):
 
     def _named_passive(self, encoding: Encoding) -> Mask:
         passive = np.zeros(len(encoding.sources), dtype=bool)
+        if self.passive is None:
+            return passive
         places = {variable.name: at for at, variable in enumerate(encoding.variables)}
         for name, level in _pairs(as_list(self.passive), encoding):
             require_known("passive", [name], places, "the table lacks")

@@ -268,10 +268,12 @@ def _with_sound_shares(triplet: Triplet) -> Triplet:
 def _with_even_factors(triplet: Triplet) -> Triplet:
     """Fractions of answers vary less than answers do, so each factor gets back the largest eigenvalue that it had."""
     encoding, centre = triplet.sums.encoding, triplet.covariance.centre
-    factors = np.ones(len(centre))
-    for source in np.unique(encoding.sources[encoding.gaps() & (np.abs(centre) < 1e-12)]):
-        if (levels := (encoding.sources == source) & (triplet.scale > 0)).any():
-            factors[levels] = triplet.covariance.largest_eigenvalue(ratio(levels, np.sqrt(np.abs(centre)))) ** -0.5
+    factors, sources, scale = np.ones(len(centre)), encoding.sources, ratio(1.0, np.sqrt(np.abs(centre)))
+    levels = np.flatnonzero(np.isin(sources, sources[encoding.gaps() & (np.abs(centre) < 1e-12)]) & (triplet.scale > 0))
+    sizes = np.bincount(sources[levels])[sources[levels]]
+    for size in np.unique(sizes):
+        blocks = levels[sizes == size].reshape(-1, size)
+        factors[blocks] = triplet.covariance.largest_in_blocks(scale, blocks)[:, None] ** -0.5
     return triplet.rescaled(factors)
 
 

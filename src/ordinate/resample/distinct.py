@@ -12,7 +12,7 @@ from ordinate.linalg.correspondence import Tables
 from ordinate.linalg.covariance import StoredCovariance
 from ordinate.ordination.triplet import Triplet
 from ordinate.resample.draws import Random, Resampling, p_values, widening
-from ordinate.resample.gaps import among_answers
+from ordinate.resample.gaps import AmongAnswers
 from ordinate.resample.random_tables import batch_size, with_same_margins
 
 
@@ -50,14 +50,26 @@ class Links:
 
     def __init__(self, sample: Triplet, gaps: Mask) -> None:
         sources = sample.sums.encoding.sources
-        self.gaps, self.matrix = gaps, _matrix(sample, gaps)
+        self.answers = AmongAnswers(sample.sums.encoding.variable_of, gaps) if gaps.any() else None
+        self.matrix = self._matrix(sample)
         self.metric = (sources != sources[:, None]) * (sample.scale**2 * ~gaps)
         self.observed: Vector = np.vecdot(self.matrix**2, self.metric)
 
     def changes(self, resample: Triplet) -> Vector:
         """Give the same of a resample's covariances less the sample's."""
-        differences = _matrix(resample, self.gaps) - self.matrix
+        differences = self._matrix(resample) - self.matrix
         return np.asarray(np.vecdot(np.square(differences, out=differences), self.metric))
+
+    def _matrix(self, triplet: Triplet) -> Matrix:
+        covariance = triplet.covariance
+        assert isinstance(covariance, StoredCovariance)
+        if self.answers is None:
+            return covariance.matrix
+        contrasts, deviations = self.answers.contrasts(covariance.centre), np.sqrt(covariance.variances)
+        matrix = contrasts @ (contrasts @ covariance.matrix).T
+        # A gap has no covariance with the answers that are missing with it, and the rounding must not be tested.
+        matrix *= np.abs(matrix) > np.outer(triplet.error * deviations, deviations)
+        return np.asarray(matrix)
 
 
 def against_changes(observed: Vector, changes: Matrix, freedom: Vector | float) -> Vector:
@@ -84,16 +96,6 @@ def against_largest(observed: Vector, null: Matrix) -> Vector:
     varies = deviations > 1e-12 * np.nanmax(np.abs(values), axis=0)
     scores = ratio(values - np.nanmean(values, axis=0), deviations * varies)
     return p_values(scores[0], np.nan_to_num(scores[1:], nan=np.inf).max(axis=1))
-
-
-def _matrix(triplet: Triplet, gaps: Mask) -> Matrix:
-    assert isinstance(triplet.covariance, StoredCovariance)
-    if not gaps.any():
-        return triplet.covariance.matrix
-    contrasts, deviations = among_answers(triplet, gaps).T, np.sqrt(triplet.covariance.variances)
-    matrix = contrasts @ (contrasts @ triplet.covariance.matrix).T
-    # A gap has no covariance with the answers that are missing with it, and the rounding must not be tested.
-    return np.where(np.abs(matrix) > triplet.error * np.outer(deviations, deviations), matrix, 0.0)
 
 
 def _normal_scores(over_mean: Matrix, freedom: Vector | float) -> Matrix:

@@ -14,6 +14,7 @@ from ordinate.progress import progress
 
 Result = TypeVar("Result")
 Random = np.random.Generator
+_LARGEST_KEPT_BYTES = 30_000_000
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Resampling:
 
     def batches(self, description: str, draw: Callable[[int, Random], Result], batch: int) -> Iterator[Result]:
         """The results of `draw(size, stream)`, for sizes of at most `batch` that sum to `count`."""
+        # glibc gives freed blocks back to the system, to be paged in again by each draw, until it has freed a larger one.
+        np.empty(_LARGEST_KEPT_BYTES, np.uint8)
         sizes = [span.stop - span.start for span in spans(self.count, batch)]
         tasks = list(zip(sizes, self.random.spawn(len(sizes)), strict=True))
         yield from progress(description, parallel_map(lambda task: draw(*task), tasks), len(tasks))
@@ -64,9 +67,9 @@ def permuted_codes(codes: Codes, size: int, random: Random) -> Codes:
         return random.permuted(codes, axis=-1)
     keys = random_bits(codes.shape, random)
     keys &= 2**32 - 1 - low
-    np.bitwise_or(keys, codes, out=keys, casting="unsafe")
+    keys |= codes.astype(np.uint32)
     keys.sort()
-    return np.asarray(np.bitwise_and(keys, low, out=np.empty_like(codes), casting="unsafe"))
+    return keys.astype(codes.dtype) & low
 
 
 def generator(random_state: Any) -> Random:

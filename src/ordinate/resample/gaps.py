@@ -3,23 +3,29 @@
 import numpy as np
 from scipy import sparse
 
-from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
-from ordinate.linalg.tables import membership
+from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, ratio
+from ordinate.linalg.tables import membership, with_entries
 from ordinate.ordination.triplet import Triplet
 
 
-def among_answers(triplet: Triplet, gaps: Mask) -> sparse.csr_array:
-    """The matrix that measures each answer's indicator z from its share among those who gave any answer.
+class AmongAnswers:
+    """Measures each answer's indicator z from its share among those who gave any answer.
 
     z becomes z - a mean(z) / mean(a), where a is 1 on the rows that answered its question, and so is 0 on the others.
     `gaps` marks the categories of missing answers. They, and the variables without one, stay as they are.
     """
-    variable_of = triplet.sums.encoding.variable_of
-    is_answer = np.isin(variable_of, variable_of[gaps]) & ~gaps
-    shares, count = triplet.covariance.centre * is_answer, variable_of[-1] + 1
-    answered = membership(variable_of, is_answer.astype(np.float64), count)
-    expected = membership(variable_of, ratio(shares, (answered @ shares)[variable_of]), count)
-    return sparse.csr_array(sparse.eye_array(len(gaps)) - answered.T @ expected)
+
+    def __init__(self, variable_of: Codes, gaps: Mask) -> None:
+        self.variable_of, self.is_answer = variable_of, np.isin(variable_of, variable_of[gaps]) & ~gaps
+        answered = membership(variable_of, self.is_answer.astype(np.float64), variable_of[-1] + 1)
+        self.pattern = sparse.csr_array(sparse.eye_array(len(gaps)) + answered.T @ answered)
+        self.rows = np.repeat(np.arange(len(gaps)), np.diff(self.pattern.indptr))
+
+    def contrasts(self, centre: Vector) -> sparse.csr_array:
+        """Give a row for each column of a table with this centre: the combination of columns that takes its place."""
+        shares = centre * self.is_answer
+        expected = ratio(shares, np.bincount(self.variable_of, shares)[self.variable_of])
+        return with_entries(self.pattern, (self.rows == self.pattern.indices) - expected[self.rows])
 
 
 def answer_variances(triplet: Triplet, gaps: Mask, coefficients: Matrix) -> Vector:

@@ -11,8 +11,10 @@ from ordinate.data.counts import Counts
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
 from ordinate.linalg.covariance import StoredCovariance
+from ordinate.linalg.drawn import drawn_covariance
 from ordinate.linalg.eigen import Operator, decompose
 from ordinate.linalg.moments import Moments
+from ordinate.linalg.tables import scaled_rows
 from ordinate.messages import DegenerateError, InputError
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes, Triplet
@@ -20,7 +22,7 @@ from ordinate.resample import random_rows
 from ordinate.resample.clumps import are_rows_the_units
 from ordinate.resample.distinct import against_largest
 from ordinate.resample.draws import Random, Resampling, p_values
-from ordinate.resample.gaps import among_answers, answer_variances
+from ordinate.resample.gaps import AmongAnswers, answer_variances
 from ordinate.resample.random_tables import PermutedTables
 from ordinate.resample.significance import NullWords, PermutationTest
 from ordinate.resample.steps import Steps
@@ -70,13 +72,17 @@ class IndependentColumns:
         so that is what the null records.
         """
         axes = steps.solve(self.rows)
-        contrasts = among_answers(axes.triplet, steps.gaps).multiply(axes.triplet.scale * ~steps.gaps).tocsr()
-        transposed, variances = contrasts.T, answer_variances(axes.triplet, steps.gaps, contrasts @ axes.vectors)
+        answers = AmongAnswers(self.rows.encoding.variable_of, steps.gaps).contrasts(axes.triplet.covariance.centre)
+        scale = axes.triplet.scale * ~steps.gaps
+        transposed, live = scaled_rows(answers, scale), np.sign(scale)
+        contrasts = transposed.T
+        variances = answer_variances(axes.triplet, steps.gaps, contrasts @ axes.vectors)
 
         def first(random: Random) -> float:
             covariance = steps.in_metric(draw(random)).covariance
             if isinstance(covariance, StoredCovariance):
-                return float(np.linalg.eigvalsh(transposed @ (transposed @ covariance.matrix).T)[-1])
+                covariance = replace(covariance, matrix=transposed @ (transposed @ covariance.matrix).T)
+                return (drawn_covariance(covariance, 1) if iterates else covariance).largest_eigenvalue(live)
             product = Operator(lambda vector: transposed @ covariance.times(contrasts @ vector), len(steps.gaps))
             return float(decompose(product, 1).values[0])
 

@@ -50,7 +50,7 @@ def resampled(rows: Rows, random: Random) -> Rows:
         return rows.take(random.integers(len(rows), size=len(rows)))  # Answers are counted fastest with no weights.
     else:
         factors = redrawn(rows.codes, np.ones(len(rows)) if rows.repeats is None else rows.repeats, random)
-    present = np.flatnonzero(factors)
+    present = np.flatnonzero(factors > 0)
     return rows.take(present).reweighted(factors[present])
 
 

@@ -98,7 +98,7 @@ class Sums:
         by_class = np.empty((3, count))
         by_class[:] = rows.individuals if count == 1 else np.bincount(rows.codes, rows.repeats, count)
         self_pairs = None if masses is None else masses**2 if rows.repeats is None else masses**2 / rows.repeats
-        if masses is not None:
+        if masses is not None and self_pairs is not None:
             by_class[1:] = [
                 [one.sum()] if count == 1 else np.bincount(rows.codes, one, count) for one in (masses, self_pairs)
             ]

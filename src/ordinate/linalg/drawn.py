@@ -27,12 +27,12 @@ class DrawnCoded(Coded):
         return np.ascontiguousarray(self.stacked_codes), _starts_of(self.sizes)
 
     def level_weights(self, weights: Vector | None) -> Vector:
-        from ordinate.linalg.draw_kernels import weigh_levels
+        from ordinate.linalg.count_kernels import weigh_levels
 
         return weigh_levels(*self._layout, np.ones(len(self)) if weights is None else weights)
 
     def block_moments(self, anchor: Vector, weights: Vector | None) -> Moments:
-        from ordinate.linalg.draw_kernels import count_pairs, weigh_pairs
+        from ordinate.linalg.count_kernels import count_pairs, weigh_pairs
 
         width, masses = self.numbers.shape[1], np.ones(len(self)) if weights is None else weights
         if weights is None and not width:
@@ -91,16 +91,17 @@ class DrawnCovariance(StoredCovariance):
 
 
 def drawn_covariance(covariance: Covariance, most: int | None = None) -> Covariance:
-    is_stored = isinstance(covariance, StoredCovariance)
-    return DrawnCovariance(covariance.centre, covariance.matrix, most) if is_stored else covariance
+    if isinstance(covariance, StoredCovariance):
+        return DrawnCovariance(covariance.centre, covariance.matrix, most)
+    return covariance
 
 
 def _leading(matrix: Matrix, scale: Vector, count: int | None, tolerance: float) -> Spectrum | None:
     """Give None where iteration would be the slower, or fails."""
-    from ordinate.linalg.draw_kernels import leading_pairs
-
     if count is None or 8 * count > np.count_nonzero(scale):
         return None
+    from ordinate.linalg.eigen_kernels import leading_pairs
+
     values, vectors = np.empty(count), np.empty((count, len(scale)))
     is_found = leading_pairs(np.ascontiguousarray(matrix), scale, _starts(len(scale)), tolerance, values, vectors)
     return Spectrum(values, vectors.T, complete=False) if is_found else None
@@ -115,7 +116,7 @@ class Gapped:
     """Rows with NaN in their gaps. What they have is summed once, so a new filling costs only as much as the gaps."""
 
     def __init__(self, values: Matrix, weights: Vector | None) -> None:
-        from ordinate.linalg.draw_kernels import split_gaps
+        from ordinate.linalg.gap_kernels import split_gaps
 
         self.weight = len(values) if weights is None else weights.sum()
         shares = np.full(len(values), 1 / len(values)) if weights is None else weights / self.weight
@@ -124,7 +125,7 @@ class Gapped:
         self.gaps = offsets, roots, rows, columns, np.vstack([offsets.T @ offsets, roots @ offsets])
 
     def moments(self, imputer: Imputer) -> Moments:
-        from ordinate.linalg.draw_kernels import refilled
+        from ordinate.linalg.gap_kernels import refilled
 
         if not imputer.is_regular:
             raise np.linalg.LinAlgError("Without penalties, a row's system may have no single solution.")
@@ -135,7 +136,7 @@ class Gapped:
         self, active: Mask, standardizes: bool, count: int, size: float, tolerance: float, most: int
     ) -> Moments | None:
         """Give the moments once the `active` columns, all numbers, are imputed, or None if that takes more care."""
-        from ordinate.linalg.draw_kernels import settled
+        from ordinate.linalg.gap_kernels import settled
 
         if not 0 < count < min(active.sum(), size - 1) or not self.gaps[-1].diagonal()[active].all():
             return None

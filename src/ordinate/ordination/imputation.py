@@ -146,15 +146,17 @@ class Imputation:
             settings = geometry == "standardized", self.count, rows.individuals, self.tolerance, MOST_STEPS
             if moments := gapped.settled(active, *settings):
                 return Triplet.of(Sums.counting(rows, (moments,)))
-        sums, jumps, found = Sums.counting(rows), _Jumps(encoding.is_level), []
+        sums, jumps = Sums.counting(rows), _Jumps(encoding.is_level)
+        latest = sums
 
         def triplet_of(imputer: Imputer) -> Triplet:
-            found[:] = [gapped.moments(imputer)]
-            return Triplet.of(replace(sums, moments=(jumps.after(found[0], imputer),))).as_draw()
+            nonlocal latest
+            latest = replace(sums, moments=(gapped.moments(imputer),))
+            return Triplet.of(replace(sums, moments=(jumps.after(latest.total, imputer),))).as_draw()
 
         with suppress(np.linalg.LinAlgError):
             self._iterated(Imputer.of_centre(gapped.means, gaps), triplet_of)
-            return Triplet.of(replace(sums, moments=tuple(found)))
+            return Triplet.of(latest)
         return None
 
     def _iterated(self, imputer: Imputer, triplet_of: Callable[[Imputer], Triplet]) -> tuple[Imputer, bool]:

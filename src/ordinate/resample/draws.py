@@ -39,7 +39,7 @@ class Resampling:
 
     def batches(self, description: str, draw: Callable[[int, Random], Result], batch: int) -> Iterator[Result]:
         """The results of `draw(size, stream)`, for sizes of at most `batch` that sum to `count`."""
-        # glibc gives freed blocks back to the system, to be paged in again by each draw, until it has freed a larger one.
+        # Until glibc has freed a large block, it hands small ones back, and each draw must page them in again.
         np.empty(_LARGEST_KEPT_BYTES, np.uint8)
         sizes = [span.stop - span.start for span in spans(self.count, batch)]
         tasks = list(zip(sizes, self.random.spawn(len(sizes)), strict=True))
@@ -69,7 +69,7 @@ def permuted_codes(codes: Codes, size: int, random: Random) -> Codes:
     keys &= 2**32 - 1 - low
     keys |= codes.astype(np.uint32)
     keys.sort()
-    return keys.astype(codes.dtype) & low
+    return np.asarray(keys.astype(codes.dtype) & low)
 
 
 def generator(random_state: Any) -> Random:

@@ -10,7 +10,7 @@ from ordinate.linalg.arrays import Mask
 from ordinate.ordination.triplet import Axes, Triplet
 
 COMPILED_MICROSECONDS = 600_000
-"""Draws that take less in all would not repay loading the compiled loops."""
+"""Draws whose counting, solving and imputing take less in all would not repay loading the compiled loops."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,8 @@ class Steps:
 
     def for_draws(self, rows: Rows, count: int, most: int | None = None) -> "Steps":
         """Give the steps for `count` draws like these rows, which need no more than the `most` first axes."""
-        width = rows.table.shape[1]
-        microseconds = 0.01 * rows.table.stored + 0.03 * width**2 + 2_000 * self.imputes
-        if count * microseconds < COMPILED_MICROSECONDS:
+        counting, solving = 2.5e-4 * len(rows) * len(rows.encoding.variables) ** 2, 0.03 * rows.table.shape[1] ** 2
+        if count * (counting + solving + 2_000 * self.imputes) < COMPILED_MICROSECONDS:
             return self
         return replace(
             self, triplet=self.triplet_of_draw, axes=lambda one: self.axes(one.as_draw(most)), is_compiled=True

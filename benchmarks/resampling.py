@@ -37,7 +37,7 @@ def figures(source, arguments):
     command, environment = [sys.executable, "-m", "ordinate", *arguments], os.environ | {"PYTHONPATH": str(source)}
     text = subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
     tests = re.findall(r"(?m)^ +dim\d +(\S+) +(\S+) +real$", text)
-    stabilities = re.findall(r"(?m)^ +dim\d +(\S+)$", text)
+    stabilities = re.findall(r"(?m)^ +dim\d +([\d.]+)$", text)
     return [*np.ravel(tests), *stabilities]
 
 

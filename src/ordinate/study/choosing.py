@@ -13,6 +13,7 @@ from ordinate.reading.cells import Kind
 from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Type
 from ordinate.study.columns import Columns
+from ordinate.study.communities import holds_distances
 from ordinate.study.constrained import name_terms
 from ordinate.study.grids import grid_pattern
 from ordinate.study.individuals import choose
@@ -63,10 +64,12 @@ def chosen_analysis(columns: Columns) -> Chosen:
             return Chosen(takers[0], Message.of("{} is given", Option(name)))
     if is_explained := bool(plan.constraints or plan.conditions):
         name_terms(columns)
+    if reason := _why_distances(columns):
+        return Chosen("dbrda" if is_explained else "pcoa", reason)
     if columns.matrix is not None:
         are_counts = columns.matrix.may_be_counts
-        reason = "the matrix has no negative values" if are_counts else "the matrix holds signed or normalised values"
-        return Chosen(("rda", "cca")[are_counts] if is_explained else ("pca", "ca")[are_counts], reason)
+        holds = "the matrix has no negative values" if are_counts else "the matrix holds signed or normalised values"
+        return Chosen(("rda", "cca")[are_counts] if is_explained else ("pca", "ca")[are_counts], holds)
     extra = set(columns.named(plan.supplementary))
     if is_explained:
         columns.choose()
@@ -91,6 +94,18 @@ def chosen_analysis(columns: Columns) -> Chosen:
     if not numbers:
         return Chosen("mca", "the columns all hold answers")
     return _of_numbers(columns, numbers, answers)
+
+
+def _why_distances(columns: Columns) -> Words:
+    """The reason to compare the rows by distances, or nothing."""
+    plan = columns.plan
+    if plan.distance or plan.save_table:
+        return Message.of("{} is given", Option("distance" if plan.distance else "save_table"))
+    if not all(name in ANALYSES["dbrda"].options for name in plan.given()):
+        return ""
+    if columns.content == "reads":
+        return "the table holds sequence reads"
+    return "the table is a square of distances" if holds_distances(columns) else ""
 
 
 def _ask_if_tallied(columns: Columns) -> None:

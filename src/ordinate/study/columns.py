@@ -1,11 +1,13 @@
 """The part that each column of a table plays in a study."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
 from ordinate.data.categories import is_free_text, is_identifier, names_individuals
 from ordinate.data.margins import totals_among
+from ordinate.data.terms import Term, parse_terms
 from ordinate.doubts import Choice, as_categories, ask, leaving_out, likewise
 from ordinate.linalg.arrays import Vector
 from ordinate.messages import InputError, Message, Option, Words, counted, joined, listed, quoted
@@ -33,6 +35,7 @@ class Columns:
 
     def __init__(self, table: Table, plan: Plan) -> None:
         self.scan, self.matrix, self.plan, self.tallies = table.scan, table.matrix, plan, table.scan.tallies
+        self.content, self.samples_are_columns = table.content, table.samples_are_columns
         self.edits, self.spss_files = table.edits or Edited(table.scan, table.scan, table.scan), table.spss_files
         given = (plan.label or plan.target, plan.weight, plan.cluster, plan.strata, plan.colour)
         self.y, self.weight, self.clusters, self.strata, self.colour = map(self.one, given)
@@ -40,7 +43,7 @@ class Columns:
         self.cells: RecordCells | None = None  # The records of a cross-tabulation that has waves.
         self.outside, self.codes = self.describing(plan.outside), self.named(plan.categorical)
         # Of two columns with one name, the metadata's holds the codes if it has a part to play.
-        has_terms = bool(plan.constraints or plan.conditions) or plan.analysis in ("cca", "rda")
+        has_terms = bool(plan.constraints or plan.conditions) or plan.analysis in ("cca", "rda", "dbrda")
         pairs = zip(self.codes, self.describing(self.codes), strict=True)
         self.codes = [own if has_terms or own in (*self.outside, self.colour) else name for name, own in pairs]
         if both := [name for name in self.codes if name in self.scan.numeric]:
@@ -69,6 +72,16 @@ class Columns:
     def describing(self, given: Sequence[str]) -> list[str]:
         """Columns that are named to describe the rows. Of two with one name, that is the metadata's."""
         return [self.scan.namesakes.get(name, name) for name in self.named(given)]
+
+    def model_terms(self, given: Sequence[str], beside: Sequence[Term] = ()) -> list[Term]:
+        """The columns that `constraints` or `conditions` names, and then their interactions, such as a*b."""
+        entries = [part for text in given for part in ([text] if text in self.tallies else re.split(r",| \+ ", text))]
+        terms = parse_terms(filter(None, map(str.strip, entries)), self.tallies, beside)
+        if all(len(term) == 1 for term in terms):
+            return [(name,) for name in self.describing(given)]
+        names = self.describing([str(term[0]) for term in terms if len(term) == 1])
+        crossed = (tuple(self.scan.namesakes.get(str(side), side) for side in term) for term in terms if len(term) > 1)
+        return [*((name,) for name in names), *crossed]
 
     def one(self, name: str | None) -> str | None:
         return self.describing([self.scan.column(name) if self.tallies else name])[0] if name else None

@@ -46,7 +46,8 @@ def _follow_measures(columns: Columns) -> None:
         return
     numbers = {columns.weight, columns.one(plan.target), *columns.named(plan.supplementary_numeric)}
     if plan.analysis not in (None, "mca", "famd", "mfa") and plan.geometry != "mixed":
-        describing = {*columns.parts, *columns.describing(plan.constraints + plan.conditions), *scan.joined}
+        terms = (term[0] for term in columns.model_terms(plan.constraints + plan.conditions))
+        describing = {*columns.parts, *terms, *scan.joined}
         numbers.update({*measured} - describing - {*columns.codes})
     scan.declare([name for name in measured if name in numbers], "numbers")
     scan.declare([name for name in measured if name not in numbers and scan.tallies[name].is_nominal], "categorical")

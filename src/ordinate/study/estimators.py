@@ -18,6 +18,8 @@ def estimator(plan: Plan, name: str | None = None, /, **parameters: Any) -> Any:
     options = {name: getattr(plan, name) for name in analysis.options if name in signature(kind).parameters}
     plain = {name: value for name, value in options.items() if value is not None and not isinstance(value, tuple)}
     plain["n_components"] = None if plan.n_components == "all" else max(int(plan.n_components), *plan.dims or [1])
+    if plan.transformation == "none":
+        del plain["transformation"]
     if plan.missing != "drop":
         return kind(**plain | parameters)
     del plain["missing"]  # The study leaves out the rows that lack a number, so nothing is left to impute.

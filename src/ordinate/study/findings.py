@@ -10,10 +10,12 @@ from typing import Any
 import pandas as pd
 
 from ordinate.messages import KEYWORDS, Audience, Notice, Words, worded
+from ordinate.methods.distance_method import DistanceMethod
 from ordinate.methods.method import Method
 from ordinate.methods.segments import Segments
 from ordinate.ordination.points import dims
 from ordinate.reading.matching import matching_all
+from ordinate.resample.dispersion import DispersionTest
 from ordinate.resample.outside import OutsideFit
 from ordinate.resample.significance import PermutationTest
 from ordinate.saving.result_tables import axes_table, exported_points, result_tables
@@ -26,6 +28,7 @@ from ordinate.show.summary import Section, Summary
 from ordinate.show.tracker import Tracker
 from ordinate.study.plan import Plan
 from ordinate.study.records import Data
+from ordinate.study.spread import Spread
 
 
 @dataclass(repr=False, eq=False)
@@ -51,6 +54,7 @@ class Findings:
     private: tuple[str, ...] = ()
     """The options whose values may name an individual."""
     tracker: Tracker | None = None
+    spread: Spread | None = None
 
     @property
     def test(self) -> PermutationTest | None:
@@ -71,6 +75,11 @@ class Findings:
     def waves(self) -> pd.DataFrame | None:
         """With `by`, the waves in their order, each with its size."""
         return self.tracker.waves if self.tracker else None
+
+    @property
+    def dispersions(self) -> dict[str, DispersionTest]:
+        """Beside PERMANOVA, the test of each factor's spread."""
+        return self.spread.tests if self.spread else {}
 
     @property
     def notices(self) -> list[Notice]:
@@ -102,7 +111,7 @@ class Findings:
     def sections(self) -> list[Section]:
         """What was found beyond the model's own summary."""
         tests, others = list(self.tests.values()), [self.outside, self.segments, self.tracker]
-        findings = [*tests, *others] if self.model.has_constraints else [*others, *tests, self.regions]
+        findings = [*tests, self.spread, *others] if self.model.has_constraints else [*others, *tests, self.regions]
         return [*self.verdict, *(section for finding in findings if finding for section in finding.sections())]
 
     def summary(self, audience: Audience = KEYWORDS) -> Summary:
@@ -125,6 +134,8 @@ class Findings:
             "verdict": self.verdict if rows.colour is None else [],
         } | options
         X = rows.X if model.ordination_.has_individuals or rows.colour is not None else None
+        if isinstance(model, DistanceMethod):
+            X = None  # It has kept its rows, which spares measuring their distances again.
         y = rows.colour if rows.colour is not None or X is None else rows.y
         maps = maps_of(model, X, y, rows.weights, rows.clusters, is_named, **settings)
         if self.tracker and maps["map"].layers[0].kind != "individuals":

@@ -62,7 +62,9 @@ class Plan:
     by: str | None = option(COLUMN, ROLES, "The waves of a tracker: show on one map what moved, and test it.")
     label: str | None = option(COLUMN, ROLES, "The classes to keep apart.")
     target: str | None = option(COLUMN, ROLES, "A number: rows that differ in it land far apart.")
-    constraints: Names = option(COLUMNS, ROLES, "The variables that explain the table. By default, all the metadata.")
+    constraints: Names = option(
+        COLUMNS, ROLES, "What explains the table, such as pH or 'a*b'. By default, all metadata."
+    )
     conditions: Names = option(COLUMNS, ROLES, "Variables whose effect is taken out first.")
     group: Names = option(
         values.COLUMN_GROUPS, ROLES, "A group of columns. Give two or more, or a pattern such as '*_*'."
@@ -82,6 +84,15 @@ class Plan:
         one_of("indicator", "burt", "adjusted", "joint"), METHOD, "The kind of MCA.", default="indicator"
     )
     geometry: str | None = option(text("NAME"), METHOD, "How the distance between two rows is measured.")
+    distance: str | None = option(
+        one_of("braycurtis", "jaccard", "hellinger", "aitchison", "euclidean", "precomputed"),
+        METHOD,
+        "How rows are compared. By default Bray-Curtis, unless the table holds distances.",
+    )
+    transformation: str | None = option(
+        one_of("log", "log1p", "sqrt", "presence", "profile", "none"), METHOD, "What is done to the values first."
+    )
+    save_table: bool = option(SWITCH, METHOD, "Keep every row's values in the saved model, so that it places new rows.")
     standardize: bool = option(SWITCH, METHOD, "Whether each column is divided by its deviation.", default=True)
     missing: str | None = option(text("NAME"), METHOD, "What is done about gaps.")
     rotation: str | None = option(
@@ -195,7 +206,7 @@ _EVERY_ANALYSIS = (
     *_options_of(ANSWERS, TESTS, SEGMENTS, MAPS, READING, OTHER),
 )
 _INDIVIDUALS = ("weight", "weight_type", "missing")
-_COUNTS = ("use", "margins", "min_frequency")
+_COUNTS = ("use", "margins", "min_frequency", "transformation")
 _IMPUTING = {"missing": ("auto", "category", "impute", "drop")}
 
 
@@ -273,6 +284,25 @@ ANALYSES = {
         ),
         choices={"geometry": ("euclidean", "standardized", "hellinger")},
     ),
+    "pcoa": Analysis(
+        "PCoA",
+        "distances",
+        "Principal coordinates analysis: a map of the distances between samples.",
+        usual=("distance", "transformation", "metadata", "colour"),
+        others=(*_COUNTS, "save_table"),
+        examples=("table.biom --metadata samples.tsv --colour site --out results", "unifrac.qza --out results"),
+    ),
+    "dbrda": Analysis(
+        "DbRDA",
+        "distances",
+        "Distances explained by other variables, with PERMANOVA and a test of spread.",
+        usual=("metadata", "constraints", "distance", "cluster"),
+        others=(*_COUNTS, "conditions", "save_table"),
+        examples=(
+            "table.qza --metadata samples.tsv --constraints 'diet*week' --cluster mouse --resamples 999",
+            "species.csv --metadata sites.csv --distance jaccard --resamples 999 --out results",
+        ),
+    ),
     "mca": Analysis(
         "MCA",
         "answers",
@@ -299,7 +329,7 @@ ANALYSES = {
         "numbers",
         "Principal component analysis of measurements.",
         usual=("use", "supplementary", "standardize", "rotation"),
-        others=(*_INDIVIDUALS, "by"),
+        others=("transformation", *_INDIVIDUALS, "by"),
         examples=("decathlon.csv --supplementary Points --out results", "spectra.csv --no-standardize"),
         choices=_IMPUTING,
     ),

@@ -22,6 +22,7 @@ from ordinate.study.records import Data
 PREPARERS: dict[str, Callable[[Columns], tuple[Method, Data]]] = {
     "counts": counts.of_counts,
     "explained": constrained.of_explained,
+    "distances": constrained.of_distances,
     "answers": individuals.of_answers,
     "mixed": individuals.of_mixed,
     "numbers": individuals.of_numbers,
@@ -68,7 +69,9 @@ def _measured(columns: Columns) -> list[str]:
     plan, names = columns.plan, [*columns.terms, *columns.outside, columns.one(columns.plan.target)]
     if plan.analysis == "mca":
         names += [*columns.named(plan.supplementary_numeric), *columns.scan.numeric]
-    elif _holds(plan) == "records" and not (is_crossing(plan) or plan.frequencies or plan.geometry == "chi2"):
+    elif _holds(plan) == "records" and not (
+        is_crossing(plan) or plan.frequencies or plan.geometry == "chi2" or plan.distance == "precomputed"
+    ):
         names += columns.analysed
     numbers = (name for name in dict.fromkeys(names) if name and columns.tallies[name].type is Type.NUMBERS)
     return [name for name in numbers if name not in columns.codes]
@@ -77,6 +80,8 @@ def _measured(columns: Columns) -> list[str]:
 def _holds(plan: Plan) -> Holds:
     """Totals and labels are found by other rules in a table of counts than among records."""
     reads = ANALYSES[plan.analysis or ""].reads
+    if reads == "distances":
+        return "records" if plan.distance == "euclidean" else "counts"
     if reads == "explained":
         return "counts" if plan.geometry in (None, "hellinger") else "records"
     return "counts" if reads == "counts" and not is_crossing(plan) else "records"

@@ -16,6 +16,7 @@ from ordinate.data.codebook import Codebook, Entry
 from ordinate.data.crosstab import Crosstab
 from ordinate.data.encoding import Encoding
 from ordinate.messages import InputError, Message, Notice, counted, listed, warn
+from ordinate.methods.distance_method import DistanceMethod
 from ordinate.methods.method import Method
 from ordinate.methods.segments import Segments
 from ordinate.ordination.points import by_axis
@@ -82,7 +83,7 @@ def saved_model(given: Any) -> tuple[Method, Segments | None]:
 def _placed(given: Any, source: Any, options: dict[str, Any]) -> Iterator[pd.DataFrame]:
     (model, segments), plan = saved_model(given), make_plan(None, options)
     encoding, count = model.ordination_.projection.encoding, model.n_components_
-    if plan.absent == "zero" and not (encoding.as_profiles or encoding.as_roots):
+    if plan.absent == "zero" and not model.ordination_.projection.holds_counts:
         raise InputError.of("{option:absent} is for a model of counts. Leave it out.")
     model = copy(model)
     model.absent = plan.absent or model.absent
@@ -117,6 +118,8 @@ def _parts(opener: Opener, model: Method, plan: Plan, _: bool) -> Iterable[tuple
     if "crossing" in fitted and (crossing := _crossed(opener, plan, fitted["crossing"], fit)) is not None:
         return [(crossing, [])]
     table = opener.unedited(plan, "records" if fit.has_individuals else "counts")
+    if table.samples_are_columns and not plan.transpose and isinstance(model, DistanceMethod):
+        table = opener.unedited(plan := replace(plan, transpose=True), "counts")
     table = replace(table, scan=as_fitted(with_gaps(table.scan, plan.na), codebook.entries))
     table.scan.declare_numeric(table.scan.named(plan.numeric))
     held = list(map(str, model.condition_columns()))
@@ -191,7 +194,7 @@ def _frames(scan: Scan, projection: Projection, plan: Plan, absent: str, held: l
         table.require_numbers(name, "The model was fitted on numbers there.")
     numbers = [name for name in table.numbers if name not in held]
     needed = () if projection.imputer else numbers
-    frames = _counts(table, numbers) if encoding.as_profiles else complete_frames(table, needed, "Projecting")
+    frames = _counts(table, numbers) if projection.holds_counts else complete_frames(table, needed, "Projecting")
     warn(table.description())
     names = {str(label): label for label in encoding.columns.index} if notes_new_counts else {}
     # The model compares units by its own names for the columns.

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ordinate.data.distances import require_pairs
 from ordinate.data.frames import Frame, Labels
 from ordinate.messages import InputError, quoted
 from ordinate.progress import progress
@@ -51,6 +52,7 @@ def _distances(lines: Iterator[str], size: int) -> Annotated:
     ids = pd.Index([name.strip() for name in next(lines, "").split("\t")[1:]])
     if not 0 < 2 * len(ids) ** 2 <= size:
         raise ValueError(f"the matrix is too short for the {len(ids):,} samples of its header")
+    require_pairs(len(ids))
     values = np.empty((len(ids), len(ids)))
     with progress("Reading distances", total=len(ids)) as bar:
         for row, expected in zip(values, ids, strict=True):

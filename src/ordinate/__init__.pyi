@@ -13,6 +13,7 @@ from .methods.describing import describe as describe
 from .methods.famd import FAMD as FAMD
 from .methods.mca import MCA as MCA
 from .methods.mfa import MFA as MFA
+from .methods.nca import NCA as NCA
 from .methods.pca import PCA as PCA
 from .methods.rda import RDA as RDA
 from .methods.segments import Segments as Segments

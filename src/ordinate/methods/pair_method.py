@@ -1,4 +1,4 @@
-"""What supervised PCA shares with its cross-validated form and with DAPCA."""
+"""What supervised PCA shares with its cross-validated form, DAPCA and NCA."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -44,7 +44,7 @@ from ordinate.ordination.triplet import GEOMETRIES, Axes, Triplet
 from ordinate.pairs.graphs import MatrixWeights
 from ordinate.pairs.shorthands import described
 from ordinate.pairs.weights import Forgotten, PairWeights
-from ordinate.resample.draws import Sampling
+from ordinate.resample.draws import Sampling, generator
 from ordinate.resample.nulls import IndependentColumns, IndependentLabels, IndependentProfiles, Null, Uncorrelated
 from ordinate.resample.row_resampler import RowResampler
 from ordinate.sharing import may_share
@@ -163,7 +163,8 @@ class PairMethod(IndividualsMethod):
         if "classes" in self._schema().reads:
             classes, notices = self._class_labels(sums.classes.levels), list(_small_classes(sums))
         if self.geometry == "euclidean" and (criterion.against is None or criterion.shrinkage):
-            notices += dominant_units(axes, Option("geometry", "standardized"), may_warn=True)
+            directions = replace(axes, vectors=of_unit_length(axes.vectors))
+            notices += dominant_units(directions, Option("geometry", "standardized"), may_warn=True)
         needed = centre > 0 if encoding.as_profiles else np.ones(len(encoding.columns), dtype=bool)
         correlations = found.correlations(np.ones(len(centre), dtype=bool))
         fit = self._with_imputer(found.ordination(self.n_components, needed), triplet).adding(
@@ -267,10 +268,14 @@ class PairMethod(IndividualsMethod):
         if not as_series(y, "y").isin(self.classes_).all():
             return []
         # The classifier is slow to import, and most fits never need it.
-        from ordinate.resample.accuracy import accuracy_sections
+        from ordinate.resample.accuracy import Accuracy, accuracy_section
 
         rows = self._completed(self._grouped_rows(X, y, sample_weight, groups))
-        return accuracy_sections(self.ordination_.projection, rows, self._route(), self._axes)
+        try:
+            accuracy = Accuracy.of(self.ordination_.projection, rows, self._route(), self._axes, generator(0))
+        except DegenerateError:
+            return []  # The classes are too small to hold rows out.
+        return [accuracy_section(accuracy.sentences())]
 
     def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any, verdict: Sequence[Section] = ()) -> list[Words]:
         """Warn of a map with so many columns that even random labels would land apart."""
@@ -279,6 +284,10 @@ class PairMethod(IndividualsMethod):
             return []
         sections = verdict or self.verdict(X, y, sample_weight, groups)
         return [accuracy for section in sections for accuracy in section.sentences[:2]]
+
+
+def of_unit_length(vectors: Matrix) -> Matrix:
+    return ratio(vectors, np.linalg.norm(vectors, axis=0))
 
 
 def refuse_quantity(classes: Variable, individuals: float) -> None:

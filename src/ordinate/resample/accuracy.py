@@ -2,23 +2,30 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+from scipy import sparse
+from scipy.special import stdtrit
 
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Codes, Vector
-from ordinate.messages import DegenerateError, Message, Private, Words, joined, named
+from ordinate.linalg.threads import parallel_map
+from ordinate.messages import Message, Private, Words, joined, named
 from ordinate.ordination.criterion import Criterion
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.triplet import Axes, Triplet
-from ordinate.resample.draws import Random, generator
-from ordinate.resample.folds import NEIGHBOURS, Fold, at_most, classifier, folds, reference_rows
+from ordinate.resample.draws import Random
+from ordinate.resample.folds import FOLDS, NEIGHBOURS, Fold, at_most, classifier, folds, reference_rows
 from ordinate.sharing import may_share
 from ordinate.show.summary import Section
 
-_MOST_PAIRWISE_ROWS = 10_000
+MOST_PAIRWISE_ROWS = 10_000
 """Kinds that weigh every pair are refitted on no more rows than this."""
 _LISTED_CLASSES = 20
+_CONFIDENCE = 0.99
+"""Folds share their training rows, which up to doubles the variance. A 1% bound then errs about 5% of the time."""
+_LEAST_GAIN = 0.02
 
 
 @dataclass(frozen=True)
@@ -29,13 +36,18 @@ class Recalls:
     sizes: Vector
     weights: Vector
     shares: Vector
+    luck: float
+    """How far above chance guessing may take the balanced accuracy."""
 
     @classmethod
-    def of(cls, rows: Rows, judged: Codes, guesses: Codes) -> "Recalls":
+    def of(cls, rows: Rows, judged: Codes, guesses: Codes) -> Self:
         classes, codes, sizes = np.unique(rows.codes[judged], return_inverse=True, return_counts=True)
         by_row = np.ones(len(judged)) if rows.weights is None else rows.weights[judged]
-        weights = np.bincount(codes, by_row)
-        return cls(classes, sizes, weights, np.bincount(codes, by_row * (guesses == classes[codes])) / weights)
+        weights, is_right = np.bincount(codes, by_row), guesses == classes[codes]
+        shares, parts = np.bincount(codes, by_row * is_right) / weights, by_row / weights[codes] / len(classes)
+        guessed = np.bincount(guesses, minlength=len(rows.classes.levels))[classes] / len(judged)
+        units = np.unique(rows.design.units[judged] if rows.design else judged, return_inverse=True)[1]
+        return cls(classes, sizes, weights, shares, _luck(parts, is_right - shares[codes], codes, guessed, units))
 
     @property
     def accuracy(self) -> float:
@@ -43,46 +55,89 @@ class Recalls:
 
     @property
     def balanced(self) -> float:
-        """The mean of the K recalls. Guessing gives 1 / K, however rare a class is."""
+        """The mean of the K recalls."""
         return float(self.shares.mean())
 
     @property
-    def error(self) -> float:
-        """The binomial standard error of the balanced accuracy, sqrt(sum of r (1 - r) / n) / K."""
-        return float(np.sqrt((self.shares * (1 - self.shares) / self.sizes).sum()) / len(self.classes))
+    def chance(self) -> float:
+        """Guessing gives a balanced accuracy of 1 / K, however rare a class is."""
+        return 1 / len(self.classes)
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.balanced > self.chance + max(_LEAST_GAIN, self.luck)
 
 
-def accuracy_sections(
-    projection: Projection, rows: Rows, criterion: Criterion, solve: Callable[[Triplet], Axes]
-) -> list[Section]:
+def _luck(parts: Vector, residuals: Vector, codes: Codes, guessed: Vector, units: Codes) -> float:
+    """Give Student's one-sided bound on the error of a balanced accuracy, the sum of a_i [row i is classed rightly].
+
+    The a_i are `parts`, and `guessed` is the share q_k of the guesses that name class k. The variance is the largest
+    of three. One is observed: the sum over units of (sum of a_i residual_i)². It is zero for a recall of 0 or 1, so
+    the others are those of guessing by q, either row by row or once for a whole unit.
+    """
+    count = units.max() + 1
+    observed = (np.bincount(units, parts * residuals) ** 2).sum()
+    by_row = parts**2 @ (guessed * (1 - guessed))[codes]
+    of_units = sparse.csr_array((parts, (units, codes)))
+    by_unit = (of_units**2 @ guessed - (of_units @ guessed) ** 2).sum()
+    return float(stdtrit(max(count - 1, 1), _CONFIDENCE) * np.sqrt(max(observed, by_row, by_unit)))
+
+
+@dataclass(frozen=True)
+class Accuracy:
     """Accuracy is the share of rows whose class is that of most of their nearest neighbours on the first two axes."""
-    random = generator(0)
-    training = _training_recalls(projection, rows, random)
-    if not criterion.has_summary:
-        rows = rows.take(at_most(_MOST_PAIRWISE_ROWS, np.arange(len(rows)), random))
-    try:
-        held_out = _held_out_recalls(rows, folds(rows, 5, random, criterion), solve)
-    except DegenerateError:
-        return []  # The classes are too small to hold rows out.
-    sizes = np.bincount(rows.codes, rows.weights)
-    baseline, chance = sizes.max() / sizes.sum(), 1 / len(held_out.classes)
-    method = (
-        "A row is classed by its {} nearest neighbours on the first two axes; held-out {} played no part in finding "
-        "those axes. A class's recall is the share of its held-out rows that are classed rightly: {}."
-    )
-    sentences: list[Words] = [
-        f"Held-out accuracy is {held_out.accuracy:.1%}, training accuracy {training.accuracy:.1%}, and chance "
-        f"{baseline:.1%}.",
-        f"Balanced accuracy, in which every class counts alike, is {held_out.balanced:.1%} held out, "
-        f"{training.balanced:.1%} in training, and {chance:.1%} by chance.",
-    ]
-    if training.balanced - held_out.balanced > 0.1:
-        sentences.append("The map overfits: the classes look further apart than they would for new rows.")
-    if held_out.balanced <= chance + max(0.02, 2 * held_out.error):
-        sentences.append("For new rows, the map does no better than guessing, or too little better to tell from luck.")
-    held = "clusters" if rows.design else "rows"
-    sentences.append(Message.of(method, NEIGHBOURS, held, _listed_recalls(rows, held_out)))
-    return [Section("How well the map tells the classes apart", tuple(sentences), is_verdict=True)]
+
+    rows: Rows
+    training: Recalls
+    held_out: Recalls
+
+    @classmethod
+    def of(
+        cls, projection: Projection, rows: Rows, criterion: Criterion, solve: Callable[[Triplet], Axes], random: Random
+    ) -> Self:
+        """Refit in each fold. Classes that are too small to hold rows out raise a DegenerateError."""
+        training = _training_recalls(projection, rows, random)
+        if not criterion.has_summary:
+            rows = rows.take(at_most(MOST_PAIRWISE_ROWS, np.arange(len(rows)), random))
+        splits = folds(rows, FOLDS, random, criterion)
+        # Only where the rows are limited is there surely room for several folds at once.
+        return cls(rows, training, _held_out_recalls(rows, splits, solve, at_once=not criterion.has_summary))
+
+    def headline(self) -> str:
+        figures = f"balanced accuracy is {self.held_out.balanced:.1%}, and chance is {self.held_out.chance:.1%}"
+        if self.held_out.beats_chance:
+            return f"Held-out {figures}: the map classes new rows better than guessing does."
+        among = f"For {self.rows.units}, that" if self.rows.design else "That"
+        return (
+            f"The classes are not told apart: held-out {figures}. {among} is not clearly better than guessing, so do "
+            "not trust any gaps between the classes on the map."
+        )
+
+    def sentences(self) -> tuple[Words, ...]:
+        rows, training, held_out = self.rows, self.training, self.held_out
+        sizes = np.bincount(rows.codes, rows.weights)
+        method = (
+            "A row is classed by its {} nearest neighbours on the first two axes; held-out {} played no part in "
+            "finding those axes. A class's recall is the share of its held-out rows that are classed rightly: {}."
+        )
+        sentences: list[Words] = [
+            f"Held-out accuracy is {held_out.accuracy:.1%}, training accuracy {training.accuracy:.1%}, and chance "
+            f"{sizes.max() / sizes.sum():.1%}.",
+            f"Balanced accuracy, in which every class counts alike, is {held_out.balanced:.1%} held out, "
+            f"{training.balanced:.1%} in training, and {held_out.chance:.1%} by chance.",
+        ]
+        if training.balanced - held_out.balanced > 0.1:
+            sentences.append("The map overfits: the classes look further apart than they would for new rows.")
+        if not held_out.beats_chance:
+            sentences.append(
+                "For new rows, the map does no better than guessing, or too little better to tell from luck."
+            )
+        held = "clusters" if rows.design else "rows"
+        return *sentences, Message.of(method, NEIGHBOURS, held, _listed_recalls(rows, held_out))
+
+
+def accuracy_section(sentences: tuple[Words, ...]) -> Section:
+    return Section("How well the map tells the classes apart", sentences, is_verdict=True)
 
 
 def _listed_recalls(rows: Rows, recalls: Recalls) -> Message:
@@ -103,11 +158,11 @@ def _training_recalls(projection: Projection, rows: Rows, random: Random) -> Rec
     return Recalls.of(rows, judged, neighbours.predict(None))
 
 
-def _held_out_recalls(rows: Rows, splits: Iterable[Fold], solve: Callable[[Triplet], Axes]) -> Recalls:
-    judged, guesses = [], []
-    for fold in splits:
+def _held_out_recalls(rows: Rows, splits: Iterable[Fold], solve: Callable[[Triplet], Axes], at_once: bool) -> Recalls:
+    def classed(fold: Fold) -> tuple[Codes, Codes]:
         fits = [solve(fold.triplet)]
         reference, held = (fold.placed(positions, fits)[0][:, :2] for positions in (fold.reference, fold.judged))
-        judged.append(fold.judged)
-        guesses.append(classifier(reference, rows.codes[fold.reference]).predict(held))
+        return fold.judged, classifier(reference, rows.codes[fold.reference]).predict(held)
+
+    judged, guesses = zip(*(parallel_map(classed, splits, ahead=1) if at_once else map(classed, splits)), strict=True)
     return Recalls.of(rows, np.concatenate(judged), np.concatenate(guesses))

@@ -19,6 +19,7 @@ from ordinate.ordination.criterion import Criterion
 from ordinate.ordination.triplet import Axes, Triplet
 from ordinate.resample.draws import Random
 
+FOLDS = 5
 NEIGHBOURS = 5
 MOST_REFERENCE_ROWS = 4_000
 MOST_JUDGED_ROWS = 2_000
@@ -46,11 +47,11 @@ def classifier(reference: Matrix, classes: Vector) -> KNeighborsClassifier:
 
 def folds(rows: Rows, cv: Any, random: Random, criterion: Criterion) -> Iterator[Fold]:
     """If the sums are all that a fit needs and the held-out parts divide the rows, a fold merges the other parts'."""
-    splits = _splits(rows, cv, random)
-    divide = np.array_equal(np.sort(np.concatenate([held for _, held in splits])), np.arange(len(rows)))
-    merges = criterion.merges(rows) and divide and all(len(kept) + len(held) == len(rows) for kept, held in splits)
-    parts = [criterion.sums(rows.take(held)) for _, held in splits] if merges else []
-    for at, (kept, held) in enumerate(splits):
+    sides = splits(rows, cv, random)
+    divide = np.array_equal(np.sort(np.concatenate([held for _, held in sides])), np.arange(len(rows)))
+    merges = criterion.merges(rows) and divide and all(len(kept) + len(held) == len(rows) for kept, held in sides)
+    parts = [criterion.sums(rows.take(held)) for _, held in sides] if merges else []
+    for at, (kept, held) in enumerate(sides):
         training = None if merges else rows.take(kept)
         sums = reduce(add, parts[:at] + parts[at + 1 :]) if training is None else criterion.sums_at_hand(training)
         reference, judged = reference_rows(rows, kept, random), at_most(MOST_JUDGED_ROWS, held, random)
@@ -65,15 +66,16 @@ def at_most(count: int, rows: Codes, random: Random) -> Codes:
     return rows if len(rows) <= count else np.sort(random.choice(rows, count, replace=False))
 
 
-def _splits(rows: Rows, cv: Any, random: Random) -> list[tuple[Codes, Codes]]:
+def splits(rows: Rows, cv: Any, random: Random) -> list[tuple[Codes, Codes]]:
+    """Give the kept and the held-out rows of each fold. Clusters stay whole, and classes are spread evenly."""
     codes = rows.codes
     if not isinstance(cv, Integral):
         # A splitter speaks of the rows as they were passed, those without weight among them.
         position = np.arange(len(rows)) if rows.kept is None else np.where(rows.kept, np.cumsum(rows.kept) - 1, -1)
-        splits = check_cv(cv).split(
+        sides = check_cv(cv).split(
             position[:, None], codes[position], *([rows.design.units[position]] if rows.design else [])
         )
-        return [(position[kept][position[kept] >= 0], position[held][position[held] >= 0]) for kept, held in splits]
+        return [(position[kept][position[kept] >= 0], position[held][position[held] >= 0]) for kept, held in sides]
     units = rows.design.units if rows.design else np.arange(len(rows))
     # A cluster is dealt out with the others that have the same commonest class.
     classes = sparse.csr_array((np.ones(len(rows)), (units, codes))).argmax(axis=1).ravel() if rows.design else codes

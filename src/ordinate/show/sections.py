@@ -86,8 +86,10 @@ def with_wording(sections: list[Section], ordination: Ordination) -> list[Sectio
 
 
 def _components_section(heading: str, components: pd.DataFrame) -> list[Section]:
-    shares = (100 * components**2).set_axis([f"ctr{axis + 1} %" for axis in range(components.shape[1])], axis=1)
-    return table_section(heading, pd.concat([components, shares], axis=1), why="contribute most")
+    squares = components**2
+    shares = (100 * squares / squares.sum()).set_axis([f"ctr{at + 1} %" for at in range(squares.shape[1])], axis=1)
+    table = pd.concat([components, shares], axis=1)
+    return table_section(heading, table, shares.max(axis=1).to_numpy(), "contribute most")
 
 
 def _opposition(name: str, signed: pd.Series) -> str:

@@ -100,7 +100,9 @@ class Summary:
     sections: tuple[Section, ...]
 
     def extended(self, *sections: Section) -> "Summary":
-        return Summary(self.title, self.sections + sections)
+        """Add sections, other than a verdict that the summary gives already."""
+        given = {section.heading for section in self.sections if section.is_verdict}
+        return Summary(self.title, (*self.sections, *(section for section in sections if section.heading not in given)))
 
     def worded(self, audience: Audience) -> "Summary":
         return Summary(self.title, tuple(section.worded(audience) for section in self.sections))

@@ -94,7 +94,7 @@ class Plan:
     counts: str | None = option(COLUMN, CROSSING, "How often each record occurred.")
 
     kind: str | None = option(
-        text("KIND"), PAIRS, "usual, norm, super (the default), supernorm, an alpha, auto or dapca."
+        text("KIND"), PAIRS, "usual, norm, super (the default), supernorm, an alpha, auto, nca or dapca."
     )
     power: float | None = option(NUMBER, PAIRS, "The power of the distance (1), or of the target's difference (2).")
     within: float | None = option(NUMBER, PAIRS, "The weight of a pair inside a class (super, norm, supernorm).")

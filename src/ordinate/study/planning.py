@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ordinate.messages import KEYWORDS, InputError, Option, joined, listed, quoted, require_choice, suggestion, worded
-from ordinate.study.plan import ANALYSES, OPTIONS, Plan
+from ordinate.study.plan import ANALYSES, DAPCA, OPTIONS, PAIRS, Plan
 
 FORMAT_VERSION = 1
 _BY_ALIAS = {alias: name for name, declared in OPTIONS.items() for alias in (name, *declared.aliases)}
@@ -62,11 +62,23 @@ def following(plan: Plan, options: Mapping[str, Any]) -> Plan:
 def for_analysis(plan: Plan, analysis: str) -> Plan:
     """The plan with this analysis and its own defaults, once every option is seen to suit it."""
     require_taken(plan, ANALYSES[analysis].options, analysis)
+    if (plan.kind or "").lower() == "nca":
+        plan = replace(plan, geometry=plan.geometry or "standardized")
     settled: dict[str, Any] = {}
     for name, choices in ANALYSES[analysis].choices.items():
         settled[name] = getattr(plan, name) or choices[0]
         require_choice(name, settled[name], choices)
     return replace(plan, analysis=analysis, **settled)
+
+
+def fixed_weights(plan: Plan) -> list[str]:
+    """Name the given options that set pair weights, which NCA would learn."""
+    return [name for name in (*plan.given(PAIRS), *plan.given(DAPCA)) if name not in ("kind", "seed")]
+
+
+def with_best_kind(plan: Plan) -> Plan:
+    """Where the study chooses the analysis, classes get NCA, unless the plan says how to weigh pairs."""
+    return replace(plan, kind="nca") if plan.label and not (plan.kind or plan.target or fixed_weights(plan)) else plan
 
 
 def require_taken(plan: Plan, options: Collection[str], command: str) -> None:

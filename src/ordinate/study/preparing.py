@@ -12,7 +12,7 @@ from ordinate.study.crossing import is_crossing
 from ordinate.study.declarations import declared_columns
 from ordinate.study.opening import Holds, Opener
 from ordinate.study.plan import ANALYSES, Plan
-from ordinate.study.planning import for_analysis
+from ordinate.study.planning import for_analysis, with_best_kind
 from ordinate.study.records import Data
 
 PREPARERS: dict[str, Callable[[Columns], tuple[Method, Data]]] = {
@@ -44,6 +44,7 @@ def prepared(opener: Opener, plan: Plan, follows_choice: bool) -> Prepared:
     if analysis is None:
         chosen = chosen_analysis(declared_columns(opener.table(plan, "records"), plan))
         analysis, reason, plan = chosen.analysis, chosen.reason, replace(plan, grid=plan.grid or chosen.grid)
+        plan = with_best_kind(plan)
     plan = for_analysis(plan, analysis)
     columns = declared_columns(opener.table(plan, _holds(plan)), plan)
     model, data = PREPARERS[ANALYSES[analysis].reads](columns)

@@ -22,6 +22,7 @@ from ordinate.study.columns import Columns
 from ordinate.study.estimators import estimator
 from ordinate.study.individuals import MANY_CODES, choose, data_for, read
 from ordinate.study.plan import DAPCA, PAIRS, Names, Plan
+from ordinate.study.planning import fixed_weights
 from ordinate.study.records import Data
 
 _WAYS = ("kind", "target", "graph", "laplacian", "attraction", "repulsion")
@@ -38,7 +39,9 @@ def of_supervised(columns: Columns) -> tuple[IndividualsMethod, Data]:
         plan = columns.plan = replace(plan, kind=(plan.kind or "super").lower())
     table = _read(columns)
     classes = table.categories(columns.y) if plan.label and columns.y else {}
-    model = _domain_adaptation(columns, classes) if plan.kind == "dapca" else _supervised_pca(columns, classes)
+    model = {"dapca": _domain_adaptation, "nca": _neighbourhoods}.get(plan.kind or "", _supervised_pca)(
+        columns, classes
+    )
     return model, data_for(model, table, columns, needs_y=plan.kind != "dapca")
 
 
@@ -74,6 +77,14 @@ def _domain_adaptation(columns: Columns, classes: Mapping[str, Hashable]) -> Any
     if not classes:
         raise InputError.of("{option:kind=dapca} needs classes. {}.", _where_classes_are(columns))
     return estimator(columns.plan, "DAPCA")
+
+
+def _neighbourhoods(columns: Columns, classes: Mapping[str, Hashable]) -> Any:
+    if strays := fixed_weights(columns.plan):
+        raise InputError.of("{} does not apply to {option:kind=nca}, which learns its pair weights.", Option(strays[0]))
+    if not classes:
+        raise InputError.of("{option:kind=nca} needs classes. {}.", _where_classes_are(columns))
+    return estimator(columns.plan, "NCA", random_state=columns.plan.seed)
 
 
 def _supervised_pca(columns: Columns, classes: Mapping[str, Hashable]) -> Any:
@@ -134,7 +145,7 @@ def _named(text: str, option: str) -> PairWeights:
     except ValueError:
         known = [
             *(name for name in NAMED if name != "within"),
-            *(["auto", "dapca"] if option == "kind" else ["within"]),
+            *(["auto", "nca", "dapca"] if option == "kind" else ["within"]),
         ]
         template = "Unknown {} {}. Choose from {} or a number (alpha)."
         raise InputError.of(template, Option(option), quoted(text), listed(known)) from None

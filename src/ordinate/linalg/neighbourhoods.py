@@ -94,9 +94,9 @@ def neighbourhood_axes(
     whitening, order = discriminants.whitening(shrinkage), np.argsort(rows.codes[paired], kind="stable")
     sample, to_white = rows.take(paired[order], factors[order]), discriminants.basis * whitening
     white = LabelledPoints(sample.points @ to_white, sample.weights / sample.weights.sum(), sample.codes, sample.units)
-    start = _with_spread_axes(discriminants.axes(whitening, count), white, count)
+    starts = _starts(discriminants.axes(whitening, count), white, count)
     penalty = _PENALTY * (discriminants.variances @ whitening**2) * (white.weights @ white.weights)
-    return to_white @ _ascended(start, white, penalty), shrinkage
+    return to_white @ _ascended(starts, white, penalty), shrinkage
 
 
 def _chosen_shrinkage(
@@ -135,43 +135,48 @@ def _chosen_shrinkage(
     return float(SHRINKAGES[np.argmax(accuracies >= best - error - 1e-12)])
 
 
-def _with_spread_axes(axes: Matrix, white: LabelledPoints, count: int) -> Matrix:
-    """Add the directions, at right angles to `axes`, in which the classes' covariances C_k differ most.
+def _starts(discriminant: Matrix, white: LabelledPoints, count: int) -> list[Matrix]:
+    """Give the discriminant axes, and those along which the classes differ most in spread, as a ring and its core do.
 
-    They are the leading eigenvectors of the weighted sum of (C_k - C)², for the pooled covariance C.
+    The second are the leading eigenvectors of the weighted sum of (C_k - C)², for the classes' covariances C_k and
+    their mean C. Where the discriminant axes are too few, such directions at right angles to them fill the gap.
     """
-    if axes.shape[1] == count:
-        return axes
-    rest = np.linalg.qr(axes, mode="complete")[0][:, axes.shape[1] :]
-    sizes, width = np.bincount(white.codes, white.weights), rest.shape[1]
-    pooled, squares = np.zeros((width, width)), np.zeros((width, width))
+    sizes, offsets = np.bincount(white.codes, white.weights), []
     for size, rows in zip(sizes, members(white.codes, len(sizes)), strict=True):
-        points, shares = white.points[rows] @ rest, white.weights[rows] / size
-        offsets = (points - shares @ points) * np.sqrt(shares)[:, None]
-        covariance = offsets.T @ offsets
-        pooled += size * covariance
-        squares += size * covariance @ covariance
-    directions = np.linalg.eigh(squares - pooled @ pooled)[1][:, ::-1]
-    return np.hstack([axes, rest @ directions[:, : count - axes.shape[1]]])
+        points, weights = white.points[rows], white.weights[rows]
+        offsets.append((points - weights @ points / size) * np.sqrt(weights)[:, None])
+
+    def by_spread(offsets: list[Matrix], count: int) -> Matrix:
+        # A class's cross product is its share times C_k. With few rows, its square is quicker from the inside out.
+        pooled = (stacked := np.vstack(offsets)).T @ stacked
+        images = [np.linalg.multi_dot([one, one.T, one]) / size for one, size in zip(offsets, sizes, strict=True)]
+        return np.asarray(np.linalg.eigh(stacked.T @ np.vstack(images) - pooled @ pooled)[1][:, : -count - 1 : -1])
+
+    if lacking := count - discriminant.shape[1]:
+        rest = np.linalg.qr(discriminant, mode="complete")[0][:, discriminant.shape[1] :]
+        discriminant = np.hstack([discriminant, rest @ by_spread([one @ rest for one in offsets], lacking)])
+    return [discriminant, by_spread(offsets, count)]
 
 
-def _ascended(axes: Matrix, white: LabelledPoints, penalty: float) -> Matrix:
+def _ascended(starts: list[Matrix], white: LabelledPoints, penalty: float) -> Matrix:
     """Climb f(V) = sum of w_i log(p_i + floor) - penalty |V|², where p_i is row i's chance of a right neighbour.
 
-    The weights sum to 1, and the rows are sorted by class. A step that raises f is taken, and the next is longer.
+    The weights sum to 1, and the rows are sorted by class. The climb is from the highest start. A step that raises f
+    is taken, and the next is longer.
     """
     from ordinate.linalg.neighbour_kernels import soft_neighbours
 
-    count, weights = axes.shape[1], (white.weights * len(white.weights)).astype(np.float32)
-    units, starts = white.units.astype(np.int32), np.cumsum([0, *np.bincount(white.codes)])
+    count, weights = starts[0].shape[1], (white.weights * len(white.weights)).astype(np.float32)
+    units, bounds = white.units.astype(np.int32), np.cumsum([0, *np.bincount(white.codes)])
 
     def objective(axes: Matrix) -> tuple[float, Matrix]:
         places = np.ascontiguousarray(padded(white.points @ axes, count + count % 2).T, dtype=np.float32)
-        total, by_place = soft_neighbours(places, weights, units, starts, _FLOOR)
+        total, by_place = soft_neighbours(places, weights, units, bounds, _FLOOR)
         gradient = (by_place[:count].astype(np.float64) @ white.points).T / len(weights)
         return total / len(weights) - penalty * np.vdot(axes, axes), gradient - penalty * axes
 
-    (height, gradient), step = objective(axes), 1.0
+    axes, (height, gradient) = max(((start, objective(start)) for start in starts), key=lambda pair: pair[1][0])
+    step = 1.0
     for _ in range(_STEPS):
         tried = axes + step * gradient
         if (there := objective(tried))[0] > height:

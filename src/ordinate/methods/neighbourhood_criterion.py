@@ -9,6 +9,7 @@ from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Codes, Matrix, Vector
 from ordinate.linalg.eigen import SQUARE_PREFERRED, orientation
 from ordinate.linalg.neighbourhoods import LabelledPoints, drawn_by_class, neighbourhood_axes
+from ordinate.linalg.tables import Dense
 from ordinate.messages import DegenerateError
 from ordinate.ordination.criterion import Criterion
 from ordinate.ordination.span import Span
@@ -33,12 +34,14 @@ class Neighbourhoods(Criterion):
     def solve(self, span: Span) -> Axes:
         triplet, random = span.triplet, generator(self.seed)
         assert isinstance(triplet.rows, Rows)
-        rows, drawn = individuals(triplet.rows, MOST_ROWS, random)
         is_reduced = self._iterates(triplet.rows)
         basis = _reduced_basis(span, random) if is_reduced else span.basis
         if span.is_wide and not is_reduced:
-            points = span.scores(np.eye(basis.shape[1]))[drawn]
+            in_span = Dense(span.scores(np.eye(basis.shape[1])))
+            rows, _ = individuals(replace(triplet.rows, table=in_span), MOST_ROWS, random)
+            points = rows.table.minus(0.0)
         else:
+            rows, _ = individuals(triplet.rows, MOST_ROWS, random)
             points = rows.table.times(triplet.covariance.centre, basis * triplet.scale[:, None])
         masses = np.ones(len(rows)) if rows.masses is None else rows.masses / rows.masses.mean()
         labelled = LabelledPoints(points, masses, rows.codes.astype(np.intp), rows.sampling.units)

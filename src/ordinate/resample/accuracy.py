@@ -22,6 +22,8 @@ from ordinate.show.summary import Section
 
 MOST_PAIRWISE_ROWS = 10_000
 """Kinds that weigh every pair are refitted on no more rows than this."""
+_MOST_VALUES_AT_ONCE = 2**21
+"""A fold may copy its rows, so only a table this small has several refitted side by side."""
 _LISTED_CLASSES = 20
 _CONFIDENCE = 0.99
 """Folds share their training rows, which up to doubles the variance. A 1% bound then errs about 5% of the time."""
@@ -99,9 +101,7 @@ class Accuracy:
         training = _training_recalls(projection, rows, random)
         if not criterion.has_summary:
             rows = rows.take(at_most(MOST_PAIRWISE_ROWS, np.arange(len(rows)), random))
-        splits = folds(rows, FOLDS, random, criterion)
-        # Only where the rows are limited is there surely room for several folds at once.
-        return cls(rows, training, _held_out_recalls(rows, splits, solve, at_once=not criterion.has_summary))
+        return cls(rows, training, _held_out_recalls(rows, folds(rows, FOLDS, random, criterion), solve))
 
     def headline(self) -> str:
         figures = f"balanced accuracy is {self.held_out.balanced:.1%}, and chance is {self.held_out.chance:.1%}"
@@ -158,11 +158,12 @@ def _training_recalls(projection: Projection, rows: Rows, random: Random) -> Rec
     return Recalls.of(rows, judged, neighbours.predict(None))
 
 
-def _held_out_recalls(rows: Rows, splits: Iterable[Fold], solve: Callable[[Triplet], Axes], at_once: bool) -> Recalls:
+def _held_out_recalls(rows: Rows, splits: Iterable[Fold], solve: Callable[[Triplet], Axes]) -> Recalls:
     def classed(fold: Fold) -> tuple[Codes, Codes]:
         fits = [solve(fold.triplet)]
         reference, held = (fold.placed(positions, fits)[0][:, :2] for positions in (fold.reference, fold.judged))
         return fold.judged, classifier(reference, rows.codes[fold.reference]).predict(held)
 
+    at_once = rows.table.stored <= _MOST_VALUES_AT_ONCE
     judged, guesses = zip(*(parallel_map(classed, splits, ahead=1) if at_once else map(classed, splits)), strict=True)
     return Recalls.of(rows, np.concatenate(judged), np.concatenate(guesses))

@@ -67,7 +67,8 @@ def quick(monkeypatch):
 )
 def test_the_analysis_that_is_chosen(table, options, analysis):
     study = analyse(table, **options)
-    assert (study.plan.analysis, type(study.model).__name__) == (analysis, ANALYSES[analysis].estimator)
+    estimator = "NCA" if "label" in options else ANALYSES[analysis].estimator
+    assert (study.plan.analysis, type(study.model).__name__) == (analysis, estimator)
     assert f"({analysis}), because " in str(study.summary()).splitlines()[0]
 
 

@@ -144,8 +144,9 @@ def _named(text: str, option: str) -> PairWeights:
         alpha = float(text)
     except ValueError:
         known = [
+            *(["nca"] if option == "kind" else []),
             *(name for name in NAMED if name != "within"),
-            *(["auto", "nca", "dapca"] if option == "kind" else ["within"]),
+            *(["auto", "dapca"] if option == "kind" else ["within"]),
         ]
         template = "Unknown {} {}. Choose from {} or a number (alpha)."
         raise InputError.of(template, Option(option), quoted(text), listed(known)) from None

@@ -28,6 +28,7 @@ simulate: .venv/has-package
 	$(BIN)/python scripts/error_rates.py
 	$(BIN)/python scripts/constraint_rates.py
 	$(BIN)/python scripts/wave_rates.py
+	$(BIN)/python scripts/class_rates.py
 
 clean:
 	rm -rf .venv demo

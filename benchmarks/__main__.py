@@ -6,9 +6,9 @@ python -m benchmarks [--no-r] [NAME ...]
 import argparse
 import warnings
 
-from benchmarks import distances, measure, peers, workloads
+from benchmarks import class_maps, distances, measure, peers, workloads
 
-SCALED = workloads.SCALED + distances.SCALED
+SCALED, FIXED = workloads.SCALED + class_maps.SCALED + distances.SCALED, workloads.FIXED + class_maps.FIXED
 
 
 def ratios(seconds):
@@ -30,7 +30,7 @@ def row(make):
 
 
 def main():
-    known = {make.__name__.rstrip("_"): make for make in SCALED + workloads.FIXED}
+    known = {make.__name__.rstrip("_"): make for make in SCALED + FIXED}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join(known))
     parser.add_argument("--no-r", action="store_true", help="skip R's packages, which take minutes")

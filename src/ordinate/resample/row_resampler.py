@@ -138,7 +138,9 @@ class RowResampler(Resampler):
             reach = reach[self._original.triplet.scale > 0]
         reach *= np.sqrt(widening(self._freedom, 1, resampling.level))
         entries = self._components.to_numpy()
-        ends = {"": entries, " low": np.maximum(entries - reach, -1.0), " high": np.minimum(entries + reach, 1.0)}
+        lengths = np.linalg.norm(entries, axis=0)  # Resamples are compared as directions, of unit length.
+        low, high = (np.clip(entries + sign * reach * lengths, -lengths, lengths) for sign in (-1, 1))
+        ends = {"": entries, " low": low, " high": high}
         columns = {name + end: ends[end][:, axis] for axis, name in enumerate(self._components.columns) for end in ends}
         return pd.DataFrame(columns, self._components.index)
 

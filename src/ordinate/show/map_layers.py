@@ -135,7 +135,8 @@ def variable_layers(ordination: Ordination) -> list[Layer]:
     correlations, projection = ordination.signed_tables["correlations"], ordination.projection
     numeric = projection.encoding.numeric
     is_active = correlations.index.isin(projection.encoding.columns.index[numeric])
-    shares, squares = np.zeros(correlations.shape), projection.vectors[: len(numeric)] ** 2
+    shares, squares = np.zeros(correlations.shape), projection.vectors**2
+    squares = ratio(squares[: len(numeric)], squares.sum(axis=0))
     # A constant column has a correlation of zero, or none.
     shares[is_active] = squares if len(squares) == is_active.sum() else squares[projection.scale[: len(numeric)] > 0]
     counts = projection.encoding.columns.index[list(projection.encoding.counts)]  # They are points, and no arrows.

@@ -60,7 +60,7 @@ def full_tables(ordination: Ordination, description: Description, layers: Sequen
         if name in ordination.points:
             sections += _of_points(f"{heading}: {titles[name]}" if name in titles else heading, ordination.points[name])
         elif name == "components":
-            shares = 100 * tables[name] ** 2
+            shares = 100 * tables[name] ** 2 / (tables[name] ** 2).sum()
             table = _by_axis({"weight": tables[name], "contribution %": shares})
             sections += _cut("Weights and contributions", table, shares, "contribute most")
         elif name == "correlations" and name in tables:

@@ -117,13 +117,13 @@ class Plan:
     counts: str | None = option(COLUMN, CROSSING, "How often each record occurred.")
 
     kind: str | None = option(
-        text("KIND"), PAIRS, "usual, norm, super (the default), supernorm, an alpha, auto or dapca."
+        text("KIND"), PAIRS, "usual, norm, super (the default), supernorm, an alpha, auto, nca or dapca."
     )
     power: float | None = option(NUMBER, PAIRS, "The power of the distance (1), or of the target's difference (2).")
     within: float | None = option(NUMBER, PAIRS, "The weight of a pair inside a class (super, norm, supernorm).")
     between: float | None = option(NUMBER, PAIRS, "The weight of a pair across classes (norm, supernorm).")
     max_pairs: int | None = option(whole(1), PAIRS, "Estimate norm or supernorm from this many random pairs.")
-    seed: int = option(whole(0), PAIRS, "The seed of random pairs, and of the folds that choose alpha.", default=0)
+    seed: int = option(whole(0), PAIRS, "The seed of random pairs, and of the folds of auto and nca.", default=0)
     attraction: Names = option(texts("[CLASS=]X"), PAIRS, "Generalized weights: the attraction inside a class.")
     repulsion: Names = option(texts("[A,B=]X"), PAIRS, "Generalized weights: the repulsion of two classes.")
     graph: Any = option(FILE, PAIRS, "The pair weights as an n-by-n matrix.")
@@ -352,7 +352,7 @@ ANALYSES = {
         usual=("label", "target", "kind", "geometry"),
         others=(*_INDIVIDUALS, "use", "unseen", *_options_of(PAIRS, DAPCA)),
         examples=(
-            "wine.csv --label cultivar --kind auto --geometry standardized --out results",
+            "wine.csv --label cultivar --kind nca --out results",
             "houses.csv --target price --geometry mixed",
             "sensors.parquet --kind norm --max-pairs 20000000",
         ),

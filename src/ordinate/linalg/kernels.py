@@ -15,7 +15,7 @@ _LEAST, _MOST = 1e-30, 1e30
 """Well inside the range of float32."""
 
 
-def _compiled(function: Function) -> Function:
+def compiled(function: Function) -> Function:
     """Compile on first use. The cache on disk only saves time, so one that cannot be used is passed over."""
     options: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "afn", "nsz"}}
     uncached = compiled = numba.njit(**options)(function)
@@ -33,7 +33,7 @@ def _compiled(function: Function) -> Function:
     return run  # type: ignore[return-value]
 
 
-@_compiled
+@compiled
 def invert_distances(tile: Matrix, bounds: Vector, unit: float, factor: float, weights: Vector, sums: Vector) -> int:
     """Turn squared distances into factor / distance, and put the tile's weighted column sums in `sums`.
 
@@ -55,7 +55,7 @@ def invert_distances(tile: Matrix, bounds: Vector, unit: float, factor: float, w
     return skipped
 
 
-@_compiled
+@compiled
 def gram_times(
     entries: Vector, columns: Codes, pointers: Codes, weights: Vector, vector: Vector, shift: float
 ) -> tuple[Vector, float]:
@@ -72,7 +72,7 @@ def gram_times(
     return result, total
 
 
-@_compiled
+@compiled
 def sum_dense_minima(rows: Matrix, others: Matrix, out: Matrix) -> None:
     """Put the sum of the minima of row i and other row j in out[i, j]. Four rows at a time share each load."""
     last = len(rows) - 1
@@ -91,7 +91,7 @@ def sum_dense_minima(rows: Matrix, others: Matrix, out: Matrix) -> None:
                 out[at[0], j], out[at[1], j], out[at[2], j], out[at[3], j] = of_a, of_b, of_c, of_d
 
 
-@_compiled
+@compiled
 def sum_sparse_minima(
     entries: Vector, columns: Codes, pointers: Codes, others: Vector, rows: Codes, starts: Codes, out: Matrix
 ) -> None:
@@ -107,7 +107,7 @@ def sum_sparse_minima(
                 sums[np.uint32(rows[other])] += min(value, others[other])
 
 
-@_compiled
+@compiled
 def sum_blocks(strip: Matrix, first: int, groups: Codes, members: Codes, starts: Codes, weights: Vector) -> Vector:
     """For each grouping, sum weight * cell over the cells of a strip whose row and column are in the same group.
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector
-from ordinate.linalg.kernels import _compiled
+from ordinate.linalg.kernels import compiled
 
 _LOG2_E, _LN_2 = np.float32(np.log2(np.e)), np.float32(np.log(2))
 _SERIES = tuple(np.float32(1 / factorial) for factorial in (120, 24, 6, 2, 1, 1))
@@ -15,7 +15,7 @@ _LEAST_TOTAL = np.float32(1e-9)
 _ZERO = np.float32(0)
 
 
-@_compiled
+@compiled
 def soft_neighbours(places: Matrix, weights: Vector, units: Codes, starts: Codes, floor: float) -> tuple[float, Matrix]:
     """Compute f = sum of w_i log(p_i + floor), and half its gradient with respect to the places.
 
@@ -82,7 +82,7 @@ def soft_neighbours(places: Matrix, weights: Vector, units: Codes, starts: Codes
     return objective, gradient
 
 
-@_compiled
+@compiled
 def nearest_classes(reference: Matrix, classes: Codes, judged: Matrix, count: int) -> Codes:
     """Give each judged row the commonest class of its `count` nearest reference rows. A tie goes to the nearest.
 

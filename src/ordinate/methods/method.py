@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -121,6 +122,10 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def verdict(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> list[Section]:
         """What a reader must know of the map, beyond the summary, that takes the data to find out."""
         return []
+
+    def reading_once(self) -> AbstractContextManager[None]:
+        """Inside, the caller changes neither X nor the parameters, so a fit and its tests may share their work on X."""
+        return nullcontext()
 
     @abstractmethod
     def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> Resampler:

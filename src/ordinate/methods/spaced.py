@@ -1,6 +1,8 @@
 """What the constrained methods and PCoA share: they read X into a space, and keep the rows that they fitted."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
 from ordinate.data.frames import Frame, Labels
@@ -30,6 +32,8 @@ class SpaceMethod(Method, Generic[Read]):
     margins: str
     min_frequency: float | None
 
+    _held: list[tuple[Any, tuple[Frame, Read]]] | None = None
+
     rows_ = kept_points("rows")
 
     @property
@@ -42,8 +46,21 @@ class SpaceMethod(Method, Generic[Read]):
     def explained(self, X: Any) -> tuple[Frame, Read]:
         """Give all of X, and those of its rows that a fit would take."""
         self._check_parameters()
+        if self._held and self._held[0][0] is X:
+            return self._held[0][1]
         frame = as_frame(gathered(X), leading_labels=self.has_counts)
-        return frame, self._read(frame)
+        found = frame, self._read(frame)
+        if self._held is not None:
+            self._held[:] = [(X, found)]
+        return found
+
+    @contextmanager
+    def reading_once(self) -> Iterator[None]:
+        self._held = []
+        try:
+            yield
+        finally:
+            del self._held
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

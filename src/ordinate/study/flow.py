@@ -10,7 +10,6 @@ from ordinate.data.schema import Batch
 from ordinate.messages import Notice, Words, warn
 from ordinate.methods.segments import Segments
 from ordinate.resample.outside import associate
-from ordinate.resample.trust import bootstrap, permutation_test
 from ordinate.study.back_to_spss import require_individuals
 from ordinate.study.noting import noting
 from ordinate.study.opening import opening, tables_in
@@ -22,6 +21,7 @@ from ordinate.study.records import Data
 from ordinate.study.refusals import fit_without_refusals
 from ordinate.study.result import Study
 from ordinate.study.settling import Settling
+from ordinate.study.verdict import add_verdict
 from ordinate.study.waves import require_waves, tracker_of
 from ordinate.study.writing import check_size, destination
 
@@ -75,10 +75,11 @@ def analyse(
         check_size(place, ready.columns.scan.rows if not ready.data.is_small else 0)
         if place and place.suffix == ".sav":
             require_individuals(ready.data)
-        fit_without_refusals(ready)
-        if reference:
-            ready.model.align_to(reference)
-        study = _assessed(ready, notices, files, _name(source))
+        with ready.model.reading_once():
+            fit_without_refusals(ready)
+            if reference:
+                ready.model.align_to(reference)
+            study = _assessed(ready, notices, files, _name(source))
     if out is not None:
         study.write(out)
     return study
@@ -117,24 +118,8 @@ def _assessed(ready: Prepared, notices: list[Notice], files: list[Path], name: s
         study.segments = _segments(model, data, plan)
     if plan.by and model.n_components_:
         study.tracker = tracker_of(model, data, ready.columns, study.segments, study.sees_names)
-    if plan.resamples:
-        rows = data.everything
-        sampling: dict[str, Any] = rows.sampling | {"units": plan.units}
-        study.tests = {
-            by: permutation_test(model, rows.X, rows.y, plan.resamples, by=by, **sampling) for by in _tested(ready)
-        }
-        # Regions would hide a triplot.
-        if model.n_components_ and not model.has_constraints:
-            study.regions = bootstrap(model, rows.X, rows.y, plan.resamples, **sampling)
+    add_verdict(study, ready)
     return study
-
-
-def _tested(ready: Prepared) -> list[str]:
-    """The axes are tested, and constraints too: together and, if there are several, one by one."""
-    if not ready.model.has_constraints:
-        return ["axis"]
-    has_rivals = len(ready.columns.terms) - len(ready.model.get_params()["conditions"] or ()) > 1
-    return ["model", "axis", "term", "margin"] if has_rivals else ["model", "axis"]
 
 
 def _segments(model: Any, data: Data, plan: Plan) -> Segments:
@@ -144,5 +129,6 @@ def _segments(model: Any, data: Data, plan: Plan) -> Segments:
     segments = Segments(model, plan.segments or len(plan.segment_names or ()))
     segments.check_parameters()
     segments.cluster(model, batches("Placing rows"))
-    segments.profile_batches(batches("Profiling"))
+    if plan.distance != "precomputed":  # The columns of given distances are individuals.
+        segments.profile_batches(batches("Profiling"))
     return segments.rename(plan.segment_names) if plan.segment_names else segments

@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from ordinate.messages import DegenerateError, Words, quoted
-from ordinate.resample.constraint_tests import ConstraintTest
 from ordinate.resample.dispersion import DispersionTest, dispersion_test, place_or_spread
 from ordinate.show.summary import Section
 from ordinate.study.records import Inputs
@@ -24,7 +23,7 @@ class Spread:
 
 
 def spread_of(
-    model: Any, rows: Inputs, permanova: Mapping[str, ConstraintTest], count: int, sees_names: bool
+    model: Any, rows: Inputs, permanova: Mapping[str, Any], count: int, sees_names: bool
 ) -> Spread:
     """A factor's place is judged by what it adds to all the other terms."""
     held = model.condition_columns()

@@ -24,8 +24,8 @@ _STUDY_OPTIONS = tuple(name for name in OPTIONS if name != "absent")
 _FLAGS_OF_THE_COMMAND = {
     "out": click.Option(
         ["--out", "-o"],
-        metavar="DIR|FILE.xlsx|FILE.sav",
-        help="Write tables, maps, a report and the plan to a folder or a workbook, or each row's place to SPSS.",
+        metavar="DIR|FILE",
+        help="Write all results to a folder, or some to one file: .xlsx, .pptx (slides), .html (the report) or .sav.",
     ),
     "plan": click.Option(["--plan"], metavar="FILE", help="Repeat an earlier run, from its plan.toml."),
     "json": click.Option(["--json"], is_flag=True, help="Print one JSON object instead of the summary."),
@@ -97,6 +97,8 @@ def _examples(*lines: str) -> str:
 
 
 def _analyse(files: tuple[str, ...], json: bool = False, **options: Any) -> None:
+    if "template" in options and not options.get("out", "").lower().endswith(".pptx"):
+        raise InputError.of("There are no slides for {option:template} to change. Add --out and a .pptx file.")
     drawn = [name for name in options if name in OPTIONS and OPTIONS[name].group == MAPS]
     if "out" not in options and (unused := [name for name in drawn if name not in ("dims", "row_labels", "align_to")]):
         raise InputError.of("There is no map for {} to change. Add --out and a folder.", Option(unused[0]))

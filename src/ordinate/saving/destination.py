@@ -11,13 +11,18 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ordinate.messages import InputError, listed
-from ordinate.saving import sheets, spss
+from ordinate.saving import seals, spss
 from ordinate.saving.replacing import alone_in, put_in_place, scratch_in
 
 MANIFEST = ".ordinate.json"
-_IS_AS_WRITTEN = {".xlsx": sheets.is_as_written, ".sav": spss.is_as_written}
+_IS_AS_WRITTEN = {
+    ".xlsx": seals.is_sealed_archive,
+    ".pptx": seals.is_sealed_archive,
+    ".html": seals.is_sealed_page,
+    ".sav": spss.is_as_written,
+}
 """For each kind of single file, what tells that it is ours and unchanged."""
-_KINDS = "Results go to a folder, an .xlsx workbook or a .sav file"
+_KINDS = "Results go to a folder, an .xlsx workbook, .pptx slides, an .html report or a .sav file"
 _FILE_SUFFIX = re.compile(r"\.(?!v\d+$)[a-z][a-z0-9]{0,7}", re.IGNORECASE)
 """A short word, as in map.pdf, and not a number or a version, as in results.2024 or results.v2."""
 

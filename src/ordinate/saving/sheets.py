@@ -1,13 +1,9 @@
 """Write tables as CSV or as a workbook, in which a label is always text and a number always a number."""
 
-import hashlib
 import io
 import math
 import re
-import zipfile
-import zlib
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from numbers import Real
 from pathlib import Path
 from typing import IO, Any
@@ -18,6 +14,7 @@ import polars as pl
 
 from ordinate.linalg.threads import parallel_map
 from ordinate.messages import InputError, printable
+from ordinate.saving.seals import sealed_archive
 
 SHEET_ROWS, SHEET_COLUMNS = 1_048_575, 16_384
 _ROWS_PER_PICTURE = 50
@@ -92,9 +89,7 @@ def write_workbook(
         raise OSError(f"Cannot finish the workbook {path.name!r} ({reason}). Make room, or write elsewhere.") from error
     except FileSizeError:
         raise InputError(f"The results are too large for the workbook {path.name!r}. Write to a folder.") from None
-    with zipfile.ZipFile(packed, "a") as archive:
-        archive.comment = _seal(archive)
-    path.write_bytes(packed.getvalue())
+    path.write_bytes(sealed_archive(packed))
 
 
 def _add_sheets(
@@ -110,22 +105,6 @@ def _add_sheets(
     bold = book.add_format({"bold": True})
     for name, parts in tables.items():
         _fill(book.add_worksheet(name), parts, bold)
-
-
-def is_as_written(path: Path) -> bool:
-    """Whether a workbook is ours, and no program has changed it."""
-    with suppress(zipfile.BadZipFile, zlib.error), zipfile.ZipFile(path) as archive:
-        return archive.comment.startswith(b"ordinate") and archive.comment == _seal(archive)
-    return False
-
-
-def _seal(archive: zipfile.ZipFile) -> bytes:
-    digest = hashlib.sha256()
-    for name in sorted(archive.namelist()):
-        with archive.open(name) as part:
-            while block := part.read(1 << 20):
-                digest.update(block)
-    return f"ordinate {digest.hexdigest()}".encode()
 
 
 def _fill(sheet: Any, parts: Iterable[pd.DataFrame], bold: Any) -> None:

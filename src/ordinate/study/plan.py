@@ -160,6 +160,7 @@ class Plan:
         default="symmetric",
     )
     join: Names = option(texts("COLUMNS|ordered"), MAPS, "Join these variables' categories on the map, in order.")
+    template: Any = option(FILE, MAPS, "A .pptx or .potx file whose design the slides take.")
     align_to: Any = option(FILE, MAPS, "Flip the axes to agree with an earlier run's folder or model.npz.")
 
     metadata: Any = option(FILE, READING, "A table joined by row label. Other options may name its columns.")

@@ -46,13 +46,14 @@ class Study(Findings):
             require_choice("name", name, maps)
             return self.model.draw(maps[name], ax)
 
-    def write(self, path: str | os.PathLike[str]) -> None:
+    def write(self, path: str | os.PathLike[str], *, template: str | os.PathLike[str] | None = None) -> None:
         """Write tables, maps, the report, the model and the plan to a folder.
 
         An `.xlsx` workbook takes the tables and maps, and a `.sav` file the input with coordinates and segments added.
+        An `.html` file is the report alone, and a `.pptx` file has slides, in the design of `template` or of the plan's.
         """
         with noting(self.remarks):
-            write_results(self, path)
+            write_results(self, path, template or self.plan.template)
 
     def project(self, source: Any, **options: Any) -> pd.DataFrame:
         """The coordinates of new rows, and their segments if there are any, as `ordinate.project` gives them."""

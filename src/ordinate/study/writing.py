@@ -1,14 +1,20 @@
-"""A study's files: a folder of results, one workbook, or an SPSS file."""
+"""A study's files: a folder of results, or one workbook, deck, report or SPSS file."""
 
 import codecs
+import io
 import os
+import zipfile
 from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from ordinate.messages import FLAGS, Notice, warn
+from ordinate.messages import FLAGS, InputError, Notice, quoted, warn
 from ordinate.reading import limits
 from ordinate.saving.destination import Destination
 from ordinate.saving.model_file import save
+from ordinate.saving.seals import sealed_archive, sealed_page
 from ordinate.saving.sheets import SHEET_ROWS, write_csv, write_workbook
 from ordinate.show.maps import Map
 from ordinate.study.back_to_spss import write_spss
@@ -27,9 +33,20 @@ _USUAL_FILES = (
 )
 
 
-def destination(path: str | os.PathLike[str], inputs: Collection[Path]) -> Destination:
+def destination(path: str | os.PathLike[str], inputs: Collection[Path], template: Any = None) -> Destination:
     """The place for results, once it is seen that they would replace nothing but earlier results."""
-    return Destination(Path(path).expanduser(), inputs, _USUAL_FILES)
+    return Destination(Path(path).expanduser(), [*inputs, *filter(None, [_template_path(template)])], _USUAL_FILES)
+
+
+def _template_path(template: Any) -> Path | None:
+    if template is None:
+        return None
+    if not isinstance(template, str | os.PathLike) or not (path := Path(template).expanduser()).is_file():
+        raise InputError.of("{option:template} must name a .pptx or .potx file, and {} is no file.", quoted(template))
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        unpacked = sum(part.file_size for part in archive.infolist())
+        limits.check_expansion(quoted(path.name), path.stat().st_size, unpacked, "save it with fewer pictures")
+    return path
 
 
 def check_size(place: Destination | None, rows: int) -> None:
@@ -37,22 +54,25 @@ def check_size(place: Destination | None, rows: int) -> None:
         limits.within(rows, SHEET_ROWS, "A sheet would need {} rows", "Write to a folder instead.")
 
 
-def write_results(study: Findings, path: str | os.PathLike[str]) -> None:
+def write_results(study: Findings, path: str | os.PathLike[str], template: Any) -> None:
     """Files name options as flags, whoever writes them, so that Python's are the command's to the byte."""
-    place, fit = destination(path, study.files), study.model.ordination_
+    place, fit = destination(path, study.files, template), study.model.ordination_
     check_size(place, max(fit.size.rows if fit.size else 0, *map(len, fit.points.values())))
     with place.staging() as folder:
         if place.suffix == ".sav":
             write_spss(study, folder / place.path.name)
         elif place.suffix == ".xlsx":
             _write_workbook(study, study.maps(), folder / place.path.name)
+        elif place.suffix == ".pptx":
+            _write_slides(study, _template_path(template), folder / place.path.name)
+        elif place.suffix == ".html":
+            _draw(study, maps := study.maps(), folder, "png")
+            (folder / place.path.name).write_bytes(sealed_page(_report(study, maps, folder).encode()))
         else:
             _write_folder(study, study.maps(), folder)
 
 
 def _write_folder(study: Findings, maps: dict[str, Map], folder: Path) -> None:
-    from ordinate.saving.report import report_page
-
     for name, parts in study.tables().items():
         # The byte-order mark is what tells Excel that the file is UTF-8.
         with (folder / f"{name}.csv").open("wb") as stream:
@@ -61,13 +81,27 @@ def _write_folder(study: Findings, maps: dict[str, Map], folder: Path) -> None:
     save(study.segments or study.model, folder / "model.npz")
     # These two options name classes.
     withheld = ("attraction", "repulsion") if study.hidden_classes else ()
-    write_plan(study.plan, folder / "plan.toml", (*withheld, *(() if study.plan.row_labels else study.private)))
+    plan = replace(study.plan, template=None)  # The analysis can be repeated without it.
+    write_plan(plan, folder / "plan.toml", (*withheld, *(() if study.plan.row_labels else study.private)))
     _draw(study, maps, folder, "png", "svg")
+    (folder / "report.html").write_text(_report(study, maps, folder), encoding="utf-8")
+
+
+def _report(study: Findings, maps: dict[str, Map], folder: Path) -> str:
+    """The folder has the maps as pictures."""
+    from ordinate.saving.report import report_page
+
     images = {png.stem: png.read_bytes() for png in folder.glob("*.png")}
     remarks = [notice.message for notice in study.remarks if notice.kind not in ("analysis", "read")]
     title = study.plan.title or study.name
-    page = report_page(study.model, maps, images, title, study.shared(FLAGS), remarks, study.sections(), study.read)
-    (folder / "report.html").write_text(page, encoding="utf-8")
+    return report_page(study.model, maps, images, title, study.shared(FLAGS), remarks, study.sections(), study.read)
+
+
+def _write_slides(study: Findings, template: Path | None, path: Path) -> None:
+    from ordinate.show.draw.template import Template
+    from ordinate.study.slides.outline import deck
+
+    path.write_bytes(sealed_archive(io.BytesIO(deck(study, Template(template)))))
 
 
 def _write_workbook(study: Findings, maps: dict[str, Map], path: Path) -> None:

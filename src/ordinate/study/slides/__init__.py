@@ -1,0 +1,1 @@
+"""What each slide of a study says."""

@@ -106,6 +106,7 @@ CASES = [
     ("text_ratings", worded(ratings(120)).join(NUMBERS), "pca", {}),
     ("text_ratings", ANSWERS, "pca", {}),
     ("skipped_block", ANSWERS.join(BOXES), None, {}),
+    ("uneven_totals", SPECIES.add(1).mul(np.arange(1, 41), axis=0), "pcoa", {}),
     ("tasting", BOXES.assign(judge=np.repeat(range(20), 4), cup=list("wxyz") * 20), None, {}),
     ("lacking_question", [ANSWERS, ANSWERS.drop(columns="d")], None, {}),
     ("changed_question", [ANSWERS, ANSWERS.replace({"d": {"unsure": "maybe"}})], None, {}),

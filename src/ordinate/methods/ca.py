@@ -14,6 +14,7 @@ from ordinate.data.inputs import as_frame
 from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.linalg.correspondence import Correspondence
+from ordinate.linalg.tables import dense
 from ordinate.linalg.threads import threads_for
 from ordinate.messages import InputError, Message, Notice, counted, joined, named, require_choice
 from ordinate.methods.method import Method, view
@@ -30,7 +31,9 @@ from ordinate.resample.resampler import Resampler
 from ordinate.resample.table_resampler import table_resampler
 from ordinate.show.charts import Residuals
 from ordinate.show.description import Description
+from ordinate.show.headline import MOST_LINES
 from ordinate.show.pictures import drawable
+from ordinate.show.plain_words import are_numbered
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -160,6 +163,22 @@ class CA(Method):
             raise InputError("CA takes no sample_weight: a table's counts are its weights. Use a Crosstab of records.")
         frame = as_frame(X, leading_labels=True)
         return table_resampler(self.refitted(X, y).ordination_, self._read(X, frame), frame, sampling)
+
+    def lines(self, X: Any) -> pd.DataFrame | None:
+        """Brands and the rows of a cross-tabulation are told, and otherwise the shorter side, if both have names."""
+        labels = self.rows_.labels, self.columns_.labels
+        if X is None or self.transformation or min(map(len, labels)) > MOST_LINES or any(map(are_numbered, labels)):
+            return None
+        table = self._read(X, as_frame(gathered(X), leading_labels=True))
+        values = table.counts.values[table.rows.chosen][:, table.columns.chosen]
+        if values.shape != tuple(map(len, labels)):
+            return None
+        sides = (
+            side.to_flat_index().rename(side.name or noun) for side, noun in zip(labels, ("row", "column"), strict=True)
+        )
+        counts = pd.DataFrame(dense(values), *sides)
+        is_by_rows = len(counts) <= (MOST_LINES if isinstance(X, Crosstab) else len(counts.columns))
+        return counts if is_by_rows else counts.T
 
     def check_units(self, X: Any) -> None:
         """Ask what was sampled in this table, if its tests would ask, without fitting it."""

@@ -19,7 +19,7 @@ from ordinate.data.schema import read_weights
 from ordinate.data.terms import Terms
 from ordinate.linalg.arrays import Mask, Matrix
 from ordinate.linalg.threads import own_threads
-from ordinate.messages import InputError, Message, Option, Phrase, Words, counted, listed
+from ordinate.messages import InputError, Words, counted, listed
 from ordinate.methods.method import view
 from ordinate.methods.spaced import Read, SpaceMethod, kept_points
 from ordinate.ordination.canonical import PARTS, Canonical, fitted_points
@@ -139,15 +139,8 @@ class ConstrainedMethod(SpaceMethod[Read]):
         sentences: list[Words] = [
             f"{size}, explained by {listed(names[count:], 20)}{after}.",
             *self._transformation_remarks(),
-            Message.of(
-                "{} constraints explain {:.1%} of the inertia, where {} would explain about {:.2g}%. Only a test ({}) "
-                "shows whether that is more than chance.",
-                held,
-                shares["constrained"],
-                counted(rank, "random column"),
-                100 * by_chance,
-                Phrase("permutation_test", Option("resamples")),
-            ),
+            f"{held} constraints explain {shares['constrained']:.1%} of the inertia, where "
+            f"{counted(rank, 'random column')} would explain about {100 * by_chance:.2g}%.",
         ]
         residual = ", ".join(f"{value:.4g}" for value in self.residual_spectrum_[:3])
         axes = [

@@ -123,6 +123,10 @@ class Method(Pictures, TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """What a reader must know of the map, beyond the summary, that takes the data to find out."""
         return []
 
+    def lines(self, X: Any) -> pd.DataFrame | None:
+        """The fitted table X with the side that a finding tells line by line as its rows, if the method has one."""
+        return None
+
     def reading_once(self) -> AbstractContextManager[None]:
         """Inside, the caller changes neither X nor the parameters, so a fit and its tests may share their work on X."""
         return nullcontext()

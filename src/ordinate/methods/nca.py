@@ -173,7 +173,8 @@ class NCA(PairMethod):
     def verdict(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> list[Section]:
         """Give the held-out accuracy that `fit` found, whichever rows are shown."""
         self._require_same_clusters(groups)
-        return [accuracy_section(sentences)] if (sentences := self.ordination_.details["verdict"]) else []
+        details = self.ordination_.details
+        return [accuracy_section(details["verdict"], details["headline"], self.told_apart_)]
 
     def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any, verdict: Sequence[Section] = ()) -> list[Words]:
         self._require_same_clusters(groups)

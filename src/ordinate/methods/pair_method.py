@@ -275,7 +275,7 @@ class PairMethod(IndividualsMethod):
             accuracy = Accuracy.of(self.ordination_.projection, rows, self._route(), self._axes, generator(0))
         except DegenerateError:
             return []  # The classes are too small to hold rows out.
-        return [accuracy_section(accuracy.sentences())]
+        return [accuracy_section(accuracy.sentences(), accuracy.headline(), accuracy.held_out.beats_chance)]
 
     def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any, verdict: Sequence[Section] = ()) -> list[Words]:
         """Warn of a map with so many columns that even random labels would land apart."""

@@ -136,8 +136,10 @@ class Accuracy:
         return *sentences, Message.of(method, NEIGHBOURS, held, _listed_recalls(rows, held_out))
 
 
-def accuracy_section(sentences: tuple[Words, ...]) -> Section:
-    return Section("How well the map tells the classes apart", sentences, is_verdict=True)
+def accuracy_section(sentences: tuple[Words, ...], headline: str, are_told_apart: bool) -> Section:
+    heading = "How well the map tells the classes apart"
+    finding = Section(heading, (headline,))
+    return Section(heading, sentences or (headline,), is_verdict=True, finding=finding, is_failure=not are_told_apart)
 
 
 def _listed_recalls(rows: Rows, recalls: Recalls) -> Message:

@@ -29,6 +29,7 @@ from ordinate.resample.resampler import Base, PointSet, Resampler, Solution
 from ordinate.resample.significance import PermutationTest
 from ordinate.resample.term_levels import BETWEEN, WITHIN, independence, level_sentences, term_levels, with_levels
 from ordinate.show.checks import ModelTest
+from ordinate.show.plain_words import chance, in_a_list, said
 from ordinate.show.summary import Section, Summary
 
 TESTS = {
@@ -37,6 +38,7 @@ TESTS = {
     "term": "The order of the constraints matters.",
     "margin": "Constraints that overlap can all fail here.",
 }
+_TOLD_TERMS = 4
 _HEADINGS = {
     "model": "Whether the constraints explain the table",
     "term": "What each constraint adds to those before it",
@@ -63,6 +65,7 @@ class ConstraintTest(PermutationTest):
     by: str
     tests: pd.DataFrame
     adjusted_r_squared: float
+    total: float
     is_permanova: bool = False
 
     @property
@@ -79,9 +82,29 @@ class ConstraintTest(PermutationTest):
         heading = _HEADINGS[self.by]
         heading = f"PERMANOVA: {heading[0].lower()}{heading[1:]}" if self.is_permanova else heading
         parts = heading, self.sentences, table
+        if self.by == "model":
+            return [
+                ModelTest(*parts, p_value=self.p_values[0], level=self.level, is_failure=self.p_values[0] > self.level)
+            ]
         return [
-            ModelTest(*parts, p_value=self.p_values[0], level=self.level) if self.by == "model" else Section(*parts)
+            Section(*parts, finding=Section("What explains the table", self._told()) if self.by == "margin" else None)
         ]
+
+    def _told(self) -> tuple[str, ...]:
+        """What each term adds to all the others, the largest first."""
+        tests = self.tests.sort_values("inertia", ascending=False, kind="stable")
+        real, failed = tests[tests["p"] <= self.level], tests[tests["p"] > self.level]
+        sentences = [
+            f"{said(name)} adds {row.inertia / self.total:.1%} to what the others explain ({chance(row.p)})."
+            for name, row in real[:_TOLD_TERMS].iterrows()
+        ]
+        if rest := list(map(said, real.index[_TOLD_TERMS:])):
+            sentences.append(f"Less is added by {in_a_list(rest, 5)}.")
+        if names := [f"{said(name)} ({chance(p)})" for name, p in failed["p"].items()]:
+            verb = "is" if len(names) == 1 else "are"
+            overlap = " They may overlap, so that none is needed beside the others." * (real.empty and len(names) > 1)
+            sentences.append(f"{in_a_list(names, 5)} {verb} not shown to add anything to the others.{overlap}")
+        return tuple(sentences)
 
 
 def constraint_test(
@@ -118,7 +141,7 @@ def constraint_test(
             f"The constraints explain {share:.1%} of the inertia, or {adjusted:z.1%} adjusted for their number."
         )
     found = table["inertia"].to_numpy(), table["p"].to_numpy(), permutations.resampling.level, count
-    return ConstraintTest(*found, (*sentences, *remarks), by, table, adjusted, is_permanova)
+    return ConstraintTest(*found, (*sentences, *remarks), by, table, adjusted, fit.space.total, is_permanova)
 
 
 def by_level(

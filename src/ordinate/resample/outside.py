@@ -27,6 +27,7 @@ from ordinate.resample.permutations import TIED, Permutations
 from ordinate.resample.term_levels import WITHIN, independence, level_sentences, term_levels, with_levels
 from ordinate.sharing import may_share
 from ordinate.show.description import Fitted, Layout
+from ordinate.show.plain_words import chance, in_a_list, said
 from ordinate.show.sections import table_section
 from ordinate.show.summary import Finding, Section
 from ordinate.show.triplots import arrow_layer, centroid_layer
@@ -86,7 +87,24 @@ class OutsideFit(Finding):
         whole = fits.table.set_axis(pd.MultiIndex.from_tuples(headings), axis=1)
         table = fits.table.rename(columns={name: f"correlation with {name}" for name in axes})
         categories = table_section("Means of the outside categories", self.centroids[axes], why="lie farthest out")
-        return [Section(self.title, (*self.sentences, *fits.sentences), table, whole=whole), *categories]
+        return [
+            Section(self.title, (*self.sentences, *fits.sentences), table, whole=whole, finding=self._finding()),
+            *categories,
+        ]
+
+    def _finding(self) -> Section:
+        ranked = self.table.sort_values("r_squared", ascending=False, kind="stable")
+        real = [
+            f"{said(name)} (r squared {row.r_squared:.2f}, {chance(row.p)})"
+            for name, row in ranked.iterrows()
+            if row.p <= _LEVEL
+        ]
+        failed = list(map(said, ranked.index[ranked["p"] > _LEVEL]))
+        sentences = [
+            *[f"The map goes with {in_a_list(real, 5)}."] * bool(real),
+            *[f"The map is not shown to go with {in_a_list(failed, 5)}."] * bool(failed),
+        ]
+        return Section(self.title, tuple(sentences))
 
     def layout(self, dims: tuple[int, ...]) -> Layout:
         if max(dims) > self.correlations.shape[1]:

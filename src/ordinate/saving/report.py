@@ -21,6 +21,7 @@ from ordinate.show.draw.page import page
 from ordinate.show.draw.static import map_images
 from ordinate.show.draw.tree import tree_image
 from ordinate.show.findings import reading_guide, readings
+from ordinate.show.headline import headline
 from ordinate.show.maps import Map
 from ordinate.show.pictures import scree_of
 from ordinate.show.regions import Bootstrap
@@ -107,7 +108,8 @@ def report(
     heading = title or (None if stem.lower() in ("report", "index") else stem)
     with replacing(Path(path)) as draft:
         draft.write_text(
-            report_page(model, maps, images, heading, Audience(sees_names=row_labels), remarks, extra), encoding="utf-8"
+            report_page(model, maps, images, heading, Audience(sees_names=row_labels), remarks, extra, X),
+            encoding="utf-8",
         )
 
 
@@ -119,6 +121,7 @@ def report_page(
     audience: Audience,
     notices: Iterable[Words],
     sections: Sequence[Section],
+    X: Any = None,
     source: Words = "",
 ) -> str:
     """`images` are the maps as PNG, for a reader whose scripts are off. `source` says what was read."""
@@ -138,6 +141,9 @@ def report_page(
         maps,
         images,
         title=title or description.title,
+        finding=[
+            section.worded(readers) for section in headline(ordination, description, main, sections, model.lines(X))
+        ],
         method=description.title,
         analysed=[worded(sentence, readers) for sentence in description.sentences],
         source=worded(source, readers),

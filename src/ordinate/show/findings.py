@@ -7,6 +7,7 @@ from ordinate.linalg.arrays import Codes
 from ordinate.show.importance import ends
 from ordinate.show.layers import Layer
 from ordinate.show.maps import Map
+from ordinate.show.plain_words import are_numbered
 from ordinate.show.summary import label_text
 
 _MOST_AXES = 10
@@ -57,9 +58,7 @@ def _names(layer: Layer, here: Codes, opposite: Codes) -> Iterator[tuple[str, li
 
 
 def _is_numbered(layer: Layer) -> bool:
-    """Rows that have only their numbers tell a reader nothing. Years are names."""
-    labels = layer.points.labels
-    return layer.kind == "rows" and all(str(label).isdecimal() and len(str(label)) < 4 for label in labels[:20])
+    return layer.kind == "rows" and are_numbered(layer.points.labels)
 
 
 def _undoubted(picture: Map, layer: Layer, sides: Sequence[Codes]) -> Sequence[Codes]:

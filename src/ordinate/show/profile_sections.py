@@ -1,6 +1,8 @@
 """Groups' profiles, and segments, as people read them."""
 
 from collections.abc import Collection
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -9,9 +11,11 @@ from ordinate.data.codebook import Codebook
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.segmentation import RESAMPLES, Segmentation
 from ordinate.sharing import may_share
+from ordinate.show.plain_words import in_a_list, said, trait
 from ordinate.show.summary import Section, label_text
 
 LISTED_TRAITS = 10
+_TOLD_SEGMENTS, _TOLD_TRAITS = 8, 3
 _FIRM, _LOOSE = 0.75, 0.6
 _READING = (
     "Strongest first. An index of 200 is twice the overall share. A test value beyond 2 is more than chance, but for a "
@@ -88,13 +92,50 @@ def segment_sections(found: Segmentation, fit: Ordination) -> list[Section]:
             f"Their number was chosen from 3 to 10, and so is never 1 or 2. Going from 1 segment to 2, to 3 and so on "
             f"gains {costs}."
         )
-    sections = [Section("Segments", tuple(sentences), pd.DataFrame(columns | {"verdict": verdicts}, titles))]
-    if found.profile is None:
-        return sections
+    sizes = Section("Segments", tuple(sentences), pd.DataFrame(columns | {"verdict": verdicts}, titles))
     parts = zip(found.labels, titles_with_shares(found), found.sizes, strict=True)
     headings = {label: title for label, title, size in parts if may_share("figures", size, not fit.has_individuals)}
     extra = fit.tables.get("supplementary_variables", pd.DataFrame()).index.union(_extra_numbers(fit), sort=False)
-    return sections + profile_sections(found.profile, headings, fit.projection.encoding.codebook, extra)
+    codebook = fit.projection.encoding.codebook
+    portraits = (
+        _portrait(
+            title,
+            verdict,
+            None if found.profile is None or label not in headings else found.profile.loc[label],
+            codebook,
+        )
+        for label, title, verdict in zip(found.labels, titles_with_shares(found), verdicts, strict=True)
+    )
+    told = [
+        *islice(portraits, _TOLD_SEGMENTS),
+        *[f"The tables have the other {count - _TOLD_SEGMENTS}."] * (count > _TOLD_SEGMENTS),
+    ]
+    sections = [replace(sizes, finding=Section(f"{count} segments", tuple(told)))]
+    return sections if found.profile is None else sections + profile_sections(found.profile, headings, codebook, extra)
+
+
+def _portrait(title: str, verdict: str, traits: pd.DataFrame | None, codebook: Codebook) -> str:
+    """A segment's size and its strongest traits: the answers that it gives more often, and its high or low numbers."""
+    names, leanings = list[str](), list[str]()
+    for (name, category), row in () if traits is None else traits[traits["test_value"].abs() >= 2].iterrows():
+        if np.isnan(row["index"]):
+            (leanings if codebook[name].ends else names).append(trait(codebook, name, row["test_value"] > 0))
+        elif row["test_value"] > 0:
+            names.append(
+                f"{said(codebook.title((name, category)))} ({row['in_group']:.0%}, against {row['overall']:.0%})"
+            )
+        if len(names + leanings) == _TOLD_TRAITS:
+            break
+    parts = [
+        f"{verb} {in_a_list(own)}" for verb, own in (("leans towards", leanings), ("stands out for", names)) if own
+    ]
+    text = f"{title} {', and '.join(parts) or 'has no trait that can be told'}."
+    return (
+        text
+        + {"firm": "", "loose": " It is only loosely defined.", "unstable": " Another sample would not find it."}[
+            verdict
+        ]
+    )
 
 
 def _extra_numbers(fit: Ordination) -> pd.Index:

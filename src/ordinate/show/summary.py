@@ -52,6 +52,10 @@ class Section:
     """Whether a report shows it before the map."""
     whole: pd.DataFrame | None = None
     """What a report shows in place of a table that was cut to fit a terminal."""
+    finding: "Section | None" = None
+    """Its result in a few plain sentences, for the opening of a report. Findings with one heading are joined."""
+    is_failure: bool = False
+    """Whether it shows that the map is not to be read at all."""
 
     def worded(self, audience: Audience) -> Self:
         return replace(self, sentences=tuple(worded(sentence, audience) for sentence in self.sentences))

@@ -14,10 +14,11 @@ from ordinate.messages import Message, Words, counted
 from ordinate.ordination.points import dims
 from ordinate.ordination.tracks import Run, Tracks
 from ordinate.show.maps import Map
+from ordinate.show.plain_words import chance
 from ordinate.show.summary import Section, label_text
 from ordinate.show.trails import Source, on_axes, with_trails
 
-TOLD_RUNS = 12
+TOLD_RUNS, _LEADING_RUNS = 12, 3
 _LISTED_MOVES, _REPORTED_MOVES = 10, 1_000
 
 
@@ -112,8 +113,9 @@ class Tracker:
         clearest = moves.drop(columns="point").sort_values(["p", "distance"], ascending=[True, False], kind="stable")
         heading = f"Moves {on_axes(self.tracks.axes)}, the clearest first"
         adjusted = "The p-values are adjusted for the number of moves, by Holm's method."
+        told = (*self._verdict(), *self._stories())
         return [
-            Lead("What moved", (*self._verdict(), *self._stories())),
+            Lead("What moved", told, finding=Section("What moved", told[: 1 + _LEADING_RUNS])),
             Section("Waves", (self.ordering,), self.waves),
             Section(heading, (adjusted, self.assumption), clearest[:_LISTED_MOVES], whole=clearest[:_REPORTED_MOVES]),
         ]
@@ -147,7 +149,7 @@ class Tracker:
     def _story(self, run: Run, changes: Sequence[Change]) -> str:
         start, end = (label_text(self.waves.index[wave]) for wave in (run.start, run.end))
         p, is_long = self.tracks.p_values_of(run).max(), run.end > run.start + 1
-        chance = "p < 0.001" if p < 0.001 else f"p {'≤' if is_long else '='} {p:.2g}"
+        bound = chance(p).replace("=", "≤") if is_long else chance(p)
         ways = [
             f"{way} {' and '.join(change.worded(self.codebook, self.whole) for change in named)}"
             for way, is_ahead in (("towards", True), ("away from", False))
@@ -155,7 +157,7 @@ class Tracker:
         ]
         name = self._name(run.point)
         who = name if "everyone" in self.sources and run.point == 0 else f"'{name}'"
-        when = f"{'in every wave ' * is_long}from '{start}' to '{end}' ({chance})"
+        when = f"{'in every wave ' * is_long}from '{start}' to '{end}' ({bound})"
         return f"{who} moved {when}{', ' * bool(ways)}{', and '.join(ways)}."
 
 

@@ -41,7 +41,7 @@ def _are_like_distances(values: Matrix) -> bool:
     """A few wrong cells, or an empty half, are faults to name and do not make the table another kind."""
     others, both = ~np.eye(len(values), dtype=bool), np.fmax(values, values.T)
     differ = np.abs(values - values.T) > 1e-6 * np.abs(both)
-    is_short_cut = both[:, None, :] > 1.001 * (both[:, :, None] + both[None, :, :])
+    is_short_cut = both[:, None, :] > 1.2 * (both[:, :, None] + both[None, :, :])
     return bool(differ[others].mean() <= 0.2 and (both > 0)[others].mean() >= 0.9 and is_short_cut.mean() <= 0.03)
 
 

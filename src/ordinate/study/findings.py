@@ -20,12 +20,14 @@ from ordinate.resample.outside import OutsideFit
 from ordinate.resample.significance import PermutationTest
 from ordinate.saving.result_tables import axes_table, exported_points, result_tables
 from ordinate.sharing import may_share
+from ordinate.show.headline import headline
 from ordinate.show.maps import Map
 from ordinate.show.pictures import map_of
 from ordinate.show.regions import Bootstrap
 from ordinate.show.result_maps import maps_of
 from ordinate.show.summary import Section, Summary
 from ordinate.show.tracker import Tracker
+from ordinate.show.wording import report_readers
 from ordinate.study.plan import Plan
 from ordinate.study.records import Data
 from ordinate.study.spread import Spread
@@ -114,6 +116,14 @@ class Findings:
         findings = [*tests, self.spread, *others] if self.model.has_constraints else [*others, *tests, self.regions]
         return [*self.verdict, *(section for finding in findings if finding for section in finding.sections())]
 
+    def headline(self, audience: Audience = KEYWORDS) -> list[Section]:
+        """The finding in a few plain sentences, as the report and the slides open with it."""
+        model, fit = self.model, self.model.ordination_
+        sections = headline(
+            fit, model.description(), self.maps().get("map"), self.sections(), model.lines(self.data.shown.X)
+        )
+        return [section.worded(report_readers(fit, self.shared(audience))) for section in sections]
+
     def summary(self, audience: Audience = KEYWORDS) -> Summary:
         """What the command prints: the analysis, its axes and what makes them, and the verdicts."""
         summary = self.model.summary().extended(*self.sections()).worded(self.shared(audience))
@@ -196,7 +206,8 @@ def segment_tables(segments: Segments | None, sees_names: bool) -> dict[str, pd.
     sizes = segments.sizes_.astype({"rows": int}).join(
         segments.centres_[may_share("figures", segments.sizes_["rows"], sees_names)]
     )
-    return {"segments": sizes, "segment_profiles": segments.segmentation_.profile}
+    profile = segments.segmentation_.profile
+    return {"segments": sizes, **({} if profile is None else {"segment_profiles": profile})}
 
 
 def with_segments(table: pd.DataFrame, segments: Segments | None) -> pd.DataFrame:

@@ -66,7 +66,9 @@ def _write_folder(study: Findings, maps: dict[str, Map], folder: Path) -> None:
     images = {png.stem: png.read_bytes() for png in folder.glob("*.png")}
     remarks = [notice.message for notice in study.remarks if notice.kind not in ("analysis", "read")]
     title = study.plan.title or study.name
-    page = report_page(study.model, maps, images, title, study.shared(FLAGS), remarks, study.sections(), study.read)
+    page = report_page(
+        study.model, maps, images, title, study.shared(FLAGS), remarks, study.sections(), study.data.shown.X, study.read
+    )
     (folder / "report.html").write_text(page, encoding="utf-8")
 
 

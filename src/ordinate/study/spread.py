@@ -19,7 +19,8 @@ class Spread:
 
     def sections(self) -> list[Section]:
         own = (section for test in self.tests.values() for section in test.sections())
-        return [Section("Place or spread", self.verdicts), *own] if self.verdicts else []
+        verdicts = Section("Place or spread", self.verdicts)
+        return [replace(verdicts, finding=verdicts), *own] if self.verdicts else []
 
 
 def spread_of(model: Any, rows: Inputs, permanova: Mapping[str, Any], count: int, sees_names: bool) -> Spread:

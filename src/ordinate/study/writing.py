@@ -94,7 +94,9 @@ def _report(study: Findings, maps: dict[str, Map], folder: Path) -> str:
     images = {png.stem: png.read_bytes() for png in folder.glob("*.png")}
     remarks = [notice.message for notice in study.remarks if notice.kind not in ("analysis", "read")]
     title = study.plan.title or study.name
-    return report_page(study.model, maps, images, title, study.shared(FLAGS), remarks, study.sections(), study.read)
+    return report_page(
+        study.model, maps, images, title, study.shared(FLAGS), remarks, study.sections(), study.data.shown.X, study.read
+    )
 
 
 def _write_slides(study: Findings, template: Path | None, path: Path) -> None:

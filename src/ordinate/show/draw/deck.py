@@ -1,17 +1,18 @@
 """Slides, laid out on a template so that no text runs over."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ordinate.show.draw.lettering import LINE, Paragraph, fitted, height_of, width_of
 from ordinate.show.draw.shapes import EMU, NO_INSETS, NO_LINE, Box, Canvas, line_of, pen, prose, run
-from ordinate.show.draw.slide_map import add_map
+from ordinate.show.draw.slide_map import add_map, legend_width
 from ordinate.show.draw.styles import FAINT, GREY, INK, MUTED, PALETTE
 from ordinate.show.draw.template import Layout, Placeholder, Template
 from ordinate.show.maps import Map
 
 _GAP = 14
-_MAP_WIDTH, _MAP_HEIGHT, _BAR_SHARE = 0.75, 0.82, 0.26
+_SIDE, _MAP_HEIGHT, _BAR_SHARE = 0.25, 0.82, 0.26
 _PROSE = f'{NO_INSETS} anchor="t" numCol="1"'
 
 
@@ -43,7 +44,7 @@ class Slide:
 
 def deck_of(template: Template, title: str, subtitle: Sequence[str], slides: Sequence[Slide]) -> bytes:
     page = _Page(template, template.cover)
-    page.add_title(title, 36 if template.is_ours else None)
+    page.add_title(title, math.inf)
     page.add_subtitle(subtitle)
     for slide in slides:
         rest: Slide | None = slide
@@ -63,7 +64,7 @@ class _Page:
     def fill(self, slide: Slide) -> Slide | None:
         """Give what is left for a further slide."""
         text, room, rows = list(slide.text), self._layout.room, list(slide.rows)
-        if not self.add_title(slide.title) and not slide.title.endswith("(continued)"):
+        if not self.add_title(slide.title, 26) and not slide.title.endswith("(continued)"):
             text.insert(0, Paragraph(slide.title, is_bold=True))
         self._add_footers()
         if slide.footnote:
@@ -83,7 +84,7 @@ class _Page:
             text = self._add_text(text, room, slide.size, 14)
         return replace(slide, text=text, picture=None, rows=rows) if text or rows else None
 
-    def add_title(self, title: str, size: float | None = None) -> bool:
+    def add_title(self, title: str, largest: float) -> bool:
         """Tell whether all of it found room."""
         holder = self._layout.title
         if holder is None:
@@ -91,13 +92,13 @@ class _Page:
             size, shown, _ = fitted([Paragraph(title, True)], box.width, box.height, 24 * self._unit, 14 * self._unit)
             self._canvas.placeholder("Title", 'type="title"', box, prose(shown, size), NO_INSETS)
             return shown[0].text == title
-        return self._fill_in("Title", holder, [title], size)
+        return self._fill_in("Title", holder, [title], largest)
 
     def add_subtitle(self, lines: Sequence[str]) -> None:
-        if holder := self._layout.find("subTitle", "body", "obj"):
-            self._fill_in("Subtitle", holder, lines, None)
+        if lines and (holder := self._layout.find("subTitle", "body", "obj")):
+            self._fill_in("Subtitle", holder, lines, 24)
 
-    def _fill_in(self, name: str, holder: Placeholder, lines: Sequence[str], size: float | None) -> bool:
+    def _fill_in(self, name: str, holder: Placeholder, lines: Sequence[str], largest: float) -> bool:
         """Text keeps the template's own look, and is only made smaller where it must be."""
         usual = int(holder.inherited("lvl1pPr/defRPr/sz", "1800")) / 100
         is_bold, has_capitals = (holder.inherited(f"lvl1pPr/defRPr/{key}", "") for key in ("b", "cap"))
@@ -105,14 +106,14 @@ class _Page:
         down = sum(int(holder.inherited(f"bodyPr/{side}Ins", "45720")) for side in "tb") / EMU
         texts = [Paragraph(line.upper() if has_capitals == "all" else line, is_bold in ("1", "true")) for line in lines]
         width, height = holder.box.width - across, holder.box.height - down
-        size, shown, _ = fitted(texts, width, height, size or usual, min(usual, 14 * self._unit))
+        size, shown, _ = fitted(texts, width, height, min(usual, largest * self._unit), 12 * self._unit)
         written = (line if one in texts else one.text for line, one in zip(lines, shown, strict=False))
         xml = "".join(f"<a:p>{run(line, None if size == usual else size)}</a:p>" for line in written)
-        self._canvas.placeholder(name, holder.role, None, xml)
+        self._canvas.placeholder(name, holder.role, None if holder in self._layout.placeholders else holder.box, xml)
         return shown == texts
 
     def _add_footers(self) -> None:
-        if (footer := self._layout.find("ftr")) and (words := footer.shape.text_frame.text.strip()):
+        if (footer := self._layout.footer) and (words := footer.shape.text_frame.text.strip()):
             self._canvas.placeholder("Footer", footer.role, None, f"<a:p>{run(' '.join(words.split()), None)}</a:p>")
         if number := self._layout.find("sldNum"):
             field = f'<a:fld id="{{C1FF6DA9-008F-8B48-92A6-B652298478BF}}" type="slidenum"><a:t>{self._number}</a:t>'
@@ -134,16 +135,18 @@ class _Page:
         return rest
 
     def _add_map(self, picture: Map, guide: Sequence[str], room: Box) -> list[Paragraph]:
-        """The words stand beside the map or, if the map is a line or the slide is not wide, below it.
+        """The words stand beside the map or, if it is a line or would be left too narrow, below it.
 
         Give the notes of the caption that found no room. The `guide` is shown only as far as it fits.
         """
-        if picture.is_line or room.width < 1.7 * room.height:
+        beside = max(_SIDE * room.width, legend_width(picture) * self._unit + self._gap)
+        if picture.is_line or room.width - beside < 1.4 * room.height:
             frame, side = room.cut_across(_MAP_HEIGHT * room.height, self._gap / 3)
             corner = replace(side, height=0)
         else:
-            frame, side = room.cut_down(_MAP_WIDTH * room.width, self._gap / 2)
-            corner = replace(side, height=side.height / 2)
+            frame, side = room.cut_down(room.width - beside, self._gap)
+            expected = height_of([Paragraph(" ".join(picture.notes))], side.width, 10 * self._unit)
+            corner = replace(side, height=side.height - expected - 2 * self._gap)
         caption, legend = add_map(self._canvas, self._theme, picture, frame, self._unit, corner)
         side, notes = (
             side.cut_across(legend, self._gap * bool(legend))[1],
@@ -162,11 +165,11 @@ class _Page:
     def _add_table(self, headings: Sequence[str], rows: list[Row], room: Box) -> list[Row]:
         """Give the rows that found no room. The first column takes the width that the others leave."""
         has_bars, lines = any(row.bar is not None for row in rows), [Row(headings), *rows]
-        for size in (points * self._unit for points in (20, 18, 16, 15, 14, 13, 12)):
+        for size in (points * self._unit for points in (18, 16, 15, 14, 13, 12)):
             pad, free = 0.5 * size, room.width * (1 - _BAR_SHARE * has_bars)
             columns = zip(*(line.cells for line in lines), strict=True)
             widths = [size * max(width_of(cell, True) for cell in cells) + 2.1 * pad for cells in columns]
-            squeeze = min(1.0, 0.6 * free / sum(widths[1:]))
+            squeeze = min(1.0, (free - min(widths[0], 0.4 * free)) / sum(widths[1:]))
             widths = [free - squeeze * sum(widths[1:]), *(squeeze * width for width in widths[1:])]
             widths = widths if squeeze < 1 else _spread(widths, size * max(width_of(row.cells[0]) for row in lines))
             cells = [

@@ -68,6 +68,7 @@ def fitted(
     count = 1
     while count < len(paragraphs) and height_of(paragraphs[: count + 1], width, size) <= height:
         count += 1
-    if 1 < count < len(paragraphs) and paragraphs[count - 1].is_bold:  # A heading stays with what it heads.
-        count -= 1
-    return size, [one.cut_to(int(height / size / LINE), width, size) for one in paragraphs[:count]], paragraphs[count:]
+    if count < len(paragraphs):  # A heading stays with all that it heads, if it can.
+        count = max((at for at in range(1, count + 1) if paragraphs[at].is_bold), default=count)
+        return *fitted(paragraphs[:count], width, height, largest, smallest)[:2], paragraphs[count:]
+    return size, [one.cut_to(int(height / size / LINE), width, size) for one in paragraphs], []

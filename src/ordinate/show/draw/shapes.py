@@ -49,6 +49,12 @@ class Box:
     def bottom(self) -> float:
         return self.top + self.height
 
+    @property
+    def sites(self) -> Matrix:
+        """The middles of the sides, to which lines can be glued, in PowerPoint's order."""
+        x, y = self.left + self.width / 2, self.top + self.height / 2
+        return np.array([[x, self.top], [self.left, y], [x, self.bottom], [self.right, y]])
+
     def cut_across(self, height: float, gap: float = 0) -> tuple["Box", "Box"]:
         """Give an upper part of this height, and what lies below it."""
         rest = Box(self.left, self.top + height + gap, self.width, self.height - height - gap)
@@ -97,8 +103,8 @@ def _preset(name: str) -> str:
     return f'<a:prstGeom prst="{name}"><a:avLst/></a:prstGeom>'
 
 
-def _point(box: Box, xy: Vector, tag: str = "pt") -> str:
-    return f'<a:{tag} x="{emu(xy[0] - box.left)}" y="{emu(xy[1] - box.top)}"/>'
+def _point(box: Box, xy: Vector) -> str:
+    return f'<a:pt x="{emu(xy[0] - box.left)}" y="{emu(xy[1] - box.top)}"/>'
 
 
 def _through(box: Box, points: Matrix, is_closed: bool) -> str:
@@ -107,11 +113,11 @@ def _through(box: Box, points: Matrix, is_closed: bool) -> str:
     return f"<a:moveTo>{first}</a:moveTo>{lines}{'<a:close/>' * is_closed}"
 
 
-def _freeform(box: Box, paths: Iterable[str], sites: str = "") -> str:
+def _freeform(box: Box, paths: Iterable[str]) -> str:
     """Each path is filled by itself, so that those which overlap leave no holes."""
     start = f'<a:path w="{max(emu(box.width), 1)}" h="{max(emu(box.height), 1)}">'
     return (
-        f'<a:custGeom><a:avLst/><a:cxnLst>{sites}</a:cxnLst><a:rect l="l" t="t" r="r" b="b"/>'
+        f'<a:custGeom><a:avLst/><a:rect l="l" t="t" r="r" b="b"/>'
         f"<a:pathLst>{''.join(f'{start}{path}</a:path>' for path in paths)}</a:pathLst></a:custGeom>"
     )
 
@@ -157,23 +163,18 @@ class Canvas:
         box = Box.around(np.concatenate(parts))
         self._shape(name, box, _freeform(box, (_through(box, part, is_closed) for part in parts)) + style)
 
-    def line(self, name: str, start: Vector, end: Vector, pen: str, follows: int | None = None) -> None:
-        """Add a straight line. Its end `follows` the text box of that number, if that is moved."""
+    def line(self, name: str, start: Vector, end: Vector, pen: str, follows: tuple[int, int] | None = None) -> None:
+        """Add a straight line. Its end `follows` a shape that is moved, which is given by its number and its site."""
         box, (is_leftward, is_upward) = Box.around(np.array([start, end])), end < start
-        glue = "" if follows is None else f'<a:endCxn id="{follows}" idx="0"/>'
+        glue = "" if follows is None else f'<a:endCxn id="{follows[0]}" idx="{follows[1]}"/>'
         heading = f"<p:nvCxnSpPr>{self._named(name)[1]}<p:cNvCxnSpPr>{glue}</p:cNvCxnSpPr><p:nvPr/></p:nvCxnSpPr>"
         place = f'<a:xfrm flipH="{int(is_leftward)}" flipV="{int(is_upward)}">{box.xml()}</a:xfrm>'
         self._add("cxnSp", f"{heading}<p:spPr>{place}{_preset('straightConnector1')}{pen}</p:spPr>", box)
 
-    def text(self, name: str, box: Box, text: str, layout: str, fill: str = NO_FILL, site: Vector | None = None) -> int:
-        """Add a text box, and give its number. A line may be glued to its `site`."""
-        geometry = _preset("rect")
-        if site is not None:
-            corners = [(box.left, box.top), (box.right, box.top), (box.right, box.bottom), (box.left, box.bottom)]
-            sites = f'<a:cxn ang="0">{_point(box, site, "pos")}</a:cxn>'
-            geometry = _freeform(box, [_through(box, np.array(corners), True)], sites)
+    def text(self, name: str, box: Box, text: str, layout: str, fill: str = NO_FILL) -> int:
+        """Add a text box, and give its number."""
         body = f"<p:txBody><a:bodyPr {layout}><a:noAutofit/></a:bodyPr>{text}</p:txBody>"
-        return self._shape(name, box, geometry + fill + NO_LINE, body)
+        return self._shape(name, box, _preset("rect") + fill + NO_LINE, body)
 
     def placeholder(self, name: str, role: str, box: Box | None, text: str, layout: str = "") -> None:
         """Fill the layout's placeholder of this `role`. Without a box, it lies where the layout has it."""

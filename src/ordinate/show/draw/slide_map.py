@@ -1,6 +1,7 @@
 """A map as PowerPoint's own shapes. It is laid out as the static figure is, and each part is then traced."""
 
 import io
+import math
 from collections import defaultdict
 from dataclasses import replace
 from typing import Any
@@ -25,16 +26,19 @@ from matplotlib.transforms import Bbox
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.messages import listening
 from ordinate.show.draw.canvas import Caption, axes_for_file
+from ordinate.show.draw.lettering import width_of
 from ordinate.show.draw.shapes import NO_FILL, NO_INSETS, NO_LINE, Box, Canvas, line_of, pen, run
 from ordinate.show.draw.static import draw_map
-from ordinate.show.draw.styles import series_of
+from ordinate.show.draw.styles import legend_of, series_of
 from ordinate.show.draw.theme import PAPER, Theme
 from ordinate.show.maps import Map
 
 MOST_SHAPES, MOST_MARKERS = 300, 5_000
-"""In a larger set than the first, the markers of a colour are one shape. One larger than the second is a picture."""
+"""In a larger set than the first, markers of a colour share shapes. One larger than the second is a picture."""
+_PER_SHAPE = 50
+"""LibreOffice's time for a shape grows with the square of its parts."""
 _FEW_LETTERS = 450
-_LEGEND_SHARE = 0.36
+_LEGEND_SHARE, _LEGEND_LINES = 0.36, 26
 _BANDS = 32
 _PICTURE_DPI = 250
 
@@ -44,9 +48,7 @@ def add_map(canvas: Canvas, theme: Theme, picture: Map, box: Box, unit: float, c
 
     `unit` is how large a point is on a slide of this size.
     """
-    # A slide is read from farther off than a page, so all is enlarged as far as the labels allow.
-    letters = sum(len(picture.layers[at].text(row)) + 6 for at, row in picture.ranked(picture.labelled)[:_FEW_LETTERS])
-    zoom = unit * (1.3 if letters <= _FEW_LETTERS else 1.125)
+    zoom = unit * _zoom(picture)
     ax = axes_for_file(box.width / zoom / 72, box.height / zoom / 72)
     figure = FigureCanvasAgg(ax.figure.canvas.figure).figure
     figure.set_layout_engine("none")
@@ -70,6 +72,20 @@ def add_map(canvas: Canvas, theme: Theme, picture: Map, box: Box, unit: float, c
     figure.draw_without_rendering()
     _Tracer(canvas, theme, picture, ax, box).trace_map()
     return caption.notes, taken
+
+
+def _zoom(picture: Map) -> float:
+    """A slide is read from farther off than a page, so all is enlarged as far as the labels allow."""
+    letters = sum(len(picture.layers[at].text(row)) + 6 for at, row in picture.ranked(picture.labelled)[:_FEW_LETTERS])
+    return 1.3 if letters <= _FEW_LETTERS else 1.125
+
+
+def legend_width(picture: Map) -> float:
+    """About how wide the legend will be on a slide of the usual size."""
+    legend = legend_of(picture, series_of(picture))
+    widths = [width_of(heading, True) for heading in legend if heading]
+    widths += [width_of(series.name) for listed in legend.values() for series in listed]
+    return 9 * _zoom(picture) * (max(widths, default=0) + 4.5) * math.ceil(len(widths) / _LEGEND_LINES)
 
 
 class _Tracer:
@@ -99,7 +115,7 @@ class _Tracer:
         if not part.get_visible():
             return
         match part:
-            case Text():
+            case Text() if part.get_text():
                 self._text(part, {"left": "l", "right": "r"}.get(part.get_horizontalalignment(), "ctr"))
             case Line2D():
                 self._line(part)
@@ -144,16 +160,13 @@ class _Tracer:
         code = to_hex(text.get_color())
         return self._theme.fill(self._colours_of_inks.get(code, code), is_text=True)
 
-    def _text(self, text: Text, align: str, fill: str = NO_FILL, site: Vector | None = None) -> int | None:
-        if not (words := text.get_text()):
-            return None
+    def _text(self, text: Text, align: str, fill: str = NO_FILL) -> int:
+        words = text.get_text()
         size, is_bold = text.get_fontproperties().get_size() * self._per_point, text.get_fontweight() == "bold"
         style = round(2 * size) / 2, self._ink(text), is_bold, text.get_fontstyle() == "italic"
         lines = "".join(line_of(run(line, *style), align) for line in words.split("\n"))
         layout = f'wrap="none" {NO_INSETS} anchor="ctr"' + ' vert="vert270"' * bool(text.get_rotation())
-        return self._canvas.text(
-            " ".join(words.split()), self._box_of(text.get_window_extent()), lines, layout, fill, site
-        )
+        return self._canvas.text(" ".join(words.split()), self._box_of(text.get_window_extent()), lines, layout, fill)
 
     def _label(self, label: Annotation, leaders: list[Matrix]) -> None:
         """The theme's font may be narrower than ours, so a label keeps to the side of its box that faces its point."""
@@ -163,13 +176,13 @@ class _Tracer:
             align = "l" if point[1] < bounds.y0 else "r"
         near = bounds.padded(3 * self._ax.figure.dpi / 72)
         own = (ends for ends in leaders if near.contains(*ends[1]) and np.abs(ends[0] - point).max() < 1)
-        veil = self._fill(PAPER, 0.72)
-        if (leader := next(own, None)) is None:
-            self._text(label, align, veil)
-        else:
-            start, end = self._on_slide(leader)
-            number = self._text(label, align, veil, end)
-            self._canvas.line("Leader", start, end, pen(self._ink(label), 0.5 * self._per_point), number)
+        number = self._text(label, align, self._fill(PAPER, 0.72))
+        if (leader := next(own, None)) is not None:
+            (start, end), box = self._on_slide(leader), self._box_of(bounds)
+            faces_point = [start[1] < box.top, start[0] < box.left, start[1] > box.bottom, start[0] > box.right]
+            site = int(np.where(faces_point, np.linalg.norm(box.sites - end, axis=1), np.inf).argmin())
+            stroke = pen(self._ink(label), 0.5 * self._per_point)
+            self._canvas.line("Leader", start, box.sites[site], stroke, (number, site))
 
     def _line(self, line: Line2D) -> None:
         pixels = line.get_transform().transform(line.get_xydata())
@@ -217,11 +230,11 @@ class _Tracer:
         alike = defaultdict(list)
         for at in np.flatnonzero(((pixels >= frame.min) & (pixels <= frame.max)).all(axis=1)).tolist():
             alike[tuple(faces[at]), tuple(edges[at])].append(at)
-        name = markers.get_label().removeprefix("_")
+        name, per_shape = markers.get_label().removeprefix("_"), _PER_SHAPE if count > MOST_SHAPES else 1
         for (face, edge), members in alike.items():
             style = self._fill(face) + self._pen(edge, markers.get_linewidth()[0])
             with self._canvas.group(name):
-                for which in [members] if count > MOST_SHAPES else np.array(members)[:, None]:
+                for which in np.array_split(members, math.ceil(len(members) / per_shape)):
                     self._markers(name, markers.get_paths()[0], pixels[which], sizes[which], style)
 
     def _markers(self, name: str, marker: Any, pixels: Matrix, sizes: Vector, style: str) -> None:

@@ -11,6 +11,8 @@ from typing import Any
 import pptx
 from pptx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
 from pptx.opc.package import XmlPart
+from pptx.oxml import parse_xml
+from pptx.oxml.ns import nsdecls
 
 from ordinate.messages import InputError, quoted
 from ordinate.show.draw.shapes import EMU, Box, emu
@@ -19,7 +21,7 @@ from ordinate.show.draw.theme import ACCENTS, Theme
 _WIDTH, _HEIGHT = 960, 540
 _OUR_PLACES = {
     "title": Box(36, 18, 888, 68),
-    "body": Box(43, 94, 874, 408),
+    "body": Box(43, 96, 874, 408),
     "dt": Box(36, 508, 160, 22),
     "ftr": Box(240, 508, 480, 22),
     "sldNum": Box(764, 508, 160, 22),
@@ -36,10 +38,12 @@ class Template:
     def __init__(self, path: Path | None) -> None:
         try:
             self.deck: Any = _opened(path) if path else _our_own()
+            in_use = [slide.slide_layout.slide_master for slide in list(self.deck.slides)[1:]]
             _empty(self.deck)
             width, height = self.deck.slide_width / EMU, self.deck.slide_height / EMU
             layouts = [Layout(one, width, height) for master in self.deck.slide_masters for one in master.slide_layouts]
-            self.content = max(layouts, key=Layout.suitability)
+            # Of several masters, the one that the template's own slides use after its cover is meant for content.
+            self.content = max(layouts, key=lambda one: (one.suitability(), one.layout.slide_master in in_use))
             self.cover = next((layout for layout in layouts if layout.find("ctrTitle")), self.content)
             self.theme = Theme(self.content.layout)
         # python-pptx has no error of its own for a file that is damaged or of another kind.
@@ -51,7 +55,6 @@ class Template:
                 "Save it from PowerPoint in one of these formats, with no password and no macros.",
                 quoted(path.name),
             ) from error
-        self.is_ours = path is None
         self.unit = min(width / 720, height / _HEIGHT)
         """Sizes of text are given for a slide of the usual size, and multiplied by this."""
 
@@ -101,21 +104,35 @@ class Layout:
 
     @cached_property
     def placeholders(self) -> list[Placeholder]:
-        """Those that take text, the largest first."""
-        found = (Placeholder(shape, self.layout.slide_master) for shape in self.layout.placeholders)
-        placed = (one for one in found if one.box.width and one.box.height and one.shape.has_text_frame)
-        return sorted(placed, key=lambda one: -one.box.width * one.box.height)
+        return self._usable(self.layout.placeholders)
+
+    def _usable(self, shapes: Any) -> list[Placeholder]:
+        """Those that take text and lie on the slide, the largest first."""
+        found = (Placeholder(shape, self.layout.slide_master) for shape in shapes if shape.has_text_frame)
+        placed = (one for one in found if one.box.width and one.box.height)
+        inside = (one for one in placed if one.box.right <= self.width + 1 and one.box.bottom <= self.height + 1)
+        return sorted(inside, key=lambda one: -one.box.width * one.box.height)
 
     def find(self, *kinds: str) -> Placeholder | None:
         return next((one for one in self.placeholders if one.kind in kinds), None)
 
-    @property
+    @cached_property
     def title(self) -> Placeholder | None:
-        return self.find(*_TITLES)
+        """A layout that has no title may borrow its master's."""
+        candidates = (*self.placeholders, *self._usable(self.layout.slide_master.placeholders))
+        return next((one for one in candidates if one.kind in _TITLES), None)
 
     @property
     def title_box(self) -> Box:
-        return self.title.box if self.title else Box(*(share * self.width for share in (0.05, 0.02, 0.9, 0.075)))
+        if self.title:
+            return self.title.box
+        return Box(0.05 * self.width, 0.03 * self.height, 0.9 * self.width, 0.12 * self.height)
+
+    @property
+    def footer(self) -> Placeholder | None:
+        """The footer, if the template asks for one on new slides."""
+        switches = [*self.layout.element.xpath("p:hf"), *self.layout.slide_master.element.xpath("p:hf")]
+        return self.find("ftr") if switches and switches[0].get("ftr") not in ("0", "false") else None
 
     @property
     def body(self) -> Placeholder | None:
@@ -134,7 +151,7 @@ class Layout:
         if title.top > 0.5 * self.height:
             return Box(margin, margin, self.width - 2 * margin, title.top - margin)
         footers = (one.box.top for one in self.placeholders if one.kind in _FOOTERS and one.box.top > 0.8 * self.height)
-        top = title.bottom + 0.015 * self.height
+        top = title.bottom + 0.03 * self.height
         return Box(margin, top, self.width - 2 * margin, min(footers, default=0.93 * self.height) - top)
 
     def suitability(self) -> tuple[bool, ...]:
@@ -193,6 +210,7 @@ def _our_own() -> Any:
     settings = {
         "p:txStyles/p:titleStyle/a:lvl1pPr": {"algn": "l"},
         "p:txStyles/p:titleStyle//a:defRPr": {"sz": "2400", "b": "1"},
+        "p:txStyles/p:titleStyle//a:schemeClr": {"val": "tx2"},
         "p:txStyles/p:bodyStyle//a:defRPr": {"sz": "1800"},
     }
     for path, values in settings.items():
@@ -200,6 +218,9 @@ def _our_own() -> Any:
             element.attrib.update(values)
     title, subtitle = deck.slide_layouts[0].placeholders[0], deck.slide_layouts[0].placeholders[1]
     subtitle.left, subtitle.width = title.left, title.width
+    title.element.xpath(".//a:bodyPr")[0].set("anchor", "b")
+    [style] = title.element.xpath(".//a:lstStyle")
+    style.append(parse_xml(f'<a:lvl1pPr {nsdecls("a")}><a:defRPr sz="4000"/></a:lvl1pPr>'))
     subtitle.element.xpath(".//a:lvl1pPr")[0].set("algn", "l")
     part = master.part.part_related_by(RELATIONSHIP_TYPE.THEME)
     theme = part.blob.decode().replace('"Calibri"', '"Arial"')

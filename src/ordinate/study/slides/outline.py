@@ -1,22 +1,23 @@
 """The slides of a study in their order: the finding, the maps, segments, waves, tests, and how it was done."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ordinate.messages import FLAGS
 from ordinate.show.draw.deck import Slide, deck_of
 from ordinate.show.draw.lettering import Paragraph
 from ordinate.show.draw.template import Template
-from ordinate.show.findings import End, reading_guide, readings
+from ordinate.show.findings import reading_guide, readings
 from ordinate.show.maps import Map
-from ordinate.show.wording import report_readers
 from ordinate.study.findings import Findings
-from ordinate.study.slides.groups import segment_profiles, segment_sizes, wave_slides
-from ordinate.study.slides.verdicts import verdict_slides
+from ordinate.study.slides.segments import segment_slides
+from ordinate.study.slides.verdicts import classes_title, model_title, verdict_slides
+from ordinate.study.slides.waves import wave_slides
 from ordinate.study.slides.words import bullets, in_words, sentences_of
 
-_LONGEST_TITLE = 120
+_LONGEST_TITLE = 130
 _OTHER_MAPS = {
-    "individuals": "Individuals who lie near each other are alike",
+    "individuals": "Where the individuals lie on the map",
     "segments": "Where the segments lie on the map",
     "groups": "How much each group of variables has to do with each dimension",
     "partial_points": "Where each group of variables, taken alone, would put the points",
@@ -32,49 +33,59 @@ def deck(study: Findings, template: Template) -> bytes:
 
 def _slides(study: Findings) -> Iterator[Slide]:
     maps = study.maps()
-    yield _finding(study)
+    segments = list(segment_slides(study, study.segments)) if study.segments else []
+    waves = list(wave_slides(study, study.tracker)) if study.tracker else []
+    leading = [*map(classes_title, study.verdict), *(slide.title for slide in (*waves, *segments))]
+    leading += [model_title(study, study.tests["model"])] if "model" in study.tests else []
+    yield _finding(study, maps.get("map"), leading)
     yield from (_map(study, name, picture) for name, picture in maps.items() if name != "segments")
-    if study.segments:
-        yield segment_sizes(study.segments)
-        yield _map(study, "segments", maps["segments"])
-        yield from segment_profiles(study, study.segments)
-    if study.tracker:
-        yield from wave_slides(study, study.tracker)
+    if segments:
+        yield from (segments[0], _map(study, "segments", maps["segments"]), *segments[1:])
+    yield from waves
     yield from verdict_slides(study, maps["map"].shown_axes if maps else [])
     yield _method(study)
 
 
-def _finding(study: Findings) -> Slide:
-    text: list[Paragraph] = []
-    for section in study.headline(report_readers(study.model.ordination_, study.shared(FLAGS))):
-        text += [Paragraph(section.heading, is_bold=True), *bullets(sentences_of(study, section.sentences))]
-    return Slide("What was found", text)
+def _finding(study: Findings, picture: Map | None, titles: list[str]) -> Slide:
+    """Its title is the first of `titles`, or else what the map shows most clearly."""
+    sections, text = study.headline(FLAGS), list[Paragraph]()
+    for section in sections:
+        text += [Paragraph(section.heading, is_bold=True)] * (len(sections) > 1)
+        text += bullets(map(str, section.sentences))
+    if not titles and picture:
+        titles = [_of_ends(study, picture, "The clearest contrast sets {} against {}")]
+    return Slide(titles[0] if titles else "There is no pattern to map", text)
 
 
 def _map(study: Findings, name: str, picture: Map) -> Slide:
     general, *guide = reading_guide([picture])
-    if name != "map":
-        title = _OTHER_MAPS.get(name, picture.title)
-    elif study.test and study.test.p_values[0] > study.test.level:
-        title = "The pattern on this map is not shown to be more than chance"
+    if name == "map":
+        title = _of_ends(study, picture, "The map runs from {} on the left to {} on the right")
     else:
-        title = _contrast(*readings(picture)[0].ends, is_first=picture.dims[0] == 1)
-    is_usual = name not in ("groups", "partial_points")
-    return Slide(title, picture=picture, guide=[*guide, general] if is_usual else [])
+        title = _OTHER_MAPS.get(name, picture.title)
+    return Slide(title, picture=picture, guide=[] if name in ("groups", "partial_points") else [*guide, general])
 
 
-def _contrast(left: End, right: End, is_first: bool) -> str:
-    """Name what lies at the two ends of the map, with as many names as a title can hold."""
+def _of_ends(study: Findings, picture: Map, template: str) -> str:
+    """Name what lies at the two ends of the map, with as many names as a title can hold, unless it may be noise."""
+    test = study.test
+    has_failed = test is not None and (test.p_values[: picture.dims[0]] > test.level).any()
+    if has_failed or any(section.is_failure for section in study.sections()):
+        return "The pattern on the map is not shown to be more than chance"
+    # The groups that only colour a map, and outside variables, did not make it.
+    has_own_means = bool(study.verdict) or study.model.has_constraints
+    layers = [one for one in picture.layers if not one.is_supplementary and (one.kind != "means" or has_own_means)]
+    ends = readings(replace(picture, layers=tuple(layers) or picture.layers))[0].ends
     for most in (2, 1):
         sides = [
-            "higher " * (lead == "higher") + in_words(names[:most])
-            for end in (left, right)
-            for lead, names in end.names[:1]
+            "higher " * (lead == "higher") + in_words(names[:most]) for end in ends for lead, names in end.names[:1]
         ]
         if len(sides) == 2:
-            title = f"The {'main contrast' if is_first else 'map'} sets {sides[0]} against {sides[1]}"
+            title = template.format(*sides)
+        elif sides:
+            title = f"The map's clearest direction is towards {sides[0]}"
         else:
-            title = f"The map runs towards {sides[0]}" if sides else "No point stands out on the map"
+            title = "Points that lie near each other are alike"
         if len(title) <= _LONGEST_TITLE:
             break
     return title

@@ -11,14 +11,15 @@ from ordinate.ordination.tracks import LEVEL
 from ordinate.resample.significance import PermutationTest
 from ordinate.show.checks import AxisStability, AxisTests
 from ordinate.show.draw.deck import Row, Slide
+from ordinate.show.draw.lettering import Paragraph
 from ordinate.show.regions import Bootstrap
 from ordinate.show.sections import shown_percentages
-from ordinate.show.summary import label_text, shortened
+from ordinate.show.summary import Section, label_text, shortened
 from ordinate.study.findings import Findings
 from ordinate.study.slides.words import CHANCE_HEADINGS, bullets, chance_cells, chance_colour, in_words, sentences_of
 
 _CLAIMS = {
-    "term": ("adds to the variables before it", "add to the variables before them"),
+    "term": ("adds to the earlier variables", "add to the earlier variables"),
     "margin": ("matters when all else is allowed for", "matter when all else is allowed for"),
     "outside": ("goes with the map", "go with the map"),
     "spread": ("has groups that differ in spread", "have groups that differ in spread"),
@@ -27,13 +28,12 @@ _CLAIMS = {
 
 def verdict_slides(study: Findings, drawn: list[int]) -> Iterator[Slide]:
     for section in study.verdict:
-        yield Slide(section.heading, bullets(sentences_of(study, section.sentences)))
+        yield Slide(classes_title(section), bullets(sentences_of(study, section.sentences)))
     for by, test in study.tests.items():
-        yield _axes(study, test) if by == "axis" else _constraints(study, by, test)
+        if len(test.p_values):
+            yield _axes(study, test) if by == "axis" else _constraints(study, by, test)
     if study.spread and study.spread.verdicts:
-        p_values = np.array([test.table["p"].item() for test in study.dispersions.values()])
-        title = _claim("spread", _names(study, study.dispersions), p_values, LEVEL)
-        yield Slide(title, bullets(sentences_of(study, study.spread.verdicts)))
+        yield _spread(study, study.spread.verdicts)
     if study.outside:
         table = study.outside.table.sort_values("r_squared", ascending=False, kind="stable")
         names, p_values = _names(study, table.index), table["p"].to_numpy()
@@ -41,6 +41,12 @@ def verdict_slides(study: Findings, drawn: list[int]) -> Iterator[Slide]:
         yield _tested(study, title, names, "Fit (r squared)", shares, p_values, LEVEL, study.outside.sentences)
     if study.regions:
         yield _stability(study, study.regions, drawn)
+
+
+def classes_title(verdict: Section) -> str:
+    if verdict.finding is None:
+        return verdict.heading
+    return f"The map {'is not shown to tell' if verdict.is_failure else 'tells'} the classes apart better than guessing"
 
 
 def _axes(study: Findings, test: PermutationTest) -> Slide:
@@ -56,14 +62,34 @@ def _axes(study: Findings, test: PermutationTest) -> Slide:
 
 def _constraints(study: Findings, by: str, test: PermutationTest) -> Slide:
     names, shares = _names(study, test.table.index), test.eigenvalues / study.model.ordination_.total
-    if by != "model":
-        title = _claim(by, names, test.p_values, test.level)
-    elif np.isnan(test.p_values).all():
-        title = "The variables could not be tested together"
-    else:
-        explain = "explain" if test.p_values[0] <= test.level else "are not shown to explain"
-        title, names = f"Together, the variables {explain} more than chance would", ["All variables", *names[1:]]
+    title = model_title(study, test) if by == "model" else _claim(by, names, test.p_values, test.level)
+    names = ["All variables"] if by == "model" and len(names) == 1 else names
     return _tested(study, title, names, "Share explained", shares, test.p_values, test.level, test.sentences)
+
+
+def model_title(study: Findings, test: PermutationTest) -> str:
+    p_value, share = test.p_values[0], study.model.ordination_.figures["r_squared"]
+    verdict = "could not be tested" if np.isnan(p_value) else "is not shown to be more than chance"
+    verdict = "is more than chance" if p_value <= test.level else verdict
+    return f"The variables explain {share:.1%} of the variation, which {verdict}"
+
+
+def _spread(study: Findings, verdicts: Iterable[Words]) -> Slide:
+    tests = study.dispersions
+    names, p_values = _names(study, tests), np.array([test.table["p"].item() for test in tests.values()])
+    groups = [
+        (label_text((name, group)), distance, p_value)
+        for name, p_value, test in zip(names, p_values, tests.values(), strict=True)
+        for group, distance in test.groups["mean distance"].dropna().items()
+    ]
+    widest = max((distance for _, distance, _ in groups), default=0) or 1
+    return Slide(
+        _claim("spread", names, p_values, LEVEL),
+        bullets(sentences_of(study, verdicts)),
+        headings=("", "Spread"),
+        rows=[Row((name, f"{far:.3g}"), far / widest, colour=chance_colour(p, LEVEL)) for name, far, p in groups],
+        footnote=["A group's spread is the mean distance of its members from its centre."] * bool(groups),
+    )
 
 
 def _names(study: Findings, labels: Iterable[object]) -> list[str]:
@@ -77,7 +103,7 @@ def _claim(kind: str, names: Sequence[str], p_values: Vector, level: float) -> s
         return f"It could not be tested which variables {plural}"
     real = [shortened(name) for name, p_value in zip(names, p_values, strict=True) if p_value <= level]
     if not real:
-        return f"It is not shown that any variable {singular}"
+        return f"No variable is shown to {plural}"
     return f"{in_words(real)} {singular if len(real) == 1 else plural}"
 
 
@@ -102,19 +128,22 @@ def _tested(
         )
         for name, share, bar, p_value in zip(names, shares, bars, p_values, strict=True)
     ]
-    return Slide(title, headings=("", *CHANCE_HEADINGS, heading), rows=rows, footnote=sentences_of(study, remarks))
+    text = f"The p-value is how often chance alone would give a result this strong. The limit here is {level:g}."
+    headings = ("", *CHANCE_HEADINGS, heading)
+    return Slide(title, [Paragraph(text)], headings=headings, rows=rows, footnote=sentences_of(study, remarks))
 
 
 def _stability(study: Findings, regions: Bootstrap, drawn: list[int]) -> Slide:
     axes, *others = regions.sections()
     assert isinstance(axes, AxisStability)
-    title, *more = (sentence.rstrip(".").partition(":")[0] for sentence in axes.conclusions(drawn))
-    text = [*axes.conclusions(drawn)][0 if more else 1 :]
+    conclusions = list(axes.conclusions(drawn))
+    title = conclusions[-1].removesuffix(".").partition(":")[0]
+    text = [sentence for sentence in conclusions if sentence != f"{title}."]
     for side, section in zip(regions.point_sets, others, strict=False):
         text += [f"{side.replace('_', ' ').capitalize()}: {one}" for one in sentences_of(study, section.sentences[:1])]
     cosines = enumerate(axes.cosines)
     return Slide(
-        more[0] if more else title,
+        title,
         bullets(text),
         headings=("", "Stability"),
         rows=[Row((axis_title(axis), f"{cosine:.2f}"), cosine) for axis, cosine in cosines],

@@ -9,6 +9,7 @@ import numpy as np
 from ordinate.messages import FLAGS, Words, worded
 from ordinate.show.draw.lettering import Paragraph
 from ordinate.show.draw.styles import GREY, PALETTE
+from ordinate.show.plain_words import in_a_list, said
 from ordinate.show.wording import report_readers
 from ordinate.study.findings import Findings
 
@@ -36,11 +37,9 @@ def bullets(sentences: Iterable[str]) -> list[Paragraph]:
 
 
 def in_words(names: Sequence[str]) -> str:
-    """Such as 'a, b and c', or 'a, b and 5 more'. A name that would run into the sentence is quoted."""
-    names = [f"'{name}'" if re.search(r": |, | and ", name) else name for name in names]
-    if len(names) > _NAMED:
-        names = [*names[: _NAMED - 1], f"{len(names) - _NAMED + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    """Such as 'a, b and c', or 'a, b and 5 others'. A name that would run into the sentence is quoted."""
+    names = [said(name) if re.search(r": |, | and ", name) else name for name in names]
+    return in_a_list(names, _NAMED)
 
 
 def chance_cells(p_value: float, level: float) -> tuple[str, str]:

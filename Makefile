@@ -5,7 +5,7 @@ DATA := src/ordinate/datasets
 .PHONY: demo test bench bench-files figures simulate clean
 
 demo: .venv/has-package
-	$(BIN)/ordinate analyse $(DATA)/housetasks.csv --resamples 999 --out demo/chores
+	$(BIN)/ordinate analyse $(DATA)/housetasks.csv --out demo/chores
 
 test: .venv/has-test
 	$(BIN)/ruff check .

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+from studies import analyse
 
-from ordinate import CA, FAMD, MCA, PCA, InputError, analyse
+from ordinate import CA, FAMD, MCA, PCA, InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
 RANDOM = np.random.default_rng(0)

@@ -11,10 +11,11 @@ import pandas as pd
 import pyreadstat
 import pytest
 from questionnaires import ratings, with_gaps, worded
+from studies import analyse
 from test_cli import invoke, refusal, result_of
 
 import ordinate
-from ordinate import AmbiguousInputError, InputError, analyse
+from ordinate import AmbiguousInputError, InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
 RANDOM = np.random.default_rng(0)

@@ -6,11 +6,12 @@ import pyreadstat
 import pytest
 from numpy.testing import assert_allclose
 from questionnaires import AGREE, ITEMS, labelled, ratings, with_gaps, worded
+from studies import analyse
 from test_cli import refusal, result_of
 from test_doubts import doubts_of
 
 import ordinate
-from ordinate import InputError, analyse
+from ordinate import InputError
 from ordinate.saving.spss import SpssVariable, write_sav
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from questionnaires import AGREE, labelled, ratings
+from studies import analyse
 
 import ordinate
-from ordinate import analyse
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
 CHORES, PLANTS, SITES, IRIS = map(ordinate.datasets.load, ("housetasks", "dune", "dune_sites", "iris"))

@@ -7,10 +7,10 @@ import pytest
 from example_surveys import shoppers
 from numpy.testing import assert_allclose
 from questionnaires import BRANDS, TRAITS, in_cells, ratings, tabulated, ticks, worded
+from studies import analyse
 from test_doubts import doubts_of
 
 import ordinate
-from ordinate import analyse
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
 RANDOM = np.random.default_rng(0)

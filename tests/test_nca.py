@@ -132,7 +132,9 @@ def test_random_labels_land_apart_but_are_not_told_apart(tmp_path):
     assert picture.title.startswith("Classes not told apart")
     assert picture.notes[0].startswith(NOT_APART)
     ordinate.report(model, tmp_path / "noise.html")
-    assert re.search(f"</h1>\\s*<p><b>[^<]*</b> {NOT_APART}", (tmp_path / "noise.html").read_text())
+    assert re.search(
+        f"</h1>\\s*<div[^>]*>\\s*<h2>[^<]*</h2>\\s*<ul><li>{NOT_APART}", (tmp_path / "noise.html").read_text()
+    )
 
 
 def test_each_fold_learns_its_axes_and_shrinkage_without_its_held_out_rows(monkeypatch):

@@ -8,10 +8,10 @@ import pyreadstat
 import pytest
 from numpy.testing import assert_allclose
 from questionnaires import AGREE, ITEMS, labelled, ratings, with_gaps, worded
+from studies import analyse
 from test_doubts import doubts_of
 
 import ordinate
-from ordinate import analyse
 from ordinate.reading.questionnaire.rating_words import says_no_rating, scores_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.io import mmwrite
+from studies import analyse
 
 import ordinate
 from ordinate import InputError
@@ -129,7 +130,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:Read 'table'")
 
 @pytest.mark.parametrize("write", [*ANNOTATED, tenx, lambda path: tenx(path, 2)])
 def test_samples_are_rows_and_features_are_shown_by_name(write, path):
-    table, study = ordinate.read_table(write(path)), ordinate.analyse(path, "ca")
+    table, study = ordinate.read_table(write(path)), analyse(path, "ca")
     assert table.to_dict() == COUNTS.to_dict()
     np.testing.assert_allclose(study.model.eigenvalues_, ordinate.CA().fit(COUNTS).eigenvalues_)
     for summary in (study.summary(), ordinate.CA().fit(table).summary()):
@@ -142,17 +143,17 @@ def test_samples_are_rows_and_features_are_shown_by_name(write, path):
 @pytest.mark.parametrize("write", ANNOTATED)
 def test_annotations_serve_as_metadata(write, path):
     expected = ordinate.CCA().fit(COUNTS, pd.DataFrame({"site": SITES, "pH": PH}, COUNTS.index))
-    study = ordinate.analyse(write(path), constraints="site,pH")
+    study = analyse(write(path), "cca", constraints="site,pH")
     np.testing.assert_allclose(study.model.eigenvalues_, expected.eigenvalues_)
     assert ordinate.read_table(path, use=["f1", "site"]).to_dict("list") == {"f1": list(COUNTS["f1"]), "site": SITES}
 
 
 def test_default_constraints_are_the_metadata_and_never_the_annotations(path):
     with pytest.raises(InputError, match="The samples have 'site', 'pH'"):
-        ordinate.analyse(biom_json(path), "cca")
+        analyse(biom_json(path), "cca")
     more = pd.DataFrame({"depth": RANDOM.random(12)}, COUNTS.index)[::-1].drop("s3")
     with pytest.warns(ordinate.OrdinateWarning, match="Left out 1 of 12 rows"):
-        study = ordinate.analyse(path, "cca", metadata=more, conditions="site", n_components=1)
+        study = analyse(path, "cca", metadata=more, conditions="site", n_components=1)
     assert list(study.data.shown.y) == ["site", "depth"]
     assert study.data.shown.y["depth"].to_dict() == more["depth"].to_dict()
     assert "Dorea" in str(study.summary())

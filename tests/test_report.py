@@ -42,8 +42,9 @@ def test_the_report_opens_with_the_finding(written):
     checks = ordinate.permutation_test(ca, CHORES, n_permutations=99), ordinate.bootstrap(ca, CHORES, n_resamples=19)
     text = words(written(ca, title="Chores", sections=[part for check in checks for part in check.sections()]))
     parts = [
-        "Chores Correspondence analysis. 13 rows by 4 columns",
+        "Chores The pattern The strongest pattern (49% of the variation) sets",
         "The map shows 88.6% of the inertia. Dimensions 1 to 3 stand out from chance (p = 0.01).",
+        "Correspondence analysis. 13 rows by 4 columns",
         "this map can be searched",
         "Dimension 1 (48.7% of inertia). On the left are Laundry, Main_meal and Dinner, with Wife; on the right",
         "Dimension 2 (39.9% of inertia). At the ",

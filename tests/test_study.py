@@ -13,10 +13,11 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
+from studies import analyse
 from test_cli import invoke, refusal, result_of, run
 
 import ordinate
-from ordinate import CA, CCA, MCA, InputError, analyse, datasets
+from ordinate import CA, CCA, MCA, InputError, datasets
 from ordinate.study import writing
 from ordinate.study.plan import ANALYSES, OPTIONS
 
@@ -81,7 +82,7 @@ def test_a_grid_is_tabulated_and_its_pattern_kept_in_the_plan():
 def test_the_first_line_says_which_analysis_and_why():
     done = run("analyse", datasets.path("dune"))
     assert done.stderr.startswith("Chose ca, because no number is negative and 67% are zeros")
-    assert done.stdout == f"{analyse(datasets.path('dune')).summary()}\n"
+    assert done.stdout == f"{ordinate.analyse(datasets.path('dune')).summary()}\n"
     assert "because" not in run("ca", datasets.path("dune")).output.splitlines()[0]
 
 
@@ -169,7 +170,7 @@ def test_sources_that_are_no_plain_table():
 def test_python_is_warned_once_and_in_the_keywords_of_analyse():
     table = datasets.load("hair_eye")
     with pytest.warns(ordinate.OrdinateWarning) as caught:
-        study = analyse(pd.concat([table, table.sum().to_frame("Total").T]), "ca", resamples=19)
+        study = ordinate.analyse(pd.concat([table, table.sum().to_frame("Total").T]), "ca", resamples=19)
     [warning] = caught
     assert (warning.filename, 'margins="keep"' in str(warning.message)) == (__file__, True)
     assert [notice.kind for notice in study.notices][:2] == ["read", "totals"]

@@ -5,12 +5,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import pdist, squareform
+from studies import analyse
 from test_cli import result_of
 from test_doubts import doubts_of
 from test_reading_omics import COUNTS, biom_hdf5, qza
 
 import ordinate
-from ordinate import DbRDA, InputError, PCoA, analyse
+from ordinate import DbRDA, InputError, PCoA
 from ordinate.ordination.compared import Compared
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")

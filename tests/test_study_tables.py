@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from studies import analyse
 
-from ordinate import CA, CCA, MFA, PCA, InputError, analyse, datasets, project, read_table
+from ordinate import CA, CCA, MFA, PCA, InputError, datasets, project, read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
 RANDOM = np.random.default_rng(0)

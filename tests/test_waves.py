@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
+from studies import analyse
 
 import ordinate
 from ordinate import InputError
@@ -112,23 +113,21 @@ def stories(study):
     ],
 )
 def test_a_grid_follows_the_formula_under_each_design(design):
-    study = ordinate.analyse(TRACKER, **GRID, **design)
+    study = analyse(TRACKER, **GRID, **design)
     assert_follows_textbook(study, TRACKER, brand_parts(study, TRACKER), **design)
     assert study.moves.query("p < 0.05")[["point", "from", "to"]].to_numpy().tolist() == [["Calla", "spring", "autumn"]]
-    assert_allclose(
-        study.model.eigenvalues_, ordinate.analyse(TRACKER, **GRID | {"by": None}, **design).model.eigenvalues_
-    )
+    assert_allclose(study.model.eigenvalues_, analyse(TRACKER, **GRID | {"by": None}, **design).model.eigenvalues_)
 
 
 @pytest.mark.parametrize(("options", "axes"), [({"n_components": 1}, [0]), ({"dims": (3, 1)}, [2, 0])])
 def test_moves_are_on_the_axes_of_the_map(options, axes):
-    study = ordinate.analyse(TRACKER, **GRID, **options)
+    study = analyse(TRACKER, **GRID, **options)
     assert_follows_textbook(study, TRACKER, brand_parts(study, TRACKER), axes)
     assert len(study.maps()["map"].curves_of("move")) == (study.moves["p"] <= 0.05).sum() > 0
 
 
 def test_supplementary_rows_are_followed_and_supplementary_columns_do_not_move_them():
-    study = ordinate.analyse(TRACKER, **GRID, supplementary_rows="Dune", supplementary="green")
+    study = analyse(TRACKER, **GRID, supplementary_rows="Dune", supplementary="green")
     table = TRACKER.drop(columns=TRACKER.filter(like="green").columns)
     assert_follows_textbook(study, table, brand_parts(study, table))
 
@@ -137,9 +136,7 @@ def test_supplementary_rows_are_followed_and_supplementary_columns_do_not_move_t
 def test_everyone_segments_and_categories_follow_the_formula(analysis):
     table = PEOPLE.assign(**(PEOPLE[[*"abcd"]].clip(-1, 1).round() if analysis == "mca" else {}))
     groups = {"group": {"x": ["a", "b"], "y": ["c", "d"], "z": ["age"]}, "supplementary_groups": "z"}
-    study = ordinate.analyse(
-        table, analysis, by="wave", segments=2, **groups if analysis == "mfa" else {"supplementary": "age"}
-    )
+    study = analyse(table, analysis, by="wave", segments=2, **groups if analysis == "mfa" else {"supplementary": "age"})
     scores = study.model.transform(table)
     segments = study.segments.nearest(scores)
     members = np.array([segments > 0, segments == 1, segments == 2, table["age"] == "old", table["age"] == "young"])
@@ -158,8 +155,8 @@ def test_counts_are_repeated_records(design):
     repeated = TRACKER.loc[TRACKER.index.repeat(TRACKER["n"])].reset_index(drop=True)
     for table in (GRID, {"rows": "area", "columns": "Q_Calla_cheap", "by": "wave"}):
         counted, plain = (
-            ordinate.analyse(TRACKER, counts="n", **table, **design),
-            ordinate.analyse(repeated, **table, **design),
+            analyse(TRACKER, counts="n", **table, **design),
+            analyse(repeated, **table, **design),
         )
         pd.testing.assert_frame_equal(counted.moves, plain.moves)
         pd.testing.assert_frame_equal(counted.places, plain.places)
@@ -168,18 +165,16 @@ def test_counts_are_repeated_records(design):
 def test_frequency_weights_are_repeated_rows():
     table = PEOPLE.assign(n=np.arange(len(PEOPLE)) % 3)
     repeated = table.loc[table.index.repeat(table["n"])].drop(columns="n").reset_index(drop=True)
-    counted = ordinate.analyse(table, "pca", by="wave", supplementary="age", weight="n", weight_type="frequency")
-    pd.testing.assert_frame_equal(
-        counted.moves, ordinate.analyse(repeated, "pca", by="wave", supplementary="age").moves
-    )
+    counted = analyse(table, "pca", by="wave", supplementary="age", weight="n", weight_type="frequency")
+    pd.testing.assert_frame_equal(counted.moves, analyse(repeated, "pca", by="wave", supplementary="age").moves)
 
 
 def test_amounts_are_followed_but_tested_only_by_cluster():
     options = {"rows": "area", "columns": "Q_Calla_cheap", "counts": "w", "by": "wave"}
-    study = ordinate.analyse(TRACKER, **options)
+    study = analyse(TRACKER, **options)
     assert study.moves["p"].isna().all()
     assert "holds amounts" in stories(study)[0]
-    clustered = ordinate.analyse(TRACKER, **options, cluster="home")
+    clustered = analyse(TRACKER, **options, cluster="home")
     assert clustered.moves["p"].notna().all()
     assert_allclose(clustered.moves["distance"], study.moves["distance"])
 
@@ -189,7 +184,7 @@ def test_batches_give_what_the_whole_gives(tmp_path, monkeypatch):
     design = {"by": "wave", "weight": "w", "cluster": "home", "strata": "area"}
     crossed = {"rows": "n", "columns": "Q_Calla_*"}
     plans = [GRID, crossed, {"analysis": "mca", "use": "Q_Calla_*", "supplementary": "n"}]
-    wholes = [ordinate.analyse(path, **plan | design) for plan in plans]
+    wholes = [analyse(path, **plan | design) for plan in plans]
     read = ordinate.reading.file_table.FileTable.frames
 
     def in_pieces(table, *args, **options):
@@ -202,13 +197,13 @@ def test_batches_give_what_the_whole_gives(tmp_path, monkeypatch):
     monkeypatch.setattr(record_cells, "_HELD_CELLS", 0)
     monkeypatch.setattr(records, "BATCH_CELLS", 1)
     for plan, whole in zip(plans, wholes, strict=True):
-        pieces = ordinate.analyse(path, **plan | design)
+        pieces = analyse(path, **plan | design)
         pd.testing.assert_frame_equal(pieces.moves, whole.moves)
         assert stories(pieces) == stories(whole)
 
 
 def test_the_sentence_of_a_grid_is_true_of_its_ticks():
-    verdict, story = stories(ordinate.analyse(TRACKER, **GRID))
+    verdict, story = stories(analyse(TRACKER, **GRID))
     ticks = TRACKER.filter(like="Q_Calla_").set_axis(TRAITS, axis=1).groupby(TRACKER["wave"]).sum()
     shares = ticks.div(ticks.sum(axis=1), axis=0)
     modern, cheap = (
@@ -225,14 +220,14 @@ def test_a_trait_that_fewer_tick_is_not_what_a_brand_moved_towards():
     table, is_later = TRACKER.copy(), TRACKER["wave"] != "spring"
     table.loc[is_later, ["Q_Arno_cheap", "Q_Arno_safe", "Q_Arno_fast", "Q_Arno_green"]] = 0
     table["Q_Arno_modern"] = 1 * (np.arange(len(table)) % 10 < np.where(is_later, 3, 4))
-    [story] = [text for text in stories(ordinate.analyse(table, **GRID)) if text.startswith("'Arno'")]
+    [story] = [text for text in stories(analyse(table, **GRID)) if text.startswith("'Arno'")]
     assert "away from 'cheap'" in story
     assert "towards" not in story
 
 
 def test_the_means_in_a_sentence_are_of_given_answers():
     table = PEOPLE.assign(**{name: PEOPLE[name].mask(PEOPLE.index % 7 == at) for at, name in enumerate("abcd")})
-    story = stories(ordinate.analyse(table, "pca", by="wave", supplementary="age"))[1]
+    story = stories(analyse(table, "pca", by="wave", supplementary="age"))[1]
     means = table.query("age == 'young'").groupby("wave")[[*"abcd"]].mean()
     named = re.findall(r"higher '(\w)' \(mean (\S+) to (\S+)\)", story)
     assert story.startswith("'age: young' moved from '2023' to '2024'")
@@ -244,11 +239,11 @@ def test_the_means_in_a_sentence_are_of_given_answers():
 def test_an_absent_point_and_few_clusters_get_no_test():
     table = TRACKER.copy()
     table.loc[table["wave"] == "winter", table.filter(like="Dune").columns] = 0
-    study = ordinate.analyse(table, **GRID)
+    study = analyse(table, **GRID)
     assert study.moves[["distance", "p"]].isna().sum().tolist() == [1, 1]
     assert np.isnan(study.moves["p"].iloc[-1])
     assert len(study.maps()["map"].curves_of("step")) == 6
-    few = ordinate.analyse(TRACKER.assign(town=TRACKER["home"] % 4), **GRID, cluster="town")
+    few = analyse(TRACKER.assign(town=TRACKER["home"] % 4), **GRID, cluster="town")
     assert few.moves["p"].isna().all()
     assert stories(few)[0].startswith("No move could be tested")
 
@@ -257,9 +252,9 @@ def test_a_question_that_a_wave_lacks_is_pointed_out():
     grid, people = TRACKER.copy(), PEOPLE.assign(d=PEOPLE["d"].mask(PEOPLE["wave"] == 2024))
     grid.loc[grid["wave"] == "spring", grid.filter(like="green").columns] = 0
     studies = [
-        ordinate.analyse(grid, **GRID),
-        ordinate.analyse(people, "pca", by="wave"),
-        ordinate.analyse(TRACKER, **GRID),
+        analyse(grid, **GRID),
+        analyse(people, "pca", by="wave"),
+        analyse(TRACKER, **GRID),
     ]
     said = [
         [str(notice).split(",")[0] for notice in study.notices if notice.kind == "not_in_wave"] for study in studies
@@ -270,7 +265,7 @@ def test_a_question_that_a_wave_lacks_is_pointed_out():
 def test_answers_that_never_vary_are_tested_sensibly():
     lines = [(1, "a", "x"), (2, "a", "y"), (1, "b", "z"), (2, "b", "z"), (1, "c", "x"), (2, "c", "x")]
     table = pd.DataFrame(lines, columns=["wave", "brand", "why"]).assign(n=40)
-    p = ordinate.analyse(table, rows="brand", columns="why", counts="n", by="wave").moves["p"]
+    p = analyse(table, rows="brand", columns="why", counts="n", by="wave").moves["p"]
     assert p[0] < 1e-6
     assert list(p[1:]) == [1, 1]
 
@@ -278,16 +273,16 @@ def test_answers_that_never_vary_are_tested_sensibly():
 def test_rows_with_no_wave_shape_the_axes_and_a_lone_row_is_no_wave():
     table = TRACKER.assign(wave=TRACKER["wave"].mask(TRACKER.index % 50 == 9))
     table.loc[300, "wave"] = "Ann Smith"
-    study = ordinate.analyse(table, **GRID)
+    study = analyse(table, **GRID)
     assert study.waves["base"].to_dict() == table["wave"].value_counts()[WAVES].to_dict()
     assert {"no_wave", "lone_wave"} <= {notice.kind for notice in study.notices}
-    assert_allclose(study.model.eigenvalues_, ordinate.analyse(TRACKER, **GRID).model.eigenvalues_)
+    assert_allclose(study.model.eigenvalues_, analyse(TRACKER, **GRID).model.eigenvalues_)
 
 
 def test_the_place_of_a_handful_is_kept_back():
     table = PEOPLE.assign(age=PEOPLE["age"].mask(PEOPLE.index.isin([*range(20), 400, 401]), "child"))
     for row_labels in (False, True):
-        study = ordinate.analyse(table, "pca", by="wave", supplementary="age", row_labels=row_labels)
+        study = analyse(table, "pca", by="wave", supplementary="age", row_labels=row_labels)
         places, moves = (found.set_index("point").loc["age: child"] for found in (study.places, study.moves))
         assert list(places["base"]) == [20, 2]
         assert list(places["dim1"].notna()) == [True, row_labels]
@@ -296,7 +291,7 @@ def test_the_place_of_a_handful_is_kept_back():
 
 
 def test_a_tracker_with_no_place_to_show_still_has_its_map():
-    study = ordinate.analyse(PEOPLE.iloc[297:303], "pca", by="wave")
+    study = analyse(PEOPLE.iloc[297:303], "pca", by="wave")
     assert study.places["dim1"].isna().all()
     assert [layer["name"] for layer in interactive_map(study.maps()["map"])["layers"]] == ["Variables"]
 
@@ -323,10 +318,10 @@ def test_waves_are_in_the_order_of_time_where_their_names_tell_it(names, expecte
 
 def test_a_declared_order_and_dates_are_followed():
     declared = TRACKER.astype({"wave": pd.CategoricalDtype(WAVES[::-1], ordered=True)})
-    assert list(ordinate.analyse(declared, **GRID).waves.index) == WAVES[::-1]
+    assert list(analyse(declared, **GRID).waves.index) == WAVES[::-1]
     days = ["2024-09-01", "2024-06-01", "2024-03-01"]
     dated = TRACKER.assign(wave=pd.to_datetime(TRACKER["wave"].map(dict(zip(WAVES, days, strict=True)))))
-    assert list(ordinate.analyse(dated, **GRID).waves.index) == days[::-1]
+    assert list(analyse(dated, **GRID).waves.index) == days[::-1]
 
 
 @pytest.mark.parametrize(
@@ -343,11 +338,11 @@ def test_a_declared_order_and_dates_are_followed():
 )
 def test_what_is_no_tracker_is_refused(table, options, fault):
     with pytest.raises(InputError, match=fault):
-        ordinate.analyse(table, **options)
+        analyse(table, **options)
 
 
 def test_trails_follow_the_scaling_and_are_firm_only_on_the_tested_axes():
-    study = ordinate.analyse(TRACKER, **GRID, n_components=3)
+    study = analyse(TRACKER, **GRID, n_components=3)
     calla = study.places.query("point == 'Calla'")[["dim1", "dim2"]][:2]
     [move] = study.maps(scaling="column_principal")["map"].curves_of("move")
     assert_allclose(move.xy, calla / np.sqrt(study.model.eigenvalues_[:2]))
@@ -357,11 +352,11 @@ def test_trails_follow_the_scaling_and_are_firm_only_on_the_tested_axes():
 
 
 def test_every_output_has_the_moves(tmp_path):
-    study = ordinate.analyse(TRACKER, **GRID, out=tmp_path / "results")
+    study = analyse(TRACKER, **GRID, out=tmp_path / "results")
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "results/moves.csv"), study.moves)
     pd.testing.assert_frame_equal(pd.DataFrame(json.loads(study.to_json())["moves"]), study.moves)
     assert "moved from &#39;spring&#39; to &#39;autumn&#39;" in (tmp_path / "results/report.html").read_text("utf-8")
-    pd.testing.assert_frame_equal(ordinate.analyse(TRACKER, plan=tmp_path / "results").moves, study.moves)
+    pd.testing.assert_frame_equal(analyse(TRACKER, plan=tmp_path / "results").moves, study.moves)
     study.write(tmp_path / "results.xlsx")
     book = openpyxl.load_workbook(tmp_path / "results.xlsx")
     assert next(book["moves"].values) == ("point", "from", "to", "distance", "p")

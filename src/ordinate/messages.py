@@ -107,7 +107,11 @@ class Option(Fact):
     def worded(self, audience: Audience) -> str:
         if audience.types != "flags":
             name = self.name if audience.types == "parameters" else STUDY_NAMES.get(self.name, self.name)
-            shown = self.value if isinstance(self.value, bool) else f'"{printable(self.value)}"'
+            shown = (
+                self.value
+                if isinstance(self.value, bool) or str(self.value).isdecimal()
+                else f'"{printable(self.value)}"'
+            )
             return name if self.value is None else f"{name}={shown}"
         if not isinstance(self.value, str):
             return self.flag

@@ -106,6 +106,11 @@ def _analyse(files: tuple[str, ...], json: bool = False, **options: Any) -> None
     print(study.to_json() if json else study.summary(FLAGS))
 
 
+def _named_analysis(**options: Any) -> None:
+    """A named command resamples only if it is asked to, by an option or by a plan."""
+    _analyse(**options if "plan" in options else {"resamples": 0, **options})
+
+
 def _inspect(files: tuple[str, ...], json: bool = False, **options: Any) -> None:
     inspection = ordinate.inspect(files, **options)
     print(inspection.to_json() if json else inspection.summary(FLAGS))
@@ -150,7 +155,7 @@ _command(
 )
 for _name, _analysis in ANALYSES.items():
     _flags, _usual = _study_flags(["out", "plan", "json"], _analysis), [*_analysis.usual, *_MOST_NEED]
-    _command(_name, partial(_analyse, analysis=_name), _analysis.summary, _analysis.examples, _usual, _flags)
+    _command(_name, partial(_named_analysis, analysis=_name), _analysis.summary, _analysis.examples, _usual, _flags)
 _command(
     "project",
     _project,

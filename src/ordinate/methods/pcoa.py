@@ -86,7 +86,7 @@ class PCoA(DistanceMethod):
         raise InputError.of(
             "PCoA's axes have no test, since any distances have a best map. Test what explains the rows with {}, or "
             "outside variables on this map with {}.",
-            Phrase("DbRDA", Option("analysis", "dbrda")),
+            Phrase("DbRDA", Option("constraints")),
             Phrase("ordinate.associate", Option("outside")),
         )
 

@@ -48,6 +48,7 @@ class Columns:
         self.codes = [own if has_terms or own in (*self.outside, self.colour) else name for name, own in pairs]
         if both := [name for name in self.codes if name in self.scan.numeric]:
             raise InputError.of("{} cannot be both {option:numeric} and {option:categorical}.", listed(both))
+        self.are_pooled = False  # A cross-tabulation kept only its sums, and not the respondents that a test needs.
         self.terms: list[str] = []  # The conditions and the constraints.
         self.analysed: list[str] = []
         self.index: str | None = None

@@ -27,6 +27,8 @@ from ordinate.study.plan import CROSSING, Plan
 from ordinate.study.record_cells import RecordCells
 from ordinate.study.tastings import tick_boxes
 
+_TESTED_CELLS = 5_000_000
+"""Unless a test is asked for, the records of a larger table are not held for one."""
 Part = TypeVar("Part")
 Sides: TypeAlias = tuple[list[object], list[object]]
 
@@ -88,9 +90,12 @@ def crossed(columns: Columns) -> tuple[Crosstab | pd.DataFrame, Sides]:
         refuse_negative(scan, name, table.decimal)
     whole = partial(tabulate, sample_weight=weight, counts=counts, **design)
     columns.cells = RecordCells(table, whole, amounts) if waves else None
+    needs_respondents = bool(weight or design or len(answers) > 2)
+    is_tested = scan.rows * len(answers) <= _TESTED_CELLS if plan.resamples is None else plan.resamples
+    columns.are_pooled = needs_respondents and not is_tested
     if columns.cells and columns.cells.is_small and len(answers) > 2:
         _, result = columns.cells.whole
-    elif plan.resamples and (weight or design or len(answers) > 2):
+    elif needs_respondents and is_tested:
         result = whole(table.frame())
     elif len(answers) > 2:
         result = _added(_by_chunk(table, partial(_if_any, whole), plan.scheduler))

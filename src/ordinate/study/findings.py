@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from ordinate.messages import KEYWORDS, Audience, Notice, Words, worded
+from ordinate.messages import KEYWORDS, Audience, Message, Notice, Words, worded
 from ordinate.methods.distance_method import DistanceMethod
 from ordinate.methods.method import Method
 from ordinate.methods.segments import Segments
@@ -57,10 +57,12 @@ class Findings:
     """The options whose values may name an individual."""
     tracker: Tracker | None = None
     spread: Spread | None = None
+    untested: Words = ""
+    """Why the usual tests were not run, though the plan did not turn them off."""
 
     @property
     def test(self) -> PermutationTest | None:
-        """The permutation test of the axes, or None without `resamples`."""
+        """The permutation test of the axes, or None if there was none."""
         return self.tests.get("axis")
 
     @property
@@ -114,7 +116,8 @@ class Findings:
         """What was found beyond the model's own summary."""
         tests, others = list(self.tests.values()), [self.outside, self.segments, self.tracker]
         findings = [*tests, self.spread, *others] if self.model.has_constraints else [*others, *tests, self.regions]
-        return [*self.verdict, *(section for finding in findings if finding for section in finding.sections())]
+        found = [*self.verdict, *(section for finding in findings if finding for section in finding.sections())]
+        return [*found, Section("Not tested", (self.untested,), is_verdict=True)] if self.untested else found
 
     def headline(self, audience: Audience = KEYWORDS) -> list[Section]:
         """The finding in a few plain sentences, as the report and the slides open with it."""
@@ -126,7 +129,13 @@ class Findings:
 
     def summary(self, audience: Audience = KEYWORDS) -> Summary:
         """What the command prints: the analysis, its axes and what makes them, and the verdicts."""
-        summary = self.model.summary().extended(*self.sections()).worded(self.shared(audience))
+        sections = self.sections()
+        if self.model.has_constraints and not (self.tests or self.untested):
+            hint = Message.of(
+                "Only a test shows whether the constraints explain more than chance: add {option:resamples=999}."
+            )
+            sections.append(Section("Not tested", (hint,)))
+        summary = self.model.summary().extended(*sections).worded(self.shared(audience))
         reason = f" ({self.plan.analysis}), because {worded(self.reason, audience)}" if self.reason else ""
         return replace(summary, title=summary.title + reason)
 

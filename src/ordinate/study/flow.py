@@ -21,7 +21,7 @@ from ordinate.study.records import Data
 from ordinate.study.refusals import fit_without_refusals
 from ordinate.study.result import Study
 from ordinate.study.settling import Settling
-from ordinate.study.verdict import add_verdict
+from ordinate.study.verdict import USUAL_RESAMPLES, add_verdict
 from ordinate.study.waves import require_waves, tracker_of
 from ordinate.study.writing import check_size, destination
 
@@ -41,7 +41,8 @@ def analyse(
         An earlier study's `plan`, or its `plan.toml`.
     **options
         The command's flags with underscores, such as `weight="w"`, `use="q1:q9"` or `out="results"`. A list stands for
-        a repeated flag, and None for one that is not given. They override the plan.
+        a repeated flag, and None for one that is not given. They override the plan. The axes are tested and regions
+        drawn, unless that would take long or `resamples` is 0.
 
     Raises
     ------
@@ -51,7 +52,7 @@ def analyse(
     Examples
     --------
     >>> import ordinate
-    >>> study = ordinate.analyse(ordinate.datasets.path("housetasks"), resamples=99)
+    >>> study = ordinate.analyse(ordinate.datasets.path("housetasks"))
     >>> study.plan.analysis, study.test.n_significant
     ('ca', 2)
     """
@@ -112,7 +113,7 @@ def _assessed(ready: Prepared, notices: list[Notice], files: list[Path], name: s
         study.verdict = model.verdict(data.shown.X, data.shown.y, data.shown.weights, data.shown.clusters)
     if plan.outside and model.n_components_:
         rows = data.everything
-        found = associate(model, rows.X, rows.outside, plan.resamples or 999, y=rows.y, **rows.sampling)
+        found = associate(model, rows.X, rows.outside, plan.resamples or USUAL_RESAMPLES, y=rows.y, **rows.sampling)
         study.outside = found.shared(study.sees_names)
     if plan.segments or plan.segment_names:
         study.segments = _segments(model, data, plan)

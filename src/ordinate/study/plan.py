@@ -141,7 +141,9 @@ class Plan:
     max_iter: int | None = option(whole(1), DAPCA, "How often they are found at most (5).")
     tca: float | None = option(NUMBER, DAPCA, "The attraction between the two domains' means, in place of neighbours.")
 
-    resamples: int = option(whole(19, 0), TESTS, "Test the axes and points with N resamples; 999 is usual.", default=0)
+    resamples: int | None = option(
+        whole(19, 0), TESTS, "Test with N resamples. `analyse` takes 999 unless that is slow."
+    )
     cluster: str | None = option(COLUMN, TESTS, "The groups of rows that were sampled together, such as households.")
     strata: str | None = option(COLUMN, TESTS, "The groups within which rows were sampled.")
     units: str = option(one_of("auto", "counts", "rows"), TESTS, "What was sampled independently.", default="auto")

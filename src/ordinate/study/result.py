@@ -26,7 +26,7 @@ class Study(Findings):
         Every option as it was settled. Pass it to `analyse` to repeat the study on another file.
     model : a fitted estimator
     tests : dict
-        With `resamples`, the permutation tests by what they test: "axis" and, for constraints, "model", "term" and
+        The permutation tests by what they test: "axis" and, for constraints, "model", "term" and
         "margin".
     regions, outside, segments : optional
         The results of `bootstrap`, `associate` and `Segments`, where the plan asks for them.

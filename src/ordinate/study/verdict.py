@@ -1,24 +1,68 @@
 """The tests and regions of a study."""
 
+from dataclasses import replace
 from typing import Any
 
-from ordinate.messages import Notice, warn
+from ordinate.doubts import AmbiguousInputError
+from ordinate.messages import InputError, Message, Notice, Option, Words, warn
 from ordinate.methods.dbrda import DbRDA
+from ordinate.methods.dca import DCA
 from ordinate.methods.pcoa import PCoA
+from ordinate.resample.cost import expected_seconds
 from ordinate.resample.trust import bootstrap, permutation_test
 from ordinate.study.findings import Findings
 from ordinate.study.preparing import Prepared
 from ordinate.study.spread import spread_of
 
+USUAL_RESAMPLES = 999
+_MOST_SECONDS = 10
+
 
 def add_verdict(study: Findings, ready: Prepared) -> None:
+    """Run the tests that the plan asks for. If it does not say, run the usual ones, or else say why not."""
     plan = ready.plan
-    if plan.resamples and isinstance(ready.model, PCoA):
-        if not plan.outside:
-            template = "PCoA's axes have no test. To test what explains the rows, name it in {option:constraints}."
-            warn(Notice.of("no_test", template, warns=True))
-    elif plan.resamples:
+    if plan.resamples is None:
+        study.plan = replace(plan, resamples=0)
+        # NCA's verdict is its held-out accuracy, which every fit has.
+        if ready.model.n_components_ and plan.kind != "nca":
+            study.untested = _why_too_large(ready) or _by_default(study, ready, plan.units)
+    elif plan.resamples and not (isinstance(ready.model, PCoA) and plan.outside):
         _resample(study, ready, plan.resamples, plan.units)
+
+
+def _why_too_large(ready: Prepared) -> Words:
+    """The work is judged from sizes and never from a clock, so that a study gives the same result every time."""
+    remedy = Option("resamples", str(USUAL_RESAMPLES))
+    if not ready.data.is_small or ready.columns.are_pooled:
+        return Message.of(
+            "The axes were not tested, since the table is large. To test them all the same, add {}.", remedy
+        )
+    if isinstance(ready.model, PCoA | DCA):
+        return ""  # They have no test at any size, and say so themselves.
+    rows = ready.data.everything
+    if (seconds := expected_seconds(ready.model, rows.X, rows.y, USUAL_RESAMPLES, _tested(ready))) <= _MOST_SECONDS:
+        return ""
+    time = f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
+    return Message.of("The axes were not tested, since that would take about {}. To test them, add {}.", time, remedy)
+
+
+def _by_default(study: Findings, ready: Prepared, units: str) -> Words:
+    """Run the usual tests, or give the reason why these data have none."""
+    try:
+        _resample(study, ready, USUAL_RESAMPLES, units)
+    except AmbiguousInputError:
+        template = (
+            "The counts come in clumps, as species, reads and words do, so the tests take the rows to be the units. "
+            "If each count is a different person or event, set {option:units=counts}."
+        )
+        warn(Notice.of("clumps", template))
+        return _by_default(study, ready, "rows")
+    except InputError as error:
+        # Tests without regions are what leaving the option out gives again, and what no number would.
+        study.plan = replace(study.plan, resamples=None if study.tests else 0)
+        return Message.of("{} {}", "There are no regions." if study.tests else "There is no test.", error.message)
+    study.plan = replace(study.plan, resamples=USUAL_RESAMPLES, units=units)
+    return ""
 
 
 def _resample(study: Findings, ready: Prepared, count: int, units: str) -> None:

@@ -257,3 +257,10 @@ def test_a_study_does_not_name_a_class_of_one_row(tmp_path):
     shared = [str(study.summary()), study.to_json(), (tmp_path / "report.html").read_text()]
     assert not any("Mrs Lone" in text for text in shared)
     assert all("a class of one row" in " ".join(text.split()) for text in shared)
+
+
+@pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
+def test_classes_of_a_survey_need_no_geometry():
+    tea = ordinate.datasets.load("tea").iloc[:, :18]
+    study = ordinate.analyse(tea, label="where")
+    assert (study.plan.geometry, study.model.told_apart_) == ("mixed", True)

@@ -82,7 +82,7 @@ def test_a_grid_is_tabulated_and_its_pattern_kept_in_the_plan():
 def test_the_first_line_says_which_analysis_and_why():
     done = run("analyse", datasets.path("dune"))
     assert done.stderr.startswith("Chose ca, because no number is negative and 67% are zeros")
-    assert done.stdout == f"{ordinate.analyse(datasets.path('dune')).summary()}\n"
+    assert done.stdout == f"{ordinate.analyse(datasets.path('dune')).summary(FLAGS)}\n"
     assert "because" not in run("ca", datasets.path("dune")).output.splitlines()[0]
 
 

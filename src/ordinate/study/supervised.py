@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ordinate.data.margins import says_total
+from ordinate.doubts import Decided
 from ordinate.messages import InputError, Message, Notice, Option, listed, quoted, warn
 from ordinate.methods.individuals import IndividualsMethod
 from ordinate.pairs import Generalized, Graph, Laplacian, PairWeights, TargetDifference
@@ -48,6 +49,10 @@ def of_supervised(columns: Columns) -> tuple[IndividualsMethod, Data]:
 def _read(columns: Columns) -> FileTable:
     plan, y = columns.plan, columns.y
     choose(columns)
+    has_answers_only = len(columns.of_type(Type.NUMBERS)) < 2 <= len(columns.of_type(Type.ANSWERS))
+    if plan.kind == "nca" and plan.geometry == "standardized" and has_answers_only:
+        notice = Notice("geometry", "The columns hold answers, so they are compared in the mixed geometry.")
+        raise Decided(notice, {"geometry": "mixed"})
     if plan.geometry == "mixed":
         columns.keep_categories()
     else:

@@ -6,14 +6,16 @@ import numpy as np
 import pandas as pd
 
 from ordinate.data.rows import Rows
-from ordinate.linalg.arrays import Matrix, Vector, ratio
+from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
 from ordinate.messages import Message, Notice, Phrase, Private, Words, counted, named
-from ordinate.ordination.points import axis_name
+from ordinate.ordination.points import Points, axis_name
 from ordinate.ordination.triplet import Axes
 
 _MOST_AXES = 5
 _FEWEST_ROWS = 8
 _SAMPLE = 1_000
+_MOSTLY = 2 / 3
+"""With less of an axis than this, rows are often only the far end of a gradient that the others show too."""
 _WARNING_TIMES = 50
 """Spreads that differ a hundredfold pass this even in a small sample."""
 
@@ -36,7 +38,11 @@ def lone_rows(axes: Axes, deviations: Vector) -> Iterator[Notice]:
 
 
 def lone_points(
-    standard: Matrix, masses: Vector, repeats: Vector | None = None, labels: pd.Index | None = None
+    standard: Matrix,
+    masses: Vector,
+    repeats: Vector | None = None,
+    labels: pd.Index | None = None,
+    fitted: Points | None = None,
 ) -> Iterator[Notice]:
     """The axes of which one or two rows make over half, with under a tenth of the mass. `labels` are to be named."""
     if len(masses) < _FEWEST_ROWS:
@@ -48,14 +54,21 @@ def lone_points(
         top = np.argpartition(-shares, 1)[:2]
         top = top[:1] if shares[top[0]] > 0.5 else top
         if shares[top].sum() > 0.5 and each[top].sum() < 0.1 and shares[top].min() > 0.15:
-            cause = Message.of("{} is mostly {}", axis_name(axis), counted(len(top), "row"))
-            effect = f"with {shares[top].sum():.0%} of it, and says little of the others"
-            if labels is None:
-                where = Phrase("row_points", "the results' rows.csv")
-                yield Notice.of("lone_rows", "{}, {}. See the contributions in {}.", cause, effect, where)
-            else:
-                names = named(labels[top])
-                yield Notice.of("lone_rows", "{}, labelled {}, {}. Try the map without.", cause, names, effect)
+            # A constrained axis is made by the rows' fitted places, however far out their own places lie.
+            made = shares[top].sum() if fitted is None else fitted.standard.to_numpy()[top, axis] ** 2 @ each[top]
+            if made > 0.5:
+                yield _lone_notice(axis, top, shares[top].sum(), min(made, shares[top].sum()) >= _MOSTLY, labels)
+
+
+def _lone_notice(axis: int, rows: Codes, share: float, is_mostly: bool, labels: pd.Index | None) -> Notice:
+    who: Words = counted(len(rows), "row")
+    remedy: Words = Message.of("See the contributions in {}", Phrase("row_points", "the results' rows.csv"))
+    if labels is not None:
+        who, remedy = Message.of("{}, labelled {}", who, named(labels[rows])), "Try the map without"
+    if is_mostly:
+        template = "{} is mostly {}, with {:.0%} of it, and says little of the others. {}."
+        return Notice.of("lone_rows", template, axis_name(axis), who, share, remedy)
+    return Notice.of("lone_rows", "{} gets {:.0%} of its variance from {}. {}.", axis_name(axis), share, who, remedy)
 
 
 def dominant_units(axes: Axes, remedy: Words, may_warn: bool = False) -> Iterator[Notice]:

@@ -15,6 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import ordinate
 from ordinate import CA, FAMD, MCA, SupervisedPCA, datasets
+from ordinate.show.draw.styles import DOUBTED_INK
 
 CHORES, TEA = datasets.load("housetasks"), datasets.load("tea").iloc[:, :20]
 FLOWERS = datasets.load("iris")
@@ -368,3 +369,65 @@ def test_a_rare_point_at_the_edge_tells_where_it_lies(opened, written):
     page.mouse.move(*seen(page, "#map .label").set_index("text").loc["odd", ["x", "y"]])
     assert f"Dimension 1: {model.rows_.coordinates[3, 0]:.3g}" in tooltip(page)[2]
     assert tooltip(page)[-1] == "It lies farther out than it is drawn."
+
+
+def test_plus_zooms_to_the_points_and_not_to_the_empty_middle(opened, written):
+    table = pd.DataFrame([[90, 70, 5, 8], [80, 85, 9, 4], [4, 9, 70, 90], [8, 3, 95, 75]], [*"abcd"], [*"wxyz"])
+    page = opened(written(CA().fit(table)))
+    before = unit(page)
+    for _ in range(6):
+        page.get_by_role("button", name="Zoom in").click()
+        assert labels(page)
+    assert unit(page) == pytest.approx(1.5**6 * before, rel=0.01)
+    page.locator("#map .frame").focus()
+    for key in [*["ArrowUp"] * 40, "+"]:
+        page.keyboard.press(key)
+    assert labels(page)
+
+
+def test_a_pinch_that_starts_on_labels_goes_on_zooming(opened, written):
+    page = opened(written(CA().fit(CHORES)), "phone")
+    left, right = seen(page, "#map .label").set_index("text").loc[["Wife", "Husband"]].itertuples()
+    fingers, units = page.context.new_cdp_session(page), []
+    for step in range(5):
+        points = [{"x": left.x - 6 * step, "y": left.y}, {"x": right.x + 6 * step, "y": right.y}]
+        fingers.send("Input.dispatchTouchEvent", {"type": "touchMove" if step else "touchStart", "touchPoints": points})
+        units.append(unit(page))
+    fingers.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    assert (np.diff(units) > 1).all()
+
+
+def test_a_table_sorts_on_what_its_cells_round_away(opened, written):
+    table = pd.DataFrame(np.random.default_rng(0).poisson(30, (40, 4)) + 1_000).rename(lambda row: f"r{row}")
+    ca = CA().fit(table)
+    section = opened(written(ca)).locator("section", has_text="mass %")
+    masses = ca.rows_.masses.round(12)
+    for ascending in (False, True):
+        section.first.get_by_text("mass %").click()
+        assert len(set(section.first.locator("td:nth-child(2)").all_text_contents())) == 1
+        order = section.first.locator("tbody th").all_text_contents()
+        assert list(masses[order]) == list(masses.sort_values(ascending=ascending))
+
+
+def test_the_text_follows_the_axes(opened, written):
+    ca = CA(3).fit(CHORES)
+    page = opened(written(ca))
+    page.locator("#map select").select_option("2 and 3")
+    assert f"shows {100 * ca.explained_variance_ratio_[1:].sum():.1f}% of" in page.inner_text(".trust")
+    across, up, other = page.locator("#axes p").all_inner_texts()
+    assert re.match(r"Dimension 2 .*On the left .*on the right", across)
+    assert re.match(r"Dimension 3 .*At the bottom .*at the top", up)
+    assert re.match(r"Dimension 1 .*At its negative end .*Laundry", other)
+    assert "Dimension 1" in page.inner_text("#axes .others")
+
+
+def test_a_point_that_is_not_distinct_is_pale_and_says_so(opened, written):
+    table = pd.concat([CHORES, pd.DataFrame([[2, 1, 1, 1]], ["Dusting"], CHORES.columns)])
+    ca = CA().fit(table)
+    page = opened(written(ca, regions=ordinate.bootstrap(ca, table, n_resamples=99)))
+    inks = {}
+    for label, verdict in (("Dusting", "It is not shown to differ"), ("Repairs", "It differs from the average")):
+        page.mouse.move(*pixels(page, ca.rows_.principal.loc[label]))
+        assert tooltip(page)[-1].startswith(verdict)
+        inks[label] = page.locator("#map .label", has_text=label).get_attribute("fill")
+    assert inks["Dusting"] == DOUBTED_INK != inks["Repairs"]

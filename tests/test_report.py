@@ -43,7 +43,7 @@ def test_the_report_opens_with_the_finding(written):
     text = words(written(ca, title="Chores", sections=[part for check in checks for part in check.sections()]))
     parts = [
         "Chores Correspondence analysis. 13 rows by 4 columns",
-        "The map shows 88.6% of the inertia. Dimensions 1 to 3 stand out from chance (p = 0.01).",
+        "The map shows 88.6% of the inertia. Dimensions 1 and 2 stand out from chance (p = 0.01).",
         "this map can be searched",
         "Dimension 1 (48.7% of inertia). On the left are Laundry, Main_meal and Dinner, with Wife; on the right",
         "Dimension 2 (39.9% of inertia). At the ",

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from ordinate.data.categories import MISSING, TICKED, Variable, category_index
+from ordinate.data.codebook import Codebook, Entry
 from ordinate.data.design import Design
 from ordinate.data.frames import Frame, sparse_frame
 from ordinate.data.grids import TickGrid, ticks_in
@@ -23,6 +24,8 @@ from ordinate.linalg.arrays import Codes, Vector
 from ordinate.linalg.tables import part
 from ordinate.messages import DegenerateError, InputError, Notice, listed, quoted
 
+SIDES = "(rows)", "(columns)"
+"""Under these names, a table's codebook says what its rows and its columns are."""
 _DENSE_CELLS = 5_000_000
 
 
@@ -87,6 +90,7 @@ class Crosstab(Labelled):
             raise DegenerateError(f"No record has an answer in both {listed(down)} and {listed(across)}.")
         pairs = np.concatenate(records), np.concatenate(cells)
         self._tabulate(frame, pairs, (row_labels, labels), sample_weight, clusters, strata, counts)
+        self._nouns = "Groups", "Answers"
 
     @classmethod
     def of_grid(
@@ -114,6 +118,7 @@ class Crosstab(Labelled):
         cells = (grid.codes[0] * len(grid.labels[1]) + grid.codes[1])[columns]
         repeats = table._tabulate(frame, (ticking, cells), grid.labels, sample_weight, clusters, strata, counts)
         table.respondents = replace(table.respondents, asked=grid.bases(asked, repeats))
+        table._nouns = grid.nouns
         return table
 
     def pooled(self, other: "Crosstab | None" = None) -> "Crosstab":
@@ -169,8 +174,11 @@ class Crosstab(Labelled):
 
     def as_frame(self) -> Frame:
         frame = as_frame(self.table)
-        worded = self.codebook.only(self.labels[1].levels[0] if isinstance(self.labels[1], pd.MultiIndex) else ())
-        return replace(frame, columns=replace(frame.columns, codebook=worded))
+        stacked = self.labels[1].levels[0] if isinstance(self.labels[1], pd.MultiIndex) else ()
+        worded = self.codebook.only([*stacked, *(labels.name for labels in self.labels if labels.name is not None)])
+        sides = {key: Entry(wording=noun) for key, noun in zip(SIDES, self._nouns, strict=True)}
+        codebook = Codebook({**worded.entries, **sides}, worded.settings)
+        return replace(frame, columns=replace(frame.columns, codebook=codebook))
 
     def __repr__(self) -> str:
         return f"Crosstab of {self.respondents.count:,.0f} respondents\n{self.table!r}"

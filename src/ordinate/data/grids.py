@@ -17,6 +17,12 @@ from ordinate.messages import InputError, Option, Phrase, listed, quoted
 
 _BLANKS = (MISSING, NOT_TICKED, "")
 _NO = re.compile(r"0|n|false|no(t|n|pe)?\b.*|un(checked|ticked|selected)|nein|nee|nej|não|nie|off", re.I | re.S)
+_DESCRIBES = re.compile(
+    r"(?<!\w)(is|has|for|to|me|my|you|good|high|low|easy|value|quality|price|cheap|modern|fun|cool|fresh|premium"
+    r"|\w{3,}(able|ible|ive|ful|less|ous|ish|ed|ing|ly|al|thy|ty|dy))(?!\w)",
+    re.I,
+)
+"""Words and endings that attributes often have, and brands seldom."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,14 @@ class TickGrid:
         rows, others = (pd.factorize(pd.Index([words.get(line, line) for line in side])) for side, words in sides)
         return cls(np.array(list(cells)), (rows[0], others[0]), (rows[1], others[1]))
 
+    @property
+    def nouns(self) -> tuple[str, str]:
+        """What the rows and the columns are. Either side may be the brands, so only the words can tell."""
+        rows, columns = (np.mean([_is_attribute(str(label)) for label in side]) for side in self.labels)
+        if abs(rows - columns) < 0.25:
+            return "Items", "Answers"
+        return ("Brands", "Attributes") if rows < columns else ("Attributes", "Brands")
+
     def ticks(self, frame: Frame) -> tuple[Mask, Mask]:
         """Who ticked each column of the grid, and who was asked, with one row for each such column."""
         read = [ticks_in(frame, at) for at in self.positions.tolist()]
@@ -68,6 +82,12 @@ class TickGrid:
             for codes in self.codes
         )
         return rows, columns
+
+
+def _is_attribute(label: str) -> bool:
+    """A brand is a name, whose words have capitals. An attribute is an adjective or a phrase."""
+    is_phrase = label[:1].isupper() and bool(re.search(r"[ -][a-z]{3}", label))
+    return is_phrase or bool(_DESCRIBES.search(label.replace("_", " ")))
 
 
 def _cells(texts: list[str], pattern: str, first_star: str) -> dict[int, tuple[str, str]]:

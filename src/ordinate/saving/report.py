@@ -10,13 +10,14 @@ import pandas as pd
 from ordinate.data.inputs import as_frame
 from ordinate.data.parameters import as_list
 from ordinate.data.partitions import gathered
-from ordinate.messages import Audience, InputError, Words, quoted, worded
+from ordinate.messages import Audience, InputError, Words, printable, quoted, worded
 from ordinate.methods.method import Method
 from ordinate.resample.outside import OutsideFit
 from ordinate.saving.model_file import segments_and_model
 from ordinate.saving.replacing import replacing
 from ordinate.show.checks import trust
 from ordinate.show.description import Overlay
+from ordinate.show.draw.interactive import offered_dims
 from ordinate.show.draw.page import page
 from ordinate.show.draw.static import map_images
 from ordinate.show.draw.tree import tree_image
@@ -24,7 +25,7 @@ from ordinate.show.findings import reading_guide, readings
 from ordinate.show.maps import Map
 from ordinate.show.pictures import scree_of
 from ordinate.show.regions import Bootstrap
-from ordinate.show.report_tables import full_tables, terms
+from ordinate.show.report_tables import full_tables, terms, with_side_named
 from ordinate.show.result_maps import maps_of
 from ordinate.show.sections import axes_section, with_wording
 from ordinate.show.summary import Section
@@ -98,7 +99,7 @@ def report(
     verdict = [] if any(section.is_verdict for section in extra) else model.verdict(X, y, sample_weight, groups)
     extra += verdict
     options = {"dims": dims, "scaling": scaling, "join": join, "regions": regions, "outside": outside, "title": title}
-    maps = maps_of(model, X, y, sample_weight, groups, row_labels, verdict=verdict, **options)
+    maps = maps_of(model, X, y, sample_weight, groups, row_labels, verdict=verdict, checks=extra, **options)
     if segments and X is not None:
         maps["segments"] = segments.map(X, y, dims, row_labels, anonymous=not row_labels)
     images = {name: map_images(picture, "png")["png"] for name, picture in maps.items()}
@@ -128,9 +129,17 @@ def report_page(
     verdicts = [sentence for section in sections if section.is_verdict for sentence in section.sentences]
     tables = with_wording([section for section in sections if not section.is_verdict], ordination)
     subject = [maps[name] for name in ("map", "individuals") if name in maps]
+    by_axes = {"": verdicts}
     if main:
-        verdicts += trust(ordination, description, main.shown_axes, sections)
-        tables += full_tables(ordination, description, [layer for picture in subject for layer in picture.layers])
+        layers = [layer for picture in subject for layer in picture.layers]
+        tables = [*(with_side_named(table, layers) for table in tables), *full_tables(ordination, description, layers)]
+        by_axes = {
+            " and ".join(map(str, dims)): [
+                *verdicts,
+                *trust(ordination, description, [dim - 1 for dim in dims], sections),
+            ]
+            for dims in offered_dims(main)
+        }
     tables = [
         plain_section(section, ordination, readers) for section in (axes_section(ordination, description), *tables)
     ]
@@ -141,9 +150,9 @@ def report_page(
         method=description.title,
         analysed=[worded(sentence, readers) for sentence in description.sentences],
         source=worded(source, readers),
-        trust=[worded(sentence, readers) for sentence in verdicts],
+        trust={axes: printable(" ".join(worded(one, readers) for one in said)) for axes, said in by_axes.items()},
         notices=list(dict.fromkeys(worded(notice, readers) for notice in notices)),
-        readings=readings(main) if main else [],
+        readings=readings(main, sections) if main else [],
         guide=list(reading_guide(subject)) if main else [],
         scree=scree_of(model) if main else None,
         terms=terms(tables, description.whole),

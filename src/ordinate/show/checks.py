@@ -22,19 +22,27 @@ class AxisTests(Section):
     """NaN for an axis that was not tested."""
     level: float
 
-    def conclusions(self) -> Iterator[Words]:
-        p_values = self.p_values
-        if np.isnan(p_values).all():
+    def conclusions(self, drawn: list[int]) -> Iterator[Words]:
+        if np.isnan(self.p_values).all():
             yield from self.sentences  # These say why nothing was tested.
             return
+        is_drawn = np.isin(np.arange(len(self.p_values)), drawn)
+        p_values = np.where(is_drawn, self.p_values, np.nan)
         if (real := p_values <= self.level).any():
             p = f"p {'=' if np.ptp(p_values[real]) == 0 else '≤'} {p_values[real].max():.2g}"
             yield f"{_subject(real, 'stands', 'stand')} out from chance ({p})."
         if (weak := p_values > self.level).any():
             p = f"p {'=' if weak.sum() == 1 else '≥'} {p_values[weak].min():.2g}"
             yield f"{_subject(weak, 'is', 'are')} not shown to be more than chance ({p}), so read little into that."
-        if (untested := ~real & ~weak).any():
+        if (untested := is_drawn & ~real & ~weak).any():
             yield f"{_subject(untested, 'was', 'were')} not tested."
+
+    def caution(self, axis: int) -> str:
+        """Give a sentence for an axis that did not pass, where others were tested."""
+        if axis >= len(self.p_values) or np.isnan(self.p_values).all() or self.p_values[axis] <= self.level:
+            return ""
+        is_tested = np.isfinite(self.p_values[axis])
+        return "This axis is not shown to be more than chance." if is_tested else "This axis was not tested."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -71,7 +79,7 @@ def trust(fit: Ordination, description: Description, drawn: list[int], checks: S
     if not description.axis_titles and np.isfinite(share):
         yield f"The map shows {share:.1f}% of the {description.whole}."
     yield from (sentence for check in checks if isinstance(check, ModelTest) for sentence in check.conclusions())
-    yield from tests.conclusions() if tests else ()
+    yield from tests.conclusions(drawn) if tests else ()
     yield from stability.conclusions(drawn) if stability else _near_tie(fit, drawn)
     if not tests and not any(check.is_verdict for check in checks):
         remedy = Phrase("ordinate.permutation_test", Option("resamples", "999"))

@@ -31,6 +31,7 @@ class Curve:
     layer: int
     group: int
     xy: Matrix
+    is_doubted: bool = False
 
 
 def group_ellipses(plane: Plane) -> Iterator[Curve]:
@@ -84,7 +85,8 @@ def region_outlines(plane: Plane) -> Iterator[Curve]:
     for at, position in points_with_regions(plane):
         if (of_layer := shapes[at]) is not None:
             outline = plane.positions[at][position] + _CIRCLE @ of_layer[position]
-            yield Curve("region", at, int(plane.layers[at].codes[position]), outline)
+            layer = plane.layers[at]
+            yield Curve("region", at, int(layer.codes[position]), outline, layer.doubts(position))
 
 
 def paths(plane: Plane, joined: tuple[tuple[int, Codes], ...]) -> Iterator[Curve]:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import pandas as pd
 
@@ -46,6 +46,8 @@ class Description:
     """The correlations between the rows' coordinates, if the axes have any."""
     column_groups: Mapping[Hashable, Hashable] | None = None
     """The group of each variable, to colour it by."""
+    sides: tuple[str, str] = ("Rows", "Columns")
+    """What the rows and the columns of a table of counts usually are, for this method."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ class Overlay(Protocol):
 
 class Fitted(ABC):
     n_components: int | None
+    has_constraints: ClassVar[bool]
 
     @property
     @abstractmethod

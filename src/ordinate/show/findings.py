@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ordinate.linalg.arrays import Codes
+from ordinate.show.checks import AxisTests
 from ordinate.show.importance import ends
 from ordinate.show.layers import Layer
 from ordinate.show.maps import Map
-from ordinate.show.summary import label_text
+from ordinate.show.summary import Section, label_text
 
 _MOST_AXES = 10
-_PLACES = (("On the left", "on the right"), ("At the bottom", "at the top"))
-_UNDRAWN = ("At its negative end", "at its positive end")
+PLACES = (("On the left", "on the right"), ("At the bottom", "at the top"))
+UNDRAWN = ("At its negative end", "at its positive end")
 _ORDER = {"means": 0, "rows": 1, "individuals": 1, "columns": 1, "variables": 2}
 
 
@@ -24,24 +25,29 @@ class End:
 
 @dataclass(frozen=True)
 class AxisReading:
+    dim: int
+    is_drawn: bool
     title: str
     ends: tuple[End, ...]
+    caution: str
 
 
-def readings(picture: Map) -> list[AxisReading]:
+def readings(picture: Map, checks: Sequence[Section] = ()) -> list[AxisReading]:
     """Describe each axis by the points that the picture has at its ends. The drawn axes come first."""
     others = [axis for axis in range(min(len(picture.axes), _MOST_AXES)) if axis not in picture.shown_axes]
-    places = dict(zip(picture.shown_axes, _PLACES, strict=False)) | dict.fromkeys(others, _UNDRAWN)
+    places = dict(zip(picture.shown_axes, PLACES, strict=False)) | dict.fromkeys(others, UNDRAWN)
+    tests = next((check for check in checks if isinstance(check, AxisTests)), None)
     layers = sorted(picture.layers, key=lambda layer: (layer.is_supplementary, _ORDER[layer.kind]))
     layers = [layer for layer in layers if layer.is_named and not _is_numbered(layer)] or layers
     most, found = 2 if len(layers) > 2 else None, []
     for axis, sides in places.items():
-        named = [(layer, _undoubted(picture, layer, ends(layer, axis))) for layer in layers if layer.is_named]
+        named = [(layer, ends(layer, axis)) for layer in layers if layer.is_named]
         both = (
             End(place, [names for layer, at in named for names in _names(layer, at[side][:most], at[1 - side][:most])])
             for side, place in enumerate(sides)
         )
-        found.append(AxisReading(picture.axes[axis].title, tuple(both)))
+        caution = tests.caution(axis) if tests else ""
+        found.append(AxisReading(axis + 1, axis not in others, picture.axes[axis].title, tuple(both), caution))
     return found
 
 
@@ -62,14 +68,6 @@ def _is_numbered(layer: Layer) -> bool:
     return layer.kind == "rows" and all(str(label).isdecimal() and len(str(label)) < 4 for label in labels[:20])
 
 
-def _undoubted(picture: Map, layer: Layer, sides: Sequence[Codes]) -> Sequence[Codes]:
-    """Drop the supplementary points that the bootstrap's stricter test does not tell from the average."""
-    table = picture.region_table(layer)
-    if table is None or not layer.is_supplementary or "distinct" not in table:
-        return sides
-    return [side[table["distinct"].to_numpy()[side]] for side in sides]
-
-
 def _lead(layer: Layer) -> str:
     if layer.kind == "variables":
         return "higher"
@@ -86,12 +84,14 @@ def reading_guide(maps: Sequence[Map]) -> Iterator[str]:
     )
     if any(layer.points.z_scores is not None for layer in layers):
         yield "Categories lie near each other when the same individuals tend to have both."
-    if kinds & {"rows", "individuals"}:
-        yield f"{'Rows' if 'rows' in kinds else 'Individuals'} that lie near each other are alike."
-    if any(layer.kind == "columns" and layer.points.z_scores is None for layer in layers) and len(kinds) > 1:
+    rows = next((layer for layer in layers if layer.kind in ("rows", "individuals")), None)
+    columns = next((layer for layer in layers if layer.kind == "columns" and layer.points.z_scores is None), None)
+    if rows is not None:
+        yield f"Two {rows.plural} that lie near each other are alike."
+    if rows is not None and columns is not None:
         yield (
-            "A row and a column that lie in the same direction from the centre go together more than is usual, and in "
-            "opposite directions less. Go by that, more than by the distance between the two."
+            f"If {rows.singular} and {columns.singular} lie in the same direction from the centre, they go together "
+            "more than is usual, and in opposite directions less. Go by that, more than by the distance between them."
         )
     if "means" in kinds:
         yield "A name in bold marks the average of its group or category."
@@ -104,8 +104,15 @@ def reading_guide(maps: Sequence[Map]) -> Iterator[str]:
         yield "The arrow of a rating points towards the answer that its label ends with."
     if any(layer.is_supplementary for layer in layers):
         yield "Hollow markers and dashed arrows are supplementary: added afterwards, they did not shape the axes."
-    if maps[0].curves_of("region"):
-        yield (
-            "A confidence region shows how far its point might move in another sample. If it covers the centre, "
-            "the point is not shown to differ from the average."
-        )
+    yield from _verdict_guide(maps[0])
+
+
+def _verdict_guide(picture: Map) -> Iterator[str]:
+    tested = [layer.is_doubted for layer in picture.layers if layer.source and layer.is_doubted is not None]
+    how = "by a test that allows for the number of points, and is not confined to the axes that are drawn"
+    if any(doubted.any() for doubted in tested):
+        yield f"A point with a pale label is not shown to differ from the average, {how}. Read little into it."
+    elif tested:
+        yield f"Every point that was tested differs from the average, {how}."
+    if picture.regions and picture.regions.point_sets:
+        yield "A confidence region shows how far its point might move in another sample. It is no test of the point."

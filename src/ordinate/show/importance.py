@@ -26,6 +26,7 @@ def largest(values: Vector, count: int | None = None) -> Codes:
 def ends(layer: Layer, axis: int) -> tuple[Codes, Codes]:
     """The few points that characterise the negative and the positive end of an axis, the clearest first."""
     strengths, least, most = _strengths(layer, axis)
+    strengths = strengths if layer.is_doubted is None else np.where(layer.is_doubted, 0.0, strengths)
     sides, leeway = [], 1.0 if layer.is_supplementary or layer.has_code_labels or layer.kind == "means" else 0.6
     for sign in (-1, 1):
         # An end with nothing clear is still worth its first name, unless that is negligible.

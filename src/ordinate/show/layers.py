@@ -1,5 +1,6 @@
 """The sets of points on a map, and what colours them."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -75,6 +76,10 @@ class Layer:
     """The arrows of constraints have none: their squared correlations, which overlap, only rank them."""
     has_trail: Mask | None = None
     """The points that a tracker follows on the map."""
+    are_centroids: bool = False
+    """Whether these are the categories of constraints."""
+    is_doubted: Mask | None = None
+    """The points that failed their test, if they had one. They are drawn pale, and no sentence leans on them."""
 
     def __len__(self) -> int:
         return len(self.points)
@@ -97,15 +102,37 @@ class Layer:
         """Whether a point is an average: of a group, or over the waves of its trail."""
         return self.kind == "means" or bool(self.has_trail is not None and self.has_trail[position])
 
+    def doubts(self, position: int) -> bool:
+        return self.is_doubted is not None and bool(self.is_doubted[position])
+
+    @property
+    def verdicts(self) -> tuple[str, str]:
+        """What is said of a point that passed its test, and of one that did not."""
+        if self.are_centroids:
+            return "Its variable passed its test.", "Its variable is not shown to explain anything of its own."
+        return "It differs from the average by more than chance.", "It is not shown to differ from the average."
+
     @property
     def title(self) -> str:
         """The table's own name for its rows or columns, if it has one."""
         own = self.points.labels.name
-        if self.kind not in ("rows", "columns") or not (self.source or self.name == "Rows") or not isinstance(own, str):
+        is_side = self.source or (self.kind == "rows" and not self.is_supplementary)
+        if self.kind not in ("rows", "columns") or not is_side or not isinstance(own, str):
             return self.name
         if not own.strip() or own.startswith("Unnamed: "):  # What pandas calls an empty corner.
             return self.name
         return label_text(self.codebook.title(own)) + (" (supplementary)" if self.is_supplementary else "")
+
+    @property
+    def plural(self) -> str:
+        """What a sentence calls these points."""
+        return self.name.lower() if self.title == self.name else f"points of '{self.title}'"
+
+    @property
+    def singular(self) -> str:
+        """What a sentence calls one of them, with its article."""
+        noun = "species" if self.plural == "species" else re.sub(r"s\b", "", self.plural, count=1)
+        return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
 
     @cached_property
     def coordinates(self) -> Matrix:

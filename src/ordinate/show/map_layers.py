@@ -19,12 +19,13 @@ from ordinate.ordination.result import Ordination
 from ordinate.show.colourings import by_group, by_variable, read_colouring
 from ordinate.show.description import Fitted
 from ordinate.show.layers import FEWEST_TO_FRAME, REST, Groups, Layer, LayerKind
+from ordinate.show.sides import side_names
 
 SCALINGS = {
-    "symmetric": "Symmetric map: rows and columns in principal coordinates.",
-    "row_principal": "Row principal map: rows in principal coordinates, columns in standard coordinates.",
-    "column_principal": "Column principal map: columns in principal coordinates, rows in standard coordinates.",
-    "contribution": "Contribution biplot: rows in principal coordinates; a column lies as far out as it contributes.",
+    "symmetric": "Symmetric map: {rows} and {columns} in principal coordinates.",
+    "row_principal": "Row principal map: {rows} in principal coordinates, {columns} in standard coordinates.",
+    "column_principal": "Column principal map: {columns} in principal coordinates, {rows} in standard coordinates.",
+    "contribution": "Contribution biplot: {rows} in principal coordinates; {column} lies as far out as it contributes.",
 }
 _SHOWN_AS = {"rows": "rows", "individuals": "rows", "means": "rows", "columns": "columns", "variables": "variables"}
 _PARTS = ("rows", "columns", "variables", "supplementary")
@@ -34,9 +35,17 @@ _MANY_ROWS = 500
 def table_layers(model: Fitted, X: Any, y: Any, scaling: str) -> list[Layer]:
     """The rows and columns of a table of counts. X adds its rows, unless it is the fitted table."""
     require_choice("scaling", scaling, SCALINGS)
-    others = _present(model.ordination_, "rows", supplementary_rows="Supplementary rows")
-    others += _present(model.ordination_, "columns", columns="Columns", supplementary_columns="Supplementary columns")
-    return [_scaled(layer, scaling) for layer in (*_table_rows(model, X, y), *others)]
+    fit = model.ordination_
+    rows, columns = side_names(fit, model.description().sides)
+    others = _present(fit, "rows", supplementary_rows=f"Supplementary {rows.lower()}")
+    others += _present(fit, "columns", columns=columns, supplementary_columns=f"Supplementary {columns.lower()}")
+    return [_scaled(layer, scaling) for layer in (*_table_rows(model, X, y, rows), *others)]
+
+
+def scaling_note(scaling: str, layers: list[Layer]) -> str:
+    rows = layers[0].plural if layers[0].kind != "columns" else "individuals"
+    columns = next(layer for layer in layers if layer.kind == "columns")
+    return SCALINGS[scaling].format(rows=rows, columns=columns.plural, column=columns.singular)
 
 
 def _present(ordination: Ordination, kind: LayerKind, **names: str) -> list[Layer]:
@@ -45,8 +54,8 @@ def _present(ordination: Ordination, kind: LayerKind, **names: str) -> list[Laye
     ]
 
 
-def _table_rows(model: Fitted, X: Any, y: Any) -> list[Layer]:
-    [rows], side = _present(model.ordination_, "rows", rows="Rows"), model.ordination_.column_projection
+def _table_rows(model: Fitted, X: Any, y: Any, name: str) -> list[Layer]:
+    [rows], side = _present(model.ordination_, "rows", rows=name), model.ordination_.column_projection
     assert side is not None
     if X is None and y is None:
         return [rows]
@@ -59,7 +68,7 @@ def _table_rows(model: Fitted, X: Any, y: Any) -> list[Layer]:
         fitted = _fitted_rows(rows.points, side, given, labels)
     colouring = None if y is None else read_colouring(y, labels)
     if fitted is None:
-        return [rows, Layer("Other rows", "rows", given.as_supplementary(), colouring)]
+        return [rows, Layer(f"Other {name.lower()}", "rows", given.as_supplementary(), colouring)]
     return [replace(rows, colouring=colouring and colouring.take(fitted))]
 
 
@@ -111,7 +120,8 @@ def _profile_columns(ordination: Ordination) -> Layer:
     """Put the columns at their entries in the axes. In principal coordinates, rare ones would squeeze the rows."""
     columns, entries = ordination.points["columns"].take(ordination.projection.active), ordination.projection.loadings
     stretch = ratio(entries.to_numpy(), columns.coordinates)
-    return Layer("Columns", "columns", columns, stretch=stretch, has_spokes=True, is_magnified=True)
+    name = side_names(ordination, ("Rows", "Columns"))[1]
+    return Layer(name, "columns", columns, stretch=stretch, has_spokes=True, is_magnified=True)
 
 
 def _categories(ordination: Ordination) -> list[Layer]:

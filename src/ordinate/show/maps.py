@@ -92,7 +92,7 @@ class Map(Plane):
         if deviations.max() > _FLAT * deviations.min() and any(layer.kind != "variables" for layer in self.layers):
             times, dim = deviations.max() / deviations.min(), self.dims[deviations.argmin()]
             notes.append(f"The map is flat: the rows vary {times:,.0f} times less along dimension {dim}.")
-        notes += [*self._column_notes(), *self._trail_notes(), self._edge_note()]
+        notes += [*self._doubt_notes(), *self._column_notes(), *self._trail_notes(), self._edge_note()]
         notes += [self._arrows_note(), self.selection.sentence(self.layers, self.labelled, self.shown_axes, True)]
         if self.size_by_mass:
             notes.append("A marker's area grows with its mass.")
@@ -122,12 +122,23 @@ class Map(Plane):
         whole = self.axis_correlations
         return np.eye(2) if whole is None else whole[np.ix_(self.shown_axes, self.shown_axes)]
 
+    def _doubt_notes(self) -> Iterator[str]:
+        tested = [layer for layer in self.layers if layer.is_doubted is not None]
+        pale = [layer for layer in tested if layer.is_doubted is not None and layer.is_doubted.any()]
+        if any(not layer.are_centroids for layer in pale):
+            yield "Points with pale labels are not shown to differ from the average."
+            yield from (
+                f"The {layer.plural} were not tested." for layer in self.layers if layer.source and layer not in tested
+            )
+        if any(layer.are_centroids for layer in pale):
+            yield "Categories with pale labels belong to a variable that is not shown to explain anything of its own."
+
     def _column_notes(self) -> Iterator[str]:
         for layer in [layer for layer in self.layers if layer.is_magnified][:1]:
             if (times := self.magnification(layer)) != 1:
-                yield f"Columns are magnified {times:,.0f} times."
+                yield f"{layer.name} are magnified {times:,.0f} times."
             if not self.draws_all(layer):
-                yield "Only the columns that contribute most are drawn."
+                yield f"Only the {layer.plural} that contribute most are drawn."
 
     def _trail_notes(self) -> Iterator[str]:
         for layer in (layer for layer in self.layers if isinstance(layer, Stops)):

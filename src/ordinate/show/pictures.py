@@ -14,10 +14,10 @@ from ordinate.ordination.result import Ordination
 from ordinate.show.charts import Scree
 from ordinate.show.description import Fitted, Overlay
 from ordinate.show.map_layers import (
-    SCALINGS,
     chosen_layers,
     individual_layers,
     joined_categories,
+    scaling_note,
     table_layers,
     with_codes_noted,
 )
@@ -27,6 +27,7 @@ from ordinate.show.regions import Bootstrap
 from ordinate.show.sections import NOT_COMPUTED, shown_percentages
 from ordinate.show.selection import Selection
 from ordinate.show.summary import Section
+from ordinate.show.verdicts import term_verdicts, why_no_ellipses, with_point_verdicts, with_term_verdicts
 from ordinate.show.wording import report_readers
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ class Pictures(Fitted):
         scaling: str = "symmetric",
         size_by_mass: bool = False,
         join: Any = False,
-        ellipses: bool = True,
+        ellipses: bool | None = None,
         regions: Bootstrap | None = None,
         outside: Overlay | None = None,
         title: str | None = None,
@@ -91,11 +92,12 @@ class Pictures(Fitted):
         size_by_mass : bool, default False
         join : bool or list of labels, default False
             Join the categories of these variables in order; with True, of those that are ordered or coded as numbers.
-        ellipses : bool, default True
-            Whether each group in y gets the ellipse that holds about 95% of it.
+        ellipses : bool, optional
+            Whether each group in y gets the ellipse that holds about 95% of it. By default it does, except on a
+            constrained map, which parts even random groups.
         regions : result of `ordinate.bootstrap`, optional
             Draw confidence regions: of up to 20 labelled points, else of the 8 that contribute most, or of those that
-            `select` or `result.of(labels)` chooses.
+            `select` or `result.of(labels)` chooses. Points that are not `distinct` are drawn pale.
         outside : result of `ordinate.associate`, optional
             Draw these outside variables too.
         title : str, optional
@@ -180,9 +182,14 @@ def map_of(
     outside: Overlay | None = None,
     title: str | None = None,
     verdict: Sequence[Section] = (),
+    checks: Sequence[Section] = (),
+    ellipses: bool | None = None,
     **looks: Any,
 ) -> Map:
-    """Give the map that `plot` and the report draw. An `anonymous` map holds nothing that names an individual."""
+    """Give the map that `plot` and the report draw. An `anonymous` map holds nothing that names an individual.
+
+    `checks` are the sections of the tests that were made, of which those of constraints bear on the map.
+    """
     picture, ordination, description = empty_map(model, dims), model.ordination_, model.description()
     X, y, sample_weight, groups = map(gathered, (X, y, sample_weight, groups))
     remarks = [*description.remarks, *model.warning(X, y, sample_weight, groups, verdict)]
@@ -195,13 +202,20 @@ def map_of(
     else:
         template = "Only CA has a choice of {option:scaling}, and {} is no use here. Leave it out."
         raise InputError.of(template, quoted(scaling))
+    codebook = ordination.projection.encoding.codebook
+    # The rows' own labels are no names of columns, but the name of their side may be one.
+    books = {"columns": codebook, "variables": codebook, "rows": codebook.only([layers[0].points.labels.name])}
+    layers = [replace(one, codebook=books[one.kind]) if one.kind in books else one for one in layers]
     if ordination.projection.encoding.as_profiles and not own:
-        remarks.append(SCALINGS["contribution" if ordination.has_individuals else scaling])
+        remarks.append(scaling_note("contribution" if ordination.has_individuals else scaling, layers))
     if np.isnan(ordination.total) and not description.axis_titles:
         remarks.append(NOT_COMPUTED)
-    codebook = ordination.projection.encoding.codebook
-    layers = [replace(one, codebook=codebook) if one.kind in ("columns", "variables") else one for one in layers]
     layers = chosen_layers(layers if row_labels else list(map(with_codes_noted, layers)), show)
+    if model.has_constraints:
+        passed = term_verdicts(ordination, checks)
+        layers = with_term_verdicts(layers, passed)
+        if ellipses is None and (reason := why_no_ellipses(layers, getattr(y, "name", None), passed)):
+            ellipses, remarks = False, [*remarks, reason]
     if outside is not None:
         if not isinstance(outside, Overlay):
             raise InputError(f"outside must be a result of ordinate.associate, not a {type(outside).__name__}.")
@@ -212,11 +226,12 @@ def map_of(
     return replace(
         picture,
         title=description.title if title is None else title,
-        layers=tuple(layers),
+        layers=tuple(layers if regions is None else with_point_verdicts(layers, regions)),
         remarks=tuple(worded(remark, report_readers(ordination)) for remark in remarks),
         paths=joined_categories(ordination.projection.encoding, layers, join),
         axis_correlations=description.axis_correlations,
         regions=regions,
+        ellipses=ellipses is None or ellipses,
         **looks,
     )
 

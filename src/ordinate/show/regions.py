@@ -41,6 +41,12 @@ class Regions:
     """For each point, the mean square of its moves, axis by axis."""
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PointTests(Section):
+    side: str
+    """The name of the points in the ordination."""
+
+
 def _table(side: str) -> Any:
     return property(lambda result: result.point_sets[side].table if side in result.point_sets else None)
 
@@ -72,6 +78,11 @@ class Bootstrap(Finding):
 
     rows, columns = _table("rows"), _table("columns")
     supplementary_rows, supplementary_columns = _table("supplementary_rows"), _table("supplementary_columns")
+
+    @property
+    def verdicts(self) -> dict[str, pd.Series]:
+        """For each set of points that was tested, whether each is `distinct`."""
+        return {side: found.table["distinct"] for side, found in self.point_sets.items() if "distinct" in found.table}
 
     def of(self, labels: Iterable[Hashable]) -> "Bootstrap":
         """The same result, with regions for these points alone. A variable's name stands for its categories."""
@@ -108,7 +119,8 @@ class Bootstrap(Finding):
         for side, regions in self.point_sets.items():
             heading, weight = f"Which {side.replace('_', ' ')} can be trusted", regions.table["cos2"].to_numpy()
             for section in table_section(heading, regions.table, weight, "are shown best"):
-                sections.append(replace(section, sentences=(_verdict(regions.table), *section.sentences)))
+                sentences = _verdict(regions.table), *section.sentences
+                sections.append(PointTests(heading, sentences, section.table, side=side))
         if self.components is not None:
             for section in table_section(f"Components, with {self.confidence:.0%} intervals", self.components):
                 assert section.table is not None
@@ -120,7 +132,7 @@ class Bootstrap(Finding):
 
 def _verdict(table: pd.DataFrame) -> Words:
     if "distinct" not in table:
-        return "These points were not tested, since no valid null is known for this design. Read their regions."
+        return "These points were not tested, since no valid null is known for this design."
     plain = table.index[~table["distinct"]]
     others = Message.of(" Not shown to differ, so do not read much into: {}.", named(plain, 20)) if len(plain) else ""
     return Message.of("{:,} of {:,} differ from the average profile.{}", len(table) - len(plain), len(table), others)

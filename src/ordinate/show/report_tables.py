@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
 
+from ordinate.linalg.arrays import Mask
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 from ordinate.show.description import Description
 from ordinate.show.layers import Layer
 from ordinate.show.map_layers import active_numbers
+from ordinate.show.regions import PointTests
 from ordinate.show.sections import point_measures, point_ranking, table_section, with_wording
 from ordinate.show.summary import Section, cell_text, label_text
 
@@ -29,7 +31,8 @@ TERMS = {
     "correlation": "How closely a variable follows an axis, from -1 to 1. This is what its arrow shows.",
     "weight": "What a variable is multiplied by to compute an axis. Where variables rise together, an axis may "
     "subtract one from another, so a weight can have the opposite sign to the correlation.",
-    "test value": "How many standard errors a category lies from the centre. Beyond 2 either way is more than chance.",
+    "test value": "How many standard errors a category lies from the average. It ranks categories, and is no "
+    "verdict: among many, or in clustered data, some pass 2 by chance alone.",
     "eta squared": "How much of an axis the categories of a variable account for, from 0 to 1.",
     "r squared": "How much of an axis and a variable is common to both, from 0 to 1.",
     "R squared": "How much of all the variation a constraint explains, from 0 to 1.",
@@ -38,7 +41,7 @@ TERMS = {
     "df": "Degrees of freedom: how many separate things are tested.",
     "F": "What a constraint explains, against what is left unexplained, for each degree of freedom.",
     "base": "How many individuals or counts a point rests on.",
-    "distinct": "Whether a point differs from the average by more than chance.",
+    "distinct": "Whether a point differs from the average by more than chance, allowing for the number of points.",
 }
 
 
@@ -50,15 +53,18 @@ class PrintedTable:
     """The axis over each run of headings, if they have one, and how many it spans."""
     headings: list[str]
     rows: list[tuple[str, ...]]
+    ranks: list[str]
+    """For each column of numbers, the ranks of its unrounded values, by which the page sorts it."""
 
 
 def full_tables(ordination: Ordination, description: Description, layers: Sequence[Layer]) -> list[Section]:
     """What the description gives a heading, and the points on the map that the model does not keep."""
     tables, sections = {**ordination.tables, **ordination.signed_tables}, []
-    titles = {layer.source: layer.title for layer in layers if layer.source and layer.title != layer.name}
+    titles = _side_titles(layers)
+    verdicts = {layer.source: ~layer.is_doubted for layer in layers if layer.is_doubted is not None}
     for name, heading in description.headings.items():
         if name in ordination.points:
-            sections += _of_points(f"{heading}: {titles[name]}" if name in titles else heading, ordination.points[name])
+            sections += _of_points(titles.get(name, heading), ordination.points[name], verdicts.get(name))
         elif name == "components":
             shares = 100 * tables[name] ** 2 / (tables[name] ** 2).sum()
             table = _by_axis({"weight": tables[name], "contribution %": shares})
@@ -71,16 +77,32 @@ def full_tables(ordination: Ordination, description: Description, layers: Sequen
         elif name in tables:
             sections += table_section(heading, tables[name], most=_MOST_ROWS)
     rows = (layer for layer in layers if layer.is_named and layer.kind in ("rows", "individuals"))
-    added = (layer for layer in rows if not layer.source and layer.name not in description.headings.values())
+    listed = {section.heading for section in sections}
+    added = (layer for layer in rows if not layer.source and not layer.are_centroids and layer.title not in listed)
     return [
         *with_wording(sections, ordination),
         *(part for layer in added for part in _of_points(layer.name, layer.points)),
     ]
 
 
-def _of_points(heading: str, points: Points) -> list[Section]:
-    table = _by_axis(point_measures(points))
+def with_side_named(section: Section, layers: Sequence[Layer]) -> Section:
+    """Head the tests of some points with what the legend calls them."""
+    if isinstance(section, PointTests) and (title := _side_titles(layers).get(section.side)):
+        return replace(section, heading=f"Which differ from the average: {title}")
+    return section
+
+
+def _side_titles(layers: Sequence[Layer]) -> dict[str, str]:
+    """What the legend calls each set of the ordination's points, by its name there."""
+    rows = {"rows": layers[0].title} if layers[0].kind == "rows" and not layers[0].are_centroids else {}
+    return rows | {layer.source: layer.title for layer in layers if layer.source}
+
+
+def _of_points(heading: str, points: Points, distinct: Mask | None = None) -> list[Section]:
+    table = _by_axis(point_measures(points, distinct is not None))
     table.insert(0, ("", "mass %"), 100 * points.weights)
+    if distinct is not None:
+        table.insert(0, ("", "distinct"), distinct)
     return _cut(heading, table, *point_ranking(points))
 
 
@@ -110,7 +132,15 @@ def blocks(table: pd.DataFrame | None) -> Iterator[PrintedTable]:
     for part in filter(None, parts):
         axes = [(axis, len(list(alike))) for axis, alike in groupby(axis for axis, _, _ in part)]
         cells = zip(names, *(_cells(heading, values) for _, heading, values in part), strict=True)
-        yield PrintedTable(axes, [heading for _, heading, _ in part], list(cells))
+        ranks = [_ranks(values) for _, _, values in part]
+        yield PrintedTable(axes, [heading for _, heading, _ in part], list(cells), ranks)
+
+
+def _ranks(values: pd.Series) -> str:
+    """List the ranks between commas, with none for a gap. A column of words has no list."""
+    numbers = pd.Series([float(value) if isinstance(value, Real) else np.nan for value in values.tolist()])
+    ranks = ("" if np.isnan(rank) else f"{rank:.0f}" for rank in numbers.rank(method="dense"))
+    return ",".join(ranks) if numbers.notna().any() else ""
 
 
 def _heading(heading: object) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """The summary of any ordination, section by section."""
 
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -21,14 +22,18 @@ _OPPOSED_AXES = 10
 _SHORT = {"position": "dim{}", "contribution %": "ctr{} %", "test value": "test{}", "cos2": "cos2 {}"}
 
 
-def summary_of(ordination: Ordination, description: Description) -> Summary:
+Verdicts = Mapping[str, pd.Series]
+"""For each set of points that the bootstrap tested, whether each is distinct."""
+
+
+def summary_of(ordination: Ordination, description: Description, verdicts: Verdicts | None = None) -> Summary:
     notices = tuple(dict.fromkeys(notice.message for notice in ordination.notices))
     sections = [
         Section("", tuple(description.sentences)),
         *([Section("Notices", notices)] if notices else []),
         axes_section(ordination, description),
-        *oppositions(ordination),
-        *table_sections(ordination, description),
+        *oppositions(ordination, verdicts),
+        *table_sections(ordination, description, verdicts),
     ]
     return Summary(description.title, tuple(sections))
 
@@ -50,24 +55,25 @@ def axes_section(ordination: Ordination, description: Description) -> Section:
     return Section("Axes", tuple(sentences), table if more is None else table.join(more))
 
 
-def oppositions(ordination: Ordination) -> list[Section]:
+def oppositions(ordination: Ordination, verdicts: Verdicts | None = None) -> list[Section]:
     """Name the points that make each of the first axes, on each side. A result with no axes gets no section."""
-    sets = ordination.signed_contributions()
+    sets, codebook = ordination.signed_contributions(), ordination.projection.encoding.codebook
+    doubted = {side: set(map(codebook.title, passed.index[~passed])) for side, passed in (verdicts or {}).items()}
     sentences = [
-        _opposition(f"{axis}, among the {noun}," if len(sets) > 1 else axis, table[axis])
+        _opposition(f"{axis}, among the {noun}," if len(sets) > 1 else axis, table[axis], doubted.get(noun, ()))
         for axis in dims(min(ordination.count, _OPPOSED_AXES))
         for noun, table in sets.items()
     ]
     return [Section("What makes each axis (contributions)", tuple(sentences))] if sentences else []
 
 
-def table_sections(ordination: Ordination, description: Description) -> list[Section]:
+def table_sections(ordination: Ordination, description: Description, verdicts: Verdicts | None = None) -> list[Section]:
     """The points and tables that the description gives a heading."""
     tables, sections = {**ordination.tables, **ordination.signed_tables}, []
     listed = _MOST_ROTATED if ordination.projection.is_rotated else _LISTED_AXES  # Rotated axes count alike.
     for name, heading in description.headings.items() if ordination.count else ():
         if name in ordination.points:
-            sections += _points_section(heading, ordination.points[name])
+            sections += _points_section(heading, ordination.points[name], (verdicts or {}).get(name))
         elif name == "components":
             sections += _components_section(heading, tables[name].iloc[:, :listed])
         elif name in tables:
@@ -92,7 +98,7 @@ def _components_section(heading: str, components: pd.DataFrame) -> list[Section]
     return table_section(heading, table, shares.max(axis=1).to_numpy(), "contribute most")
 
 
-def _opposition(name: str, signed: pd.Series) -> str:
+def _opposition(name: str, signed: pd.Series, doubted: Collection[Hashable]) -> str:
     average = signed.abs().sum() / max(1, np.count_nonzero(signed))
     sides = []
     for side, shares in (("negative", -signed), ("positive", signed)):
@@ -100,7 +106,10 @@ def _opposition(name: str, signed: pd.Series) -> str:
         # The far side of an axis is worth its first name even if that is below the average.
         named = leading[(leading >= average * (1 - 1e-9)) | (np.arange(len(leading)) == 0) & (leading >= 0.01)]
         if len(named):
-            names = ", ".join(f"{label_text(label)} ({_percent(share)})" for label, share in named.items())
+            names = ", ".join(
+                f"{label_text(label)} ({_percent(share)}{', not distinct' * (label in doubted)})"
+                for label, share in named.items()
+            )
             sides.append(f"{names} on the {side} side")
     if len(sides) == 2:
         return f"{name} opposes {sides[0]} to {sides[1]}."
@@ -111,12 +120,15 @@ def _percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.01 else f"{100 * share:.1g}%"
 
 
-def point_measures(points: Points) -> dict[str, pd.DataFrame]:
-    """Give what a table says of each point on each axis, by its heading in a report."""
+def point_measures(points: Points, has_verdicts: bool) -> dict[str, pd.DataFrame]:
+    """Give what a table says of each point on each axis, by its heading in a report.
+
+    Test values allow neither for the number of points nor for clusters, so they give way to the bootstrap's verdicts.
+    """
     measures = {"position": points.principal}
     if not points.is_supplementary:
         measures["contribution %"] = 100 * points.contributions
-    elif points.z_scores is not None:
+    elif points.z_scores is not None and not has_verdicts:
         measures["test value"] = points.test_values
     return measures | {"cos2": points.cos2}
 
@@ -126,10 +138,12 @@ def point_ranking(points: Points) -> tuple[pd.DataFrame, str]:
     return (points.cos2, "are shown best") if points.is_supplementary else (points.contributions, "contribute most")
 
 
-def _points_section(heading: str, points: Points) -> list[Section]:
-    columns, measures = {"mass": points.weights}, point_measures(points)
+def _points_section(heading: str, points: Points, distinct: pd.Series | None) -> list[Section]:
+    columns, measures = {"mass": points.weights}, point_measures(points, distinct is not None)
     for axis, name in enumerate(points.principal.columns[:_LISTED_AXES], start=1):
         columns |= {_SHORT[measure].format(axis): table[name].to_numpy() for measure, table in measures.items()}
+    if distinct is not None:
+        columns["distinct"] = distinct.to_numpy()
     shares, why = point_ranking(points)
     weight = shares.to_numpy()[:, :_LISTED_AXES].sum(axis=1)
     return table_section(heading, pd.DataFrame(columns, points.labels), weight, why)

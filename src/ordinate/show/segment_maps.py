@@ -17,6 +17,7 @@ from ordinate.show.map_layers import with_codes_noted
 from ordinate.show.maps import Map
 from ordinate.show.pictures import empty_map
 from ordinate.show.profile_sections import titles_with_shares
+from ordinate.show.sides import side_names
 
 
 def centres_layout(found: Segmentation, deviations: Vector) -> Layout:
@@ -32,7 +33,8 @@ def segments_map(
     """Map these rows, each in the colour of its nearest centre."""
     fit, centres = model.ordination_, centres_layout(found, model.ordination_.projection.deviations)
     colours = centres.layers[0].colouring
-    layer = Layer("Rows", "rows", rows, colours and colours.take(nearest_centres(rows.coordinates, found.centres)))
+    name, nearest = side_names(fit, model.description().sides)[0], nearest_centres(rows.coordinates, found.centres)
+    layer = Layer(name, "rows", rows, colours and colours.take(nearest))
     if fit.has_individuals:
         layer = replace(layer, name="Individuals", kind="individuals", is_named=named)
         layer = layer.anonymous() if anonymous else layer

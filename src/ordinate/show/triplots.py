@@ -14,11 +14,12 @@ from ordinate.show.colourings import read_colouring
 from ordinate.show.description import Layout
 from ordinate.show.layers import Layer
 from ordinate.show.map_layers import variable_layers
+from ordinate.show.sides import side_names
 
 _SCALINGS = {
-    "symmetric": "rows and columns in principal coordinates",
-    "row_principal": "rows in principal coordinates, columns in standard coordinates",
-    "column_principal": "columns in principal coordinates, rows in standard coordinates",
+    "symmetric": "{rows} and {columns} in principal coordinates",
+    "row_principal": "{rows} in principal coordinates, {columns} in standard coordinates",
+    "column_principal": "{columns} in principal coordinates, {rows} in standard coordinates",
 }
 _MOST_CENTROIDS = 20
 """Up to so many centroids are all labelled. More compete for labels with the other points."""
@@ -41,20 +42,30 @@ def centroid_layer(name: str, points: Points | None, is_line: bool) -> list[Laye
 
 
 def triplot(
-    fit: Ordination, rows: Points | None, y: Any, labels: Labels | None, scaling: str, named: bool, anonymous: bool
+    fit: Ordination,
+    rows: Points | None,
+    y: Any,
+    labels: Labels | None,
+    scaling: str,
+    named: bool,
+    anonymous: bool,
+    of_counts: bool = False,
 ) -> Layout:
     """y colours the rows. It has a value for each of these `labels`, among which the rows with mass are drawn."""
     require_choice("scaling", scaling, _SCALINGS)
     to_standard, columns = 1 / fit.projection.deviations, fit.points["columns"]
     of_rows = to_standard if scaling == "column_principal" else 1.0
-    layers = [replace(layer, stretch=of_rows) for layer in _row_layer(fit, rows, y, labels, named, anonymous)]
-    stretch, remarks = to_standard if scaling == "row_principal" else 1.0, [f"Triplot: {_SCALINGS[scaling]}."]
+    # Only counts are sure to be of species. RDA explains any numbers.
+    sites, species = side_names(fit, ("Sites", "Species" if of_counts or not fit.has_individuals else "Responses"))
+    layers = [replace(layer, stretch=of_rows) for layer in _row_layer(sites, fit, rows, y, labels, named, anonymous)]
+    stretch = to_standard if scaling == "row_principal" else 1.0
+    remarks = [f"Triplot: {_SCALINGS[scaling].format(rows=sites.lower(), columns=species.lower())}."]
     # Columns of numbers are directions, with no scale in common with the rows.
-    layer = Layer("Columns", "columns", columns, None, stretch, source="columns")
+    layer = Layer(species, "columns", columns, None, stretch, source="columns")
     layers.append(replace(layer, has_spokes=True, is_magnified=True) if fit.has_individuals else layer)
     for layer in centroid_layer("Categories", fit.points.get("centroids"), fit.count == 1):
-        layers.append(replace(layer, stretch=of_rows))
-        remarks.append("A category lies at the mean of its rows' fitted places.")
+        layers.append(replace(layer, stretch=of_rows, are_centroids=True))
+        remarks.append(f"A category lies at the mean of the fitted places of its {sites.lower()}.")
     correlations = fit.signed_tables["correlations"]
     numbers = correlations[[not isinstance(label, tuple) for label in correlations.index]]
     return Layout([*layers, *arrow_layer("Constraints", numbers)], remarks)
@@ -64,16 +75,16 @@ def distance_map(
     fit: Ordination, rows: Points | None, y: Any, labels: Labels | None, named: bool, anonymous: bool
 ) -> Layout:
     """Give the rows, as in `triplot`, and the columns at their correlations with the axes."""
-    return Layout([*_row_layer(fit, rows, y, labels, named, anonymous), *variable_layers(fit)])
+    return Layout([*_row_layer("Samples", fit, rows, y, labels, named, anonymous), *variable_layers(fit)])
 
 
 def _row_layer(
-    fit: Ordination, rows: Points | None, y: Any, labels: Labels | None, named: bool, anonymous: bool
+    name: str, fit: Ordination, rows: Points | None, y: Any, labels: Labels | None, named: bool, anonymous: bool
 ) -> list[Layer]:
     if rows is None or labels is None:
         return []
     drawn, is_named = np.flatnonzero(rows.weights), named or not fit.has_individuals
     colouring = None if y is None else read_colouring(y, labels, None, is_named).take(drawn)
     kind: Any = "individuals" if fit.has_individuals else "rows"
-    layer = Layer("Rows", kind, rows.take(drawn), colouring, is_named=is_named)
+    layer = Layer(name, kind, rows.take(drawn), colouring, is_named=is_named)
     return [layer.anonymous() if anonymous and fit.has_individuals else layer]

@@ -22,9 +22,7 @@ class Spread:
         return [Section("Place or spread", self.verdicts), *own] if self.verdicts else []
 
 
-def spread_of(
-    model: Any, rows: Inputs, permanova: Mapping[str, Any], count: int, sees_names: bool
-) -> Spread:
+def spread_of(model: Any, rows: Inputs, permanova: Mapping[str, Any], count: int, sees_names: bool) -> Spread:
     """A factor's place is judged by what it adds to all the other terms."""
     held = model.condition_columns()
     factors = [

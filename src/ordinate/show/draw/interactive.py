@@ -37,9 +37,9 @@ def interactive_map(picture: Map) -> dict[str, Any]:
     """All that the page needs, as JSON. A point is [its layer, its position there]."""
     series = series_of(picture)
     numbers = {key: at for at, key in enumerate(series)}
-    offered = sorted({*range(1, min(len(picture.axes), MOST_AXES) + 1), *picture.dims})
-    choices = [dims for dims in combinations(offered, len(picture.dims)) if set(dims) != set(picture.dims)]
-    planes = [picture, *(replace(picture, dims=dims) for dims in choices)]
+    choices = offered_dims(picture)
+    offered = sorted({dim for dims in choices for dim in dims})
+    planes = [picture, *(replace(picture, dims=dims) for dims in choices[1:])]
     return {
         "title": printable(picture.title),
         "series": [_looks(part, leader_of(picture, series, part), numbers) for part in series.values()],
@@ -51,6 +51,13 @@ def interactive_map(picture: Map) -> dict[str, Any]:
         "planes": [_plane(plane, numbers) for plane in planes],
         "regionNotes": [picture.region_note(is_seen) for is_seen in (False, True)],
     }
+
+
+def offered_dims(picture: Map) -> list[tuple[int, ...]]:
+    """The axes among which the reader can choose, the map's own first."""
+    offered = sorted({*range(1, min(len(picture.axes), MOST_AXES) + 1), *picture.dims})
+    others = (dims for dims in combinations(offered, len(picture.dims)) if set(dims) != set(picture.dims))
+    return [picture.dims, *others]
 
 
 def _packed(values: Vector | Matrix) -> dict[str, Any]:
@@ -90,6 +97,8 @@ def _layer(picture: Map, at: int, offered: list[int], numbers: Numbers) -> dict[
         "isBackground": is_background(layer),
         "tables": {name: {dim: _packed(table[:, dim - 1]) for dim in offered} for name, table in tables.items()},
     }
+    if layer.is_doubted is not None:
+        data |= {"isDoubted": _bytes(layer.is_doubted, "u1"), "verdicts": layer.verdicts}
     if layer.has_trail is not None:
         data["hasTrail"] = layer.has_trail.tolist()
     if layer.is_named or isinstance(layer, Stops):

@@ -10,6 +10,8 @@ import jinja2
 from ordinate.messages import printable
 from ordinate.show.draw.interactive import MOST_AXES, interactive_map
 from ordinate.show.draw.placement import BETWEEN_LABELS, GAP, SHORT_LEADER, SPOTS
+from ordinate.show.draw.styles import DOUBTED_INK, DOUBTED_OPACITY
+from ordinate.show.findings import PLACES, UNDRAWN
 from ordinate.show.maps import Map
 from ordinate.show.report_tables import blocks
 
@@ -29,6 +31,8 @@ def page(maps: Mapping[str, Map], images: Mapping[str, bytes], **parts: Any) -> 
         blocks=blocks,
         most_axes=MOST_AXES,
         placement={"spots": SPOTS.tolist(), "gap": GAP, "shortLeader": SHORT_LEADER, "between": BETWEEN_LABELS},
+        doubted={"ink": DOUBTED_INK, "opacity": DOUBTED_OPACITY},
+        places={"drawn": PLACES, "others": UNDRAWN},
         style=(folder / "page.css").read_text("utf-8"),
         script="\n".join((folder / name).read_text("utf-8") for _, name in scripts),
         **parts,

@@ -19,7 +19,19 @@ from ordinate.messages import InputError, printable
 from ordinate.show.curves import Curve
 from ordinate.show.draw.canvas import PLAIN, add_colour_bar, axes_for, axes_for_file, image_of, style_axes
 from ordinate.show.draw.map_labels import Label, MapLabels, Marks
-from ordinate.show.draw.styles import GRADIENT, GREY, INK, MUTED, Series, diameters, legend_of, opacity, series_of
+from ordinate.show.draw.styles import (
+    DOUBTED_OPACITY,
+    GRADIENT,
+    GREY,
+    INK,
+    MUTED,
+    Series,
+    diameters,
+    ink_of,
+    legend_of,
+    opacity,
+    series_of,
+)
 from ordinate.show.layers import REST, Gradient, Stops
 from ordinate.show.maps import Map
 from ordinate.show.summary import shortened
@@ -146,8 +158,9 @@ def _curve(ax: Axes, picture: Map, curve: Curve, series: Series | None) -> None:
     colour = series.colour if series else MUTED
     if curve.role in ("ellipse", "region"):
         fill, width = (0.0, 1.1) if curve.role == "ellipse" else (0.07, 5.0 if picture.is_line else 0.5)
-        edge = to_rgba(colour, 0.85 if curve.role == "ellipse" else 0.3 if picture.is_line else 0.5)
-        ax.add_patch(Polygon(curve.xy, facecolor=to_rgba(colour, fill), edgecolor=edge, linewidth=width, zorder=1.2))
+        line = 0.85 if curve.role == "ellipse" else 0.3 if picture.is_line else 0.5
+        face, edge = (to_rgba(colour, alpha * (DOUBTED_OPACITY if curve.is_doubted else 1)) for alpha in (fill, line))
+        ax.add_patch(Polygon(curve.xy, facecolor=face, edgecolor=edge, linewidth=width, zorder=1.2))
     elif curve.role in _ARROWS:
         style: dict[str, Any] = {"arrowstyle": "-|>", "shrinkA": 0, "shrinkB": 0, "linestyle": _dashes(series)}
         tail, tip = map(tuple, curve.xy)
@@ -173,6 +186,9 @@ def _markers(ax: Axes, picture: Map, at: int, series: list[Series]) -> Iterator[
         colours[part.members] = to_rgba(part.colour)
         if isinstance(layer.colouring, Gradient) and part.group != REST:
             colours[part.members] = _gradient(layer.colouring).to_rgba(layer.colouring.values[part.members])
+    if layer.is_doubted is not None:
+        # Mixed with white, since the labels set their markers' opacity.
+        colours[layer.is_doubted] = 1 - DOUBTED_OPACITY * (1 - colours[layer.is_doubted])
     colours[:, 3] = np.where(labelled, 0.8 if picture.size_by_mass else 1.0, opacity(picture, at))
     for shape in dict.fromkeys(part.shape for part in series):
         alike = np.random.default_rng(0).permutation(np.concatenate([s.members for s in series if s.shape == shape]))
@@ -276,7 +292,8 @@ def _labels(picture: Map, series: AllSeries) -> list[Label]:
         )
         text = layer.text(position) if picture.is_line else _folded(layer.text(position))
         radius = 2.0 if layer.kind == "variables" else max(sizes[at][position] / 2, 2.0)
-        labels.append(Label(at, position, text, radius, series[at, codes[at][position]].ink, font))
+        ink = ink_of(layer, position, series[at, codes[at][position]])
+        labels.append(Label(at, position, text, radius, ink, font))
     return labels
 
 

@@ -15,6 +15,8 @@ from ordinate.show.summary import shortened
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933", "#555555")
 INK, MUTED, GREY, FAINT = "#222222", "#666666", "#a3a9b0", "#d5d8dc"
 GRADIENT = "viridis"
+DOUBTED_INK, DOUBTED_OPACITY = "#858b92", 0.4
+"""A point that failed its test has a pale label, marker and region."""
 _MOST_AVOIDED = 300
 _SHADES = (0.0, -0.45, 0.5, -0.7)
 """Once the shapes have run out, the palette comes round again, mixed with this much white or, if negative, black."""
@@ -95,8 +97,18 @@ def legend_of(picture: Map, series: dict[tuple[int, int], Series]) -> dict[str, 
     sections: dict[str, list[Series]] = {"": []}
     for entry in series.values():
         if leader_of(picture, series, entry) is entry and not _is_mean_of_rows(picture.layers[entry.layer]):
-            sections.setdefault(entry.heading, []).append(entry)
+            *above, heading = _legend_headings(picture.layers[entry.layer], entry.heading)
+            sections |= {line: [] for line in above}
+            sections.setdefault(heading, []).append(entry)
     return sections
+
+
+def _legend_headings(layer: Layer, heading: str) -> list[str]:
+    """Rows that are listed by their groups or their trails still say what they are, in one line or two."""
+    if layer.kind not in ("rows", "individuals") or heading in ("", shortened(layer.title)):
+        return [heading]
+    title = shortened(layer.title)
+    return [f"{title}, by", heading] if layer.has_trail is None else [f"{title}, with trails"]
 
 
 def _is_mean_of_rows(layer: Layer) -> bool:
@@ -129,6 +141,11 @@ def opacity(picture: Map, at: int) -> float:
     layer = picture.layers[at]
     most = 0.75 if layer.kind == "individuals" else 0.45
     return float(np.clip(most * (300 / len(layer)) ** 0.25, 0.18, most))
+
+
+def ink_of(layer: Layer, position: int, series: Series) -> str:
+    """Give the colour of a point's label."""
+    return DOUBTED_INK if layer.doubts(position) else series.ink
 
 
 def is_background(layer: Layer) -> bool:

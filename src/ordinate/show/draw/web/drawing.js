@@ -1,6 +1,7 @@
 // All that is named or outlined in one view of a scene, as SVG.
 
 const MOST_FOUND = 60;
+const MOST_LANDMARKS = 400;
 // The size of the head of each curve that is an arrow.
 const HEADS = { move: 5.5, pointer: 4.5 };
 
@@ -59,6 +60,15 @@ class Drawing {
         for (const row of rows) visit(layer, row, this.view.x(layer.x[row]), this.view.y(layer.y[row]));
       }
     }
+  }
+
+  // The pixels of the points to zoom to. An even sample of those in view stands for a crowd.
+  landmarks() {
+    const all = this.spoked.map((point) => this.view.at(point.xy));
+    this.eachMarker(this.scene.layers, (layer, row, x, y) => all.push([x, y]));
+    const seen = all.filter((pixel) => this.view.holds(pixel));
+    const pixels = seen.length ? seen : all;
+    return pixels.filter((_, at) => at % Math.ceil(pixels.length / MOST_LANDMARKS) === 0);
   }
 
   // The point under a pixel: that of a marker on top, or of a label, or else the nearest within reach.
@@ -148,13 +158,15 @@ class Drawing {
 
   region(point) {
     const edge = this.scene.isLine ? { "stroke-width": 7, "stroke-opacity": 0.3 } : { "stroke-opacity": 0.5 };
-    return polyline(this.outline(point), { class: "region", stroke: point.colour, fill: point.colour, "fill-opacity": 0.07, ...edge });
+    const looks = { class: "region", stroke: point.colour, fill: point.colour, "fill-opacity": 0.07, ...edge };
+    return polyline(this.outline(point), { ...looks, opacity: point.opacity });
   }
 
   marker(point) {
     const [[x0, y0], tip] = this.spoke(point);
     const turn = point.layer.kind === "variables" ? (Math.atan2(tip[1] - y0, tip[0] - x0) * 180) / Math.PI : 0;
-    return marker(point.series, tip, this.radius(point), point.colour, point.layer.kind === "means" && !point.layer.areStops ? INK : "#fff", turn);
+    const edge = point.layer.kind === "means" && !point.layer.areStops ? INK : "#fff";
+    return filled(marker(point.series, tip, this.radius(point), point.colour, edge, turn), { opacity: point.opacity }, []);
   }
 
   ring(point) {
@@ -166,8 +178,8 @@ class Drawing {
     const halo = { stroke: "#fff", "stroke-width": 3, "stroke-opacity": 0.8, "stroke-linejoin": "round", "paint-order": "stroke" };
     const place = { x, y, "text-anchor": "middle", "dominant-baseline": "central", transform: `rotate(${side ? -90 : 0} ${x} ${y})` };
     return [
-      leader && polyline(leader, { stroke: point.series.ink, "stroke-width": 0.7 }),
-      svg("text", { class: "label", fill: point.series.ink, style: `font: ${font} ${FONT}; white-space: pre`, ...place, ...halo }, point.text),
+      leader && polyline(leader, { stroke: point.ink, "stroke-width": 0.7 }),
+      svg("text", { class: "label", fill: point.ink, style: `font: ${font} ${FONT}; white-space: pre`, ...place, ...halo }, point.text),
     ];
   }
 

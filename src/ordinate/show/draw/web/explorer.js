@@ -1,5 +1,7 @@
 // A map and its controls. The controls hold the state, so the two agree whatever the browser restores.
 
+const ZOOM = 1.5;
+
 class Explorer {
   constructor(figure) {
     const part = (selector) => figure.querySelector(selector);
@@ -29,6 +31,7 @@ class Explorer {
 
   turn() {
     this.scene.turnTo(this.part("select").selectedIndex);
+    if (this.figure.id === "map") followAxes(this.scene.plane.dims);
     this.view.show(this.scene);
     this.fit();
     this.search();
@@ -55,13 +58,14 @@ class Explorer {
   press(button) {
     if (button === "png" || button === "svg") save(this.drawing, this.part("canvas"), this.figure.id, button);
     else if (button === "reset") this.change(() => this.view.reset());
-    else this.change(() => this.view.magnify(button === "in" ? 1.5 : 1 / 1.5, this.focus()));
+    else if (button === "in" && !this.focus()) this.change(() => this.view.approach(this.drawing.landmarks(), ZOOM));
+    else this.change(() => this.view.magnify(button === "in" ? ZOOM : 1 / ZOOM, this.focus()));
   }
 
-  // What a zoom keeps in place: the point that is being read or sought, if there is one.
+  // What a zoom keeps in place: the point that is being read or sought, if it is in view.
   focus() {
     const point = this.current ?? (this.scene.found.length === 1 && this.scene.found[0]);
-    return point ? this.view.at(point.xy) : undefined;
+    return point && this.view.holds(this.view.at(point.xy)) ? this.view.at(point.xy) : undefined;
   }
 
   // Read the next point: of those found, or else of all.

@@ -13,7 +13,7 @@ function listenToMouse(explorer, pixelOf) {
     const pixel = pixelOf(event);
     if (!drag) return explorer.pointAt(pixel, 16);
     if (drag.isBox) explorer.outline(drag.start, pixel);
-    else explorer.change(() => view.move(pixel.map((value, axis) => value - drag.last[axis])));
+    else explorer.change(() => view.drag(pixel.map((value, axis) => value - drag.last[axis])));
     drag.last = pixel;
   });
   onMouse("pointerup", () => {
@@ -41,7 +41,7 @@ function listenToFingers(explorer, pixelOf) {
     const now = { middle: [(x0 + x1) / 2, (y0 + y1) / 2], span: Math.hypot(x1 - x0, y1 - y0) || 1 };
     if (before && event.type === "touchmove") {
       explorer.change(() => {
-        view.move(now.middle.map((value, axis) => value - before.middle[axis]));
+        view.drag(now.middle.map((value, axis) => value - before.middle[axis]));
         view.magnify(now.span / before.span, now.middle);
       });
     }
@@ -59,7 +59,7 @@ function listenToKeys(explorer) {
   frame.addEventListener("keydown", (event) => {
     const { key } = event;
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (key in moves) explorer.change(() => view.move(moves[key]));
+    if (key in moves) explorer.change(() => view.drag(moves[key]));
     else if (key in buttons) explorer.press(buttons[key]);
     else if (key.toLowerCase() in steps) explorer.step(steps[key.toLowerCase()]);
     else if (key === "Escape") explorer.read(null);

@@ -55,10 +55,10 @@ function paint(canvas, scene, view) {
     const opacity = Math.min(layer.opacity * growth, 0.75) * (scene.found.length ? 0.5 : 1);
     if (layer.x.length > CROWD) {
       const image = context.getImageData(0, 0, canvas.width, canvas.height);
-      deal(layer, scene, view, ratio, (batch) => dotPen(image, batch, radius, opacity));
+      deal(layer, scene, view, ratio, (batch) => dotPen(image, batch, radius, opacity * batch.opacity));
       context.putImageData(image, 0, 0);
     } else {
-      deal(layer, scene, view, ratio, (batch) => shapePen(context, batch, radius, opacity));
+      deal(layer, scene, view, ratio, (batch) => shapePen(context, batch, radius, opacity * batch.opacity));
     }
   }
 }

@@ -1,5 +1,6 @@
 // The points of a map on the chosen axes, and which of them the reader has switched on.
 
+const DOUBTED = JSON.parse(document.getElementById("doubted").textContent);
 const decoded = (text, Type) => new Type(Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer);
 const unpacked = ({ unit, bytes }, times = 1) => new Float64Array(decoded(bytes, Float32Array)).map((v) => v * unit * times);
 const pairs = (values) => Array.from({ length: values.length / 2 }, (_, at) => [values[2 * at], values[2 * at + 1]]);
@@ -16,6 +17,15 @@ class Point {
 
   get colour() {
     return this.layer.colourAt(this.row);
+  }
+
+  // A point that is not shown to differ from the average is pale, and so is its label.
+  get opacity() {
+    return this.layer.opacityAt(this.row);
+  }
+
+  get ink() {
+    return this.layer.isDoubted?.[this.row] ? DOUBTED.ink : this.series.ink;
   }
 
   // Whether it is an average: of a group, or over the waves of its trail.
@@ -47,6 +57,7 @@ class Point {
       hasGroup && `${series.heading}: ${series.name}`,
       layer.gradient && `${layer.gradient.title}: ${isNaN(value) ? "(missing)" : rounded(value, 7)}`,
       ...figures,
+      layer.verdicts?.[layer.isDoubted[row]],
       layer.atEdge.has(row) && "It lies farther out than it is drawn.",
     ].filter(Boolean);
   }
@@ -56,11 +67,13 @@ class Layer {
   constructor(data, allSeries) {
     Object.assign(this, data, { allSeries, series: decoded(data.series, Uint16Array), points: [], columns: {} });
     this.values = data.gradient && decoded(data.gradient.values, Float64Array);
+    this.isDoubted = data.isDoubted && decoded(data.isDoubted, Uint8Array);
     // Markers that look alike are painted together.
     const batches = new Map();
     this.series.forEach((number, row) => {
-      const key = number + this.colourAt(row);
-      if (!batches.has(key)) batches.set(key, { series: allSeries[number], colour: this.colourAt(row), rows: [] });
+      const [colour, opacity] = [this.colourAt(row), this.opacityAt(row)];
+      const key = number + colour + opacity;
+      if (!batches.has(key)) batches.set(key, { series: allSeries[number], colour, opacity, rows: [] });
       batches.get(key).rows.push(row);
     });
     this.batches = [...batches.values()];
@@ -72,6 +85,10 @@ class Layer {
 
   column(name, dim) {
     return this.tables[name] && (this.columns[name + dim] ??= unpacked(this.tables[name][dim]));
+  }
+
+  opacityAt(row) {
+    return this.isDoubted?.[row] ? DOUBTED.opacity : 1;
   }
 
   colourAt(row) {

@@ -1,25 +1,22 @@
 // A click on a heading sorts its table.
 
-function sortBy(heading) {
-  const body = heading.closest("table").tBodies[0];
+// A heading of numbers lists the ranks of their unrounded values, in the page's own order of rows. A gap has none.
+function sortBy(heading, rows) {
   const descends = heading.ariaSort ? heading.ariaSort === "ascending" : heading.cellIndex > 0;
   for (const other of heading.parentElement.cells) other.ariaSort = null;
   heading.ariaSort = descends ? "descending" : "ascending";
-  const keyed = [...body.rows].map((row) => {
-    const text = row.cells[heading.cellIndex].textContent;
-    return { row, text, number: Number(text.replace(/[,<]/g, "")) };
-  });
+  const ranks = heading.dataset.ranks?.split(",");
+  const keyed = rows.map((row, at) => ({ row, key: ranks?.[at] ?? row.cells[heading.cellIndex].textContent }));
   const { compare } = new Intl.Collator("en", { numeric: true });
-  keyed.sort(
-    (a, b) =>
-      isNaN(a.number) - isNaN(b.number) ||
-      (descends ? -1 : 1) * (isNaN(a.number) ? compare(a.text, b.text) : a.number - b.number),
-  );
-  body.append(...keyed.map(({ row }) => row));
+  keyed.sort((a, b) => !a.key - !b.key || (descends ? -1 : 1) * compare(a.key, b.key));
+  heading.closest("table").tBodies[0].append(...keyed.map(({ row }) => row));
 }
 
-for (const heading of document.querySelectorAll("thead tr:last-child th")) {
-  heading.tabIndex = 0;
-  heading.addEventListener("click", () => sortBy(heading));
-  heading.addEventListener("keydown", (event) => event.key === "Enter" && sortBy(heading));
+for (const table of document.querySelectorAll("table")) {
+  const rows = [...table.tBodies[0].rows];
+  for (const heading of table.querySelectorAll("thead tr:last-child th")) {
+    heading.tabIndex = 0;
+    heading.addEventListener("click", () => sortBy(heading, rows));
+    heading.addEventListener("keydown", (event) => event.key === "Enter" && sortBy(heading, rows));
+  }
 }

@@ -11,6 +11,8 @@ class View {
   reset() {
     const [low, high] = this.extent;
     [this.centre, this.zoom] = [[0, 1].map((axis) => (low[axis] + high[axis]) / 2), 1];
+    // Whether the reader has chosen what lies in the middle.
+    this.isAimed = false;
   }
 
   resize(width, tallest) {
@@ -52,7 +54,28 @@ class View {
     this.centre = [this.centre[0] - across / this.scale, this.centre[1] + down / this.scale];
   }
 
-  magnify(times, around = this.inner.map((length) => length / 2)) {
+  get middle() {
+    return this.inner.map((length) => length / 2);
+  }
+
+  drag(by) {
+    this.move(by);
+    this.isAimed = true;
+  }
+
+  // Zoom in around one of these pixels, which so stays in view: the one that keeps the most others in view too or,
+  // once the reader has aimed, the one nearest the middle.
+  approach(pixels, times) {
+    const away = (pixel) => gap([...this.middle, 0, 0], pixel);
+    const byDistance = [...pixels].sort((a, b) => away(a) - away(b));
+    const seen = byDistance.filter((pixel) => this.holds(pixel, 10));
+    if (!seen.length) return pixels.length && this.frame([byDistance[0]], 0, times);
+    const kept = ([x0, y0]) => seen.filter(([x, y]) => this.holds([x0 + times * (x - x0), y0 + times * (y - y0)], 10)).length;
+    const counts = this.isAimed ? [1] : seen.map(kept);
+    this.magnify(times, seen[counts.indexOf(Math.max(...counts))]);
+  }
+
+  magnify(times, around = this.middle) {
     const offset = around.map((value, axis) => this.inner[axis] / 2 - value);
     this.move(offset);
     this.zoom = clamp(this.zoom * times, 0.01, 1e5);
@@ -68,6 +91,7 @@ class View {
       return axis && this.isLine ? most : (this.inner[axis] - 2 * margin) / (high - low);
     });
     this.magnify(Math.min(...times, most));
+    this.isAimed = true;
   }
 
   // Round values within the frame, at the same step on both axes.

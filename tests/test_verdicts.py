@@ -1,0 +1,122 @@
+"""What a map and its text say of each point, each group and each side of the table."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ordinate
+from ordinate import CA, CCA, MCA, PCA, RDA, Crosstab, datasets
+from ordinate.show.draw.styles import DOUBTED_INK
+from ordinate.show.findings import reading_guide, readings
+from ordinate.show.pictures import map_of
+from ordinate.show.sections import summary_of
+
+TEA, DUNE, SITES = datasets.load("tea"), datasets.load("dune"), datasets.load("dune_sites")
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+@pytest.fixture(scope="module")
+def tea():
+    answers = TEA[[*TEA.columns[:18], "sex", "SPC"]]
+    mca = MCA(5, supplementary_columns=["sex", "SPC"]).fit(answers)
+    return mca, ordinate.bootstrap(mca, answers, n_resamples=39)
+
+
+def test_the_map_and_its_sentences_follow_distinct(tea):
+    mca, regions = tea
+    picture = map_of(mca, regions=regions)
+    distinct = np.concatenate([regions.columns["distinct"], regions.supplementary_columns["distinct"]])
+    texts = np.array([layer.text(at) for layer in picture.layers for at in range(len(layer))])
+
+    def named(picture):
+        return {name for axis in readings(picture) for end in axis.ends for _, names in end.names for name in names}
+
+    assert named(map_of(mca)) & set(texts[~distinct])
+    assert named(picture) <= set(texts[distinct])
+    inks = {label.get_text(): label.get_color() for label in mca.plot(regions=regions).texts}
+    assert {text for text, ink in inks.items() if ink == DOUBTED_INK} == inks.keys() & set(texts[~distinct]) != set()
+    assert "pale labels are not shown to differ" in " ".join(picture.notes)
+    assert "covers the centre" not in " ".join(reading_guide([picture]))
+
+
+def test_test_values_give_way_to_distinct(tea, tmp_path, monkeypatch):
+    monkeypatch.setattr("ordinate.saving.report.map_images", lambda *_: {"png": b""})
+    mca, regions = tea
+    ordinate.report(mca, tmp_path / "report.html", regions=regions)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "test value" not in page
+    assert len(re.findall("<th>[^<]*<td>no<td>", page)) == sum((~part).sum() for part in regions.verdicts.values())
+    summary = summary_of(mca.ordination_, mca.description(), regions.verdicts)
+    assert ("test1" in mca.summary(), "test1" in summary) == (True, False)
+    doubted = {": ".join(label) for label in regions.columns.index[~regions.columns["distinct"]]}
+    opposed = " ".join(" ".join(part.sentences) for part in summary.sections if part.heading.startswith("What makes"))
+    marks = re.findall(r"(?:opposes|made by|to|,) (\S+: [^(]+) \(\d+%(, not distinct)?\)", opposed)
+    assert {bool(mark) for _, mark in marks} == {True, False}
+    assert all((name in doubted) == bool(mark) for name, mark in marks)
+
+
+@pytest.mark.parametrize("method", [CCA, RDA])
+def test_constrained_groups_get_ellipses_only_by_a_test(method):
+    real = SITES["Moisture"].astype(int).gt(2).map({True: "wet", False: "dry"})
+    random = pd.Series(np.random.default_rng(1).permutation(np.arange(20) % 3).astype(str), SITES.index, name="random")
+    for groups, passes in ((real, True), (random, False)):
+        terms = pd.concat([groups], axis=1) if groups is random else groups.to_frame().assign(A1=SITES["A1"])
+        model = method().fit(DUNE, terms)
+        untested = map_of(model, DUNE, groups)
+        assert not untested.curves_of("ellipse")
+        assert "were not tested" in " ".join(untested.notes)
+        assert map_of(model, DUNE, groups, ellipses=True).curves_of("ellipse")
+        checks = ordinate.permutation_test(model, DUNE, terms, 99, by="model").sections()
+        picture = map_of(model, DUNE, groups, checks=checks)
+        # The test of two constraints together says nothing of either.
+        assert not picture.curves_of("ellipse")
+        assert ("'random' is not shown" in " ".join(picture.notes)) != passes
+
+
+def grid(first, second):
+    names = [f"Q5_{one}_{other}" for one in first for other in second]
+    ticks = pd.DataFrame(np.random.default_rng(0).integers(2, size=(50, len(names))), columns=names)
+    return Crosstab.of_grid(ticks, "Q5_*_*")
+
+
+BRANDS, TRAITS = ["Aster", "Bryony", "Campion"], ["modern", "reliable", "Good value"]
+
+
+@pytest.mark.parametrize(
+    ("table", "names"),
+    [
+        (grid(BRANDS, TRAITS), ["Brands", "Attributes"]),
+        (grid(TRAITS, BRANDS), ["Attributes", "Brands"]),
+        (grid("123", "123"), ["Items", "Answers"]),
+        (Crosstab(TEA, rows="SPC", columns=["Tea", "where"]), ["SPC", "Answers"]),
+        (DUNE.rename_axis("site"), ["site", "Species"]),
+        (DUNE.rename_axis(None), ["Rows", "Columns"]),
+    ],
+)
+def test_the_legend_says_what_the_points_are(table, names, tmp_path):
+    ordinate.save(CA().fit(table), tmp_path / "model.npz")
+    assert legend(ordinate.load(tmp_path / "model.npz").plot()) == names
+
+
+def test_a_triplot_has_sites_and_species():
+    cca = CCA(constraints=["A1", "Use"]).fit(DUNE.rename_axis(None), SITES)
+    assert legend(cca.plot())[:2] == ["Sites", "Species"]
+    assert "Sites, by Use" in " ".join(legend(cca.plot(y=SITES["Use"])))
+    assert any("a site and a species" in sentence for sentence in reading_guide([map_of(cca)]))
+
+
+def test_an_axis_is_mostly_a_few_rows_only_if_it_needs_them():
+    random = np.random.default_rng(0)
+    noise = random.normal(size=(40, 6))
+    gradient = np.append(random.normal(size=38), [5.5, -5.5])[:, None] * np.ones(6) + 0.1 * noise
+    assert abs(PCA(1).fit(gradient).components_ @ PCA(1).fit(gradient[:38]).components_.T).item() > 0.99
+    [notice] = PCA(1).fit(gradient).notices_
+    assert re.match(r"dim1 gets \d+% of its variance from 2 rows", notice)
+    noise[:2] += [[15], [-15]]
+    [notice] = PCA(1).fit(noise).notices_
+    assert notice.startswith("dim1 is mostly 2 rows")

@@ -18,6 +18,7 @@ from test_cli import invoke, refusal, result_of, run
 
 import ordinate
 from ordinate import CA, CCA, MCA, InputError, datasets
+from ordinate.messages import FLAGS
 from ordinate.study import writing
 from ordinate.study.plan import ANALYSES, OPTIONS
 

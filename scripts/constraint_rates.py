@@ -59,23 +59,29 @@ def visits(effect, random, tested, subjects=24, dropouts="random"):
     return Study(counts, variables.assign(visit=pd.Categorical(week)), design={"clusters": subject})
 
 
-def herds(effect, random, sizes, changes="place", most_visits=1, tested="group"):
+def herds(effect, random, sizes, changes="place", most_visits=1, tested="group", taxa=15, depth=7, apart=0, blocks=0):
     """Reads of subjects in groups of these sizes, each seen on 1 to `most_visits` days, at very uneven depths.
 
-    The groups, or the days if those are `tested`, differ by this effect in "place" or in "spread".
+    The groups, or the days if those are `tested`, differ by this effect in "place" or in "spread". `depth` is the
+    logarithm of a typical row's reads. The first group lies so far `apart` from the others, and the subjects are dealt
+    in turn to so many `blocks`, which differ in place.
     """
     groups = np.repeat(np.arange(len(sizes)), sizes)
     subject, day = np.nonzero(
         np.arange(most_visits) < random.integers(most_visits // 2, most_visits, len(groups))[:, None] + 1
     )
-    logs = 0.5 * random.normal(size=(len(groups), 15))[subject] + 0.3 * random.normal(size=(len(day), 15))
-    is_changed = ((groups[subject] if tested == "group" else day) == 0)[:, None]
-    logs = logs + effect * is_changed * np.cos(ANGLES) if changes == "place" else logs * (1 + effect * is_changed)
-    shares = np.exp(logs) * np.linspace(3, 12, 15)
-    depths = random.lognormal(7, 1, len(day)).astype(int) + 50
+    logs = 0.5 * random.normal(size=(len(groups), taxa))[subject] + 0.3 * random.normal(size=(len(day), taxa))
+    is_changed, shift = ((groups[subject] if tested == "group" else day) == 0)[:, None], np.resize(np.cos(ANGLES), taxa)
+    logs = logs + effect * is_changed * shift if changes == "place" else logs * (1 + effect * is_changed)
+    design = {"clusters": subject} if most_visits > 1 else {}
+    if blocks:
+        design["strata"] = subject % blocks
+        logs += 0.7 * random.normal(size=(blocks, taxa))[design["strata"]]
+    shares = np.exp(logs + apart * is_changed * shift) * np.linspace(3, 12, taxa)
+    depths = random.lognormal(depth, 1, len(day)).astype(int) + 50
     counts = random.multinomial(depths, shares / shares.sum(axis=1, keepdims=True))
     variables = pd.DataFrame({"group": pd.Categorical(groups[subject]), "day": pd.Categorical(day)})
-    return Study(counts, variables, design={"clusters": subject} if most_visits > 1 else {})
+    return Study(counts, variables, design=design)
 
 
 def independent(effect, random):
@@ -88,8 +94,7 @@ def first_axis(model, study, random):
     return permutation_test(model, study.X, None, PERMUTATIONS, random_state=random).p_values[0]
 
 
-def spread(name, study, random):
-    model = PCoA(transformation="profile")
+def spread(model, name, study, random):
     return (
         dispersion_test(model, study.X, study.y[name], PERMUTATIONS, random_state=random, **study.design)
         .table["p"]
@@ -134,8 +139,9 @@ def distance_cases():
         model = DbRDA(1, constraints=list(terms), transformation="profile")
         return partial(constrained, model, "margin", row), partial(herds, **settings)
 
-    def dispersion(tested="group", **settings):
-        return partial(spread, tested), partial(herds, changes="spread", tested=tested, **settings)
+    def dispersion(tested="group", distance="braycurtis", **settings):
+        model = PCoA(distance=distance, transformation="profile" if distance == "braycurtis" else None)
+        return partial(spread, model, tested), partial(herds, changes="spread", tested=tested, **settings)
 
     def crossed(row, tested):
         model = DbRDA(1, constraints=["diet*week"], distance="hellinger")
@@ -157,6 +163,18 @@ def distance_cases():
         "PERMANOVA, repeated, diet:week beside a real week": (crossed("diet:week", ["diet"])[0], interacting),
         **{f"Dispersion, {name}": dispersion(**design) for name, design in designs.items()},
         "Dispersion, repeated, the day": dispersion(**days),
+        "Dispersion, repeated, the day, 8 subjects": dispersion(sizes=[4, 4], most_visits=4, tested="day"),
+        "Dispersion, repeated, 4 and 4 subjects": dispersion(sizes=[4, 4], most_visits=4),
+        "Dispersion, groups of 3 and 20": dispersion(sizes=[3, 20]),
+        "Dispersion, 3 groups of 4, 300 taxa": dispersion(sizes=[4] * 3, taxa=300),
+        "Dispersion, 12 groups of 4": dispersion(sizes=[4] * 12),
+        "Dispersion, Jaccard, 5, 10 and 40": dispersion(distance="jaccard", sizes=[5, 10, 40], taxa=60, depth=3),
+        "Dispersion, Aitchison, 5, 10 and 40, far apart": dispersion(
+            distance="aitchison", sizes=[5, 10, 40], depth=12, apart=2
+        ),
+        "Dispersion, strata, 5, 10 and 40 in 5 blocks": dispersion(sizes=[5, 10, 40], blocks=5),
+        "Dispersion, strata, 12 pairs": dispersion(sizes=[12, 12], blocks=12),
+        "Dispersion, Euclidean, raw reads, 8 and 32": dispersion(distance="euclidean", sizes=[8, 32]),
     }
 
 

@@ -60,9 +60,9 @@ def test_vegans_results(distance, form):
         DbRDA(distance=distance), X, SITES["Use"], by="model", permutations=np.argsort(PERMUTATIONS)
     )
     assert_close(test.p_values, vegan["p"])
-    spread = dispersion_test(free, X, SITES["Management"], permutations=np.argsort(PERMUTATIONS))
+    spread = dispersion_test(free, X, SITES["Management"], 9)
     assert_close(spread.distances, vegan["to centroids"])
-    assert_close(spread.table.loc["Management"], vegan["dispersion"])
+    assert_close(spread.table.loc["Management", ["df", "F"]], vegan["dispersion"][:2])
 
 
 def test_vegans_interactions():

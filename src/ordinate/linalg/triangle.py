@@ -86,14 +86,28 @@ class Triangle:
 
         return np.asarray(sum(self._by_strip(of_strip)))
 
+    def sums_within_each(self, groups: Codes) -> Matrix:
+        """Do the same for each row of `groups`, reading only the cells within its groups."""
+        from ordinate.linalg.group_sums import add_within
+
+        members, sums = self._members(groups), np.zeros(groups.shape)
+        starts = np.cumsum([np.bincount(one + 1, minlength=groups.max() + 2) for one in groups], axis=1)
+        for rows, strip in self.strips:
+            add_within(strip, rows.start, groups, members, starts, sums)
+        return sums
+
     def block_sums(self, groups: Codes, weights: Vector) -> Vector:
         """For each row of `groups`, sum over its groups the weight times all the cells within the group."""
         from ordinate.linalg.kernels import sum_blocks
 
-        members = np.argsort(groups, axis=1, kind="stable").astype(np.min_scalar_type(len(self)))
+        members = self._members(groups)
         starts = np.append(0, np.cumsum(np.bincount(groups[0])))
         halves = (sum_blocks(strip, rows.start, groups, members, starts, weights) for rows, strip in self.strips)
         return np.asarray(2 * sum(halves))
+
+    def _members(self, groups: Codes) -> Codes:
+        """List the rows of each grouping group by group, and in order within each."""
+        return np.argsort(groups, axis=1, kind="stable").astype(np.min_scalar_type(len(self)))
 
     def _by_strip(self, work: Callable[[slice, Matrix], Any]) -> Iterator[Any]:
         return parallel_map(lambda strip: work(*strip), self.strips)

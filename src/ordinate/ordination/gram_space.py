@@ -15,6 +15,8 @@ from ordinate.progress import progress
 
 _FEWEST_GROUPS, _FEWEST_ROWS = 4, 1_500
 """From so many on, summing the cells within permuted groups is quicker than matrix products are."""
+_FEWEST_FOR_ROWS, _LEAST_WORK = 5, 10_000_000
+"""The same holds for each row's own sum from so many groups on, if the groups times the cells are also so many."""
 
 
 class GramSpace:
@@ -40,6 +42,9 @@ class GramSpace:
     def products(self, basis: Matrix, coefficients: Matrix | None = None) -> Matrix:
         return self.gram.between(basis) if coefficients is None else np.asarray(coefficients @ basis.T)
 
+    def times(self, matrix: Matrix) -> Matrix:
+        return self.gram.times(matrix)
+
     def between(self, groups: Codes) -> float:
         return float(self.shares @ (self.gram.sums_within(groups) / np.bincount(groups)[groups]))
 
@@ -47,6 +52,10 @@ class GramSpace:
         if count < _FEWEST_GROUPS or self.width < _FEWEST_ROWS:
             return None
         return lambda groupings: self.gram.block_sums(groupings, 1 / (np.bincount(groupings[0]) * self.width))
+
+    def sums_within_each(self, count: int) -> Callable[[Codes], Matrix] | None:
+        is_quicker = count >= _FEWEST_FOR_ROWS and count * self.width**2 >= _LEAST_WORK
+        return self.gram.sums_within_each if is_quicker else None
 
     def to_centroids(self, groups: Codes) -> Vector:
         sizes = np.bincount(groups)
@@ -85,7 +94,7 @@ class GramSpace:
 
     @contextmanager
     def _watched(self, description: str) -> Iterator[Product]:
-        """Give the product with DK, which moves a progress bar. The number of steps is not known beforehand."""
+        """Give the product with DK, which shows the time taken. The number of steps is not known beforehand."""
 
         def times(vector: Vector) -> Vector:
             bar.update()

@@ -41,11 +41,17 @@ class Space(Protocol):
     def products(self, basis: Matrix, coefficients: Matrix | None = None) -> Matrix:
         """Give BKB', whose trace is the inertia that the scores explain. B may be a stack, of any scores."""
 
+    def times(self, matrix: Matrix) -> Matrix:
+        """Give K @ matrix."""
+
     def between(self, groups: Codes) -> float:
         """Give the inertia of the groups' weighted means, which is the sum over groups of 1'DKD1 / 1'D1."""
 
     def between_each(self, count: int) -> Callable[[Codes], Vector] | None:
         """Give what finds `between` for a stack of permutations of so many groups, if `products` would be slower."""
+
+    def sums_within_each(self, count: int) -> Callable[[Codes], Matrix] | None:
+        """Give what sums each row of K over its own group for a stack of groupings, if `times` would be slower."""
 
     def to_centroids(self, groups: Codes) -> Vector:
         """Give each row's squared distance to the weighted mean of its group."""
@@ -87,6 +93,9 @@ class TableSpace:
             coefficients = self._condensed(basis.reshape(-1, len(self.shares))).reshape(*basis.shape[:-1], -1)
         return np.asarray(coefficients @ coefficients.mT)
 
+    def times(self, matrix: Matrix) -> Matrix:
+        return self.coordinates(self.coefficients(matrix.T).T)
+
     def between(self, groups: Codes) -> float:
         masses = np.bincount(groups, self.shares)
         rows, remaining = self.rows.table.centred(self.covariance.centre, self.shares)
@@ -94,6 +103,9 @@ class TableSpace:
         return float(((sums * sums).sum(axis=0) - remaining**2) @ self.scale**2)
 
     def between_each(self, count: int) -> None:
+        return None
+
+    def sums_within_each(self, count: int) -> None:
         return None
 
     def to_centroids(self, groups: Codes) -> Vector:

@@ -13,23 +13,22 @@ from ordinate.data.inputs import as_frame
 from ordinate.data.parameters import require_count
 from ordinate.data.partitions import gathered
 from ordinate.data.terms import Terms
-from ordinate.linalg.arrays import Codes, Vector, ratio
 from ordinate.linalg.threads import own_threads
 from ordinate.messages import DegenerateError, InputError, counted, quoted
 from ordinate.ordination.canonical import Canonical
 from ordinate.ordination.explained import Explained, ExplainedTable
-from ordinate.ordination.spaces import Space
 from ordinate.resample.constraint_tests import ConstraintTest, by_level
 from ordinate.resample.draws import Resampling, generator
 from ordinate.resample.permutations import Permutations
-from ordinate.resample.term_levels import independence, level_sentences, with_levels
+from ordinate.resample.spreads import Spreads
+from ordinate.resample.term_levels import WITHIN, independence, level_sentences, term_levels, with_levels
 from ordinate.sharing import may_share
 from ordinate.show.sections import table_section
 from ordinate.show.summary import Finding, Section
 
 _LEVEL = 0.05
 _FEWEST = 5
-"""In a group of fewer independent rows or clusters, the distances depend too much on each other for an exact p."""
+"""In a group of fewer independent rows or clusters, the spread is too poorly known for p to be exact."""
 
 
 @runtime_checkable
@@ -84,7 +83,7 @@ def dispersion_test(
     """Test whether groups of rows differ in spread, by Anderson's PERMDISP.
 
     Each row has z, its distance to the centroid of its group, over all axes, times sqrt(size / (size - 1)). F is the
-    one-way F of z, and p is from permutations of its residuals.
+    one-way F of z. For p, the rows are permuted once each group is centred, and z is measured afresh each time.
 
     Parameters
     ----------
@@ -126,10 +125,10 @@ def dispersion_test(
     design = (Design.of(frame.rows, gathered(clusters), gathered(strata)) or Design.simple(len(frame))).take(read.kept)
     resampling = Resampling(n_permutations, _LEVEL, generator(random_state), "term", permutations)
     with own_threads():
-        distances, units = _distances(read.space, codes, design)
-        used = np.flatnonzero(units[codes] > 1)
+        spreads = Spreads.of(read.space, codes, design)
+        distances, units, used = spreads.distances, spreads.units, spreads.used
         allowed = Permutations.of(resampling, design.take(used), len(frame), read.kept[used])
-        tests, sentences = _tested(distances[used], table.iloc[used], allowed)
+        tests, sentences = _tested(spreads, table.iloc[used], allowed)
     if lone := int((units == 1).sum()):
         unit = "row" if design.clusters is None else "cluster"
         sentences.append(f"Left out for having one {unit}, which shows no spread: {counted(lone, 'group')}.")
@@ -141,38 +140,24 @@ def dispersion_test(
     return DispersionTest(tests, pd.Series(distances, table.index, name="distance"), by_group, tuple(sentences))
 
 
-def _distances(space: Space, groups: Codes, design: Design) -> tuple[Vector, Codes]:
-    """Give the rows' corrected distances to their groups' centroids, and the independent units of each group.
-
-    Rows lie too near a centroid that they made themselves. So a group's mean square S is raised by the variance of its
-    centroid, V = sum(w² |m|²) / (1 - sum(w²)), for units with the shares w of its rows and the mean offsets m. Where
-    each row is a unit, (S + V) / S is size / (size - 1).
-    """
-    squared, sizes = space.to_centroids(groups), np.bincount(groups)
-    if design.clusters is None:
-        return np.sqrt(np.abs(squared) * ratio(sizes, sizes - 1)[groups]), sizes
-    _, firsts, cells = np.unique(design.units * len(sizes) + groups, return_index=True, return_inverse=True)
-    owners, counts = groups[firsts], np.bincount(cells)
-    offsets, weights = np.bincount(cells, squared - space.to_centroids(cells)) / counts, (counts / sizes[owners]) ** 2
-    variances = ratio(np.bincount(owners, weights * offsets), 1 - np.bincount(owners, weights))
-    factors = 1 + np.maximum(ratio(variances * sizes, np.bincount(groups, squared)), 0.0)
-    return np.sqrt(np.abs(squared) * factors[groups]), np.bincount(owners)
-
-
-def _tested(distances: Vector, groups: pd.DataFrame, permutations: Permutations) -> tuple[pd.DataFrame, list[str]]:
-    design, count = permutations.design, len(permutations)
+def _tested(spreads: Spreads, groups: pd.DataFrame, permutations: Permutations) -> tuple[pd.DataFrame, list[str]]:
+    design, count, distances = permutations.design, len(permutations), spreads.distances[spreads.used]
     if groups.iloc[:, 0].nunique() < 2:
         raise DegenerateError.of("Fewer than two groups have several clusters. Check {option:clusters}.")
     if np.ptp(distances) <= 1e-7 * distances.max():
         raise DegenerateError("All rows lie equally far from their centroids, so there is no spread to compare.")
-    space = ExplainedTable.of_numbers(as_frame(distances[:, None]), "euclidean", None).space
-    fit = Canonical(space, Terms.of(groups.astype("category"), list(groups.columns), None), 1)
-    # Within strata the distances themselves are permuted, since residuals would lack what the strata explain.
-    terms, [table], _ = by_level(fit, permutations, of_residuals=design.names is None)
+    factor = Terms.of(groups.astype("category"), list(groups.columns), None)
+    terms = term_levels(factor, permutations)
+    if terms["level"].item() == WITHIN:
+        space = ExplainedTable.of_numbers(as_frame(distances[:, None]), "euclidean", None).space
+        terms, [table], _ = by_level(Canonical(space, factor, 1), permutations)
+    else:
+        table = pd.DataFrame([spreads.test(permutations)], terms.index, ["df", "F", "p"]).join(terms["level"])
+        table["p"] = table["p"].where(terms["obstacle"] == "")
     sentences = ["F compares the rows' distances to the centroids of their groups."]
     if table["p"].notna().all():
-        sentences.append(independence("their residuals" if design.names is None else "these", design, count))
-    return with_levels(table.drop(columns="inertia"), design), [*sentences, *level_sentences(terms, design, count)]
+        sentences.append(independence("the rows, once each group is centred", design, count))
+    return with_levels(table[["df", "F", "p", "level"]], design), [*sentences, *level_sentences(terms, design, count)]
 
 
 def place_or_spread(permanova: ConstraintTest, dispersion: DispersionTest) -> str:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ordinate.linalg.arrays import Codes, Matrix
-from ordinate.linalg.kernels import _compiled
+from ordinate.linalg.kernels import compiled
 
 
-@_compiled
+@compiled
 def add_within(strip: Matrix, first: int, groups: Codes, members: Codes, starts: Codes, sums: Matrix) -> None:
     """For each grouping, add each cell of a strip whose row and column are in the same group to the sums of both.
 

@@ -132,7 +132,9 @@ def test_random_labels_land_apart_but_are_not_told_apart(tmp_path):
     assert picture.title.startswith("Classes not told apart")
     assert picture.notes[0].startswith(NOT_APART)
     ordinate.report(model, tmp_path / "noise.html")
-    assert re.search(f"</h1>\\s*<p><b>[^<]*</b> {NOT_APART}", (tmp_path / "noise.html").read_text())
+    assert re.search(
+        f"</h1>\\s*<div[^>]*>\\s*<h2>[^<]*</h2>\\s*<ul><li>{NOT_APART}", (tmp_path / "noise.html").read_text()
+    )
 
 
 def test_each_fold_learns_its_axes_and_shrinkage_without_its_held_out_rows(monkeypatch):
@@ -255,3 +257,10 @@ def test_a_study_does_not_name_a_class_of_one_row(tmp_path):
     shared = [str(study.summary()), study.to_json(), (tmp_path / "report.html").read_text()]
     assert not any("Mrs Lone" in text for text in shared)
     assert all("a class of one row" in " ".join(text.split()) for text in shared)
+
+
+@pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
+def test_classes_of_a_survey_need_no_geometry():
+    tea = ordinate.datasets.load("tea").iloc[:, :18]
+    study = ordinate.analyse(tea, label="where")
+    assert (study.plan.geometry, study.model.told_apart_) == ("mixed", True)

@@ -50,7 +50,7 @@ class Study(Findings):
         """Write tables, maps, the report, the model and the plan to a folder.
 
         An `.xlsx` workbook takes the tables and maps, and a `.sav` file the input with coordinates and segments added.
-        An `.html` file is the report alone, and a `.pptx` file has slides, in the design of `template` or of the plan's.
+        An `.html` file is the report alone. A `.pptx` file has slides, in the design of `template` or the plan's.
         """
         with noting(self.remarks):
             write_results(self, path, template or self.plan.template)

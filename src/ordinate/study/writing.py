@@ -33,20 +33,21 @@ _USUAL_FILES = (
 )
 
 
-def destination(path: str | os.PathLike[str], inputs: Collection[Path], template: Any = None) -> Destination:
+def destination(path: str | os.PathLike[str], inputs: Collection[Path]) -> Destination:
     """The place for results, once it is seen that they would replace nothing but earlier results."""
-    return Destination(Path(path).expanduser(), [*inputs, *filter(None, [_template_path(template)])], _USUAL_FILES)
+    return Destination(Path(path).expanduser(), inputs, _USUAL_FILES)
 
 
-def _template_path(template: Any) -> Path | None:
+def template_file(template: Any) -> list[Path]:
+    """The template as one more input, if one is given, once it is seen to be a file that can be unpacked."""
     if template is None:
-        return None
+        return []
     if not isinstance(template, str | os.PathLike) or not (path := Path(template).expanduser()).is_file():
         raise InputError.of("{option:template} must name a .pptx or .potx file, and {} is no file.", quoted(template))
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
         unpacked = sum(part.file_size for part in archive.infolist())
         limits.check_expansion(quoted(path.name), path.stat().st_size, unpacked, "save it with fewer pictures")
-    return path
+    return [path]
 
 
 def check_size(place: Destination | None, rows: int) -> None:
@@ -56,7 +57,8 @@ def check_size(place: Destination | None, rows: int) -> None:
 
 def write_results(study: Findings, path: str | os.PathLike[str], template: Any) -> None:
     """Files name options as flags, whoever writes them, so that Python's are the command's to the byte."""
-    place, fit = destination(path, study.files, template), study.model.ordination_
+    templates = template_file(template)
+    place, fit = destination(path, [*study.files, *templates]), study.model.ordination_
     check_size(place, max(fit.size.rows if fit.size else 0, *map(len, fit.points.values())))
     with place.staging() as folder:
         if place.suffix == ".sav":
@@ -64,7 +66,7 @@ def write_results(study: Findings, path: str | os.PathLike[str], template: Any) 
         elif place.suffix == ".xlsx":
             _write_workbook(study, study.maps(), folder / place.path.name)
         elif place.suffix == ".pptx":
-            _write_slides(study, _template_path(template), folder / place.path.name)
+            _write_slides(study, next(iter(templates), None), folder / place.path.name)
         elif place.suffix == ".html":
             _draw(study, maps := study.maps(), folder, "png")
             (folder / place.path.name).write_bytes(sealed_page(_report(study, maps, folder).encode()))

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection, PathCollection, QuadMesh
 from matplotlib.colors import to_hex, to_rgba
 from matplotlib.image import imsave
@@ -44,9 +44,9 @@ _PICTURE_DPI = 250
 
 
 def add_map(canvas: Canvas, theme: Theme, picture: Map, box: Box, unit: float, corner: Box) -> tuple[list[str], float]:
-    """Fill the box with the map. Give its caption, and the height that its legend takes of the `corner`, if it fits there.
+    """Fill the box with the map. Give its caption, and the height that its legend takes of the `corner`.
 
-    `unit` is how large a point is on a slide of this size.
+    A legend that does not fit there stays in the box. `unit` is how large a point is on a slide of this size.
     """
     zoom = unit * _zoom(picture)
     ax = axes_for_file(box.width / zoom / 72, box.height / zoom / 72)
@@ -58,7 +58,7 @@ def add_map(canvas: Canvas, theme: Theme, picture: Map, box: Box, unit: float, c
     caption.set_visible(False)
     taken = 0.0
     if legend := ax.get_legend():
-        width, height = legend.get_window_extent().size * box.width / figure.bbox.width
+        width, height = np.array(legend.get_window_extent().size) * box.width / figure.bbox.width
         if width <= corner.width and height <= corner.height:
             place = (corner.left - box.left) / box.width, (box.bottom - corner.top) / box.height
             legend.set_in_layout(False)
@@ -127,9 +127,9 @@ class _Tracer:
                 self._colour_bar(part)
             case Axis():
                 low, high = sorted(part.get_view_interval())
-                for piece in (part.label, part.get_offset_text(), *part.get_major_ticks()):
-                    if isinstance(piece, Text) or low <= piece.get_loc() <= high:
-                        self._trace(piece)
+                ticks = (tick for tick in part.get_major_ticks() if low <= tick.get_loc() <= high)
+                for child in (part.label, part.get_offset_text(), *ticks):
+                    self._trace(child)
             case Legend() | Axes():
                 with self._canvas.group("Legend"):
                     for piece in part.get_children():
@@ -194,7 +194,7 @@ class _Tracer:
             visible = Path(pixels).cleaned(clip=frame.extents if frame else None)
             for part in visible.to_polygons(closed_only=False):
                 self._stroke(self._on_slide(part), stroke)
-        if len(pixels) and len((marker := MarkerStyle(line.get_marker())).get_path().vertices):
+        if len(pixels) and (marker := MarkerStyle(line.get_marker())):
             style = self._fill(line.get_markerfacecolor())
             style += self._pen(line.get_markeredgecolor(), line.get_markeredgewidth())
             path = marker.get_path().transformed(marker.get_transform())
@@ -257,7 +257,8 @@ class _Tracer:
         figure = self._ax.figure.canvas.figure
         dpi, box = figure.dpi, self._box_of(self._ax.bbox)
         figure.set_dpi(_PICTURE_DPI)
-        markers.draw(renderer := RendererAgg(*figure.bbox.size, _PICTURE_DPI))
+        renderer = FigureCanvasAgg(figure).get_renderer()  # type: ignore[no-untyped-call]
+        markers.draw(renderer)
         left, bottom, right, top = np.rint(self._ax.bbox.extents).astype(int)
         figure.set_dpi(dpi)
         pixels = np.asarray(renderer.buffer_rgba())[::-1][bottom:top, left:right][::-1]

@@ -10,9 +10,10 @@ from typing import Any
 
 import pptx
 from pptx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
-from pptx.opc.package import XmlPart
+from pptx.opc.oxml import serialize_part_xml
+from pptx.opc.package import Part, XmlPart
 from pptx.oxml import parse_xml
-from pptx.oxml.ns import nsdecls
+from pptx.oxml.ns import nsdecls, qn
 
 from ordinate.messages import InputError, quoted
 from ordinate.show.draw.shapes import EMU, Box, emu
@@ -28,7 +29,7 @@ _OUR_PLACES = {
 }
 _TITLES, _BODIES, _FOOTERS = ("title", "ctrTitle"), ("obj", "body"), ("dt", "ftr", "sldNum")
 _OF_OLD_SLIDES = (
-    *("slide", "thumbnail", "extended-properties", "viewProps", "printerSettings"),
+    *("slide", "thumbnail", "extended-properties", "printerSettings"),
     *("commentAuthors", "authors", "changesInfo", "revisionInfo"),
 )
 """The kinds of part that hold a template's own slides, or something of them, such as their titles or a picture."""
@@ -164,7 +165,7 @@ class Layout:
 
 
 def _repacked(file: Path | io.BytesIO, compression: int) -> io.BytesIO:
-    """Copy a deck, or a .potx file as one. That differs only in the type that it declares, which python-pptx refuses."""
+    """Copy a deck. A .potx file becomes one, since it differs only in a declared type that python-pptx refuses."""
     copy, types = io.BytesIO(), (CONTENT_TYPE.PML_TEMPLATE_MAIN.encode(), CONTENT_TYPE.PML_PRESENTATION_MAIN.encode())
     with zipfile.ZipFile(file) as original, zipfile.ZipFile(copy, "w") as archive:
         for name in dict.fromkeys(original.namelist()):
@@ -188,10 +189,19 @@ def _empty(deck: Any) -> None:
     for part in (package, *package.iter_parts()):
         for key, link in list(part._rels.items()):
             if link.reltype.rpartition("/")[2] in _OF_OLD_SLIDES:
-                for element in part._element.xpath(f".//*[@r:id='{key}']") if isinstance(part, XmlPart) else ():
-                    element.getparent().remove(element)
-                part._rels.pop(key)
+                _forget(part, key)
     deck.core_properties._element.clear()
+
+
+def _forget(part: Any, key: str) -> None:
+    """Drop a part's link, and the elements that use it. python-pptx keeps a part that it does not know as bytes."""
+    part._rels.pop(key)
+    if isinstance(part, Part) and part.content_type.endswith("xml"):
+        root = part._element if isinstance(part, XmlPart) else parse_xml(part.blob)
+        for element in root.findall(f".//*[@{qn('r:id')}='{key}']"):
+            element.getparent().remove(element)
+        if not isinstance(part, XmlPart):
+            part.blob = serialize_part_xml(root)
 
 
 def _our_own() -> Any:

@@ -7,12 +7,14 @@ from matplotlib.colors import to_hex, to_rgb
 from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.oxml import parse_xml
 
-from ordinate.show.draw.styles import FAINT, GREY, INK, MUTED, PALETTE
+from ordinate.show.draw.styles import DOUBTED_INK, DOUBTED_OPACITY, FAINT, GREY, INK, MUTED, PALETTE
 
 ACCENTS = {f"accent{at + 1}": colour for at, colour in enumerate(PALETTE[:6])}
 PAPER = "#ffffff"
-_GREYS = {INK: 1.0, MUTED: 0.65, GREY: 0.38, FAINT: 0.17}
+_GREYS = {INK: 1.0, MUTED: 0.65, DOUBTED_INK: 0.5, GREY: 0.38, FAINT: 0.17}
 """How far each lies from the background, towards the colour of text."""
+_PALE = {to_hex(1 - DOUBTED_OPACITY * (1 - np.array(to_rgb(colour)))): colour for colour in (*PALETTE, INK, GREY)}
+"""A figure mixes a doubted point's colour with white. A slide makes it translucent, which suits any background."""
 _ALIKE = 0.15
 """Two colours that lie nearer than this, in red, green and blue from 0 to 1, cannot be told apart on a map."""
 _BRIGHTEST_TEXT = 0.42
@@ -40,9 +42,11 @@ class Theme:
     def fill(self, colour: Any, opacity: float = 1.0, is_text: bool = False) -> str:
         """One of our colours as a fill that follows the theme. That of text is made dark enough to read."""
         code, changes = to_hex(colour), {}
+        if code in _PALE:
+            return self.fill(_PALE[code], opacity * DOUBTED_OPACITY)
         name = "tx1" if code in _GREYS else self._names.get(code)
         if code in _GREYS and code != INK:
-            share = max(_GREYS[code], _GREYS[MUTED] * is_text)
+            share = _GREYS[MUTED if is_text and code == GREY else code]
             changes = {"lumMod": share} if self._is_dark else {"lumMod": share, "lumOff": 1 - share}
         elif is_text and not self._is_dark and (brightness := _brightness(self.rgb(code))) > _BRIGHTEST_TEXT:
             changes = {"lumMod": _BRIGHTEST_TEXT / brightness}

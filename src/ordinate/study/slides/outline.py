@@ -16,6 +16,7 @@ from ordinate.study.slides.waves import wave_slides
 from ordinate.study.slides.words import bullets, in_words, sentences_of
 
 _LONGEST_TITLE = 130
+_UNTESTED = "The pattern of the map was not tested against chance."
 _OTHER_MAPS = {
     "individuals": "Where the individuals lie on the map",
     "segments": "Where the segments lie on the map",
@@ -52,9 +53,10 @@ def _finding(study: Findings, picture: Map | None, titles: list[str]) -> Slide:
     for section in sections:
         text += [Paragraph(section.heading, is_bold=True)] * (len(sections) > 1)
         text += bullets(map(str, section.sentences))
+    is_untested = picture is not None and not (study.tests or study.verdict)
     if not titles and picture:
         titles = [_of_ends(study, picture, "The clearest contrast sets {} against {}")]
-    return Slide(titles[0] if titles else "There is no pattern to map", text)
+    return Slide(titles[0] if titles else "There is no pattern to map", text, footnote=[_UNTESTED] * is_untested)
 
 
 def _map(study: Findings, name: str, picture: Map) -> Slide:
@@ -94,6 +96,5 @@ def _of_ends(study: Findings, picture: Map, template: str) -> str:
 def _method(study: Findings) -> Slide:
     description = study.model.description()
     remarks = [notice.message for notice in study.notices if notice.kind not in ("analysis", "read")]
-    untested = [] if study.tests or study.verdict else ["The dimensions were not tested against chance."]
-    sentences = [f"{description.title}.", *description.sentences, study.read, *untested, *remarks]
+    sentences = [f"{description.title}.", *description.sentences, study.read, study.untested, *remarks]
     return Slide("How this was done", bullets(sentences_of(study, sentences)), size=16)

@@ -99,8 +99,8 @@ def _profile(title: str, traits: list[_Trait], base: str, colour: str) -> Slide:
     are_positive, rows = all(min(one.here, one.overall) >= 0 for one in traits), []
     for one in traits:
         whole = largest_share if one.is_share else max(one.here, one.overall)
-        bars = (one.here / whole, one.overall / whole) if one.is_share or are_positive else (None, None)
-        rows.append(Row(one.cells, *bars, colour))
+        bar, mark = (one.here / whole, one.overall / whole) if one.is_share or are_positive else (None, None)
+        rows.append(Row(one.cells, bar, mark, colour))
     notes = [base]
     if not all(one.is_share for one in traits):
         notes.append("A figure with no % is a mean.")

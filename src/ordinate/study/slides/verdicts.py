@@ -55,7 +55,10 @@ def _axes(study: Findings, test: PermutationTest) -> Slide:
     if np.isnan(test.p_values).all():
         return Slide("The dimensions could not be tested", bullets(sentences_of(study, test.sentences)))
     count = len(test.p_values)
-    title, names = sentences_of(study, section.conclusions())[0].rstrip("."), list(map(axis_title, range(count)))
+    title, names = (
+        sentences_of(study, section.conclusions(list(range(count))))[0].rstrip("."),
+        list(map(axis_title, range(count))),
+    )
     shares = shown_percentages(study.model.ordination_, description.shares)[:count] / 100
     return _tested(study, title, names, "Share", shares, test.p_values, test.level, test.sentences)
 

@@ -131,13 +131,13 @@ def test_arrows_point_the_way_of_their_variables(tmp_path):
     np.testing.assert_allclose(drawn, true, atol=3e-3)
 
 
-@pytest.mark.parametrize("rows", [1_000, 6_000])
-def test_a_cloud_is_few_shapes_or_one_picture(tmp_path, rows):
+@pytest.mark.parametrize("rows", [1_000, 4_000])
+def test_a_cloud_is_one_shape_or_one_picture(tmp_path, rows):
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(size=(rows, 1)) + random.normal(size=(rows, 3)), columns=list("abc"))
     cloud = markers(deck_of(tmp_path, frame, analysis="pca")[1].slides[2], "Individuals")
     if rows == 1_000:
-        assert len(cloud) == 20
+        assert len(cloud) == 1
         assert sum(len(shape.element.xpath(".//a:arcTo")) for shape in cloud) == rows
     else:
         [picture] = cloud

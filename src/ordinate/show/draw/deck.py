@@ -44,7 +44,7 @@ class Slide:
 
 def deck_of(template: Template, title: str, subtitle: Sequence[str], slides: Sequence[Slide]) -> bytes:
     page = _Page(template, template.cover)
-    page.add_title(title, math.inf)
+    page.add_title(title, 60)
     page.add_subtitle(subtitle)
     for slide in slides:
         rest: Slide | None = slide
@@ -100,13 +100,13 @@ class _Page:
 
     def _fill_in(self, name: str, holder: Placeholder, lines: Sequence[str], largest: float) -> bool:
         """Text keeps the template's own look, and is only made smaller where it must be."""
-        usual = int(holder.inherited("lvl1pPr/defRPr/sz", "1800")) / 100
+        usual = int(holder.inherited("lvl1pPr/defRPr/sz", "0")) / 100
         is_bold, has_capitals = (holder.inherited(f"lvl1pPr/defRPr/{key}", "") for key in ("b", "cap"))
         across = sum(int(holder.inherited(f"bodyPr/{side}Ins", "91440")) for side in "lr") / EMU
         down = sum(int(holder.inherited(f"bodyPr/{side}Ins", "45720")) for side in "tb") / EMU
         texts = [Paragraph(line.upper() if has_capitals == "all" else line, is_bold in ("1", "true")) for line in lines]
         width, height = holder.box.width - across, holder.box.height - down
-        size, shown, _ = fitted(texts, width, height, min(usual, largest * self._unit), 12 * self._unit)
+        size, shown, _ = fitted(texts, width, height, min(usual or math.inf, largest * self._unit), 12 * self._unit)
         written = (line if one in texts else one.text for line, one in zip(lines, shown, strict=False))
         xml = "".join(f"<a:p>{run(line, None if size == usual else size)}</a:p>" for line in written)
         self._canvas.placeholder(name, holder.role, None if holder in self._layout.placeholders else holder.box, xml)

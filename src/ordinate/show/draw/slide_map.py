@@ -33,10 +33,8 @@ from ordinate.show.draw.styles import legend_of, series_of
 from ordinate.show.draw.theme import PAPER, Theme
 from ordinate.show.maps import Map
 
-MOST_SHAPES, MOST_MARKERS = 300, 5_000
-"""In a larger set than the first, markers of a colour share shapes. One larger than the second is a picture."""
-_PER_SHAPE = 50
-"""LibreOffice's time for a shape grows with the square of its parts."""
+_MOST_SHAPES = 300
+"""In a larger set, the markers of a colour are one shape."""
 _FEW_LETTERS = 450
 _LEGEND_SHARE, _LEGEND_LINES = 0.36, 26
 _BANDS = 32
@@ -121,6 +119,8 @@ class _Tracer:
                 self._line(part)
             case Patch():
                 self._patch(part)
+            case PathCollection() if part.get_rasterized():
+                self._picture(part)
             case PathCollection():
                 self._collection(part)
             case QuadMesh():
@@ -219,9 +219,7 @@ class _Tracer:
 
     def _collection(self, markers: Any) -> None:
         pixels = markers.get_offset_transform().transform(markers.get_offsets())
-        if (count := len(pixels)) > MOST_MARKERS:
-            self._picture(markers)
-            return
+        count = len(pixels)
         faces, edges = (
             np.broadcast_to(colours if len(colours) else 0.0, (count, 4)).tolist()
             for colours in (markers.get_facecolor(), markers.get_edgecolor())
@@ -230,11 +228,11 @@ class _Tracer:
         alike = defaultdict(list)
         for at in np.flatnonzero(((pixels >= frame.min) & (pixels <= frame.max)).all(axis=1)).tolist():
             alike[tuple(faces[at]), tuple(edges[at])].append(at)
-        name, per_shape = markers.get_label().removeprefix("_"), _PER_SHAPE if count > MOST_SHAPES else 1
+        name = markers.get_label().removeprefix("_")
         for (face, edge), members in alike.items():
             style = self._fill(face) + self._pen(edge, markers.get_linewidth()[0])
             with self._canvas.group(name):
-                for which in np.array_split(members, math.ceil(len(members) / per_shape)):
+                for which in [members] if count > _MOST_SHAPES else [[at] for at in members]:
                     self._markers(name, markers.get_paths()[0], pixels[which], sizes[which], style)
 
     def _markers(self, name: str, marker: Any, pixels: Matrix, sizes: Vector, style: str) -> None:

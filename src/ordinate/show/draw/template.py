@@ -107,6 +107,10 @@ class Layout:
     def placeholders(self) -> list[Placeholder]:
         return self._usable(self.layout.placeholders)
 
+    @cached_property
+    def _of_master(self) -> list[Placeholder]:
+        return self._usable(self.layout.slide_master.placeholders)
+
     def _usable(self, shapes: Any) -> list[Placeholder]:
         """Those that take text and lie on the slide, the largest first."""
         found = (Placeholder(shape, self.layout.slide_master) for shape in shapes if shape.has_text_frame)
@@ -120,7 +124,7 @@ class Layout:
     @cached_property
     def title(self) -> Placeholder | None:
         """A layout that has no title may borrow its master's."""
-        candidates = (*self.placeholders, *self._usable(self.layout.slide_master.placeholders))
+        candidates = (*self.placeholders, *self._of_master)
         return next((one for one in candidates if one.kind in _TITLES), None)
 
     @property
@@ -137,17 +141,19 @@ class Layout:
 
     @property
     def body(self) -> Placeholder | None:
-        """The placeholder for a slide's content, if it is large enough for a map, and lies clear of the title."""
-        body, title = self.find(*_BODIES), self.title_box
-        if body is None or body.box.width * body.box.height < 0.35 * self.width * self.height:
-            return None
-        return body if body.box.top >= title.bottom - 0.02 * self.height or body.box.left >= title.right else None
+        return next(filter(self._is_body, self.placeholders), None)
+
+    def _is_body(self, holder: Placeholder) -> bool:
+        """Whether a placeholder is for content, is large enough for a map, and lies clear of the title."""
+        box, title = holder.box, self.title_box
+        is_clear = box.top >= title.bottom - 0.02 * self.height or box.left >= title.right
+        return holder.kind in _BODIES and box.width * box.height >= 0.35 * self.width * self.height and is_clear
 
     @property
     def room(self) -> Box:
-        """Where content goes: in the body, or else between the title and the footers."""
-        if self.body:
-            return self.body.box
+        """Where content goes: in the body, or in the master's, or else between the title and the footers."""
+        if body := self.body or next(filter(self._is_body, self._of_master), None):
+            return body.box
         title, margin = self.title_box, 0.05 * self.width
         if title.top > 0.5 * self.height:
             return Box(margin, margin, self.width - 2 * margin, title.top - margin)

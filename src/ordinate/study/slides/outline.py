@@ -43,7 +43,7 @@ def _slides(study: Findings) -> Iterator[Slide]:
     if segments:
         yield from (segments[0], _map(study, "segments", maps["segments"]), *segments[1:])
     yield from waves
-    yield from verdict_slides(study, maps["map"].shown_axes if maps else [])
+    yield from verdict_slides(study, maps.get("map"))
     yield _method(study)
 
 

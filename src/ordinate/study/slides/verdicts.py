@@ -12,7 +12,8 @@ from ordinate.resample.significance import PermutationTest
 from ordinate.show.checks import AxisStability, AxisTests
 from ordinate.show.draw.deck import Row, Slide
 from ordinate.show.draw.lettering import Paragraph
-from ordinate.show.regions import Bootstrap
+from ordinate.show.maps import Map
+from ordinate.show.regions import Bootstrap, PointTests
 from ordinate.show.sections import shown_percentages
 from ordinate.show.summary import Section, label_text, shortened
 from ordinate.study.findings import Findings
@@ -26,7 +27,7 @@ _CLAIMS = {
 }
 
 
-def verdict_slides(study: Findings, drawn: list[int]) -> Iterator[Slide]:
+def verdict_slides(study: Findings, picture: Map | None) -> Iterator[Slide]:
     for section in study.verdict:
         yield Slide(classes_title(section), bullets(sentences_of(study, section.sentences)))
     for by, test in study.tests.items():
@@ -39,8 +40,8 @@ def verdict_slides(study: Findings, drawn: list[int]) -> Iterator[Slide]:
         names, p_values = _names(study, table.index), table["p"].to_numpy()
         title, shares = _claim("outside", names, p_values, LEVEL), table["r_squared"].to_numpy()
         yield _tested(study, title, names, "Fit (r squared)", shares, p_values, LEVEL, study.outside.sentences)
-    if study.regions:
-        yield _stability(study, study.regions, drawn)
+    if study.regions and picture:
+        yield _stability(study, study.regions, picture)
 
 
 def classes_title(verdict: Section) -> str:
@@ -90,7 +91,7 @@ def _spread(study: Findings, verdicts: Iterable[Words]) -> Slide:
         _claim("spread", names, p_values, LEVEL),
         bullets(sentences_of(study, verdicts)),
         headings=("", "Spread"),
-        rows=[Row((name, f"{far:.3g}"), far / widest, colour=chance_colour(p, LEVEL)) for name, far, p in groups],
+        rows=[Row((name, f"{far:#.3g}"), far / widest, colour=chance_colour(p, LEVEL)) for name, far, p in groups],
         footnote=["A group's spread is the mean distance of its members from its centre."] * bool(groups),
     )
 
@@ -136,14 +137,16 @@ def _tested(
     return Slide(title, [Paragraph(text)], headings=headings, rows=rows, footnote=sentences_of(study, remarks))
 
 
-def _stability(study: Findings, regions: Bootstrap, drawn: list[int]) -> Slide:
+def _stability(study: Findings, regions: Bootstrap, picture: Map) -> Slide:
     axes, *others = regions.sections()
     assert isinstance(axes, AxisStability)
-    conclusions = list(axes.conclusions(drawn))
+    conclusions = list(axes.conclusions(picture.shown_axes))
     title = conclusions[-1].removesuffix(".").partition(":")[0]
     text = [sentence for sentence in conclusions if sentence != f"{title}."]
-    for side, section in zip(regions.point_sets, others, strict=False):
-        text += [f"{side.replace('_', ' ').capitalize()}: {one}" for one in sentences_of(study, section.sentences[:1])]
+    sides = {layer.source: layer.title for layer in picture.layers}
+    for section in others:
+        if isinstance(section, PointTests) and section.side in sides:
+            text += [f"{sides[section.side]}: {one}" for one in sentences_of(study, section.sentences[:1])]
     cosines = enumerate(axes.cosines)
     return Slide(
         title,

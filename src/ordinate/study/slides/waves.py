@@ -33,10 +33,10 @@ def wave_slides(study: Findings, tracker: Tracker) -> Iterator[Slide]:
         rows=[Row((wave, f"{base:,.0f}", n)) for wave, base, n in zip(waves, bases, ["-", *counts], strict=True)],
         footnote=sentences_of(study, [tracker.assumption]),
     )
+    longest = np.nan_to_num(tracks.distances).max() or 1
     for step, (p_values, distances) in enumerate(zip(tracks.p_values.T, tracks.distances.T, strict=True)):
         clearest = [at for at in np.lexsort([-distances, p_values]) if np.isfinite(distances[at])]
         shown = clearest[: max(_MOVES, int(tracks.is_real[:, step].sum()))]
-        longest = distances[shown].max(initial=0) or 1
         rows = [
             Row(
                 (names[at], *chance_cells(p_values[at], LEVEL), f"{distances[at]:.2f}"),

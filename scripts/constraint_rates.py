@@ -175,6 +175,7 @@ def distance_cases():
         "Dispersion, strata, 5, 10 and 40 in 5 blocks": dispersion(sizes=[5, 10, 40], blocks=5),
         "Dispersion, strata, 12 pairs": dispersion(sizes=[12, 12], blocks=12),
         "Dispersion, Euclidean, raw reads, 8 and 32": dispersion(distance="euclidean", sizes=[8, 32]),
+        "Dispersion, Euclidean, raw reads, 3 groups of 4": dispersion(distance="euclidean", sizes=[4] * 3),
     }
 
 

@@ -16,34 +16,33 @@ from ordinate.progress import progress
 from ordinate.resample.permutations import Permutations
 
 
-def centred(X, groups, clusters):
-    """Give each group's centred rows, the variance of each row's centroid, and the rows' corrected distances."""
-    rows, variances, distances = X.astype(float), np.zeros(len(X)), np.zeros(len(X))
-    for own in groups == np.unique(groups)[:, None]:
-        rows[own] -= rows[own].mean(axis=0)
-        units = [unit for unit in own & (clusters == np.unique(clusters)[:, None]) if unit.any()]
-        weights = np.array([unit.sum() / own.sum() for unit in units]) ** 2
-        variances[own] = weights @ [(rows[unit].mean(axis=0) ** 2).sum() for unit in units] / (1 - weights.sum())
-        squared = (rows[own] ** 2).sum(axis=1)
-        distances[own] = np.sqrt(squared * (1 + variances[own] / squared.mean()))
-    return rows, variances, distances
+def centred(gram, groups, clusters):
+    """Give the inner products that are permuted, and the rows' corrected distances, by whole matrices."""
+    same, together = groups[:, None] == groups, clusters[:, None] == clusters
+    of_group, of_unit = same / same.sum(axis=1), together / together.sum(axis=1)
+    gram = (np.eye(len(gram)) - of_group) @ gram @ (np.eye(len(gram)) - of_group)
+    offsets, shares = np.diag(of_unit @ gram @ of_unit), together.sum(axis=1) / same.sum(axis=1)
+    variances = of_group @ (shares * offsets) / (1 - of_group @ shares)
+    units = np.array([len(set(clusters[own])) for own in same])
+    added = variances / 2 + (offsets - of_group @ offsets) / np.maximum(units - 2, 1)
+    factors = 1 + np.maximum(variances / (of_group @ np.diag(gram)), 0)
+    return gram + same * (added + added[:, None]), np.sqrt(np.abs(np.diag(gram)) * factors)
 
 
-def r_squared(X, groups, clusters):
-    distances = centred(X, groups, clusters)[2]
+def r_squared(gram, groups, clusters):
+    distances = centred(gram, groups, clusters)[1]
     of_groups, of_units = (np.bincount(by, distances)[by] / np.bincount(by)[by] for by in (groups, clusters))
     return of_groups.var() / of_units.var()
 
 
 @pytest.mark.parametrize("has_clusters", [False, True])
 @pytest.mark.parametrize("route", ["dense", "sparse", "products", "sums"])
-def test_the_null_is_that_of_coordinates(route, has_clusters, monkeypatch):
+def test_the_null_is_that_of_whole_matrices(route, has_clusters, monkeypatch):
     random, of_units = np.random.default_rng(0), np.repeat(np.arange(5), [2, 3, 4, 3, 6])
     clusters = np.repeat(np.arange(18), random.integers(1, 4, 18) if has_clusters else 1)
     groups, orders = of_units[clusters], np.array([random.permutation(18) for _ in range(9)])
     X = random.poisson(1.0 + groups[:, None], (len(groups), 4))
-    rows, variances, _ = centred(X, groups, clusters)
-    moved = np.hstack([rows, np.eye(5)[groups] * np.sqrt(variances)[:, None]])
+    moved = centred(X @ X.T, groups, clusters)[0]
     expected = [r_squared(moved, of_units[order][clusters], clusters) for order in orders]
 
     def null(self, statistics, cells):
@@ -60,7 +59,7 @@ def test_the_null_is_that_of_coordinates(route, has_clusters, monkeypatch):
     model = PCoA(distance="euclidean" if route in ("dense", "sparse") else "precomputed")
     test = dispersion_test(model, table, [-1, *groups], clusters=[-1, *clusters] if has_clusters else None)
     assert_close(found, expected)
-    assert_close(test.table["p"], [(1 + np.sum(np.array(expected) >= r_squared(X, groups, clusters))) / 10])
+    assert_close(test.table["p"], [(1 + np.sum(np.array(expected) >= r_squared(X @ X.T, groups, clusters))) / 10])
     if not has_clusters:
         assert_close(test.table["F"], [f_oneway(*(test.distances[1:][groups == one] for one in range(5))).statistic])
 
@@ -78,6 +77,13 @@ def test_small_groups_of_equal_spread_raise_few_alarms(columns):
     assert np.mean(np.array(p) <= 0.05) < 0.09
 
 
+def test_few_clusters_raise_few_alarms_within_them():
+    random, model = np.random.default_rng(0), PCoA(distance="euclidean")
+    subjects, days = np.nonzero(np.arange(4) < np.repeat([3, 4], [5, 3])[:, None])
+    tests = [dispersion_test(model, random.normal(size=(27, 50)), days, 19, clusters=subjects) for _ in range(150)]
+    assert np.mean([test.table["p"].item() <= 0.05 for test in tests]) < 0.07
+
+
 def test_groups_that_are_the_strata_are_not_tested():
     X, groups = np.random.default_rng(0).normal(size=(12, 3)), np.arange(12) % 2
     test = dispersion_test(PCoA(distance="euclidean"), X, groups, 9, strata=groups)
@@ -91,3 +97,10 @@ def test_only_work_of_known_length_shows_the_time_left(monkeypatch):
         assert str(endless).startswith("Finding axes: ")
         assert str(endless).endswith(" so far")
         assert all(str(bar).endswith(" left") for bar in (known, listed))
+
+
+def test_given_permutations_are_the_null():
+    X, groups = np.random.default_rng(0).normal(size=(12, 3)) * np.repeat([1, 9], 6)[:, None], np.arange(12) // 6
+    # The first two keep the groups as they are, and the third mixes them.
+    orders = [np.arange(12), np.arange(12)[::-1], np.roll(np.arange(12), 3)]
+    assert dispersion_test(PCoA(distance="euclidean"), X, groups, permutations=orders).table["p"].item() == 3 / 4

@@ -1,7 +1,5 @@
 """The compiled loop behind a triangle's sums within permuted groups. Import this only for long work."""
 
-import numpy as np
-
 from ordinate.linalg.arrays import Codes, Matrix
 from ordinate.linalg.kernels import _compiled
 

@@ -13,6 +13,7 @@ from ordinate.data.inputs import as_frame
 from ordinate.data.parameters import require_count
 from ordinate.data.partitions import gathered
 from ordinate.data.terms import Terms
+from ordinate.linalg.arrays import Vector
 from ordinate.linalg.threads import own_threads
 from ordinate.messages import DegenerateError, InputError, counted, quoted
 from ordinate.ordination.canonical import Canonical
@@ -149,8 +150,8 @@ def _tested(spreads: Spreads, groups: pd.DataFrame, permutations: Permutations) 
     factor = Terms.of(groups.astype("category"), list(groups.columns), None)
     terms = term_levels(factor, permutations)
     if terms["level"].item() == WITHIN:
-        space = ExplainedTable.of_numbers(as_frame(distances[:, None]), "euclidean", None).space
-        terms, [table], _ = by_level(Canonical(space, factor, 1), permutations)
+        terms, table = _within_clusters(distances, factor, permutations)
+        table["p"] = _within_clusters(spreads.stretched[spreads.used], factor, permutations)[1]["p"]
     else:
         table = pd.DataFrame([spreads.test(permutations)], terms.index, ["df", "F", "p"]).join(terms["level"])
         table["p"] = table["p"].where(terms["obstacle"] == "")
@@ -158,6 +159,13 @@ def _tested(spreads: Spreads, groups: pd.DataFrame, permutations: Permutations) 
     if table["p"].notna().all():
         sentences.append(independence("the rows, once each group is centred", design, count))
     return with_levels(table[["df", "F", "p", "level"]], design), [*sentences, *level_sentences(terms, design, count)]
+
+
+def _within_clusters(values: Vector, factor: Terms, permutations: Permutations) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Give the factor's level, and the test of one number a row by the signs of the clusters."""
+    space = ExplainedTable.of_numbers(as_frame(values[:, None]), "euclidean", None).space
+    terms, [table], _ = by_level(Canonical(space, factor, 1), permutations)
+    return terms, table
 
 
 def place_or_spread(permanova: ConstraintTest, dispersion: DispersionTest) -> str:

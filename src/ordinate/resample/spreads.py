@@ -45,6 +45,16 @@ class Spreads:
     def distances(self) -> Vector:
         return _corrected(self.squared, self.inner, self.counts, self.groups)[0]
 
+    @property
+    def stretched(self) -> Vector:
+        """The same distances, for a test that cannot measure them afresh.
+
+        In a group of u units, the shared centroid draws the distances towards their mean, to (u - 2) / (u - 1) of
+        their deviations. This undoes that, or they would understate the error of that mean.
+        """
+        distances, units = self.distances, self.units[self.groups]
+        return np.asarray(distances + (distances - _means(distances, self.groups)) / np.maximum(units - 2, 1))
+
     def test(self, permutations: Permutations) -> tuple[int, float, float]:
         """Give df, F and p, from permutations of the used rows, or of whole clusters that each lie in one group.
 
@@ -58,7 +68,9 @@ class Spreads:
             units, permutations = design.units, permutations.of_clusters()
         of_units, inner, counts = groups[np.unique(units, return_index=True)[1]], self.inner[used], self.counts[used]
         variances = _corrected(self.squared[used], inner, counts, groups)[1]
-        centred = _Centred.of(self.space, used, groups, self.squared[used], variances)
+        offsets = _means(self.squared[used] - inner, units)
+        pulls = (offsets - _means(offsets, groups)) / np.maximum(self.units[self.groups[used]] - 2, 1)
+        centred = _Centred.of(self.space, used, groups, self.squared[used], variances[groups] / 2 + pulls)
 
         def r_squared(orders: Codes) -> Vector:
             groupings = of_units[orders][:, units]
@@ -78,8 +90,10 @@ class _Centred:
     """The used rows, with each group moved as a whole so that the groups differ in place only as chance would have it.
 
     Centring alone, RKR, gives two rows of a group an inner product of about -V, for the variance V of its centroid.
-    In many dimensions that would set the true groups apart from permuted ones. So each centroid is put at sqrt(V) on
-    an axis of its own. For the groups' indicators H, the inner products are then RKR + H diag(V) H' = K - AH' - HA'.
+    It also shortens a far row, which pulled the centroid its way. Both would set the true groups apart from permuted
+    ones. So b(i) + b(j) is added to the inner product of the rows i and j of a group, which changes no distance within
+    it. For a group of u units, b is V / 2 plus the deviation of the unit's squared offset from their mean, over u - 2.
+    With the groups' indicators H, the inner products are then K - AH' - HA'.
     """
 
     space: Space
@@ -90,12 +104,13 @@ class _Centred:
     diagonal: Vector
 
     @classmethod
-    def of(cls, space: Space, used: Codes, groups: Codes, squared: Vector, variances: Vector) -> "_Centred":
-        means = np.zeros((len(space.shares), len(variances)))
+    def of(cls, space: Space, used: Codes, groups: Codes, squared: Vector, added: Vector) -> "_Centred":
+        means = np.zeros((len(space.shares), groups.max() + 1))
         means[used, groups] = 1 / np.bincount(groups)[groups]
         with_centroids = space.times(means)
-        shifts = with_centroids[used] - (means.T @ with_centroids + np.diag(variances))[groups] / 2
-        return cls(space, used, groups, shifts, squared + variances[groups])
+        shifts = with_centroids[used] - (means.T @ with_centroids)[groups] / 2
+        shifts[np.arange(len(used)), groups] -= added
+        return cls(space, used, groups, shifts, squared + 2 * added)
 
     def to_centroids(self, groupings: Codes) -> Matrix:
         """Give each row's squared distance to the centroid of its group, for each of a stack of groupings."""
@@ -105,7 +120,7 @@ class _Centred:
         mixes = np.bincount(apart * count + own, minlength=len(sizes) * count).reshape(-1, count)
         moved = np.einsum("ij,ij->i", shifts, mixes[apart]) + (membership(apart, None, len(sizes)) @ shifts)[apart, own]
         means = (self._sums_within(groupings, count).ravel() - moved) / sizes[apart]
-        return np.asarray(self.diagonal + ((np.bincount(apart, means) / sizes)[apart] - 2 * means).reshape(-1, rows))
+        return np.asarray(self.diagonal + (_means(means, apart) - 2 * means).reshape(-1, rows))
 
     def _sums_within(self, groupings: Codes, count: int) -> Matrix:
         """Sum each used row of K over the columns of its own group. The other rows are a last group."""
@@ -118,6 +133,11 @@ class _Centred:
         sums = self.space.times(indicators.reshape(len(indicators), -1).astype(float)).reshape(indicators.shape)
         sums = np.dstack([sums, -sums.sum(axis=2)])
         return np.asarray(sums[self.used, np.arange(len(groupings))[:, None], groupings])
+
+
+def _means(values: Vector, groups: Codes) -> Vector:
+    """Give each row the mean of its group."""
+    return np.asarray((np.bincount(groups, values) / np.bincount(groups))[groups])
 
 
 def _apart(groupings: Codes, count: int) -> Codes:

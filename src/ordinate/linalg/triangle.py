@@ -88,7 +88,7 @@ class Triangle:
 
     def sums_within_each(self, groups: Codes) -> Matrix:
         """Do the same for each row of `groups`, reading only the cells within its groups."""
-        from ordinate.linalg.group_sums import add_within
+        from ordinate.linalg.kernels import add_within
 
         members, sums = self._members(groups), np.zeros(groups.shape)
         starts = np.cumsum([np.bincount(one + 1, minlength=groups.max() + 2) for one in groups], axis=1)

@@ -98,15 +98,6 @@ class Level:
         columns = _without_rounding(means - carried @ (slopes @ columns), masses)
         return cls(space, masses, products, total, len(masses) - 1, columns, fit.terms)
 
-    def of_residuals(self) -> "Level":
-        """Take out of the rows all that the columns explain."""
-        scores = self.regressors.scores
-
-        def products(basis: Matrix) -> Matrix:
-            return self.products(basis - (basis @ scores) @ (scores.T * self.shares))
-
-        return replace(self, products=products, total=self.total - float(np.trace(self._products)))
-
     @property
     def is_constraint(self) -> Mask:
         return self.terms.is_constraint

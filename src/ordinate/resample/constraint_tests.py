@@ -144,16 +144,14 @@ def constraint_test(
     return ConstraintTest(*found, (*sentences, *remarks), by, table, adjusted, fit.space.total, is_permanova)
 
 
-def by_level(
-    fit: Canonical, permutations: Permutations, of_residuals: bool = False
-) -> tuple[pd.DataFrame, list[pd.DataFrame], Vector]:
+def by_level(fit: Canonical, permutations: Permutations) -> tuple[pd.DataFrame, list[pd.DataFrame], Vector]:
     """Give each constraint's level, the tests of each level, and the inertias that the last permutations explain."""
     terms = term_levels(fit.terms, permutations).assign(term=np.arange(len(fit.terms.names)))
     terms, tables, permuted = terms.iloc[fit.terms.condition_count :].copy(), [], np.empty(0)
     by = permutations.resampling.by
     for name in terms["level"].unique():
         is_own = terms["level"] == name
-        table, permuted = _at_level(fit, permutations, name, terms[is_own], of_residuals)
+        table, permuted = _at_level(fit, permutations, name, terms[is_own])
         terms.loc[is_own, "obstacle"] = obstacles = _obstacles(terms[is_own], table, by)
         # A joint test needs only one term that can be tested.
         is_blocked = obstacles != "" if by in ("term", "margin") else (obstacles != "").all()
@@ -162,7 +160,7 @@ def by_level(
 
 
 def _at_level(
-    fit: Canonical, permutations: Permutations, name: str, terms: pd.DataFrame, of_residuals: bool
+    fit: Canonical, permutations: Permutations, name: str, terms: pd.DataFrame
 ) -> tuple[pd.DataFrame, Vector]:
     """Make the tests of the level of this name, to which these terms belong."""
     by, clusters = permutations.resampling.by, permutations.design.units
@@ -175,7 +173,7 @@ def _at_level(
     else:
         tests = pd.Series([0], ["model"]) if by == "model" else terms["term"]
     hypotheses = [level.hypothesis(by, at) for at in tests]
-    table, permuted = level_tests(level, hypotheses, permutations, name == WITHIN, of_residuals)
+    table, permuted = level_tests(level, hypotheses, permutations, name == WITHIN)
     return table.set_axis(tests.index), permuted
 
 

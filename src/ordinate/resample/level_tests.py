@@ -16,12 +16,9 @@ from ordinate.resample.permutations import TIED, Permutations
 
 
 def level_tests(
-    level: Level, hypotheses: Sequence[Hypothesis], permutations: Permutations, is_within: bool, of_residuals: bool
+    level: Level, hypotheses: Sequence[Hypothesis], permutations: Permutations, is_within: bool
 ) -> tuple[pd.DataFrame, Vector]:
-    """Give each hypothesis its `df`, `inertia`, `F` and `p`, and each permutation the inertia that it explains.
-
-    With `of_residuals`, the permutations are of what the constraints leave of the rows.
-    """
+    """Give each hypothesis its `df`, `inertia`, `F` and `p`, and each permutation the inertia that it explains."""
     inertias = np.array([one.inertia(one.tested.T @ level.explained @ one.tested) for one in hypotheses])
     freedoms = [one.freedom for one in hypotheses]
     ratios = level.f_ratios(inertias, freedoms, np.trace(level.explained))
@@ -30,9 +27,8 @@ def level_tests(
     if is_within:
         found[np.isfinite(ratios)] = [_sign_test(level, one, permutations) for one in testable]
     elif testable:
-        null, permuted = _permuted_ratios(level.of_residuals() if of_residuals else level, testable, permutations)
-        observed = ratios[np.isfinite(ratios)] if of_residuals else null[0]
-        found[np.isfinite(ratios)] = p_values(observed, null[1:], TIED)
+        null, permuted = _permuted_ratios(level, testable, permutations)
+        found[np.isfinite(ratios)] = p_values(null[0], null[1:], TIED)
     return pd.DataFrame({"df": freedoms, "inertia": inertias, "F": ratios, "p": found}), permuted
 
 

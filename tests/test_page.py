@@ -299,6 +299,7 @@ def test_labels_show_as_typed(opened, written):
     table = CHORES.iloc[[0, 4, 8, 10, 12]].set_axis(AWKWARD)
     ca = CA().fit(table)
     page = opened(written(ca, table, pd.Series(AWKWARD, name=AWKWARD[0]), notices=AWKWARD, title=AWKWARD[4]))
+    page.locator("#map .frame").scroll_into_view_if_needed()
     assert labels(page) >= set(AWKWARD)
     for place in (".legend", ".notices", "body"):
         assert all(label in page.inner_text(place) for label in AWKWARD)

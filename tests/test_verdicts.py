@@ -44,6 +44,15 @@ def test_the_map_and_its_sentences_follow_distinct(tea):
     assert "covers the centre" not in " ".join(reading_guide([picture]))
 
 
+def test_a_real_axis_without_a_distinct_species_names_some_with_a_perhaps():
+    ca = CA().fit(DUNE)
+    regions = ordinate.bootstrap(ca, DUNE, n_resamples=19, units="rows")
+    regions.columns["distinct"] = False
+    picture, test = map_of(ca, regions=regions), ordinate.permutation_test(ca, DUNE, n_permutations=99, units="rows")
+    for checks, leads in ((test.sections(), ["perhaps"]), ([], [])):
+        assert [[lead for lead, _ in end.names] for end in readings(picture, checks)[0].ends] == [leads, leads]
+
+
 def test_test_values_give_way_to_distinct(tea, tmp_path, monkeypatch):
     monkeypatch.setattr("ordinate.saving.report.map_images", lambda *_: {"png": b""})
     mca, regions = tea

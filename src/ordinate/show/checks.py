@@ -22,11 +22,12 @@ class AxisTests(Section):
     """NaN for an axis that was not tested."""
     level: float
 
-    def conclusions(self, drawn: list[int]) -> Iterator[Words]:
+    def conclusions(self, drawn: list[int] | None = None) -> Iterator[Words]:
+        """Speak of the `drawn` axes, or of all."""
         if np.isnan(self.p_values).all():
             yield from self.sentences  # These say why nothing was tested.
             return
-        is_drawn = np.isin(np.arange(len(self.p_values)), drawn)
+        is_drawn = np.array([drawn is None or axis in drawn for axis in range(len(self.p_values))])
         p_values = np.where(is_drawn, self.p_values, np.nan)
         if (real := p_values <= self.level).any():
             p = f"p {'=' if np.ptp(p_values[real]) == 0 else '≤'} {p_values[real].max():.2g}"
@@ -37,9 +38,12 @@ class AxisTests(Section):
         if (untested := is_drawn & ~real & ~weak).any():
             yield f"{_subject(untested, 'was', 'were')} not tested."
 
+    def is_real(self, axis: int) -> bool:
+        return axis < len(self.p_values) and bool(self.p_values[axis] <= self.level)
+
     def caution(self, axis: int) -> str:
         """Give a sentence for an axis that did not pass, where others were tested."""
-        if axis >= len(self.p_values) or np.isnan(self.p_values).all() or self.p_values[axis] <= self.level:
+        if axis >= len(self.p_values) or np.isnan(self.p_values).all() or self.is_real(axis):
             return ""
         is_tested = np.isfinite(self.p_values[axis])
         return "This axis is not shown to be more than chance." if is_tested else "This axis was not tested."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ordinate.linalg.arrays import Codes
 from ordinate.show.checks import AxisTests
-from ordinate.show.importance import ends
+from ordinate.show.importance import ends, ends_of_real_axis, is_shared_out
 from ordinate.show.layers import Layer
 from ordinate.show.maps import Map
 from ordinate.show.plain_words import are_numbered
@@ -42,21 +42,26 @@ def readings(picture: Map, checks: Sequence[Section] = ()) -> list[AxisReading]:
     layers = [layer for layer in layers if layer.is_named and not _is_numbered(layer)] or layers
     most, found = 2 if len(layers) > 2 else None, []
     for axis, sides in places.items():
-        named = [(layer, ends(layer, axis)) for layer in layers if layer.is_named]
-        both = (
-            End(place, [names for layer, at in named for names in _names(layer, at[side][:most], at[1 - side][:most])])
-            for side, place in enumerate(sides)
-        )
+        is_real = tests is not None and tests.is_real(axis)
+        named = [list(_names_at_ends(layer, axis, most, is_real)) for layer in layers if layer.is_named]
+        both = (End(place, [names for pair in named for names in pair[side]]) for side, place in enumerate(sides))
         caution = tests.caution(axis) if tests else ""
         found.append(AxisReading(axis + 1, axis not in others, picture.axes[axis].title, tuple(both), caution))
     return found
 
 
-def _names(layer: Layer, here: Codes, opposite: Codes) -> Iterator[tuple[str, list[str]]]:
+def _names_at_ends(layer: Layer, axis: int, most: int | None, is_real: bool) -> Iterator[list[tuple[str, list[str]]]]:
+    sides = ends_of_real_axis(layer, axis) if is_real else ends(layer, axis)
+    lead = "perhaps" if is_real and is_shared_out(layer, axis) else _lead(layer)
+    for here, opposite in (sides, sides[::-1]):
+        yield list(_names(layer, lead, here[:most], opposite[:most]))
+
+
+def _names(layer: Layer, lead: str, here: Codes, opposite: Codes) -> Iterator[tuple[str, list[str]]]:
     """What lies at one end of an axis. A rating that points the other way has the low end of its scale here."""
     codebook, labels = layer.codebook, layer.points.labels
     if plain := [layer.text(at) for at in here if not codebook[labels[at]].ends]:
-        yield _lead(layer), plain
+        yield lead, plain
     pointing = [(at, 1) for at in here] or [(at, 0) for at in opposite]
     ratings = ((codebook.wording(labels[at]), codebook[labels[at]].ends[end:][:1]) for at, end in pointing)
     if answers := [label_text((wording, *answer)) for wording, answer in ratings if answer]:

@@ -1,5 +1,7 @@
 """Which points matter on an axis. Labels, regions and the report's sentences all follow this, and so agree."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ordinate.linalg.arrays import Codes, Mask, Vector, ratio
@@ -34,6 +36,18 @@ def ends(layer: Layer, axis: int) -> tuple[Codes, Codes]:
         leading = on_side[largest(strengths[on_side], most)]
         sides.append(leading[: max((strengths[leading] >= least * (1 - 1e-9)).sum(), 1)])
     return sides[0], sides[1]
+
+
+def is_shared_out(layer: Layer, axis: int) -> bool:
+    """Whether points that are not distinct on their own make most of an axis, and all of one of its ends."""
+    if layer.is_doubted is None or layer.is_supplementary or layer.are_centroids:
+        return False
+    return bool(layer.contributions[layer.is_doubted, axis].sum() > 0.5) and not all(map(len, ends(layer, axis)))
+
+
+def ends_of_real_axis(layer: Layer, axis: int) -> tuple[Codes, Codes]:
+    """Many points can make a real axis together though few pass alone. To name only those few would misdescribe it."""
+    return ends(replace(layer, is_doubted=None) if is_shared_out(layer, axis) else layer, axis)
 
 
 def _strengths(layer: Layer, axis: int) -> tuple[Vector, float, int]:

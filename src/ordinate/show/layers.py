@@ -126,7 +126,8 @@ class Layer:
     @property
     def plural(self) -> str:
         """What a sentence calls these points."""
-        return self.name.lower() if self.title == self.name else f"points of '{self.title}'"
+        is_noun = self.name.lower() in (self.title.lower(), f"{self.title.lower()}s")
+        return self.name.lower() if is_noun else f"points of '{self.title}'"
 
     @property
     def singular(self) -> str:

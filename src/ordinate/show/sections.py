@@ -73,7 +73,7 @@ def table_sections(ordination: Ordination, description: Description, verdicts: V
     listed = _MOST_ROTATED if ordination.projection.is_rotated else _LISTED_AXES  # Rotated axes count alike.
     for name, heading in description.headings.items() if ordination.count else ():
         if name in ordination.points:
-            sections += _points_section(heading, ordination.points[name], (verdicts or {}).get(name))
+            sections += _points_section(heading, ordination.points[name], name in (verdicts or {}))
         elif name == "components":
             sections += _components_section(heading, tables[name].iloc[:, :listed])
         elif name in tables:
@@ -138,12 +138,10 @@ def point_ranking(points: Points) -> tuple[pd.DataFrame, str]:
     return (points.cos2, "are shown best") if points.is_supplementary else (points.contributions, "contribute most")
 
 
-def _points_section(heading: str, points: Points, distinct: pd.Series | None) -> list[Section]:
-    columns, measures = {"mass": points.weights}, point_measures(points, distinct is not None)
+def _points_section(heading: str, points: Points, has_verdicts: bool) -> list[Section]:
+    columns, measures = {"mass": points.weights}, point_measures(points, has_verdicts)
     for axis, name in enumerate(points.principal.columns[:_LISTED_AXES], start=1):
         columns |= {_SHORT[measure].format(axis): table[name].to_numpy() for measure, table in measures.items()}
-    if distinct is not None:
-        columns["distinct"] = distinct.to_numpy()
     shares, why = point_ranking(points)
     weight = shares.to_numpy()[:, :_LISTED_AXES].sum(axis=1)
     return table_section(heading, pd.DataFrame(columns, points.labels), weight, why)

@@ -225,7 +225,7 @@ def test_what_can_be_trusted():
     assert found["alpha"] >= 0
     assert "Held-out accuracy" in found["assessment"][0]["text"]
     plain, tested = (run("ca", "-", *options, text=T).stdout for options in ([], ["--resamples", 99]))
-    assert tested.startswith(plain.rstrip())
+    assert " ".join(tested.split()).replace(", not distinct", "").startswith(" ".join(plain.split()))
     assert "distinct" in tested
 
 

@@ -223,7 +223,7 @@ def test_the_summary_and_the_tooltips_give_that_contribution_and_none_for_an_arr
     assert_close(model.ordination_.signed_contributions()["rows"].abs(), model.rows_.contributions)
     assert f"{shares.idxmax()} ({shares.max():.0%})" in model.summary()
     layers = interactive_map(map_of(model))["layers"]
-    assert [layer["name"] for layer in layers if "contributions" in layer["tables"]] == ["site", "Columns"]
+    assert [layer["name"] for layer in layers if "contributions" in layer["tables"]] == ["site", "Species"]
 
 
 def test_aliased_and_inflated_columns_are_named():
@@ -419,8 +419,8 @@ def test_a_treatment_of_two_levels_is_drawn_on_a_line():
 def test_the_triplot():
     model = CCA(constraints=TERMS).fit(PLANTS, SITES)
     layers = {layer.name: layer for layer in map_of(model, scaling="column_principal").layers}
-    assert_close(layers["Rows"].coordinates, model.rows_.standard)
-    assert_close(layers["Columns"].coordinates, model.columns_.principal)
+    assert_close(layers["Sites"].coordinates, model.rows_.standard)
+    assert_close(layers["Species"].coordinates, model.columns_.principal)
     assert_close(layers["Categories"].coordinates, model.centroids_.standard)
     assert_close(layers["Constraints"].coordinates, model.correlations_[:1])
     for X in (None, PLANTS):

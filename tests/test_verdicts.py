@@ -87,6 +87,32 @@ def test_constrained_groups_get_ellipses_only_by_a_test(method):
         assert ("'random' is not shown" in " ".join(picture.notes)) != passes
 
 
+def test_a_study_outlines_the_groups_whose_term_passed():
+    wet = SITES["Moisture"].astype(int).gt(2).map({True: "wet", False: "dry"})
+    table = DUNE.assign(wet=wet, random=np.random.default_rng(1).permutation(list("abc" * 7)[:20]))
+    for colour, passes in (("wet", True), ("random", False)):
+        study = ordinate.analyse(table, "cca", constraints=["wet", "random"], colour=colour, resamples=99)
+        picture = study.maps()["map"]
+        assert bool(picture.curves_of("ellipse")) == passes
+        [centroids] = [layer for layer in picture.layers if layer.are_centroids]
+        assert list(centroids.is_doubted) == [variable == "random" for variable, _ in centroids.points.labels]
+
+
+def test_a_study_summary_has_one_verdict():
+    summary = ordinate.analyse(TEA, "mca", use="breakfast:price", supplementary="sex", resamples=19).summary()
+    assert ("test1" in summary, "distinct" in summary) == (False, True)
+
+
+def test_rows_that_only_lie_far_out_do_not_make_a_constrained_axis():
+    random = np.random.default_rng(0)
+    x = random.normal(size=60)
+    X = np.outer(x, np.ones(4)) + 0.1 * random.normal(size=(60, 4))
+    X[np.argsort(abs(x))[:2]] += [[12], [-12]]
+    rda = RDA(1).fit(X, x)
+    assert rda.rows_.contributions["dim1"].nlargest(2).sum() > 0.8
+    assert not rda.notices_
+
+
 def grid(first, second):
     names = [f"Q5_{one}_{other}" for one in first for other in second]
     ticks = pd.DataFrame(np.random.default_rng(0).integers(2, size=(50, len(names))), columns=names)

@@ -82,8 +82,7 @@ class CCA(ConstrainedMethod[ExplainedTable]):
         # A column lies at the mean of the standard fitted rows that it occurs in.
         placement = Placement(np.asarray(fitted.standard), fitted.squared_distances)
         _, of_columns = placed(read.table, read.table.rows, read.table.sides[0], placement, fitted.deviations)
-        alone = lone_points(
-            points["rows"].coordinates / np.sqrt(fit.details["variances"]), fitted.weights, labels=fitted.labels
-        )
+        standard = points["rows"].coordinates / np.sqrt(fit.details["variances"])
+        alone = lone_points(standard, fitted.weights, labels=fitted.labels, fitted=fitted)
         details = {"row_conditions": conditions}  # These rows are no individuals, so a file may hold them.
         return replace(fit, column_projection=of_columns).adding(alone, points=points, details=details)

@@ -159,7 +159,7 @@ class ConstrainedMethod(SpaceMethod[Read]):
             coded = self.coded(X)
             rows = self._as_in_fit(coded) or self._under_conditions(coded, table)
             labels = coded.frame.rows
-        return triplot(self.ordination_, rows, colours, labels, scaling, named, anonymous)
+        return triplot(self.ordination_, rows, colours, labels, scaling, named, anonymous, self.has_counts)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

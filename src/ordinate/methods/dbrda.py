@@ -62,5 +62,6 @@ class DbRDA(DistanceMethod, ConstrainedMethod[Compared]):
         return fit.adding(negative_eigenvalues(np.linalg.eigvalsh(canonical.products[own, own])[0], fit))
 
     def _with_rows(self, fit: Ordination, points: dict[str, Points], read: Compared, conditions: Matrix) -> Ordination:
-        alone = lone_points(points["rows"].coordinates / np.sqrt(fit.details["variances"]), read.space.shares)
+        standard = points["rows"].coordinates / np.sqrt(fit.details["variances"])
+        alone = lone_points(standard, read.space.shares, fitted=points["fitted_rows"])
         return fit.adding(alone, individuals=points)

@@ -81,7 +81,8 @@ class RDA(ConstrainedMethod[ExplainedTable]):
             notices += dominant_units(
                 Axes(triplet, fit.spectrum, fit.projection.vectors, fit.total), remedy, may_warn=True
             )
-        notices += lone_points(points["rows"].coordinates / np.sqrt(fit.details["variances"]), read.space.shares)
+        standard = points["rows"].coordinates / np.sqrt(fit.details["variances"])
+        notices += lone_points(standard, read.space.shares, fitted=points["fitted_rows"])
         return replace(fit, size=triplet.sums.size).adding(
             notices, individuals=points, details={"coding": CODINGS[self.geometry]}
         )

@@ -77,7 +77,7 @@ class Points:
 
     @property
     def test_values(self) -> pd.DataFrame:
-        """How many standard errors a category's rows lie from the origin. Beyond 2 is more than chance."""
+        """How many standard errors a category's rows lie from the origin. It ranks, where `bootstrap` tests."""
         if self.z_scores is None:
             raise AttributeError("Only the categories of a survey or a mixed table have test values.")
         return by_axis(self.z_scores, self.labels)

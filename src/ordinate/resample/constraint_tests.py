@@ -31,6 +31,7 @@ from ordinate.resample.term_levels import BETWEEN, WITHIN, independence, level_s
 from ordinate.show.checks import ModelTest
 from ordinate.show.plain_words import chance, in_a_list, said
 from ordinate.show.summary import Section, Summary
+from ordinate.show.verdicts import TermTests
 
 TESTS = {
     "axis": "Each axis is tested with those before it held fixed.",
@@ -86,9 +87,9 @@ class ConstraintTest(PermutationTest):
             return [
                 ModelTest(*parts, p_value=self.p_values[0], level=self.level, is_failure=self.p_values[0] > self.level)
             ]
-        return [
-            Section(*parts, finding=Section("What explains the table", self._told()) if self.by == "margin" else None)
-        ]
+        finding = Section("What explains the table", self._told()) if self.by == "margin" else None
+        passed = self.tests["p"] <= self.level
+        return [TermTests(*parts, finding=finding, passed=passed, is_marginal=self.by == "margin")]
 
     def _told(self) -> tuple[str, ...]:
         """What each term adds to all the others, the largest first."""

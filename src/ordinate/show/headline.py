@@ -11,7 +11,7 @@ from ordinate.messages import Words
 from ordinate.ordination.result import Ordination
 from ordinate.show.checks import AxisTests, ModelTest
 from ordinate.show.description import Description
-from ordinate.show.importance import ends, largest
+from ordinate.show.importance import ends_of_real_axis, is_shared_out, largest
 from ordinate.show.layers import Layer
 from ordinate.show.maps import Map
 from ordinate.show.plain_words import chance, in_a_list, said, trait
@@ -83,7 +83,8 @@ def _pattern(
                 has_share = not description.axis_titles and np.isfinite(shares[axis])
                 share = f" ({shares[axis]:.0f}% of the variation)" if has_share and shares[axis] >= 1 else ""
                 subject = {0: "The strongest pattern", 1: "The second"}.get(axis, f"That of dimension {axis + 1}")
-                yield f"{subject}{share} {contrast}."
+                is_hedged = any(is_shared_out(layer, axis) for layer in picture.layers if _speaks(layer))
+                yield f"{subject}{share} {contrast}{', though not each of these stands out alone' * is_hedged}."
 
 
 def _associations(table: pd.DataFrame, picture: Map, fit: Ordination) -> Iterator[str]:
@@ -122,7 +123,7 @@ def _not_distinct(labels: pd.Index, picture: Map) -> Mask:
 def _contrast(picture: Map, axis: int) -> str:
     """What lies at the two ends of an axis. Numbers alone are told as what goes together at its positive end."""
     layers = [layer for layer in picture.layers if _speaks(layer)]
-    found = [(layer, ends(layer, axis)) for layer in layers]
+    found = [(layer, ends_of_real_axis(layer, axis)) for layer in layers]
     most = _NAMED if len(layers) < 2 else 2
 
     def names(side: int, layer: Layer, positions: Codes) -> list[str]:

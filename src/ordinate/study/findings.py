@@ -25,6 +25,7 @@ from ordinate.show.maps import Map
 from ordinate.show.pictures import map_of
 from ordinate.show.regions import Bootstrap
 from ordinate.show.result_maps import maps_of
+from ordinate.show.sections import summary_of
 from ordinate.show.summary import Section, Summary
 from ordinate.show.tracker import Tracker
 from ordinate.show.wording import report_readers
@@ -135,7 +136,10 @@ class Findings:
                 "Only a test shows whether the constraints explain more than chance: add {option:resamples=999}."
             )
             sections.append(Section("Not tested", (hint,)))
-        summary = self.model.summary().extended(*sections).worded(self.shared(audience))
+        own = summary_of(
+            self.model.ordination_, self.model.description(), self.regions.verdicts if self.regions else {}
+        )
+        summary = own.extended(*sections).worded(self.shared(audience))
         reason = f" ({self.plan.analysis}), because {worded(self.reason, audience)}" if self.reason else ""
         return replace(summary, title=summary.title + reason)
 
@@ -150,6 +154,7 @@ class Findings:
             "join": self._joined_variables(),
             "regions": self.regions if self.regions and self.regions.point_sets else None,
             "outside": self.outside,
+            "checks": [section for test in self.tests.values() for section in test.sections()],
             "verdict": self.verdict if rows.colour is None else [],
         } | options
         X = rows.X if model.ordination_.has_individuals or rows.colour is not None else None

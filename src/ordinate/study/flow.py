@@ -23,7 +23,7 @@ from ordinate.study.result import Study
 from ordinate.study.settling import Settling
 from ordinate.study.verdict import USUAL_RESAMPLES, add_verdict
 from ordinate.study.waves import require_waves, tracker_of
-from ordinate.study.writing import check_size, destination
+from ordinate.study.writing import check_size, destination, template_file
 
 
 def analyse(
@@ -102,7 +102,7 @@ def _files(source: Any, plan: Plan) -> list[Path]:
     given = (*tables_in(source), plan.metadata, plan.graph, plan.laplacian)
     paths = [Path("/dev/stdin" if one == "-" else one) for one in given if isinstance(one, str | os.PathLike)]
     paths += [model_file(plan.align_to)] if isinstance(plan.align_to, str) else []
-    return [path.expanduser().absolute() for path in paths]
+    return [path.expanduser().absolute() for path in (*paths, *template_file(plan.template))]
 
 
 def _assessed(ready: Prepared, notices: list[Notice], files: list[Path], name: str | None) -> Study:

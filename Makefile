@@ -5,7 +5,7 @@ DATA := src/ordinate/datasets
 .PHONY: demo test bench bench-files figures simulate clean
 
 demo: .venv/has-package
-	$(BIN)/ordinate analyse $(DATA)/housetasks.csv --resamples 999 --out demo/chores
+	$(BIN)/ordinate analyse $(DATA)/housetasks.csv --out demo/chores
 
 test: .venv/has-test
 	$(BIN)/ruff check .
@@ -28,6 +28,7 @@ simulate: .venv/has-package
 	$(BIN)/python scripts/error_rates.py
 	$(BIN)/python scripts/constraint_rates.py
 	$(BIN)/python scripts/wave_rates.py
+	$(BIN)/python scripts/class_rates.py
 
 clean:
 	rm -rf .venv demo

@@ -24,8 +24,8 @@ _STUDY_OPTIONS = tuple(name for name in OPTIONS if name != "absent")
 _FLAGS_OF_THE_COMMAND = {
     "out": click.Option(
         ["--out", "-o"],
-        metavar="DIR|FILE.xlsx|FILE.sav",
-        help="Write tables, maps, a report and the plan to a folder or a workbook, or each row's place to SPSS.",
+        metavar="DIR|FILE",
+        help="Write all results to a folder, or some to one file: .xlsx, .pptx (slides), .html (the report) or .sav.",
     ),
     "plan": click.Option(["--plan"], metavar="FILE", help="Repeat an earlier run, from its plan.toml."),
     "json": click.Option(["--json"], is_flag=True, help="Print one JSON object instead of the summary."),
@@ -97,6 +97,8 @@ def _examples(*lines: str) -> str:
 
 
 def _analyse(files: tuple[str, ...], json: bool = False, **options: Any) -> None:
+    if "template" in options and not options.get("out", "").lower().endswith(".pptx"):
+        raise InputError.of("There are no slides for {option:template} to change. Add --out and a .pptx file.")
     drawn = [name for name in options if name in OPTIONS and OPTIONS[name].group == MAPS]
     if "out" not in options and (unused := [name for name in drawn if name not in ("dims", "row_labels", "align_to")]):
         raise InputError.of("There is no map for {} to change. Add --out and a folder.", Option(unused[0]))
@@ -104,6 +106,11 @@ def _analyse(files: tuple[str, ...], json: bool = False, **options: Any) -> None
     if "out" in options:
         say(f"Wrote the results to {options['out']!r}.")
     print(study.to_json() if json else study.summary(FLAGS))
+
+
+def _named_analysis(**options: Any) -> None:
+    """A named command resamples only if it is asked to, by an option or by a plan."""
+    _analyse(**options if "plan" in options else {"resamples": 0, **options})
 
 
 def _inspect(files: tuple[str, ...], json: bool = False, **options: Any) -> None:
@@ -150,7 +157,7 @@ _command(
 )
 for _name, _analysis in ANALYSES.items():
     _flags, _usual = _study_flags(["out", "plan", "json"], _analysis), [*_analysis.usual, *_MOST_NEED]
-    _command(_name, partial(_analyse, analysis=_name), _analysis.summary, _analysis.examples, _usual, _flags)
+    _command(_name, partial(_named_analysis, analysis=_name), _analysis.summary, _analysis.examples, _usual, _flags)
 _command(
     "project",
     _project,

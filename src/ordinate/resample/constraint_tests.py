@@ -29,7 +29,9 @@ from ordinate.resample.resampler import Base, PointSet, Resampler, Solution
 from ordinate.resample.significance import PermutationTest
 from ordinate.resample.term_levels import BETWEEN, WITHIN, independence, level_sentences, term_levels, with_levels
 from ordinate.show.checks import ModelTest
+from ordinate.show.plain_words import chance, in_a_list, said
 from ordinate.show.summary import Section, Summary
+from ordinate.show.verdicts import TermTests
 
 TESTS = {
     "axis": "Each axis is tested with those before it held fixed.",
@@ -37,6 +39,7 @@ TESTS = {
     "term": "The order of the constraints matters.",
     "margin": "Constraints that overlap can all fail here.",
 }
+_TOLD_TERMS = 4
 _HEADINGS = {
     "model": "Whether the constraints explain the table",
     "term": "What each constraint adds to those before it",
@@ -63,6 +66,7 @@ class ConstraintTest(PermutationTest):
     by: str
     tests: pd.DataFrame
     adjusted_r_squared: float
+    total: float
     is_permanova: bool = False
 
     @property
@@ -79,9 +83,29 @@ class ConstraintTest(PermutationTest):
         heading = _HEADINGS[self.by]
         heading = f"PERMANOVA: {heading[0].lower()}{heading[1:]}" if self.is_permanova else heading
         parts = heading, self.sentences, table
-        return [
-            ModelTest(*parts, p_value=self.p_values[0], level=self.level) if self.by == "model" else Section(*parts)
+        if self.by == "model":
+            return [
+                ModelTest(*parts, p_value=self.p_values[0], level=self.level, is_failure=self.p_values[0] > self.level)
+            ]
+        finding = Section("What explains the table", self._told()) if self.by == "margin" else None
+        passed = self.tests["p"] <= self.level
+        return [TermTests(*parts, finding=finding, passed=passed, is_marginal=self.by == "margin")]
+
+    def _told(self) -> tuple[str, ...]:
+        """What each term adds to all the others, the largest first."""
+        tests = self.tests.sort_values("inertia", ascending=False, kind="stable")
+        real, failed = tests[tests["p"] <= self.level], tests[tests["p"] > self.level]
+        sentences = [
+            f"{said(name)} adds {row.inertia / self.total:.1%} to what the others explain ({chance(row.p)})."
+            for name, row in real[:_TOLD_TERMS].iterrows()
         ]
+        if rest := list(map(said, real.index[_TOLD_TERMS:])):
+            sentences.append(f"Less is added by {in_a_list(rest, 5)}.")
+        if names := [f"{said(name)} ({chance(p)})" for name, p in failed["p"].items()]:
+            verb = "is" if len(names) == 1 else "are"
+            overlap = " They may overlap, so that none is needed beside the others." * (real.empty and len(names) > 1)
+            sentences.append(f"{in_a_list(names, 5)} {verb} not shown to add anything to the others.{overlap}")
+        return tuple(sentences)
 
 
 def constraint_test(
@@ -118,19 +142,17 @@ def constraint_test(
             f"The constraints explain {share:.1%} of the inertia, or {adjusted:z.1%} adjusted for their number."
         )
     found = table["inertia"].to_numpy(), table["p"].to_numpy(), permutations.resampling.level, count
-    return ConstraintTest(*found, (*sentences, *remarks), by, table, adjusted, is_permanova)
+    return ConstraintTest(*found, (*sentences, *remarks), by, table, adjusted, fit.space.total, is_permanova)
 
 
-def by_level(
-    fit: Canonical, permutations: Permutations, of_residuals: bool = False
-) -> tuple[pd.DataFrame, list[pd.DataFrame], Vector]:
+def by_level(fit: Canonical, permutations: Permutations) -> tuple[pd.DataFrame, list[pd.DataFrame], Vector]:
     """Give each constraint's level, the tests of each level, and the inertias that the last permutations explain."""
     terms = term_levels(fit.terms, permutations).assign(term=np.arange(len(fit.terms.names)))
     terms, tables, permuted = terms.iloc[fit.terms.condition_count :].copy(), [], np.empty(0)
     by = permutations.resampling.by
     for name in terms["level"].unique():
         is_own = terms["level"] == name
-        table, permuted = _at_level(fit, permutations, name, terms[is_own], of_residuals)
+        table, permuted = _at_level(fit, permutations, name, terms[is_own])
         terms.loc[is_own, "obstacle"] = obstacles = _obstacles(terms[is_own], table, by)
         # A joint test needs only one term that can be tested.
         is_blocked = obstacles != "" if by in ("term", "margin") else (obstacles != "").all()
@@ -139,7 +161,7 @@ def by_level(
 
 
 def _at_level(
-    fit: Canonical, permutations: Permutations, name: str, terms: pd.DataFrame, of_residuals: bool
+    fit: Canonical, permutations: Permutations, name: str, terms: pd.DataFrame
 ) -> tuple[pd.DataFrame, Vector]:
     """Make the tests of the level of this name, to which these terms belong."""
     by, clusters = permutations.resampling.by, permutations.design.units
@@ -152,7 +174,7 @@ def _at_level(
     else:
         tests = pd.Series([0], ["model"]) if by == "model" else terms["term"]
     hypotheses = [level.hypothesis(by, at) for at in tests]
-    table, permuted = level_tests(level, hypotheses, permutations, name == WITHIN, of_residuals)
+    table, permuted = level_tests(level, hypotheses, permutations, name == WITHIN)
     return table.set_axis(tests.index), permuted
 
 

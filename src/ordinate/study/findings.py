@@ -9,23 +9,29 @@ from typing import Any
 
 import pandas as pd
 
-from ordinate.messages import KEYWORDS, Audience, Notice, Words, worded
+from ordinate.messages import KEYWORDS, Audience, Message, Notice, Words, worded
+from ordinate.methods.distance_method import DistanceMethod
 from ordinate.methods.method import Method
 from ordinate.methods.segments import Segments
 from ordinate.ordination.points import dims
 from ordinate.reading.matching import matching_all
+from ordinate.resample.dispersion import DispersionTest
 from ordinate.resample.outside import OutsideFit
 from ordinate.resample.significance import PermutationTest
 from ordinate.saving.result_tables import axes_table, exported_points, result_tables
 from ordinate.sharing import may_share
+from ordinate.show.headline import headline
 from ordinate.show.maps import Map
 from ordinate.show.pictures import map_of
 from ordinate.show.regions import Bootstrap
 from ordinate.show.result_maps import maps_of
+from ordinate.show.sections import summary_of
 from ordinate.show.summary import Section, Summary
 from ordinate.show.tracker import Tracker
+from ordinate.show.wording import report_readers
 from ordinate.study.plan import Plan
 from ordinate.study.records import Data
+from ordinate.study.spread import Spread
 
 
 @dataclass(repr=False, eq=False)
@@ -51,10 +57,13 @@ class Findings:
     private: tuple[str, ...] = ()
     """The options whose values may name an individual."""
     tracker: Tracker | None = None
+    spread: Spread | None = None
+    untested: Words = ""
+    """Why the usual tests were not run, though the plan did not turn them off."""
 
     @property
     def test(self) -> PermutationTest | None:
-        """The permutation test of the axes, or None without `resamples`."""
+        """The permutation test of the axes, or None if there was none."""
         return self.tests.get("axis")
 
     @property
@@ -71,6 +80,11 @@ class Findings:
     def waves(self) -> pd.DataFrame | None:
         """With `by`, the waves in their order, each with its size."""
         return self.tracker.waves if self.tracker else None
+
+    @property
+    def dispersions(self) -> dict[str, DispersionTest]:
+        """Beside PERMANOVA, the test of each factor's spread."""
+        return self.spread.tests if self.spread else {}
 
     @property
     def notices(self) -> list[Notice]:
@@ -102,12 +116,30 @@ class Findings:
     def sections(self) -> list[Section]:
         """What was found beyond the model's own summary."""
         tests, others = list(self.tests.values()), [self.outside, self.segments, self.tracker]
-        findings = [*tests, *others] if self.model.has_constraints else [*others, *tests, self.regions]
-        return [*self.verdict, *(section for finding in findings if finding for section in finding.sections())]
+        findings = [*tests, self.spread, *others] if self.model.has_constraints else [*others, *tests, self.regions]
+        found = [*self.verdict, *(section for finding in findings if finding for section in finding.sections())]
+        return [*found, Section("Not tested", (self.untested,), is_verdict=True)] if self.untested else found
+
+    def headline(self, audience: Audience = KEYWORDS) -> list[Section]:
+        """The finding in a few plain sentences, as the report and the slides open with it."""
+        model, fit = self.model, self.model.ordination_
+        sections = headline(
+            fit, model.description(), self.maps().get("map"), self.sections(), model.lines(self.data.shown.X)
+        )
+        return [section.worded(report_readers(fit, self.shared(audience))) for section in sections]
 
     def summary(self, audience: Audience = KEYWORDS) -> Summary:
         """What the command prints: the analysis, its axes and what makes them, and the verdicts."""
-        summary = self.model.summary().extended(*self.sections()).worded(self.shared(audience))
+        sections = self.sections()
+        if self.model.has_constraints and not (self.tests or self.untested):
+            hint = Message.of(
+                "Only a test shows whether the constraints explain more than chance: add {option:resamples=999}."
+            )
+            sections.append(Section("Not tested", (hint,)))
+        own = summary_of(
+            self.model.ordination_, self.model.description(), self.regions.verdicts if self.regions else {}
+        )
+        summary = own.extended(*sections).worded(self.shared(audience))
         reason = f" ({self.plan.analysis}), because {worded(self.reason, audience)}" if self.reason else ""
         return replace(summary, title=summary.title + reason)
 
@@ -122,9 +154,12 @@ class Findings:
             "join": self._joined_variables(),
             "regions": self.regions if self.regions and self.regions.point_sets else None,
             "outside": self.outside,
+            "checks": [section for test in self.tests.values() for section in test.sections()],
             "verdict": self.verdict if rows.colour is None else [],
         } | options
         X = rows.X if model.ordination_.has_individuals or rows.colour is not None else None
+        if isinstance(model, DistanceMethod):
+            X = None  # It has kept its rows, which spares measuring their distances again.
         y = rows.colour if rows.colour is not None or X is None else rows.y
         maps = maps_of(model, X, y, rows.weights, rows.clusters, is_named, **settings)
         if self.tracker and maps["map"].layers[0].kind != "individuals":
@@ -185,7 +220,8 @@ def segment_tables(segments: Segments | None, sees_names: bool) -> dict[str, pd.
     sizes = segments.sizes_.astype({"rows": int}).join(
         segments.centres_[may_share("figures", segments.sizes_["rows"], sees_names)]
     )
-    return {"segments": sizes, "segment_profiles": segments.segmentation_.profile}
+    profile = segments.segmentation_.profile
+    return {"segments": sizes, **({} if profile is None else {"segment_profiles": profile})}
 
 
 def with_segments(table: pd.DataFrame, segments: Segments | None) -> pd.DataFrame:

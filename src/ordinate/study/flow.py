@@ -10,7 +10,6 @@ from ordinate.data.schema import Batch
 from ordinate.messages import Notice, Words, warn
 from ordinate.methods.segments import Segments
 from ordinate.resample.outside import associate
-from ordinate.resample.trust import bootstrap, permutation_test
 from ordinate.study.back_to_spss import require_individuals
 from ordinate.study.noting import noting
 from ordinate.study.opening import opening, tables_in
@@ -22,8 +21,9 @@ from ordinate.study.records import Data
 from ordinate.study.refusals import fit_without_refusals
 from ordinate.study.result import Study
 from ordinate.study.settling import Settling
+from ordinate.study.verdict import USUAL_RESAMPLES, add_verdict
 from ordinate.study.waves import require_waves, tracker_of
-from ordinate.study.writing import check_size, destination
+from ordinate.study.writing import check_size, destination, template_file
 
 
 def analyse(
@@ -41,7 +41,8 @@ def analyse(
         An earlier study's `plan`, or its `plan.toml`.
     **options
         The command's flags with underscores, such as `weight="w"`, `use="q1:q9"` or `out="results"`. A list stands for
-        a repeated flag, and None for one that is not given. They override the plan.
+        a repeated flag, and None for one that is not given. They override the plan. The axes are tested and regions
+        drawn, unless that would take long or `resamples` is 0.
 
     Raises
     ------
@@ -51,7 +52,7 @@ def analyse(
     Examples
     --------
     >>> import ordinate
-    >>> study = ordinate.analyse(ordinate.datasets.path("housetasks"), resamples=99)
+    >>> study = ordinate.analyse(ordinate.datasets.path("housetasks"))
     >>> study.plan.analysis, study.test.n_significant
     ('ca', 2)
     """
@@ -75,10 +76,11 @@ def analyse(
         check_size(place, ready.columns.scan.rows if not ready.data.is_small else 0)
         if place and place.suffix == ".sav":
             require_individuals(ready.data)
-        fit_without_refusals(ready)
-        if reference:
-            ready.model.align_to(reference)
-        study = _assessed(ready, notices, files, _name(source))
+        with ready.model.reading_once():
+            fit_without_refusals(ready)
+            if reference:
+                ready.model.align_to(reference)
+            study = _assessed(ready, notices, files, _name(source))
     if out is not None:
         study.write(out)
     return study
@@ -100,7 +102,7 @@ def _files(source: Any, plan: Plan) -> list[Path]:
     given = (*tables_in(source), plan.metadata, plan.graph, plan.laplacian)
     paths = [Path("/dev/stdin" if one == "-" else one) for one in given if isinstance(one, str | os.PathLike)]
     paths += [model_file(plan.align_to)] if isinstance(plan.align_to, str) else []
-    return [path.expanduser().absolute() for path in paths]
+    return [path.expanduser().absolute() for path in (*paths, *template_file(plan.template))]
 
 
 def _assessed(ready: Prepared, notices: list[Notice], files: list[Path], name: str | None) -> Study:
@@ -111,30 +113,14 @@ def _assessed(ready: Prepared, notices: list[Notice], files: list[Path], name: s
         study.verdict = model.verdict(data.shown.X, data.shown.y, data.shown.weights, data.shown.clusters)
     if plan.outside and model.n_components_:
         rows = data.everything
-        found = associate(model, rows.X, rows.outside, plan.resamples or 999, y=rows.y, **rows.sampling)
+        found = associate(model, rows.X, rows.outside, plan.resamples or USUAL_RESAMPLES, y=rows.y, **rows.sampling)
         study.outside = found.shared(study.sees_names)
     if plan.segments or plan.segment_names:
         study.segments = _segments(model, data, plan)
     if plan.by and model.n_components_:
         study.tracker = tracker_of(model, data, ready.columns, study.segments, study.sees_names)
-    if plan.resamples:
-        rows = data.everything
-        sampling: dict[str, Any] = rows.sampling | {"units": plan.units}
-        study.tests = {
-            by: permutation_test(model, rows.X, rows.y, plan.resamples, by=by, **sampling) for by in _tested(ready)
-        }
-        # Regions would hide a triplot.
-        if model.n_components_ and not model.has_constraints:
-            study.regions = bootstrap(model, rows.X, rows.y, plan.resamples, **sampling)
+    add_verdict(study, ready)
     return study
-
-
-def _tested(ready: Prepared) -> list[str]:
-    """The axes are tested, and constraints too: together and, if there are several, one by one."""
-    if not ready.model.has_constraints:
-        return ["axis"]
-    has_rivals = len(ready.columns.terms) - len(ready.model.get_params()["conditions"] or ()) > 1
-    return ["model", "axis", "term", "margin"] if has_rivals else ["model", "axis"]
 
 
 def _segments(model: Any, data: Data, plan: Plan) -> Segments:
@@ -144,5 +130,6 @@ def _segments(model: Any, data: Data, plan: Plan) -> Segments:
     segments = Segments(model, plan.segments or len(plan.segment_names or ()))
     segments.check_parameters()
     segments.cluster(model, batches("Placing rows"))
-    segments.profile_batches(batches("Profiling"))
+    if plan.distance != "precomputed":  # The columns of given distances are individuals.
+        segments.profile_batches(batches("Profiling"))
     return segments.rename(plan.segment_names) if plan.segment_names else segments

@@ -62,7 +62,9 @@ class Plan:
     by: str | None = option(COLUMN, ROLES, "The waves of a tracker: show on one map what moved, and test it.")
     label: str | None = option(COLUMN, ROLES, "The classes to keep apart.")
     target: str | None = option(COLUMN, ROLES, "A number: rows that differ in it land far apart.")
-    constraints: Names = option(COLUMNS, ROLES, "The variables that explain the table. By default, all the metadata.")
+    constraints: Names = option(
+        COLUMNS, ROLES, "What explains the table, such as pH or 'a*b'. By default, all metadata."
+    )
     conditions: Names = option(COLUMNS, ROLES, "Variables whose effect is taken out first.")
     group: Names = option(
         values.COLUMN_GROUPS, ROLES, "A group of columns. Give two or more, or a pattern such as '*_*'."
@@ -82,6 +84,15 @@ class Plan:
         one_of("indicator", "burt", "adjusted", "joint"), METHOD, "The kind of MCA.", default="indicator"
     )
     geometry: str | None = option(text("NAME"), METHOD, "How the distance between two rows is measured.")
+    distance: str | None = option(
+        one_of("braycurtis", "jaccard", "hellinger", "aitchison", "euclidean", "precomputed"),
+        METHOD,
+        "How rows are compared. By default Bray-Curtis, unless the table holds distances.",
+    )
+    transformation: str | None = option(
+        one_of("log", "log1p", "sqrt", "presence", "profile", "none"), METHOD, "What is done to the values first."
+    )
+    save_table: bool = option(SWITCH, METHOD, "Keep every row's values in the saved model, so that it places new rows.")
     standardize: bool = option(SWITCH, METHOD, "Whether each column is divided by its deviation.", default=True)
     missing: str | None = option(text("NAME"), METHOD, "What is done about gaps.")
     rotation: str | None = option(
@@ -106,13 +117,13 @@ class Plan:
     counts: str | None = option(COLUMN, CROSSING, "How often each record occurred.")
 
     kind: str | None = option(
-        text("KIND"), PAIRS, "usual, norm, super (the default), supernorm, an alpha, auto or dapca."
+        text("KIND"), PAIRS, "usual, norm, super (the default), supernorm, an alpha, auto, nca or dapca."
     )
     power: float | None = option(NUMBER, PAIRS, "The power of the distance (1), or of the target's difference (2).")
     within: float | None = option(NUMBER, PAIRS, "The weight of a pair inside a class (super, norm, supernorm).")
     between: float | None = option(NUMBER, PAIRS, "The weight of a pair across classes (norm, supernorm).")
     max_pairs: int | None = option(whole(1), PAIRS, "Estimate norm or supernorm from this many random pairs.")
-    seed: int = option(whole(0), PAIRS, "The seed of random pairs, and of the folds that choose alpha.", default=0)
+    seed: int = option(whole(0), PAIRS, "The seed of random pairs, and of the folds of auto and nca.", default=0)
     attraction: Names = option(texts("[CLASS=]X"), PAIRS, "Generalized weights: the attraction inside a class.")
     repulsion: Names = option(texts("[A,B=]X"), PAIRS, "Generalized weights: the repulsion of two classes.")
     graph: Any = option(FILE, PAIRS, "The pair weights as an n-by-n matrix.")
@@ -130,7 +141,9 @@ class Plan:
     max_iter: int | None = option(whole(1), DAPCA, "How often they are found at most (5).")
     tca: float | None = option(NUMBER, DAPCA, "The attraction between the two domains' means, in place of neighbours.")
 
-    resamples: int = option(whole(19, 0), TESTS, "Test the axes and points with N resamples; 999 is usual.", default=0)
+    resamples: int | None = option(
+        whole(19, 0), TESTS, "Test with N resamples. `analyse` takes 999 unless that is slow."
+    )
     cluster: str | None = option(COLUMN, TESTS, "The groups of rows that were sampled together, such as households.")
     strata: str | None = option(COLUMN, TESTS, "The groups within which rows were sampled.")
     units: str = option(one_of("auto", "counts", "rows"), TESTS, "What was sampled independently.", default="auto")
@@ -149,6 +162,7 @@ class Plan:
         default="symmetric",
     )
     join: Names = option(texts("COLUMNS|ordered"), MAPS, "Join these variables' categories on the map, in order.")
+    template: Any = option(FILE, MAPS, "A .pptx or .potx file whose design the slides take.")
     align_to: Any = option(FILE, MAPS, "Flip the axes to agree with an earlier run's folder or model.npz.")
 
     metadata: Any = option(FILE, READING, "A table joined by row label. Other options may name its columns.")
@@ -195,7 +209,7 @@ _EVERY_ANALYSIS = (
     *_options_of(ANSWERS, TESTS, SEGMENTS, MAPS, READING, OTHER),
 )
 _INDIVIDUALS = ("weight", "weight_type", "missing")
-_COUNTS = ("use", "margins", "min_frequency")
+_COUNTS = ("use", "margins", "min_frequency", "transformation")
 _IMPUTING = {"missing": ("auto", "category", "impute", "drop")}
 
 
@@ -273,6 +287,25 @@ ANALYSES = {
         ),
         choices={"geometry": ("euclidean", "standardized", "hellinger")},
     ),
+    "pcoa": Analysis(
+        "PCoA",
+        "distances",
+        "Principal coordinates analysis: a map of the distances between samples.",
+        usual=("distance", "transformation", "metadata", "colour"),
+        others=(*_COUNTS, "save_table"),
+        examples=("table.biom --metadata samples.tsv --colour site --out results", "unifrac.qza --out results"),
+    ),
+    "dbrda": Analysis(
+        "DbRDA",
+        "distances",
+        "Distances explained by other variables, with PERMANOVA and a test of spread.",
+        usual=("metadata", "constraints", "distance", "cluster"),
+        others=(*_COUNTS, "conditions", "save_table"),
+        examples=(
+            "table.qza --metadata samples.tsv --constraints 'diet*week' --cluster mouse --resamples 999",
+            "species.csv --metadata sites.csv --distance jaccard --resamples 999 --out results",
+        ),
+    ),
     "mca": Analysis(
         "MCA",
         "answers",
@@ -299,7 +332,7 @@ ANALYSES = {
         "numbers",
         "Principal component analysis of measurements.",
         usual=("use", "supplementary", "standardize", "rotation"),
-        others=(*_INDIVIDUALS, "by"),
+        others=("transformation", *_INDIVIDUALS, "by"),
         examples=("decathlon.csv --supplementary Points --out results", "spectra.csv --no-standardize"),
         choices=_IMPUTING,
     ),
@@ -322,7 +355,7 @@ ANALYSES = {
         usual=("label", "target", "kind", "geometry"),
         others=(*_INDIVIDUALS, "use", "unseen", *_options_of(PAIRS, DAPCA)),
         examples=(
-            "wine.csv --label cultivar --kind auto --geometry standardized --out results",
+            "wine.csv --label cultivar --kind nca --out results",
             "houses.csv --target price --geometry mixed",
             "sensors.parquet --kind norm --max-pairs 20000000",
         ),

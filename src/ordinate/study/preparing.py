@@ -15,13 +15,14 @@ from ordinate.study.declarations import declared_columns
 from ordinate.study.grids import with_lines_as_columns
 from ordinate.study.opening import Holds, Opener
 from ordinate.study.plan import ANALYSES, Plan
-from ordinate.study.planning import for_analysis
+from ordinate.study.planning import for_analysis, with_best_kind
 from ordinate.study.ratings import ask_about_files, settle_codes
 from ordinate.study.records import Data
 
 PREPARERS: dict[str, Callable[[Columns], tuple[Method, Data]]] = {
     "counts": counts.of_counts,
     "explained": constrained.of_explained,
+    "distances": constrained.of_distances,
     "answers": individuals.of_answers,
     "mixed": individuals.of_mixed,
     "numbers": individuals.of_numbers,
@@ -50,6 +51,7 @@ def prepared(opener: Opener, plan: Plan, follows_choice: bool) -> Prepared:
     if analysis is None:
         chosen = chosen_analysis(declared_columns(opener.table(plan, "records"), plan))
         analysis, reason, plan = chosen.analysis, chosen.reason, replace(plan, grid=plan.grid or chosen.grid)
+        plan = with_best_kind(plan)
     plan = for_analysis(plan, analysis)
     columns = declared_columns(opener.table(plan, _holds(plan)), plan)
     model, data = PREPARERS[ANALYSES[analysis].reads](columns)
@@ -68,7 +70,9 @@ def _measured(columns: Columns) -> list[str]:
     plan, names = columns.plan, [*columns.terms, *columns.outside, columns.one(columns.plan.target)]
     if plan.analysis == "mca":
         names += [*columns.named(plan.supplementary_numeric), *columns.scan.numeric]
-    elif _holds(plan) == "records" and not (is_crossing(plan) or plan.frequencies or plan.geometry == "chi2"):
+    elif _holds(plan) == "records" and not (
+        is_crossing(plan) or plan.frequencies or plan.geometry == "chi2" or plan.distance == "precomputed"
+    ):
         names += columns.analysed
     numbers = (name for name in dict.fromkeys(names) if name and columns.tallies[name].type is Type.NUMBERS)
     return [name for name in numbers if name not in columns.codes]
@@ -77,6 +81,8 @@ def _measured(columns: Columns) -> list[str]:
 def _holds(plan: Plan) -> Holds:
     """Totals and labels are found by other rules in a table of counts than among records."""
     reads = ANALYSES[plan.analysis or ""].reads
+    if reads == "distances":
+        return "records" if plan.distance == "euclidean" else "counts"
     if reads == "explained":
         return "counts" if plan.geometry in (None, "hellinger") else "records"
     return "counts" if reads == "counts" and not is_crossing(plan) else "records"

@@ -19,6 +19,7 @@ bench: .venv/has-bench
 
 bench-files: .venv/has-bench
 	$(BIN)/python -m benchmarks.large_files
+	$(BIN)/python -m benchmarks.resampling
 
 figures: .venv/has-package
 	$(BIN)/python scripts/gallery.py

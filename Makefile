@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 DATA := src/ordinate/datasets
 
-.PHONY: demo test bench bench-files figures simulate clean
+.PHONY: demo app test bench bench-files figures simulate clean
 
 demo: .venv/has-package
 	$(BIN)/ordinate analyse $(DATA)/housetasks.csv --out demo/chores
+
+app: .venv/has-package
+	$(BIN)/ordinate app
 
 test: .venv/has-test
 	$(BIN)/ruff check .

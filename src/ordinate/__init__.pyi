@@ -35,5 +35,6 @@ from .study.inspecting import inspect as inspect
 from .study.plan import Plan as Plan
 from .study.projecting import project as project
 from .study.result import Study as Study
+from .study.session import Session as Session
 
 __version__: str

@@ -41,6 +41,8 @@ class Choice(Fact):
         return words
 
     def worded(self, audience: Audience) -> str:
+        if audience.types == "controls":
+            return self.text
         if audience.types != "flags":
             return f"{self.text}: {', '.join(f'{name}={value!r}' for name, value in self.options.items())}"
         command = f" (as in `ordinate {self.options['analysis']}`)" if "analysis" in self.options else ""

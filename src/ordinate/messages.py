@@ -5,6 +5,7 @@ option is `sample_weight` to an estimator's user, `weight` to a caller of `analy
 """
 
 import difflib
+import os
 import shlex
 import string
 import sys
@@ -31,17 +32,37 @@ STUDY_NAMES = {
 """The parameters of the estimators that a study knows by another name."""
 
 
+_CONTROL_TITLES = {
+    "n_components": "Number of axes",
+    "dims": "Axes to draw",
+    "use": "Use only",
+    "exclude": "Leave out",
+    "where": "Keep rows where",
+    "na": "Missing values",
+    "by": "Waves",
+    "label": "Classes",
+    "index": "Names of the rows",
+    "colour": "Colour by",
+    "row_labels": "Name individuals",
+    "label_at": "Moved labels",
+    "missing": "Gaps",
+    "kind": "Pair weights",
+    "outside": "Outside variables",
+}
+"""The options whose names alone would not tell the user of a window what they do."""
+
+
 @dataclass(frozen=True)
 class Audience:
     """Who reads a message: how they type options, and whether they may see the names of individuals."""
 
-    types: Literal["parameters", "keywords", "flags"] = "parameters"
+    types: Literal["parameters", "keywords", "flags", "controls"] = "parameters"
     sees_names: bool = True
     title: Callable[[Hashable], str] | None = None
     """Only the readers of a report have this. It gives a category in the wording of its question."""
 
 
-KEYWORDS, FLAGS = Audience("keywords"), Audience("flags")
+KEYWORDS, FLAGS, CONTROLS = Audience("keywords"), Audience("flags"), Audience("controls")
 
 
 class Fact(ABC):
@@ -104,7 +125,16 @@ class Option(Fact):
         name = STUDY_NAMES.get(self.name, self.name).replace("_", "-")
         return "-n" if name == "n-components" else f"--no-{name}" if self.value is False else f"--{name}"
 
+    @property
+    def title(self) -> str:
+        """What a window calls its control."""
+        name = STUDY_NAMES.get(self.name, self.name)
+        return _CONTROL_TITLES.get(name, name.replace("_", " ").capitalize())
+
     def worded(self, audience: Audience) -> str:
+        if audience.types == "controls":
+            value = {True: "on", False: "off"}[self.value] if isinstance(self.value, bool) else self.value
+            return f"\u201c{self.title}{'' if value is None else f': {printable(value)}'}\u201d"
         if audience.types != "flags":
             name = self.name if audience.types == "parameters" else STUDY_NAMES.get(self.name, self.name)
             shown = (
@@ -229,6 +259,15 @@ class DegenerateError(InputError):
 
 class GapsError(InputError):
     """The rows have gaps that only imputation can fill."""
+
+
+def explained(error: BaseException, audience: Audience) -> str:
+    """A failure that is no bug of ours, as a front end tells it."""
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this analysis. Choose fewer columns or axes."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {os.fsdecode(error.filename)!r}." if error.filename else f"{error.strerror}."
+    return worded(error.message, audience) if isinstance(error, InputError) else str(error)
 
 
 def require_choice(name: str, value: object, choices: Collection[str]) -> None:

@@ -168,6 +168,18 @@ _command(
 )
 
 
+@app.command("app", short_help="Open a window for the whole study, by pointing and clicking.")
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="By default, any that is free.")
+@click.option("--browser/--no-browser", default=True, help="Whether to open the browser, or only print the address.")
+def _window(files: tuple[str, ...], port: int, browser: bool) -> None:
+    """Open a window for the whole study, by pointing and clicking. It runs on this machine, and the data stay there."""
+    from ordinate.app.server import serve
+
+    gc.set_threshold(50_000)  # Unlike a command, it runs for long, and must free what it no longer needs.
+    guarded(partial(serve, files, port, browser), as_json=False)
+
+
 def main() -> None:
     # Imports make most of a short run's objects, and they live to its end: collecting them is a fifth of its time.
     gc.set_threshold(1_000_000)

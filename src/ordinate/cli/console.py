@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 import ordinate
-from ordinate.messages import FLAGS, InputError, Notice, listening, printable, worded
+from ordinate.messages import FLAGS, InputError, Notice, explained, listening, printable, worded
 
 BUG, BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
 
@@ -35,7 +35,7 @@ def guarded(work: Callable[[], None], as_json: bool) -> None:
             sys.exit(CLOSED_PIPE)
         if as_json and isinstance(error, ordinate.AmbiguousInputError):
             print(json.dumps({"doubts": [doubt.as_dict() for doubt in error.doubts]}))
-        for line in f"Error: {_explained(error)}".split("\n"):
+        for line in f"Error: {explained(error, FLAGS)}".split("\n"):
             say(line)
         sys.exit(BAD_INPUT)
     except Exception:
@@ -64,14 +64,6 @@ def _is_closed_pipe(error: BaseException) -> bool:
 def _discard_output() -> None:
     """Python flushes again as it exits."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _explained(error: BaseException) -> str:
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for this analysis. Choose fewer columns or axes."
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}: {os.fsdecode(error.filename)!r}." if error.filename else f"{error.strerror}."
-    return worded(error.message, FLAGS) if isinstance(error, InputError) else str(error)
 
 
 def say(message: str) -> None:

@@ -1,6 +1,6 @@
 """Where a map's points lie on one or two axes, and which of them are labelled."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -40,6 +40,26 @@ class Plane:
     """One axis or two, counted from 1."""
     selection: Selection = field(default_factory=Selection)
     regions: Bootstrap | None = None
+    offsets: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Where the user has put some labels, in points from their markers. A key is a label, or "layer/label"."""
+
+    @cached_property
+    def pinned(self) -> dict[tuple[int, int], tuple[float, float]]:
+        """The same, by each point's layer and its position there."""
+        named = [
+            (at, layer)
+            for at, layer in enumerate(self.layers)
+            if self.offsets and (layer.is_named or isinstance(layer, Stops))
+        ]
+        texts = (((at, row), layer.title, layer.full_text(row)) for at, layer in named for row in range(len(layer)))
+        found = ((point, self.offsets.get(f"{title}/{text}", self.offsets.get(text))) for point, title, text in texts)
+        return {point: offset for point, offset in found if offset}
+
+    def _with_pinned(self, masks: list[Mask]) -> list[Mask]:
+        masks = [mask.copy() for mask in masks] if self.pinned else masks
+        for at, row in self.pinned:
+            masks[at][row] = True
+        return masks
 
     @property
     def is_line(self) -> bool:
@@ -63,19 +83,20 @@ class Plane:
     def labelled(self) -> list[Mask]:
         """For each layer, the points that get a label if there is room."""
         masks = self.selection.labelled(self.layers, self.shown_axes)
-        return [
+        usual = [
             layer.is_end & layer.is_tested_on(self.shown_axes)
             if isinstance(layer, Stops)
             else mask | self._has_chosen_region(layer) | self._has_named_trail(layer)
             for layer, mask in zip(self.layers, masks, strict=True)
         ]
+        return self._with_pinned(usual)
 
     @cached_property
     def needed(self) -> list[Mask]:
         """The labels that are worth a long leader: those that were asked for, or that the map is about."""
         if self.selection.has_names or sum(mask.sum() for mask in self.labelled) <= _FEW_LABELS:
             return self.labelled
-        return [
+        usual = [
             mask
             & (
                 must_label(layer, self.shown_axes)
@@ -86,6 +107,7 @@ class Plane:
             )
             for layer, mask, far in zip(self.layers, self.labelled, self.at_edge, strict=True)
         ]
+        return self._with_pinned(usual)
 
     @cached_property
     def drawn(self) -> list[Mask]:

@@ -22,6 +22,7 @@ from ordinate.saving.result_tables import axes_table, exported_points, result_ta
 from ordinate.sharing import may_share
 from ordinate.show.headline import headline
 from ordinate.show.maps import Map
+from ordinate.show.new_rows import with_new_rows
 from ordinate.show.pictures import map_of
 from ordinate.show.regions import Bootstrap
 from ordinate.show.result_maps import maps_of
@@ -31,6 +32,7 @@ from ordinate.show.wording import report_readers
 from ordinate.study.plan import Plan
 from ordinate.study.records import Data
 from ordinate.study.spread import Spread
+from ordinate.study.values import offset_of
 
 
 @dataclass(repr=False, eq=False)
@@ -57,6 +59,8 @@ class Findings:
     """The options whose values may name an individual."""
     tracker: Tracker | None = None
     spread: Spread | None = None
+    new_rows: pd.DataFrame | None = None
+    """The coordinates of the rows that the plan places on the map."""
     untested: Words = ""
     """Why the usual tests were not run, though the plan did not turn them off."""
 
@@ -165,7 +169,11 @@ class Findings:
             maps["map"] = self.tracker.on_map(map_of(model, **settings))
         if self.segments:
             maps["segments"] = self.segments.map(rows.X, rows.y, settings["dims"], is_named, anonymous=not is_named)
-        return maps
+        if self.new_rows is not None and maps:
+            name = "individuals" if "individuals" in maps else "map"
+            maps[name] = with_new_rows(maps[name], self.new_rows[dims(model.n_components_)], self.sees_names)
+        offsets = dict(map(offset_of, plan.label_at))
+        return {name: replace(picture, offsets=offsets) for name, picture in maps.items()} if offsets else maps
 
     def tables(self) -> dict[str, Iterable[pd.DataFrame]]:
         """The study's tables by the names of their files, each in consecutive parts. Only "rows" can have several."""
@@ -177,6 +185,9 @@ class Findings:
         whole |= self.added_tables()
         for name in whole.keys() & {"rows", "supplementary_rows"}:
             with_segments(whole[name], segments)
+        whole |= (
+            {} if self.new_rows is None else {"new_rows": self.new_rows.rename_axis(self.new_rows.index.name or "row")}
+        )
         tables: dict[str, Iterable[pd.DataFrame]] = {name: [table] for name, table in whole.items()}
         return tables if "rows" in tables else tables | {"rows": self._individuals()}
 

@@ -16,7 +16,7 @@ from ordinate.study.opening import opening, tables_in
 from ordinate.study.plan import Plan
 from ordinate.study.planning import for_analysis, make_plan
 from ordinate.study.preparing import Prepared, prepared
-from ordinate.study.projecting import model_file, saved_model
+from ordinate.study.projecting import model_file, project, saved_model
 from ordinate.study.records import Data
 from ordinate.study.refusals import fit_without_refusals
 from ordinate.study.result import Study
@@ -63,27 +63,40 @@ def analyse(
         # A mistake in the options should not wait for a long read.
         if plan.analysis:
             for_analysis(plan, plan.analysis)
-        earlier = plan.align_to.model if isinstance(plan.align_to, Study) else plan.align_to
-        reference = None if earlier is None else saved_model(earlier)[0]
-        files = _files(source, plan)
-        place = None if out is None else destination(out, files)
+        _reference(plan)
+        place = None if out is None else destination(out, _files(source, plan))
         with opening(source) as opener:
-            settling = Settling(partial(prepared, opener), plan)
-            if not settling.doubts and (reason := settling.result.reason):
-                warn(_choice_of_analysis(settling.result.plan, reason))
-            ready = settling.settled()
-        require_waves(ready.columns)
+            ready = settled(Settling(partial(prepared, opener), plan))
         check_size(place, ready.columns.scan.rows if not ready.data.is_small else 0)
         if place and place.suffix == ".sav":
             require_individuals(ready.data)
         with ready.model.reading_once():
-            fit_without_refusals(ready)
-            if reference:
-                ready.model.align_to(reference)
-            study = _assessed(ready, notices, files, _name(source))
+            add_verdict(study := fitted(ready, source, notices), ready)
     if out is not None:
         study.write(out)
     return study
+
+
+def settled(settling: Settling[Prepared]) -> Prepared:
+    """Say which analysis was chosen and what was read, or else raise the doubts."""
+    if not settling.doubts and (reason := settling.result.reason):
+        warn(_choice_of_analysis(settling.result.plan, reason))
+    return settling.settled()
+
+
+def fitted(ready: Prepared, source: Any, notices: list[Notice]) -> Study:
+    """Fit the model, and add all that the plan asks for but the tests and regions."""
+    require_waves(ready.columns)
+    fit_without_refusals(ready)
+    if reference := _reference(ready.plan):
+        ready.model.align_to(reference)
+    return _assessed(ready, notices, _files(source, ready.plan), _name(source))
+
+
+def _reference(plan: Plan) -> Any:
+    """The earlier model with whose axes these are to agree."""
+    earlier = plan.align_to.model if isinstance(plan.align_to, Study) else plan.align_to
+    return None if earlier is None else saved_model(earlier)[0]
 
 
 def _choice_of_analysis(plan: Plan, reason: Words) -> Notice:
@@ -99,7 +112,7 @@ def _name(source: Any) -> str | None:
 
 def _files(source: Any, plan: Plan) -> list[Path]:
     """The files that a study reads, which its results must never replace."""
-    given = (*tables_in(source), plan.metadata, plan.graph, plan.laplacian)
+    given = (*tables_in(source), plan.metadata, plan.graph, plan.laplacian, plan.new_rows)
     paths = [Path("/dev/stdin" if one == "-" else one) for one in given if isinstance(one, str | os.PathLike)]
     paths += [model_file(plan.align_to)] if isinstance(plan.align_to, str) else []
     return [path.expanduser().absolute() for path in paths]
@@ -119,7 +132,8 @@ def _assessed(ready: Prepared, notices: list[Notice], files: list[Path], name: s
         study.segments = _segments(model, data, plan)
     if plan.by and model.n_components_:
         study.tracker = tracker_of(model, data, ready.columns, study.segments, study.sees_names)
-    add_verdict(study, ready)
+    if plan.new_rows is not None and model.n_components_:
+        study.new_rows = project(study.segments or model, plan.new_rows)
     return study
 
 

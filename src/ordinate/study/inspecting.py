@@ -16,11 +16,12 @@ from ordinate.reading.tally import Type
 from ordinate.show.summary import Section, Summary
 from ordinate.study.columns import Columns
 from ordinate.study.crossing import is_crossing
+from ordinate.study.glimpse import Glimpse
 from ordinate.study.noting import noting
-from ordinate.study.opening import opening
+from ordinate.study.opening import Opener, opening
 from ordinate.study.plan import ANALYSES, OPTIONS, Plan
 from ordinate.study.planning import make_plan
-from ordinate.study.preparing import prepared
+from ordinate.study.preparing import Prepared, prepared
 from ordinate.study.questions import questions_in
 from ordinate.study.settling import Settling
 
@@ -53,6 +54,8 @@ class Inspection:
     doubts : list of Doubt
     questions : list of str
         The batteries, scales, multiple choices and grids that were found. `columns` refers to them by number, from 1.
+    glimpse
+        The table's size, its `first_rows` as text, and the `answers` of each column that has few.
     """
 
     analysis: str | None
@@ -60,15 +63,16 @@ class Inspection:
     sentences: list[Words]
     entries: list[dict[str, Any]]
     questions: list[str]
+    glimpse: Glimpse
 
     @property
     def columns(self) -> pd.DataFrame:
         """Each column's `wording`, `type`, `gaps`, `role` with its `reason`, and the `question` that it is part of."""
         names = ["name", "wording", "type", "gaps", "role", "reason", "question"]
-        return pd.DataFrame(self._entries(KEYWORDS), columns=names).set_index("name")
+        return pd.DataFrame(self.worded_entries(KEYWORDS), columns=names).set_index("name")
 
     def summary(self, audience: Audience = KEYWORDS) -> Summary:
-        table = self.columns.assign(reason=[entry["reason"] for entry in self._entries(audience)])
+        table = self.columns.assign(reason=[entry["reason"] for entry in self.worded_entries(audience)])
         table = table.drop(columns=[name for name in ("wording", "question") if not table[name].any()])
         sections = [Section("", tuple(self.sentences)), *([Section("Columns", (), table)] if len(table) else [])]
         if self.questions:
@@ -85,10 +89,10 @@ class Inspection:
             "notices": [worded(sentence, replace(FLAGS, sees_names=False)) for sentence in self.sentences],
         }
         return json.dumps(
-            found | {"columns": self._entries(FLAGS), "doubts": [doubt.as_dict() for doubt in self.doubts]}
+            found | {"columns": self.worded_entries(FLAGS), "doubts": [doubt.as_dict() for doubt in self.doubts]}
         )
 
-    def _entries(self, audience: Audience) -> list[dict[str, Any]]:
+    def worded_entries(self, audience: Audience) -> list[dict[str, Any]]:
         return [entry | {"reason": worded(entry["reason"], audience)} for entry in self.entries]
 
     def __repr__(self) -> str:
@@ -110,22 +114,32 @@ def inspect(
     >>> found.analysis, found.columns.loc["Species", "role"]
     ('spca', 'classes')
     """
-    with noting([]), listening(lambda notice: None), opening(source) as opener:
+    with opening(source) as opener:
         given = make_plan(plan, {"analysis": analysis, **options})
-        try:
-            settling = Settling(partial(prepared, opener), given)
-        except InputError as error:
-            columns = Columns(opener.table(given, "records"), given)
-            return Inspection(
-                None, [], [Message.of("No analysis can run yet. {}", error.message)], *_described(columns, [])
-            )
+        return inspection_of(tried(opener, given), opener, given)
+
+
+def tried(opener: Opener, plan: Plan) -> Settling[Prepared] | InputError:
+    """The doubts of a plan and what it prepares, or else the error that it ends in."""
+    try:
+        with noting([]), listening(lambda notice: None):
+            return Settling(partial(prepared, opener), plan)
+    except InputError as error:
+        return error
+
+
+def inspection_of(settling: Settling[Prepared] | InputError, opener: Opener, plan: Plan) -> Inspection:
+    if isinstance(settling, InputError):
+        with noting([]), listening(lambda notice: None):
+            columns = Columns(opener.table(plan, "records"), plan)
+        sentence = Message.of("No analysis can run yet. {}", settling.message)
+        return Inspection(None, [], [sentence], *_described(columns, []), Glimpse.of(columns, plan))
     ready, doubts = settling.result, settling.doubts
     name, because = ready.plan.analysis or "", Message.of(", because {}", ready.reason) if ready.reason else ""
     template = "With the first choice of each doubt, the analysis is {}{}. {}" if doubts else "The analysis is {}{}. {}"
     sentences: list[Words] = [Message.of(template, name, because, ANALYSES[name].summary)]
-    return Inspection(
-        name, doubts, sentences + [notice.message for notice in settling.notices], *_described(ready.columns, doubts)
-    )
+    sentences += [notice.message for notice in settling.notices]
+    return Inspection(name, doubts, sentences, *_described(ready.columns, doubts), Glimpse.of(ready.columns, plan))
 
 
 def _described(columns: Columns, doubts: list[Doubt]) -> tuple[list[dict[str, Any]], list[str]]:
@@ -139,7 +153,7 @@ def _entries(columns: Columns, doubts: list[Doubt]) -> list[dict[str, Any]]:
     """The first of the rules for a column's role comes last here, so that it overrides the others."""
     plan, tallies = columns.plan, columns.tallies
     are_answers = plan.analysis is not None and ANALYSES[plan.analysis].reads == "answers"
-    roles: dict[str, tuple[str, Words]] = dict.fromkeys(tallies, ("not used", "no option names it"))
+    roles: dict[str, tuple[str, Words]] = dict.fromkeys(tallies, ("not used", "the analysis does not take it"))
     roles |= _named_in(columns, _PARTS_BESIDE) | dict.fromkeys(columns.terms, ("constraint", "it is in the metadata"))
     for name in columns.analysed:
         is_coded = are_answers or is_crossing(plan) or name in columns.codes or tallies[name].type is Type.ANSWERS

@@ -29,6 +29,7 @@ from ordinate.study.editing import EDITS, Edited, edited
 from ordinate.study.plan import Plan
 
 Holds: TypeAlias = Literal["counts", "records"]
+_KEPT_EDITS = 6
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -82,6 +83,7 @@ class Opener:
 
     def __init__(self, sources: Sequence[Source | FrameSource], titles: Sequence[str]) -> None:
         self.source, self.sources, self.titles = sources[0], sources, titles
+        self._joined: dict[Hashable, Scan] = {}
         self._edited: dict[Hashable, Edited] = {}
         self._scans: dict[tuple[int | None, Options], Scan] = {}
         self._matrices: dict[tuple[bool, object], Annotated | None] = {}
@@ -90,10 +92,11 @@ class Opener:
         """The table with the plan's filters and recoding."""
         table = self.unedited(plan, holds)
         scan, matrix = table.scan, table.matrix
-        key = (scan.options, holds, plan.index, plan.metadata_sheet, *(getattr(plan, name) for name in EDITS))
+        key = (scan.options, *_joining(plan), *(getattr(plan, name) for name in EDITS))
         if key not in self._edited:
             index = index_column(scan, plan, list(scan.tallies)) if plan.where and matrix is None else None
-            self._edited[key] = edited(scan, plan, index)
+            # Each holds a table of its own, so a long session keeps only the last few.
+            self._edited = dict(list(self._edited.items())[-_KEPT_EDITS:]) | {key: edited(scan, plan, index)}
         edits = self._edited[key]
         scan = edits.scan.under(scan.options)
         scan.declare_numeric(scan.named(plan.numeric))
@@ -115,7 +118,10 @@ class Opener:
         scan = scan.under(replace(scan.options, **rules))
         if plan.metadata is not None or plan.metadata_sheet:
             try:
-                scan = with_metadata(scan, self._metadata(plan, scan), index_column(scan, plan, list(scan.tallies)))
+                if (joining := (scan.options, *_joining(plan))) not in self._joined:
+                    index = index_column(scan, plan, list(scan.tallies))
+                    self._joined[joining] = with_metadata(scan, self._metadata(plan, scan), index)
+                scan = self._joined[joining].under(scan.options)
             except TurnedError:
                 if plan.transpose:
                     raise InputError.of(
@@ -183,6 +189,11 @@ class Opener:
         scan.leave_out(scan.names[0])  # The matrix carries the labels.
         scan.joined = list(scan.tallies) if is_numbered else scan.joined
         return Table(scan, matrix.with_index(about.index), matrix.content, matrix.content == "reads" and plan.transpose)
+
+
+def _joining(plan: Plan) -> tuple[Hashable, ...]:
+    """What decides which metadata are joined, and how."""
+    return plan.metadata if isinstance(plan.metadata, str) else id(plan.metadata), plan.metadata_sheet, plan.index
 
 
 def _are_whole(scan: Scan) -> bool:

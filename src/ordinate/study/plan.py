@@ -162,6 +162,8 @@ class Plan:
         default="symmetric",
     )
     join: Names = option(texts("COLUMNS|ordered"), MAPS, "Join these variables' categories on the map, in order.")
+    label_at: Names = option(values.OFFSETS, MAPS, "Put a label so many points right of its marker and above it.")
+    new_rows: Any = option(FILE, MAPS, "Place this file's rows on the map too, and write their coordinates.")
     template: Any = option(FILE, MAPS, "A .pptx or .potx file whose design the slides take.")
     align_to: Any = option(FILE, MAPS, "Flip the axes to agree with an earlier run's folder or model.npz.")
 

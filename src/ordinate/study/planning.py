@@ -22,10 +22,7 @@ def make_plan(base: Plan | str | os.PathLike[str] | None, options: Mapping[str, 
         return replace(base or Plan(), **given)
     path = Path(base).expanduser()
     path = path / "plan.toml" if path.is_dir() else path
-    try:
-        saved, asked = _saved_options(path)
-    except InputError as error:
-        raise InputError(f"In the plan {quoted(path.name)}: {worded(error.message, KEYWORDS)}") from None
+    saved, asked = saved_options(path)
     if lacking := [Option(name) for name in asked if name not in given]:
         raise InputError.of(
             "The plan was made with {}, which it does not hold. Give it again, or take it out of ask_for in {}.",
@@ -101,8 +98,15 @@ def write_plan(plan: Plan, path: Path, withheld: Collection[str] = ()) -> None:
     path.write_text(_HEADING + text, encoding="utf-8", errors="replace")
 
 
-def _saved_options(path: Path) -> tuple[dict[str, Any], list[str]]:
+def saved_options(path: Path) -> tuple[dict[str, Any], list[str]]:
     """The options in a file, and those that it asks for again."""
+    try:
+        return _read(path)
+    except InputError as error:
+        raise InputError(f"In the plan {quoted(path.name)}: {worded(error.message, KEYWORDS)}") from None
+
+
+def _read(path: Path) -> tuple[dict[str, Any], list[str]]:
     try:
         saved = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeError) as error:

@@ -13,6 +13,7 @@ from ordinate.reading.questionnaire.rating_words import says_no_rating
 from ordinate.reading.questionnaire.tick_boxes import skipped_blocks
 from ordinate.reading.tally import Type
 from ordinate.study.columns import Columns
+from ordinate.study.revising import for_columns
 
 _FAR_CODE = re.compile(r"9{2,}[5-9]?|9+[78]|-9+[78]?|-88+|-77+")
 _EVIDENCE_CELLS = 200_000
@@ -25,12 +26,6 @@ def _batteries(columns: Columns, names: Iterable[str]) -> Iterator[tuple[Battery
         if battery := columns.batteries.get(name):
             found.setdefault(battery, []).append(name)
     return iter(found.items())
-
-
-def _for_columns(names: Sequence[str], rest: str) -> list[str]:
-    """Values of `na` or `recode`. A name that has a comma cannot stand in a list."""
-    lists = names if any("," in name for name in names) else [",".join(names)]
-    return [f"{one}={rest}" for one in lists]
 
 
 def settle_codes(columns: Columns, numbers: Sequence[str]) -> None:
@@ -55,7 +50,7 @@ def _as_gaps(names: list[str], codes: dict[str, str]) -> Decided:
     template = "Read {} as missing in {}, since that is no rating. To keep it as a number, add {}."
     keep = Option("recode", f"{names[0]}={min(codes)}->{min(codes)}")
     notice = Notice.of("no_rating", template, _shown(codes), listed(names, 5), keep, warns=True)
-    return Decided(notice, {"na": [text for code in codes for text in _for_columns(names, code)]})
+    return Decided(notice, {"na": [text for code in codes for text in for_columns(names, f"={code}")]})
 
 
 def _ask_about_codes(columns: Columns, names: list[str], codes: dict[str, str], others: str) -> InputError:
@@ -64,8 +59,10 @@ def _ask_about_codes(columns: Columns, names: list[str], codes: dict[str, str], 
         "off_scale",
         f'Column {quoted(names[0])} has {_shown(codes)} beside {others}, as if for "don\'t know".{likewise(names)}',
         names,
-        Choice("Read it as missing", {"na": [text for code in codes for text in _for_columns(brief, code)]}),
-        Choice("It is a real value", {"recode": _for_columns(brief, ";".join(f"{code}->{code}" for code in codes))}),
+        Choice("Read it as missing", {"na": [text for code in codes for text in for_columns(brief, f"={code}")]}),
+        Choice(
+            "It is a real value", {"recode": for_columns(brief, "=" + ";".join(f"{code}->{code}" for code in codes))}
+        ),
     )
 
 

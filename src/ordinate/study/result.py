@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ordinate.messages import require_choice
+from ordinate.messages import KEYWORDS, Audience, require_choice
 from ordinate.show.selection import Selection
 from ordinate.study.findings import Findings
 from ordinate.study.json_output import as_json
 from ordinate.study.noting import noting
 from ordinate.study.projecting import project
-from ordinate.study.writing import write_results
+from ordinate.study.writing import report_of, write_results
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -58,6 +58,11 @@ class Study(Findings):
     def project(self, source: Any, **options: Any) -> pd.DataFrame:
         """The coordinates of new rows, and their segments if there are any, as `ordinate.project` gives them."""
         return project(self.segments or self.model, source, **options)
+
+    def to_html(self, audience: Audience = KEYWORDS) -> str:
+        """The report as a page that needs its scripts. It has no still pictures, and so is quick to make."""
+        with noting(self.remarks):
+            return report_of(self, self.maps(), audience=audience)
 
     def to_json(self) -> str:
         """The figures and tables as one JSON object, as `--json` prints it. It lists no individuals."""

@@ -20,6 +20,7 @@ class ValueType:
     repeats: bool = False
     is_private: bool = False
     """A saved plan does not hold such a value, and only records that one was given."""
+    choices: tuple[str, ...] = ()
 
 
 def _each(given: Any) -> list[Any]:
@@ -94,6 +95,20 @@ def _recodings(given: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(texts))
 
 
+def offset_of(text: str) -> tuple[str, tuple[float, float]]:
+    """A label and where it stands from its marker."""
+    label, _, offset = text.rpartition("=")
+    across, up = map(float, offset.split(","))
+    if not label or not max(abs(across), abs(up)) < 1e4:
+        raise ValueError
+    return label, (across, up)
+
+
+def _offsets(given: Any) -> tuple[str, ...]:
+    """Of two places for one label, the later holds."""
+    return tuple({offset_of(text)[0]: text for text in _texts(given)}.values())
+
+
 def _path_or_object(given: Any) -> Any:
     return os.fspath(given) if isinstance(given, os.PathLike) else given
 
@@ -124,7 +139,7 @@ def whole(least: int, otherwise: str | int | None = None) -> ValueType:
 
 def one_of(*choices: str) -> ValueType:
     expected = f"one of {', '.join(map(repr, choices))}"
-    return ValueType("|".join(choices), expected, lambda given: choices[choices.index(_text(given))])
+    return ValueType("|".join(choices), expected, lambda given: choices[choices.index(_text(given))], choices=choices)
 
 
 COLUMN, COLUMNS = text("COLUMN"), texts("COLUMNS")
@@ -142,5 +157,6 @@ CONDITIONS = ValueType("CONDITION", "a condition, such as region=north,east or a
 RECODINGS = ValueType(
     "COLUMNS=OLD->NEW", "COLUMNS=OLD->NEW, or a dict such as {'q*': {'Agree': 4}}", _recodings, repeats=True
 )
+OFFSETS = ValueType("LABEL=X,Y", "a label and two numbers, such as Laundry=-30,12", _offsets, repeats=True)
 FILE = ValueType("FILE", "a file", _path_or_object, is_private=True)
 ADDRESS = ValueType("ADDRESS", "an address", _text, is_private=True)

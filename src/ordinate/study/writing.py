@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ordinate.messages import FLAGS, InputError, Notice, quoted, warn
+from ordinate.messages import FLAGS, Audience, InputError, Notice, quoted, warn
 from ordinate.reading import limits
 from ordinate.saving.destination import Destination
 from ordinate.saving.model_file import save
@@ -67,7 +67,7 @@ def write_results(study: Findings, path: str | os.PathLike[str], template: Any) 
             _write_slides(study, _template_path(template), folder / place.path.name)
         elif place.suffix == ".html":
             _draw(study, maps := study.maps(), folder, "png")
-            (folder / place.path.name).write_bytes(sealed_page(_report(study, maps, folder).encode()))
+            (folder / place.path.name).write_bytes(sealed_page(report_of(study, maps, folder).encode()))
         else:
             _write_folder(study, study.maps(), folder)
 
@@ -81,21 +81,29 @@ def _write_folder(study: Findings, maps: dict[str, Map], folder: Path) -> None:
     save(study.segments or study.model, folder / "model.npz")
     # These two options name classes.
     withheld = ("attraction", "repulsion") if study.hidden_classes else ()
-    plan = replace(study.plan, template=None)  # The analysis can be repeated without it.
+    plan = replace(study.plan, template=None, new_rows=None)  # The analysis can be repeated without these.
     write_plan(plan, folder / "plan.toml", (*withheld, *(() if study.plan.row_labels else study.private)))
     _draw(study, maps, folder, "png", "svg")
-    (folder / "report.html").write_text(_report(study, maps, folder), encoding="utf-8")
+    (folder / "report.html").write_text(report_of(study, maps, folder), encoding="utf-8")
 
 
-def _report(study: Findings, maps: dict[str, Map], folder: Path) -> str:
-    """The folder has the maps as pictures."""
+def report_of(study: Findings, maps: dict[str, Map], folder: Path | None = None, audience: Audience = FLAGS) -> str:
+    """The folder has the maps as pictures, for a reader whose scripts are off."""
     from ordinate.saving.report import report_page
 
-    images = {png.stem: png.read_bytes() for png in folder.glob("*.png")}
+    images = {png.stem: png.read_bytes() for png in (folder.glob("*.png") if folder else ())}
     remarks = [notice.message for notice in study.remarks if notice.kind not in ("analysis", "read")]
     title = study.plan.title or study.name
     return report_page(
-        study.model, maps, images, title, study.shared(FLAGS), remarks, study.sections(), study.data.shown.X, study.read
+        study.model,
+        maps,
+        images,
+        title,
+        study.shared(audience),
+        remarks,
+        study.sections(),
+        study.data.shown.X,
+        study.read,
     )
 
 

@@ -39,7 +39,7 @@ def interactive_map(picture: Map) -> dict[str, Any]:
     numbers = {key: at for at, key in enumerate(series)}
     choices = offered_dims(picture)
     offered = sorted({dim for dims in choices for dim in dims})
-    planes = [picture, *(replace(picture, dims=dims) for dims in choices[1:])]
+    planes = [picture, *(replace(picture, dims=dims, offsets={}) for dims in choices[1:])]
     return {
         "title": printable(picture.title),
         "series": [_looks(part, leader_of(picture, series, part), numbers) for part in series.values()],
@@ -125,6 +125,7 @@ def _plane(picture: Map, numbers: Numbers) -> dict[str, Any]:
         "magnifications": [picture.magnification(layer) for layer in picture.layers],
         "lanes": picture.is_line and [_packed(xy[:, 1]) for xy in picture.positions],
         "atEdge": [[at, row, *picture.positions[at][row].tolist()] for at, row in picture.ranked(picture.at_edge)],
+        "pinned": [[*point, *offset] for point, offset in picture.pinned.items()],
         "needed": picture.ranked(picture.needed),
         "wanted": picture.ranked([all_ & ~few for all_, few in zip(picture.labelled, picture.needed, strict=True)]),
         "spare": _bytes(picture.ranked([_spare(picture, at) for at in range(len(picture.layers))]), "<u4"),

@@ -102,6 +102,7 @@ class MapLabels(Artist):
             np.array([picture.side(picture.layers[label.layer]) for label in labels]),
             self._in_points(markers),
             self._in_points(arrows).reshape(-1, 2, 2),
+            {at: offset for at, one in enumerate(labels) if (offset := picture.pinned.get((one.layer, one.position)))},
         )
         places = placement.places()
         for text in self._texts:

@@ -3,7 +3,8 @@
 A box is its centre and its half size, and a line its two ends. Both are arrays whose last two axes are (2, 2).
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -51,10 +52,12 @@ class Placement:
     """For a point on a line, whether its label stands above (1) or below (-1)."""
     markers: Matrix
     arrows: Matrix
+    offsets: Mapping[int, tuple[float, float]] = field(default_factory=dict)
+    """The labels that the user has placed, each by its centre's offset from its point."""
 
     def places(self) -> dict[int, Place]:
         """Give a place to each label that fits."""
-        placed = self._lined_up(1) | self._lined_up(-1)
+        placed = self._lined_up(1) | self._lined_up(-1) | {at: self._pinned(at) for at in self.offsets}
         directions, lengths = SPOTS[:, :2], SPOTS[:, 2]
         tips = self.anchors[:, None] + directions * (self.radii[:, None] + GAP + lengths)[:, :, None]
         halves = np.broadcast_to(self.sizes[:, None] / 2, tips.shape)
@@ -63,6 +66,7 @@ class Placement:
         is_free = (np.abs(boxes[:, :, 0] - self.size / 2) + halves <= self.size / 2 - _FROM_FRAME).all(axis=2)
         is_free &= (self.needed[:, None] | (lengths <= SHORT_LEADER)) & (self.sides == 0)[:, None]
         faults = np.array([self._faults(at, boxes[at]) for at in range(len(boxes))]).reshape(is_free.shape)
+        is_free[list(self.offsets)] = False
         for place in placed.values():
             is_free &= ~_overlap(boxes, place.box, BETWEEN_LABELS)
         for at in np.argsort(~self.needed, kind="stable").tolist():
@@ -78,6 +82,14 @@ class Placement:
             if leader is not None:
                 faults += _meet(leader, boxes) | _cross(leaders, leader) & (lengths > 0)
         return placed
+
+    def _pinned(self, at: int) -> Place:
+        """It stays inside the frame, and has a leader unless it is beside its point."""
+        anchor, half = self.anchors[at], self.sizes[at] / 2
+        middle = np.minimum(np.maximum(anchor + self.offsets[at], half), self.size - half)
+        tip = np.clip(anchor, middle - half, middle + half)
+        is_apart = np.hypot(*(tip - anchor)) > self.radii[at] + GAP + _FROM_FRAME
+        return Place(np.array([middle, half]), np.array([anchor, tip]) if is_apart else None)
 
     def _faults(self, at: int, boxes: Matrix) -> Vector:
         """For each spot, how many other points its label would cover, or could be taken for."""

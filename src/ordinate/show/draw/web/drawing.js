@@ -34,7 +34,7 @@ class Drawing {
       const font = `${point.series.isHollow ? "italic" : ""} ${isBold ? "bold" : ""} ${height}px`;
       const half = [widthOf(point.text, font) / 2, 0.6 * height];
       const [anchor, radius] = [view.at(point.xy), this.radius(point) + 3 * this.found.includes(point)];
-      return { point, font, half, anchor, radius, side: point.layer.side, isNeeded: needed.has(point) };
+      return { point, font, half, anchor, radius, side: point.layer.side, isNeeded: needed.has(point), offset: scene.plane.offsets.get(point) };
     });
     const markers = [];
     this.eachMarker(scene.layers.filter((layer) => !layer.isBackground), (layer, row, x, y) => {

@@ -97,6 +97,25 @@ class Explorer {
     this.read(this.current);
   }
 
+  // Move a label by some pixels from where it stood. It is kept as an offset in points, which holds at any zoom.
+  moveLabel({ point, box, anchor }, [across, down]) {
+    const offset = [(box[0] + across - anchor[0]) / PIXELS, (anchor[1] - box[1] - down) / PIXELS];
+    this.change(() => this.scene.plane.offsets.set(point, offset.map(Math.round)));
+  }
+
+  // Whoever shows this page may keep the label's place.
+  dropLabel(point) {
+    const detail = { label: this.scene.keyOf(point), offset: this.scene.plane.offsets.get(point) };
+    if (detail.offset) this.figure.dispatchEvent(new CustomEvent("labelmoved", { detail, bubbles: true }));
+  }
+
+  nudgeLabel(step) {
+    const label = this.drawing.labels.find(({ point }) => point === this.current);
+    if (!label) return;
+    this.moveLabel(label, step);
+    this.dropLabel(label.point);
+  }
+
   pointAt(pixel, reach) {
     const point = this.view.holds(pixel) ? this.drawing.pointAt(pixel, reach) : null;
     if (point !== this.current) this.read(point);
@@ -125,4 +144,4 @@ class Explorer {
   }
 }
 
-for (const figure of document.querySelectorAll("figure.map")) new Explorer(figure);
+for (const figure of document.querySelectorAll("figure.map")) figure.explorer = new Explorer(figure);

@@ -7,17 +7,20 @@ function listenToMouse(explorer, pixelOf) {
   onMouse("pointerdown", (event) => {
     if (event.button) return;
     drag = { start: pixelOf(event), last: pixelOf(event), isBox: event.shiftKey };
+    drag.label = !drag.isBox && explorer.drawing.labels.find(({ box }) => !gap(box, drag.start));
     frame.setPointerCapture(event.pointerId);
   });
   onMouse("pointermove", (event) => {
     const pixel = pixelOf(event);
     if (!drag) return explorer.pointAt(pixel, 16);
     if (drag.isBox) explorer.outline(drag.start, pixel);
+    else if (drag.label) explorer.moveLabel(drag.label, pixel.map((value, axis) => value - drag.start[axis]));
     else explorer.change(() => view.drag(pixel.map((value, axis) => value - drag.last[axis])));
     drag.last = pixel;
   });
   onMouse("pointerup", () => {
     const isBox = drag?.isBox && gap([...drag.start, 0, 0], drag.last) > 8;
+    if (drag?.label && gap([...drag.start, 0, 0], drag.last) > 2) explorer.dropLabel(drag.label.point);
     if (isBox) explorer.change(() => view.frame([drag.start, drag.last], 0, 100));
   });
   onMouse("lostpointercapture", () => (drag = null));
@@ -59,7 +62,8 @@ function listenToKeys(explorer) {
   frame.addEventListener("keydown", (event) => {
     const { key } = event;
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (key in moves) explorer.change(() => view.drag(moves[key]));
+    if (key in moves && event.shiftKey) explorer.nudgeLabel(moves[key].map((step) => -step / 6));
+    else if (key in moves) explorer.change(() => view.drag(moves[key]));
     else if (key in buttons) explorer.press(buttons[key]);
     else if (key.toLowerCase() in steps) explorer.step(steps[key.toLowerCase()]);
     else if (key === "Escape") explorer.read(null);

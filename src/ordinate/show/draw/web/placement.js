@@ -18,6 +18,13 @@ function meet(line, box) {
   return overlap(bounds, box, [0, 0]) && Math.abs(sideOf(line, box)) < box[2] * up + box[3] * across;
 }
 
+// Where the reader has put a label. It stays inside the frame, and has a leader unless it is beside its point.
+function pinnedSpot({ anchor: [x, y], radius, half: [w, h], offset: [across, up] }, view) {
+  const box = [clamp(x + PIXELS * across, w, view.inner[0] - w), clamp(y - PIXELS * up, h, view.inner[1] - h), w, h];
+  const tip = [clamp(x, box[0] - w, box[0] + w), clamp(y, box[1] - h, box[1] + h)];
+  return { box, side: 0, leader: gap(box, [x, y]) > radius + 7 ? [[x, y], tip] : null };
+}
+
 function spotsOf({ anchor: [x, y], radius, half: [w, h], side, isNeeded }, view) {
   if (side) {
     const foot = y - side * 22;
@@ -40,9 +47,9 @@ function spotsOf({ anchor: [x, y], radius, half: [w, h], side, isNeeded }, view)
 
 // The labels that fit, each with its box and leader. The first have the first choice.
 function placeLabels(labels, markers, lines, view) {
-  const placed = [];
+  const placed = labels.filter((label) => label.offset).map((label) => ({ ...label, ...pinnedSpot(label, view) }));
   const count = (items, test) => items.reduce((sum, item) => sum + Boolean(test(item)), 0);
-  for (const label of labels) {
+  for (const label of labels.filter((label) => !label.offset)) {
     const isNear = (xy) => Math.hypot(xy[0] - label.anchor[0], xy[1] - label.anchor[1]) < 2 * label.half[0] + 120;
     const others = labels.filter((other) => other !== label && isNear(other.anchor));
     const near = markers.filter(isNear);

@@ -118,6 +118,7 @@ class Scene {
     }
     const points = (places) => places.map(([at, row]) => this.layers[at].point(row));
     [this.needed, this.wanted, this.regioned] = [plane.needed, plane.wanted, plane.regioned].map(points);
+    plane.offsets ??= new Map(plane.pinned.map(([layer, row, ...offset]) => [this.layers[layer].point(row), offset]));
     this.spare = points(pairs(decoded(plane.spare, Uint32Array)));
     this.curves = plane.curves.map((curve) => ({ ...curve, series: this.series[curve.series], xy: pairs(unpacked(curve.xy)) }));
   }
@@ -126,6 +127,12 @@ class Scene {
   inOrder() {
     const all = () => this.layers.flatMap((layer) => Array.from(layer.series, (_, row) => layer.point(row)));
     return (this.plane.order ??= [...new Set([...this.needed, ...this.wanted, ...this.spare, ...all()])]);
+  }
+
+  // What a plan calls a point: its label, after its layer's name if another layer has that label too.
+  keyOf({ layer, row }) {
+    const isShared = this.layers.some((other) => other !== layer && other.labels?.includes(layer.labels[row]));
+    return `${isShared ? `${layer.name}/` : ""}${layer.labels[row]}`;
   }
 
   isOn(series) {

@@ -1,0 +1,1 @@
+"""The window: a local server whose pages show a study, and turn clicks into changes of its options."""

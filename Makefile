@@ -7,7 +7,7 @@ DATA := src/ordinate/datasets
 demo: .venv/has-package
 	$(BIN)/ordinate analyse $(DATA)/housetasks.csv --out demo/chores
 
-app: .venv/has-package
+app: .venv/has-formats
 	$(BIN)/ordinate app
 
 test: .venv/has-test

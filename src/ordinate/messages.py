@@ -33,7 +33,7 @@ STUDY_NAMES = {
 
 
 _CONTROL_TITLES = {
-    "n_components": "Number of axes",
+    "n_components": "Axes to keep",
     "dims": "Axes to draw",
     "use": "Use only",
     "exclude": "Leave out",

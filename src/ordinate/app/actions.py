@@ -31,7 +31,7 @@ def act(workspace: Workspace, uploads: Uploads, request: Mapping[str, Any]) -> N
             kept = {} if tables and files else options
             workspace.choose(tables or files, _planned(plans[0], kept) if plans else kept)
         case {"action": "open", "name": "waves", "batch": int(batch)}:
-            workspace.choose([*files, *uploads.of(batch)], options)
+            workspace.choose([*files, *uploads.of(batch)], revising.with_files_as_waves(options, workspace.analysis))
         case {"action": "open", "name": str(name), "batch": int(batch)} if _takes_a_file(name):
             workspace.choose(files, options | {name: str(uploads.of(batch)[0])})
         case {"action": "close", "value": str(number)} if number in map(str, range(len(files))):

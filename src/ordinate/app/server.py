@@ -40,7 +40,7 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-_STATIC = {"": ("index.html", "text/html"), "app.css": ("app.css", "text/css"), "app.js": ("app.js", "text/javascript")}
+_STATIC = {"": "text/html", "app.css": "text/css", "app.js": "text/javascript", "stage.js": "text/javascript"}
 _SINGLE_FILES = ("results.pptx", "results.xlsx", "results.html", "results.sav")
 _IN_THE_FOLDER = ("map.png", "map.svg", "model.npz", "plan.toml", "new_rows.csv", "results.zip")
 _LONGEST_REQUEST = 1_000_000
@@ -102,8 +102,8 @@ class Window:
         return Starlette(routes=[Mount(f"/{secret}", routes=routes)], lifespan=lifespan)
 
     def static(self, request: Request) -> Response:
-        name, kind = _STATIC[request.url.path.rpartition("/")[2]]
-        return Response((files("ordinate.app") / "web" / name).read_bytes(), media_type=kind)
+        name = request.url.path.rpartition("/")[2]
+        return Response((files("ordinate.app") / "web" / (name or "index.html")).read_bytes(), media_type=_STATIC[name])
 
     def state(self, request: Request) -> Response:
         """If the page is up to date, wait a little for a change, so that it hears of one at once."""

@@ -19,8 +19,20 @@ from ordinate.study.revising import ROLES, TYPES
 
 STEPS = {"open": "Open", "check": "Check", "explore": "Explore", "hand_on": "Hand on"}
 _ROWS_A_PAGE = 40
-_ALWAYS_IN_VIEW = ("colour", "dims", "n_components")
-_ELSEWHERE = ("analysis", "segments", "segment_names", "metadata", "template", "new_rows", "absent", "scheduler")
+_EXAMPLES = {"dims": "1,2", "resamples": "999", "min_frequency": "3, or 5%"}
+_ELSEWHERE = (
+    "analysis",
+    "segments",
+    "segment_names",
+    "colour",
+    "dims",
+    "n_components",
+    "metadata",
+    "template",
+    "new_rows",
+    "absent",
+    "scheduler",
+)
 """These have places of their own. A page may name no address, so it has no scheduler."""
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("ordinate.app", "web"),
@@ -75,7 +87,7 @@ def screen(workspace: Workspace, asked: Mapping[str, str]) -> dict[str, str]:
         "most_gigabytes": MOST_BYTES / 1e9,
         "control": lambda name: _control(name, options, analysis),
         "words": lambda words: worded(words, CONTROLS),
-        **_option_groups(analysis),
+        **_option_groups(workspace),
         **(_columns(workspace, asked) if step == "check" and inspection else {}),
         **(_recipes(workspace) if step == "hand_on" else {}),
     }
@@ -83,9 +95,14 @@ def screen(workspace: Workspace, asked: Mapping[str, str]) -> dict[str, str]:
     return {part: _TEMPLATES.get_template(f"{name}.html").render(context) for part, name in parts.items()}
 
 
-def _option_groups(analysis: str | None) -> dict[str, Any]:
-    taken = [name for name in (ANALYSES[analysis].options if analysis else OPTIONS) if name not in _ELSEWHERE]
-    usual = [name for name in (*(ANALYSES[analysis].usual if analysis else ()), *_ALWAYS_IN_VIEW) if name in taken]
+def _option_groups(workspace: Workspace) -> dict[str, Any]:
+    """An option that was given keeps its control, even in an analysis that refuses it, so that it can be cleared."""
+    analysis, choices = ANALYSES.get(workspace.analysis or ""), workspace.choices
+    offered = {*(analysis.options if analysis else OPTIONS), *choices.options} - {*_ELSEWHERE}
+    taken = [name for name in OPTIONS if name in offered]
+    usual = [
+        name for name in (*["by"] * (len(choices.files) > 1), *(analysis.usual if analysis else ())) if name in taken
+    ]
     groups = {group: [name for name in taken if OPTIONS[name].group == group and name not in usual] for group in GROUPS}
     apart = {"reading": groups.pop(READING), "editing": groups.pop(ANSWERS)}
     return {"usual": usual, "groups": {group: names for group, names in groups.items() if names}, **apart}
@@ -106,7 +123,7 @@ def _control(name: str, options: Mapping[str, Any], analysis: str | None) -> Con
     else:
         kind = "choice" if choices else "column" if type in (values.COLUMN, values.LABELS) else "text"
         value = ",".join(map(str, value)) if isinstance(value, tuple | list) else "" if value is None else value
-    example = "Choose a column" if kind.startswith("column") else type.shown.lower()
+    example = "Choose a column" if kind.startswith("column") else _EXAMPLES.get(name, type.shown.lower())
     return Control(name, Option(name).title, declared.help, kind, value, tuple(choices), example)
 
 

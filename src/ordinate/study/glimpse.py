@@ -1,5 +1,6 @@
 """A look at a table's own cells, for the user who checks it. Unlike a study's results, it is not to be passed on."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -29,7 +30,7 @@ class Glimpse:
         chunk = next(scan.chunks())
         cells = [chunk.row(at)[0] for at in range(min(_ROWS, len(chunk)))]
         first_rows = {
-            name: [tally.entry.labels.get(row[tally.position], row[tally.position]) for row in cells]
+            name: [tally.entry.labels.get(row[tally.position], _brief(row[tally.position])) for row in cells]
             for name, tally in scan.tallies.items()
         }
         answers = {}
@@ -42,6 +43,11 @@ class Glimpse:
                 order = dict.fromkeys([*labels, *sorted(counts, key=natural_order)])
                 answers[name] = {labels.get(text, text): counts[text] for text in order if text in counts}
         return cls(scan.rows, first_rows, answers, {name: _named(columns, plan, name) for name in NAMING})
+
+
+def _brief(cell: str) -> str:
+    """A number that a program wrote can have sixteen decimals."""
+    return f"{float(cell):.3f}" if re.fullmatch(r"-?[1-9]\d*\.\d{5,}|-?0\.0?[1-9]\d{4,}", cell) else cell
 
 
 def _named(columns: Columns, plan: Plan, option: str) -> list[str]:

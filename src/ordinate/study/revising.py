@@ -28,7 +28,7 @@ ROLES = {
     "strata": "Strata",
 }
 """The options that give a column a part, each with the words for it."""
-TYPES = {"numeric": "Numbers", "categorical": "Categories"}
+TYPES = {"numeric": "Numbers", "categorical": "Answers"}
 NAMING = ("use", "reverse", *ROLES, *TYPES)
 """The options whose columns an inspection writes out."""
 
@@ -94,6 +94,11 @@ def following(options: Options, more: Mapping[str, Any]) -> Options:
     lists = {name: [*options.get(name, ()), *value] for name, value in more.items() if OPTIONS[name].type.repeats}
     revised = tidied({**options, **more, **lists})
     return for_another_analysis(revised, more["analysis"]) if "analysis" in more else revised
+
+
+def with_files_as_waves(options: Options, analysis: str | None) -> Options:
+    """Compare stacked files, unless a column already gives the waves or the analysis has none."""
+    return {"by": "file"} | options if analysis is None or "by" in ANALYSES[analysis].options else options
 
 
 def for_another_analysis(options: Options, analysis: str | None) -> Options:

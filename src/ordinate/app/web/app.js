@@ -1,16 +1,23 @@
 // The page holds no study. It sends what the user does, and shows the parts that the server draws.
 
+import { Stage } from "./stage.js";
+
 const part = (id) => document.getElementById(id);
 // Where the user is looking is kept in the address, so that a reload comes back to it.
 const view = new URLSearchParams(location.hash.slice(1));
 const drawn = {};
-let [version, listening, sending, uploading] = [null, null, Promise.resolve(), null];
+const stage = new Stage(part("stage"), { send, onKey: undoByKey, view, remember });
+let [version, listening, sending, unsent, uploading] = [null, null, Promise.resolve(), 0, null];
 let isOpening = !view.has("step");
 
-function look(name, value) {
+function remember(name, value) {
   view.set(name, value);
-  if (name === "search") view.delete("page");
   history.replaceState(null, "", `#${view}`);
+}
+
+function look(name, value) {
+  if (name === "search") view.delete("page");
+  remember(name, value);
   listen(true);
 }
 
@@ -18,6 +25,7 @@ function look(name, value) {
 async function listen(isStale) {
   listening?.abort();
   const { signal } = (listening = new AbortController());
+  document.body.ariaBusy = true;
   try {
     for (let known = isStale ? "" : version; ; known = version) {
       const state = await (await fetch(`state?${view}&version=${known}`, { signal })).json();
@@ -26,7 +34,7 @@ async function listen(isStale) {
         return look("step", state.landing);
       }
       show(state);
-      if (!state.busy) return;
+      if (!state.busy) return void (document.body.ariaBusy = Boolean(unsent || uploading));
     }
   } catch (error) {
     if (!signal.aborted) part("gone").hidden = false;
@@ -39,7 +47,7 @@ function show(state) {
   showWork(uploading?.state ?? state.busy);
   part("stage").hidden = !part("screen").querySelector("aside");
   part("stage").classList.toggle("stale", !state.report?.isCurrent && !state.busy);
-  showReport(state.report?.number);
+  stage.show(state.report?.number);
 }
 
 function showWork(work) {
@@ -66,59 +74,21 @@ function redraw(element, html) {
   if (focused) (part(focused.id) ?? part(`step-${view.get("step")}`))?.focus({ preventScroll: true });
 }
 
-// The next report loads behind the present one, so that the map never blinks.
-function showReport(number) {
-  const stage = part("stage");
-  if (number === undefined) return stage.replaceChildren();
-  if (stage.hidden || stage.lastChild?.dataset.number === String(number)) return;
-  for (const overtaken of stage.querySelectorAll(".loading")) overtaken.remove();
-  const frame = Object.assign(document.createElement("iframe"), { title: "The result", className: "loading", src: `report?${number}` });
-  frame.dataset.number = number;
-  frame.addEventListener("load", () => {
-    const earlier = frame.previousSibling;
-    adopt(frame.contentDocument);
-    frame.className = "";
-    if (earlier) carryOver(earlier, frame);
-  });
-  stage.append(frame);
-}
-
-// In the window the map comes first, and what is done to it changes the study.
-function adopt(report) {
-  const map = report.getElementById("map");
-  report.addEventListener("keydown", undoByKey);
-  report.addEventListener("labelmoved", ({ detail }) => send({ action: "add", name: "label_at", value: `${detail.label}=${detail.offset}` }));
-  if (!map) return;
-  report.querySelector("h1").hidden = true;
-  report.body.prepend(map);
-  Object.assign(report.body.style, { paddingTop: 0, maxWidth: "1300px" });
-  map.querySelector("select").addEventListener("change", () => send({ action: "set", name: "dims", value: map.explorer.scene.plane.dims.join() }));
-}
-
-// The reader keeps their place, and their zoom and their point if the axes are the same.
-function carryOver(earlier, frame) {
-  const [old, now] = [earlier, frame].map((one) => one.contentDocument.getElementById("map")?.explorer);
-  const hasFocus = document.activeElement === earlier;
-  if (old && now && String(old.scene.plane.titles) === String(now.scene.plane.titles)) {
-    if (old.view.zoom !== 1 || old.view.isAimed) Object.assign(now.view, { centre: old.view.centre, zoom: old.view.scale / now.view.fit });
-    const at = old.scene.layers.indexOf(old.current?.layer);
-    now.current = now.scene.layers[at]?.point(old.current.row) ?? null;
-    now.draw();
-  }
-  frame.contentWindow.scrollTo(0, earlier.contentWindow.scrollY);
-  earlier.remove();
-  if (hasFocus) now?.frame.focus({ preventScroll: true });
-}
-
 // Requests go one after the other, so that they arrive in the order of the clicks.
-function send(request) {
+function send(request, opens = false) {
   const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(request) };
-  sending = sending.then(() => fetch("act", options)).catch(() => {}).then(() => void listen(true));
+  [unsent, document.body.ariaBusy] = [unsent + 1, true];
+  sending = sending.then(async () => {
+    await fetch("act", options).catch(() => {}); // If the server is gone, listening will say so.
+    [unsent, isOpening] = [unsent - 1, isOpening || opens];
+    listen(true);
+  });
   return sending;
 }
 
 async function upload(slot, files) {
   const [batch, stop] = [Date.now(), new AbortController()];
+  document.body.ariaBusy = true;
   try {
     for (const [at, file] of files.entries()) {
       uploading = { stop, state: { task: `Copying ${file.name}`, share: at / files.length } };
@@ -127,8 +97,7 @@ async function upload(slot, files) {
       const response = await fetch(`upload/${batch}?name=${name}`, { method: "PUT", body: file, signal: stop.signal });
       if (!response.ok) return;
     }
-    await send({ action: "open", name: slot, batch });
-    isOpening = slot === "table";
+    await send({ action: "open", name: slot, batch }, slot === "table");
   } catch (error) {
     // The user has cancelled it, or the server has refused it and says why.
   } finally {
@@ -170,7 +139,7 @@ function undoByKey(event) {
   send({ action: event.shiftKey ? "redo" : "undo" });
 }
 
-document.addEventListener("click", async ({ target }) => {
+document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   const data = button?.dataset ?? {};
   if (data.view) {
@@ -179,10 +148,7 @@ document.addEventListener("click", async ({ target }) => {
   } else if (data.download) download(data.download);
   else if (data.copy) navigator.clipboard.writeText(part(data.copy).textContent).then(() => (button.textContent = "Copied"));
   else if (data.action === "cancel" && uploading) uploading.stop.abort();
-  else if (data.action) {
-    await send({ ...data, value: button.value });
-    if ("opens" in data) [isOpening] = [true, listen(true)];
-  }
+  else if (data.action) send({ ...data, value: button.value }, "opens" in data);
 });
 
 document.addEventListener("input", ({ target }) => {

@@ -14,7 +14,7 @@ from example_surveys import write_examples
 from playwright.sync_api import expect
 from pptx import Presentation
 
-from ordinate import datasets
+from ordinate import OrdinateWarning, datasets
 from ordinate.cli.commands import app
 from questionnaires import AGREE, ITEMS, ratings, worded
 from running_app import running_app
@@ -148,7 +148,7 @@ def test_ratings_are_edited_filtered_and_cut_into_named_segments(window, tmp_pat
     (tmp_path / "back.sav").write_bytes(window.download("SPSS file"))
     back = pyreadstat.read_sav(tmp_path / "back.sav")[0]
     assert (len(back), back["segment"].count()) == (400, 300)
-    with chdir(tmp_path):
+    with chdir(tmp_path), pytest.warns(OrdinateWarning, match="300 of 400 rows"):
         exec(window.recipe("python"), {})
     assert (tmp_path / "results" / "rows.csv").read_bytes() == downloaded["rows.csv"]
 
@@ -164,8 +164,8 @@ def test_a_saved_plan_repeats_the_study_and_new_rows_are_placed(window, tmp_path
     placed = table(window.download("Download their places"))
     (tmp_path / "model.npz").write_bytes(window.download("Model"))
     with chdir(tmp_path):
-        CliRunner().invoke(app, ["project", "model.npz", "later.csv", "--out", "placed.csv"])
-    pd.testing.assert_frame_equal(placed, table((tmp_path / "placed.csv").read_bytes()))
+        printed = CliRunner().invoke(app, ["project", "model.npz", "later.csv"]).stdout_bytes
+    pd.testing.assert_frame_equal(placed, table(printed))
 
     window.press("Open")
     window.give("table", tmp_path / "later.csv", tmp_path / "plan.toml")
@@ -256,15 +256,15 @@ def test_two_thousand_columns_are_paged_searched_and_given_roles(window, tmp_pat
 
 
 def test_a_job_can_be_done_by_keyboard_alone(window):
-    def reach(element):
+    def reach(element, key="Tab"):
         for _ in range(60):
-            window.page.keyboard.press("Tab")
+            window.page.keyboard.press(key)
             if window.page.evaluate("document.activeElement.id") == element:
                 return
         pytest.fail(f"Tab never reaches {element}.")
 
     for element, key in [("example-chores", "Enter"), ("option-segments", "3"), ("step-hand_on", "Enter")]:
-        reach(element)
+        reach(element, "Shift+Tab" if element == "step-hand_on" else "Tab")
         window.page.keyboard.press(key)
         window.settle()
         assert element == "example-chores" or window.page.evaluate("document.activeElement.id") == element

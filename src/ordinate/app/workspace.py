@@ -166,8 +166,9 @@ class Workspace:
     def _show_failure(self, job: Job, choices: Choices, inspection: "Inspection | None", error: Exception) -> None:
         with self._changed:
             job.report(job.task)
-            if inspection:
-                is_same_table = self.result is not None and self.result.choices.files == choices.files
+            is_same_table = self.result is not None and self.result.choices.files == choices.files
+            # Choices that cannot run tell nothing of the columns' roles, so those of the last result stay in view.
+            if inspection and (inspection.analysis or not is_same_table):
                 self._publish(inspection=inspection, inspected=choices, result=self.result if is_same_table else None)
             if not (isinstance(error, ordinate.AmbiguousInputError) and inspection and inspection.doubts):
                 self.fail(error)

@@ -23,7 +23,7 @@ EXAMPLES = {
         "Kinds of tea drinker",
         "300 people's answers, cut into segments.",
         _file("tea"),
-        {"use": ["breakfast:price"], "supplementary": ["sex", "age_Q"], "n_components": 3, "segments": 3},
+        {"use": ["breakfast:price"], "supplementary": ["sex", "SPC"], "n_components": 3, "segments": 3},
     ),
     "meadows": Example(
         "What shapes a meadow?",

@@ -1,6 +1,7 @@
 """Whole jobs in the window, in a real browser. What they download is held to the command's results."""
 
 import io
+import re
 import shlex
 import zipfile
 from contextlib import chdir
@@ -13,11 +14,11 @@ from click.testing import CliRunner
 from example_surveys import write_examples
 from playwright.sync_api import expect
 from pptx import Presentation
+from questionnaires import AGREE, ITEMS, ratings, worded
+from running_app import running_app
 
 from ordinate import OrdinateWarning, datasets
 from ordinate.cli.commands import app
-from questionnaires import AGREE, ITEMS, ratings, worded
-from running_app import running_app
 
 expect.set_options(timeout=30_000)
 
@@ -52,7 +53,7 @@ class Window:
     def download(self, name):
         self.press("Hand on")
         with self.page.expect_download() as download:
-            self.page.get_by_role("button", name=name).first.click()
+            self.page.get_by_role("button", name=re.compile(f"^{name}")).click()
         return download.value.path().read_bytes()
 
     def everything(self):

@@ -8,12 +8,12 @@ import stat
 from urllib.parse import quote, urlsplit
 
 import pytest
+from running_app import running_app
 
 from ordinate import InputError, datasets
 from ordinate.app import uploads
 from ordinate.app.server import Guard
 from ordinate.study.plan import OPTIONS
-from running_app import running_app
 
 
 class Client:
@@ -42,7 +42,7 @@ class Client:
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
     temporary = tmp_path_factory.mktemp("app")
-    with running_app(temporary, datasets.path("smoke")) as (_, address):
+    with running_app(temporary, datasets.path("housetasks")) as (_, address):
         (client := Client(address, temporary)).state()
         yield client
 
@@ -86,15 +86,15 @@ def test_only_our_own_scripts_may_run(client, route):
 @pytest.mark.parametrize("name", [name for name, option in OPTIONS.items() if option.type.is_private])
 def test_a_page_cannot_name_a_path_or_an_address(client, name):
     for action in ("set", "add"):
-        assert client.act(action=action, name=name, value=str(datasets.path("smoke"))) == 400
+        assert client.act(action=action, name=name, value=str(datasets.path("housetasks"))) == 400
 
 
 @pytest.mark.parametrize("name", ["metadata", "new_rows"])
 def test_nor_can_a_plan_that_it_sends(client, name):
-    plan, batch = f"version = 1\n{name} = {json.dumps(str(datasets.path('smoke')))}\n", len(name) + 10
+    plan, batch = f"version = 1\n{name} = {json.dumps(str(datasets.path('housetasks')))}\n", len(name) + 10
     client.ask("PUT", f"upload/{batch}?name=plan.toml", plan)
     client.act(action="open", name="table", batch=batch)
-    assert "cannot hold" in client.state()["parts"]["alerts"]
+    assert "holds no path" in client.state()["parts"]["alerts"]
 
 
 def test_only_results_can_be_downloaded(client):
@@ -102,7 +102,9 @@ def test_only_results_can_be_downloaded(client):
         assert client.ask("GET", f"download/{name}").status == 404
 
 
-@pytest.mark.parametrize(("batch", "name"), enumerate(["../../out.csv", "/out.csv", "..\\..\\out.csv", ".."], 100))
+@pytest.mark.parametrize(
+    ("batch", "name"), list(enumerate(["../../out.csv", "/out.csv", "..\\..\\out.csv", ".."], 100))
+)
 def test_an_upload_stays_in_the_private_folder(client, batch, name):
     assert client.ask("PUT", f"upload/{batch}?name={quote(name)}", "a,b\n").status == 204
     [folder] = client.temporary.glob("ordinate-app-*")
@@ -125,7 +127,7 @@ def test_an_upload_that_hides_its_length_is_stopped_at_the_limit(monkeypatch, tm
         while True:
             yield b"0123456789"
 
-    with pytest.raises(InputError, match="'endless.csv'"):
+    with pytest.raises(InputError, match="endless"):
         asyncio.run(uploads.Uploads().receive(1, "endless.csv", blocks()))
     assert sum(path.stat().st_size for path in tmp_path.rglob("*.csv")) == 0
 

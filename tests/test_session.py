@@ -82,7 +82,7 @@ def test_names_of_segments_go_when_their_number_changes():
 def test_the_command_and_the_python_hold_the_same_options(tea, monkeypatch):
     monkeypatch.chdir(tea.parent)
     tea.rename("-tea.csv")
-    options = TEA | {"dims": (1, 3), "title": "-it's $x", "row_labels": True, "header": True, "exclude": ("how", "How")}
+    options = TEA | {"dims": (1, 3), "title": "-it's $x", "row_labels": True, "header": True, "exclude": ("how",)}
     assert CliRunner().invoke(app, shlex.split(as_command(["-tea.csv"], options))[1:]).exit_code == 0
     plan = (tea.parent / "results" / "plan.toml").read_text()
     call = ast.parse(as_python(["-tea.csv"], options)).body[1].value
@@ -93,12 +93,12 @@ def test_the_command_and_the_python_hold_the_same_options(tea, monkeypatch):
 
 
 def test_a_label_stands_where_it_was_put():
-    study = ordinate.analyse(datasets.path("housetasks"), resamples=0, label_at="Holidays=40,25")
+    study = ordinate.analyse(datasets.path("housetasks"), resamples=0, label_at="Holidays=40,-25")
     axes = study.plot()
     axes.figure.canvas.draw()
     box = next(text for text in axes.texts if text.get_text() == "Holidays").get_window_extent()
     marker = axes.transData.transform(study.model.rows_.principal.loc["Holidays"])
-    assert (box.get_points().mean(axis=0) - marker) * 72 / axes.figure.dpi == pytest.approx([40, 25], abs=2)
+    assert (box.get_points().mean(axis=0) - marker) * 72 / axes.figure.dpi == pytest.approx([40, -25], abs=2)
 
 
 def test_new_rows_are_drawn_and_written_where_project_puts_them(tmp_path):

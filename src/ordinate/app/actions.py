@@ -29,7 +29,9 @@ def act(workspace: Workspace, uploads: Uploads, request: Mapping[str, Any]) -> N
             tables = [path for path in uploads.of(batch) if path not in plans]
             # What was chosen for another table is dropped, and what was chosen before any table is kept.
             kept = {} if tables and files else options
-            workspace.choose(tables or files, _planned(plans[0], kept) if plans else kept)
+            workspace.choose(tables or files, kept)
+            for plan in plans[:1]:  # If it asks for a file that has not been given, the table is open all the same.
+                workspace.choose(tables or files, _planned(plan, kept))
         case {"action": "open", "name": "waves", "batch": int(batch)}:
             workspace.choose([*files, *uploads.of(batch)], revising.with_files_as_waves(options, workspace.analysis))
         case {"action": "open", "name": str(name), "batch": int(batch)} if _takes_a_file(name):

@@ -17,11 +17,11 @@ class Job:
     work: Callable[["Job"], Any]
     task: str
     share: float | None = None
-    is_cancelled: bool = False
+    cancelled: threading.Event = field(default_factory=threading.Event)
     outcome: Future[Any] = field(default_factory=Future)
 
     def report(self, task: str, share: float | None = None) -> None:
-        if self.is_cancelled:
+        if self.cancelled.is_set():
             raise Cancelled
         self.task, self.share = task, share
 
@@ -37,7 +37,7 @@ class Worker:
     @property
     def current(self) -> Job | None:
         """The job that the user is waiting for."""
-        return next((job for job in [*self.jobs] if not job.is_cancelled), None)
+        return next((job for job in [*self.jobs] if not job.cancelled.is_set()), None)
 
     def submit(self, work: Callable[[Job], Any], task: str) -> Job:
         self.jobs.append(job := Job(work, task))

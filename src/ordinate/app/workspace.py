@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from ordinate.study.session import Trial
 
 EXPECTED = (InputError, OSError, ImportError, MemoryError)
+_DRAWING_SECONDS = 0.4
+"""The tests take every core, so they wait while the browser draws the map."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ class Workspace:
         """A map that is waiting for its verdict stays, untested. Any other choice is taken back."""
         was_studying = self._study_job is not None and self.worker.current is self._study_job
         for job in self.worker.jobs:
-            job.is_cancelled = True
+            job.cancelled.set()
         if was_studying and self.result and self.result.choices == self.choices:
             self.choose(self.choices.files, self.choices.options | {"resamples": 0})
         elif was_studying:
@@ -126,7 +128,7 @@ class Workspace:
         """The newer choice overtakes the older one."""
         with self._changed:
             if self._study_job:
-                self._study_job.is_cancelled = True
+                self._study_job.cancelled.set()
             if not choices.files:
                 return self._publish(choices=choices, error="", inspection=None, inspected=choices, result=None)
             self._study_job = self.worker.submit(partial(self._study, choices), "Analysing")
@@ -139,6 +141,7 @@ class Workspace:
                 trial = self._session(choices.files).trial(**choices.options)
                 if not trial.is_quick_to_test:
                     self._show(job, choices, trial, is_final=False)
+                    job.cancelled.wait(_DRAWING_SECONDS)
                     job.report("Testing")
                 self._show(job, choices, trial, is_final=True)
         except Exception as error:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -88,6 +89,16 @@ class Opener:
         self._scans: dict[tuple[int | None, Options], Scan] = {}
         self._matrices: dict[tuple[bool, object], Annotated | None] = {}
 
+    @cached_property
+    def _spss_files(self) -> list[tuple[Source, int] | None]:
+        """Each with the time of its last change, which shows later whether it is still the file that was read."""
+        files = (one if isinstance(one, Source) and one.format == "spss" else None for one in self.sources)
+        return [(one, one.path.stat().st_mtime_ns) if one else None for one in files]
+
+    @cached_property
+    def _is_otu_table(self) -> bool:
+        return is_classic_otu_table(self.source)
+
     def table(self, plan: Plan, holds: Holds) -> Table:
         """The table with the plan's filters and recoding."""
         table = self.unedited(plan, holds)
@@ -103,8 +114,7 @@ class Opener:
         if matrix is not None and scan.numbering is not None:
             matrix = matrix[scan.numbering - 1]
             warn(Notice.of("filter", "The study {}.", scan.remarks[0]))
-        files = (one if isinstance(one, Source) and one.format == "spss" else None for one in self.sources)
-        stored = [(one, one.path.stat().st_mtime_ns, plan.encoding) if one else None for one in files]
+        stored = [one and (*one, plan.encoding) for one in self._spss_files]
         return replace(table, scan=scan, matrix=matrix, edits=edits, spss_files=stored)
 
     def unedited(self, plan: Plan, holds: Holds) -> Table:
@@ -128,7 +138,7 @@ class Opener:
                         "The metadata describe the file's rows. Drop {option:transpose=True}."
                     ) from None
                 return self.unedited(replace(plan, transpose=True), holds)
-        if is_classic_otu_table(self.source) and _are_whole(scan):
+        if self._is_otu_table and _are_whole(scan):
             return Table(scan, content="reads", samples_are_columns=not plan.transpose)
         return Table(scan)
 

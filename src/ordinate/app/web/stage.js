@@ -1,7 +1,7 @@
 // The study's own report, in a frame. In the window a map comes first, and what is done to it changes the study.
 
 const STYLE = `
-  body { padding-top: 0; max-width: 1300px; }
+  body { padding-top: 0; }
   h1 { display: none; }
   figure { margin-top: 12px; }
   figure h3 { margin-top: 0; }

@@ -1,7 +1,13 @@
 // The points of a map on the chosen axes, and which of them the reader has switched on.
 
 const DOUBTED = JSON.parse(document.getElementById("doubted").textContent);
-const decoded = (text, Type) => new Type(Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer);
+function decoded(text, Type) {
+  const letters = atob(text);
+  const bytes = new Uint8Array(letters.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = letters.charCodeAt(at);
+  return new Type(bytes.buffer);
+}
+
 const unpacked = ({ unit, bytes }, times = 1) => new Float64Array(decoded(bytes, Float32Array)).map((v) => v * unit * times);
 const pairs = (values) => Array.from({ length: values.length / 2 }, (_, at) => [values[2 * at], values[2 * at + 1]]);
 const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DATA := src/ordinate/datasets
 
-.PHONY: demo app test bench bench-files figures simulate clean
+.PHONY: demo app test bench bench-files bench-app figures simulate clean
 
 demo: .venv/has-package
 	$(BIN)/ordinate analyse $(DATA)/housetasks.csv --out demo/chores
@@ -23,9 +23,13 @@ bench: .venv/has-bench
 bench-files: .venv/has-bench
 	$(BIN)/python -m benchmarks.large_files
 
-figures: .venv/has-package
+bench-app: .venv/has-test
+	$(BIN)/python -m benchmarks.window
+
+figures: .venv/has-test
 	$(BIN)/python scripts/gallery.py
 	$(BIN)/python scripts/pair_weights.py
+	$(BIN)/python scripts/app_picture.py
 
 simulate: .venv/has-package
 	$(BIN)/python scripts/error_rates.py

@@ -130,7 +130,7 @@ BRANDS, TRAITS = ["Aster", "Bryony", "Campion"], ["modern", "reliable", "Good va
         (grid("123", "123"), ["Items", "Answers"]),
         (Crosstab(TEA, rows="SPC", columns=["Tea", "where"]), ["SPC", "Answers"]),
         (DUNE.rename_axis("site"), ["site", "Species"]),
-        (DUNE.rename_axis(None), ["Rows", "Columns"]),
+        (DUNE.rename_axis(None), ["Rows", "Achimill, Agrostol, ... (columns)"]),
     ],
 )
 def test_the_legend_says_what_the_points_are(table, names, tmp_path):

@@ -1,6 +1,7 @@
 """The sets of points on a map, and what colours them."""
 
 import re
+import textwrap
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,10 +14,11 @@ import pandas as pd
 from ordinate.data.codebook import Codebook
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
 from ordinate.ordination.points import Points
-from ordinate.show.shortening import shortened_apart
-from ordinate.show.summary import label_text, shortened
+from ordinate.show.shortening import shortened, shortened_apart
+from ordinate.show.summary import label_text
 
 LayerKind = Literal["rows", "individuals", "means", "columns", "variables"]
+_LEGEND_LETTERS = 24
 REST = -1
 """The group of the points that have no colour of their own."""
 FEWEST_TO_FRAME = 10
@@ -122,6 +124,15 @@ class Layer:
         if not own.strip() or own.startswith("Unnamed: "):  # What pandas calls an empty corner.
             return self.name
         return label_text(self.codebook.title(own)) + (" (supplementary)" if self.is_supplementary else "")
+
+    @property
+    def legend_title(self) -> str:
+        """Where the table does not say what its rows and columns are, their first labels show it."""
+        labels = self.points.labels
+        if self.title not in ("Rows", "Columns") or not self.is_named or not isinstance(labels[0], str):
+            return self.title
+        first = textwrap.shorten(", ".join(map(label_text, labels[:4])), _LEGEND_LETTERS, placeholder=" ...")
+        return self.title if first == "..." else f"{first} ({self.title.lower()})"
 
     @property
     def plural(self) -> str:

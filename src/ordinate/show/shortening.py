@@ -5,10 +5,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from os.path import commonprefix
 
-from ordinate.show.summary import shortened
-
+_LONGEST_LABEL = 56
 _CONTEXT = 18
 """This many letters are kept of the start that like labels share, and of their end."""
+
+
+def shortened(label: str) -> str:
+    """Cut in the middle, and between words if it can be, since the end of a long label is its category."""
+    if len(label) <= _LONGEST_LABEL:
+        return label
+    start, end = label[: _LONGEST_LABEL // 2 - 3], label[-_LONGEST_LABEL // 2 :]
+    start, end = re.sub(r"(?<= )\S{1,7}$", "", start), re.sub(r"^\S{1,7}(?= )", "", end)
+    return f"{start}...{end}"
 
 
 def shortened_apart(labels: Iterable[str]) -> dict[str, str]:

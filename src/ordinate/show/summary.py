@@ -1,6 +1,5 @@
 """A readable account of a result, as text and as HTML."""
 
-import re
 import textwrap
 import unicodedata
 from abc import ABC, abstractmethod
@@ -14,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from ordinate.messages import Audience, Words, printable, worded
+from ordinate.show.shortening import shortened_apart
 
 _WIDTH = 100
-_LONGEST_LABEL = 56
 
 
 def label_text(label: Hashable) -> str:
@@ -142,7 +141,8 @@ class Finding(ABC):
 
 
 def _aligned(cells: list[list[str]], are_texts: list[bool]) -> list[str]:
-    cells = [[shortened(row[0]), *row[1:]] for row in cells]
+    short = shortened_apart(row[0] for row in cells)
+    cells = [[short[row[0]], *row[1:]] for row in cells]
     widths = [max(map(_columns_taken, column)) for column in zip(*cells, strict=True)]
 
     def padded(cell: str, width: int, is_text: bool) -> str:
@@ -150,15 +150,6 @@ def _aligned(cells: list[list[str]], are_texts: list[bool]) -> list[str]:
         return cell + gap if is_text else gap + cell
 
     return ["  ".join(map(padded, row, widths, are_texts)).rstrip() for row in cells]
-
-
-def shortened(label: str) -> str:
-    """Cut in the middle, and between words if it can be, since the end of a long label is its category."""
-    if len(label) <= _LONGEST_LABEL:
-        return label
-    start, end = label[: _LONGEST_LABEL // 2 - 3], label[-_LONGEST_LABEL // 2 :]
-    start, end = re.sub(r"(?<= )\S{1,7}$", "", start), re.sub(r"^\S{1,7}(?= )", "", end)
-    return f"{start}...{end}"
 
 
 def _columns_taken(text: str) -> int:

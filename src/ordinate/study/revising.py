@@ -84,8 +84,8 @@ def for_columns(names: Sequence[str], rest: str) -> list[str]:
 
 
 def with_value(options: Options, name: str, value: Any) -> Options:
-    """Segments' names are for one number of them, and labels' places for one pair of axes."""
-    outdated = {"segments": "segment_names", "dims": "label_at"}.get(name)
+    """Segments' names are for one number of them, and labels' places for one pair of axes and one set of labels."""
+    outdated = {"segments": "segment_names", "dims": "label_at", "row_labels": "label_at"}.get(name)
     return tidied({key: one for key, one in options.items() if key != outdated} | {name: value})
 
 

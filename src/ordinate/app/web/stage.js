@@ -4,7 +4,8 @@ const STYLE = `
   body { padding-top: 0; }
   h1 { display: none; }
   figure { margin-top: 12px; }
-  figure h3 { margin-top: 0; }
+  figure h3 { margin: 0 160px 6px 0; }
+  .way-down { position: absolute; top: 12px; right: 24px; font: inherit; font-size: 14px; color: #0069a5; background: none; border: 0; cursor: pointer; }
   nav { padding-top: 14px; }
   nav.controls { gap: 2px; }
   nav.controls [aria-pressed=true] { color: #fff; background: #0069a5; border-color: #0069a5; }`;
@@ -45,8 +46,16 @@ export class Stage {
     if (!maps.length) return;
     // A map that the last choice has added is the one that the user wants to see.
     const added = earlier && maps.find(({ id }) => !earlier.getElementById(id));
+    report.body.prepend(this.wayDown(report));
     if (maps.length > 1) report.body.prepend(this.tabs(report, maps));
     this.lead(added || maps.find(({ id }) => id === view.get("map")) || maps[0]);
+  }
+
+  // The map fills the screen, and nothing else would show that the finding is below it.
+  wayDown(report) {
+    const button = Object.assign(report.createElement("button"), { textContent: "Read the finding \u2193", className: "way-down" });
+    button.addEventListener("click", () => report.querySelector("header").scrollIntoView({ behavior: "smooth" }));
+    return button;
   }
 
   tabs(report, maps) {

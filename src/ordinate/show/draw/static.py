@@ -34,7 +34,7 @@ from ordinate.show.draw.styles import (
 )
 from ordinate.show.layers import REST, Gradient, Stops
 from ordinate.show.maps import Map
-from ordinate.show.summary import shortened
+from ordinate.show.shortening import shortened
 
 _MARKERS = {"circle": "o", "plus": "P", "star": "*", "triangle": "^", "square": "s", "diamond": "D"}
 _WIDTHS = {"o": 1.0, "P": 1.1, "*": 1.45, "^": 1.1, "s": 0.88, "D": 0.8}

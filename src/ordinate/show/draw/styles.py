@@ -8,8 +8,7 @@ import numpy as np
 from ordinate.linalg.arrays import Codes, Matrix, Vector, members
 from ordinate.show.layers import REST, Groups, Layer, Stops
 from ordinate.show.maps import Map
-from ordinate.show.shortening import shortened_apart
-from ordinate.show.summary import shortened
+from ordinate.show.shortening import shortened, shortened_apart
 
 # Okabe and Ito's colours without the yellow, then three of Paul Tol's: both sets are made for colour-blind readers.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933", "#555555")
@@ -77,7 +76,7 @@ def _plain_colour(layer: Layer, is_taken: bool, is_alone: bool) -> str:
 
 def _split(at: int, layer: Layer, plain: str) -> Iterator[Series]:
     colouring, shapes = layer.colouring, _SHAPES["individuals" if layer.follows_rows else layer.kind]
-    names = colouring.names if isinstance(colouring, Groups) else (layer.title,)
+    names = colouring.names if isinstance(colouring, Groups) else (layer.legend_title,)
     rest = colouring.rest if isinstance(colouring, Groups) else "(missing)"
     heading = (colouring.title or layer.title) if isinstance(colouring, Groups) else ""
     parts, short = members(layer.codes - REST, len(names) + 1), shortened_apart([*names, rest])

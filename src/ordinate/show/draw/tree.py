@@ -7,7 +7,7 @@ from ordinate.ordination.segmentation import Segmentation
 from ordinate.show.draw.canvas import PLAIN, add_caption, axes_for, axes_for_file, image_of, style_axes
 from ordinate.show.draw.styles import INK, MUTED, PALETTE
 from ordinate.show.profile_sections import segment_title
-from ordinate.show.summary import shortened
+from ordinate.show.shortening import shortened
 
 
 def _size(found: Segmentation) -> tuple[float, float]:

@@ -17,7 +17,8 @@ from ordinate.show.draw.lettering import Paragraph
 from ordinate.show.draw.styles import PALETTE
 from ordinate.show.plain_words import in_a_list, said
 from ordinate.show.profile_sections import profile_sections, titles_with_shares
-from ordinate.show.summary import label_text, shortened
+from ordinate.show.shortening import shortened
+from ordinate.show.summary import label_text
 from ordinate.study.findings import Findings
 
 _TRAITS, _EXTRA_TRAITS = 8, 3

@@ -15,7 +15,8 @@ from ordinate.show.draw.lettering import Paragraph
 from ordinate.show.maps import Map
 from ordinate.show.regions import Bootstrap, PointTests
 from ordinate.show.sections import shown_percentages
-from ordinate.show.summary import Section, label_text, shortened
+from ordinate.show.shortening import shortened
+from ordinate.show.summary import Section, label_text
 from ordinate.study.findings import Findings
 from ordinate.study.slides.words import CHANCE_HEADINGS, bullets, chance_cells, chance_colour, in_words, sentences_of
 

@@ -2,7 +2,6 @@
 
 import io
 import re
-import shutil
 from itertools import combinations
 from pathlib import Path
 from xml.etree import ElementTree
@@ -11,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.image import imread
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import ordinate
 from ordinate import CA, FAMD, MCA, SupervisedPCA, datasets
@@ -21,23 +20,11 @@ CHORES, TEA = datasets.load("housetasks"), datasets.load("tea").iloc[:, :20]
 FLOWERS = datasets.load("iris")
 SPECIES = FLOWERS.pop("Species")
 AWKWARD = ["</script><b>x", "$$x$$", "&amp; $x", "<!-- {{ 1 }}", "<img src=x>"]
-FLAGS = [
-    "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-    "--disable-component-update", "--disable-sync",
-]  # fmt: skip
 DEVICES = {
     "desktop": {"viewport": {"width": 1100, "height": 1100}},
     "phone": {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True},
     "mail": {"viewport": {"width": 800, "height": 600}, "java_script_enabled": False},
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("The browser tests need `chromium` on the PATH.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
 
 
 @pytest.fixture(scope="module")

@@ -107,7 +107,8 @@ def test_markers_and_labels_are_at_the_points_and_differ_in_shape():
         assert_allclose([anchors[label] for label in points.labels], points.coordinates)
     assert len(rows.get_paths()[0]) != len(columns.get_paths()[0])
     assert (extra.get_facecolor() == 1).all()
-    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["Rows", "Supplementary rows", "Columns"]
+    legend = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert legend == ["Laundry, Main_meal, ... (rows)", "Supplementary rows", "Wife, Alternating, ... (columns)"]
 
 
 def test_a_label_without_a_leader_is_nearest_its_own_point():

@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 DATA := src/ordinate/datasets
 
-.PHONY: demo test bench bench-files figures simulate clean
+.PHONY: demo app test bench bench-files bench-app figures simulate clean
 
 demo: .venv/has-package
 	$(BIN)/ordinate analyse $(DATA)/housetasks.csv --out demo/chores
+
+app: .venv/has-formats
+	$(BIN)/ordinate app
 
 test: .venv/has-test
 	$(BIN)/ruff check .
@@ -21,9 +24,13 @@ bench-files: .venv/has-bench
 	$(BIN)/python -m benchmarks.large_files
 	$(BIN)/python -m benchmarks.resampling
 
-figures: .venv/has-package
+bench-app: .venv/has-test
+	$(BIN)/python -m benchmarks.window
+
+figures: .venv/has-test
 	$(BIN)/python scripts/gallery.py
 	$(BIN)/python scripts/pair_weights.py
+	$(BIN)/python scripts/app_picture.py
 
 simulate: .venv/has-package
 	$(BIN)/python scripts/error_rates.py

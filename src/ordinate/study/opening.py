@@ -4,6 +4,7 @@ import os
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -29,6 +30,7 @@ from ordinate.study.editing import EDITS, Edited, edited
 from ordinate.study.plan import Plan
 
 Holds: TypeAlias = Literal["counts", "records"]
+_KEPT_EDITS = 6
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -82,26 +84,37 @@ class Opener:
 
     def __init__(self, sources: Sequence[Source | FrameSource], titles: Sequence[str]) -> None:
         self.source, self.sources, self.titles = sources[0], sources, titles
+        self._joined: dict[Hashable, Scan] = {}
         self._edited: dict[Hashable, Edited] = {}
         self._scans: dict[tuple[int | None, Options], Scan] = {}
         self._matrices: dict[tuple[bool, object], Annotated | None] = {}
+
+    @cached_property
+    def _spss_files(self) -> list[tuple[Source, int] | None]:
+        """Each with the time of its last change, which shows later whether it is still the file that was read."""
+        files = (one if isinstance(one, Source) and one.format == "spss" else None for one in self.sources)
+        return [(one, one.path.stat().st_mtime_ns) if one else None for one in files]
+
+    @cached_property
+    def _is_otu_table(self) -> bool:
+        return is_classic_otu_table(self.source)
 
     def table(self, plan: Plan, holds: Holds) -> Table:
         """The table with the plan's filters and recoding."""
         table = self.unedited(plan, holds)
         scan, matrix = table.scan, table.matrix
-        key = (scan.options, holds, plan.index, plan.metadata_sheet, *(getattr(plan, name) for name in EDITS))
+        key = (scan.options, *_joining(plan), *(getattr(plan, name) for name in EDITS))
         if key not in self._edited:
             index = index_column(scan, plan, list(scan.tallies)) if plan.where and matrix is None else None
-            self._edited[key] = edited(scan, plan, index)
+            # Each holds a table of its own, so a long session keeps only the last few.
+            self._edited = dict(list(self._edited.items())[-_KEPT_EDITS:]) | {key: edited(scan, plan, index)}
         edits = self._edited[key]
         scan = edits.scan.under(scan.options)
         scan.declare_numeric(scan.named(plan.numeric))
         if matrix is not None and scan.numbering is not None:
             matrix = matrix[scan.numbering - 1]
             warn(Notice.of("filter", "The study {}.", scan.remarks[0]))
-        files = (one if isinstance(one, Source) and one.format == "spss" else None for one in self.sources)
-        stored = [(one, one.path.stat().st_mtime_ns, plan.encoding) if one else None for one in files]
+        stored = [one and (*one, plan.encoding) for one in self._spss_files]
         return replace(table, scan=scan, matrix=matrix, edits=edits, spss_files=stored)
 
     def unedited(self, plan: Plan, holds: Holds) -> Table:
@@ -115,14 +128,17 @@ class Opener:
         scan = scan.under(replace(scan.options, **rules))
         if plan.metadata is not None or plan.metadata_sheet:
             try:
-                scan = with_metadata(scan, self._metadata(plan, scan), index_column(scan, plan, list(scan.tallies)))
+                if (joining := (scan.options, *_joining(plan))) not in self._joined:
+                    index = index_column(scan, plan, list(scan.tallies))
+                    self._joined[joining] = with_metadata(scan, self._metadata(plan, scan), index)
+                scan = self._joined[joining].under(scan.options)
             except TurnedError:
                 if plan.transpose:
                     raise InputError.of(
                         "The metadata describe the file's rows. Drop {option:transpose=True}."
                     ) from None
                 return self.unedited(replace(plan, transpose=True), holds)
-        if is_classic_otu_table(self.source) and _are_whole(scan):
+        if self._is_otu_table and _are_whole(scan):
             return Table(scan, content="reads", samples_are_columns=not plan.transpose)
         return Table(scan)
 
@@ -183,6 +199,11 @@ class Opener:
         scan.leave_out(scan.names[0])  # The matrix carries the labels.
         scan.joined = list(scan.tallies) if is_numbered else scan.joined
         return Table(scan, matrix.with_index(about.index), matrix.content, matrix.content == "reads" and plan.transpose)
+
+
+def _joining(plan: Plan) -> tuple[Hashable, ...]:
+    """What decides which metadata are joined, and how."""
+    return plan.metadata if isinstance(plan.metadata, str) else id(plan.metadata), plan.metadata_sheet, plan.index
 
 
 def _are_whole(scan: Scan) -> bool:

@@ -1,7 +1,13 @@
 // The points of a map on the chosen axes, and which of them the reader has switched on.
 
 const DOUBTED = JSON.parse(document.getElementById("doubted").textContent);
-const decoded = (text, Type) => new Type(Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer);
+function decoded(text, Type) {
+  const letters = atob(text);
+  const bytes = new Uint8Array(letters.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = letters.charCodeAt(at);
+  return new Type(bytes.buffer);
+}
+
 const unpacked = ({ unit, bytes }, times = 1) => new Float64Array(decoded(bytes, Float32Array)).map((v) => v * unit * times);
 const pairs = (values) => Array.from({ length: values.length / 2 }, (_, at) => [values[2 * at], values[2 * at + 1]]);
 const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
@@ -118,6 +124,7 @@ class Scene {
     }
     const points = (places) => places.map(([at, row]) => this.layers[at].point(row));
     [this.needed, this.wanted, this.regioned] = [plane.needed, plane.wanted, plane.regioned].map(points);
+    plane.offsets ??= new Map(plane.pinned.map(([layer, row, ...offset]) => [this.layers[layer].point(row), offset]));
     this.spare = points(pairs(decoded(plane.spare, Uint32Array)));
     this.curves = plane.curves.map((curve) => ({ ...curve, series: this.series[curve.series], xy: pairs(unpacked(curve.xy)) }));
   }
@@ -126,6 +133,12 @@ class Scene {
   inOrder() {
     const all = () => this.layers.flatMap((layer) => Array.from(layer.series, (_, row) => layer.point(row)));
     return (this.plane.order ??= [...new Set([...this.needed, ...this.wanted, ...this.spare, ...all()])]);
+  }
+
+  // What a plan calls a point: its label, after its layer's name if another layer has that label too.
+  keyOf({ layer, row }) {
+    const isShared = this.layers.some((other) => other !== layer && other.labels?.includes(layer.labels[row]));
+    return `${isShared ? `${layer.name}/` : ""}${layer.labels[row]}`;
   }
 
   isOn(series) {

@@ -25,12 +25,12 @@ def add_verdict(study: Findings, ready: Prepared) -> None:
         study.plan = replace(plan, resamples=0)
         # NCA's verdict is its held-out accuracy, which every fit has.
         if ready.model.n_components_ and plan.kind != "nca":
-            study.untested = _why_too_large(ready) or _by_default(study, ready, plan.units)
+            study.untested = _by_default(study, ready, plan.units)
     elif plan.resamples and not (isinstance(ready.model, PCoA) and plan.outside):
         _resample(study, ready, plan.resamples, plan.units)
 
 
-def _why_too_large(ready: Prepared) -> Words:
+def _why_too_large(ready: Prepared, units: str) -> Words:
     """The work is judged from sizes and never from a clock, so that a study gives the same result every time."""
     remedy = Option("resamples", str(USUAL_RESAMPLES))
     if not ready.data.is_small or ready.columns.are_pooled:
@@ -40,7 +40,8 @@ def _why_too_large(ready: Prepared) -> Words:
     if isinstance(ready.model, PCoA | DCA):
         return ""  # They have no test at any size, and say so themselves.
     rows = ready.data.everything
-    if (seconds := expected_seconds(ready.model, rows.X, rows.y, USUAL_RESAMPLES, _tested(ready))) <= _MOST_SECONDS:
+    seconds = expected_seconds(ready.model, rows.X, rows.y, USUAL_RESAMPLES, _tested(ready), units)
+    if seconds <= _MOST_SECONDS:
         return ""
     time = f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
     return Message.of("The axes were not tested, since that would take about {}. To test them, add {}.", time, remedy)
@@ -48,6 +49,8 @@ def _why_too_large(ready: Prepared) -> Words:
 
 def _by_default(study: Findings, ready: Prepared, units: str) -> Words:
     """Run the usual tests, or give the reason why these data have none."""
+    if reason := _why_too_large(ready, units):
+        return reason
     try:
         _resample(study, ready, USUAL_RESAMPLES, units)
     except AmbiguousInputError:

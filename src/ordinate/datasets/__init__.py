@@ -10,6 +10,8 @@
 | decathlon | 41 athletes' results and points | Husson, Josse, Lê and Mazet, from R's FactoMineR |
 | dune, dune_sites | 30 plants in 20 meadows, and their soil and farming | Jongman et al. 1987, from R's vegan |
 | iris | 150 flowers of three species | Anderson 1935, Fisher 1936 |
+| wine | 13 chemical measurements of 178 wines of three cultivars | Forina et al. 1986, from UCI and scikit-learn |
+| inaugurals, inaugural_years | 200 words in 59 US inaugural addresses; years and parties | Counted from R's quanteda |
 """
 
 from pathlib import Path
@@ -18,8 +20,8 @@ import pandas as pd
 
 from ordinate.messages import InputError, quoted, suggestion
 
-NAMES = ("hair_eye", "housetasks", "tea", "wg93", "geomorphology", "decathlon", "iris", "dune", "dune_sites")
-_LABELLED = ("hair_eye", "housetasks", "dune", "dune_sites")
+_LABELLED = ("hair_eye", "housetasks", "dune", "dune_sites", "inaugurals", "inaugural_years")
+NAMES = (*_LABELLED, "tea", "wg93", "geomorphology", "decathlon", "iris", "wine")
 
 
 def path(name: str) -> Path:

@@ -47,37 +47,52 @@ class Plan:
     """Every choice that makes an analysis. Columns are named by a name, a list a,b, a range a:z or a pattern a*."""
 
     analysis: str | None = option(text("NAME"), OTHER, "The analysis. By default it is chosen from the data.")
-    n_components: int | str = option(whole(1, "all"), METHOD, "The number of axes.", "n", "components", default=2)
+    n_components: int | str = option(
+        whole(1, "all"), METHOD, "The number of axes to keep.", "n", "components", default=2
+    )
 
-    use: Names = option(COLUMNS, ROLES, "Analyse only these: a,b,c or a range such as q1:q9, or 'q*'.")
-    exclude: Names = option(COLUMNS, ROLES, "Leave these out.", "x")
+    use: Names = option(COLUMNS, ROLES, "Analyse only these columns: a,b,c or a range such as q1:q9, or 'q*'.")
+    exclude: Names = option(COLUMNS, ROLES, "Leave these columns out.", "x")
     supplementary: Names = option(
-        COLUMNS, ROLES, "Show these without letting them shape the axes.", "supplementary_columns"
+        COLUMNS, ROLES, "Show these columns without letting them shape the axes.", "supplementary_columns"
     )
-    supplementary_numeric: Names = option(COLUMNS, ROLES, "Numbers to correlate with the axes.")
-    categorical: Names = option(COLUMNS, ROLES, "These hold answers or codes, though they look like numbers.")
-    outside: Names = option(COLUMNS, ROLES, "Variables that take no part, to test against the map and draw on it.")
-    weight: str | None = option(COLUMN, ROLES, "The weight of each row.", "weights")
-    weight_type: str = option(one_of("sampling", "frequency"), ROLES, "Survey weights, or repeats.", default="sampling")
-    by: str | None = option(COLUMN, ROLES, "The waves of a tracker: show on one map what moved, and test it.")
-    label: str | None = option(COLUMN, ROLES, "The classes to keep apart.")
-    target: str | None = option(COLUMN, ROLES, "A number: rows that differ in it land far apart.")
+    supplementary_numeric: Names = option(
+        COLUMNS, ROLES, "Correlate these numbers with the axes, which they do not shape."
+    )
+    categorical: Names = option(
+        COLUMNS, ROLES, "Read these columns as answers or codes, though they look like numbers."
+    )
+    outside: Names = option(COLUMNS, ROLES, "Test these variables against the finished map, and draw them on it.")
+    weight: str | None = option(COLUMN, ROLES, "The column that holds each row's weight.", "weights")
+    weight_type: str = option(
+        one_of("sampling", "frequency"),
+        ROLES,
+        "Whether the weights are survey weights or numbers of repeats.",
+        default="sampling",
+    )
+    by: str | None = option(
+        COLUMN, ROLES, "The column that holds a tracker's waves. Moves between waves are drawn and tested."
+    )
+    label: str | None = option(COLUMN, ROLES, "The column that holds the classes to keep apart.")
+    target: str | None = option(COLUMN, ROLES, "A column of numbers. Rows that differ in it land far apart.")
     constraints: Names = option(
-        COLUMNS, ROLES, "What explains the table, such as pH or 'a*b'. By default, all metadata."
+        COLUMNS, ROLES, "The variables that explain the table, such as pH or 'a*b'. By default, all unused metadata."
     )
-    conditions: Names = option(COLUMNS, ROLES, "Variables whose effect is taken out first.")
+    conditions: Names = option(COLUMNS, ROLES, "The variables whose effect is taken out first.")
     group: Names = option(
-        values.COLUMN_GROUPS, ROLES, "A group of columns. Give two or more, or a pattern such as '*_*'."
+        values.COLUMN_GROUPS,
+        ROLES,
+        "A group of columns, such as taste=sweet,sour. Give two or more, or a pattern such as '*_*'.",
     )
 
     where: Names = option(
-        values.CONDITIONS, ANSWERS, "Keep these rows: region=north,east or 'region!=south' or 'age>=18'."
+        values.CONDITIONS, ANSWERS, "Keep only these rows: region=north,east or 'region!=south' or 'age>=18'."
     )
     recode: Names = option(values.RECODINGS, ANSWERS, "Merge, rename or score answers: 'q*=Strongly agree->Agree'.")
-    reverse: Names = option(COLUMNS, ANSWERS, "Turn these ratings round, so that 1 becomes 5.")
-    not_asked: Names = option(COLUMNS, ANSWERS, "Tick boxes that were not put to the rows that ticked none of them.")
+    reverse: Names = option(COLUMNS, ANSWERS, "Reverse these ratings, so that 1 to 5 becomes 5 to 1.")
+    not_asked: Names = option(COLUMNS, ANSWERS, "Where all these tick boxes are blank, take the question as not asked.")
     comparable: Names = option(
-        COLUMNS, ANSWERS, "Stack these, though they changed between the files or one lacks them."
+        COLUMNS, ANSWERS, "Stack these columns, though they changed between the files or one file lacks them."
     )
 
     method: str = option(
@@ -90,69 +105,134 @@ class Plan:
         "How rows are compared. By default Bray-Curtis, unless the table holds distances.",
     )
     transformation: str | None = option(
-        one_of("log", "log1p", "sqrt", "presence", "profile", "none"), METHOD, "What is done to the values first."
+        one_of("log", "log1p", "sqrt", "presence", "profile", "none"),
+        METHOD,
+        "Transform the values before the analysis.",
     )
     save_table: bool = option(SWITCH, METHOD, "Keep every row's values in the saved model, so that it places new rows.")
-    standardize: bool = option(SWITCH, METHOD, "Whether each column is divided by its deviation.", default=True)
-    missing: str | None = option(text("NAME"), METHOD, "What is done about gaps.")
-    rotation: str | None = option(
-        one_of("varimax", "varimax_kaiser"), METHOD, "Turn the axes to go with few variables."
+    standardize: bool = option(
+        SWITCH, METHOD, "Whether each column is divided by its standard deviation.", default=True
     )
-    passive: Names = option(texts("[COLUMN=]ANSWER"), METHOD, "A category that does not shape the axes.")
-    min_frequency: float | None = option(values.FREQUENCY, METHOD, "Set aside rarer columns or categories: 3, or 5%.")
-    margins: str = option(one_of("auto", "keep"), METHOD, "Whether totals are left out.", default="auto")
-    downweight: bool = option(SWITCH, METHOD, "Let rare columns count for less.")
-    supplementary_rows: Names = option(texts("ROWS"), METHOD, "Show these without letting them shape the axes.")
-    subset_rows: Names = option(texts("ROWS"), METHOD, "Analyse only these, with the whole table's masses.")
-    subset_columns: Names = option(COLUMNS, METHOD, "Analyse only these, with the whole table's masses.")
-    unscaled: Names = option(texts("GROUPS"), METHOD, "Groups whose numbers are only centred.")
-    frequencies: Names = option(texts("GROUPS"), METHOD, "Groups that hold counts.")
-    supplementary_groups: Names = option(texts("GROUPS"), METHOD, "Groups that do not shape the axes.")
-    unseen: str = option(one_of("warn", "error"), METHOD, "What a new category in a later file gets.", default="warn")
-    absent: str | None = option(one_of("error", "zero"), METHOD, "What a column of counts that the file lacks is.")
+    missing: str | None = option(text("NAME"), METHOD, "How missing values are treated.")
+    rotation: str | None = option(
+        one_of("varimax", "varimax_kaiser"), METHOD, "Rotate the axes, so that each goes with few variables."
+    )
+    passive: Names = option(
+        texts("[COLUMN=]ANSWER"),
+        METHOD,
+        "Keep this answer from shaping the axes: q3=Refused, or Refused in every column.",
+    )
+    min_frequency: float | None = option(
+        values.FREQUENCY, METHOD, "Set aside the columns or categories that occur in fewer rows than this: 3, or 5%."
+    )
+    margins: str = option(
+        one_of("auto", "keep"),
+        METHOD,
+        "Whether rows and columns of totals are found and left out, or kept.",
+        default="auto",
+    )
+    downweight: bool = option(SWITCH, METHOD, "Give rare species less weight.")
+    supplementary_rows: Names = option(texts("ROWS"), METHOD, "Show these rows without letting them shape the axes.")
+    subset_rows: Names = option(texts("ROWS"), METHOD, "Analyse only these rows, with the whole table's masses.")
+    subset_columns: Names = option(COLUMNS, METHOD, "Analyse only these columns, with the whole table's masses.")
+    unscaled: Names = option(
+        texts("GROUPS"), METHOD, "Centre the numbers in these groups, but do not standardize them."
+    )
+    frequencies: Names = option(texts("GROUPS"), METHOD, "Analyse these groups as tables of counts.")
+    supplementary_groups: Names = option(
+        texts("GROUPS"), METHOD, "Show these groups without letting them shape the axes."
+    )
+    unseen: str = option(
+        one_of("warn", "error"),
+        METHOD,
+        "Whether a new category in a later file gives a warning or an error.",
+        default="warn",
+    )
+    absent: str | None = option(
+        one_of("error", "zero"),
+        METHOD,
+        "Whether a column of counts that the new file lacks is an error or holds zeros.",
+    )
 
-    rows: str | None = option(COLUMN, CROSSING, "Cross-tabulate records: this gives the rows.")
-    columns: Names = option(COLUMNS, CROSSING, "These give the columns, side by side.")
-    grid: str | None = option(text("PATTERN"), CROSSING, "Tabulate ticks. In 'Q5_*_*' the stars are row and column.")
-    counts: str | None = option(COLUMN, CROSSING, "How often each record occurred.")
+    rows: str | None = option(COLUMN, CROSSING, "The column whose answers become the table's rows.")
+    columns: Names = option(COLUMNS, CROSSING, "The columns whose answers become the table's columns, side by side.")
+    grid: str | None = option(
+        text("PATTERN"),
+        CROSSING,
+        "Tabulate a grid of tick boxes. In 'Q5_*_*', the stars stand for the row and the column.",
+    )
+    counts: str | None = option(COLUMN, CROSSING, "The column that says how often each record occurred.")
 
     kind: str | None = option(
-        text("KIND"), PAIRS, "usual, norm, super (the default), supernorm, an alpha, auto, nca or dapca."
+        text("KIND"),
+        PAIRS,
+        "How pairs of rows are weighted: usual, norm, super, supernorm, a number (alpha), auto, nca or dapca.",
     )
-    power: float | None = option(NUMBER, PAIRS, "The power of the distance (1), or of the target's difference (2).")
-    within: float | None = option(NUMBER, PAIRS, "The weight of a pair inside a class (super, norm, supernorm).")
-    between: float | None = option(NUMBER, PAIRS, "The weight of a pair across classes (norm, supernorm).")
+    power: float | None = option(
+        NUMBER, PAIRS, "The power of the distance (by default 1), or of the target's difference (by default 2)."
+    )
+    within: float | None = option(NUMBER, PAIRS, "The weight of a pair inside a class, for super, norm and supernorm.")
+    between: float | None = option(NUMBER, PAIRS, "The weight of a pair from two classes, for norm and supernorm.")
     max_pairs: int | None = option(whole(1), PAIRS, "Estimate norm or supernorm from this many random pairs.")
     seed: int = option(whole(0), PAIRS, "The seed of random pairs, and of the folds of auto and nca.", default=0)
-    attraction: Names = option(texts("[CLASS=]X"), PAIRS, "Generalized weights: the attraction inside a class.")
-    repulsion: Names = option(texts("[A,B=]X"), PAIRS, "Generalized weights: the repulsion of two classes.")
-    graph: Any = option(FILE, PAIRS, "The pair weights as an n-by-n matrix.")
-    laplacian: Any = option(FILE, PAIRS, "The pair weights as a Laplacian.")
-    against: str | None = option(
-        text("KIND|within"), PAIRS, "Maximise the ratio to these. usual against within is LDA."
+    attraction: Names = option(
+        texts("[CLASS=]X"),
+        PAIRS,
+        "How strongly the rows of a class attract each other: setosa=2, or one number for all.",
     )
-    shrinkage: float = option(NUMBER, PAIRS, "From 0 to 1: how far their scatter moves towards a sphere.", default=0.0)
+    repulsion: Names = option(
+        texts("[A,B=]X"), PAIRS, "How strongly two classes repel each other: setosa,virginica=9, or one number for all."
+    )
+    graph: Any = option(
+        FILE, PAIRS, "A table or Matrix Market file of the n-by-n pair weights, in the order of the rows."
+    )
+    laplacian: Any = option(FILE, PAIRS, "A table or Matrix Market file of the pair weights' Laplacian.")
+    against: str | None = option(
+        text("KIND|within"),
+        PAIRS,
+        "Maximise the ratio to the scatter of these pair weights. The kind usual against within is LDA.",
+    )
+    shrinkage: float = option(
+        NUMBER, PAIRS, "How far that second scatter is shrunk towards a sphere, from 0 to 1.", default=0.0
+    )
 
-    alpha: float | None = option(NUMBER, DAPCA, "The attraction inside a class (0). Rows with no label are the target.")
-    beta: float | None = option(NUMBER, DAPCA, "The repulsion between target rows (0.9).")
-    gamma: float | None = option(NUMBER, DAPCA, "The attraction of a target row to its nearest labelled rows (0.4).")
-    delta: float | None = option(NUMBER, DAPCA, "The repulsion between classes (1).")
-    n_neighbors: int | None = option(whole(1), DAPCA, "How many nearest rows attract it (1).")
-    max_iter: int | None = option(whole(1), DAPCA, "How often they are found at most (5).")
+    alpha: float | None = option(
+        NUMBER, DAPCA, "The attraction inside a class (by default 0). Rows with no label are the target."
+    )
+    beta: float | None = option(NUMBER, DAPCA, "The repulsion between target rows (by default 0.9).")
+    gamma: float | None = option(
+        NUMBER, DAPCA, "The attraction of a target row to its nearest labelled rows (by default 0.4)."
+    )
+    delta: float | None = option(NUMBER, DAPCA, "The repulsion between classes (by default 1).")
+    n_neighbors: int | None = option(whole(1), DAPCA, "How many labelled rows attract each target row (by default 1).")
+    max_iter: int | None = option(whole(1), DAPCA, "How many times those neighbours are found, at most (by default 5).")
     tca: float | None = option(NUMBER, DAPCA, "The attraction between the two domains' means, in place of neighbours.")
 
     resamples: int | None = option(
-        whole(19, 0), TESTS, "Test with N resamples. `analyse` takes 999 unless that is slow."
+        whole(19, 0),
+        TESTS,
+        "The number of resamples for tests and regions, or 0 for none. `analyse` takes 999 unless that is slow.",
     )
-    cluster: str | None = option(COLUMN, TESTS, "The groups of rows that were sampled together, such as households.")
-    strata: str | None = option(COLUMN, TESTS, "The groups within which rows were sampled.")
-    units: str = option(one_of("auto", "counts", "rows"), TESTS, "What was sampled independently.", default="auto")
+    cluster: str | None = option(
+        COLUMN, TESTS, "The column that says which rows were sampled together, such as a household or a patient."
+    )
+    strata: str | None = option(
+        COLUMN, TESTS, "The column that holds the strata or blocks within which rows were sampled."
+    )
+    units: str = option(
+        one_of("auto", "counts", "rows"),
+        TESTS,
+        "Whether each count or each row of a table of counts was sampled independently.",
+        default="auto",
+    )
 
-    segments: int | str | None = option(whole(2, "auto"), SEGMENTS, "Cluster the rows, and profile the segments.")
-    segment_names: Names | None = option(values.NAMES, SEGMENTS, "Their names, in their order.")
+    segments: int | str | None = option(
+        whole(2, "auto"), SEGMENTS, "Cluster the rows into this many segments, and profile them."
+    )
+    segment_names: Names | None = option(values.NAMES, SEGMENTS, "The names of the segments, in their order.")
 
     dims: tuple[int, ...] | None = option(values.AXES, MAPS, "The axes to draw, such as 3,4. Enough axes are kept.")
-    colour: str | None = option(COLUMN, MAPS, "Colour the rows by this. The analysis stays the same.", "color")
+    colour: str | None = option(COLUMN, MAPS, "Colour the rows by this column. The analysis stays the same.", "color")
     row_labels: bool = option(SWITCH, MAPS, "Name individuals in the report and on the map.")
     title: str | None = option(text("TEXT"), MAPS, "The title of the report and the map. By default the file's name.")
     scaling: str = option(
@@ -162,26 +242,40 @@ class Plan:
         default="symmetric",
     )
     join: Names = option(texts("COLUMNS|ordered"), MAPS, "Join these variables' categories on the map, in order.")
-    label_at: Names = option(values.OFFSETS, MAPS, "Put a label so many points right of its marker and above it.")
+    label_at: Names = option(
+        values.OFFSETS, MAPS, "Move a label to X points right of its marker and Y points above it."
+    )
     new_rows: Any = option(FILE, MAPS, "Place this file's rows on the map too, and write their coordinates.")
     template: Any = option(FILE, MAPS, "A .pptx or .potx file whose design the slides take.")
     align_to: Any = option(FILE, MAPS, "Flip the axes to agree with an earlier run's folder or model.npz.")
 
-    metadata: Any = option(FILE, READING, "A table joined by row label. Other options may name its columns.")
-    metadata_sheet: str | None = option(text("NAME"), READING, "The metadata's sheet, by default in the same workbook.")
-    index: str | None = option(values.LABELS, READING, "The column that labels the rows.", "id")
-    sheet: str | None = option(text("NAME"), READING, "The workbook's sheet, by name or number.")
-    na: Names = option(texts("[COLUMNS=]VALUE"), READING, "A value that means missing: -99, or 'q*=9'.")
-    numeric: Names = option(COLUMNS, READING, "These hold numbers, though they look like answers, codes or labels.")
+    metadata: Any = option(FILE, READING, "A second table, joined by row label. Other options may name its columns.")
+    metadata_sheet: str | None = option(
+        text("NAME"), READING, "The sheet that holds the metadata, by default in the table's own workbook."
+    )
+    index: str | None = option(values.LABELS, READING, "The column that labels the rows, or none.", "id")
+    sheet: str | None = option(
+        text("NAME"),
+        READING,
+        "The workbook's sheet, by name or number. In an omics file, a layer or a type of feature.",
+    )
+    na: Names = option(
+        texts("[COLUMNS=]VALUE"), READING, "A value that means missing: -99 in any column, or 'q*=9' in some."
+    )
+    numeric: Names = option(
+        COLUMNS, READING, "Read these columns as numbers, though they look like answers, codes or labels."
+    )
     blank_as_zero: bool = option(SWITCH, READING, "Read a blank or a dash among numbers as 0.")
     transpose: bool = option(SWITCH, READING, "Make the file's columns the rows.")
-    case: str | None = option(one_of("merge", "keep"), READING, "Whether answers that differ in letter case are one.")
+    case: str | None = option(
+        one_of("merge", "keep"), READING, "Whether answers that differ only in letter case are merged or kept apart."
+    )
     header: bool | None = option(values.YES_OR_NO, READING, "Whether the first row names the columns.")
-    separator: str | None = option(text("CHARACTER|tab|space"), READING, "What is between the cells.")
+    separator: str | None = option(text("CHARACTER|tab|space"), READING, "The character between the cells.")
     decimal: str | None = option(one_of(".", ","), READING, "The decimal mark.")
     encoding: str | None = option(text("NAME"), READING, "The text's encoding, such as utf-8, cp1250 or shift_jis.")
 
-    scheduler: str | None = option(values.ADDRESS, OTHER, "Do the work on this Dask cluster.")
+    scheduler: str | None = option(values.ADDRESS, OTHER, "Do the work on the Dask cluster at this address.")
 
     def given(self, group: str | None = None) -> dict[str, Any]:
         """The options, of one group or of all, that differ from their defaults."""

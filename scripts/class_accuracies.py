@@ -1,4 +1,4 @@
-"""Print the held-out accuracy of two-axis maps of classes, as the Markdown table of docs/supervised-pca.md.
+"""Print the held-out accuracy of two-axis maps of classes, as the Markdown table of docs/classes.md.
 
 python scripts/class_accuracies.py [CSV FILE ...]
 

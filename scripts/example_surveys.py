@@ -1,12 +1,18 @@
-"""Write the simulated exports that docs/survey.md works through: python scripts/example_surveys.py FOLDER."""
+"""Put every file that the manual reads in one folder: python scripts/example_surveys.py FOLDER
+
+The folder gets a copy of the real data sets that come with ordinate, and the simulated exports that are made here.
+"""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyreadstat
+
+from ordinate import datasets
 
 TRAITS = ["Good value", "Cheap", "Modern", "Stylish", "Reliable", "For families", "Green", "Old-fashioned"]
 IMAGES = {
@@ -36,6 +42,10 @@ COFFEES = {
     "Breakfast": [25, 15, 25, 30, 15, 55, 10],
     "Velvet": [60, 20, 10, 30, 5, 10, 65],
 }
+GENERA = [
+    "Bacteroides", "Prevotella", "Alistipes", "Lactobacillus", "Blautia", "Roseburia",
+    "Ruminococcus", "Oscillospira", "Akkermansia", "Bifidobacterium", "Dorea", "Sutterella",
+]  # fmt: skip
 
 
 def brands(path, images, rows, random):
@@ -110,17 +120,47 @@ def tasting(path, tasters, random):
     pd.DataFrame(table).to_csv(path, index=False)
 
 
+def mice(folder, count, random):
+    """A BIOM table of gut bacteria and its metadata. Week by week, a diet of fibre raises Prevotella and Roseburia."""
+    mouse, week = np.divmod(np.arange(4 * count), 4)
+    samples = pd.DataFrame(
+        {"mouse": [f"M{one + 1}" for one in mouse], "diet": np.where(mouse % 2, "fibre", "control"), "week": week}
+    )
+    samples.index = samples["mouse"] + "." + samples["week"].astype(str)
+    levels = random.normal(np.linspace(2, 0, len(GENERA)), 0.35, (count, len(GENERA)))[mouse]
+    levels += np.outer(mouse % 2 * week, np.isin(GENERA, ["Prevotella", "Roseburia"])) * 0.35
+    shares = random.lognormal(levels, 0.3)
+    reads = random.multinomial(random.integers(2_000, 40_000, len(shares)), shares / shares.sum(axis=1, keepdims=True))
+    table = {
+        "format": "Biological Observation Matrix 1.0.0",
+        "type": "OTU table",
+        "matrix_type": "dense",
+        "shape": reads.T.shape,
+        "rows": [
+            {"id": f"OTU{number}", "metadata": {"taxonomy": ["k__Bacteria", f"g__{genus}"]}}
+            for number, genus in enumerate(GENERA, 1)
+        ],
+        "columns": [{"id": sample, "metadata": None} for sample in samples.index],
+        "data": reads.T.tolist(),
+    }
+    (folder / "mice.biom").write_text(json.dumps(table))
+    samples.to_csv(folder / "mice.tsv", sep="\t", index_label="#SampleID")
+
+
 def joined(ticks, options, separator):
     return [separator.join(np.array(options)[row]) for row in ticks]
 
 
 def write_examples(folder):
+    for name in datasets.NAMES:
+        shutil.copy(datasets.path(name), folder)
     random = np.random.default_rng(0)
     brands(folder / "spring.sav", IMAGES, 800, random)
     # Between the waves, Erica alone changes its image.
     brands(folder / "autumn.sav", IMAGES | {"Erica": [38, 35, 32, 20, 30, 33, 25, 22]}, 800, random)
     shoppers(folder / "shoppers.csv", 600, random)
     tasting(folder / "tasting.csv", 80, random)
+    mice(folder, 16, random)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Draw the figures of docs/pair-weights.md, and print its table of accuracies."""
+"""Draw the figures of docs/supervised-pca.md, and print its table of accuracies."""
 
 import warnings
 from pathlib import Path

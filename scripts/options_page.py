@@ -1,0 +1,72 @@
+"""Write docs/options.md from the declarations in study/plan.py: python scripts/options_page.py"""
+
+import textwrap
+from pathlib import Path
+
+import click
+
+from ordinate.cli.commands import app
+from ordinate.study.plan import ANALYSES, GROUPS, OPTIONS, OTHER
+
+PAGE = Path(__file__).parents[1] / "docs" / "options.md"
+OPENING = """\
+<!-- scripts/options_page.py writes this page from study/plan.py. -->
+
+# Options
+
+These are the options of a [study](study.md). In Python and in `plan.toml`, write `--min-frequency` as `min_frequency`.
+
+`COLUMNS` is a name, a list (`sex,age`), a range in the file's order (`q1:q12`) or a pattern (`'q*'`), and such an option
+may be repeated. Where an option belongs to some analyses only, they are named in italics. `ordinate project` takes
+`--absent` and the options for reading.
+
+## Analyses
+
+Each analysis is a value of `--analysis`, and a command of its own. Where values are listed, the first is the default.
+"""
+
+
+def item(*sentences):
+    text = " ".join(filter(None, sentences))
+    return textwrap.fill(f"- {text}", 120, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
+
+
+def analysis_item(name, analysis):
+    choices = " and ".join(f"`--{option} {'|'.join(values)}`" for option, values in analysis.choices.items())
+    return item(f"`{name}`:", analysis.summary, choices and f"It takes {choices}.")
+
+
+def takers(name):
+    """The analyses that take an option or, if they are fewer, those that do not."""
+    taking = [key for key, analysis in ANALYSES.items() if name in analysis.options]
+    others = [key for key in ANALYSES if key not in taking]
+    if not taking or not others:
+        return ""
+    return f"*Not {', '.join(others)}.*" if len(others) < len(taking) else f"*Only {', '.join(taking)}.*"
+
+
+def option_item(flag, context):
+    spelling, help = flag.get_help_record(context)
+    default = OPTIONS[flag.name].default if flag.name in OPTIONS else None
+    has_default = default not in (None, ()) and default is not False
+    shown = "on" if default is True else f"`{default}`"
+    # A star in the help is part of a pattern, and no emphasis.
+    return item(
+        f"`{spelling}`:", help.replace("*", r"\*"), has_default and f"The default is {shown}.", takers(flag.name)
+    )
+
+
+def page():
+    context = click.Context(app)
+    parameters = [*app.commands["analyse"].params, *app.commands["project"].params]
+    flags = {one.name: one for one in parameters if isinstance(one, click.Option)}
+    lines = [OPENING, *(analysis_item(*pair) for pair in ANALYSES.items())]
+    for group in GROUPS:
+        lines.append(f"\n## {group}\n")
+        members = (name for name in flags if (OPTIONS[name].group if name in OPTIONS else OTHER) == group)
+        lines += [option_item(flags[name], context) for name in members]
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")

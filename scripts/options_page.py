@@ -16,9 +16,9 @@ OPENING = """\
 
 These are the options of a [study](study.md). In Python and in `plan.toml`, write `--min-frequency` as `min_frequency`.
 
-`COLUMNS` is a name, a list (`sex,age`), a range in the file's order (`q1:q12`) or a pattern (`'q*'`), and such an option
-may be repeated. Where an option belongs to some analyses only, they are named in italics. `ordinate project` takes
-`--absent` and the options for reading.
+`COLUMNS` is a name, a list (`sex,age`), a range in the file's order (`q1:q12`) or a pattern (`'q*'`), and such an
+option may be repeated. Where an option belongs to some analyses only, they are named in italics. `ordinate project`
+takes `--absent` and the options for reading.
 
 ## Analyses
 

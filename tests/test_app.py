@@ -232,15 +232,26 @@ def test_long_tests_can_be_cancelled_and_a_newer_choice_overtakes_them(window):
     page.get_by_text("Tests and regions").click()
     resamples.fill("900000")
     resamples.press("Enter")
-    expect(window.report.locator(".trust")).to_contain_text("still running")
+    expect(window.report.locator(".trust")).to_contain_text("not finished")
     expect(page.locator("#busy progress")).to_be_visible()
     window.press("Cancel")
     expect(resamples).to_have_value("0")
     resamples.fill("800000")
     resamples.press("Enter")
-    expect(window.report.locator(".trust")).to_contain_text("still running")
+    expect(window.report.locator(".trust")).to_contain_text("not finished")
     window.enter("Resamples", "99")
     assert "--resamples 99 " in window.recipe()
+
+
+def test_a_doubt_about_the_tests_has_buttons_too(window, tmp_path):
+    counts = np.random.default_rng(0).negative_binomial(0.3, 0.02, (25, 30))
+    pd.DataFrame(counts).add_prefix("species ").to_csv(tmp_path / "plots.csv", index=False)
+    window.give("table", tmp_path / "plots.csv")
+    window.page.get_by_text("Tests and regions").click()
+    window.enter("Resamples", "49")
+    window.page.get_by_label("Questions").get_by_role("button").first.click()
+    window.settle()
+    assert "--units rows" in window.recipe()
 
 
 def test_two_thousand_columns_are_paged_searched_and_given_roles(window, tmp_path):

@@ -45,6 +45,16 @@ def test_a_verdict_is_kept_only_while_it_holds(tea, change, is_kept):
     assert str(later.summary()) == str(ordinate.analyse(tea, **TEA, **change).summary())
 
 
+def test_new_segments_are_drafted_before_they_are_resampled_and_then_kept(tea):
+    with ordinate.Session(tea) as session:
+        trial = session.trial(segments=3, resamples=0)
+        draft, whole = trial.untested.segments.sizes_, trial.tested.segments.sizes_
+        assert (draft["stability"].count(), whole["stability"].count(), trial.is_quick_to_test) == (0, 3, False)
+        assert draft["rows"].equals(whole["rows"])
+        assert session.analyse(segments=3, resamples=0, title="Tea").segments is trial.tested.segments
+        assert session.analyse(segments=3, resamples=0, exclude="sex").segments is not trial.tested.segments
+
+
 def test_a_trial_has_its_map_before_its_verdict(tea):
     with ordinate.Session(tea) as session:
         trial = session.trial(**TEA)

@@ -93,7 +93,8 @@ class Workspace:
         was_studying = self._study_job is not None and self.worker.current is self._study_job
         for job in self.worker.jobs:
             job.cancelled.set()
-        if was_studying and self.result and self.result.choices == self.choices:
+        has_map = self.result is not None and self.result.choices == self.choices
+        if was_studying and has_map and self.choices.options.get("resamples") != 0:
             self.choose(self.choices.files, self.choices.options | {"resamples": 0})
         elif was_studying:
             self.undo()
@@ -113,8 +114,8 @@ class Workspace:
         """Write the result once it has its verdict: to a folder or, with a suffix, to one file."""
 
         def write(_: Job) -> Path:
-            if self.result is None:
-                raise InputError("There is no result to hand on yet.")
+            if self.result is None or not self.result.is_final:
+                raise InputError("There is no finished result to hand on yet.")
             path = Path(tempfile.mkdtemp(dir=self._folder), f"results{suffix}")
             with listening(lambda notice: None):
                 self.result.study.write(path)
@@ -160,8 +161,9 @@ class Workspace:
 
     def _show(self, job: Job, choices: Choices, trial: "Trial", is_final: bool) -> None:
         study = trial.tested if is_final else trial.untested
-        shown = study if is_final else replace(study, untested="The tests are still running.")
-        result, inspection = Result(choices, study, shown.to_html(CONTROLS), is_final, self.version), trial.inspection
+        shown = study if is_final else replace(study, untested="The tests have not finished.")
+        page = shown.to_html(CONTROLS, has_tables=is_final)
+        result, inspection = Result(choices, study, page, is_final, self.version), trial.inspection
         with self._changed:
             job.report(job.task)
             self._publish(result=result, inspection=inspection, inspected=choices)
@@ -172,6 +174,9 @@ class Workspace:
             is_same_table = self.result is not None and self.result.choices.files == choices.files
             # Choices that cannot run tell nothing of the columns' roles, so those of the last result stay in view.
             if inspection and (inspection.analysis or not is_same_table):
+                # A doubt about the tests comes up only once they begin.
+                doubts = error.doubts if isinstance(error, ordinate.AmbiguousInputError) else inspection.doubts
+                inspection = replace(inspection, doubts=doubts)
                 self._publish(inspection=inspection, inspected=choices, result=self.result if is_same_table else None)
             if not (isinstance(error, ordinate.AmbiguousInputError) and inspection and inspection.doubts):
                 self.fail(error)

@@ -217,7 +217,9 @@ class IndividualsMethod(Method):
         imputation = replace(self._imputation, tolerance=_RESAMPLE_TOLERANCE / fit.size.effective**0.5)
 
         def triplet(rows: Rows) -> Triplet:
-            return self._plain_triplet(imputation.completed(rows) if imputes and not rows.imputed else rows)
+            rows = imputation.completed(rows) if imputes and not rows.imputed else rows
+            # A fit keeps the square matrix of a wide table for `partial_fit`, but a draw has no use for it.
+            return Triplet.of(Sums.counting(rows), rows) if _are_wide_numbers(rows) else self._plain_triplet(rows)
 
         def of_draw(rows: Rows) -> Triplet:
             rows = replace(rows, table=drawn_table(rows.table))
@@ -302,6 +304,12 @@ class IndividualsMethod(Method):
         require_choice("missing", self.missing, self._MISSING_CHOICES)
         if self.rotation is not None:
             require_choice("rotation", self.rotation, ROTATIONS)
+
+
+def _are_wide_numbers(rows: Rows) -> bool:
+    height, width = rows.table.shape
+    is_supervised = len(rows.classes.levels) > 1 or rows.target is not None
+    return width > max(2 * height, 200) and not (is_supervised or rows.encoding.variables or rows.encoding.needs_square)
 
 
 def _without_gaps(summarise: Callable[[Any], Sums], chunks: Any) -> Sums:

@@ -95,15 +95,18 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         """Fit, and give the rows' coordinates."""
         return self.fit(X, y, sample_weight).transform(X, y)
 
-    def cluster(self, model: Method, batches: Iterable[Batch]) -> Vector:
-        """Cluster rows on a model that is fitted already, and give their segments. Only their coordinates are held."""
+    def cluster(self, model: Method, batches: Iterable[Batch], is_draft: bool = False) -> Vector:
+        """Cluster rows on a model that is fitted already, and give their segments. Only their coordinates are held.
+
+        A draft has the same segments, but not yet their stability.
+        """
         if not model.n_components_:
             raise InputError("The table shows no association and has no axes, so there is nothing to segment.")
         scores, masses, weights = map(np.concatenate, zip(*(_placed(model, *batch) for batch in batches), strict=True))
         active = np.flatnonzero(masses)
         repeats = weights[active] if _weight_type(model) == "frequency" else np.ones(len(active))
         count = None if self.n_segments == "auto" else int(self.n_segments)
-        found, codes = segmented(scores[active], masses[active], repeats, count, self.consolidate)
+        found, codes = segmented(scores[active], masses[active], repeats, count, self.consolidate, is_draft)
         self.model_, self.segmentation_ = model, found
         everyone = codes if len(active) == len(scores) else nearest_centres(scores, found.centres)
         everyone[active] = codes

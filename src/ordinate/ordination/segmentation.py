@@ -52,11 +52,12 @@ class Segmentation:
 
 
 def segmented(
-    scores: Matrix, masses: Vector, repeats: Vector, count: int | None, consolidate: bool
+    scores: Matrix, masses: Vector, repeats: Vector, count: int | None, consolidate: bool, is_draft: bool = False
 ) -> tuple[Segmentation, Codes]:
     """Find the segments, and each row's. If `count` is None, it is chosen from the tree.
 
-    A row with several `repeats` gives what that many copies of it would give, one after another.
+    A row with several `repeats` gives what that many copies of it would give, one after another. A draft is not
+    resampled, and so its stability is NaN.
     """
     masses, random, size = np.maximum(masses / masses.sum(), _LEAST_MASS), np.random.default_rng(0), repeats.sum()
     is_large = max(size, len(scores)) > EXACT_ROWS
@@ -83,7 +84,9 @@ def segmented(
         if consolidate and is_large:
             labels = nearest_centres(scores, centres)
             shares = np.bincount(labels, masses, chosen)
-        stability = _stability(scores, masses, repeats, labels, consolidate, random)
+        stability = np.full(chosen, np.nan)
+        if not is_draft:
+            stability = _stability(scores, masses, repeats, labels, consolidate, random)
     between = float(shares @ ((centres - shares @ centres) ** 2).sum(axis=1) / total)
     top = _top(tree, leaf_of, masses, labels)
     sizes = np.bincount(labels, repeats, chosen).astype(np.float64)

@@ -55,6 +55,10 @@ def _of_individuals(model: Any) -> float:
     side = min(rows, width)
     summing = rows * (2e-6 * answers + len(encoding.numeric) * (4e-6 + 1e-8 * side))
     each = 0.45 + summing + 1e-8 * side**2 * min(side, 1000)
+    if "classes" in fit.figures and width <= WHOLE_SPECTRUM:
+        each += 4e-5 * width**2
+    elif encoding.variables and rows < width:  # Categories need their square matrix, however few the rows are.
+        each += 3e-6 * width**2
     if fit.figures.get("joint_explained_ratio") is not None:
         each *= 8
     if model.why_no_chunks() and "alpha" not in fit.figures:  # Its pair weights visit every pair of rows.

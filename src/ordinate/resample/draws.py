@@ -14,7 +14,7 @@ from ordinate.progress import progress
 
 Result = TypeVar("Result")
 Random = np.random.Generator
-_LARGEST_KEPT_BYTES = 30_000_000
+_LARGEST_KEPT_BYTES, _MANY_DRAWS = 30_000_000, 100
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ class Resampling:
     def batches(self, description: str, draw: Callable[[int, Random], Result], batch: int) -> Iterator[Result]:
         """The results of `draw(size, stream)`, for sizes of at most `batch` that sum to `count`."""
         # Until glibc has freed a large block, it hands small ones back, and each draw must page them in again.
-        np.empty(_LARGEST_KEPT_BYTES, np.uint8)
+        if self.count >= _MANY_DRAWS:
+            np.empty(_LARGEST_KEPT_BYTES, np.uint8)
         sizes = [span.stop - span.start for span in spans(self.count, batch)]
         tasks = list(zip(sizes, self.random.spawn(len(sizes)), strict=True))
         yield from progress(description, parallel_map(lambda task: draw(*task), tasks), len(tasks))

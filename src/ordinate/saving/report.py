@@ -124,6 +124,7 @@ def report_page(
     sections: Sequence[Section],
     X: Any = None,
     source: Words = "",
+    has_tables: bool = True,
 ) -> str:
     """`images` are the maps as PNG, for a reader whose scripts are off. `source` says what was read."""
     ordination, description, main = model.ordination_, model.description(), maps.get("map")
@@ -133,9 +134,12 @@ def report_page(
     tables = with_wording([section for section in sections if not section.is_verdict], ordination)
     subject = [maps[name] for name in ("map", "individuals") if name in maps]
     by_axes = {"": verdicts}
+    if not has_tables:
+        tables = []
     if main:
         layers = [layer for picture in subject for layer in picture.layers]
-        tables = [*(with_side_named(table, layers) for table in tables), *full_tables(ordination, description, layers)]
+        tables = [with_side_named(table, layers) for table in tables]
+        tables += full_tables(ordination, description, layers) if has_tables else []
         by_axes = {
             " and ".join(map(str, dims)): [
                 *verdicts,

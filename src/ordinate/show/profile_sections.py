@@ -74,7 +74,8 @@ def titles_with_shares(found: Segmentation) -> tuple[str, ...]:
 def segment_sections(found: Segmentation, fit: Ordination) -> list[Section]:
     count, axes = found.centres.shape
     titles = [segment_title(label) for label in found.labels]
-    verdicts = np.select([found.stability >= _FIRM, found.stability >= _LOOSE], ["firm", "loose"], "unstable")
+    bounds = [found.stability >= _FIRM, found.stability >= _LOOSE, found.stability >= 0]
+    verdicts = np.select(bounds, ["firm", "loose", "unstable"], "")
     columns = {
         "rows": np.rint(found.sizes).astype(int),
         "share %": 100 * found.shares,
@@ -116,6 +117,8 @@ def segment_sections(found: Segmentation, fit: Ordination) -> list[Section]:
 
 def _portrait(title: str, verdict: str, traits: pd.DataFrame | None, codebook: Codebook) -> str:
     """A segment's size and its strongest traits: the answers that it gives more often, and its high or low numbers."""
+    if not verdict:  # The segments are a draft.
+        return f"{title}."
     names, leanings = list[str](), list[str]()
     for (name, category), row in () if traits is None else traits[traits["test_value"].abs() >= 2].iterrows():
         if np.isnan(row["index"]):
@@ -130,12 +133,8 @@ def _portrait(title: str, verdict: str, traits: pd.DataFrame | None, codebook: C
         f"{verb} {in_a_list(own)}" for verb, own in (("leans towards", leanings), ("stands out for", names)) if own
     ]
     text = f"{title} {', and '.join(parts) or 'has no trait that can be told'}."
-    return (
-        text
-        + {"firm": "", "loose": " It is only loosely defined.", "unstable": " Another sample would not find it."}[
-            verdict
-        ]
-    )
+    doubts = {"loose": " It is only loosely defined.", "unstable": " Another sample would not find it."}
+    return text + doubts.get(verdict, "")
 
 
 def _extra_numbers(fit: Ordination) -> pd.Index:

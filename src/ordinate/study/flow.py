@@ -1,7 +1,7 @@
 """`analyse`: a source and a plan, then every doubt, then the fit and its tests."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,6 @@ from ordinate.study.plan import Plan
 from ordinate.study.planning import for_analysis, make_plan
 from ordinate.study.preparing import Prepared, prepared
 from ordinate.study.projecting import model_file, project, saved_model
-from ordinate.study.records import Data
 from ordinate.study.refusals import fit_without_refusals
 from ordinate.study.result import Study
 from ordinate.study.settling import Settling
@@ -84,13 +83,18 @@ def settled(settling: Settling[Prepared]) -> Prepared:
     return settling.settled()
 
 
-def fitted(ready: Prepared, source: Any, notices: list[Notice]) -> Study:
+def fitted(
+    ready: Prepared, source: Any, notices: list[Notice], segmenting: Callable[[Prepared], Segments] | None = None
+) -> Study:
     """Fit the model, and add all that the plan asks for but the tests and regions."""
     require_waves(ready.columns)
     fit_without_refusals(ready)
     if reference := _reference(ready.plan):
         ready.model.align_to(reference)
-    return _assessed(ready, notices, _files(source, ready.plan), _name(source))
+    model, plan, private = ready.model, ready.plan, ready.columns.edits.private
+    study = Study(plan, model, ready.data, ready.reason, notices, _files(source, plan), _name(source), private=private)
+    _assess(study, ready, segmenting or segments_of)
+    return study
 
 
 def _reference(plan: Plan) -> Any:
@@ -118,10 +122,9 @@ def _files(source: Any, plan: Plan) -> list[Path]:
     return [path.expanduser().absolute() for path in (*paths, *template_file(plan.template))]
 
 
-def _assessed(ready: Prepared, notices: list[Notice], files: list[Path], name: str | None) -> Study:
-    """The study of a fitted model, with all that its plan asks for beyond the axes."""
+def _assess(study: Study, ready: Prepared, segmenting: Callable[[Prepared], Segments]) -> None:
+    """Add what the plan asks for beyond the axes."""
     model, data, plan = ready.model, ready.data, ready.plan
-    study = Study(plan, model, data, ready.reason, notices, files, name, private=ready.columns.edits.private)
     if model.ordination_.figures.get("classes") is not None:
         study.verdict = model.verdict(data.shown.X, data.shown.y, data.shown.weights, data.shown.clusters)
     if plan.outside and model.n_components_:
@@ -129,21 +132,24 @@ def _assessed(ready: Prepared, notices: list[Notice], files: list[Path], name: s
         found = associate(model, rows.X, rows.outside, plan.resamples or USUAL_RESAMPLES, y=rows.y, **rows.sampling)
         study.outside = found.shared(study.sees_names)
     if plan.segments or plan.segment_names:
-        study.segments = _segments(model, data, plan)
+        study.segments = segmenting(ready)
     if plan.by and model.n_components_:
         study.tracker = tracker_of(model, data, ready.columns, study.segments, study.sees_names)
     if plan.new_rows is not None and model.n_components_:
         study.new_rows = project(study.segments or model, plan.new_rows)
-    return study
 
 
-def _segments(model: Any, data: Data, plan: Plan) -> Segments:
+def segments_of(ready: Prepared, is_draft: bool = False) -> Segments:
+    """A draft has what the map of the segments needs, but neither their profiles nor their stability."""
+    model, data, plan = ready.model, ready.data, ready.plan
+
     def batches(task: str) -> Iterator[Batch]:
         return ((rows.X, rows.y, rows.weights) for rows in ([data.shown] if data.is_small else data.batches(task)))
 
     segments = Segments(model, plan.segments or len(plan.segment_names or ()))
     segments.check_parameters()
-    segments.cluster(model, batches("Placing rows"))
-    if plan.distance != "precomputed":  # The columns of given distances are individuals.
+    segments.cluster(model, batches("Placing rows"), is_draft)
+    # The columns of given distances are individuals.
+    if plan.distance != "precomputed" and not is_draft:
         segments.profile_batches(batches("Profiling"))
     return segments.rename(plan.segment_names) if plan.segment_names else segments

@@ -59,10 +59,10 @@ class Study(Findings):
         """The coordinates of new rows, and their segments if there are any, as `ordinate.project` gives them."""
         return project(self.segments or self.model, source, **options)
 
-    def to_html(self, audience: Audience = KEYWORDS) -> str:
+    def to_html(self, audience: Audience = KEYWORDS, has_tables: bool = True) -> str:
         """The report as a page that needs its scripts. It has no still pictures, and so is quick to make."""
         with noting(self.remarks):
-            return report_of(self, self.maps(), audience=audience)
+            return report_of(self, self.maps(), audience=audience, has_tables=has_tables)
 
     def to_json(self) -> str:
         """The figures and tables as one JSON object, as `--json` prints it. It lists no individuals."""

@@ -12,6 +12,7 @@ from ordinate.resample.cost import expected_seconds
 from ordinate.resample.trust import bootstrap, permutation_test
 from ordinate.study.findings import Findings
 from ordinate.study.preparing import Prepared
+from ordinate.study.result import Study
 from ordinate.study.spread import spread_of
 
 USUAL_RESAMPLES = 999
@@ -28,6 +29,14 @@ def add_verdict(study: Findings, ready: Prepared) -> None:
             study.untested = _by_default(study, ready, plan.units)
     elif plan.resamples and not (isinstance(ready.model, PCoA) and plan.outside):
         _resample(study, ready, plan.resamples, plan.units)
+
+
+def with_verdict_of(earlier: Findings, study: Study) -> Study:
+    """Give the study all that `add_verdict` gave an earlier one of the same fit."""
+    plan = replace(study.plan, resamples=earlier.plan.resamples, units=earlier.plan.units)
+    remarks = [*study.remarks, *(notice for notice in earlier.remarks if notice.kind == "clumps")]
+    verdict = {name: getattr(earlier, name) for name in ("tests", "regions", "spread", "untested")}
+    return replace(study, plan=plan, remarks=remarks, **verdict)
 
 
 def _why_too_large(ready: Prepared, units: str) -> Words:

@@ -89,7 +89,13 @@ def _write_folder(study: Findings, maps: dict[str, Map], folder: Path) -> None:
     (folder / "report.html").write_text(report_of(study, maps, folder), encoding="utf-8")
 
 
-def report_of(study: Findings, maps: dict[str, Map], folder: Path | None = None, audience: Audience = FLAGS) -> str:
+def report_of(
+    study: Findings,
+    maps: dict[str, Map],
+    folder: Path | None = None,
+    audience: Audience = FLAGS,
+    has_tables: bool = True,
+) -> str:
     """The folder has the maps as pictures, for a reader whose scripts are off."""
     from ordinate.saving.report import report_page
 
@@ -106,6 +112,7 @@ def report_of(study: Findings, maps: dict[str, Map], folder: Path | None = None,
         study.sections(),
         study.data.shown.X,
         study.read,
+        has_tables,
     )
 
 

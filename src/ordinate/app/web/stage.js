@@ -26,7 +26,9 @@ export class Stage {
     for (const overtaken of stage.querySelectorAll(".loading")) overtaken.remove();
     const frame = Object.assign(document.createElement("iframe"), { title: "The result", className: "loading", src: `report?${number}` });
     frame.dataset.number = number;
-    frame.addEventListener("load", () => {
+    frame.addEventListener("load", async () => {
+      await this.release;
+      if (!frame.isConnected) return;
       const earlier = frame.previousSibling;
       this.adopt(frame.contentDocument, earlier?.contentDocument);
       frame.className = "";
@@ -38,6 +40,10 @@ export class Stage {
   adopt(report, earlier) {
     const [maps, { send, view }] = [mapsOf(report), this.page];
     report.head.append(Object.assign(report.createElement("style"), { textContent: STYLE }));
+    // A new report would take a label out of the hand that is dragging it, so it waits.
+    report.addEventListener("pointerdown", () => {
+      this.release = new Promise((done) => ["pointerup", "pointercancel", "pointerleave"].forEach((end) => report.addEventListener(end, done, { once: true })));
+    });
     report.addEventListener("keydown", this.page.onKey);
     report.addEventListener("labelmoved", ({ detail }) => send({ action: "add", name: "label_at", value: `${detail.label}=${detail.offset}` }));
     for (const map of maps) {

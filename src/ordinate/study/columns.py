@@ -194,9 +194,8 @@ class Columns:
         """Ask about many categories of few rows each. Words may name people who were seen often, so none is quoted."""
         variety = self._variety(names, coded)
         fewest = {name: 5 if self.tallies[name].type is Type.NUMBERS else 10 for name in variety}
-        if not (
-            thin := [name for name, (count, cells) in variety.items() if count >= 20 and cells < fewest[name] * count]
-        ):
+        thin = [name for name, (count, cells) in variety.items() if count >= 20 and cells < fewest[name] * count]
+        if not thin:
             return
         first, (count, cells) = thin[0], variety[thin[0]]
         thin, are_numbers = [name for name in thin if fewest[name] == fewest[first]], fewest[first] == 5

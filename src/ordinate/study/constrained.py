@@ -25,9 +25,8 @@ def of_explained(columns: Columns) -> tuple[Method, Data]:
     inputs = _read(columns, model.has_counts)
     _check_apart(columns)
     has_own_gaps = columns.matrix is None and columns.plan.distance != "precomputed"
-    return model, _settled(
-        inputs.without_gaps(pd.concat([inputs.X, inputs.y], axis=1) if has_own_gaps else inputs.y), columns
-    )
+    needed = pd.concat([inputs.X, inputs.y], axis=1) if has_own_gaps else inputs.y
+    return model, _settled(inputs.without_gaps(needed), columns)
 
 
 def of_distances(columns: Columns) -> tuple[Method, Data]:

@@ -54,9 +54,8 @@ def _patterns(names: list[str], wordings: list[str]) -> Iterator[str]:
     stem, closing = opening(names), opening(text[::-1] for text in wordings)[::-1]
     yield from (f"{stem}*{mark}*" for mark in _MARKS if stem)
     # Some programs write the cell in the third row and the first column as Q5r3c1.
-    yield from (
-        f"{found[1]}r*c*" for name in names[len(names) // 2 :][:1] if (found := re.fullmatch(r"(.+)r\d+c\d+", name))
-    )
+    if found := re.fullmatch(r"(.+)r\d+c\d+", names[len(names) // 2]):
+        yield f"{found[1]}r*c*"
     yield from (f"{opening(wordings)}*{mark}*{closing}" for mark in _MARKS if any(wordings))
     yield from (f"*{mark}*" for mark in _MARKS)
 

@@ -21,10 +21,8 @@ def questions_in(columns: Columns) -> Iterator[tuple[str, list[str]]]:
         return
     boxes = {name for name, tally in scan.tallies.items() if (tally.is_tick or tally.entry.block or tally.entry.box)}
     for block in blocks_among(scan, boxes - taken):
-        source, skips = (
-            columns.source(block[0]),
-            " Those who ticked none were not asked." * bool(scan.tallies[block[0]].entry.block),
-        )
+        source = columns.source(block[0])
+        skips = " Those who ticked none were not asked." if scan.tallies[block[0]].entry.block else ""
         if source != block[0]:
             options = [scan.tallies[name].entry.box["option"] for name in block]
             yield f"A multiple choice, {quoted(source)}, with the options {listed(options)}.{skips}", [source, *block]
@@ -43,13 +41,9 @@ def _span(names: list[str]) -> str:
 def _battery(battery: Battery, names: list[str]) -> str:
     def answer(text: str, score: object = None) -> str:
         code, words = str(text if battery.is_coded or score is None else score), battery.words(text)
-        return (
-            quoted(words)
-            if code == words and not battery.is_coded
-            else code
-            if code == words
-            else f"{code} ({quoted(words)})"
-        )
+        if code != words:
+            return f"{code} ({quoted(words)})"
+        return code if battery.is_coded else quoted(words)
 
     opening = f"A battery of {counted(len(names), 'item')}, {_span(names)}," if len(names) >= 3 else f"{_span(names)},"
     if battery.are_ratings and len(scores := [*battery.scores.items()]) > 2:

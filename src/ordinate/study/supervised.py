@@ -40,9 +40,8 @@ def of_supervised(columns: Columns) -> tuple[IndividualsMethod, Data]:
         plan = columns.plan = replace(plan, kind=(plan.kind or "super").lower())
     table = _read(columns)
     classes = table.categories(columns.y) if plan.label and columns.y else {}
-    model = {"dapca": _domain_adaptation, "nca": _neighbourhoods}.get(plan.kind or "", _supervised_pca)(
-        columns, classes
-    )
+    make = {"dapca": _domain_adaptation, "nca": _neighbourhoods}.get(plan.kind or "", _supervised_pca)
+    model = make(columns, classes)
     return model, data_for(model, table, columns, needs_y=plan.kind != "dapca")
 
 

@@ -22,8 +22,9 @@ from ordinate.messages import InputError
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 from ordinate.resample.clumps import are_rows_the_units
-from ordinate.resample.distinct import against_changes, against_largest, against_same_margins
+from ordinate.resample.distinct import against_changes, against_same_margins
 from ordinate.resample.draws import Random, Resampling, Sampling, widening
+from ordinate.resample.gradients import against_other_columns
 from ordinate.resample.random_tables import PermutedTables, batch_size, drawn_from, redrawn_counts
 from ordinate.resample.resampler import Base, PointSet, Resampler, Solution
 from ordinate.resample.significance import NullWords, PermutationTest
@@ -31,6 +32,7 @@ from ordinate.resample.significance import NullWords, PermutationTest
 _SETS = ("rows", "columns", "supplementary_rows", "supplementary_columns")
 _MOST_FITTED_CELLS = 10_000_000
 """The null of a later axis is a dense table."""
+_SHORTEST_SPARSE_SIDE = 20
 
 
 def table_resampler(ordination: Ordination, table: Contingency, frame: Frame, sampling: Sampling) -> Resampler:
@@ -176,7 +178,18 @@ class IndependentCounts(TableResampler):
         return {name: Base(total, total) for name, total in zip(_SETS, totals, strict=True) if total is not None}
 
     def _distinct(self, resampling: Resampling) -> Vector:
-        return against_same_margins(self.table, resampling)
+        """In a sparse table, chi-squared spreads over too many cells to see a gradient. So that is tested too.
+
+        Chi-squared then has half of the level, and the gradients of the rows and of the columns a quarter each.
+        """
+        found, values = against_same_margins(self.table, resampling), self._values
+        if self.table.is_subset or min(values.shape) < _SHORTEST_SPARSE_SIDE or (values > 0).mean() > 0.5:
+            return found
+        along = [
+            against_other_columns(side, np.zeros(side.shape[0], dtype=np.intp), self.ordination.count, resampling)
+            for side in (values.T, values)
+        ]
+        return np.asarray(np.minimum(2 * found, 4 * np.concatenate(along)).clip(max=1.0))
 
 
 @dataclass(frozen=True)
@@ -214,18 +227,11 @@ class SampledRows(TableResampler):
         return {"columns": base(active), "supplementary_columns": base(beside.T)}
 
     def _distinct(self, resampling: Resampling) -> Vector:
-        """Whether a column lies farther out on the kept axes than it does in permuted tables."""
-        columns = self.ordination.points["columns"]
+        rows, columns = self.table.rows.chosen, self.table.columns.chosen
         if self._permuted.obstacle:
-            return np.full(len(columns), np.nan)
-
-        def squared_distances(size: int, random: Random) -> Matrix:
-            values, _, placement = self._correspondence(self._permuted.draw(size, random)).axes(self.ordination.count)
-            kept = values[..., : placement.standard.shape[-1], None]
-            return np.reshape(placement.standard**2 @ kept, (size, -1))
-
-        null = resampling.drawn("Testing points", squared_distances, self._batch)
-        return against_largest((columns.coordinates**2).sum(axis=1), null)
+            return np.full(columns.sum(), np.nan)
+        table, strata = self._values[rows], self.design.strata[rows]
+        return against_other_columns(table, strata, self.ordination.count, resampling)[columns]
 
 
 @dataclass(frozen=True)

@@ -13,21 +13,26 @@ from ordinate.linalg.arrays import Codes, Matrix, Vector
 Function = TypeVar("Function", bound=Callable[..., Any])
 _LEAST, _MOST = 1e-30, 1e30
 """Well inside the range of float32."""
+_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "afn", "nsz"}}
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that only other compiled ones call."""
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)  # type: ignore[no-any-return]
 
 
 def compiled(function: Function) -> Function:
     """Compile on first use. The cache on disk only saves time, so one that cannot be used is passed over."""
-    options: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "afn", "nsz"}}
-    uncached = compiled = numba.njit(**options)(function)
+    uncached = best = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # numba finds no folder that it can write to.
-        compiled = numba.njit(cache=True, **options)(function)
+        best = numba.njit(cache=True, **_OPTIONS)(function)
 
     @wraps(function)
     def run(*arguments: Any) -> Any:
-        nonlocal compiled
+        nonlocal best
         with suppress(OSError):  # The folder is there, but its files cannot be read or written.
-            return compiled(*arguments)
-        compiled = uncached
+            return best(*arguments)
+        best = uncached
         return uncached(*arguments)
 
     return run  # type: ignore[return-value]

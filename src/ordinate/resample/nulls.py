@@ -11,8 +11,10 @@ from ordinate.data.counts import Counts
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
 from ordinate.linalg.covariance import StoredCovariance
+from ordinate.linalg.drawn import drawn_covariance
 from ordinate.linalg.eigen import Operator, decompose
 from ordinate.linalg.moments import Moments
+from ordinate.linalg.tables import scaled_rows
 from ordinate.messages import DegenerateError, InputError
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes, Triplet
@@ -20,7 +22,7 @@ from ordinate.resample import random_rows
 from ordinate.resample.clumps import are_rows_the_units
 from ordinate.resample.distinct import against_largest
 from ordinate.resample.draws import Random, Resampling, p_values
-from ordinate.resample.gaps import among_answers, answer_variances
+from ordinate.resample.gaps import AmongAnswers, answer_variances
 from ordinate.resample.random_tables import PermutedTables
 from ordinate.resample.significance import NullWords, PermutationTest
 from ordinate.resample.steps import Steps
@@ -48,7 +50,8 @@ class IndependentColumns:
     groups: Codes | None = None
 
     def test(self, fit: Ordination, steps: Steps, resampling: Resampling) -> PermutationTest:
-        if (null := self.draws(steps)) is None:
+        quick = steps.for_draws(self.rows, resampling.count, most=1)
+        if (null := self.draws(quick)) is None:
             return PermutationTest.none(fit, resampling, _NO_NULL)
         draw, words = null
         if steps.gap_categories.any():
@@ -56,24 +59,30 @@ class IndependentColumns:
                 "Each axis counts on its own, by the variance that the answers give it, which is cautious. One that "
                 "only tells who answered is not shown to be real, though a later one may be."
             )
-            found = self._apart_from_gaps(steps, draw, resampling)
+            found = self._apart_from_gaps(steps, draw, resampling, quick.is_compiled)
             return PermutationTest.of(fit, resampling, found, replace(words, remark=remark))
-        return PermutationTest.in_turn(fit, resampling, lambda _: _first_eigenvalues(steps, draw, resampling), words)
+        return PermutationTest.in_turn(fit, resampling, lambda _: _first_eigenvalues(quick, draw, resampling), words)
 
-    def _apart_from_gaps(self, steps: Steps, draw: Callable[[Random], Triplet], resampling: Resampling) -> Vector:
+    def _apart_from_gaps(
+        self, steps: Steps, draw: Callable[[Random], Triplet], resampling: Resampling, iterates: bool
+    ) -> Vector:
         """The p-value of v'Av for each unit axis v, where A is the scaled covariance of the answers that were given.
 
         An axis that only tells who answered has nothing of it. No axis can have more than the first eigenvalue of A,
         so that is what the null records.
         """
         axes = steps.solve(self.rows)
-        contrasts = among_answers(axes.triplet, steps.gaps).multiply(axes.triplet.scale * ~steps.gaps).tocsr()
-        transposed, variances = contrasts.T, answer_variances(axes.triplet, steps.gaps, contrasts @ axes.vectors)
+        answers = AmongAnswers(self.rows.encoding.variable_of, steps.gaps).contrasts(axes.triplet.covariance.centre)
+        scale = axes.triplet.scale * ~steps.gaps
+        transposed, live = scaled_rows(answers, scale), np.sign(scale)
+        contrasts = transposed.T
+        variances = answer_variances(axes.triplet, steps.gaps, contrasts @ axes.vectors)
 
         def first(random: Random) -> float:
             covariance = steps.in_metric(draw(random)).covariance
             if isinstance(covariance, StoredCovariance):
-                return float(np.linalg.eigvalsh(transposed @ (transposed @ covariance.matrix).T)[-1])
+                covariance = replace(covariance, matrix=transposed @ (transposed @ covariance.matrix).T)
+                return (drawn_covariance(covariance, 1) if iterates else covariance).largest_eigenvalue(live)
             product = Operator(lambda vector: transposed @ covariance.times(contrasts @ vector), len(steps.gaps))
             return float(decompose(product, 1).values[0])
 
@@ -90,7 +99,7 @@ class IndependentColumns:
         if rows.design and rows.design.clusters is not None:
             return None
         gaps = steps.gaps if steps.imputes or steps.gaps.any() else None
-        permuted = random_rows.column_permuter(random_rows.one_row_each(rows), self.groups, gaps)
+        permuted = random_rows.column_permuter(random_rows.one_row_each(rows), self.groups, gaps, steps.is_compiled)
         words = NullWords(f"permutations of {'each variable' if self.groups is None else 'whole groups'}", rows.units)
         return lambda random: steps.triplet(permuted(random)), words
 
@@ -121,7 +130,7 @@ class Uncorrelated:
         ratios = (axes.vectors * covariance.times(axes.vectors)).sum(axis=0) / (covariance.variances @ axes.vectors**2)
         standardized = replace(
             steps, axes=lambda triplet: triplet.in_geometry("standardized").only(active).axes(1), needs_rows=False
-        )
+        ).for_draws(self.rows, resampling.count)
         if (null := IndependentColumns(self.rows).draws(standardized)) is None:
             return PermutationTest.none(fit, resampling, _NO_NULL)
         draw, words = null
@@ -160,7 +169,7 @@ class IndependentLabels:
         sample = steps.triplet(self.rows).rows  # Imputed once, since that never reads the labels.
         assert isinstance(sample, Rows)
         rows = random_rows.one_row_each(sample)
-        permuted = random_rows.label_permuter(rows)
+        permuted, steps = random_rows.label_permuter(rows), steps.for_draws(rows, resampling.count)
 
         def statistics(rows: Rows) -> Vector:
             found = np.zeros(fit.count + 1)

@@ -150,6 +150,7 @@ def cases():
     found = {
         "CA, 8 x 5, 1,000 counts": of_table((8, 5), 1000),
         "CA, 20 x 10, 500 counts, uneven margins": of_table((20, 10), 500, unevenness=3, effect=(0.4, 0.1)),
+        "CA, 60 x 40, 1,200 counts, most cells empty": of_table((60, 40), 1200, unevenness=3, effect=(0.4, 0.1)),
         "CA, second axis, 8 x 5 with one strong axis": of_table((8, 5), 1000, [0.3]),
         "CA, second axis, 20 x 10 with one weak axis": of_table((20, 10), 2000, [0.15]),
         'CA, negative binomial, uneven rows, `units="rows"`': Case(

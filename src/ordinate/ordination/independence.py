@@ -1,5 +1,7 @@
 """The test of whether a table's rows and columns are independent, as suits how its counts arose."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
@@ -8,6 +10,7 @@ from ordinate.data.respondents import Respondents
 from ordinate.linalg.arrays import Codes, Matrix, ratio
 from ordinate.linalg.tables import membership
 from ordinate.messages import Message, Term, Words, counted
+from ordinate.ordination.result import Ordination
 
 MOST_CELLS = 2_500
 """For Rao and Scott's test, which needs the covariance of every two cells."""
@@ -45,6 +48,18 @@ def independence(table: Contingency, inertia: float) -> tuple[dict[str, float], 
     test = f"Rao and Scott's F is {f:.4g} on {above:.3g} and {below:,.0f} degrees of freedom, "
     premise = f". It takes {sample.design or 'the respondents'} to be independent."
     return figures, Message((f"For the {counted(size, 'respondent')}, {test}", _p_term(figures["p_value"]), premise))
+
+
+def in_study(fit: Ordination, is_tested: bool, are_rows_the_units: bool) -> Ordination:
+    """The fit without advice that a study has followed, and without a test whose premise the study denies."""
+    if (sentence := fit.details.get("test")) is None:
+        return fit
+    if are_rows_the_units and np.isfinite(fit.figures["p_value"]):
+        sentence = f"The rows were sampled, and not each count, so there is no chi-squared test. {_REMEDY}"
+        fit = replace(fit, notices=tuple(notice for notice in fit.notices if notice.kind != "small_counts"))
+    if is_tested and isinstance(sentence, str):
+        sentence = sentence.removesuffix(f" {_REMEDY}")
+    return fit.adding(details={"test": sentence})
 
 
 def pearsons_sentence(figures: dict[str, float]) -> Message:

@@ -40,7 +40,7 @@ def ends(layer: Layer, axis: int) -> tuple[Codes, Codes]:
 
 def is_shared_out(layer: Layer, axis: int) -> bool:
     """Whether points that are not distinct on their own make most of an axis, and all of one of its ends."""
-    if layer.is_doubted is None or layer.is_supplementary or layer.are_centroids:
+    if layer.is_doubted is None or layer.is_supplementary or not layer.source:
         return False
     return bool(layer.contributions[layer.is_doubted, axis].sum() > 0.5) and not all(map(len, ends(layer, axis)))
 

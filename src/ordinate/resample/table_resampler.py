@@ -181,9 +181,11 @@ class IndependentCounts(TableResampler):
         """In a sparse table, chi-squared spreads over too many cells to see a gradient. So that is tested too.
 
         Chi-squared then has half of the level, and the gradients of the rows and of the columns a quarter each.
+        A large table has chi-squared alone, since its gradients would nearly double the work.
         """
         found, values = against_same_margins(self.table, resampling), self._values
-        if self.table.is_subset or min(values.shape) < _SHORTEST_SPARSE_SIDE or (values > 0).mean() > 0.5:
+        is_middling = min(values.shape) >= _SHORTEST_SPARSE_SIDE and is_stacked(values.shape)
+        if self.table.is_subset or not is_middling or (values > 0).mean() > 0.5:
             return found
         along = [
             against_other_columns(side, np.zeros(side.shape[0], dtype=np.intp), self.ordination.count, resampling)

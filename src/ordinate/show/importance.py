@@ -39,10 +39,11 @@ def ends(layer: Layer, axis: int) -> tuple[Codes, Codes]:
 
 
 def is_shared_out(layer: Layer, axis: int) -> bool:
-    """Whether points that are not distinct on their own make most of an axis, and all of one of its ends."""
+    """Whether points that are not distinct on their own make three quarters of an axis, or half and all of one end."""
     if layer.is_doubted is None or layer.is_supplementary or not layer.source:
         return False
-    return bool(layer.contributions[layer.is_doubted, axis].sum() > 0.5) and not all(map(len, ends(layer, axis)))
+    share = layer.contributions[layer.is_doubted, axis].sum()
+    return bool(share > (0.75 if all(map(len, ends(layer, axis))) else 0.5))
 
 
 def ends_of_real_axis(layer: Layer, axis: int) -> tuple[Codes, Codes]:

@@ -1,5 +1,6 @@
 """The three ways in which a table arises: from independent counts, sampled rows, or a survey's respondents."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -32,7 +33,7 @@ from ordinate.resample.significance import NullWords, PermutationTest
 _SETS = ("rows", "columns", "supplementary_rows", "supplementary_columns")
 _MOST_FITTED_CELLS = 10_000_000
 """The null of a later axis is a dense table."""
-_SHORTEST_SPARSE_SIDE = 20
+_SHORTEST_SPARSE_SIDE, _MOST_SPARSE_CELLS = 20, 20_000
 
 
 def table_resampler(ordination: Ordination, table: Contingency, frame: Frame, sampling: Sampling) -> Resampler:
@@ -181,10 +182,10 @@ class IndependentCounts(TableResampler):
         """In a sparse table, chi-squared spreads over too many cells to see a gradient. So that is tested too.
 
         Chi-squared then has half of the level, and the gradients of the rows and of the columns a quarter each.
-        A large table has chi-squared alone, since its gradients would nearly double the work.
+        A large table has chi-squared alone, since its gradients would add much to the wait.
         """
         found, values = against_same_margins(self.table, resampling), self._values
-        is_middling = min(values.shape) >= _SHORTEST_SPARSE_SIDE and is_stacked(values.shape)
+        is_middling = min(values.shape) >= _SHORTEST_SPARSE_SIDE and math.prod(values.shape) <= _MOST_SPARSE_CELLS
         if self.table.is_subset or not is_middling or (values > 0).mean() > 0.5:
             return found
         along = [

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from ordinate import CA, bootstrap, datasets
+from ordinate import CA, analyse, associate, bootstrap, datasets
 from ordinate.ordination.independence import in_study
 from ordinate.resample.draws import Resampling
 from ordinate.resample.gradients import _Fold, _of_like_size, against_other_columns, stepped_down
+from ordinate.show.findings import readings
+from ordinate.show.pictures import map_of
 
 DUNE = datasets.load("dune")
 
@@ -87,3 +89,25 @@ def test_a_study_by_rows_quotes_no_chi_squared():
     assert "small_counts" not in {notice.kind for notice in in_study(fit, True, True).notices}
     assert in_study(fit, True, True).details["test"].endswith("so there is no chi-squared test.")
     assert in_study(fit, False, True).details["test"].endswith("Resampling can test the axes.")
+
+
+@pytest.mark.filterwarnings("ignore:The counts come in clumps")
+@pytest.mark.parametrize("options", [{}, {"transformation": "sqrt", "resamples": 39}])
+def test_a_tested_study_of_species_shows_neither_chi_squared_nor_stale_advice(options, tmp_path):
+    study = analyse(datasets.path("dune"), out=tmp_path / "report.html", **options)
+    for text in (str(study.summary()), (tmp_path / "report.html").read_text(encoding="utf-8")):
+        assert "no chi-squared test" in text
+        assert not any(words in text for words in ("Chi-squared is", "Resampling can", "p-value is approximate"))
+
+
+def test_outside_variables_that_fail_are_not_named_at_the_ends_of_axes():
+    ca = CA().fit(DUNE)
+    outside = associate(ca, DUNE, datasets.load("dune_sites"), 199)
+
+    def named(found):
+        return str([end.names for axis in readings(map_of(ca, outside=found)) for end in axis.ends])
+
+    assert "Moisture" in named(outside)
+    outside.table.loc["Moisture", "p"] = 0.5
+    assert "Moisture" not in named(outside)
+    assert "Management" in named(outside)

@@ -31,6 +31,7 @@ from ordinate.show.plain_words import chance, in_a_list, said
 from ordinate.show.sections import table_section
 from ordinate.show.summary import Finding, Section
 from ordinate.show.triplots import arrow_layer, centroid_layer
+from ordinate.show.verdicts import with_term_verdicts
 
 _LEVEL = 0.05
 
@@ -114,6 +115,8 @@ class OutsideFit(Finding):
         points = Points(self.centroids.index, means, ones, (means**2).sum(axis=1), axes).as_supplementary()
         layers = arrow_layer("Outside variables", self.correlations, True)
         layers += centroid_layer("Outside categories", points, len(dims) == 1)
+        if self.table["p"].notna().any():
+            layers = with_term_verdicts(layers, dict((self.table["p"] <= _LEVEL).items()))
         weak = self.table.index[self.table["p"] > _LEVEL]
         remark = Message.of("No better than chance on {} (p > {}): {}.", _plane(self.axes), _LEVEL, listed(weak))
         return Layout(layers, [remark] if len(weak) else [])

@@ -149,5 +149,5 @@ def _contrast(picture: Map, axis: int) -> str:
 
 def _speaks(layer: Layer) -> bool:
     """Rows are too many to tell a pattern by, and supplementary points and outside variables did not make it."""
-    is_added = layer.name.startswith("Outside") or (layer.is_supplementary and bool(layer.source))
+    is_added = layer.is_outside or (layer.is_supplementary and bool(layer.source))
     return layer.is_named and layer.kind in ("columns", "variables", "means") and not is_added

@@ -91,6 +91,11 @@ class Layer:
         return self.points.is_supplementary
 
     @property
+    def is_outside(self) -> bool:
+        """Whether these are variables that `associate` laid over the map, or their categories."""
+        return self.name.startswith("Outside")
+
+    @property
     def has_units(self) -> bool:
         """Whether the points are drawn in their own units, and not scaled to fit among others."""
         return self.kind != "variables" and not self.is_magnified
@@ -110,6 +115,8 @@ class Layer:
     @property
     def verdicts(self) -> tuple[str, str]:
         """What is said of a point that passed its test, and of one that did not."""
+        if self.is_outside:
+            return "Its variable passed its test.", "Its variable is not shown to go with the map."
         if self.are_centroids:
             return "Its variable passed its test.", "Its variable is not shown to explain anything of its own."
         return "It differs from the average by more than chance.", "It is not shown to differ from the average."
@@ -131,7 +138,9 @@ class Layer:
         labels = self.points.labels
         if self.title not in ("Rows", "Columns") or not self.is_named or not isinstance(labels[0], str):
             return self.title
-        first = textwrap.shorten(", ".join(map(label_text, labels[:4])), _LEGEND_LETTERS, placeholder=" ...")
+        first = textwrap.shorten(
+            ", ".join(map(label_text, labels[:_LEGEND_LETTERS])), _LEGEND_LETTERS, placeholder=" ..."
+        )
         return self.title if first == "..." else f"{first} ({self.title.lower()})"
 
     @property

@@ -125,7 +125,7 @@ class Map(Plane):
     def _doubt_notes(self) -> Iterator[str]:
         tested = [layer for layer in self.layers if layer.is_doubted is not None]
         pale = [layer for layer in tested if layer.is_doubted is not None and layer.is_doubted.any()]
-        if any(not layer.are_centroids for layer in pale):
+        if any(layer.source for layer in pale):
             yield "Points with pale labels are not shown to differ from the average."
             yield from (
                 f"The {layer.plural} were not tested." for layer in self.layers if layer.source and layer not in tested

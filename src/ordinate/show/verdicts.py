@@ -42,10 +42,10 @@ def term_verdicts(fit: Ordination, checks: Sequence[Section]) -> dict[Hashable, 
 
 
 def with_term_verdicts(layers: Sequence[Layer], passed: dict[Hashable, bool]) -> list[Layer]:
-    """Mark the categories of the constraints that did not pass."""
+    """Mark the categories of the constraints that did not pass, or the outside variables that did not."""
     return [
         replace(layer, is_doubted=np.array([not passed.get(_variable(label)) for label in layer.points.labels]))
-        if layer.are_centroids and passed
+        if (layer.are_centroids or layer.is_outside) and passed
         else layer
         for layer in layers
     ]

@@ -3,11 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+from ordinate.data.crosstab import Crosstab
 from ordinate.doubts import AmbiguousInputError
 from ordinate.messages import InputError, Message, Notice, Option, Words, warn
 from ordinate.methods.dbrda import DbRDA
 from ordinate.methods.dca import DCA
 from ordinate.methods.pcoa import PCoA
+from ordinate.ordination.independence import in_study
 from ordinate.resample.cost import expected_seconds
 from ordinate.resample.trust import bootstrap, permutation_test
 from ordinate.study.findings import Findings
@@ -29,6 +31,9 @@ def add_verdict(study: Findings, ready: Prepared) -> None:
             study.untested = _by_default(study, ready, plan.units)
     elif plan.resamples and not (isinstance(ready.model, PCoA) and plan.outside):
         _resample(study, ready, plan.resamples, plan.units)
+    has_design = bool(plan.cluster or plan.strata) and not isinstance(ready.data.shown.X, Crosstab)
+    by_rows = has_design or study.plan.units == "rows"
+    ready.model.ordination_ = in_study(ready.model.ordination_, bool(study.tests), by_rows)
 
 
 def with_verdict_of(earlier: Findings, study: Study) -> Study:

@@ -21,7 +21,7 @@ def guides() -> Iterator[tuple[str, Axes]]:
     yield "cca", meadows.plot(title="Dune meadows, by moisture and management")
     years = datasets.path("inaugural_years")
     speeches = ordinate.analyse(datasets.path("inaugurals"), metadata=years, outside="Year", colour="Year")
-    yield "speeches", speeches.plot(title="The words of inaugural addresses")
+    yield "speeches", speeches.plot(title="The words of inaugural addresses", regions=None)
     yield "wines", ordinate.analyse(datasets.path("wine"), label="cultivar").plot(title="Three cultivars of wine")
 
 

@@ -45,27 +45,30 @@ def takers(name):
     return f"*Not {', '.join(others)}.*" if len(others) < len(taking) else f"*Only {', '.join(taking)}.*"
 
 
-def option_item(flag, context):
-    spelling, help = flag.get_help_record(context)
+def option_item(flag, note):
+    spelling, help = flag.get_help_record(click.Context(app))
     default = OPTIONS[flag.name].default if flag.name in OPTIONS else None
     has_default = default not in (None, ()) and default is not False
     shown = "on" if default is True else f"`{default}`"
     # A star in the help is part of a pattern, and no emphasis.
-    return item(
-        f"`{spelling}`:", help.replace("*", r"\*"), has_default and f"The default is {shown}.", takers(flag.name)
-    )
+    return item(f"`{spelling}`:", help.replace("*", r"\*"), has_default and f"The default is {shown}.", note)
+
+
+def section(group, flags):
+    """Where all the options of a group go with the same analyses, that is said once."""
+    notes = [takers(flag.name) for flag in flags]
+    shared = notes[0] if len(set(notes)) == 1 else ""
+    items = (option_item(flag, "" if shared else note) for flag, note in zip(flags, notes, strict=True))
+    return "\n\n".join(filter(None, [f"## {group}", shared, "\n".join(items)]))
 
 
 def page():
-    context = click.Context(app)
     parameters = [*app.commands["analyse"].params, *app.commands["project"].params]
-    flags = {one.name: one for one in parameters if isinstance(one, click.Option)}
-    lines = [OPENING, *(analysis_item(*pair) for pair in ANALYSES.items())]
-    for group in GROUPS:
-        lines.append(f"\n## {group}\n")
-        members = (name for name in flags if (OPTIONS[name].group if name in OPTIONS else OTHER) == group)
-        lines += [option_item(flags[name], context) for name in members]
-    return "\n".join(lines) + "\n"
+    groups = {group: [] for group in GROUPS}
+    for name, flag in {one.name: one for one in parameters if isinstance(one, click.Option)}.items():
+        groups[OPTIONS[name].group if name in OPTIONS else OTHER].append(flag)
+    analyses = "\n".join(analysis_item(*pair) for pair in ANALYSES.items())
+    return "\n\n".join([OPENING.strip(), analyses, *(section(*pair) for pair in groups.items())]) + "\n"
 
 
 if __name__ == "__main__":

@@ -211,7 +211,7 @@ class Plan:
     resamples: int | None = option(
         whole(19, 0),
         TESTS,
-        "The number of resamples for tests and regions, or 0 for none. `analyse` takes 999 unless that is slow.",
+        "The number of resamples, or 0 for no tests. `analyse` takes 999 unless that is slow.",
     )
     cluster: str | None = option(
         COLUMN, TESTS, "The column that says which rows were sampled together, such as a household or a patient."

@@ -30,7 +30,7 @@ def grid_among(scan: Scan, names: Sequence[str], pattern: str) -> TickGrid:
 
 def grid_pattern(scan: Scan, names: Sequence[str]) -> str | None:
     """The pattern, if there is one, by which most of the columns are the ticks of a full grid, at least 3 by 3."""
-    ticks = [name for name in names if scan.tallies[name].variety[0] <= 2 and scan.tallies[name].whole]
+    ticks = [name for name in names if scan.tallies[name].whole and scan.tallies[name].variety[0] <= 2]
     if len(ticks) < 9 or 2 * len(ticks) <= len(names):
         return None
     for pattern in _patterns(ticks, [scan.tallies[name].entry.wording for name in ticks]):

@@ -31,6 +31,7 @@ async function listen(isStale) {
       const state = await (await fetch(`state?${view}&version=${known}`, { signal })).json();
       if (isOpening && state.landing) {
         isOpening = false;
+        for (const name of ["search", "page", "edited", "unfolded", "map"]) view.delete(name);
         return look("step", state.landing);
       }
       show(state);

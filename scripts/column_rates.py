@@ -80,6 +80,7 @@ CASES = {
     "Fixed totals, Dirichlet-multinomial": Community(kind="fixed totals"),
     "Rows that grow sevenfold along the gradient": Community(growth=1),
     "The same, 200 x 20": Community(200, 20, growth=1),
+    "The same, 1,000 x 20": Community(1000, 20, growth=1, share=0.4),
     "Clumped counts, rarefied to one total": Community(kind="rarefied"),
 }
 

@@ -7,7 +7,7 @@ from scipy import sparse
 from ordinate import CA, analyse, associate, bootstrap, datasets
 from ordinate.ordination.independence import in_study
 from ordinate.resample.draws import Resampling
-from ordinate.resample.gradients import _Fold, _of_like_size, against_other_columns, stepped_down
+from ordinate.resample.gradients import _Fold, against_other_columns, of_like_size, stepped_down
 from ordinate.show.findings import readings
 from ordinate.show.pictures import map_of
 
@@ -65,7 +65,7 @@ def test_the_variance_of_a_sum_is_that_of_its_permutations():
 
 def test_blocks_hold_rows_of_like_size_from_one_stratum():
     sizes, strata = np.arange(34.0)[::-1], np.repeat([2, 0], [30, 4])
-    blocks = _of_like_size(sizes, strata, np.random.default_rng(0))
+    blocks = of_like_size(sizes[:, None], strata, np.random.default_rng(0))
     assert [list(np.flatnonzero(blocks == one)) for one in np.unique(blocks)] == [
         list(range(*ends)) for ends in ((32, 34), (30, 32), (20, 30), (10, 20), (0, 10))
     ]

@@ -47,7 +47,7 @@ class PermutedTables:
             return NullWords("permuted tables with the same totals", "the counts")
         if self.counts.are_binary:
             return NullWords("permuted tables of 0 and 1 with the same totals", str(self.design))
-        remark = "It can miss real axes where rows differ hugely in size."
+        remark = "An axis also stands out if two halves of the columns agree on it more than their permuted rows do."
         return NullWords("permutations of each column", str(self.design), remark)
 
     def draw(self, size: int, random: Random) -> Tables:

@@ -26,6 +26,7 @@ from ordinate.resample.clumps import are_rows_the_units
 from ordinate.resample.distinct import against_changes, against_same_margins
 from ordinate.resample.draws import Random, Resampling, Sampling, widening
 from ordinate.resample.gradients import against_other_columns
+from ordinate.resample.halves import by_eigenvalue_or_halves
 from ordinate.resample.random_tables import PermutedTables, batch_size, drawn_from, redrawn_counts
 from ordinate.resample.resampler import Base, PointSet, Resampler, Solution
 from ordinate.resample.significance import NullWords, PermutationTest
@@ -211,7 +212,12 @@ class SampledRows(TableResampler):
 
     def test(self, resampling: Resampling) -> PermutationTest:
         null = partial(self._eigenvalues, self._permuted.draw, resampling)
-        return self._permuted.test(self.ordination, resampling, null)
+        if self._permuted.obstacle or self.table.counts.are_binary:
+            return self._permuted.test(self.ordination, resampling, null)
+        rows, columns = self.table.rows.chosen, self.table.columns.chosen
+        table, strata = self._values[rows][:, columns], self.design.strata[rows]
+        found = by_eigenvalue_or_halves(table, strata, self.ordination.points["rows"], null(0), resampling)
+        return PermutationTest.of(self.ordination, resampling, found, self._permuted.words)
 
     def _draw(self, size: int, random: Random) -> tuple[Tables, Matrix, Matrix]:
         factors = np.array([self.design.multipliers(None, random) for _ in range(size)])

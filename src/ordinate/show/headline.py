@@ -72,7 +72,12 @@ def _pattern(
     is_noise = any(one.is_failure for one in sections)
     if tests and not (tests.p_values <= tests.level).any() and failed.any() and "r_squared" not in fit.figures:
         p = chance(np.nanmin(tests.p_values))
-        yield f"No pattern stands out from chance ({p}). The map may show only noise, so draw nothing from it."
+        if any(
+            layer.is_doubted is not None and not layer.is_doubted.all() for layer in filter(_speaks, picture.layers)
+        ):
+            yield f"No axis stands out from chance ({p}), but some points do. Read only those that are not pale."
+        else:
+            yield f"No pattern stands out from chance ({p}). The map may show only noise, so draw nothing from it."
     elif lines is not None:
         yield from _associations(lines, picture, fit)
     elif not is_noise:

@@ -23,7 +23,6 @@ from ordinate.resample.constraint_tests import TESTS
 from ordinate.resample.draws import Resampling
 from ordinate.resample.permutations import Permutations
 from ordinate.show.draw.interactive import interactive_map
-from ordinate.show.pictures import map_of
 
 PLANTS, SITES = ordinate.datasets.load("dune"), ordinate.datasets.load("dune_sites")
 TERMS = ["A1", "Management"]
@@ -139,7 +138,7 @@ def test_rdas_rows_are_individuals(tmp_path):
     assert "patient" not in model.summary()
     with pytest.raises(AttributeError, match="holds no individuals"):
         ordinate.load(tmp_path / "model.npz").rows_  # noqa: B018
-    assert map_of(model, row_labels=True).layers[0].is_named
+    assert model.map(row_labels=True).layers[0].is_named
 
 
 def test_the_second_table_is_matched_by_label_and_may_have_any_form():
@@ -222,7 +221,7 @@ def test_the_summary_and_the_tooltips_give_that_contribution_and_none_for_an_arr
     shares = model.rows_.contributions["dim1"]
     assert_close(model.ordination_.signed_contributions()["rows"].abs(), model.rows_.contributions)
     assert f"{shares.idxmax()} ({shares.max():.0%})" in model.summary()
-    layers = interactive_map(map_of(model))["layers"]
+    layers = interactive_map(model.map())["layers"]
     assert [layer["name"] for layer in layers if "contributions" in layer["tables"]] == ["site", "Species"]
 
 
@@ -281,11 +280,11 @@ def test_fitted_rows_keep_their_conditions_and_changed_ones_do_not(method):
     one_more.iloc[7, 0] += 1
     others = [one_more, X[::-1].set_axis(X.index), X + 1, pd.concat([X, X[:1].rename(str.upper)])]
     for other in [*others, 2 * X.mean() - X] if method is RDA else others:
-        for call in (model.row_points, partial(map_of, model), partial(ordinate.associate, model, outside=y["Manure"])):
+        for call in (model.row_points, model.map, partial(ordinate.associate, model, outside=y["Manure"])):
             with pytest.raises(ValueError, match=r"conditions \('Use'\)"):
                 call(other)
     places = model.transform(one_more, y)
-    assert_close(map_of(model, one_more, y).layers[0].coordinates, places)
+    assert_close(model.map(one_more, y).layers[0].coordinates, places)
     found = ordinate.associate(model, one_more, y["Use"], 9, y=y)
     is_pasture, masses = y["Use"] == "Pasture", model.row_points(one_more, y=y).weights
     assert_close(found.centroids.loc["Use", "Pasture"], np.average(places[is_pasture], 0, masses[is_pasture]))
@@ -299,7 +298,7 @@ def test_totals_and_empty_rows_stay_off_a_partial_map(model):
     X.loc["Total"], y.loc["Total"] = X.sum(), y.iloc[0]
     model.fit(X, y)
     for given in (None, y, y["Management"]):
-        assert_close(map_of(model, X, given).layers[0].coordinates, model.rows_.principal)
+        assert_close(model.map(X, given).layers[0].coordinates, model.rows_.principal)
     found, expected = (ordinate.associate(model, rows, y["A1"], 99, y=y) for rows in (X, X.drop(["site4", "Total"])))
     assert_close(found.table, expected.table)
     refilled = X.drop("Total")
@@ -321,7 +320,7 @@ def test_a_partial_model_of_release_0_2_0_opens_and_asks_for_conditions():
     model = ordinate.load(Path(__file__).parent / "models" / "partial_cca_0.2.0.npz")
     expected = CCA(constraints=TERMS, conditions=["Use"]).fit(PLANTS, SITES).rows_.principal
     assert_close(model.row_points(PLANTS, y=SITES).principal, expected)
-    assert_close(map_of(model).layers[0].coordinates, expected)
+    assert_close(model.map().layers[0].coordinates, expected)
     with pytest.raises(ValueError, match="Pass those as y"):
         model.row_points(PLANTS)
 
@@ -418,11 +417,11 @@ def test_a_treatment_of_two_levels_is_drawn_on_a_line():
 
 def test_the_triplot():
     model = CCA(constraints=TERMS).fit(PLANTS, SITES)
-    layers = {layer.name: layer for layer in map_of(model, scaling="column_principal").layers}
+    layers = {layer.name: layer for layer in model.map(scaling="column_principal").layers}
     assert_close(layers["Sites"].coordinates, model.rows_.standard)
     assert_close(layers["Species"].coordinates, model.columns_.principal)
     assert_close(layers["Categories"].coordinates, model.centroids_.standard)
     assert_close(layers["Constraints"].coordinates, model.correlations_[:1])
     for X in (None, PLANTS):
-        assert map_of(model, X, SITES["Use"]).layers[0].colouring.names == ("Hayfield", "Haypastu", "Pasture")
+        assert model.map(X, SITES["Use"]).layers[0].colouring.names == ("Hayfield", "Haypastu", "Pasture")
     assert "Management: NM" in [text.get_text() for text in model.plot(PLANTS, SITES).texts]

@@ -25,7 +25,6 @@ from ordinate import (
 from ordinate.reading import chunks
 from ordinate.reading.formats import delimited
 from ordinate.resample.random_tables import with_traded_ones
-from ordinate.show.pictures import map_of
 
 N = np.arange(400)
 RECORDS = pd.DataFrame(
@@ -231,12 +230,12 @@ def test_a_map_by_classes_says_how_much_lies_between_them():
     assert "99.12" in model.summary()
     scores = pd.Series(model.transform(X)[:, 0], X.index)
     between = scores.groupby(y).transform("mean").var() / scores.var()
-    assert f"{between:.1%} between classes" in map_of(model).axes[0].title
+    assert f"{between:.1%} between classes" in model.map().axes[0].title
 
 
 def test_a_map_of_wide_noise_gives_held_out_accuracy():
     X, y = np.random.default_rng(0).normal(size=(45, 300)), np.arange(45) % 3
-    assert any("Held-out accuracy" in note for note in map_of(SupervisedPCA(kind=20).fit(X, y), X, y).notes)
+    assert any("Held-out accuracy" in note for note in SupervisedPCA(kind=20).fit(X, y).map(X, y).notes)
 
 
 def test_an_axis_that_one_row_makes_gets_a_notice():

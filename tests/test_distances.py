@@ -21,7 +21,6 @@ from ordinate.linalg import overlaps
 from ordinate.messages import InputError, OrdinateWarning
 from ordinate.ordination import gram_space
 from ordinate.resample.dispersion import place_or_spread
-from ordinate.show.pictures import map_of
 
 VEGAN = json.loads((FOLDER / "distances.json").read_text("utf-8"))
 PLANTS = pd.read_csv(FOLDER / "data/dune.csv").iloc[:, 1:].rename("meadow {}".format)
@@ -252,7 +251,7 @@ def test_what_every_model_can_do(kind, distance, X, tmp_path):
     scores, mirrored = model.fit_transform(X, y), kind(distance=distance).fit(X, y)
     mirrored.ordination_ = mirrored.ordination_.flipped(np.array([-1.0, 1.0]))
     assert_close(model.align_to(mirrored).transform(X), scores * [-1, 1])
-    assert_close(map_of(model).layers[0].coordinates, scores * [-1, 1])
+    assert_close(model.map().layers[0].coordinates, scores * [-1, 1])
     segments = Segments(model, 3).fit(X, y)
     assert (segments.predict(X[:7]) == segments.labels_[:7]).all()
     assert "meadow" not in str(segments.summary())

@@ -13,7 +13,6 @@ from textbook import assert_close
 
 import ordinate
 from ordinate import CA, CCA, DCA, PCA, RDA, Named, OrdinateWarning, associate
-from ordinate.show.pictures import map_of
 
 PLANTS, SITES = ordinate.datasets.load("dune"), ordinate.datasets.load("dune_sites")
 TEXTS = ["oil price oil", "oil barrel price", "barrel oil crude", "bank share price", "share bank stock", "stock bank"]
@@ -73,7 +72,7 @@ def test_totals_and_supplementary_rows_take_no_part():
 def test_outside_variables_are_drawn(model):
     outside = SITES[["A1", "Management"]].assign(flat=1.0)
     found = associate(model.fit(PLANTS, SITES), PLANTS, outside, 99)
-    picture, points = map_of(model, PLANTS, outside=found), model.row_points(PLANTS)
+    picture, points = model.map(PLANTS, outside=found), model.row_points(PLANTS)
     layers = {layer.name: layer.coordinates for layer in picture.layers}
     covariances = np.cov(SITES["A1"], points.coordinates.T, aweights=points.weights)
     assert_close(

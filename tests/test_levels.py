@@ -9,7 +9,6 @@ from scipy import sparse
 from textbook import assert_close
 
 from ordinate import CCA, PCA, RDA, associate, permutation_test, report
-from ordinate.show.pictures import map_of
 
 
 def visits(seed=0, sizes=(2, 3, 4, 4, 3, 4, 4, 3, 2, 4), diet=0.0, week=0.0):
@@ -181,7 +180,7 @@ def test_outside_variables_are_tested_at_their_own_level():
         expected = exact_p_of_signs(axes.to_numpy(), term.to_numpy(), [], subject, r)
         assert found.table.loc[name, "p"] == pytest.approx(expected, abs=0.015)
     untested = associate(model, X, y["diet"], 9, strata=y["diet"])
-    assert "No better than chance" not in str(map_of(model, X, outside=untested).remarks)
+    assert "No better than chance" not in str(model.map(X, outside=untested).remarks)
 
 
 @pytest.mark.parametrize(("week", "verdict"), [(0.5, "explain"), (0.0, "are not shown to explain")])

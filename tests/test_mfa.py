@@ -7,7 +7,6 @@ from textbook import GARDEN, assert_close
 
 from ordinate import MFA, OrdinateWarning, bootstrap, permutation_test
 from ordinate.show.group_maps import groups_map, partial_map
-from ordinate.show.pictures import map_of
 from ordinate.show.selection import Selection
 
 TABLE = textbook.mixed(80)
@@ -112,7 +111,7 @@ def test_groups_may_have_any_names():
     model = MFA(groups=dict(zip(names, GROUPS.values(), strict=True))).fit(TABLE)
     assert_close(model.partial_axes_, MFA(groups=GROUPS).fit(TABLE).partial_axes_)
     assert list(model.partial_axes_.index.unique("group")) == list(model.partial_rows(TABLE)) == names
-    assert len(partial_map(model, None, (1, 2), 3).curves) == 9
+    assert len(partial_map(model.empty_map((1, 2)), model.ordination_, None, 3).curves) == 9
 
 
 def test_the_null_keeps_each_groups_own_structure():
@@ -126,12 +125,15 @@ def test_the_null_keeps_each_groups_own_structure():
 def test_the_maps():
     X = TABLE.join(COUNTS)
     model = MFA(groups=GROUPS | TABLES, frequencies=list(TABLES), supplementary_groups=["both"]).fit(X)
-    assert [len(layer) for layer in groups_map(model, (1, 2)).layers] == [4, 1]
-    for picture in (partial_map(model, X, (2, 1), 3), partial_map(model, None, (1, 2), 3)):
+    assert [len(layer) for layer in groups_map(model.empty_map((1, 2)), model.ordination_).layers] == [4, 1]
+    for picture in (
+        partial_map(model.empty_map((2, 1)), model.ordination_, model.coded(X), 3),
+        partial_map(model.empty_map((1, 2)), model.ordination_, None, 3),
+    ):
         partial, whole = picture.positions
         assert_close(partial.reshape(4, 3, 2).mean(axis=0), whole)
         assert len(picture.curves) == 12
-    picture = map_of(model, regions=bootstrap(model, X, n_resamples=19), selection=Selection(100))
+    picture = model.map(regions=bootstrap(model, X, n_resamples=19), selection=Selection(100))
     assert [layer.name for layer in picture.layers][2:4] == ["Counts", "Variables"]
     assert sum(curve.role == "region" for curve in picture.curves) == 9
     assert model.plot_partial(X, dims=1).get_xlabel() == model.plot_groups().get_xlabel()

@@ -22,7 +22,6 @@ from ordinate.linalg import neighbourhoods
 from ordinate.linalg.neighbour_kernels import nearest_classes, soft_neighbours
 from ordinate.messages import InputError
 from ordinate.methods import neighbourhood_criterion
-from ordinate.show.pictures import map_of
 
 IRIS = ordinate.datasets.load("iris")
 X, Y = IRIS.drop(columns="Species"), IRIS["Species"]
@@ -128,7 +127,7 @@ def test_random_labels_land_apart_but_are_not_told_apart(tmp_path):
     assert not model.told_apart_
     assert "100.0% in training" in " ".join(str(model.summary()).split())
     assert str(model.summary()).splitlines()[1].strip().startswith(NOT_APART)
-    picture = map_of(model, NOISE, COIN)
+    picture = model.map(NOISE, COIN)
     assert picture.title.startswith("Classes not told apart")
     assert picture.notes[0].startswith(NOT_APART)
     ordinate.report(model, tmp_path / "noise.html")
@@ -214,7 +213,7 @@ def test_intervals_and_contributions_allow_for_the_lengths_of_the_axes(model):
     table = ordinate.bootstrap(model, X, Y, 19).sections()[-1].table
     assert table["dim1"].max() > 1
     assert ((table["dim1 low"] < table["dim1"]) & (table["dim1"] < table["dim1 high"])).all()
-    [arrows] = map_of(model).layers
+    [arrows] = model.map().layers
     assert_close(arrows.points.contributions.sum(), [1, 1])
 
 

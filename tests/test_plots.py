@@ -19,7 +19,6 @@ from ordinate import CA, FAMD, MCA, MFA, PCA, OrdinateWarning, Segments, Supervi
 from ordinate.show.draw.interactive import interactive_map
 from ordinate.show.draw.static import map_images
 from ordinate.show.draw.styles import series_of
-from ordinate.show.pictures import map_of
 
 mpl.use("agg")
 
@@ -314,7 +313,7 @@ def test_bad_options_are_named_and_leave_no_figure(options, message):
 def test_many_groups_and_segments_each_have_a_look_of_their_own():
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 24))).add_prefix("x")
     groups = MFA(groups={f"g{at}": [name] for at, name in enumerate(X)}).fit(X)
-    for picture, count in ((map_of(groups), 24), (Segments(PCA(), 100).fit(X).map(X, None, (1, 2), False), 100)):
+    for picture, count in ((groups.map(), 24), (Segments(PCA(), 100).fit(X).map(X, None, (1, 2), False), 100)):
         looks = [(part.colour, part.shape) for part in series_of(picture).values() if part.layer == 0]
         assert len(set(looks)) == len(looks) == count
     assert len(groups.plot().get_legend().get_texts()) >= 24
@@ -327,7 +326,7 @@ def test_control_characters_are_spelled_out_in_every_text():
     chores = CHORES.rename(index=marked, columns=marked).rename_axis(index=marked("task"), columns=marked("who"))
     flowers, species = FLOWERS.rename(columns=marked), SPECIES.map(marked).rename(marked("kind"))
     ca, title = CA().fit(chores), marked("Q3")
-    for picture in (map_of(ca, title=title), map_of(PCA().fit(flowers), flowers, species, title=title)):
+    for picture in (ca.map(title=title), PCA().fit(flowers).map(flowers, species, title=title)):
         ElementTree.fromstring(map_images(picture, "svg")["svg"])
         assert r"\u0001" not in json.dumps(interactive_map(picture))
     for ax in (ca.plot_contributions(), ca.plot_residuals(chores)):

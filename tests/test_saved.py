@@ -19,7 +19,6 @@ import ordinate
 from ordinate import CA, DAPCA, MCA, MFA, InputError, SupervisedPCA, SupervisedPCACV, messages, pairs
 from ordinate.saving import model_file, packing
 from ordinate.saving.schema import FORMAT_VERSION, RECORDS, Record
-from ordinate.show.pictures import map_of
 
 MODELS = Path(__file__).parent / "models"
 VERSION_1, VERSION_2, VERSION_3 = (MODELS / f"version{number}" for number in (1, 2, 3))
@@ -63,7 +62,7 @@ def test_kept_files_give_the_numbers_of_the_release_that_wrote_them(path, tmp_pa
         del expected["model.explained_variance_ratio_"]
     assert_results(model, X, expected)
     assert f"{model.eigenvalues_[0]:.6f}" in model.summary()
-    assert len(map_of(model, X if model.ordination_.has_individuals else None).layers) > 1
+    assert len(model.map(X if model.ordination_.has_individuals else None).layers) > 1
     assert_same_results(reloaded(model, tmp_path), model, X)
 
 

@@ -10,7 +10,6 @@ import ordinate
 from ordinate import CA, CCA, MCA, PCA, RDA, Crosstab, datasets
 from ordinate.show.draw.styles import DOUBTED_INK
 from ordinate.show.findings import reading_guide, readings
-from ordinate.show.pictures import map_of
 from ordinate.show.sections import summary_of
 
 TEA, DUNE, SITES = datasets.load("tea"), datasets.load("dune"), datasets.load("dune_sites")
@@ -29,14 +28,14 @@ def tea():
 
 def test_the_map_and_its_sentences_follow_distinct(tea):
     mca, regions = tea
-    picture = map_of(mca, regions=regions)
+    picture = mca.map(regions=regions)
     distinct = np.concatenate([regions.columns["distinct"], regions.supplementary_columns["distinct"]])
     texts = np.array([layer.text(at) for layer in picture.layers for at in range(len(layer))])
 
     def named(picture):
         return {name for axis in readings(picture) for end in axis.ends for _, names in end.names for name in names}
 
-    assert named(map_of(mca)) & set(texts[~distinct])
+    assert named(mca.map()) & set(texts[~distinct])
     assert named(picture) <= set(texts[distinct])
     inks = {label.get_text(): label.get_color() for label in mca.plot(regions=regions).texts}
     assert {text for text, ink in inks.items() if ink == DOUBTED_INK} == inks.keys() & set(texts[~distinct]) != set()
@@ -48,7 +47,7 @@ def test_a_real_axis_without_a_distinct_species_names_some_with_a_perhaps():
     ca = CA().fit(DUNE)
     regions = ordinate.bootstrap(ca, DUNE, n_resamples=19, units="rows")
     regions.columns["distinct"] = False
-    picture, test = map_of(ca, regions=regions), ordinate.permutation_test(ca, DUNE, n_permutations=99, units="rows")
+    picture, test = ca.map(regions=regions), ordinate.permutation_test(ca, DUNE, n_permutations=99, units="rows")
     for checks, leads in ((test.sections(), ["perhaps"]), ([], [])):
         assert [[lead for lead, _ in end.names] for end in readings(picture, checks)[0].ends] == [leads, leads]
 
@@ -76,12 +75,12 @@ def test_constrained_groups_get_ellipses_only_by_a_test(method):
     for groups, passes in ((real, True), (random, False)):
         terms = pd.concat([groups], axis=1) if groups is random else groups.to_frame().assign(A1=SITES["A1"])
         model = method().fit(DUNE, terms)
-        untested = map_of(model, DUNE, groups)
+        untested = model.map(DUNE, groups)
         assert not untested.curves_of("ellipse")
         assert "were not tested" in " ".join(untested.notes)
-        assert map_of(model, DUNE, groups, ellipses=True).curves_of("ellipse")
+        assert model.map(DUNE, groups, ellipses=True).curves_of("ellipse")
         checks = ordinate.permutation_test(model, DUNE, terms, 99, by="model").sections()
-        picture = map_of(model, DUNE, groups, checks=checks)
+        picture = model.map(DUNE, groups, checks=checks)
         # The test of two constraints together says nothing of either.
         assert not picture.curves_of("ellipse")
         assert ("'random' is not shown" in " ".join(picture.notes)) != passes
@@ -142,7 +141,7 @@ def test_a_triplot_has_sites_and_species():
     cca = CCA(constraints=["A1", "Use"]).fit(DUNE.rename_axis(None), SITES)
     assert legend(cca.plot())[:2] == ["Sites", "Species"]
     assert "Sites, by Use" in " ".join(legend(cca.plot(y=SITES["Use"])))
-    assert any("a site and a species" in sentence for sentence in reading_guide([map_of(cca)]))
+    assert any("a site and a species" in sentence for sentence in reading_guide([cca.map()]))
 
 
 def test_an_axis_is_mostly_a_few_rows_only_if_it_needs_them():

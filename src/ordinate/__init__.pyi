@@ -12,6 +12,10 @@ from .methods.dbrda import DbRDA as DbRDA
 from .methods.dca import DCA as DCA
 from .methods.describing import describe as describe
 from .methods.famd import FAMD as FAMD
+from .methods.inference import associate as associate
+from .methods.inference import bootstrap as bootstrap
+from .methods.inference import dispersion_test as dispersion_test
+from .methods.inference import permutation_test as permutation_test
 from .methods.mca import MCA as MCA
 from .methods.mfa import MFA as MFA
 from .methods.nca import NCA as NCA
@@ -23,10 +27,6 @@ from .methods.supervised_pca import SupervisedPCA as SupervisedPCA
 from .methods.supervised_pca_cv import SupervisedPCACV as SupervisedPCACV
 from .ordination.points import Points as Points
 from .reading.read_table import read_table as read_table
-from .resample.dispersion import dispersion_test as dispersion_test
-from .resample.outside import associate as associate
-from .resample.trust import bootstrap as bootstrap
-from .resample.trust import permutation_test as permutation_test
 from .saving.model_file import load as load
 from .saving.model_file import save as save
 from .saving.report import report as report

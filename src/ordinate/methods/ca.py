@@ -29,10 +29,9 @@ from ordinate.resample.clumps import are_rows_the_units
 from ordinate.resample.draws import Sampling
 from ordinate.resample.resampler import Resampler
 from ordinate.resample.table_resampler import table_resampler
-from ordinate.show.charts import Residuals
+from ordinate.show.charts import Residuals, drawable
 from ordinate.show.description import Description
 from ordinate.show.headline import MOST_LINES
-from ordinate.show.pictures import drawable
 from ordinate.show.plain_words import are_numbered
 
 if TYPE_CHECKING:
@@ -155,7 +154,7 @@ class CA(Method):
         """
         from ordinate.show.draw.chart_figures import draw_residuals
 
-        places = drawable(self).points["columns"].coordinates[:, 0]
+        places = drawable(self.ordination_).points["columns"].coordinates[:, 0]
         return draw_residuals(Residuals.of(self.cells(gathered(X)), places), ax)
 
     def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> Resampler:

@@ -28,7 +28,8 @@ from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination, too_few_axes
 from ordinate.resample.constraint_tests import ConstraintResampler
 from ordinate.resample.draws import Sampling
-from ordinate.show.description import Description, Layout
+from ordinate.show.description import Description
+from ordinate.show.layers import Layout
 from ordinate.show.triplots import triplot
 
 _HEADINGS = {
@@ -150,7 +151,7 @@ class ConstrainedMethod(SpaceMethod[Read]):
         axes += self._column_remarks()
         return Description(self.title, sentences, _HEADINGS, axis_sentences=axes, axis_columns=fit.axis_figures)
 
-    def layout(self, X: Any, y: Any, scaling: str, named: bool, anonymous: bool) -> Layout:
+    def layout(self, X: Any, y: Any, sample_weight: Any, scaling: str, named: bool, anonymous: bool) -> Layout:
         """A y of several columns places the rows, as in `fit`. One value a row colours them."""
         table, colours = (y, None) if len(getattr(y, "shape", ())) == 2 else (None, y)
         if X is None:

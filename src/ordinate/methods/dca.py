@@ -24,8 +24,8 @@ from ordinate.ordination.result import Ordination, too_few_axes
 from ordinate.ordination.sides import placed
 from ordinate.resample.draws import Sampling
 from ordinate.resample.resampler import Resampler
-from ordinate.show.description import Description, Layout
-from ordinate.show.map_layers import table_layers
+from ordinate.show.description import Description
+from ordinate.show.layers import Layout
 
 _USUAL_AXES = 4
 _DISCONNECTED = 0.999
@@ -125,11 +125,11 @@ class DCA(Method):
             axis_correlations=(rows.T * fit.points["rows"].weights) @ rows,
         )  # fmt: skip
 
-    def layout(self, X: Any, y: Any, scaling: str, named: bool, anonymous: bool) -> Layout:
+    def layout(self, X: Any, y: Any, sample_weight: Any, scaling: str, named: bool, anonymous: bool) -> Layout:
         if scaling != "symmetric":
             raise InputError(f"DCA has a scale of its own, so scaling={quoted(scaling)} is no use. Leave it out.")
         remark = "A row lies at the mean of its columns, in standard deviations (SD) of turnover."
-        return Layout(table_layers(self, X, y, scaling), [remark])
+        return replace(super().layout(X, y, sample_weight, scaling, named, anonymous), remarks=[remark])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -22,7 +22,7 @@ from ordinate.linalg.drawn import drawn_table
 from ordinate.linalg.eigen import SQUARE_PREFERRED, iterates
 from ordinate.linalg.threads import threads_for
 from ordinate.linalg.varimax import ROTATIONS
-from ordinate.messages import GapsError, InputError, Option, Phrase, require_choice
+from ordinate.messages import GapsError, InputError, Option, Phrase, quoted, require_choice
 from ordinate.methods.method import Method, view
 from ordinate.ordination.associations import Associations
 from ordinate.ordination.imputation import Imputation
@@ -33,6 +33,9 @@ from ordinate.resample.draws import Sampling
 from ordinate.resample.nulls import IndependentColumns, Null
 from ordinate.resample.row_resampler import RowResampler
 from ordinate.resample.steps import Steps
+from ordinate.show.colourings import read_colouring
+from ordinate.show.layers import Layer, Layout
+from ordinate.show.map_layers import individuals_layout
 
 _RESAMPLE_TOLERANCE = 0.03
 """Resamples are imputed to within this share of the sampling error, which is about 1 / sqrt(n)."""
@@ -141,6 +144,21 @@ class IndividualsMethod(Method):
         return RowResampler(
             fitted.ordination_, replace(rows, table=rows.table.row_major(), observed={}), steps, null, unrotated
         )
+
+    def layout(self, X: Any, y: Any, sample_weight: Any, scaling: str, named: bool, anonymous: bool) -> Layout:
+        if scaling != "symmetric":
+            template = "Only CA has a choice of {option:scaling}, and {} is no use here. Leave it out."
+            raise InputError.of(template, quoted(scaling))
+        if X is None and y is not None:
+            raise InputError("y colours the rows of X, and the model keeps no rows. Pass X too.")
+        fit, rows = self.ordination_, []
+        if X is not None:
+            points = self.row_points(X, sample_weight)
+            labels = as_frame(X, leading_labels=fit.projection.encoding.as_profiles).rows
+            colouring = None if y is None else read_colouring(y, labels, fit.figures.get("classes"), named)
+            layer = Layer("Individuals", "individuals", points, colouring, is_named=named)
+            rows = [layer.anonymous() if anonymous else layer]
+        return individuals_layout(fit, rows, y is not None, self.description().column_groups)
 
     def why_no_chunks(self) -> str:
         """Say why the rows cannot come in chunks. The answer is empty if they can."""

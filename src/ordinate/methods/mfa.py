@@ -10,6 +10,7 @@ import pandas as pd
 
 from ordinate.data.encoding import Encoding
 from ordinate.data.parameters import as_list
+from ordinate.data.partitions import gathered
 from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
 from ordinate.linalg.arrays import Mask, ratio
@@ -36,7 +37,7 @@ from ordinate.show.description import MIXED_HEADINGS, Description
 from ordinate.show.group_maps import groups_map, partial_map
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes as PlotAxes
+    from matplotlib.axes import Axes
 
 _HEADINGS = {
     "groups": "Groups (1 where the axis is the group's own first axis)",
@@ -99,15 +100,14 @@ class MFA(IndividualsMethod):
         scores = self.ordination_.projection.partial_scores(rows)
         return {name: by_axis(of_group, rows.frame.rows.index) for name, of_group in scores.items()}
 
-    def plot_groups(self, *, dims: Any = (1, 2), ax: "PlotAxes | None" = None) -> "PlotAxes":
+    def plot_groups(self, *, dims: Any = (1, 2), ax: "Axes | None" = None) -> "Axes":
         """Draw each group at its links with two axes."""
-        return self.draw(groups_map(self, dims), ax)
+        return self.draw(groups_map(self.empty_map(dims), self.ordination_), ax)
 
-    def plot_partial(
-        self, X: Any = None, *, dims: Any = (1, 2), top: int = 8, ax: "PlotAxes | None" = None
-    ) -> "PlotAxes":
+    def plot_partial(self, X: Any = None, *, dims: Any = (1, 2), top: int = 8, ax: "Axes | None" = None) -> "Axes":
         """Draw the `top` rows of X, or else categories, that lie farthest out, each joined to its partial points."""
-        return self.draw(partial_map(self, X, dims, top), ax)
+        rows = None if X is None else self.coded(gathered(X))
+        return self.draw(partial_map(self.empty_map(dims), self.ordination_, rows, top), ax)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

@@ -176,7 +176,7 @@ class NCA(PairMethod):
         details = self.ordination_.details
         return [accuracy_section(details["verdict"], details["headline"], self.told_apart_)]
 
-    def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any, verdict: Sequence[Section] = ()) -> list[Words]:
+    def cautions(self, X: Any, y: Any, sample_weight: Any, groups: Any, verdict: Sequence[Section] = ()) -> list[Words]:
         self._require_same_clusters(groups)
         return []  # Every caption begins with the verdict already.
 

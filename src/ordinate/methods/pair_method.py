@@ -277,7 +277,7 @@ class PairMethod(IndividualsMethod):
             return []  # The classes are too small to hold rows out.
         return [accuracy_section(accuracy.sentences(), accuracy.headline(), accuracy.held_out.beats_chance)]
 
-    def warning(self, X: Any, y: Any, sample_weight: Any, groups: Any, verdict: Sequence[Section] = ()) -> list[Words]:
+    def cautions(self, X: Any, y: Any, sample_weight: Any, groups: Any, verdict: Sequence[Section] = ()) -> list[Words]:
         """Warn of a map with so many columns that even random labels would land apart."""
         fit = self.ordination_
         if fit.size is None or 2 * len(fit.projection.centre) <= fit.size.rows:

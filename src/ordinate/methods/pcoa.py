@@ -16,7 +16,8 @@ from ordinate.ordination.points import by_axis
 from ordinate.ordination.result import too_few_axes
 from ordinate.resample.draws import Sampling
 from ordinate.resample.resampler import Resampler
-from ordinate.show.description import Description, Layout
+from ordinate.show.description import Description
+from ordinate.show.layers import Layout
 from ordinate.show.triplots import distance_map
 
 
@@ -100,7 +101,7 @@ class PCoA(DistanceMethod):
             axis_sentences=[f"The total inertia is {fit.total:.6g}.", *self._column_remarks()],
         )
 
-    def layout(self, X: Any, y: Any, scaling: str, named: bool, anonymous: bool) -> Layout:
+    def layout(self, X: Any, y: Any, sample_weight: Any, scaling: str, named: bool, anonymous: bool) -> Layout:
         if scaling != "symmetric":
             raise InputError.of("A map of distances has one scale. Leave {option:scaling} out.")
         if X is None:

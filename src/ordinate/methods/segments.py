@@ -23,10 +23,11 @@ from ordinate.methods.method import Method
 from ordinate.ordination.points import by_axis
 from ordinate.ordination.segmentation import MOST_SEGMENTS, Segmentation, segmented
 from ordinate.sharing import may_share
-from ordinate.show.description import Layout
+from ordinate.show.layers import Layout
 from ordinate.show.maps import Map
 from ordinate.show.profile_sections import segment_sections
 from ordinate.show.segment_maps import centres_layout, segments_map
+from ordinate.show.sides import side_names
 from ordinate.show.summary import Section, Summary
 
 if TYPE_CHECKING:
@@ -202,9 +203,10 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         return self.model_.draw(self.map(gathered(X), y, dims, row_labels), ax)
 
     def map(self, X: Any, y: Any, dims: Any, row_labels: bool, anonymous: bool = False) -> Map:
-        rows = self.model_.placed(X, y)
-        rows = rows.take(self.model_.ordination_.took_part(rows.labels))
-        return segments_map(self.model_, self.segmentation_, rows, dims, row_labels, anonymous)
+        model, fit = self.model_, self.model_.ordination_
+        rows, (name, _) = model.placed(X, y), side_names(fit, model.description().sides)
+        rows = rows.take(fit.took_part(rows.labels))
+        return segments_map(model.empty_map(dims), fit, self.segmentation_, name, rows, row_labels, anonymous)
 
     def plot_tree(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the top of Ward's tree, with its cut."""

@@ -1,25 +1,21 @@
-"""`dispersion_test`: whether groups differ in spread, which PERMANOVA cannot tell from a difference in place."""
+"""Whether groups differ in spread, which PERMANOVA cannot tell from a difference in place."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
 from ordinate.data.design import Design
-from ordinate.data.explanatory import as_table, refuse_missing
-from ordinate.data.frames import Frame
+from ordinate.data.explanatory import refuse_missing
 from ordinate.data.inputs import as_frame
-from ordinate.data.parameters import require_count
-from ordinate.data.partitions import gathered
 from ordinate.data.terms import Terms
 from ordinate.linalg.arrays import Vector
 from ordinate.linalg.threads import own_threads
-from ordinate.messages import DegenerateError, InputError, counted, quoted
+from ordinate.messages import DegenerateError, counted, quoted
 from ordinate.ordination.canonical import Canonical
 from ordinate.ordination.explained import Explained, ExplainedTable
 from ordinate.resample.constraint_tests import ConstraintTest, by_level
-from ordinate.resample.draws import Resampling, generator
+from ordinate.resample.draws import Resampling
 from ordinate.resample.permutations import Permutations
 from ordinate.resample.spreads import Spreads
 from ordinate.resample.term_levels import WITHIN, independence, level_sentences, term_levels, with_levels
@@ -27,14 +23,8 @@ from ordinate.sharing import may_share
 from ordinate.show.sections import table_section
 from ordinate.show.summary import Finding, Section
 
-_LEVEL = 0.05
 _FEWEST = 5
 """In a group of fewer independent rows or clusters, the spread is too poorly known for p to be exact."""
-
-
-@runtime_checkable
-class Spaced(Protocol):
-    def explained(self, X: Any) -> tuple[Frame, Explained]: ...
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,51 +60,8 @@ class DispersionTest(Finding):
         ]
 
 
-def dispersion_test(
-    model: Spaced,
-    X: Any,
-    groups: Any,
-    n_permutations: int = 999,
-    *,
-    clusters: Any = None,
-    strata: Any = None,
-    permutations: Any = None,
-    random_state: Any = 0,
-) -> DispersionTest:
-    """Test whether groups of rows differ in spread, by Anderson's PERMDISP.
-
-    Each row has z, its distance to the centroid of its group, over all axes, times sqrt(size / (size - 1)). F is the
-    one-way F of z. For p, the rows are permuted once each group is centred, and z is measured afresh each time.
-
-    Parameters
-    ----------
-    model : PCoA, DbRDA or RDA
-        Fitted or not. Only how it reads and compares rows matters, and not its constraints or conditions.
-    X : table
-        As for the model's `fit`.
-    groups : one label a row
-    n_permutations : int, default 999
-    clusters, strata : one label a row, optional
-        As in `permutation_test`. Groups that are constant in each cluster are tested between clusters, and any others
-        within them.
-    permutations : array, optional
-        Your own permutations of the rows, one to a row of the array, counted from 0.
-    random_state : int, Generator or None, default 0
-
-    Examples
-    --------
-    >>> import ordinate
-    >>> plants, sites = ordinate.datasets.load("dune"), ordinate.datasets.load("dune_sites")
-    >>> bool(ordinate.dispersion_test(ordinate.PCoA(), plants, sites["Management"]).table["p"].item() > 0.05)
-    True
-    """
-    require_count("n_permutations", n_permutations)
-    frame, read = model.explained(X) if isinstance(model, Spaced) else (None, None)
-    if frame is None or read is None or read.rows.masses is not None:
-        raise InputError(f"The first argument must be a PCoA, DbRDA or RDA, not a {type(model).__name__}.")
-    table = read.beside(as_table(gathered(groups), "groups"), frame, "groups")
-    if table.shape[1] != 1:
-        raise InputError(f"groups has {counted(table.shape[1], 'column')}. Test one factor at a time.")
+def compared_spreads(read: Explained, table: pd.DataFrame, design: Design, resampling: Resampling) -> DispersionTest:
+    """Test the spread of the groups in the table's one column. The design also has the rows that were not kept."""
     refuse_missing(table)
     codes, names = pd.factorize(table.iloc[:, 0].astype("category"), sort=True)
     sizes = np.bincount(codes)
@@ -123,12 +70,11 @@ def dispersion_test(
             f"The spread of {quoted(table.columns[0])} cannot be tested: that needs two groups of several rows, and "
             "one of three or more. Pass categories, and not measurements."
         )
-    design = (Design.of(frame.rows, gathered(clusters), gathered(strata)) or Design.simple(len(frame))).take(read.kept)
-    resampling = Resampling(n_permutations, _LEVEL, generator(random_state), "term", permutations)
+    passed, design = len(design.strata), design.take(read.kept)
     with own_threads():
         spreads = Spreads.of(read.space, codes, design)
         distances, units, used = spreads.distances, spreads.units, spreads.used
-        allowed = Permutations.of(resampling, design.take(used), len(frame), read.kept[used])
+        allowed = Permutations.of(resampling, design.take(used), passed, read.kept[used])
         tests, sentences = _tested(spreads, table.iloc[used], allowed)
     if lone := int((units == 1).sum()):
         unit = "row" if design.clusters is None else "cluster"

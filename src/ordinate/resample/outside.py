@@ -1,7 +1,6 @@
-"""`associate`: outside variables fitted to a finished map."""
+"""Outside variables fitted to a finished map, for `associate`."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,28 +10,24 @@ import pandas as pd
 
 from ordinate.data.categories import category_index
 from ordinate.data.design import Design
-from ordinate.data.explanatory import Variables, as_table, beside
+from ordinate.data.explanatory import Variables
 from ordinate.data.frames import Labels
-from ordinate.data.inputs import as_frame
-from ordinate.data.parameters import as_list, require_count
-from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, ratio
 from ordinate.linalg.regression import Regressors, group_means
 from ordinate.linalg.threads import own_threads
-from ordinate.messages import InputError, Message, Words, counted, joined, listed, quoted
+from ordinate.messages import InputError, Message, Words, counted, joined, listed
 from ordinate.ordination.levels import deviations_within
 from ordinate.ordination.points import Points, axis_name, axis_names, by_axis
-from ordinate.resample.draws import Resampling, generator, p_values
+from ordinate.ordination.tracks import LEVEL
+from ordinate.resample.draws import Resampling, p_values
 from ordinate.resample.permutations import TIED, Permutations
 from ordinate.resample.term_levels import WITHIN, independence, level_sentences, term_levels, with_levels
 from ordinate.sharing import may_share
-from ordinate.show.description import Fitted, Layout
+from ordinate.show.layers import Layout
 from ordinate.show.plain_words import chance, in_a_list, said
 from ordinate.show.sections import table_section
 from ordinate.show.summary import Finding, Section
 from ordinate.show.triplots import arrow_layer, centroid_layer
-
-_LEVEL = 0.05
 
 
 @dataclass(frozen=True, repr=False)
@@ -97,9 +92,9 @@ class OutsideFit(Finding):
         real = [
             f"{said(name)} (r squared {row.r_squared:.2f}, {chance(row.p)})"
             for name, row in ranked.iterrows()
-            if row.p <= _LEVEL
+            if row.p <= LEVEL
         ]
-        failed = list(map(said, ranked.index[ranked["p"] > _LEVEL]))
+        failed = list(map(said, ranked.index[ranked["p"] > LEVEL]))
         sentences = [
             *[f"The map goes with {in_a_list(real, 5)}."] * bool(real),
             *[f"The map is not shown to go with {in_a_list(failed, 5)}."] * bool(failed),
@@ -114,72 +109,23 @@ class OutsideFit(Finding):
         points = Points(self.centroids.index, means, ones, (means**2).sum(axis=1), axes).as_supplementary()
         layers = arrow_layer("Outside variables", self.correlations, True)
         layers += centroid_layer("Outside categories", points, len(dims) == 1)
-        weak = self.table.index[self.table["p"] > _LEVEL]
-        remark = Message.of("No better than chance on {} (p > {}): {}.", _plane(self.axes), _LEVEL, listed(weak))
+        weak = self.table.index[self.table["p"] > LEVEL]
+        remark = Message.of("No better than chance on {} (p > {}): {}.", _plane(self.axes), LEVEL, listed(weak))
         return Layout(layers, [remark] if len(weak) else [])
 
 
-def associate(
-    model: Fitted,
-    X: Any,
-    outside: Any,
-    n_permutations: int = 999,
-    *,
-    y: Any = None,
-    permutations: Any = None,
-    sample_weight: Any = None,
-    clusters: Any = None,
-    strata: Any = None,
-    dims: Any = (1, 2),
-    random_state: Any = 0,
+def fit_outside(
+    table: pd.DataFrame, coordinates: Matrix, masses: Vector, axes: list[int], design: Design, resampling: Resampling
 ) -> OutsideFit:
-    """Relate variables that took no part in a map to its axes, and test each by permuting it.
-
-    A number's r squared is that of its regression on the axes. A factor's is the share of the rows' variance on them
-    that lies between its categories. Rows weigh what they do in the map.
-
-    Parameters
-    ----------
-    model : a fitted model
-    X, sample_weight
-        Its rows, and their weights.
-    outside : table, or one value a row
-        Numbers and categories. A variable with gaps is fitted on the rows that have it.
-    n_permutations : int, default 999
-    y : table, optional
-        For CCA and RDA with conditions, a table that holds those. The fitted rows keep the conditions of the fit.
-    permutations : array, optional
-        Your own permutations of the rows, one to a row of the array, counted from 0.
-    clusters, strata : one label a row, optional
-        Permutations stay within strata. A variable that is constant in each cluster is tested between clusters, and
-        any other within them.
-    dims : list of int, default (1, 2)
-        The axes, counted from 1.
-    random_state : int, Generator or None, default 0
-
-    Examples
-    --------
-    >>> import ordinate
-    >>> plants, sites = ordinate.datasets.load("dune"), ordinate.datasets.load("dune_sites")
-    >>> found = ordinate.associate(ordinate.CA().fit(plants), plants, sites)
-    >>> round(float(found.table.loc["Management", "r_squared"]), 3)
-    0.418
-    """
-    require_count("n_permutations", n_permutations)
-    X, y, outside, sample_weight, clusters, strata = map(gathered, (X, y, outside, sample_weight, clusters, strata))
-    axes, points = _axes(model, dims), _row_points(model, X, y, sample_weight)
-    labels = Labels(points.labels, as_frame(X).rows.are_names)
-    table = beside(as_table(outside, "outside"), labels, "outside")
-    masses = points.weights * model.ordination_.took_part(labels.index)
-    design = Design.of(labels, clusters, strata) or Design.simple(len(labels))
-    resampling, parts = Resampling(n_permutations, _LEVEL, generator(random_state), permutations=permutations), []
+    """Fit each variable of the table to the rows' coordinates on these axes, and test it."""
+    parts = []
     with own_threads():
         for rows, names in _by_gaps(table, masses > 0):
             variables, shares = Variables.of(table.iloc[rows][names]), masses[rows] / masses[rows].sum()
-            allowed = Permutations.of(resampling, design.take(rows), len(labels), rows)
-            parts.append(_fit_variables(variables, points.coordinates[rows], shares, axes, allowed))
+            allowed = Permutations.of(resampling, design.take(rows), len(table), rows)
+            parts.append(_fit_variables(variables, coordinates[rows], shares, axes, allowed))
     fits, directions, correlations, centroids, sizes = (pd.concat(tables) for tables in zip(*parts, strict=True))
-    count = n_permutations if permutations is None else len(permutations)
+    count = len(allowed)
     fits, caution = fits.loc[table.columns], "A p holds only for a variable that took no part in the map."
     opening = Message.of(
         "r squared is on {}. {} {}", _plane(axes), independence("each variable", design, count), caution
@@ -193,24 +139,6 @@ def associate(
 
 def _plane(axes: list[int]) -> Message:
     return joined(" and ", map(axis_name, axes))
-
-
-def _row_points(model: Fitted, X: Any, y: Any, sample_weight: Any) -> Points:
-    # Only rows that are placed as in the fit are known for totals or as empty, and lose their mass.
-    with suppress(InputError):
-        return model.row_points(X, sample_weight)
-    return model.placed(X, y, sample_weight)
-
-
-def _axes(model: object, dims: Any) -> list[int]:
-    if not isinstance(model, Fitted):
-        raise InputError(f"The first argument must be a fitted ordinate model, not a {type(model).__name__}.")
-    count, chosen = model.ordination_.count, as_list(dims)
-    chosen = [1] if count == 1 and chosen == [1, 2] else chosen
-    if not chosen or len(set(chosen)) < len(chosen) or not set(chosen) <= set(range(1, count + 1)):
-        template = "dims takes different axes, counted from 1, not {}: the model has {}."
-        raise InputError.of(template, quoted(tuple(chosen)), counted(count, "axis", "axes"))
-    return [int(dim) - 1 for dim in chosen]
 
 
 def _by_gaps(table: pd.DataFrame, has_mass: Mask) -> Iterator[tuple[Codes, list[Any]]]:

@@ -15,19 +15,19 @@ from ordinate.methods.method import Method
 from ordinate.resample.outside import OutsideFit
 from ordinate.saving.model_file import segments_and_model
 from ordinate.saving.replacing import replacing
+from ordinate.saving.result_maps import maps_of
+from ordinate.show.charts import Scree
 from ordinate.show.checks import trust
-from ordinate.show.description import Overlay
 from ordinate.show.draw.interactive import offered_dims
 from ordinate.show.draw.page import page
 from ordinate.show.draw.static import map_images
 from ordinate.show.draw.tree import tree_image
 from ordinate.show.findings import reading_guide, readings
 from ordinate.show.headline import headline
+from ordinate.show.layers import Overlay
 from ordinate.show.maps import Map
-from ordinate.show.pictures import scree_of
 from ordinate.show.regions import Bootstrap
 from ordinate.show.report_tables import full_tables, terms, with_side_named
-from ordinate.show.result_maps import maps_of
 from ordinate.show.sections import axes_section, with_wording
 from ordinate.show.summary import Section
 from ordinate.show.wording import plain_section, report_readers
@@ -160,7 +160,7 @@ def report_page(
         notices=list(dict.fromkeys(worded(notice, readers) for notice in notices)),
         readings=readings(main, sections) if main else [],
         guide=list(reading_guide(subject)) if main else [],
-        scree=scree_of(model) if main else None,
+        scree=Scree.of(ordination, description) if main else None,
         terms=terms(tables, description.whole),
         tables=tables,
     )

@@ -8,8 +8,22 @@ import pandas as pd
 from ordinate.linalg.arrays import Vector, ratio
 from ordinate.messages import InputError
 from ordinate.ordination.cell_tables import Cells
+from ordinate.ordination.result import Ordination
+from ordinate.show.description import Description
+from ordinate.show.sections import NOT_COMPUTED, shown_percentages
 
+NOT_POSITIVE = "its eigenvalue is not positive, as attraction cancels or outweighs repulsion along it"
+_USUAL_BARS = 15
 _MOST_A_SIDE = 40
+
+
+def drawable(fit: Ordination) -> Ordination:
+    if not fit.count:
+        raise InputError(
+            "There is nothing to draw: the table shows no association at all, so the model has no axes and "
+            "every point lies at the origin."
+        )
+    return fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +33,19 @@ class Scree:
     """Each axis's percentage, or NaN if it has none."""
     kept: int
     notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, fit: Ordination, description: Description) -> "Scree":
+        """Take the first axes, and a few past the kept ones to judge them against."""
+        percentages = shown_percentages(drawable(fit), description.shares)
+        notes = [f"Percentages are of the total {description.whole}."]
+        if np.isnan(fit.total):
+            notes = [NOT_COMPUTED]
+        elif np.isnan(percentages).any() and description.shares is None:
+            notes.append(f"An axis has none if {NOT_POSITIVE}.")
+        count = min(max(_USUAL_BARS, fit.count + 3), 2 * _USUAL_BARS)
+        cut = [f"The first {count} of {len(percentages):,} axes."] if len(percentages) > count else []
+        return cls(fit.spectrum[:count], percentages[:count], fit.count, (*cut, *notes))
 
     @property
     def lengths(self) -> Vector:

@@ -1,43 +1,39 @@
 """The maps of a result whose columns come in groups."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from ordinate.data.parameters import require_count
-from ordinate.data.partitions import gathered
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Matrix
 from ordinate.messages import InputError
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
-from ordinate.show.description import Fitted
 from ordinate.show.layers import Groups, Layer
 from ordinate.show.maps import Map
-from ordinate.show.pictures import empty_map
 from ordinate.show.summary import label_text
 
 
-def groups_map(model: Fitted, dims: Any) -> Map:
-    fit = model.ordination_
+def groups_map(picture: Map, fit: Ordination) -> Map:
+    """Fill an empty map with the groups, each at its links with the axes."""
     table, ones = fit.tables["groups"], np.ones(len(fit.tables["groups"]))
     points = Points(table.index, table.to_numpy(), ones, ones, fit.projection.deviations)
     is_active = table.index.isin(list(fit.projection.groups))
     sets = {"Groups": points.take(is_active), "Supplementary groups": points.take(~is_active).as_supplementary()}
     layers = tuple(Layer(name, "columns", groups) for name, groups in sets.items() if len(groups))
     remark = "A group lies at 1 on an axis that is its own first axis, and at 0 on one that it has no link with."
-    return replace(empty_map(model, dims), title="Groups", layers=layers, remarks=(remark,))
+    return replace(picture, title="Groups", layers=layers, remarks=(remark,))
 
 
-def partial_map(model: Fitted, X: Any, dims: Any, top: int, row_labels: bool = True) -> Map:
+def partial_map(picture: Map, fit: Ordination, rows: Rows | None, top: int, row_labels: bool = True) -> Map:
+    """Fill an empty map with the farthest rows, or else categories, each joined to its partial points."""
     require_count("top", top)
-    fit, picture = model.ordination_, empty_map(model, dims)
-    layer, partial = _categories(fit) if X is None else _rows(fit, model.coded(gathered(X)))
+    layer, partial = _categories(fit) if rows is None else _rows(fit, rows)
     farthest = np.argsort(-np.linalg.norm(layer.coordinates[:, picture.shown_axes], axis=1), kind="stable")[:top]
     remark = "Lines lead from a point to where each group alone would put it: the longer, the more they disagree."
     cut = [f"Drawn: the {top} of {len(layer):,} that lie farthest out."] if len(layer) > top else []
-    layer = replace(layer, points=layer.points.take(farthest), is_named=row_labels or X is None)
+    layer = replace(layer, points=layer.points.take(farthest), is_named=row_labels or rows is None)
     names, xy = tuple(map(label_text, fit.projection.groups)), np.concatenate(partial[:, farthest])
     ends = replace(layer.points.take(np.tile(np.arange(len(layer)), len(names))), coordinates=xy)
     colouring = Groups("Groups", names, np.repeat(np.arange(len(names)), len(layer)))

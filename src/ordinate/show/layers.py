@@ -2,20 +2,21 @@
 
 import re
 import textwrap
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
-from typing import Literal
+from typing import Literal, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
 from ordinate.data.codebook import Codebook
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
+from ordinate.messages import Words
 from ordinate.ordination.points import Points
 from ordinate.show.shortening import shortened, shortened_apart
-from ordinate.show.summary import label_text
+from ordinate.show.summary import Section, label_text
 
 LayerKind = Literal["rows", "individuals", "means", "columns", "variables"]
 _LEGEND_LETTERS = 24
@@ -218,3 +219,20 @@ class Stops(Layer):
 
     def _whole_text(self, position: int) -> str:
         return label_text(self.points.labels[position][-1])
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Layers of a map, and what its caption says of them."""
+
+    layers: Sequence[Layer]
+    remarks: Sequence[Words] = ()
+
+
+@runtime_checkable
+class Overlay(Protocol):
+    """A result that is drawn over a model's map."""
+
+    def layout(self, dims: tuple[int, ...]) -> Layout: ...
+
+    def sections(self) -> list[Section]: ...

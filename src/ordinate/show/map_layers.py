@@ -1,7 +1,8 @@
 """The layers of an ordination's map."""
 
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,7 @@ from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
 from ordinate.show.colourings import by_group, by_variable, read_colouring
-from ordinate.show.description import Fitted
-from ordinate.show.layers import FEWEST_TO_FRAME, REST, Groups, Layer, LayerKind
+from ordinate.show.layers import FEWEST_TO_FRAME, REST, Groups, Layer, LayerKind, Layout
 from ordinate.show.sides import side_names
 
 SCALINGS = {
@@ -32,42 +32,49 @@ _PARTS = ("rows", "columns", "variables", "supplementary")
 _MANY_ROWS = 500
 
 
-def table_layers(model: Fitted, X: Any, y: Any, scaling: str) -> list[Layer]:
-    """The rows and columns of a table of counts. X adds its rows, unless it is the fitted table."""
+def table_layout(fit: Ordination, sides: tuple[str, str], X: Any, given: Points | None, y: Any, scaling: str) -> Layout:
+    """Lay out the rows and columns of a table of counts. The `given` rows of X are added, unless they are its own."""
     require_choice("scaling", scaling, SCALINGS)
-    fit = model.ordination_
-    rows, columns = side_names(fit, model.description().sides)
-    others = _present(fit, "rows", supplementary_rows=f"Supplementary {rows.lower()}")
-    others += _present(fit, "columns", columns=columns, supplementary_columns=f"Supplementary {columns.lower()}")
-    return [_scaled(layer, scaling) for layer in (*_table_rows(model, X, y, rows), *others)]
+    rows, columns = side_names(fit, sides)
+    layers = _table_rows(fit, rows, X, given, y)
+    layers += _present(fit, "rows", supplementary_rows=f"Supplementary {rows.lower()}")
+    layers += _present(fit, "columns", columns=columns, supplementary_columns=f"Supplementary {columns.lower()}")
+    return _with_scaling_note([_scaled(layer, scaling) for layer in layers], fit, scaling)
 
 
-def scaling_note(scaling: str, layers: list[Layer]) -> str:
+def _with_scaling_note(layers: list[Layer], fit: Ordination, scaling: str) -> Layout:
+    layers = with_codebook(layers, fit)
     rows = layers[0].plural if layers[0].kind != "columns" else "individuals"
     columns = next(layer for layer in layers if layer.kind == "columns")
-    return SCALINGS[scaling].format(rows=rows, columns=columns.plural, column=columns.singular)
+    return Layout(layers, [SCALINGS[scaling].format(rows=rows, columns=columns.plural, column=columns.singular)])
 
 
-def _present(ordination: Ordination, kind: LayerKind, **names: str) -> list[Layer]:
-    return [
-        Layer(name, kind, ordination.points[key], source=key) for key, name in names.items() if key in ordination.points
-    ]
+def with_codebook(layers: Sequence[Layer], fit: Ordination) -> list[Layer]:
+    """Give the layers the wording of the columns. Rows are no columns, but the name of their side may be one."""
+    codebook = fit.projection.encoding.codebook
+    books = {"columns": codebook, "variables": codebook, "rows": codebook.only([layers[0].points.labels.name])}
+    return [replace(layer, codebook=books[layer.kind]) if layer.kind in books else layer for layer in layers]
 
 
-def _table_rows(model: Fitted, X: Any, y: Any, name: str) -> list[Layer]:
-    [rows], side = _present(model.ordination_, "rows", rows=name), model.ordination_.column_projection
+def _present(fit: Ordination, kind: LayerKind, **names: str) -> list[Layer]:
+    return [Layer(name, kind, fit.points[key], source=key) for key, name in names.items() if key in fit.points]
+
+
+def _table_rows(fit: Ordination, name: str, X: Any, given: Points | None, y: Any) -> list[Layer]:
+    [rows], side = _present(fit, "rows", rows=name), fit.column_projection
     assert side is not None
-    if X is None and y is None:
+    if given is None and y is None:
         return [rows]
-    if X is None:
-        labels, fitted = side.encoding.columns, cast("Codes | None", side.active)
+    if given is None:
+        # y has a value for each row that is drawn, or else for each row of the fitted table.
         if len(as_series(y, "y")) == len(rows):
-            labels, fitted = replace(labels, index=rows.points.labels), np.arange(len(rows))
-    else:
-        given, labels = model.row_points(X), as_frame(X, leading_labels=True).rows
-        fitted = _fitted_rows(rows.points, side, given, labels)
+            return [
+                replace(rows, colouring=read_colouring(y, replace(side.encoding.columns, index=rows.points.labels)))
+            ]
+        return [replace(rows, colouring=read_colouring(y, side.encoding.columns).take(side.active))]
+    labels = as_frame(X, leading_labels=True).rows
     colouring = None if y is None else read_colouring(y, labels)
-    if fitted is None:
+    if (fitted := _fitted_rows(rows.points, side, given, labels)) is None:
         return [rows, Layer(f"Other {name.lower()}", "rows", given.as_supplementary(), colouring)]
     return [replace(rows, colouring=colouring and colouring.take(fitted))]
 
@@ -92,57 +99,50 @@ def _scaled(layer: Layer, scaling: str) -> Layer:
     return layer
 
 
-def individual_layers(
-    model: Fitted, X: Any, y: Any, sample_weight: Any, *, named: bool, anonymous: bool
-) -> list[Layer]:
-    """The rows of X if it is given, the categories or columns of counts, and the numeric variables."""
-    if X is None and y is not None:
-        raise InputError("y colours the rows of X, and the model keeps no rows. Pass X too.")
-    ordination, rows, as_profiles = model.ordination_, [], model.ordination_.projection.encoding.as_profiles
-    if X is not None:
-        points, classes = model.row_points(X, sample_weight), ordination.figures.get("classes")
-        labels = as_frame(X, leading_labels=as_profiles).rows
-        colouring = None if y is None else read_colouring(y, labels, classes, named)
-        layer = Layer("Individuals", "individuals", points, colouring, is_named=named)
-        rows = [layer.anonymous() if anonymous else layer]
+def individuals_layout(
+    fit: Ordination, rows: list[Layer], is_coloured: bool, groups: Mapping[Hashable, Hashable] | None
+) -> Layout:
+    """Lay out any rows, the categories or the columns of counts, and the numeric variables.
+
+    Unless the rows are coloured, the columns are: by their `groups` if they have any, and else by their variables.
+    """
     means = _group_means(rows[0]) if rows else []
-    if as_profiles:
-        return [*rows, _profile_columns(ordination), *means]
-    categories = _categories(ordination)
-    if categories and y is None:
-        categories = by_variable(categories, ordination.projection.encoding.codebook)
-    columns = [*categories, *_present(ordination, "columns", frequencies="Counts"), *variable_layers(ordination)]
-    groups = model.description().column_groups
-    return [*rows, *(by_group(columns, groups) if groups and y is None else columns), *means]
+    if fit.projection.encoding.as_profiles:
+        return _with_scaling_note([*rows, _profile_columns(fit), *means], fit, "contribution")
+    categories = _categories(fit)
+    if categories and not is_coloured:
+        categories = by_variable(categories, fit.projection.encoding.codebook)
+    columns = [*categories, *_present(fit, "columns", frequencies="Counts"), *variable_layers(fit)]
+    return Layout([*rows, *(by_group(columns, groups) if groups and not is_coloured else columns), *means])
 
 
-def _profile_columns(ordination: Ordination) -> Layer:
+def _profile_columns(fit: Ordination) -> Layer:
     """Put the columns at their entries in the axes. In principal coordinates, rare ones would squeeze the rows."""
-    columns, entries = ordination.points["columns"].take(ordination.projection.active), ordination.projection.loadings
+    columns, entries = fit.points["columns"].take(fit.projection.active), fit.projection.loadings
     stretch = ratio(entries.to_numpy(), columns.coordinates)
-    name = side_names(ordination, ("Rows", "Columns"))[1]
+    name = side_names(fit, ("Rows", "Columns"))[1]
     return Layer(name, "columns", columns, stretch=stretch, has_spokes=True, is_magnified=True)
 
 
-def _categories(ordination: Ordination) -> list[Layer]:
-    columns, projection = ordination.points["columns"], ordination.projection
+def _categories(fit: Ordination) -> list[Layer]:
+    columns, projection = fit.points["columns"], fit.projection
     active = set(projection.encoding.labels[projection.encoding.is_level & (projection.scale > 0)])
     categories = columns.take(np.array([label in active for label in columns.labels], dtype=bool))
     layers = [Layer("Categories", "columns", categories, source="columns")] if len(categories) else []
-    extra = _present(ordination, "columns", supplementary_columns="Supplementary categories")
-    return layers + [replace(layer, is_rare=_sizes(layer.points, ordination) < FEWEST_TO_FRAME) for layer in extra]
+    extra = _present(fit, "columns", supplementary_columns="Supplementary categories")
+    return layers + [replace(layer, is_rare=_sizes(layer.points, fit) < FEWEST_TO_FRAME) for layer in extra]
 
 
-def _sizes(categories: Points, ordination: Ordination) -> Vector:
+def _sizes(categories: Points, fit: Ordination) -> Vector:
     """How many rows each category has, by its share of its variable."""
     masses = categories.masses
     shares = masses / masses.groupby(pd.factorize(masses.index.get_level_values(0))[0]).transform("sum")
-    return np.asarray(shares * (ordination.size.individuals if ordination.size else np.inf)).round(6)
+    return np.asarray(shares * (fit.size.individuals if fit.size else np.inf)).round(6)
 
 
-def variable_layers(ordination: Ordination) -> list[Layer]:
+def variable_layers(fit: Ordination) -> list[Layer]:
     """The numeric variables, at their correlations with the axes."""
-    correlations, projection = ordination.signed_tables["correlations"], ordination.projection
+    correlations, projection = fit.signed_tables["correlations"], fit.projection
     numeric = projection.encoding.numeric
     is_active = correlations.index.isin(projection.encoding.columns.index[numeric])
     shares, squares = np.zeros(correlations.shape), projection.vectors**2
@@ -159,11 +159,11 @@ def variable_layers(ordination: Ordination) -> list[Layer]:
     return [Layer(name, "variables", arrows, has_spokes=True) for name, arrows in sets.items() if len(arrows)]
 
 
-def active_numbers(ordination: Ordination) -> Points | None:
+def active_numbers(fit: Ordination) -> Points | None:
     """The numeric variables that shape the axes of a mixed table, whose `columns` are its categories alone."""
-    if "variables" not in ordination.tables or ordination.points["columns"].z_scores is None:
+    if "variables" not in fit.tables or fit.points["columns"].z_scores is None:
         return None
-    return next((layer.points for layer in variable_layers(ordination) if not layer.is_supplementary), None)
+    return next((layer.points for layer in variable_layers(fit) if not layer.is_supplementary), None)
 
 
 def _group_means(rows: Layer) -> list[Layer]:

@@ -1,7 +1,6 @@
 """Segments on a map."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,15 +8,13 @@ import pandas as pd
 from ordinate.linalg.arrays import Vector
 from ordinate.linalg.kmeans import nearest_centres
 from ordinate.ordination.points import Points
+from ordinate.ordination.result import Ordination
 from ordinate.ordination.segmentation import Segmentation
 from ordinate.sharing import may_share
-from ordinate.show.description import Fitted, Layout
-from ordinate.show.layers import Groups, Layer
+from ordinate.show.layers import Groups, Layer, Layout
 from ordinate.show.map_layers import with_codes_noted
 from ordinate.show.maps import Map
-from ordinate.show.pictures import empty_map
 from ordinate.show.profile_sections import titles_with_shares
-from ordinate.show.sides import side_names
 
 
 def centres_layout(found: Segmentation, deviations: Vector) -> Layout:
@@ -28,13 +25,12 @@ def centres_layout(found: Segmentation, deviations: Vector) -> Layout:
 
 
 def segments_map(
-    model: Fitted, found: Segmentation, rows: Points, dims: Any, named: bool, anonymous: bool = False
+    picture: Map, fit: Ordination, found: Segmentation, name: str, rows: Points, named: bool, anonymous: bool
 ) -> Map:
-    """Map these rows, each in the colour of its nearest centre."""
-    fit, centres = model.ordination_, centres_layout(found, model.ordination_.projection.deviations)
+    """Fill an empty map with these rows, each in the colour of its nearest centre. `name` is what the rows are."""
+    centres = centres_layout(found, fit.projection.deviations)
     colours = centres.layers[0].colouring
-    name, nearest = side_names(fit, model.description().sides)[0], nearest_centres(rows.coordinates, found.centres)
-    layer = Layer(name, "rows", rows, colours and colours.take(nearest))
+    layer = Layer(name, "rows", rows, colours and colours.take(nearest_centres(rows.coordinates, found.centres)))
     if fit.has_individuals:
         layer = replace(layer, name="Individuals", kind="individuals", is_named=named)
         layer = layer.anonymous() if anonymous else layer
@@ -46,4 +42,4 @@ def segments_map(
         means, points=means.points.take(is_shown), colouring=colours and colours.take(np.flatnonzero(is_shown))
     )
     layers = (layer if named else with_codes_noted(layer), *([means] if len(means) else []))
-    return replace(empty_map(model, dims), title="Segments", layers=layers, remarks=tuple(remarks), ellipses=False)
+    return replace(picture, title="Segments", layers=layers, remarks=tuple(remarks), ellipses=False)

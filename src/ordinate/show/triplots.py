@@ -11,8 +11,7 @@ from ordinate.messages import require_choice
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 from ordinate.show.colourings import read_colouring
-from ordinate.show.description import Layout
-from ordinate.show.layers import Layer
+from ordinate.show.layers import Layer, Layout
 from ordinate.show.map_layers import variable_layers
 from ordinate.show.sides import side_names
 

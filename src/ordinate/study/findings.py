@@ -18,14 +18,13 @@ from ordinate.reading.matching import matching_all
 from ordinate.resample.dispersion import DispersionTest
 from ordinate.resample.outside import OutsideFit
 from ordinate.resample.significance import PermutationTest
+from ordinate.saving.result_maps import maps_of
 from ordinate.saving.result_tables import axes_table, exported_points, result_tables
 from ordinate.sharing import may_share
 from ordinate.show.headline import headline
 from ordinate.show.maps import Map
 from ordinate.show.new_rows import with_new_rows
-from ordinate.show.pictures import map_of
 from ordinate.show.regions import Bootstrap
-from ordinate.show.result_maps import maps_of
 from ordinate.show.sections import summary_of
 from ordinate.show.summary import Section, Summary
 from ordinate.show.tracker import Tracker
@@ -171,7 +170,7 @@ class Findings:
         elif self.tracker and "show" not in settings:
             # Individuals would hide the trails, and so have a map of their own.
             maps["individuals"] = replace(maps["map"], title=f"{maps['map'].title}: individuals")
-            maps["map"] = self.tracker.on_map(map_of(model, **settings))
+            maps["map"] = self.tracker.on_map(model.map(**settings))
         if self.segments:
             maps["segments"] = self.segments.map(rows.X, rows.y, settings["dims"], is_named, anonymous=not is_named)
         if self.new_rows is not None and maps:

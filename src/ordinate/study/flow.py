@@ -8,8 +8,8 @@ from typing import Any
 
 from ordinate.data.schema import Batch
 from ordinate.messages import Notice, Words, warn
+from ordinate.methods.inference import associate
 from ordinate.methods.segments import Segments
-from ordinate.resample.outside import associate
 from ordinate.study.back_to_spss import require_individuals
 from ordinate.study.noting import noting
 from ordinate.study.opening import opening, tables_in

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from ordinate.messages import DegenerateError, Words, quoted
-from ordinate.resample.dispersion import DispersionTest, dispersion_test, place_or_spread
+from ordinate.methods.inference import dispersion_test
+from ordinate.resample.dispersion import DispersionTest, place_or_spread
 from ordinate.show.summary import Section
 from ordinate.study.records import Inputs
 

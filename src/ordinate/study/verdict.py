@@ -7,9 +7,9 @@ from ordinate.doubts import AmbiguousInputError
 from ordinate.messages import InputError, Message, Notice, Option, Words, warn
 from ordinate.methods.dbrda import DbRDA
 from ordinate.methods.dca import DCA
+from ordinate.methods.inference import bootstrap, permutation_test
 from ordinate.methods.pcoa import PCoA
 from ordinate.resample.cost import expected_seconds
-from ordinate.resample.trust import bootstrap, permutation_test
 from ordinate.study.findings import Findings
 from ordinate.study.preparing import Prepared
 from ordinate.study.spread import spread_of

@@ -19,7 +19,6 @@ from ordinate.ordination.tracks import Run, Tracks
 from ordinate.reading import limits
 from ordinate.resample.moves import EVERYONE, Sample, tracked
 from ordinate.sharing import may_share
-from ordinate.show.pictures import empty_map
 from ordinate.show.tracker import TOLD_RUNS, Change, Tracker, whole_if_so
 from ordinate.study.columns import Columns
 from ordinate.study.crossing import merged
@@ -62,7 +61,7 @@ def tracker_of(model: Method, data: Data, columns: Columns, segments: Segments |
     )
     counts = columns.one(plan.counts)
     are_amounts = bool(counts and (not columns.tallies[counts].whole or columns.tallies[counts].units - {""}))
-    totals = _Totals(followed, empty_map(model, plan.dims or (1, 2)).shown_axes, are_amounts)
+    totals = _Totals(followed, model.empty_map(plan.dims or (1, 2)).shown_axes, are_amounts)
     sums = merged(totals.sums())
     order, reason = in_order(totals.compared(name), totals.dtype)
     sums = sums[sums.index.isin(order, level="wave")].rename(

@@ -3,32 +3,34 @@
 from dataclasses import replace
 from typing import Any
 
-from ordinate.show.description import Fitted
+from ordinate.data.partitions import gathered
+from ordinate.methods.method import Method
 from ordinate.show.group_maps import groups_map, partial_map
 from ordinate.show.maps import Map
-from ordinate.show.pictures import map_of
 
 _CATEGORIES_AMONG_INDIVIDUALS = 15
 _PARTIAL_POINTS = 8
 
 
 def maps_of(
-    model: Fitted, X: Any, y: Any, sample_weight: Any, groups: Any, row_labels: bool, **options: Any
+    model: Method, X: Any, y: Any, sample_weight: Any, groups: Any, row_labels: bool, **options: Any
 ) -> dict[str, Map]:
-    """Give the maps by the names of their files, the main one first. `options` are those of `map_of`."""
+    """Give the maps by the names of their files, the main one first. `options` are those of `Method.map`."""
     if not (fit := model.ordination_).count:
         return {}
-    whole = map_of(model, X, y, sample_weight, groups, row_labels=row_labels, anonymous=not row_labels, **options)
+    whole = model.map(X, y, sample_weight, groups, row_labels=row_labels, anonymous=not row_labels, **options)
     maps = {"map": whole}
     if fit.figures.get("classes") is None and _hides_categories(whole):
         rows = tuple(layer for layer in whole.layers if layer.kind in ("individuals", "means"))
         individuals = replace(whole, title=f"{whole.title}: individuals", layers=rows, paths=(), regions=None)
-        maps = {"map": map_of(model, **options), "individuals": individuals}
+        maps = {"map": model.map(**options), "individuals": individuals}
     if fit.projection.groups:
-        maps["groups"] = groups_map(model, whole.dims)
+        maps["groups"] = groups_map(model.empty_map(whole.dims), fit)
         if (has_categories := "partial_categories" in fit.signed_tables) or X is not None:
-            partial_rows = None if has_categories else X
-            maps["partial_points"] = partial_map(model, partial_rows, whole.dims, _PARTIAL_POINTS, row_labels)
+            partial_rows = None if has_categories else model.coded(gathered(X))
+            maps["partial_points"] = partial_map(
+                model.empty_map(whole.dims), fit, partial_rows, _PARTIAL_POINTS, row_labels
+            )
     return maps
 
 

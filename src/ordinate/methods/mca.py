@@ -1,6 +1,7 @@
 """Multiple correspondence analysis of a survey."""
 
 from collections.abc import Hashable, Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -11,6 +12,7 @@ import pandas as pd
 from ordinate.data.categories import MISSING
 from ordinate.data.encoding import Encoding
 from ordinate.data.parameters import as_list, require_frequency
+from ordinate.data.rows import Rows
 from ordinate.data.schema import Schema
 from ordinate.linalg.arrays import Mask, Vector, ratio
 from ordinate.linalg.burt import JOINT_LIMIT, JOINT_STEPS, Burt, BurtAxes
@@ -33,6 +35,7 @@ from ordinate.ordination.outliers import dominant_gaps
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes, Triplet
+from ordinate.resample.nulls import JointAxes, Null
 from ordinate.show.description import Description
 
 _HEADINGS = {
@@ -184,6 +187,11 @@ class MCA(IndividualsMethod):
         spectrum, scaled = solved.spectrum.oriented(self.n_components, burt.scale), triplet.rescaled(burt.scale)
         stretch = 1 / np.sqrt(spectrum.leading) if self.method == "indicator" else 1.0
         return Axes(scaled, spectrum.values, spectrum.vectors, solved.inertias.sum(), True, stretch)
+
+    def _null(self, rows: Rows, units: str) -> Null:
+        if self.method != "joint":
+            return super()._null(rows, units)
+        return JointAxes(rows, copy(self).set_params(method="indicator", n_components=1)._axes)
 
     def _ordinate(self, triplet: Triplet) -> Ordination:
         burt, encoding, notices = self._burt(triplet, self.missing == "passive"), triplet.sums.encoding, []

@@ -130,13 +130,42 @@ class Uncorrelated:
         ratios = (axes.vectors * covariance.times(axes.vectors)).sum(axis=0) / (covariance.variances @ axes.vectors**2)
         standardized = replace(
             steps, axes=lambda triplet: triplet.in_geometry("standardized").only(active).axes(1), needs_rows=False
-        ).for_draws(self.rows, resampling.count)
-        if (null := IndependentColumns(self.rows).draws(standardized)) is None:
-            return PermutationTest.none(fit, resampling, _NO_NULL)
-        draw, words = null
-        found = p_values(ratios, _first_eigenvalues(standardized, draw, resampling))
+        )
         remark = "Each axis counts on its own, by how far its variance exceeds that of uncorrelated columns."
-        return PermutationTest.of(fit, resampling, found, replace(words, remark=f"{remark} It is cautious."))
+        return _against_first_eigenvalue(fit, ratios, self.rows, standardized, resampling, remark)
+
+
+@dataclass(frozen=True)
+class JointAxes:
+    """No link between the variables of a joint MCA, whose own eigenvalues are a poor test of that.
+
+    With nothing to fit, joint analysis often gives one variable an axis to itself, with an eigenvalue of any size
+    (a Heywood case). So a unit axis v is judged by v'Sv, for the scaled covariance S of the indicators. That
+    cannot exceed the first eigenvalue of S, which is what the null records.
+    """
+
+    rows: Rows
+    indicator_axes: Callable[[Triplet], Axes]
+
+    def test(self, fit: Ordination, steps: Steps, resampling: Resampling) -> PermutationTest:
+        if steps.gap_categories.any():
+            return IndependentColumns(self.rows).test(fit, steps, resampling)  # With gaps, this too judges variances.
+        axes, indicator = steps.solve(self.rows), replace(steps, axes=self.indicator_axes)
+        variances = (axes.coefficients * axes.triplet.covariance.times(axes.coefficients)).sum(axis=0)
+        remark = "Each axis counts on its own, by the variance that the answers give it."
+        return _against_first_eigenvalue(fit, variances, self.rows, indicator, resampling, remark)
+
+
+def _against_first_eigenvalue(
+    fit: Ordination, statistics: Vector, rows: Rows, steps: Steps, resampling: Resampling, remark: str
+) -> PermutationTest:
+    """Compare each axis's statistic with the first eigenvalue that these steps find among independent columns."""
+    steps = steps.for_draws(rows, resampling.count)
+    if (null := IndependentColumns(rows).draws(steps)) is None:
+        return PermutationTest.none(fit, resampling, _NO_NULL)
+    draw, words = null
+    found = p_values(statistics, _first_eigenvalues(steps, draw, resampling))
+    return PermutationTest.of(fit, resampling, found, replace(words, remark=f"{remark} It is cautious."))
 
 
 @dataclass(frozen=True)

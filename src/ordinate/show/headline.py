@@ -20,7 +20,7 @@ from ordinate.show.summary import Section
 
 MOST_LINES = 30
 """A table is told line by line if one of its sides has no more lines than this."""
-_TOLD_LINES, _NAMED = 6, 3
+_TOLD_ROWS, _NAMED = 6, 3
 _CLEAR_EXCESS = 1.15
 
 
@@ -88,36 +88,38 @@ def _pattern(
 
 
 def _associations(table: pd.DataFrame, picture: Map, fit: Ordination) -> Iterator[str]:
-    """Each line with what it has most in excess in the table itself, which the map only comes close to."""
+    """Name what each row has most in excess in the table itself, which the map only comes close to."""
     counts, title = table.to_numpy(float), fit.projection.encoding.codebook.title
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     excess, residuals = counts / expected, (counts - expected) / np.sqrt(expected)
     # Where both sides have the same labels, as of fathers' and sons' trades, each must say which it is on.
     are_alike = not {*map(str, table.index)}.isdisjoint(map(str, table.columns))
-    own, other = (f"{side.name} " * are_alike for side in (table.index, table.columns))
-    is_ordinary, told = _not_distinct(table.index, picture), 0
+    own, other = (f"{side.name} " if are_alike else "" for side in (table.index, table.columns))
+    (doubted_rows, doubted_columns), sentences = _doubted_sides(table, picture), []
     for at in largest((residuals**2).sum(axis=1)):
-        leading = [one for one in largest(residuals[at], _NAMED) if excess[at, one] >= _CLEAR_EXCESS]
-        leading = [one for one in leading if residuals[at, one] >= 0.4 * residuals[at].max()]
-        if leading and not is_ordinary[at] and (told := told + 1) <= _TOLD_LINES:
+        is_clear = (excess[at] >= _CLEAR_EXCESS) & (residuals[at] >= 0.4 * residuals[at].max()) & ~doubted_columns
+        leading = [one for one in largest(residuals[at], _NAMED) if is_clear[one]]
+        if leading and not doubted_rows[at]:
             units = [" times the average", *[" times"] * _NAMED]
             traits = [
                 f"{said(title(table.columns[one]))} ({excess[at, one]:.1f}{unit})"
                 for one, unit in zip(leading, units, strict=False)
             ]
-            yield f"{own[:1].upper()}{own[1:]}{said(title(table.index[at]))} goes with {other}{in_a_list(traits)}."
-    if ordinary := [said(title(label)) for label in table.index[is_ordinary]]:
-        yield f"{in_a_list(ordinary, 5)} {'is' if len(ordinary) == 1 else 'are'} not shown to differ from the average."
-    elif not told:
+            subject = f"{own[:1].upper()}{own[1:]}{said(title(table.index[at]))}"
+            sentences.append(f"{subject} goes with {other}{in_a_list(traits)}.")
+    yield from sentences[:_TOLD_ROWS]
+    doubted = table.index[doubted_rows] if sentences or doubted_rows.any() else table.columns[doubted_columns]
+    if names := [said(title(label)) for label in doubted]:
+        yield f"{in_a_list(names, 5)} {'is' if len(names) == 1 else 'are'} not shown to differ from the average."
+    elif not sentences:
         yield "All lie close to the average."
 
 
-def _not_distinct(labels: pd.Index, picture: Map) -> Mask:
-    for layer in picture.layers:
-        table = picture.region_table(layer)
-        if table is not None and "distinct" in table and layer.points.labels.equals(labels):
-            return np.asarray(~table["distinct"].astype(bool) & table["p_value"].notna())
-    return np.zeros(len(labels), bool)
+def _doubted_sides(table: pd.DataFrame, picture: Map) -> list[Mask]:
+    """Mark the rows and the columns that the map draws pale. The table may be the transpose of the fitted one."""
+    rows, columns = (next(one for one in picture.layers if one.source == side) for side in ("rows", "columns"))
+    layers = (rows, columns) if rows.points.labels.equals(table.index) else (columns, rows)
+    return [np.zeros(len(layer), dtype=bool) if layer.is_doubted is None else layer.is_doubted for layer in layers]
 
 
 def _contrast(picture: Map, axis: int) -> str:
@@ -148,6 +150,6 @@ def _contrast(picture: Map, axis: int) -> str:
 
 
 def _speaks(layer: Layer) -> bool:
-    """Rows are too many to tell a pattern by, and supplementary points and outside variables did not make it."""
-    is_added = layer.name.startswith("Outside") or (layer.is_supplementary and bool(layer.source))
+    """Rows are too many to tell a pattern by, and supplementary points and overlays did not make it."""
+    is_added = layer.is_overlay or (layer.is_supplementary and bool(layer.source))
     return layer.is_named and layer.kind in ("columns", "variables", "means") and not is_added

@@ -81,6 +81,8 @@ class Layer:
     """The points that a tracker follows on the map."""
     are_centroids: bool = False
     """Whether these are the categories of constraints."""
+    is_overlay: bool = False
+    """Whether these were laid over a finished map, as outside variables and the groups of a tracker are."""
     is_doubted: Mask | None = None
     """The points that failed their test, if they had one. They are drawn pale, and no sentence leans on them."""
 

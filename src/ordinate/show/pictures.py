@@ -62,7 +62,8 @@ def filled_map(
         if not isinstance(outside, Overlay):
             raise InputError(f"outside must be a result of ordinate.associate, not a {type(outside).__name__}.")
         added = outside.layout(picture.dims)
-        layers, remarks = [*layers, *added.layers], [*remarks, *added.remarks]
+        layers += [replace(layer, is_overlay=True) for layer in added.layers]
+        remarks += added.remarks
     if regions is not None and not isinstance(regions, Bootstrap):
         raise InputError(f"regions must be a result of ordinate.bootstrap, not a {type(regions).__name__}.")
     return replace(

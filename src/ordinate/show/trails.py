@@ -77,7 +77,7 @@ def _group_means(tracks: Tracks, labels: pd.Index, deviations: Vector, stretch: 
     masses = tracks.masses * np.isfinite(tracks.places[:, :, 0])
     centres = ratio((np.nan_to_num(tracks.places) * masses[:, :, None]).sum(axis=1), masses.sum(axis=1)[:, None])
     zeros = np.zeros(len(labels))
-    return Layer("Groups", "means", Points(labels, centres, zeros, zeros, deviations), stretch=stretch)
+    return Layer("Groups", "means", Points(labels, centres, zeros, zeros, deviations), stretch=stretch, is_overlay=True)
 
 
 def _stops(

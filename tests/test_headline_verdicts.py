@@ -34,9 +34,9 @@ def test_nothing_goes_with_a_pale_point(is_transposed):
 
 
 def test_a_table_whose_columns_are_all_pale_is_not_called_average():
-    table = pd.DataFrame([[13, 7] * 10, [7, 13] * 10], ["Aster", "Bryony"]).add_prefix("trait ")
+    table = pd.DataFrame([[13, 7] * 30, [7, 13] * 30], ["Aster", "Bryony"]).add_prefix("trait ")
     study = analyse(table, "ca", resamples=199)
     assert study.regions.rows["distinct"].all()
     assert not study.regions.columns["distinct"].any()
     [sentence] = pattern(study)
-    assert sentence.endswith("'trait 3' and 16 others are not shown to differ from the average.")
+    assert sentence.endswith("'trait 3' and 56 others are not shown to differ from the average.")

@@ -28,6 +28,7 @@ from ordinate.show.plain_words import chance, in_a_list, said
 from ordinate.show.sections import table_section
 from ordinate.show.summary import Finding, Section
 from ordinate.show.triplots import arrow_layer, centroid_layer
+from ordinate.show.verdicts import with_term_verdicts
 
 
 @dataclass(frozen=True, repr=False)
@@ -109,6 +110,9 @@ class OutsideFit(Finding):
         points = Points(self.centroids.index, means, ones, (means**2).sum(axis=1), axes).as_supplementary()
         layers = arrow_layer("Outside variables", self.correlations, True)
         layers += centroid_layer("Outside categories", points, len(dims) == 1)
+        layers = [replace(layer, is_overlay=True) for layer in layers]
+        if self.table["p"].notna().any():
+            layers = with_term_verdicts(layers, dict((self.table["p"] <= LEVEL).items()))
         weak = self.table.index[self.table["p"] > LEVEL]
         remark = Message.of("No better than chance on {} (p > {}): {}.", _plane(self.axes), LEVEL, listed(weak))
         return Layout(layers, [remark] if len(weak) else [])

@@ -20,7 +20,7 @@ from ordinate.show.profile_sections import titles_with_shares
 def centres_layout(found: Segmentation, deviations: Vector) -> Layout:
     titles = titles_with_shares(found)
     centres = Points(pd.Index(titles), found.centres, found.shares, (found.centres**2).sum(axis=1), deviations)
-    layer = Layer("Segments", "means", centres, Groups("", titles, np.arange(len(titles))))
+    layer = Layer("Segments", "means", centres, Groups("", titles, np.arange(len(titles))), is_overlay=True)
     return Layout([layer], ["Each segment is named at the mean of its rows."])
 
 

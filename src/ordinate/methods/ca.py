@@ -31,8 +31,8 @@ from ordinate.resample.resampler import Resampler
 from ordinate.resample.table_resampler import table_resampler
 from ordinate.show.charts import Residuals, drawable
 from ordinate.show.description import Description
-from ordinate.show.headline import MOST_LINES
-from ordinate.show.plain_words import are_numbered
+from ordinate.show.headline import MOST_TOLD
+from ordinate.show.wording import are_numbered
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -163,10 +163,10 @@ class CA(Method):
         frame = as_frame(X, leading_labels=True)
         return table_resampler(self.refitted(X, y).ordination_, self._read(X, frame), frame, sampling)
 
-    def lines(self, X: Any) -> pd.DataFrame | None:
+    def told_counts(self, X: Any) -> pd.DataFrame | None:
         """Brands and the rows of a cross-tabulation are told, and otherwise the shorter side, if both have names."""
         labels = self.rows_.labels, self.columns_.labels
-        if X is None or self.transformation or min(map(len, labels)) > MOST_LINES or any(map(are_numbered, labels)):
+        if X is None or self.transformation or min(map(len, labels)) > MOST_TOLD or any(map(are_numbered, labels)):
             return None
         table = self._read(X, as_frame(gathered(X), leading_labels=True))
         values = table.counts.values[table.rows.chosen][:, table.columns.chosen]
@@ -176,7 +176,7 @@ class CA(Method):
             side.to_flat_index().rename(side.name or noun) for side, noun in zip(labels, ("row", "column"), strict=True)
         )
         counts = pd.DataFrame(dense(values), *sides)
-        is_by_rows = len(counts) <= (MOST_LINES if isinstance(X, Crosstab) else len(counts.columns))
+        is_by_rows = len(counts) <= (MOST_TOLD if isinstance(X, Crosstab) else len(counts.columns))
         return counts if is_by_rows else counts.T
 
     def check_units(self, X: Any) -> None:

@@ -8,9 +8,8 @@ import numpy as np
 from ordinate.data.frames import Frame
 from ordinate.linalg.arrays import Matrix
 from ordinate.linalg.correspondence import Placement
-from ordinate.methods.constrained import ConstrainedMethod
+from ordinate.methods.constrained import ConstrainedMethod, lone_rows
 from ordinate.ordination.explained import ExplainedTable
-from ordinate.ordination.outliers import lone_points
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.sides import placed
@@ -82,7 +81,6 @@ class CCA(ConstrainedMethod[ExplainedTable]):
         # A column lies at the mean of the standard fitted rows that it occurs in.
         placement = Placement(np.asarray(fitted.standard), fitted.squared_distances)
         _, of_columns = placed(read.table, read.table.rows, read.table.sides[0], placement, fitted.deviations)
-        standard = points["rows"].coordinates / np.sqrt(fit.details["variances"])
-        alone = lone_points(standard, fitted.weights, labels=fitted.labels, fitted=fitted)
+        alone = lone_rows(fit, points, fitted.weights, fitted.labels)
         details = {"row_conditions": conditions}  # These rows are no individuals, so a file may hold them.
         return replace(fit, column_projection=of_columns).adding(alone, points=points, details=details)

@@ -17,18 +17,20 @@ from ordinate.data.partitions import gathered
 from ordinate.data.rows import Rows
 from ordinate.data.schema import read_weights
 from ordinate.data.terms import Terms
-from ordinate.linalg.arrays import Mask, Matrix
+from ordinate.linalg.arrays import Mask, Matrix, Vector
 from ordinate.linalg.threads import own_threads
-from ordinate.messages import InputError, Words, counted, listed
+from ordinate.messages import InputError, Notice, Words, counted, listed
 from ordinate.methods.method import view
-from ordinate.methods.spaced import Read, SpaceMethod, kept_points
+from ordinate.methods.space_method import Read, SpaceMethod, kept_points
 from ordinate.ordination.canonical import PARTS, Canonical, fitted_points
+from ordinate.ordination.outliers import lone_points
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination, too_few_axes
 from ordinate.resample.constraint_tests import ConstraintResampler
 from ordinate.resample.draws import Sampling
 from ordinate.show.description import Description
+from ordinate.show.headline import explained_by_chance, term_names
 from ordinate.show.layers import Layout
 from ordinate.show.triplots import triplot
 
@@ -131,17 +133,15 @@ class ConstrainedMethod(SpaceMethod[Read]):
 
     def description(self) -> Description:
         fit, shares = self.ordination_, self.inertia_ / self.total_inertia_
-        names, count = _term_names(fit), fit.details["condition_count"]
-        rank, free = fit.details["rank"], fit.details["rank"] + fit.details["freedom"]
-        size = self._size(fit.details["held"] + free + 1)
-        after = f", after {listed(names[:count], 20)}" if count else ""
-        held = f"The conditions take {shares['conditioned']:.1%}, and the" if count else "The"
-        by_chance = (1 - shares["conditioned"]) * rank / free
+        (conditions, constraints), rank = term_names(fit), fit.details["rank"]
+        size = self._size(fit.details["held"] + rank + fit.details["freedom"] + 1)
+        after = f", after {listed(conditions, 20)}" if len(conditions) else ""
+        held = f"The conditions take {shares['conditioned']:.1%}, and the" if len(conditions) else "The"
         sentences: list[Words] = [
-            f"{size}, explained by {listed(names[count:], 20)}{after}.",
+            f"{size}, explained by {listed(constraints, 20)}{after}.",
             *self._transformation_remarks(),
             f"{held} constraints explain {shares['constrained']:.1%} of the inertia, where "
-            f"{counted(rank, 'random column')} would explain about {100 * by_chance:.2g}%.",
+            f"{counted(rank, 'random column')} would explain about {100 * explained_by_chance(fit):.2g}%.",
         ]
         residual = ", ".join(f"{value:.4g}" for value in self.residual_spectrum_[:3])
         axes = [
@@ -240,9 +240,12 @@ class ConstrainedMethod(SpaceMethod[Read]):
         return None
 
 
-def _term_names(fit: Ordination) -> pd.Index:
-    """Without interactions, the terms are the variables."""
-    return fit.details.get("term_names", fit.details["terms"].encoding.columns.index)
+def lone_rows(
+    fit: Ordination, points: dict[str, Points], masses: Vector, labels: pd.Index | None = None
+) -> list[Notice]:
+    """Note the axes that one or two rows make, as `lone_points` does. The rows are named if they have `labels`."""
+    standard = points["rows"].coordinates / np.sqrt(fit.details["variances"])
+    return list(lone_points(standard, masses, labels=labels, fitted=points["fitted_rows"]))
 
 
 def _placed(fit: Ordination, rows: Rows, conditions: Matrix, has_place: Mask | bool = True) -> Points:

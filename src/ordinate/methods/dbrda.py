@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from ordinate.linalg.arrays import Matrix
-from ordinate.methods.constrained import ConstrainedMethod
+from ordinate.methods.constrained import ConstrainedMethod, lone_rows
 from ordinate.methods.distance_method import DistanceMethod, negative_eigenvalues
 from ordinate.ordination.canonical import Canonical
 from ordinate.ordination.compared import Compared
-from ordinate.ordination.outliers import lone_points
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 
@@ -62,6 +61,4 @@ class DbRDA(DistanceMethod, ConstrainedMethod[Compared]):
         return fit.adding(negative_eigenvalues(np.linalg.eigvalsh(canonical.products[own, own])[0], fit))
 
     def _with_rows(self, fit: Ordination, points: dict[str, Points], read: Compared, conditions: Matrix) -> Ordination:
-        standard = points["rows"].coordinates / np.sqrt(fit.details["variances"])
-        alone = lone_points(standard, read.space.shares, fitted=points["fitted_rows"])
-        return fit.adding(alone, individuals=points)
+        return fit.adding(lone_rows(fit, points, read.space.shares), individuals=points)

@@ -70,6 +70,7 @@ class DCA(Method):
     absent: str = "error"
     transformation: str | None = None
 
+    has_counts = True
     rows_ = view(lambda fit: fit.points["rows"])
     axis_lengths_ = view(lambda fit: fit.figures["axis_lengths"])
     # A model from release 0.2.0 has no additive eigenvalues.
@@ -131,16 +132,10 @@ class DCA(Method):
         remark = "A row lies at the mean of its columns, in standard deviations (SD) of turnover."
         return replace(super().layout(X, y, sample_weight, scaling, named, anonymous), remarks=[remark])
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = True
-        return tags
-
     def _check_parameters(self) -> None:
         super()._check_parameters()
         require_choice("margins", self.margins, ("auto", "keep"))
-        if not isinstance(self.downweight, bool | np.bool_):
-            raise InputError(f"downweight must be True or False, not {quoted(self.downweight)}.")
+        self._require_switch("downweight")
 
     def _column_scores(self, table: Contingency, averaging: Averaging) -> Matrix:
         axes = []

@@ -3,13 +3,11 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from ordinate.data.distances import DISTANCES, OF_COUNTS
 from ordinate.data.frames import Frame
 from ordinate.data.transformations import refuse_transformation
-from ordinate.messages import InputError, Message, Notice, Option, Phrase, Private, counted, quoted, require_choice
-from ordinate.methods.spaced import SpaceMethod
+from ordinate.messages import InputError, Message, Notice, Option, Phrase, Private, counted, require_choice
+from ordinate.methods.space_method import SpaceMethod
 from ordinate.ordination.compared import Compared
 from ordinate.ordination.distance_projection import DistanceProjection
 from ordinate.ordination.points import axis_name
@@ -83,8 +81,7 @@ class DistanceMethod(SpaceMethod[Compared]):
         super()._check_parameters()
         require_choice("distance", self.distance, DISTANCES)
         require_choice("margins", self.margins, ("auto", "keep"))
-        if not isinstance(self.save_table, bool | np.bool_):
-            raise InputError.of("{option:save_table} must be True or False, not {}.", quoted(self.save_table))
+        self._require_switch("save_table")
         if self.distance == "precomputed":
             refuse_transformation(self.transformation, "Given distances are analysed as they are.")
         self._refuse_options_of_counts(Message.of("a distance such as {option:distance=braycurtis}"))

@@ -12,7 +12,7 @@ from ordinate.data.parameters import as_list, require_count
 from ordinate.data.partitions import gathered
 from ordinate.messages import InputError, counted, quoted, require_choice
 from ordinate.methods.method import Method
-from ordinate.methods.spaced import SpaceMethod
+from ordinate.methods.space_method import SpaceMethod
 from ordinate.ordination.points import Points
 from ordinate.ordination.tracks import LEVEL
 from ordinate.resample.constraint_tests import TESTS

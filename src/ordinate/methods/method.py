@@ -21,7 +21,7 @@ from ordinate.data.rows import Rows
 from ordinate.data.schema import read_weights
 from ordinate.data.transformations import TRANSFORMATIONS
 from ordinate.linalg.arrays import Matrix, Vector
-from ordinate.messages import InputError, Words, counted, quoted, require_choice, warn
+from ordinate.messages import InputError, Option, Words, counted, quoted, require_choice, warn
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
@@ -87,6 +87,11 @@ class Method(TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def ordination_(self, ordination: Ordination) -> None:
         self._ordination = ordination
         self._set_columns(ordination.projection.encoding.columns)
+
+    @property
+    def has_counts(self) -> bool:
+        """Whether X is taken to hold counts, which are never negative."""
+        return False
 
     def transform(self, X: Any) -> Any:
         """The principal coordinates of any rows. A Dask collection gives a lazy one."""
@@ -313,8 +318,8 @@ class Method(TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """What a reader must know of the map, beyond the summary, that takes the data to find out."""
         return []
 
-    def lines(self, X: Any) -> pd.DataFrame | None:
-        """The fitted table X with the side that a finding tells line by line as its rows, if the method has one."""
+    def told_counts(self, X: Any) -> pd.DataFrame | None:
+        """Give the fitted table X, turned so that a finding can tell it row by row, if the method has such a table."""
         return None
 
     def reading_once(self) -> AbstractContextManager[None]:
@@ -328,7 +333,7 @@ class Method(TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse, tags.input_tags.positive_only = True, self.transformation is not None
+        tags.input_tags.sparse, tags.input_tags.positive_only = True, self.has_counts or self.transformation is not None
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -358,6 +363,10 @@ class Method(TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
         count = self.n_components
         if count is not None and not (is_whole(count) and count >= 1):
             raise InputError(f"n_components must be a whole number of 1 or more, or None for all, not {quoted(count)}.")
+
+    def _require_switch(self, name: str) -> None:
+        if not isinstance(value := getattr(self, name), bool | np.bool_):
+            raise InputError.of("{} must be True or False, not {}.", Option(name), quoted(value))
 
     def _transformation_remarks(self) -> list[str]:
         return [TRANSFORMATIONS[name]] if (name := self.ordination_.projection.transformation) else []

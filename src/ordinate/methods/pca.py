@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ordinate.data.rows import Rows
-from ordinate.messages import InputError, Option, counted, quoted
+from ordinate.messages import Option, counted
 from ordinate.methods.individuals import IndividualsMethod
 from ordinate.methods.method import view
 from ordinate.ordination.outliers import dominant_units
@@ -61,8 +61,7 @@ class PCA(IndividualsMethod):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        if not isinstance(self.standardize, bool | np.bool_):
-            raise InputError.of("{option:standardize} must be True or False, not {}.", quoted(self.standardize))
+        self._require_switch("standardize")
 
     def _geometry(self) -> str:
         return "standardized" if self.standardize else "euclidean"

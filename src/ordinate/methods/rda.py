@@ -3,14 +3,12 @@
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from ordinate.data.frames import Frame
 from ordinate.linalg.arrays import Matrix
 from ordinate.messages import InputError, Message, Option, Phrase, counted, require_choice
-from ordinate.methods.constrained import ConstrainedMethod
+from ordinate.methods.constrained import ConstrainedMethod, lone_rows
 from ordinate.ordination.explained import ExplainedTable
-from ordinate.ordination.outliers import constant_columns, dominant_units, lone_points
+from ordinate.ordination.outliers import constant_columns, dominant_units
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes
@@ -81,8 +79,7 @@ class RDA(ConstrainedMethod[ExplainedTable]):
             notices += dominant_units(
                 Axes(triplet, fit.spectrum, fit.projection.vectors, fit.total), remedy, may_warn=True
             )
-        standard = points["rows"].coordinates / np.sqrt(fit.details["variances"])
-        notices += lone_points(standard, read.space.shares, fitted=points["fitted_rows"])
+        notices += lone_rows(fit, points, read.space.shares)
         return replace(fit, size=triplet.sums.size).adding(
             notices, individuals=points, details={"coding": CODINGS[self.geometry]}
         )

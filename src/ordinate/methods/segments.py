@@ -24,10 +24,10 @@ from ordinate.ordination.points import by_axis
 from ordinate.ordination.segmentation import MOST_SEGMENTS, Segmentation, segmented
 from ordinate.sharing import may_share
 from ordinate.show.layers import Layout
+from ordinate.show.map_layers import side_names
 from ordinate.show.maps import Map
-from ordinate.show.profile_sections import segment_sections
 from ordinate.show.segment_maps import centres_layout, segments_map
-from ordinate.show.sides import side_names
+from ordinate.show.segment_sections import segment_sections
 from ordinate.show.summary import Section, Summary
 
 if TYPE_CHECKING:

@@ -38,7 +38,7 @@ class Recalls:
     sizes: Vector
     weights: Vector
     shares: Vector
-    luck: float
+    margin: float
     """How far above chance guessing may take the balanced accuracy."""
 
     @classmethod
@@ -49,7 +49,7 @@ class Recalls:
         shares, parts = np.bincount(codes, by_row * is_right) / weights, by_row / weights[codes] / len(classes)
         guessed = np.bincount(guesses, minlength=len(rows.classes.levels))[classes] / len(judged)
         units = np.unique(rows.design.units[judged] if rows.design else judged, return_inverse=True)[1]
-        return cls(classes, sizes, weights, shares, _luck(parts, is_right - shares[codes], codes, guessed, units))
+        return cls(classes, sizes, weights, shares, _margin(parts, is_right - shares[codes], codes, guessed, units))
 
     @property
     def accuracy(self) -> float:
@@ -67,10 +67,10 @@ class Recalls:
 
     @property
     def beats_chance(self) -> bool:
-        return self.balanced > self.chance + max(_LEAST_GAIN, self.luck)
+        return self.balanced > self.chance + max(_LEAST_GAIN, self.margin)
 
 
-def _luck(parts: Vector, residuals: Vector, codes: Codes, guessed: Vector, units: Codes) -> float:
+def _margin(parts: Vector, residuals: Vector, codes: Codes, guessed: Vector, units: Codes) -> float:
     """Give Student's one-sided bound on the error of a balanced accuracy, the sum of a_i [row i is classed rightly].
 
     The a_i are `parts`, and `guessed` is the share q_k of the guesses that name class k. The variance is the largest

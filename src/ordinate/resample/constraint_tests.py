@@ -29,9 +29,9 @@ from ordinate.resample.resampler import Base, PointSet, Resampler, Solution
 from ordinate.resample.significance import PermutationTest
 from ordinate.resample.term_levels import BETWEEN, WITHIN, independence, level_sentences, term_levels, with_levels
 from ordinate.show.checks import ModelTest
-from ordinate.show.plain_words import chance, in_a_list, said
 from ordinate.show.summary import Section, Summary
 from ordinate.show.verdicts import TermTests
+from ordinate.show.wording import in_a_list, in_quotes, p_text
 
 TESTS = {
     "axis": "Each axis is tested with those before it held fixed.",
@@ -96,12 +96,12 @@ class ConstraintTest(PermutationTest):
         tests = self.tests.sort_values("inertia", ascending=False, kind="stable")
         real, failed = tests[tests["p"] <= self.level], tests[tests["p"] > self.level]
         sentences = [
-            f"{said(name)} adds {row.inertia / self.total:.1%} to what the others explain ({chance(row.p)})."
+            f"{in_quotes(name)} adds {row.inertia / self.total:.1%} to what the others explain ({p_text(row.p)})."
             for name, row in real[:_TOLD_TERMS].iterrows()
         ]
-        if rest := list(map(said, real.index[_TOLD_TERMS:])):
+        if rest := list(map(in_quotes, real.index[_TOLD_TERMS:])):
             sentences.append(f"Less is added by {in_a_list(rest, 5)}.")
-        if names := [f"{said(name)} ({chance(p)})" for name, p in failed["p"].items()]:
+        if names := [f"{in_quotes(name)} ({p_text(p)})" for name, p in failed["p"].items()]:
             verb = "is" if len(names) == 1 else "are"
             overlap = " They may overlap, so that none is needed beside the others." * (real.empty and len(names) > 1)
             sentences.append(f"{in_a_list(names, 5)} {verb} not shown to add anything to the others.{overlap}")

@@ -14,10 +14,10 @@ from ordinate.linalg.threads import own_threads
 from ordinate.messages import DegenerateError, counted, quoted
 from ordinate.ordination.canonical import Canonical
 from ordinate.ordination.explained import Explained, ExplainedTable
+from ordinate.resample.centroid_distances import CentroidDistances
 from ordinate.resample.constraint_tests import ConstraintTest, by_level
 from ordinate.resample.draws import Resampling
 from ordinate.resample.permutations import Permutations
-from ordinate.resample.spreads import Spreads
 from ordinate.resample.term_levels import WITHIN, independence, level_sentences, term_levels, with_levels
 from ordinate.sharing import may_share
 from ordinate.show.sections import table_section
@@ -72,10 +72,10 @@ def compared_spreads(read: Explained, table: pd.DataFrame, design: Design, resam
         )
     passed, design = len(design.strata), design.take(read.kept)
     with own_threads():
-        spreads = Spreads.of(read.space, codes, design)
-        distances, units, used = spreads.distances, spreads.units, spreads.used
+        measured = CentroidDistances.of(read.space, codes, design)
+        distances, units, used = measured.distances, measured.units, measured.used
         allowed = Permutations.of(resampling, design.take(used), passed, read.kept[used])
-        tests, sentences = _tested(spreads, table.iloc[used], allowed)
+        tests, sentences = _tested(measured, table.iloc[used], allowed)
     if lone := int((units == 1).sum()):
         unit = "row" if design.clusters is None else "cluster"
         sentences.append(f"Left out for having one {unit}, which shows no spread: {counted(lone, 'group')}.")
@@ -87,8 +87,10 @@ def compared_spreads(read: Explained, table: pd.DataFrame, design: Design, resam
     return DispersionTest(tests, pd.Series(distances, table.index, name="distance"), by_group, tuple(sentences))
 
 
-def _tested(spreads: Spreads, groups: pd.DataFrame, permutations: Permutations) -> tuple[pd.DataFrame, list[str]]:
-    design, count, distances = permutations.design, len(permutations), spreads.distances[spreads.used]
+def _tested(
+    measured: CentroidDistances, groups: pd.DataFrame, permutations: Permutations
+) -> tuple[pd.DataFrame, list[str]]:
+    design, count, distances = permutations.design, len(permutations), measured.distances[measured.used]
     if groups.iloc[:, 0].nunique() < 2:
         raise DegenerateError.of("Fewer than two groups have several clusters. Check {option:clusters}.")
     if np.ptp(distances) <= 1e-7 * distances.max():
@@ -97,9 +99,9 @@ def _tested(spreads: Spreads, groups: pd.DataFrame, permutations: Permutations) 
     terms = term_levels(factor, permutations)
     if terms["level"].item() == WITHIN:
         terms, table = _within_clusters(distances, factor, permutations)
-        table["p"] = _within_clusters(spreads.stretched[spreads.used], factor, permutations)[1]["p"]
+        table["p"] = _within_clusters(measured.stretched[measured.used], factor, permutations)[1]["p"]
     else:
-        table = pd.DataFrame([spreads.test(permutations)], terms.index, ["df", "F", "p"]).join(terms["level"])
+        table = pd.DataFrame([measured.test(permutations)], terms.index, ["df", "F", "p"]).join(terms["level"])
         table["p"] = table["p"].where(terms["obstacle"] == "")
     sentences = ["F compares the rows' distances to the centroids of their groups."]
     if table["p"].notna().all():

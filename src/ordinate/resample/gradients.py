@@ -75,11 +75,11 @@ def _permuted_in(blocks: Codes, folds: list[_Fold], resampling: Resampling) -> V
     """The p-values of the mean z² over the axes, with the rows permuted within blocks, in the order of the folds."""
     parts = [(fold.roots, *fold.within(blocks)) for fold in folds]
 
-    def statistics(orders: Codes) -> Matrix:
+    def statistics(permutations: Codes) -> Matrix:
         found = []
         for roots, ranks, weights in parts:
-            sums = roots @ ranks.take(orders.T, axis=0).reshape(len(blocks), -1)
-            found.append(np.vecdot(sums.reshape(len(sums), len(orders), ranks.shape[1]) ** 2, weights[:, None]))
+            sums = roots @ ranks.take(permutations.T, axis=0).reshape(len(blocks), -1)
+            found.append(np.vecdot(sums.reshape(len(sums), len(permutations), ranks.shape[1]) ** 2, weights[:, None]))
         return np.vstack(found).T
 
     def permuted(size: int, random: Random) -> Matrix:

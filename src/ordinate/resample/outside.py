@@ -24,11 +24,11 @@ from ordinate.resample.permutations import TIED, Permutations
 from ordinate.resample.term_levels import WITHIN, independence, level_sentences, term_levels, with_levels
 from ordinate.sharing import may_share
 from ordinate.show.layers import Layout
-from ordinate.show.plain_words import chance, in_a_list, said
 from ordinate.show.sections import table_section
 from ordinate.show.summary import Finding, Section
 from ordinate.show.triplots import arrow_layer, centroid_layer
 from ordinate.show.verdicts import with_term_verdicts
+from ordinate.show.wording import in_a_list, in_quotes, p_text
 
 
 @dataclass(frozen=True, repr=False)
@@ -91,15 +91,13 @@ class OutsideFit(Finding):
     def _finding(self) -> Section:
         ranked = self.table.sort_values("r_squared", ascending=False, kind="stable")
         real = [
-            f"{said(name)} (r squared {row.r_squared:.2f}, {chance(row.p)})"
+            f"{in_quotes(name)} (r squared {row.r_squared:.2f}, {p_text(row.p)})"
             for name, row in ranked.iterrows()
             if row.p <= LEVEL
         ]
-        failed = list(map(said, ranked.index[ranked["p"] > LEVEL]))
-        sentences = [
-            *[f"The map goes with {in_a_list(real, 5)}."] * bool(real),
-            *[f"The map is not shown to go with {in_a_list(failed, 5)}."] * bool(failed),
-        ]
+        failed = list(map(in_quotes, ranked.index[ranked["p"] > LEVEL]))
+        sentences = [f"The map goes with {in_a_list(real, 5)}."] if real else []
+        sentences += [f"The map is not shown to go with {in_a_list(failed, 5)}."] if failed else []
         return Section(self.title, tuple(sentences))
 
     def layout(self, dims: tuple[int, ...]) -> Layout:

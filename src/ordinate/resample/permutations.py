@@ -86,8 +86,8 @@ def _permuter(design: Design) -> Callable[[int, Random], Codes]:
     """Inside each stratum, the rows trade places."""
 
     def freely(size: int, random: Random) -> Codes:
-        orders = np.tile(np.arange(len(design.strata)), (size, 1))
-        return random.permuted(orders, axis=1, out=orders)
+        drawn = np.tile(np.arange(len(design.strata)), (size, 1))
+        return random.permuted(drawn, axis=1, out=drawn)
 
     if design.is_simple:
         return freely

@@ -125,7 +125,7 @@ def _permuter_around(missing: Mask, table: Table, is_compiled: bool) -> Callable
     places, counts = np.argsort(missing.T, axis=1, kind="stable").astype(np.uint32, order="C"), (~missing).sum(axis=0)
     numbers = np.ascontiguousarray(numbers_of(table).minus(0.0).T)
 
-    def shuffled(values: Matrix, variables: slice, random: Random) -> Matrix:
+    def each_permuted(values: Matrix, variables: slice, random: Random) -> Matrix:
         values = values.copy()
         if is_compiled:
             from ordinate.linalg.count_kernels import shuffle_rows
@@ -137,10 +137,10 @@ def _permuter_around(missing: Mask, table: Table, is_compiled: bool) -> Callable
         return values
 
     def permuted(random: Random) -> Table:
-        drawn = Dense(shuffled(numbers, slice(len(numbers)), random).T)
+        drawn = Dense(each_permuted(numbers, slice(len(numbers)), random).T)
         if not isinstance(table, Coded):
             return drawn
-        return Coded(drawn, shuffled(table.stacked_codes, slice(len(numbers), None), random), table.sizes)
+        return Coded(drawn, each_permuted(table.stacked_codes, slice(len(numbers), None), random), table.sizes)
 
     return permuted
 

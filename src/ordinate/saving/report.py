@@ -17,7 +17,7 @@ from ordinate.saving.model_file import segments_and_model
 from ordinate.saving.replacing import replacing
 from ordinate.saving.result_maps import maps_of
 from ordinate.show.charts import Scree
-from ordinate.show.checks import trust
+from ordinate.show.checks import trust_sentences
 from ordinate.show.draw.interactive import offered_dims
 from ordinate.show.draw.page import page
 from ordinate.show.draw.static import map_images
@@ -143,7 +143,7 @@ def report_page(
         by_axes = {
             " and ".join(map(str, dims)): [
                 *verdicts,
-                *trust(ordination, description, [dim - 1 for dim in dims], sections),
+                *trust_sentences(ordination, description, [dim - 1 for dim in dims], sections),
             ]
             for dims in offered_dims(main)
         }
@@ -155,7 +155,8 @@ def report_page(
         images,
         title=title or description.title,
         finding=[
-            section.worded(readers) for section in headline(ordination, description, main, sections, model.lines(X))
+            section.worded(readers)
+            for section in headline(ordination, description, main, sections, model.told_counts(X))
         ],
         method=description.title,
         analysed=[worded(sentence, readers) for sentence in description.sentences],

@@ -10,7 +10,8 @@ from ordinate.messages import Message, Option, Phrase, Words
 from ordinate.ordination.result import Ordination
 from ordinate.show.description import Description
 from ordinate.show.sections import shown_percentages
-from ordinate.show.summary import Section
+from ordinate.show.summary import Section, first_of
+from ordinate.show.wording import in_a_list
 
 _STABLE = 0.9
 _NEAR_TIE = 0.9
@@ -75,10 +76,12 @@ class AxisStability(Section):
             )
 
 
-def trust(fit: Ordination, description: Description, drawn: list[int], checks: Sequence[Section]) -> Iterator[Words]:
-    """How much the `drawn` axes show, and what tests and the bootstrap say of the axes."""
-    tests = next((check for check in checks if isinstance(check, AxisTests)), None)
-    stability = next((check for check in checks if isinstance(check, AxisStability)), None)
+def trust_sentences(
+    fit: Ordination, description: Description, drawn: list[int], checks: Sequence[Section]
+) -> Iterator[Words]:
+    """Say how much the `drawn` axes show, and what tests and the bootstrap say of the axes."""
+    tests = first_of(AxisTests, checks)
+    stability = first_of(AxisStability, checks)
     share = shown_percentages(fit, description.shares)[drawn].sum()
     if not description.axis_titles and np.isfinite(share):
         yield f"The map shows {share:.1f}% of the {description.whole}."
@@ -97,8 +100,9 @@ def _near_tie(ordination: Ordination, drawn: list[int]) -> Iterator[str]:
 
 
 def _subject(axes: Mask, singular: str, plural: str) -> str:
-    *others, last = (np.flatnonzero(axes) + 1).tolist()
-    if not others:
-        return f"Dimension {last} {singular}"
-    is_run = len(others) > 1 and last - others[0] == len(others)
-    return f"Dimensions {f'{others[0]} to' if is_run else ', '.join(map(str, others)) + ' and'} {last} {plural}"
+    dims = (np.flatnonzero(axes) + 1).tolist()
+    if len(dims) == 1:
+        return f"Dimension {dims[0]} {singular}"
+    if len(dims) > 2 and dims[-1] - dims[0] == len(dims) - 1:
+        return f"Dimensions {dims[0]} to {dims[-1]} {plural}"
+    return f"Dimensions {in_a_list(list(map(str, dims)))} {plural}"

@@ -83,10 +83,9 @@ def points_with_regions(plane: Plane) -> list[tuple[int, int]]:
 def region_outlines(plane: Plane) -> Iterator[Curve]:
     shapes = [region_shapes(plane, layer) for layer in plane.layers]
     for at, position in points_with_regions(plane):
-        if (of_layer := shapes[at]) is not None:
-            outline = plane.positions[at][position] + _CIRCLE @ of_layer[position]
-            layer = plane.layers[at]
-            yield Curve("region", at, int(layer.codes[position]), outline, layer.doubts(position))
+        layer, half_axes = plane.layers[at], cast("Matrix", shapes[at])[position]
+        outline = plane.positions[at][position] + _CIRCLE @ half_axes
+        yield Curve("region", at, int(layer.codes[position]), outline, layer.doubts(position))
 
 
 def paths(plane: Plane, joined: tuple[tuple[int, Codes], ...]) -> Iterator[Curve]:
@@ -105,19 +104,16 @@ def trails(plane: Plane) -> Iterator[Curve]:
         if isinstance(layer, Stops):
             are_moves, codes = layer.is_real & layer.is_tested_on(plane.shown_axes), layer.codes
             for start, is_move in zip(layer.steps.tolist(), are_moves, strict=True):
-                yield Curve(
-                    "move" if is_move else "step", at, int(codes[start]), plane.positions[at][start : start + 2]
-                )
+                ends = plane.positions[at][start : start + 2]
+                yield Curve("move" if is_move else "step", at, int(codes[start]), ends)
 
 
 def pointers(plane: Plane) -> Iterator[Curve]:
     """Lead a short arrow outwards from each point that is drawn at the edge."""
     for at, layer in enumerate(plane.layers):
         for position in np.flatnonzero(plane.at_edge[at]).tolist():
-            start, width = (
-                plane.positions[at][position],
-                np.ptp(plane.places(plane.framed)[:, : len(plane.dims)], axis=0).max(),
-            )
+            start = plane.positions[at][position]
+            width = np.ptp(plane.places(plane.framed)[:, : len(plane.dims)], axis=0).max()
             ends = np.array([start, start * (1 + _POINTER * width / np.linalg.norm(start))])
             yield Curve("pointer", at, int(layer.codes[position]), ends)
 

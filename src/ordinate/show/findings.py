@@ -8,8 +8,8 @@ from ordinate.show.checks import AxisTests
 from ordinate.show.importance import ends, ends_of_real_axis, is_shared_out
 from ordinate.show.layers import Layer
 from ordinate.show.maps import Map
-from ordinate.show.plain_words import are_numbered
-from ordinate.show.summary import Section, label_text
+from ordinate.show.summary import Section, first_of, label_text
+from ordinate.show.wording import are_numbered
 
 _MOST_AXES = 10
 PLACES = (("On the left", "on the right"), ("At the bottom", "at the top"))
@@ -37,7 +37,7 @@ def readings(picture: Map, checks: Sequence[Section] = ()) -> list[AxisReading]:
     """Describe each axis by the points that the picture has at its ends. The drawn axes come first."""
     others = [axis for axis in range(min(len(picture.axes), _MOST_AXES)) if axis not in picture.shown_axes]
     places = dict(zip(picture.shown_axes, PLACES, strict=False)) | dict.fromkeys(others, UNDRAWN)
-    tests = next((check for check in checks if isinstance(check, AxisTests)), None)
+    tests = first_of(AxisTests, checks)
     layers = sorted(picture.layers, key=lambda layer: (layer.is_supplementary, _ORDER[layer.kind]))
     layers = [layer for layer in layers if layer.is_named and not _is_numbered(layer)] or layers
     most, found = 2 if len(layers) > 2 else None, []

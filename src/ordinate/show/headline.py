@@ -11,15 +11,15 @@ from ordinate.messages import Words
 from ordinate.ordination.result import Ordination
 from ordinate.show.checks import AxisTests, ModelTest
 from ordinate.show.description import Description
-from ordinate.show.importance import ends_of_real_axis, is_shared_out, largest
+from ordinate.show.importance import ends_of_real_axis, is_shared_out
 from ordinate.show.layers import Layer
 from ordinate.show.maps import Map
-from ordinate.show.plain_words import chance, in_a_list, said, trait
-from ordinate.show.sections import shown_percentages
-from ordinate.show.summary import Section
+from ordinate.show.sections import largest, shown_percentages
+from ordinate.show.summary import Section, first_of
+from ordinate.show.wording import in_a_list, in_quotes, p_text, trait
 
-MOST_LINES = 30
-"""A table is told line by line if one of its sides has no more lines than this."""
+MOST_TOLD = 30
+"""A table is told row by row, or column by column, if it has no more of them than this."""
 _TOLD_ROWS, _NAMED = 6, 3
 _CLEAR_EXCESS = 1.15
 
@@ -29,16 +29,16 @@ def headline(
     description: Description,
     picture: Map | None,
     sections: Sequence[Section],
-    lines: pd.DataFrame | None = None,
+    counts: pd.DataFrame | None = None,
 ) -> list[Section]:
-    """What was asked for beyond the map comes first. `lines` is a table of counts, to be told row by row."""
+    """Give the finding. What was asked for beyond the map comes first, and a table of `counts` is told row by row."""
     own = [one.finding for one in sections if one.finding]
     if "r_squared" in fit.figures:
-        explained = _explained(fit, next((one for one in sections if isinstance(one, ModelTest)), None))
+        explained = _explained(fit, first_of(ModelTest, sections))
         own = [Section("What explains the table", (explained,)), *own]
     if picture is None:
         return [*own, Section("The pattern", ("The table shows no association at all, so there is no map.",))]
-    pattern = tuple(_pattern(fit, description, picture, sections, lines))
+    pattern = tuple(_pattern(fit, description, picture, sections, counts))
     pattern = pattern if pattern or own else ("Points that lie near each other on the map are alike.",)
     return _merged([*own, *([Section("The pattern", pattern)] if pattern else [])])
 
@@ -51,30 +51,43 @@ def _merged(sections: list[Section]) -> list[Section]:
     return list(by_heading.values())
 
 
-def _explained(fit: Ordination, test: ModelTest | None) -> str:
+def term_names(fit: Ordination) -> tuple[pd.Index, pd.Index]:
+    """Give the terms of the conditions, and those of the constraints. Without interactions, these are the variables."""
     names = fit.details.get("term_names", fit.details["terms"].encoding.columns.index)
-    held, own = (list(map(said, part)) for part in np.split(names.to_numpy(), [fit.details["condition_count"]]))
-    rank, share = fit.details["rank"], fit.figures["r_squared"]
-    by_chance = (1 - fit.tables["inertia"]["%"].iloc[0] / 100) * rank / (rank + fit.details["freedom"])
+    count = fit.details["condition_count"]
+    return names[:count], names[count:]
+
+
+def explained_by_chance(fit: Ordination) -> float:
+    """Give the share of the inertia that as many random constraints would explain, of what the conditions leave."""
+    rank, left = fit.details["rank"], 1 - fit.tables["inertia"]["inertia"]["conditioned"] / fit.total
+    return float(left * rank / (rank + fit.details["freedom"]))
+
+
+def _explained(fit: Ordination, test: ModelTest | None) -> str:
+    held, own = (list(map(in_quotes, names)) for names in term_names(fit))
+    share = fit.figures["r_squared"]
     subject = f"{own[0]} explains" if len(own) == 1 else f"{in_a_list(own, 6)} together explain"
     text = f"{subject} {share:.1%} of the variation{f', after {in_a_list(held, 4)}' if held else ''}"
     if test is None or np.isnan(test.p_value):
-        return f"{text}. Chance alone would give about {by_chance:.1%}, and the difference was not tested."
+        return (
+            f"{text}. Chance alone would give about {explained_by_chance(fit):.1%}, and the difference was not tested."
+        )
     verdict = "That is more than chance" if test.p_value <= test.level else "That is not shown to be more than chance"
-    return f"{text}. {verdict} ({chance(test.p_value)})."
+    return f"{text}. {verdict} ({p_text(test.p_value)})."
 
 
 def _pattern(
-    fit: Ordination, description: Description, picture: Map, sections: Sequence[Section], lines: pd.DataFrame | None
+    fit: Ordination, description: Description, picture: Map, sections: Sequence[Section], counts: pd.DataFrame | None
 ) -> Iterator[Words]:
-    tests = next((one for one in sections if isinstance(one, AxisTests)), None)
+    tests = first_of(AxisTests, sections)
     failed = np.zeros(fit.count, bool) if tests is None else np.maximum.accumulate(tests.p_values > tests.level)
     is_noise = any(one.is_failure for one in sections)
     if tests and not (tests.p_values <= tests.level).any() and failed.any() and "r_squared" not in fit.figures:
-        p = chance(np.nanmin(tests.p_values))
+        p = p_text(np.nanmin(tests.p_values))
         yield f"No pattern stands out from chance ({p}). The map may show only noise, so draw nothing from it."
-    elif lines is not None:
-        yield from _associations(lines, picture, fit)
+    elif counts is not None:
+        yield from _associations(counts, picture, fit)
     elif not is_noise:
         is_real = ~failed if tests is None else ~failed | (tests.p_values <= tests.level)
         shares = shown_percentages(fit, description.shares)
@@ -84,7 +97,8 @@ def _pattern(
                 share = f" ({shares[axis]:.0f}% of the variation)" if has_share and shares[axis] >= 1 else ""
                 subject = {0: "The strongest pattern", 1: "The second"}.get(axis, f"That of dimension {axis + 1}")
                 is_hedged = any(is_shared_out(layer, axis) for layer in picture.layers if _speaks(layer))
-                yield f"{subject}{share} {contrast}{', though not each of these stands out alone' * is_hedged}."
+                hedge = ", though not each of these stands out alone" if is_hedged else ""
+                yield f"{subject}{share} {contrast}{hedge}."
 
 
 def _associations(table: pd.DataFrame, picture: Map, fit: Ordination) -> Iterator[str]:
@@ -102,14 +116,14 @@ def _associations(table: pd.DataFrame, picture: Map, fit: Ordination) -> Iterato
         if leading and not doubted_rows[at]:
             units = [" times the average", *[" times"] * _NAMED]
             traits = [
-                f"{said(title(table.columns[one]))} ({excess[at, one]:.1f}{unit})"
+                f"{in_quotes(title(table.columns[one]))} ({excess[at, one]:.1f}{unit})"
                 for one, unit in zip(leading, units, strict=False)
             ]
-            subject = f"{own[:1].upper()}{own[1:]}{said(title(table.index[at]))}"
+            subject = f"{own[:1].upper()}{own[1:]}{in_quotes(title(table.index[at]))}"
             sentences.append(f"{subject} goes with {other}{in_a_list(traits)}.")
     yield from sentences[:_TOLD_ROWS]
     doubted = table.index[doubted_rows] if sentences or doubted_rows.any() else table.columns[doubted_columns]
-    if names := [said(title(label)) for label in doubted]:
+    if names := [in_quotes(title(label)) for label in doubted]:
         yield f"{in_a_list(names, 5)} {'is' if len(names) == 1 else 'are'} not shown to differ from the average."
     elif not sentences:
         yield "All lie close to the average."
@@ -123,7 +137,7 @@ def _doubted_sides(table: pd.DataFrame, picture: Map) -> list[Mask]:
 
 
 def _contrast(picture: Map, axis: int) -> str:
-    """What lies at the two ends of an axis. Numbers alone are told as what goes together at its positive end."""
+    """Say what lies at the two ends of an axis. Numbers alone are told as what goes together at its positive end."""
     layers = [layer for layer in picture.layers if _speaks(layer)]
     found = [(layer, ends_of_real_axis(layer, axis)) for layer in layers]
     most = _NAMED if len(layers) < 2 else 2
@@ -131,18 +145,14 @@ def _contrast(picture: Map, axis: int) -> str:
     def names(side: int, layer: Layer, positions: Codes) -> list[str]:
         labels = layer.points.labels[positions[:most]]
         if layer.kind != "variables":
-            return [said(layer.codebook.title(label)) for label in labels]
+            return [in_quotes(layer.codebook.title(label)) for label in labels]
         return [trait(layer.codebook, label, side == 1) for label in labels]
 
     if all(layer.kind == "variables" for layer in layers):
         together = [name for layer, at in found for side in (1, 0) for name in names(side, layer, at[side])]
-        return (
-            f"is that {in_a_list(together)} go together"
-            if len(together) > 1
-            else f"is mostly {together[0]}"
-            if together
-            else ""
-        )
+        if len(together) > 1:
+            return f"is that {in_a_list(together)} go together"
+        return f"is mostly {together[0]}" if together else ""
     low, high = ([name for layer, at in found for name in names(1, layer, at[side])] for side in (0, 1))
     if low and high:
         return f"sets {in_a_list(high)} against {in_a_list(low)}"

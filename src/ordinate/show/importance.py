@@ -6,6 +6,7 @@ import numpy as np
 
 from ordinate.linalg.arrays import Codes, Mask, Vector, ratio
 from ordinate.show.layers import Layer
+from ordinate.show.sections import largest
 
 _MAKES_AN_AXIS = 0.05
 _CLEAR_CORRELATION = 0.3
@@ -18,11 +19,6 @@ def plane_contributions(layer: Layer, axes: list[int]) -> Vector:
     """Each point's share of these axes together, which weigh as their variances do."""
     deviations = layer.points.deviations[axes]
     return np.asarray(np.average(layer.contributions[:, axes], axis=1, weights=(deviations / deviations.max()) ** 2))
-
-
-def largest(values: Vector, count: int | None = None) -> Codes:
-    """Give the positions of the largest values, in order. Those that differ only by rounding keep their order."""
-    return np.argsort(-values.round(12), kind="stable")[:count]
 
 
 def ends(layer: Layer, axis: int) -> tuple[Codes, Codes]:

@@ -7,29 +7,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ordinate.data.categories import MISSING
-from ordinate.data.encoding import Encoding
+from ordinate.data.crosstab import SIDES
 from ordinate.data.frames import Labels
 from ordinate.data.inputs import as_frame, as_series
-from ordinate.data.parameters import as_list
 from ordinate.linalg.arrays import Codes, Vector, ratio
-from ordinate.messages import InputError, Phrase, listed, require_choice, require_known
+from ordinate.messages import InputError, require_choice
 from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
 from ordinate.show.colourings import by_group, by_variable, read_colouring
 from ordinate.show.layers import FEWEST_TO_FRAME, REST, Groups, Layer, LayerKind, Layout
-from ordinate.show.sides import side_names
 
 SCALINGS = {
-    "symmetric": "Symmetric map: {rows} and {columns} in principal coordinates.",
-    "row_principal": "Row principal map: {rows} in principal coordinates, {columns} in standard coordinates.",
-    "column_principal": "Column principal map: {columns} in principal coordinates, {rows} in standard coordinates.",
-    "contribution": "Contribution biplot: {rows} in principal coordinates; {column} lies as far out as it contributes.",
+    "symmetric": ("Symmetric map", "{rows} and {columns} in principal coordinates"),
+    "row_principal": ("Row principal map", "{rows} in principal coordinates, {columns} in standard coordinates"),
+    "column_principal": ("Column principal map", "{columns} in principal coordinates, {rows} in standard coordinates"),
+    "contribution": (
+        "Contribution biplot",
+        "{rows} in principal coordinates; {column} lies as far out as it contributes",
+    ),
 }
-_SHOWN_AS = {"rows": "rows", "individuals": "rows", "means": "rows", "columns": "columns", "variables": "variables"}
-_PARTS = ("rows", "columns", "variables", "supplementary")
+"""Each scaling's name, and what it does."""
 _MANY_ROWS = 500
+_PAIRS = (("Brands", "Attributes"), ("Sites", "Species"), ("Plots", "Species"), ("Documents", "Words"))
+"""A table that names one of its sides so has told what the other is."""
 
 
 def table_layout(fit: Ordination, sides: tuple[str, str], X: Any, given: Points | None, y: Any, scaling: str) -> Layout:
@@ -46,7 +47,8 @@ def _with_scaling_note(layers: list[Layer], fit: Ordination, scaling: str) -> La
     layers = with_codebook(layers, fit)
     rows = layers[0].plural if layers[0].kind != "columns" else "individuals"
     columns = next(layer for layer in layers if layer.kind == "columns")
-    return Layout(layers, [SCALINGS[scaling].format(rows=rows, columns=columns.plural, column=columns.singular)])
+    name, meaning = SCALINGS[scaling]
+    return Layout(layers, [f"{name}: {meaning.format(rows=rows, columns=columns.plural, column=columns.singular)}."])
 
 
 def with_codebook(layers: Sequence[Layer], fit: Ordination) -> list[Layer]:
@@ -178,28 +180,6 @@ def _group_means(rows: Layer) -> list[Layer]:
     return [Layer("Group means", "means", points, colouring=replace(groups, codes=codes))]
 
 
-def chosen_layers(layers: list[Layer], show: Any) -> list[Layer]:
-    """Keep the layers that `show` asks for. If it names only supplementary points, it means those of every kind."""
-    parts = _PARTS if show is None else as_list(show)
-    require_known("show", parts, _PARTS, "is no part of a map")
-    kinds = set(parts) - {"supplementary"} or _PARTS
-    named = (layer for layer in layers if set(_parts(layer)) & set(parts))
-    kept = [layer for layer in named if len(layer) and _SHOWN_AS[layer.kind] in kinds]
-    if not kept:
-        present = dict.fromkeys(part for layer in layers for part in _parts(layer))
-        raise InputError(
-            f"show={listed(parts)} leaves nothing to draw. This map has {listed(present)}; individuals need X."
-        )
-    return kept
-
-
-def _parts(layer: Layer) -> tuple[str, ...]:
-    if not layer.is_supplementary:
-        return (_SHOWN_AS[layer.kind],)
-    are_new_rows = layer.kind == "rows" and not layer.source
-    return ("rows", "supplementary") if are_new_rows else ("supplementary",)
-
-
 def with_codes_noted(layer: Layer) -> Layer:
     """Note whether a layer has very many rows that are labelled by codes, such as 17, doc17 or 3fa9c2."""
     if layer.kind != "rows" or len(layer) < _MANY_ROWS:
@@ -208,25 +188,12 @@ def with_codes_noted(layer: Layer) -> Layer:
     return replace(layer, has_code_labels=bool(np.mean([any(map(str.isdigit, label)) for label in sample]) > 0.9))
 
 
-def joined_categories(encoding: Encoding, layers: list[Layer], join: Any) -> tuple[tuple[int, Codes], ...]:
-    """Find the categories of the variables that `join` names or, with True, of those that have an order."""
-    if join is False or join is None:
-        return ()
-    found: dict[Any, tuple[int, list[int]]] = {}
-    for at, layer in enumerate(layers):
-        if layer.kind == "columns" and layer.points.z_scores is not None:
-            for position, (variable, category) in enumerate(layer.points.labels):
-                if category != MISSING:
-                    found.setdefault(variable, (at, []))[1].append(position)
-    declared = {variable.name for variable in encoding.variables if variable.declared}
-    ordered = [
-        name
-        for name, (at, levels) in found.items()
-        if name in declared or all(type(category) in (int, float) for _, category in layers[at].points.labels[levels])
-    ]
-    if not found or (join is True and not ordered):
-        remedy = Phrase("Give a variable an ordered dtype, or name it.", "Name the variables, if there are any.")
-        raise InputError.of("{option:join} finds no ordered categories on the map. {}", remedy)
-    names = ordered if join is True else as_list(join)
-    require_known("join", names, found, "has no categories here")
-    return tuple((found[name][0], np.array(found[name][1])) for name in names)
+def side_names(fit: Ordination, usual: tuple[str, str]) -> tuple[str, str]:
+    """Give a plural noun for the rows and one for the columns. The `usual` ones serve where nothing is known."""
+    own = [str(fit.points[side].labels.name).casefold() if side in fit.points else "" for side in ("rows", "columns")]
+    for pair in (*_PAIRS, *(pair[::-1] for pair in _PAIRS)):
+        if any(noun.casefold() in (name, f"{name}s") for noun, name in zip(pair, own, strict=True)):
+            usual = pair
+            break
+    rows, columns = (fit.projection.encoding.codebook[key].wording for key in SIDES)
+    return rows or usual[0], columns or usual[1]

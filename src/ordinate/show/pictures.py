@@ -6,19 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from ordinate.data.categories import MISSING
+from ordinate.data.encoding import Encoding
 from ordinate.data.parameters import as_list, is_whole
-from ordinate.messages import InputError, Option, counted, quoted, worded
+from ordinate.linalg.arrays import Codes
+from ordinate.messages import InputError, Option, Phrase, counted, listed, quoted, require_known, worded
 from ordinate.ordination.points import axis_title
 from ordinate.ordination.result import Ordination
 from ordinate.show.charts import NOT_POSITIVE
 from ordinate.show.description import Description
-from ordinate.show.layers import Layout, Overlay
-from ordinate.show.map_layers import (
-    chosen_layers,
-    joined_categories,
-    with_codebook,
-    with_codes_noted,
-)
+from ordinate.show.layers import Layer, Layout, Overlay
+from ordinate.show.map_layers import with_codebook, with_codes_noted
 from ordinate.show.maps import Map
 from ordinate.show.plane import Axis
 from ordinate.show.regions import Bootstrap
@@ -26,6 +24,9 @@ from ordinate.show.sections import NOT_COMPUTED, shown_percentages
 from ordinate.show.summary import Section
 from ordinate.show.verdicts import term_verdicts, why_no_ellipses, with_point_verdicts, with_term_verdicts
 from ordinate.show.wording import report_readers
+
+_SHOWN_AS = {"rows": "rows", "individuals": "rows", "means": "rows", "columns": "columns", "variables": "variables"}
+_PARTS = ("rows", "columns", "variables", "supplementary")
 
 
 def filled_map(
@@ -52,7 +53,7 @@ def filled_map(
     layers, remarks = with_codebook(layout.layers, fit), list(layout.remarks)
     if np.isnan(fit.total) and not description.axis_titles:
         remarks.append(NOT_COMPUTED)
-    layers = chosen_layers(layers if row_labels else list(map(with_codes_noted, layers)), show)
+    layers = _chosen_layers(layers if row_labels else list(map(with_codes_noted, layers)), show)
     if "r_squared" in fit.figures:
         passed = term_verdicts(fit, checks)
         layers = with_term_verdicts(layers, passed)
@@ -70,7 +71,7 @@ def filled_map(
         title=description.title if title is None else title,
         layers=tuple(layers if regions is None else with_point_verdicts(layers, regions)),
         remarks=tuple(worded(remark, report_readers(fit)) for remark in remarks),
-        paths=joined_categories(fit.projection.encoding, layers, join),
+        paths=_joined_categories(fit.projection.encoding, layers, join),
         axis_correlations=description.axis_correlations,
         regions=regions,
         ellipses=ellipses is None or ellipses,
@@ -102,3 +103,49 @@ def checked_dims(count: int, asked: int | None, dims: Any, parameter: str) -> tu
         template += "Fit with a larger {option:n_components}." if count == asked else "No more exist."
         raise InputError.of(template, Option(parameter), max(chosen), counted(count, "axis", "axes"))
     return tuple(map(int, chosen))
+
+
+def _chosen_layers(layers: list[Layer], show: Any) -> list[Layer]:
+    """Keep the layers that `show` asks for. If it names only supplementary points, it means those of every kind."""
+    parts = _PARTS if show is None else as_list(show)
+    require_known("show", parts, _PARTS, "is no part of a map")
+    kinds = set(parts) - {"supplementary"} or _PARTS
+    named = (layer for layer in layers if set(_parts(layer)) & set(parts))
+    kept = [layer for layer in named if len(layer) and _SHOWN_AS[layer.kind] in kinds]
+    if not kept:
+        present = dict.fromkeys(part for layer in layers for part in _parts(layer))
+        raise InputError(
+            f"show={listed(parts)} leaves nothing to draw. This map has {listed(present)}; individuals need X."
+        )
+    return kept
+
+
+def _parts(layer: Layer) -> tuple[str, ...]:
+    if not layer.is_supplementary:
+        return (_SHOWN_AS[layer.kind],)
+    are_new_rows = layer.kind == "rows" and not layer.source
+    return ("rows", "supplementary") if are_new_rows else ("supplementary",)
+
+
+def _joined_categories(encoding: Encoding, layers: list[Layer], join: Any) -> tuple[tuple[int, Codes], ...]:
+    """Find the categories of the variables that `join` names or, with True, of those that have an order."""
+    if join is False or join is None:
+        return ()
+    found: dict[Any, tuple[int, list[int]]] = {}
+    for at, layer in enumerate(layers):
+        if layer.kind == "columns" and layer.points.z_scores is not None:
+            for position, (variable, category) in enumerate(layer.points.labels):
+                if category != MISSING:
+                    found.setdefault(variable, (at, []))[1].append(position)
+    declared = {variable.name for variable in encoding.variables if variable.declared}
+    ordered = [
+        name
+        for name, (at, levels) in found.items()
+        if name in declared or all(type(category) in (int, float) for _, category in layers[at].points.labels[levels])
+    ]
+    if not found or (join is True and not ordered):
+        remedy = Phrase("Give a variable an ordered dtype, or name it.", "Name the variables, if there are any.")
+        raise InputError.of("{option:join} finds no ordered categories on the map. {}", remedy)
+    names = ordered if join is True else as_list(join)
+    require_known("join", names, found, "has no categories here")
+    return tuple((found[name][0], np.array(found[name][1])) for name in names)

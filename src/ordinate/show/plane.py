@@ -45,7 +45,7 @@ class Plane:
 
     @cached_property
     def pinned(self) -> dict[tuple[int, int], tuple[float, float]]:
-        """The same, by each point's layer and its position there."""
+        """The `offsets`, by each point's layer and its position there."""
         named = [
             (at, layer)
             for at, layer in enumerate(self.layers)
@@ -86,7 +86,7 @@ class Plane:
         usual = [
             layer.is_end & layer.is_tested_on(self.shown_axes)
             if isinstance(layer, Stops)
-            else mask | self._has_chosen_region(layer) | self._has_named_trail(layer)
+            else mask | self._is_singled_out(layer)
             for layer, mask in zip(self.layers, masks, strict=True)
         ]
         return self._with_pinned(usual)
@@ -96,15 +96,9 @@ class Plane:
         """The labels that are worth a long leader: those that were asked for, or that the map is about."""
         if self.selection.has_names or sum(mask.sum() for mask in self.labelled) <= _FEW_LABELS:
             return self.labelled
+        axes = self.shown_axes
         usual = [
-            mask
-            & (
-                must_label(layer, self.shown_axes)
-                | self._has_chosen_region(layer)
-                | self._has_named_trail(layer)
-                | far
-                | (layer.kind in _PRECEDENCE)
-            )
+            mask & (must_label(layer, axes) | self._is_singled_out(layer) | far | (layer.kind in _PRECEDENCE))
             for layer, mask, far in zip(self.layers, self.labelled, self.at_edge, strict=True)
         ]
         return self._with_pinned(usual)
@@ -194,16 +188,15 @@ class Plane:
     def _flat(self, layer: Layer) -> Matrix:
         return layer.coordinates[:, self.shown_axes]
 
-    def _has_named_trail(self, layer: Layer) -> Mask:
-        """A trail is no use without its name, unless the user chose what to label."""
-        has_names = layer.has_trail is not None and self.selection == Selection()
-        return np.asarray(layer.has_trail) if has_names else np.zeros(len(layer), dtype=bool)
-
-    def _has_chosen_region(self, layer: Layer) -> Mask:
-        if self.regions is None or self.regions.chosen is None or self.region_table(layer) is None:
-            return np.zeros(len(layer), dtype=bool)
-        labels = set(self.regions.ellipses(self.dims)[layer.source].labels)
-        return np.array([label in labels for label in layer.points.labels])
+    def _is_singled_out(self, layer: Layer) -> Mask:
+        """Mark the points whose regions were asked for and, unless the user chose what to label, those with trails."""
+        marked = np.zeros(len(layer), dtype=bool)
+        if layer.has_trail is not None and self.selection == Selection():
+            marked |= layer.has_trail
+        if self.regions and self.regions.chosen is not None and self.region_table(layer) is not None:
+            labels = set(self.regions.ellipses(self.dims)[layer.source].labels)
+            marked |= [label in labels for label in layer.points.labels]
+        return marked
 
     def _lanes(self, at: int) -> Vector:
         """Under the line, each group of individuals has a strip, then each arrow has a lane, and then each wave."""

@@ -6,11 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ordinate.linalg.arrays import Vector, ratio
+from ordinate.linalg.arrays import Codes, Vector, ratio
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.result import Ordination
 from ordinate.show.description import Description
-from ordinate.show.importance import largest
 from ordinate.show.summary import Section, Summary, label_text
 
 NOT_COMPUTED = "Percentages need every eigenvalue, and are not computed for so large a table."
@@ -42,6 +41,11 @@ def shown_percentages(ordination: Ordination, shares: Vector | None = None) -> V
     """Give every known axis's percentage, or NaN if its eigenvalue is not positive, to rounding, and so is no share."""
     shares = ratio(ordination.spectrum, ordination.total) if shares is None else shares
     return np.where((ordination.spectrum > 0) & (shares > 1e-12), 100 * shares, np.nan)
+
+
+def largest(values: Vector, count: int | None = None) -> Codes:
+    """Give the positions of the largest values, in order. Those that differ only by rounding keep their order."""
+    return np.argsort(-values.round(12), kind="stable")[:count]
 
 
 def axes_section(ordination: Ordination, description: Description) -> Section:

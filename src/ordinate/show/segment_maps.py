@@ -14,7 +14,7 @@ from ordinate.sharing import may_share
 from ordinate.show.layers import Groups, Layer, Layout
 from ordinate.show.map_layers import with_codes_noted
 from ordinate.show.maps import Map
-from ordinate.show.profile_sections import titles_with_shares
+from ordinate.show.segment_sections import titles_with_shares
 
 
 def centres_layout(found: Segmentation, deviations: Vector) -> Layout:

@@ -3,11 +3,11 @@
 import textwrap
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from html import escape
 from numbers import Integral, Real
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -55,6 +55,8 @@ class Section:
     """Its result in a few plain sentences, for the opening of a report. Findings with one heading are joined."""
     is_failure: bool = False
     """Whether it shows that the map is not to be read at all."""
+    is_under_map: bool = False
+    """Whether a report sets it right under the map, and not among the tables."""
 
     def worded(self, audience: Audience) -> Self:
         return replace(self, sentences=tuple(worded(sentence, audience) for sentence in self.sentences))
@@ -70,13 +72,8 @@ class Section:
     def text(self) -> str:
         wrap = textwrap.TextWrapper(_WIDTH, break_long_words=False, break_on_hyphens=False)
         paragraphs = [wrap.fill(printable(sentence)) for sentence in self.sentences]
-        heading = [printable(self.heading)] if self.heading else []
-        return "\n".join(
-            [
-                *heading,
-                *(textwrap.indent(line, "  ") for line in [*paragraphs, *_aligned(self.cells(), self._are_texts())]),
-            ]
-        )
+        lines = [textwrap.indent(line, "  ") for line in [*paragraphs, *_aligned(self.cells(), self._are_texts())]]
+        return "\n".join([printable(self.heading), *lines] if self.heading else lines)
 
     def _are_texts(self) -> list[bool]:
         """For each column of `cells`, whether it holds words, which are set to the left."""
@@ -93,6 +90,13 @@ class Section:
             )
             parts.append(f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>")
         return "".join(parts)
+
+
+Kind = TypeVar("Kind", bound=Section)
+
+
+def first_of(kind: type[Kind], sections: Iterable[Section]) -> Kind | None:
+    return next((section for section in sections if isinstance(section, kind)), None)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

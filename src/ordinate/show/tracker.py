@@ -14,9 +14,9 @@ from ordinate.messages import Message, Words, counted
 from ordinate.ordination.points import dims
 from ordinate.ordination.tracks import Run, Tracks
 from ordinate.show.maps import Map
-from ordinate.show.plain_words import chance
 from ordinate.show.summary import Section, label_text
 from ordinate.show.trails import Source, on_axes, with_trails
+from ordinate.show.wording import in_quotes, p_text, trait
 
 TOLD_RUNS, _LEADING_RUNS = 12, 3
 _LISTED_MOVES, _REPORTED_MOVES = 10, 1_000
@@ -41,21 +41,13 @@ class Change:
         styles = [f"z,.{digits}{'%' if self.is_share else 'f'}" for digits in range(fewest, fewest + 12)]
         texts = [(format(self.before, style), format(self.after, style)) for style in styles]
         before, after = next((pair for pair in texts if pair[0] != pair[1]), texts[-1])
-        name = label_text(codebook.title(self.trait))
+        name = in_quotes(codebook.title(self.trait))
         if self.is_share:
-            return f"'{name}' ({before} to {after}{whole})"
-        column = self.trait[0] if isinstance(self.trait, tuple) else self.trait
-        if ends := codebook[column].ends:
-            answer = label_text((codebook.wording(column), ends[int(self.after > self.before)]))
-            return f"'{answer}' (mean {before} to {after})"
-        return f"{'higher' if self.after > self.before else 'lower'} '{name}' (mean {before} to {after})"
-
-
-@dataclass(frozen=True, eq=False)
-class Lead(Section):
-    """A section that a report sets right under its map."""
-
-    leads: bool = True
+            return f"{name} ({before} to {after}{whole})"
+        column, has_risen = self.trait[0] if isinstance(self.trait, tuple) else self.trait, self.after > self.before
+        if codebook[column].ends:
+            return f"{trait(codebook, column, has_risen)} (mean {before} to {after})"
+        return f"{'higher' if has_risen else 'lower'} {name} (mean {before} to {after})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +72,11 @@ class Tracker:
         return [label for labels in self.sources.values() for label in labels]
 
     @cached_property
+    def names(self) -> list[str]:
+        """The points as sentences name them. A category is in its question's wording."""
+        return [label_text(self.codebook.title(one) if isinstance(one, tuple) else one) for one in self.labels]
+
+    @cached_property
     def moves(self) -> pd.DataFrame:
         waves, count = self.waves.index, len(self.labels)
         steps = {"from": np.tile(waves[:-1], count), "to": np.tile(waves[1:], count)}
@@ -93,7 +90,7 @@ class Tracker:
             tracks.masses[0] if "everyone" in self.sources else tracks.masses[: len(self.sources["rows"])].sum(axis=0)
         )
         table = pd.DataFrame({"point": self._points.repeat(len(waves)), "wave": np.tile(waves, len(self.labels))})
-        table = table.assign(base=whole_if_so(tracks.bases.ravel()), share=ratio(tracks.masses, whole).ravel())
+        table = table.assign(base=as_integers_if_whole(tracks.bases.ravel()), share=ratio(tracks.masses, whole).ravel())
         coordinates = tracks.places.reshape(len(table), -1)
         return table.join(pd.DataFrame(coordinates, columns=dims(coordinates.shape[1])))
 
@@ -109,28 +106,24 @@ class Tracker:
 
     def sections(self) -> list[Section]:
         moves = self.moves.astype({"from": str, "to": str})
-        moves.index = pd.Index([self._name(at) for at in range(len(self.labels))]).repeat(len(self.waves) - 1)
+        moves.index = pd.Index(self.names).repeat(len(self.waves) - 1)
         clearest = moves.drop(columns="point").sort_values(["p", "distance"], ascending=[True, False], kind="stable")
         heading = f"Moves {on_axes(self.tracks.axes)}, the clearest first"
         adjusted = "The p-values are adjusted for the number of moves, by Holm's method."
-        told = (*self._verdict(), *self._stories())
+        told = (self.verdict(), *self._stories())
         return [
-            Lead("What moved", told, finding=Section("What moved", told[: 1 + _LEADING_RUNS])),
+            Section("What moved", told, finding=Section("What moved", told[: 1 + _LEADING_RUNS]), is_under_map=True),
             Section("Waves", (self.ordering,), self.waves),
             Section(heading, (adjusted, self.assumption), clearest[:_LISTED_MOVES], whole=clearest[:_REPORTED_MOVES]),
         ]
 
-    def _name(self, point: int) -> str:
-        label = self.labels[point]
-        return label_text(self.codebook.title(label) if isinstance(label, tuple) else label)
-
-    def _verdict(self) -> Iterator[Words]:
+    def verdict(self) -> Words:
+        """Say how many moves are more than chance."""
         tracks = self.tracks
         real, tested = int(tracks.is_real.sum()), int(np.isfinite(tracks.p_values).sum())
         if not tested:
             too_few = "A test needs the equal of five independent respondents or clusters in both waves."
-            yield Message.of("No move could be tested. {} {}", too_few, self.assumption)
-            return
+            return Message.of("No move could be tested. {} {}", too_few, self.assumption)
         moves = f"{counted(tested, 'move')} from one wave to the next"
         some = f"{real:,} are" if real > 1 else "1 is" if real else "none is"
         text = f"Of {moves}, {some} more than chance {on_axes(tracks.axes)}."
@@ -138,28 +131,29 @@ class Tracker:
             text += f" Another {untested:,} had too few respondents or clusters in a wave to be tested."
         if len(self.waves) > 2:
             text += " A slow drift can pass unseen in such steps."
-        yield text
+        return text
 
     def _stories(self) -> Iterator[str]:
         runs = self.tracks.runs
-        yield from map(self._story, runs, self.changes)
+        yield from map(self.story, runs, self.changes)
         if untold := sum(run.end - run.start for run in runs[len(self.changes) :]):
             yield f"The table of moves has {untold:,} more."
 
-    def _story(self, run: Run, changes: Sequence[Change]) -> str:
+    def story(self, run: Run, changes: Sequence[Change]) -> str:
+        """Say who moved, when, and towards what."""
         start, end = (label_text(self.waves.index[wave]) for wave in (run.start, run.end))
         p, is_long = self.tracks.p_values_of(run).max(), run.end > run.start + 1
-        bound = chance(p).replace("=", "≤") if is_long else chance(p)
+        bound = p_text(p).replace("=", "≤") if is_long else p_text(p)
         ways = [
             f"{way} {' and '.join(change.worded(self.codebook, self.whole) for change in named)}"
             for way, is_ahead in (("towards", True), ("away from", False))
             if (named := [change for change in changes if change.is_ahead == is_ahead])
         ]
-        name = self._name(run.point)
+        name = self.names[run.point]
         who = name if "everyone" in self.sources and run.point == 0 else f"'{name}'"
         when = f"{'in every wave ' * is_long}from '{start}' to '{end}' ({bound})"
         return f"{who} moved {when}{', ' * bool(ways)}{', and '.join(ways)}."
 
 
-def whole_if_so(counts: Vector) -> Vector:
+def as_integers_if_whole(counts: Vector) -> Vector:
     return counts if (counts % 1).any() else counts.astype(np.int64)

@@ -12,14 +12,8 @@ from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 from ordinate.show.colourings import read_colouring
 from ordinate.show.layers import Layer, Layout
-from ordinate.show.map_layers import variable_layers
-from ordinate.show.sides import side_names
+from ordinate.show.map_layers import SCALINGS, side_names, variable_layers
 
-_SCALINGS = {
-    "symmetric": "{rows} and {columns} in principal coordinates",
-    "row_principal": "{rows} in principal coordinates, {columns} in standard coordinates",
-    "column_principal": "{columns} in principal coordinates, {rows} in standard coordinates",
-}
 _MOST_CENTROIDS = 20
 """Up to so many centroids are all labelled. More compete for labels with the other points."""
 
@@ -50,15 +44,15 @@ def triplot(
     anonymous: bool,
     of_counts: bool = False,
 ) -> Layout:
-    """y colours the rows. It has a value for each of these `labels`, among which the rows with mass are drawn."""
-    require_choice("scaling", scaling, _SCALINGS)
+    """Lay out a constrained map. y colours the rows: it has a value for each of the `labels`, drawn or not."""
+    require_choice("scaling", scaling, ("symmetric", "row_principal", "column_principal"))
     to_standard, columns = 1 / fit.projection.deviations, fit.points["columns"]
     of_rows = to_standard if scaling == "column_principal" else 1.0
     # Only counts are sure to be of species. RDA explains any numbers.
     sites, species = side_names(fit, ("Sites", "Species" if of_counts or not fit.has_individuals else "Responses"))
     layers = [replace(layer, stretch=of_rows) for layer in _row_layer(sites, fit, rows, y, labels, named, anonymous)]
     stretch = to_standard if scaling == "row_principal" else 1.0
-    remarks = [f"Triplot: {_SCALINGS[scaling].format(rows=sites.lower(), columns=species.lower())}."]
+    remarks = [f"Triplot: {SCALINGS[scaling][1].format(rows=sites.lower(), columns=species.lower())}."]
     # Columns of numbers are directions, with no scale in common with the rows.
     layer = Layer(species, "columns", columns, None, stretch, source="columns")
     layers.append(replace(layer, has_spokes=True, is_magnified=True) if fit.has_individuals else layer)

@@ -21,7 +21,7 @@ from ordinate.reading.scan import Scan
 from ordinate.reading.sources import needing
 from ordinate.reading.tally import Type
 from ordinate.saving.spss import SpssVariable, write_sav
-from ordinate.show.profile_sections import segment_title
+from ordinate.show.segment_sections import segment_title
 from ordinate.study.findings import Findings
 from ordinate.study.records import Data, Records
 

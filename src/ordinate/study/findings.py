@@ -127,7 +127,7 @@ class Findings:
         """The finding in a few plain sentences, as the report and the slides open with it."""
         model, fit = self.model, self.model.ordination_
         sections = headline(
-            fit, model.description(), self.maps().get("map"), self.sections(), model.lines(self.data.shown.X)
+            fit, model.description(), self.maps().get("map"), self.sections(), model.told_counts(self.data.shown.X)
         )
         return [section.worded(report_readers(fit, self.shared(audience))) for section in sections]
 

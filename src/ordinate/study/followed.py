@@ -16,7 +16,7 @@ from ordinate.linalg.tables import Table
 from ordinate.methods.method import Method
 from ordinate.methods.segments import Segments
 from ordinate.resample.moves import EVERYONE
-from ordinate.show.profile_sections import segment_title
+from ordinate.show.segment_sections import segment_title
 from ordinate.show.trails import Source
 from ordinate.study.columns import Columns
 from ordinate.study.record_cells import RecordCells

@@ -19,7 +19,7 @@ from ordinate.ordination.tracks import Run, Tracks
 from ordinate.reading import limits
 from ordinate.resample.moves import EVERYONE, Sample, tracked
 from ordinate.sharing import may_share
-from ordinate.show.tracker import TOLD_RUNS, Change, Tracker, whole_if_so
+from ordinate.show.tracker import TOLD_RUNS, Change, Tracker, as_integers_if_whole
 from ordinate.study.columns import Columns
 from ordinate.study.crossing import merged
 from ordinate.study.followed import Batch, Followed, Groups, TableRows
@@ -71,7 +71,8 @@ def tracker_of(model: Method, data: Data, columns: Columns, segments: Segments |
     if is_untested := are_amounts and not columns.clusters:
         tracks = replace(tracks, p_values=np.full_like(tracks.p_values, np.nan))
     sizes = pd.DataFrame(
-        {"base": whole_if_so(totals.bases[order]), "weight": totals.weights[order]}, totals.dtype.categories[order]
+        {"base": as_integers_if_whole(totals.bases[order]), "weight": totals.weights[order]},
+        totals.dtype.categories[order],
     )
     totals.warn_of_absent_traits(tracks, order)
     changes = [totals.changes(tracks, run, order) for run in tracks.runs[:TOLD_RUNS]]

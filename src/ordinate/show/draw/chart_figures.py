@@ -11,7 +11,7 @@ from matplotlib.ticker import FuncFormatter
 from ordinate.show.charts import Residuals, Scree
 from ordinate.show.draw.canvas import PLAIN, add_caption, add_colour_bar, axes_for, style_axes
 from ordinate.show.draw.styles import GREY, INK, MUTED, PALETTE
-from ordinate.show.importance import largest
+from ordinate.show.sections import largest
 from ordinate.show.shortening import shortened_apart
 from ordinate.show.summary import label_text
 

@@ -148,10 +148,8 @@ class _Page:
             expected = height_of([Paragraph(" ".join(picture.notes))], side.width, 10 * self._unit)
             corner = replace(side, height=side.height - expected - 2 * self._gap)
         caption, legend = add_map(self._canvas, self._theme, picture, frame, self._unit, corner)
-        side, notes = (
-            side.cut_across(legend, self._gap * bool(legend))[1],
-            [Paragraph(" ".join(caption))] * bool(caption),
-        )
+        _, side = side.cut_across(legend, self._gap if legend else 0)
+        notes = [Paragraph(" ".join(caption))] if caption else []
         if (needed := height_of(notes, side.width, 10 * self._unit)) > side.height:
             return self._add_note([Paragraph(note) for note in caption], side, 10)
         above, below = side.cut_across(side.height - needed - self._gap / 2, self._gap / 2)

@@ -28,7 +28,7 @@ from ordinate.messages import listening
 from ordinate.show.draw.canvas import Caption, axes_for_file
 from ordinate.show.draw.lettering import width_of
 from ordinate.show.draw.shapes import NO_FILL, NO_INSETS, NO_LINE, Box, Canvas, line_of, pen, run
-from ordinate.show.draw.static import draw_map
+from ordinate.show.draw.static import LEGEND_LINES, draw_map
 from ordinate.show.draw.styles import legend_of, series_of
 from ordinate.show.draw.theme import PAPER, Theme
 from ordinate.show.maps import Map
@@ -36,7 +36,7 @@ from ordinate.show.maps import Map
 _MOST_SHAPES = 300
 """In a larger set, the markers of a colour are one shape."""
 _FEW_LETTERS = 450
-_LEGEND_SHARE, _LEGEND_LINES = 0.36, 26
+_LEGEND_SHARE = 0.36
 _BANDS = 32
 _PICTURE_DPI = 250
 
@@ -83,7 +83,7 @@ def legend_width(picture: Map) -> float:
     legend = legend_of(picture, series_of(picture))
     widths = [width_of(heading, True) for heading in legend if heading]
     widths += [width_of(series.name) for listed in legend.values() for series in listed]
-    return 9 * _zoom(picture) * (max(widths, default=0) + 4.5) * math.ceil(len(widths) / _LEGEND_LINES)
+    return 9 * _zoom(picture) * (max(widths, default=0) + 4.5) * math.ceil(len(widths) / LEGEND_LINES)
 
 
 class _Tracer:

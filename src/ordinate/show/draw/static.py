@@ -46,7 +46,7 @@ _ARROWS: dict[str, dict[str, Any]] = {
 }
 _AS_IMAGE = 3_000
 """More markers than this go into an SVG or PDF as one image."""
-_LEGEND_LINES = 26
+LEGEND_LINES = 26
 _LONGEST_LINE = 30
 AllSeries = dict[tuple[int, int], Series]
 
@@ -123,7 +123,7 @@ def _outer_end(picture: Map, label: Label, span: float) -> float:
 def _figure_size(picture: Map, extent: Matrix, labels: list[Label], legend: list[str]) -> tuple[float, float]:
     """The frame has about the points' shape, is larger for many labels, and has room beside it for the legend."""
     width, height = np.maximum(np.ptp(extent, axis=0), 1e-300)
-    columns = -(-len(legend) // _LEGEND_LINES)
+    columns = -(-len(legend) // LEGEND_LINES)
     beside = columns * (0.55 + 0.07 * max(map(len, legend), default=0))
     if picture.is_line:
         return 9 + beside, 1.5 + max(height, 0.19 * len(legend) / max(columns, 1))
@@ -194,15 +194,9 @@ def _markers(ax: Axes, picture: Map, at: int, series: list[Series]) -> Iterator[
         alike = np.random.default_rng(0).permutation(np.concatenate([s.members for s in series if s.shape == shape]))
         for is_labelled in (False, True):
             if len(which := alike[(labelled[alike] == is_labelled) & picture.drawn[at][alike]]):
-                edges = (
-                    "none"
-                    if isinstance(layer, Stops)
-                    else INK
-                    if layer.kind == "means"
-                    else "white"
-                    if is_labelled
-                    else "none"
-                )
+                edges = "white" if is_labelled else "none"
+                if layer.kind == "means":
+                    edges = "none" if isinstance(layer, Stops) else INK
                 collection = ax.scatter(
                     picture.positions[at][which, 0],
                     picture.positions[at][which, 1],
@@ -245,7 +239,7 @@ def _legend_entries(picture: Map, series: AllSeries) -> list[tuple[Series | None
 def _legend(ax: Axes, entries: list[tuple[Series | None, str]]) -> None:
     if not entries:
         return
-    columns, points = -(-len(entries) // _LEGEND_LINES), ax.bbox.height * 72 / ax.figure.dpi
+    columns, points = -(-len(entries) // LEGEND_LINES), ax.bbox.height * 72 / ax.figure.dpi
     legend = ax.legend(
         [_handle(series) for series, _ in entries],
         ["-"] * len(entries),

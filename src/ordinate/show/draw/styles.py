@@ -44,8 +44,11 @@ class Series:
     @property
     def ink(self) -> str:
         """The colour, dark enough to read as text."""
-        brightness = float(_rgb(self.colour) @ [0.2126, 0.7152, 0.0722])
-        return _shaded(self.colour, 102 / max(brightness, 102) - 1)
+        return _shaded(self.colour, 102 / max(brightness(_rgb(self.colour)), 102) - 1)
+
+
+def brightness(rgb: Vector) -> float:
+    return float(rgb @ [0.2126, 0.7152, 0.0722])
 
 
 def _rgb(colour: str) -> Vector:

@@ -7,7 +7,7 @@ from matplotlib.colors import to_hex, to_rgb
 from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.oxml import parse_xml
 
-from ordinate.show.draw.styles import DOUBTED_INK, DOUBTED_OPACITY, FAINT, GREY, INK, MUTED, PALETTE
+from ordinate.show.draw.styles import DOUBTED_INK, DOUBTED_OPACITY, FAINT, GREY, INK, MUTED, PALETTE, brightness
 
 ACCENTS = {f"accent{at + 1}": colour for at, colour in enumerate(PALETTE[:6])}
 PAPER = "#ffffff"
@@ -26,7 +26,7 @@ class Theme:
         scheme = parse_xml(master.part.part_related_by(RELATIONSHIP_TYPE.THEME).blob).find(".//{*}clrScheme")
         names = [*layout.element.xpath(".//a:overrideClrMapping"), *master.element.xpath("p:clrMap")][0].attrib
         self._colours = {name: _rgb_of(scheme.find(f"{{*}}{names[name]}")[0]) for name in ("bg1", "tx1", *ACCENTS)}
-        self._is_dark = _brightness(self._colours["bg1"]) < _brightness(self._colours["tx1"])
+        self._is_dark = brightness(self._colours["bg1"]) < brightness(self._colours["tx1"])
         self._names = {PAPER: "bg1"}
         for name, colour in ACCENTS.items():
             taken = np.array([self._colours[other] for other in self._names.values()])
@@ -48,8 +48,8 @@ class Theme:
         if code in _GREYS and code != INK:
             share = _GREYS[MUTED if is_text and code == GREY else code]
             changes = {"lumMod": share} if self._is_dark else {"lumMod": share, "lumOff": 1 - share}
-        elif is_text and not self._is_dark and (brightness := _brightness(self.rgb(code))) > _BRIGHTEST_TEXT:
-            changes = {"lumMod": _BRIGHTEST_TEXT / brightness}
+        elif is_text and not self._is_dark and (own := brightness(self.rgb(code))) > _BRIGHTEST_TEXT:
+            changes = {"lumMod": _BRIGHTEST_TEXT / own}
         changes |= {"alpha": opacity} if opacity < 1 else {}
         tag, value = ("schemeClr", name) if name else ("srgbClr", code[1:].upper())
         inner = "".join(f'<a:{change} val="{round(100_000 * amount)}"/>' for change, amount in changes.items())
@@ -60,7 +60,3 @@ def _rgb_of(entry: Any) -> Any:
     """A theme gives a colour by its code, or by the system's name for it."""
     code = entry.get("val") if entry.tag.endswith("srgbClr") else entry.get("lastClr")
     return np.array(to_rgb(f"#{code}" if code else PAPER if entry.get("val") in ("window", "white") else INK))
-
-
-def _brightness(rgb: Any) -> float:
-    return float(rgb @ [0.2126, 0.7152, 0.0722])

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from ordinate.ordination.segmentation import Segmentation
 from ordinate.show.draw.canvas import PLAIN, add_caption, axes_for, axes_for_file, image_of, style_axes
 from ordinate.show.draw.styles import INK, MUTED, PALETTE
-from ordinate.show.profile_sections import segment_title
+from ordinate.show.segment_sections import segment_title
 from ordinate.show.shortening import shortened
 
 

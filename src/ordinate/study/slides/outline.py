@@ -34,7 +34,7 @@ def deck(study: Findings, template: Template) -> bytes:
 
 def _slides(study: Findings) -> Iterator[Slide]:
     maps = study.maps()
-    segments = list(segment_slides(study, study.segments)) if study.segments else []
+    segments = list(segment_slides(study, study.segments.segmentation_)) if study.segments else []
     waves = list(wave_slides(study, study.tracker)) if study.tracker else []
     leading = [*map(classes_title, study.verdict), *(slide.title for slide in (*waves, *segments))]
     leading += [model_title(study, study.tests["model"])] if "model" in study.tests else []

@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from ordinate.messages import counted
-from ordinate.methods.segments import Segments
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.segmentation import Segmentation
 from ordinate.sharing import may_share
 from ordinate.show.draw.deck import Row, Slide
 from ordinate.show.draw.lettering import Paragraph
 from ordinate.show.draw.styles import PALETTE
-from ordinate.show.plain_words import in_a_list, said
-from ordinate.show.profile_sections import profile_sections, titles_with_shares
+from ordinate.show.profile_sections import standing_out
+from ordinate.show.segment_sections import segment_title, stability_verdicts, titles_with_shares
 from ordinate.show.shortening import shortened
 from ordinate.show.summary import label_text
+from ordinate.show.wording import in_a_list, in_quotes
 from ordinate.study.findings import Findings
 
 _TRAITS, _EXTRA_TRAITS = 8, 3
@@ -34,7 +34,6 @@ class _Trait:
     here: float
     overall: float
     is_share: bool
-    strength: float
 
     @property
     def cells(self) -> tuple[str, ...]:
@@ -46,16 +45,14 @@ class _Trait:
 
     @property
     def told(self) -> str:
-        is_high, name = self.here > self.overall, said(shortened(label_text(self.label)))
+        is_high, name = self.here > self.overall, in_quotes(shortened(label_text(self.label)))
         names_answer = isinstance(self.label, tuple) and self.label[-1] != ""
         return name if names_answer and (is_high or not self.is_share) else f"{'high' if is_high else 'low'} {name}"
 
 
-def segment_slides(study: Findings, segments: Segments) -> Iterator[Slide]:
+def segment_slides(study: Findings, found: Segmentation) -> Iterator[Slide]:
     """Give a slide on all the segments, and one on each."""
-    found, fit, overview = segments.segmentation_, study.model.ordination_, segments.sections()[0].table
-    assert overview is not None
-    titles, verdicts = titles_with_shares(found), list(overview["verdict"])
+    fit, titles, verdicts = study.model.ordination_, titles_with_shares(found), stability_verdicts(found)
     colours = [PALETTE[at % len(PALETTE)] for at in range(len(titles))]
     by_size = [titles[at] for at in np.argsort(-found.shares, kind="stable")]
     sizes = f": {in_a_list(by_size, 5)}" if found.names else f", and the largest is {by_size[0]}"
@@ -64,7 +61,7 @@ def segment_slides(study: Findings, segments: Segments) -> Iterator[Slide]:
     rows = [
         Row((name, f"{share:.0%}", f"{base:,.0f}", verdict.capitalize()), share / found.shares.max(), colour=colour)
         for name, share, base, verdict, colour in zip(
-            overview.index, found.shares, found.sizes, verdicts, colours, strict=True
+            map(segment_title, found.labels), found.shares, found.sizes, verdicts, colours, strict=True
         )
     ]
     headings = ("", "Share", "Base", "Stability")
@@ -79,18 +76,15 @@ def segment_slides(study: Findings, segments: Segments) -> Iterator[Slide]:
 
 
 def _traits(found: Segmentation, segment: Hashable, fit: Ordination) -> list[_Trait]:
-    """The strongest traits, and then a few of the supplementary variables, which would otherwise never get in."""
+    """Give the strongest traits, and then a few of the supplementary variables, which would otherwise never get in."""
     assert found.profile is not None
     extra = fit.tables.get("supplementary_variables", pd.DataFrame()).index
     is_extra, traits = found.profile.index.get_level_values(1).isin(extra), []
     for part, most in ((found.profile[~is_extra], _TRAITS), (found.profile[is_extra], _EXTRA_TRAITS)):
-        sections = profile_sections(part, {segment: ""}, fit.projection.encoding.codebook)
-        listed = [
-            _Trait(label, row.iloc[0], row.iloc[1], "index" in row, abs(row["test value"]))
-            for table in (section.table for section in sections if section.table is not None)
-            for label, row in table.iterrows()
-        ]
-        traits += sorted(listed, key=lambda trait: -trait.strength)[:most]
+        for label, row in standing_out(part, segment, fit.projection.encoding.codebook)[:most].iterrows():
+            is_share = not np.isnan(row["index"])
+            unit = 100 if is_share else 1
+            traits.append(_Trait(label, unit * row["in_group"], unit * row["overall"], is_share))
     return traits
 
 

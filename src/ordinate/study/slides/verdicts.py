@@ -46,8 +46,6 @@ def verdict_slides(study: Findings, picture: Map | None) -> Iterator[Slide]:
 
 
 def classes_title(verdict: Section) -> str:
-    if verdict.finding is None:
-        return verdict.heading
     return f"The map {'is not shown to tell' if verdict.is_failure else 'tells'} the classes apart better than guessing"
 
 
@@ -57,10 +55,8 @@ def _axes(study: Findings, test: PermutationTest) -> Slide:
     if np.isnan(test.p_values).all():
         return Slide("The dimensions could not be tested", bullets(sentences_of(study, test.sentences)))
     count = len(test.p_values)
-    title, names = (
-        sentences_of(study, section.conclusions(list(range(count))))[0].rstrip("."),
-        list(map(axis_title, range(count))),
-    )
+    title = sentences_of(study, section.conclusions())[0].rstrip(".")
+    names = list(map(axis_title, range(count)))
     shares = shown_percentages(study.model.ordination_, description.shares)[:count] / 100
     return _tested(study, title, names, "Share", shares, test.p_values, test.level, test.sentences)
 
@@ -122,7 +118,7 @@ def _tested(
     level: float,
     remarks: Iterable[Words],
 ) -> Slide:
-    """A table of things that were tested."""
+    """Lay out a table of things that were tested, each with its p-value and a bar for its share."""
     bars = np.nan_to_num(shares).clip(0)
     bars /= max(bars.max(), 0.25) if len(bars) > 1 else 1
     rows = [

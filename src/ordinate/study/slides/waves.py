@@ -20,16 +20,14 @@ _MOVES = 8
 def wave_slides(study: Findings, tracker: Tracker) -> Iterator[Slide]:
     """Give a slide on all the waves, and one on each step to the next."""
     tracks, waves, bases = tracker.tracks, [label_text(wave) for wave in tracker.waves.index], tracker.waves["base"]
-    names = [label_text(tracker.codebook.title(one) if isinstance(one, tuple) else one) for one in tracker.labels]
-    verdict, *stories = tracker.sections()[0].sentences
-    told = list(zip(tracks.runs, stories[: len(tracker.changes)], strict=False))
+    names, told = tracker.names, list(zip(tracks.runs, tracker.changes, strict=False))
     counts = [
         str(real.sum()) if np.isfinite(p_values).any() else "Not tested"
         for real, p_values in zip(tracks.is_real.T, tracks.p_values.T, strict=True)
     ]
     yield Slide(
         f"Over {len(waves)} waves, {_who_moved(names, tracks.p_values)}",
-        [Paragraph(sentence) for sentence in sentences_of(study, [verdict])],
+        [Paragraph(sentence) for sentence in sentences_of(study, [tracker.verdict()])],
         headings=("Wave", "Base", "Moves that are more than chance"),
         rows=[Row((wave, f"{base:,.0f}", n)) for wave, base, n in zip(waves, bases, ["-", *counts], strict=True)],
         footnote=sentences_of(study, [tracker.assumption]),
@@ -51,9 +49,10 @@ def wave_slides(study: Findings, tracker: Tracker) -> Iterator[Slide]:
             "The distance is that on the map, and the p-values allow for the number of moves.",
             *[f"These are the clearest {len(shown)} of {len(clearest):,} moves."] * (shown != clearest),
         ]
+        stories = (tracker.story(run, changes) for run, changes in told if run.start <= step < run.end)
         yield Slide(
             f"From {waves[step]} to {waves[step + 1]}, {_who_moved(names, p_values[:, None])}",
-            bullets(sentences_of(study, (story for run, story in told if run.start <= step < run.end))),
+            bullets(sentences_of(study, stories)),
             headings=("", *CHANCE_HEADINGS, "Distance"),
             rows=rows,
             footnote=notes,

@@ -9,8 +9,7 @@ import numpy as np
 from ordinate.messages import FLAGS, Words, worded
 from ordinate.show.draw.lettering import Paragraph
 from ordinate.show.draw.styles import GREY, PALETTE
-from ordinate.show.plain_words import in_a_list, said
-from ordinate.show.wording import report_readers
+from ordinate.show.wording import in_a_list, in_quotes, report_readers
 from ordinate.study.findings import Findings
 
 CHANCE_HEADINGS = ("p-value", "More than chance?")
@@ -38,7 +37,7 @@ def bullets(sentences: Iterable[str]) -> list[Paragraph]:
 
 def in_words(names: Sequence[str]) -> str:
     """Such as 'a, b and c', or 'a, b and 5 others'. A name that would run into the sentence is quoted."""
-    names = [said(name) if re.search(r": |, | and ", name) else name for name in names]
+    names = [in_quotes(name) if re.search(r": |, | and ", name) else name for name in names]
     return in_a_list(names, _NAMED)
 
 

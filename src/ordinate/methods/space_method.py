@@ -62,11 +62,6 @@ class SpaceMethod(Method, Generic[Read]):
         finally:
             del self._held
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only |= self.has_counts
-        return tags
-
     def _size(self, rows: int) -> str:
         details = self.ordination_.details
         coding = f", {details['coding']}" if "coding" in details else ""

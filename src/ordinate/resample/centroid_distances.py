@@ -5,17 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ordinate.data.design import Design
-from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
+from ordinate.linalg.arrays import EPSILON, Codes, Matrix, Vector, ratio
 from ordinate.linalg.tables import membership
 from ordinate.ordination.spaces import Space
 from ordinate.resample.draws import p_values
 from ordinate.resample.permutations import TIED, Permutations
 
-_EPSILON = float(np.finfo(float).eps)
-
 
 @dataclass(frozen=True)
-class Spreads:
+class CentroidDistances:
     """Groups of rows in a space. A unit is a row, or else all the rows that a cluster has in one group."""
 
     space: Space
@@ -30,7 +28,7 @@ class Spreads:
     """Each group has so many units."""
 
     @classmethod
-    def of(cls, space: Space, groups: Codes, design: Design) -> "Spreads":
+    def of(cls, space: Space, groups: Codes, design: Design) -> "CentroidDistances":
         _, firsts, units = np.unique(design.units * len(groups) + groups, return_index=True, return_inverse=True)
         inner = np.zeros(len(groups)) if design.clusters is None else space.to_centroids(units)
         counts = np.bincount(units)[units]
@@ -72,9 +70,9 @@ class Spreads:
         pulls = (offsets - _means(offsets, groups)) / np.maximum(self.units[self.groups[used]] - 2, 1)
         centred = _Centred.of(self.space, used, groups, self.squared[used], variances[groups] / 2 + pulls)
 
-        def r_squared(orders: Codes) -> Vector:
-            groupings = of_units[orders][:, units]
-            squared, tiled = centred.to_centroids(groupings), np.tile([inner, counts], len(orders))
+        def r_squared(drawn: Codes) -> Vector:
+            groupings = of_units[drawn][:, units]
+            squared, tiled = centred.to_centroids(groupings), np.tile([inner, counts], len(drawn))
             distances = _corrected(squared.ravel(), tiled[0], tiled[1], _apart(groupings, count))[0]
             return _r_squared(distances.reshape(squared.shape), groupings, units, count)
 
@@ -82,7 +80,7 @@ class Spreads:
         # p compares like with like, since the permutations round otherwise than the distances that are reported.
         p = p_values(r_squared(np.arange(len(of_units))[None]), null, TIED).item()
         explained = _r_squared(self.distances[None, used], groups[None], units, count).item()
-        return count - 1, explained / max(1 - explained, _EPSILON) * (len(of_units) - count) / (count - 1), p
+        return count - 1, explained / max(1 - explained, EPSILON) * (len(of_units) - count) / (count - 1), p
 
 
 @dataclass(frozen=True)
@@ -168,4 +166,4 @@ def _r_squared(distances: Matrix, groupings: Codes, units: Codes, count: int) ->
 
     total = between(_apart(np.broadcast_to(units, distances.shape), int(units.max()) + 1))
     # Where all units are alike only rounding is left, which must not decide the test.
-    return ratio(between(_apart(groupings, count)), np.maximum(total, _EPSILON * (distances**2).sum(axis=1)))
+    return ratio(between(_apart(groupings, count)), np.maximum(total, EPSILON * (distances**2).sum(axis=1)))

@@ -93,7 +93,7 @@ class DCA(Method):
         return self
 
     def row_points(self, X: Any, sample_weight: Any = None) -> Points:
-        """Any rows, each at the mean of its columns."""
+        """Place any rows, each at the mean of its columns."""
         points = super().row_points(X, sample_weight)
         return replace(points, squared_distances=(points.coordinates**2).sum(axis=1))
 
@@ -178,6 +178,6 @@ class DCA(Method):
 
 
 def _downweights(counts: Counts) -> Vector:
-    """min(1, 5 e / max e), where e = sum² / sum of squares is the number of equal rows that a column is worth."""
+    """Give min(1, 5 e / max e), where e = sum² / sum of squares is the number of equal rows that a column is worth."""
     breadths = counts.column_totals**2 / (counts.values.astype(np.float64, copy=False) ** 2).sum(axis=0)
     return np.asarray(np.minimum(1.0, 5 * breadths / breadths.max()))

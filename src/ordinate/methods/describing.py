@@ -112,7 +112,7 @@ def describe(
 
 
 def grouped(frame: Frame, codes: Codes, count: int, weights: Vector | None, weight_type: str) -> tuple[Frame, Grouping]:
-    """The rows that have a weight, and one of `count` groups. The code of a row with no group is -1."""
+    """Keep the rows that have a weight and one of `count` groups. The code of a row with no group is -1."""
     require_choice("weight_type", weight_type, ("sampling", "frequency"))
     weights = np.ones(len(frame)) if weights is None else weights
     kept = np.flatnonzero((weights > 0) & (codes >= 0))
@@ -125,7 +125,7 @@ class GroupSums:
     """All that a profile needs of some rows. The sums of batches with the same columns and groups add."""
 
     encoding: Encoding
-    """That of the answers."""
+    """How the answers are coded."""
     categorical: list[Any]
     number_names: pd.Index
     count_names: pd.Index

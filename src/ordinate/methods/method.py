@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 
 
 def view(read: Callable[[Ordination], Any]) -> Any:
-    """A public result. It is a copy, so that no change to it reaches the model."""
+    """Declare a public result. It is a copy, so that no change to it reaches the model."""
     return property(lambda model: copy(read(model.ordination_)))
 
 
@@ -315,7 +315,7 @@ class Method(TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return self.ordination_
 
     def verdict(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> list[Section]:
-        """What a reader must know of the map, beyond the summary, that takes the data to find out."""
+        """Give any verdict on the map that needs the data, such as a supervised map's held-out accuracy."""
         return []
 
     def told_counts(self, X: Any) -> pd.DataFrame | None:
@@ -327,7 +327,7 @@ class Method(TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return nullcontext()
 
     def get_feature_names_out(self, input_features: Any = None) -> Vector:
-        """dim1, dim2, ..."""
+        """Give the names of the axes: dim1, dim2 and so on."""
         OneToOneFeatureMixin.get_feature_names_out(self, input_features)  # For its checks alone.
         return np.array(dims(self.n_components_), dtype=object)
 
@@ -343,14 +343,14 @@ class Method(TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
         raise NotImplementedError
 
     def _keep(self, ordination: Ordination) -> None:
-        """The last step of a fit, so that one that fails leaves the earlier result."""
+        """Warn of the notices, and store the result. This comes last, so a fit that fails leaves the earlier result."""
         for notice in ordination.notices:
             if notice.warns:
                 warn(notice)
         self.ordination_ = ordination
 
     def refitted(self, X: Any, y: Any, **options: Any) -> Self:
-        """A copy fitted to these data, with this model's signs if it has any."""
+        """Fit a copy to these data. If this model is fitted, the copy's axes point the same way."""
         fitted: Self = clone(self).fit(X, y, **options)
         if self.__sklearn_is_fitted__():
             fitted.ordination_ = fitted.ordination_.aligned_with(self.ordination_) or fitted.ordination_

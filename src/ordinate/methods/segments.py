@@ -118,7 +118,7 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self._keep_traits(reduce(add, (self._sums(X, weights, self.predict(X, y)) for X, y, weights in batches)))
 
     def predict(self, X: Any, y: Any = None) -> Vector:
-        """The segment of any rows: that with the nearest centre. Only a model with conditions needs y."""
+        """Give any rows the segment with the nearest centre. Only a model with conditions needs y."""
         check_is_fitted(self)
         return self.nearest(self.model_.placed(gathered(X), y).coordinates)
 
@@ -132,7 +132,7 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         return self.model_.transform(X, *([y] if self.model_.has_constraints else []))
 
     def profile(self, X: Any, sample_weight: Any = None, y: Any = None) -> Profile:
-        """`describe` for these rows by their segments. X may have more columns than the model, such as demographics."""
+        """Describe these rows by their segments. X may have more columns than the model, such as demographics."""
         sums = self._sums(X := gathered(X), gathered(sample_weight), self.predict(X, y), with_others=True)
         return sums.profile(self.segmentation_.labels)
 

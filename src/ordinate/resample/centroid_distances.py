@@ -21,11 +21,11 @@ class CentroidDistances:
     squared: Vector
     """Each row's squared distance to the centroid of its group."""
     inner: Vector
-    """The same to the centroid of its unit."""
+    """Each row's squared distance to the centroid of its unit."""
     counts: Codes
-    """Each row's unit has so many rows."""
+    """For each row, the number of rows in its unit."""
     units: Codes
-    """Each group has so many units."""
+    """The number of units in each group."""
 
     @classmethod
     def of(cls, space: Space, groups: Codes, design: Design) -> "CentroidDistances":
@@ -45,7 +45,7 @@ class CentroidDistances:
 
     @property
     def stretched(self) -> Vector:
-        """The same distances, for a test that cannot measure them afresh.
+        """The distances with their deviations widened, for a test that cannot measure them afresh.
 
         In a group of u units, the shared centroid draws the distances towards their mean, to (u - 2) / (u - 1) of
         their deviations. This undoes that, or they would understate the error of that mean.
@@ -98,7 +98,7 @@ class _Centred:
     used: Codes
     groups: Codes
     shifts: Matrix
-    """This is A."""
+    """The matrix A of the formula above."""
     diagonal: Vector
 
     @classmethod

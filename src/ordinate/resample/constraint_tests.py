@@ -92,7 +92,7 @@ class ConstraintTest(PermutationTest):
         return [TermTests(*parts, finding=finding, passed=passed, is_marginal=self.by == "margin")]
 
     def _told(self) -> tuple[str, ...]:
-        """What each term adds to all the others, the largest first."""
+        """Say what each term adds to all the others, the largest first."""
         tests = self.tests.sort_values("inertia", ascending=False, kind="stable")
         real, failed = tests[tests["p"] <= self.level], tests[tests["p"] > self.level]
         sentences = [
@@ -246,7 +246,7 @@ class ConstraintResampler(Resampler):
     read: Explained
     design: Design
     passed: int
-    """So many rows were passed, of which some may have taken no part."""
+    """The number of rows that were passed, of which some may have taken no part."""
 
     @cached_property
     def ordination(self) -> Ordination:  # type: ignore[override]

@@ -17,7 +17,7 @@ from ordinate.resample.random_tables import batch_size, with_same_margins
 
 
 def against_same_margins(table: Contingency, resampling: Resampling) -> Vector:
-    """The p-values of the rows, then the columns, each by its chi-squared against the rest of the table.
+    """Give the p-values of the rows and then the columns, each by its chi-squared against the rest of the table.
 
     For a row with the counts x and the total t, in a table of n counts whose columns have the totals c, that is
     (n sum(x² / c) / t - t) / (1 - t / n).
@@ -56,7 +56,7 @@ class Links:
         self.observed: Vector = np.vecdot(self.matrix**2, self.metric)
 
     def changes(self, resample: Triplet) -> Vector:
-        """Give the same of a resample's covariances less the sample's."""
+        """Give each category's sum of squared differences between a resample's covariances and the sample's."""
         differences = self._matrix(resample) - self.matrix
         return np.asarray(np.vecdot(np.square(differences, out=differences), self.metric))
 
@@ -73,7 +73,7 @@ class Links:
 
 
 def against_changes(observed: Vector, changes: Matrix, freedom: Vector | float) -> Vector:
-    """A centred bootstrap test of sums of squares. Resamples change each term as chance would change one of zero.
+    """Test sums of squares by a centred bootstrap: a resample changes each term as chance would change a zero.
 
     With little `freedom`, as from few clusters, resamples show the size of those changes only roughly.
     """
@@ -90,7 +90,7 @@ def against_changes(observed: Vector, changes: Matrix, freedom: Vector | float) 
 
 
 def against_largest(observed: Vector, null: Matrix) -> Vector:
-    """The p-values of statistics that are standardised over the sample and its permutations. NaN beats any value."""
+    """Compare each standardized statistic with the largest of each permutation. There, NaN beats any value."""
     values = np.vstack([observed, null])
     deviations = np.nanstd(values, axis=0)
     varies = deviations > 1e-12 * np.nanmax(np.abs(values), axis=0)
@@ -99,6 +99,6 @@ def against_largest(observed: Vector, null: Matrix) -> Vector:
 
 
 def _normal_scores(over_mean: Matrix, freedom: Vector | float) -> Matrix:
-    """Wilson and Hilferty's cube root, under which chi-squared over its mean is close to normal."""
+    """Apply Wilson and Hilferty's cube root, under which chi-squared over its mean is close to normal."""
     variance = 2 / (9 * freedom)
     return np.asarray((np.cbrt(over_mean) - 1 + variance) / np.sqrt(variance))

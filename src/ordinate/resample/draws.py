@@ -33,12 +33,12 @@ class Resampling:
     """The confidence of a bootstrap, or the significance level of a test."""
     random: Random
     by: str = "axis"
-    """What a test of constraints is of."""
+    """What a test of constraints tests: each axis, the whole model, each term in turn, or each margin."""
     permutations: Any = None
     """The user's own permutations, one to a row."""
 
     def batches(self, description: str, draw: Callable[[int, Random], Result], batch: int) -> Iterator[Result]:
-        """The results of `draw(size, stream)`, for sizes of at most `batch` that sum to `count`."""
+        """Give the results of `draw(size, stream)`, for sizes of at most `batch` that sum to `count`."""
         # Until glibc has freed a large block, it hands small ones back, and each draw must page them in again.
         if self.count >= _MANY_DRAWS:
             np.empty(_LARGEST_KEPT_BYTES, np.uint8)
@@ -47,11 +47,11 @@ class Resampling:
         yield from progress(description, parallel_map(lambda task: draw(*task), tasks), len(tasks))
 
     def drawn(self, description: str, draw: Callable[[int, Random], Matrix], batch: int) -> Matrix:
-        """The same as one array, with a row for each draw."""
+        """Join the results of all batches into one array, with a row for each draw."""
         return np.concatenate(list(self.batches(description, draw, batch)))
 
     def drawn_singly(self, description: str, draw: Callable[[Random], Vector | float], batch: int) -> Matrix:
-        """The same, from a function that makes one draw."""
+        """Give an array with a row for each draw, from a function that makes one draw at a time."""
         return self.drawn(description, lambda size, stream: np.array([draw(stream) for _ in range(size)]), batch)
 
 
@@ -62,7 +62,7 @@ def random_bits(shape: tuple[int, ...], random: Random) -> Codes:
 
 
 def permuted_codes(codes: Codes, size: int, random: Random) -> Codes:
-    """Each row of codes below `size` in a random order. Sorting under random high bits is quicker than swapping."""
+    """Permute each row of codes below `size`. Sorting under random high bits is quicker than swapping."""
     low = 2 ** size.bit_length() - 1
     if codes.shape[-1] * low > 2**28:  # Too many keys would tie.
         return random.permuted(codes, axis=-1)
@@ -74,13 +74,13 @@ def permuted_codes(codes: Codes, size: int, random: Random) -> Codes:
 
 
 def generator(random_state: Any) -> Random:
-    """From a seed, a Generator or a RandomState, which cannot spawn streams itself."""
+    """Make a generator from a seed, a Generator or a RandomState. The last cannot spawn streams itself."""
     seeded = random_state.randint(2**31) if isinstance(random_state, np.random.RandomState) else random_state
     return np.random.default_rng(seeded)
 
 
 def p_values(observed: Vector | float, null: Matrix, tolerance: float | None = None) -> Vector:
-    """(1 + the draws that reach the observed value) / (1 + all draws), or NaN where nothing was observed.
+    """Give p = (1 + the draws that reach the observed value) / (1 + all draws), or NaN where nothing was observed.
 
     The null has a row for each draw. It has a column for each observed value, or else is one vector for them all.
     A draw that falls short by less than `tolerance`, or without one by rounding alone, counts as a tie.
@@ -91,7 +91,7 @@ def p_values(observed: Vector | float, null: Matrix, tolerance: float | None = N
 
 
 def widening(freedom: Vector | float, axes: int, level: float) -> Vector:
-    """By how much a variance must be raised when it is estimated with so many degrees of `freedom`.
+    """Give the factor by which a variance must be raised when it is estimated with so many degrees of `freedom`.
 
     This is the quantile of Hotelling's T² over that of chi-squared, both on so many `axes`.
     """

@@ -35,7 +35,7 @@ class Fold:
     judged: Codes
 
     def placed(self, positions: Codes, fits: Sequence[Axes]) -> list[Matrix]:
-        """These rows on each set of axes."""
+        """Place these rows on each set of axes."""
         coefficients = [axes.coefficients for axes in fits]
         scores = self.rows.table.take(positions).times(self.triplet.covariance.centre, np.hstack(coefficients))
         return np.hsplit(scores, np.cumsum([matrix.shape[1] for matrix in coefficients])[:-1])
@@ -46,7 +46,7 @@ def classifier(reference: Matrix, classes: Vector) -> KNeighborsClassifier:
 
 
 def folds(rows: Rows, cv: Any, random: Random, criterion: Criterion) -> Iterator[Fold]:
-    """If the sums are all that a fit needs and the held-out parts divide the rows, a fold merges the other parts'."""
+    """Give each fold. Where a fit needs only sums, those of its training rows are added up from the other folds."""
     sides = splits(rows, cv, random)
     divide = np.array_equal(np.sort(np.concatenate([held for _, held in sides])), np.arange(len(rows)))
     merges = criterion.merges(rows) and divide and all(len(kept) + len(held) == len(rows) for kept, held in sides)

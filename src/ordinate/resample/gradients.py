@@ -90,7 +90,7 @@ def _permuted_in(blocks: Codes, folds: list[_Fold], resampling: Resampling) -> V
 
 
 def stepped_down(observed: Vector, null: Matrix) -> Vector:
-    """Westfall and Young's p-values: each statistic meets the null's largest among itself and those that it exceeds."""
+    """Give Westfall and Young's step-down p-values, each from the null's maximum over the statistics no larger."""
     order = np.argsort(observed)
     found = p_values(observed[order], np.maximum.accumulate(null[:, order], axis=1), 1e-9)
     return np.maximum.accumulate(found[::-1])[::-1][np.argsort(order)]

@@ -66,7 +66,7 @@ class IndependentColumns:
     def _apart_from_gaps(
         self, steps: Steps, draw: Callable[[Random], Triplet], resampling: Resampling, iterates: bool
     ) -> Vector:
-        """The p-value of v'Av for each unit axis v, where A is the scaled covariance of the answers that were given.
+        """Give the p-value of v'Av for each unit axis v, where A is the scaled covariance of the answers that were given.
 
         An axis that only tells who answered has nothing of it. No axis can have more than the first eigenvalue of A,
         so that is what the null records.
@@ -89,7 +89,7 @@ class IndependentColumns:
         return p_values(variances / (axes.vectors**2).sum(axis=0), resampling.drawn_singly("Permuting", first, 8))
 
     def draws(self, steps: Steps) -> tuple[Callable[[Random], Triplet], NullWords] | None:
-        """What draws from the null, and the words for it."""
+        """Give the function that draws from the null, and the words for it, or None if no valid null is known."""
         rows = self.rows
         is_uneven = rows.repeats is None and rows.weights is not None and np.ptp(rows.weights) > 0
         # Permutations would part answers from their weights and clusters, and so from the noise that those bring.
@@ -104,7 +104,7 @@ class IndependentColumns:
         return lambda random: steps.triplet(permuted(random)), words
 
     def _centred_resample(self, sample: Triplet, steps: Steps, random: Random) -> Triplet:
-        """The sample's covariances inside each group and, between groups, a resample's less the sample's."""
+        """Keep the sample's covariances inside each group. Between groups, take a resample's less the sample's."""
         drawn = steps.triplet(random_rows.resampled(self.rows, random)).covariance
         assert isinstance(drawn, StoredCovariance)
         assert isinstance(sample.covariance, StoredCovariance)
@@ -116,7 +116,7 @@ class IndependentColumns:
 
 @dataclass(frozen=True)
 class Uncorrelated:
-    """The same for numbers in their own units, where a column with a large variance makes an axis even when permuted.
+    """No link between numbers in their own units, where a column of large variance makes an axis on its own.
 
     An axis is judged by its variance over what its columns would give if they were uncorrelated. No such ratio can
     exceed the first eigenvalue of the correlations, so that is what the null records.
@@ -217,7 +217,7 @@ class IndependentLabels:
 
 
 def _explained(rows: Rows, axes: Axes) -> Vector:
-    """Of each axis's variance: eta squared between the classes, or r squared with a numeric y."""
+    """Give the share of each axis's variance that y explains: eta squared for classes, or r squared for a number."""
     masses = np.ones(len(rows)) if rows.masses is None else rows.masses
     scores: Matrix = rows.table.times(axes.triplet.covariance.centre, axes.coefficients)
     if rows.target is not None and rows.target.dtype.kind in "biuf" and len(rows.classes.levels) == 1:

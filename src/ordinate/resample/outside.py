@@ -71,7 +71,7 @@ class OutsideFit(Finding):
         return replace(self, centroids=self.centroids[kept], sizes=self.sizes[kept])
 
     def shared(self, sees_names: bool) -> "OutsideFit":
-        """The same result without the categories whose names may not be shared."""
+        """Give the same result without the categories whose names may not be shared."""
         return self.without(self.sizes.index[~may_share("name", self.sizes, sees_names)])
 
     def sections(self) -> list[Section]:

@@ -52,7 +52,7 @@ class Permutations:
         return np.concatenate(list(parallel_map(statistics, batches)))
 
     def null_of_signs(self, statistics: Callable[[Matrix], Matrix], cells: int) -> Matrix:
-        """Give the same for random signs, one for each cluster."""
+        """Give the statistics of each draw of random signs, with one sign for each cluster."""
         clusters = len(self.design.unit_strata)
         return self._drawn(statistics, lambda size, random: random.choice([-1.0, 1.0], (size, clusters)), cells)
 

@@ -31,7 +31,7 @@ def require_whole_repeats(rows: Rows) -> None:
 
 
 def one_row_each(rows: Rows) -> Rows:
-    """Frequencies written out, since each of a row's individuals is permuted on its own."""
+    """Repeat each row by its frequency, since each of its individuals is permuted on its own."""
     if rows.repeats is None:
         return rows
     if rows.individuals * rows.table.stored / len(rows) > MOST_REPEATED_VALUES:
@@ -43,7 +43,7 @@ def one_row_each(rows: Rows) -> Rows:
 
 
 def resampled(rows: Rows, random: Random) -> Rows:
-    """By the design or, with none, as many individuals of each class. A row drawn twice has twice its weight."""
+    """Draw a bootstrap sample, by the design or else within each class. A row drawn twice has twice its weight."""
     if rows.design:
         factors = rows.design.multipliers(rows.repeats, random)
     elif rows.weights is None and len(rows.classes.levels) == 1 and not len(rows.encoding.numeric):
@@ -55,7 +55,7 @@ def resampled(rows: Rows, random: Random) -> Rows:
 
 
 def with_counts(rows: Rows, tables: Tables) -> Rows:
-    """With the profiles of another table, or of the first of a stack."""
+    """Give the rows the profiles of another table, or of the first table of a stack."""
     table = tables[0] if isinstance(tables, np.ndarray) else tables
     totals = table.sum(axis=1)
     return replace(rows, table=profiles(table, totals), totals=totals).take(np.flatnonzero(totals))
@@ -84,7 +84,7 @@ def label_permuter(rows: Rows) -> Callable[[Random], Rows]:
 def column_permuter(
     rows: Rows, groups: Codes | None, gaps: Mask | None, is_compiled: bool = False
 ) -> Callable[[Random], Rows]:
-    """Each variable alone or, if `groups` gives one for each coded column, each group as a whole.
+    """Permute each variable alone or, if `groups` gives one for each coded column, each group as a whole.
 
     Missing values stay where they are. `gaps` marks the categories that stand for one, and is None if none is missing.
     """
@@ -146,13 +146,13 @@ def _permuter_around(missing: Mask, table: Table, is_compiled: bool) -> Callable
 
 
 def _shared_patterns(missing: Mask) -> Codes:
-    """A number for each row's set of gaps. Rows whose set no other has could never move, so they share one number."""
+    """Number each row's pattern of gaps. Rows with a unique pattern could never move, so they share one number."""
     _, patterns, sizes = np.unique(missing, axis=0, return_inverse=True, return_counts=True)
     return np.where(sizes[patterns] > 1, patterns, len(sizes))
 
 
 def _reordered(table: Table, columns: Mask, order: Codes) -> Table:
-    """With the rows of some columns in another order."""
+    """Put the rows of the marked columns in another order."""
     if isinstance(table, Coded):
         width, starts = table.numbers.shape[1], np.cumsum([table.numbers.shape[1], *table.sizes[:-1]])
         codes = tuple(codes[order] if columns[at] else codes for codes, at in zip(table.codes, starts, strict=True))

@@ -84,7 +84,7 @@ def batch_size(shape: tuple[int, ...]) -> int:
 
 
 def with_same_margins(counts: Counts, size: int, random: Random) -> Tables:
-    """Tables in which the counts are dealt out again at random, with the totals of all rows and columns kept."""
+    """Draw tables in which the counts are dealt out again at random, with the totals of all rows and columns kept."""
     by_row, by_column = counts.row_totals.astype(np.int64), counts.column_totals.astype(np.int64)
     height, width = counts.values.shape
     if height * width < 1_000 or by_row.sum() > _DEALT_PER_CELL * height * width:
@@ -99,7 +99,7 @@ def with_same_margins(counts: Counts, size: int, random: Random) -> Tables:
 
 
 def redrawn_counts(counts: Tables, size: int, random: Random) -> Tables:
-    """Tables of as many counts, drawn from these with replacement."""
+    """Draw tables of as many counts as this one has, from its own counts with replacement."""
     total = round(counts.sum())
     if isinstance(counts, np.ndarray) and counts.size >= 1_000 and 0 < total <= _DEALT_PER_CELL * counts.size:
         cells = np.repeat(np.arange(counts.size, dtype=np.int32), counts.ravel().astype(np.intp))
@@ -108,7 +108,7 @@ def redrawn_counts(counts: Tables, size: int, random: Random) -> Tables:
 
 
 def drawn_from(means: Tables, total: float, size: int, random: Random) -> Tables:
-    """Tables of `total` counts with cell probabilities in proportion to `means`."""
+    """Draw tables of `total` counts with cell probabilities in proportion to `means`."""
     cells = sparse.coo_array(means, dtype=np.float64)
     draws = random.multinomial(round(total), cells.data / cells.data.sum(), size) if cells.nnz else np.zeros((size, 0))
     if not isinstance(means, np.ndarray):
@@ -119,7 +119,7 @@ def drawn_from(means: Tables, total: float, size: int, random: Random) -> Tables
 
 
 def with_permuted_columns(table: Tables, strata: Codes | None, size: int, random: Random) -> Tables:
-    """Tables in which each column is permuted alone, and so keeps its own clumps."""
+    """Draw tables in which each column is permuted alone, and so keeps its own clumps."""
     height, width = table.shape
     if isinstance(table, np.ndarray):
         if strata is None:
@@ -136,7 +136,7 @@ def with_permuted_columns(table: Tables, strata: Codes | None, size: int, random
 
 
 def with_traded_ones(table: Tables, strata: Codes, size: int, random: Random) -> Tables:
-    """Tables of 0 and 1 with the totals of all rows and columns kept, by the curveball algorithm.
+    """Draw tables of 0 and 1 with the totals of all rows and columns kept, by the curveball algorithm.
 
     In each round the rows of a stratum pair off, and each pair deals out again the columns that only one of them has.
     Permuting each column alone would even out the rows' totals, and then find axes in rows that are only poor or rich.

@@ -137,7 +137,7 @@ class Resampler(ABC):
         return Bootstrap(regions, intervals, stability, resampling.level, len(cosines), self.independent)
 
     def _one_by_one(self, resample: Callable[[Random], Solution], size: int, random: Random) -> Solution:
-        """A batch from single resamples. One of few rows may have nothing that varies, and is left out."""
+        """Make a batch from single resamples. A resample of few rows may have nothing that varies, and is left out."""
         found = []
         for _ in range(size):
             with suppress(DegenerateError):
@@ -151,7 +151,7 @@ class Resampler(ABC):
 
 
 def aligned(maps: Matrix, target: Matrix, masses: Vector) -> Matrix:
-    """Each map Y of a stack, turned or mirrored to lie closest to the target X. Absent points are NaN, and stay so.
+    """Turn or mirror each map Y of a stack to lie closest to the target X. Absent points are NaN, and stay so.
 
     This is Procrustes' solution YUV', where USV' is the singular value decomposition of Y' diag(masses) X.
     """
@@ -162,7 +162,7 @@ def aligned(maps: Matrix, target: Matrix, masses: Vector) -> Matrix:
 def _regions(points: Points, of_set: PointSet, mean_squares: Matrix, confidence: float) -> Regions:
     """A point of effective size n has the covariance (n M + 4 U / n) / (n + 3), for M its mean square of moves.
 
-    A few rows cannot show their own variance, and one has none, so each point borrows four rows of the usual one, U.
+    A few rows cannot show their own variance, and one has none, so each point borrows four rows of typical variance U.
     """
     base, centres, p_values = of_set.base, points.coordinates[:, :REGION_AXES], of_set.p_values
     size = np.maximum(base.sizes, 1e-9)[:, None, None]

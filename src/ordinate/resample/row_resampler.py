@@ -169,7 +169,7 @@ def _variances_of_one_row(found: Associations, shown: Mask) -> Vector:
 
 
 def _matched(vectors: Matrix, target: Matrix) -> Matrix:
-    """Procrustes among flips and swaps."""
+    """Flip and swap the axes to agree best with the target's. Unlike Procrustes, this does not turn them."""
     from scipy.optimize import linear_sum_assignment  # It is slow to import.
 
     cosines = target.T @ vectors

@@ -57,7 +57,7 @@ class PermutationTest(Finding):
         words: NullWords,
         by_axis: bool = False,
     ) -> "PermutationTest":
-        """Each kept axis's eigenvalue against `null(axis)`, until one fails. Unless `by_axis`, all meet `null(0)`."""
+        """Test each eigenvalue until one fails: against `null(axis)` if `by_axis`, and otherwise against `null(0)`."""
         found = np.full(fit.count, np.nan)
         for axis in range(fit.count):
             if by_axis or not axis:

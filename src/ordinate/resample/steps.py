@@ -17,7 +17,7 @@ COMPILED_MICROSECONDS = 600_000
 class Steps:
     triplet: Callable[[Rows], Triplet]
     triplet_of_draw: Callable[[Rows], Triplet]
-    """The same by compiled loops."""
+    """It does what `triplet` does, by compiled loops."""
     in_metric: Callable[[Triplet], Triplet]
     axes: Callable[[Triplet], Axes]
     count: int

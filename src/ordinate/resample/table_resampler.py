@@ -63,7 +63,7 @@ def table_resampler(ordination: Ordination, table: Contingency, frame: Frame, sa
 
 @dataclass(frozen=True)
 class TableResampler(Resampler):
-    """It maps the tables that a subclass draws."""
+    """The bootstrap of a table of counts. A subclass says how tables are drawn, and how points are tested."""
 
     ordination: Ordination
     table: Contingency
@@ -71,7 +71,7 @@ class TableResampler(Resampler):
 
     @abstractmethod
     def _draw(self, size: int, random: Random) -> tuple[Tables, Matrix, Matrix]:
-        """Resamples of the active table, and of both parts of `_supplementary`."""
+        """Draw resamples of the active table, and of both parts of `_supplementary`."""
 
     @property
     @abstractmethod

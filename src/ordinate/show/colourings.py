@@ -26,7 +26,7 @@ _MOST_CODES = 12
 
 
 def read_colouring(y: Any, rows: Labels, classes: Vector | None = None, sees_names: bool = True) -> Groups | Gradient:
-    """`classes` are those of a supervised model. A group whose name may not be shared goes unnamed."""
+    """Read y as groups or as a quantity. A model's `classes` are groups, and one that may not be named is pooled."""
     values, name = one_a_row(y, "y", rows), getattr(y, "name", None)
     title = "" if name is None else label_text(Codebook.of(y).title(name))
     if holds_numbers(values):
@@ -43,7 +43,7 @@ def read_colouring(y: Any, rows: Labels, classes: Vector | None = None, sees_nam
 
 
 def by_variable(layers: Sequence[Layer], codebook: Codebook) -> list[Layer]:
-    """Layers of categories, each variable in its own colour."""
+    """Colour layers of categories, so that each variable has its own colour."""
     labels = [label for layer in layers for label in layer.points.labels]
     codes, variables = pd.factorize(pd.Series([variable for variable, _ in labels], dtype=object))
     weights = np.bincount(codes, np.concatenate([layer.contributions.sum(axis=1) for layer in layers]))
@@ -58,7 +58,7 @@ def by_variable(layers: Sequence[Layer], codebook: Codebook) -> list[Layer]:
 
 
 def by_group(layers: Sequence[Layer], group_of: Mapping[Hashable, Hashable]) -> list[Layer]:
-    """Layers of categories and of other columns, each group of variables in its own colour."""
+    """Colour layers of categories and of other columns, so that each group of variables has its own colour."""
     numbers = {name: at for at, name in enumerate(dict.fromkeys(group_of.values()))}
     kept, coloured = np.arange(len(numbers)) < _MOST_GROUPS, []
     for layer in layers:
@@ -69,7 +69,7 @@ def by_group(layers: Sequence[Layer], group_of: Mapping[Hashable, Hashable]) -> 
 
 
 def _stand_alone(categories: list[Hashable], variables: Codes) -> Mask:
-    """The categories of the variables whose answers are all words that no other variable uses."""
+    """Mark the categories of the variables whose answers are all words that no other variable uses."""
     uses = Counter(str(category).casefold() for category in categories)
     is_gap = np.array([category == MISSING for category in categories])
     is_clear = np.array([_is_word(category) and uses[str(category).casefold()] == 1 for category in categories])
@@ -81,7 +81,7 @@ def _is_word(category: Hashable) -> bool:
 
 
 def _coloured(weights: Vector, allowed: Mask) -> Mask:
-    """All that are allowed, or only the weightiest where there are too many to tell apart."""
+    """Mark the groups that get a colour: all that are allowed or, if they are too many, the heaviest."""
     if allowed.sum() <= _MOST_GROUPS:
         return allowed
     weightiest = np.argsort(-weights * allowed, kind="stable")[:_KEPT_OF_MANY]

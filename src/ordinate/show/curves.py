@@ -127,7 +127,7 @@ def spokes(plane: Plane) -> Iterator[Curve]:
 
 
 def bound(plane: Plane, correlations: Matrix) -> Iterator[Curve]:
-    """How far an arrow can reach: a circle, or an ellipse between axes that are correlated.
+    """Draw how far an arrow can reach: a circle, or an ellipse between axes that are correlated.
 
     Supplementary arrows among points get none, since they are an aside and it would cross the whole map.
     """
@@ -148,7 +148,7 @@ def _half_axes(covariances: Matrix) -> Matrix:
 
 
 def _signs(centres: Matrix, points: Matrix) -> Vector:
-    """What mirrors a bootstrap's axes into the model's, which `align_to` may have flipped."""
+    """Give the signs that mirror a bootstrap's axes into the model's, which `align_to` may have flipped."""
     if centres.shape == points.shape:
         signs = np.where((centres * points).sum(axis=0) < 0, -1.0, 1.0)
         if np.allclose(centres * signs, points, rtol=0, atol=1e-4 * np.abs(points).max()):

@@ -21,7 +21,7 @@ _ORDER = {"means": 0, "rows": 1, "individuals": 1, "columns": 1, "variables": 2}
 class End:
     place: str
     names: list[tuple[str, list[str]]]
-    """For each layer that has any there, the words that lead up to its names, and these."""
+    """For each layer with points at this end: the words that introduce them, and their names."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def _names_at_ends(layer: Layer, axis: int, most: int | None, is_real: bool) -> 
 
 
 def _names(layer: Layer, lead: str, here: Codes, opposite: Codes) -> Iterator[tuple[str, list[str]]]:
-    """What lies at one end of an axis. A rating that points the other way has the low end of its scale here."""
+    """Name what lies at one end of an axis. A rating that points the other way has the low end of its scale here."""
     codebook, labels = layer.codebook, layer.points.labels
     if plain := [layer.text(at) for at in here if not codebook[labels[at]].ends]:
         yield lead, plain
@@ -79,7 +79,7 @@ def _lead(layer: Layer) -> str:
 
 
 def reading_guide(maps: Sequence[Map]) -> Iterator[str]:
-    """A sentence or two for each kind of thing that is drawn."""
+    """Give a sentence or two for each kind of thing that is drawn."""
     layers = [layer for picture in maps for layer in picture.layers]
     kinds = {layer.kind for layer in layers}
     yield (

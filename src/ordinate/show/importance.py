@@ -43,12 +43,12 @@ def is_shared_out(layer: Layer, axis: int) -> bool:
 
 
 def ends_of_real_axis(layer: Layer, axis: int) -> tuple[Codes, Codes]:
-    """Many points can make a real axis together though few pass alone. To name only those few would misdescribe it."""
+    """Give the `ends` of a real axis. If it is shared out, doubted points count too, or a few would misdescribe it."""
     return ends(replace(layer, is_doubted=None) if is_shared_out(layer, axis) else layer, axis)
 
 
 def _strengths(layer: Layer, axis: int) -> tuple[Vector, float, int]:
-    """How clearly each point belongs to its end, the least that counts, and how many points to name."""
+    """Give how clearly each point belongs to its end, the least that counts, and how many points to name."""
     places, z_scores = np.abs(layer.points.coordinates[:, axis]), layer.points.z_scores
     if layer.kind == "variables":  # By what the arrow shows. A variable's weight in the axis may have the other sign.
         return places, _CLEAR_CORRELATION, 3
@@ -73,7 +73,7 @@ def must_label(layer: Layer, axes: list[int]) -> Mask:
 
 
 def importance(layer: Layer, axes: list[int]) -> Vector:
-    """The larger contribution to the axes, or a supplementary point's cos2. Above 1 for those that make an axis."""
+    """Score each point by its largest contribution, or its cos2 if supplementary. One that must be labelled gains 1."""
     scores = layer.cos2[:, axes].sum(axis=1) if layer.is_supplementary else layer.contributions[:, axes].max(axis=1)
     return np.asarray(scores + must_label(layer, axes) - (0 if layer.is_rare is None else layer.is_rare)).round(12)
 

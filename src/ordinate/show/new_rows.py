@@ -13,7 +13,7 @@ _MOST = 5_000
 
 
 def with_new_rows(picture: Map, coordinates: pd.DataFrame, are_named: bool) -> Map:
-    """They are scaled as the map's own rows are. Of a great many, an even sample is drawn."""
+    """Add the rows to the map, scaled as its own rows are. Of a great many, an even sample is drawn."""
     placed = coordinates.dropna()
     shown, first = placed[:: len(placed) // _MOST + 1], picture.layers[0]
     if shown.empty:

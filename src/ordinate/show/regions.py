@@ -85,7 +85,7 @@ class Bootstrap(Finding):
         return {side: found.table["distinct"] for side, found in self.point_sets.items() if "distinct" in found.table}
 
     def of(self, labels: Iterable[Hashable]) -> "Bootstrap":
-        """The same result, with regions for these points alone. A variable's name stands for its categories."""
+        """Give the same result with regions for these points alone. A variable's name stands for its categories."""
         chosen = (labels,) if isinstance(labels, str) else tuple(labels)
         indexes = (regions.table.index for regions in self.point_sets.values())
         known = dict.fromkeys(name for index in indexes for label in index for name in _names(label))

@@ -58,7 +58,7 @@ class PrintedTable:
 
 
 def full_tables(ordination: Ordination, description: Description, layers: Sequence[Layer]) -> list[Section]:
-    """What the description gives a heading, and the points on the map that the model does not keep."""
+    """Tabulate each result that the description gives a heading, and the drawn points that the model does not keep."""
     tables, sections = {**ordination.tables, **ordination.signed_tables}, []
     titles = _side_titles(layers)
     verdicts = {layer.source: ~layer.is_doubted for layer in layers if layer.is_doubted is not None}

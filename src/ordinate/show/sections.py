@@ -72,7 +72,7 @@ def oppositions(ordination: Ordination, verdicts: Verdicts | None = None) -> lis
 
 
 def table_sections(ordination: Ordination, description: Description, verdicts: Verdicts | None = None) -> list[Section]:
-    """The points and tables that the description gives a heading."""
+    """Tabulate each set of points, and each table, that the description gives a heading."""
     tables, sections = {**ordination.tables, **ordination.signed_tables}, []
     listed = _MOST_ROTATED if ordination.projection.is_rotated else _LISTED_AXES  # Rotated axes count alike.
     for name, heading in description.headings.items() if ordination.count else ():

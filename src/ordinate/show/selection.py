@@ -124,7 +124,7 @@ class Selection:
 
 
 def _usual(layers: Sequence[Layer], pool: list[Layer], wanted: list[Mask]) -> int:
-    """How many labels read well."""
+    """Give the number of labels that read well on this map."""
     has_groups = any(layer.kind == "individuals" and layer.colouring and not layer.is_named for layer in pool)
     among_groups = _WORDS_AMONG_GROUPS if any(layer.is_magnified for layer in pool) else _LABELS_AMONG_GROUPS
     most, count = among_groups if has_groups else LABELS, sum(int(mask.sum()) for mask in wanted)
@@ -134,7 +134,7 @@ def _usual(layers: Sequence[Layer], pool: list[Layer], wanted: list[Mask]) -> in
 
 
 def _best(layers: list[Layer], masks: list[Mask], axes: list[int], budget: int) -> list[Mask]:
-    """The `budget` most important of the marked points.
+    """Pick the `budget` most important of the marked points.
 
     Rows and columns take turns, as the shares of the larger set are all smaller. Supplementary points have a quota.
     """

@@ -59,7 +59,7 @@ def style_axes(ax: Axes, title: str, x_title: str, y_title: str, spines: Sequenc
 
 
 def add_colour_bar(ax: Axes, colours: ScalarMappable, title: str, height: float) -> None:
-    """`height` is a share of the axes'."""
+    """Add a colour bar beside the axes, with this share of their height."""
     bar = ax.figure.colorbar(colours, cax=ax.inset_axes((1.03, 0.0, 0.028, height)))
     bar.set_label(title, fontsize=9, color=INK, **PLAIN)
     bar.ax.tick_params(labelsize=8.5, labelcolor=MUTED, color=FAINT)
@@ -67,7 +67,7 @@ def add_colour_bar(ax: Axes, colours: ScalarMappable, title: str, height: float)
 
 
 def add_caption(ax: Axes, notes: Sequence[str]) -> "Caption":
-    """Add it last. Where no layout engine would make room for it and the legend, the axes give up their own."""
+    """Add the caption, after all else. Without a layout engine, the axes shrink to make room for it and the legend."""
     caption, figure = Caption(ax, notes), ax.figure.canvas.figure
     use_installed_fonts(ax)
     if figure.get_layout_engine() is None:

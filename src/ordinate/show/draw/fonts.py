@@ -35,7 +35,7 @@ def use_installed_fonts(ax: Axes) -> None:
 
 @cache
 def _fallbacks(letters: frozenset[str]) -> tuple[list[str], set[str]]:
-    """Few families that have most of the letters, and the letters that none has."""
+    """Find a few families that have most of the letters, and give the letters that none has too."""
     coverage = {font.name: _covered(font.fname, set(letters)) for font in _installed()}
     families, lacking = [], set(letters)
     while lacking and coverage:

@@ -84,7 +84,7 @@ class Placement:
         return placed
 
     def _pinned(self, at: int) -> Place:
-        """It stays inside the frame, and has a leader unless it is beside its point."""
+        """Put a label where the user did, inside the frame. It has a leader unless it is beside its point."""
         anchor, half = self.anchors[at], self.sizes[at] / 2
         middle = np.minimum(np.maximum(anchor + self.offsets[at], half), self.size - half)
         tip = np.clip(anchor, middle - half, middle + half)
@@ -106,7 +106,7 @@ class Placement:
         return np.asarray(SPOTS[spots, 5] - 1.5 * turn + 9 * np.minimum(covered, 3))
 
     def _lined_up(self, side: int) -> dict[int, Place]:
-        """A row of labels beside the line, in their points' order and as near them as can be. Upright if crowded."""
+        """Set labels in a row beside the line, in order and near their points. They stand upright if it is crowded."""
         if not len(wanted := np.flatnonzero(self.sides == side)):
             return {}
         from scipy.optimize import isotonic_regression  # Slow to import, and only a line needs it.

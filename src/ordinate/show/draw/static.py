@@ -38,7 +38,7 @@ from ordinate.show.shortening import shortened
 
 _MARKERS = {"circle": "o", "plus": "P", "star": "*", "triangle": "^", "square": "s", "diamond": "D"}
 _WIDTHS = {"o": 1.0, "P": 1.1, "*": 1.45, "^": 1.1, "s": 0.88, "D": 0.8}
-"""What makes the shapes look the same size."""
+"""The factors that make the shapes look the same size."""
 _ARROWS: dict[str, dict[str, Any]] = {
     "arrow": {"linewidth": 0.8, "mutation_scale": 9, "zorder": 3},
     "move": {"linewidth": 1.9, "mutation_scale": 10, "zorder": 4.5, "joinstyle": "miter"},
@@ -214,7 +214,7 @@ def _markers(ax: Axes, picture: Map, at: int, series: list[Series]) -> Iterator[
 
 
 def _diameters(picture: Map, at: int) -> Matrix:
-    """A point with a label stands out."""
+    """Give the markers' diameters, so that a point with a label stands out."""
     sizes, layer = diameters(picture, at), picture.layers[at]
     if picture.size_by_mass or layer.kind == "means":
         return sizes

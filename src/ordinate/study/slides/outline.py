@@ -48,7 +48,7 @@ def _slides(study: Findings) -> Iterator[Slide]:
 
 
 def _finding(study: Findings, picture: Map | None, titles: list[str]) -> Slide:
-    """Its title is the first of `titles`, or else what the map shows most clearly."""
+    """Make the slide of the finding. Its title is the first of `titles`, or else what the map shows most clearly."""
     sections, text = study.headline(FLAGS), list[Paragraph]()
     for section in sections:
         text += [Paragraph(section.heading, is_bold=True)] * (len(sections) > 1)

@@ -89,7 +89,7 @@ def _traits(found: Segmentation, segment: Hashable, fit: Ordination) -> list[_Tr
 
 
 def _profile(title: str, traits: list[_Trait], base: str, colour: str) -> Slide:
-    """Percentages have one scale. Each mean has its own, and has no bars if any mean is negative."""
+    """Make a segment's slide. Its percentages share a scale, and each mean has its own, unless any is negative."""
     largest_share = max((max(one.here, one.overall) for one in traits if one.is_share), default=0)
     are_positive, rows = all(min(one.here, one.overall) >= 0 for one in traits), []
     for one in traits:

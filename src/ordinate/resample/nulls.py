@@ -66,7 +66,7 @@ class IndependentColumns:
     def _apart_from_gaps(
         self, steps: Steps, draw: Callable[[Random], Triplet], resampling: Resampling, iterates: bool
     ) -> Vector:
-        """Give the p-value of v'Av for each unit axis v, where A is the scaled covariance of the answers that were given.
+        """Give the p-value of v'Av for each unit axis v, where A is the scaled covariance of the given answers.
 
         An axis that only tells who answered has nothing of it. No axis can have more than the first eigenvalue of A,
         so that is what the null records.

@@ -8,7 +8,7 @@ from ordinate import CA, analyse, associate, bootstrap, datasets
 from ordinate.ordination.independence import in_study
 from ordinate.resample.draws import Resampling
 from ordinate.resample.gradients import _Fold, _of_like_size, against_other_columns, stepped_down
-from ordinate.show.findings import readings
+from ordinate.show.report.readings import readings
 
 DUNE = datasets.load("dune")
 

@@ -16,8 +16,8 @@ import ordinate
 from ordinate import CA, FAMD, MCA, SupervisedPCA, datasets
 from ordinate.saving.result_maps import maps_of
 from ordinate.show.charts import Residuals, Scree
-from ordinate.show.layers import REST, Gradient
-from ordinate.show.selection import Selection
+from ordinate.show.maps.layers import REST, Gradient
+from ordinate.show.maps.selection import Selection
 
 CHORES, TEA, WG93, SOILS = map(datasets.load, ("housetasks", "tea", "wg93", "geomorphology"))
 FLOWERS = datasets.load("iris")

@@ -6,8 +6,8 @@ from scipy import sparse
 from textbook import GARDEN, assert_close
 
 from ordinate import MFA, OrdinateWarning, bootstrap, permutation_test
-from ordinate.show.group_maps import groups_map, partial_map
-from ordinate.show.selection import Selection
+from ordinate.show.maps.groups import groups_map, partial_map
+from ordinate.show.maps.selection import Selection
 
 TABLE = textbook.mixed(80)
 GROUPS = {"answers": ["q0", "q1"], "both": ["q2", "u"], "numbers": ["v", "w"]}

@@ -17,7 +17,7 @@ from pptx.enum.shapes import MSO_SHAPE_TYPE
 from test_cli import refusal, run
 
 import ordinate
-from ordinate.show.draw.lettering import Paragraph, fitted
+from ordinate.show.powerpoint.lettering import Paragraph, fitted
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
 TASKS = ordinate.datasets.path("housetasks")

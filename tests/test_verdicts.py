@@ -9,7 +9,7 @@ import pytest
 import ordinate
 from ordinate import CA, CCA, MCA, PCA, RDA, Crosstab, datasets
 from ordinate.show.draw.styles import DOUBTED_INK
-from ordinate.show.findings import reading_guide, readings
+from ordinate.show.report.readings import reading_guide, readings
 from ordinate.show.sections import summary_of
 
 TEA, DUNE, SITES = datasets.load("tea"), datasets.load("dune"), datasets.load("dune_sites")

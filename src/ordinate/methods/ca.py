@@ -31,7 +31,7 @@ from ordinate.resample.resampler import Resampler
 from ordinate.resample.table_resampler import table_resampler
 from ordinate.show.charts import Residuals, drawable
 from ordinate.show.description import Description
-from ordinate.show.headline import MOST_TOLD
+from ordinate.show.report.headline import MOST_TOLD
 from ordinate.show.wording import are_numbered
 
 if TYPE_CHECKING:

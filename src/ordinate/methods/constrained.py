@@ -30,9 +30,9 @@ from ordinate.ordination.result import Ordination, too_few_axes
 from ordinate.resample.constraint_tests import ConstraintResampler
 from ordinate.resample.draws import Sampling
 from ordinate.show.description import Description
-from ordinate.show.headline import explained_by_chance, term_names
-from ordinate.show.layers import Layout
-from ordinate.show.triplots import triplot
+from ordinate.show.maps.layers import Layout
+from ordinate.show.maps.triplots import triplot
+from ordinate.show.report.headline import explained_by_chance, term_names
 
 _HEADINGS = {
     "inertia": "How the inertia splits",

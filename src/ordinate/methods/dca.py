@@ -25,7 +25,7 @@ from ordinate.ordination.sides import placed
 from ordinate.resample.draws import Sampling
 from ordinate.resample.resampler import Resampler
 from ordinate.show.description import Description
-from ordinate.show.layers import Layout
+from ordinate.show.maps.layers import Layout
 
 _USUAL_AXES = 4
 _DISCONNECTED = 0.999

@@ -33,9 +33,9 @@ from ordinate.resample.draws import Sampling
 from ordinate.resample.nulls import IndependentColumns, Null
 from ordinate.resample.row_resampler import RowResampler
 from ordinate.resample.steps import Steps
-from ordinate.show.colourings import read_colouring
-from ordinate.show.layers import Layer, Layout
-from ordinate.show.map_layers import individuals_layout
+from ordinate.show.maps.colourings import read_colouring
+from ordinate.show.maps.layers import Layer, Layout
+from ordinate.show.maps.layouts import individuals_layout
 
 _RESAMPLE_TOLERANCE = 0.03
 """Resamples are imputed to within this share of the sampling error, which is about 1 / sqrt(n)."""

@@ -29,13 +29,13 @@ from ordinate.resample.draws import Sampling
 from ordinate.resample.resampler import Resampler
 from ordinate.show.charts import Scree, drawable
 from ordinate.show.description import Description
-from ordinate.show.layers import Layout, Overlay
-from ordinate.show.map_layers import table_layout
-from ordinate.show.maps import Map
-from ordinate.show.pictures import checked_dims, filled_map, titled_axes
+from ordinate.show.maps.filling import checked_dims, filled_map, titled_axes
+from ordinate.show.maps.layers import Layout, Overlay
+from ordinate.show.maps.layouts import table_layout
+from ordinate.show.maps.map import Map
+from ordinate.show.maps.selection import Selection
 from ordinate.show.regions import Bootstrap
 from ordinate.show.sections import summary_of
-from ordinate.show.selection import Selection
 from ordinate.show.summary import Section, Summary
 
 if TYPE_CHECKING:

@@ -34,7 +34,7 @@ from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Triplet
 from ordinate.resample.nulls import IndependentColumns, Null
 from ordinate.show.description import MIXED_HEADINGS, Description
-from ordinate.show.group_maps import groups_map, partial_map
+from ordinate.show.maps.groups import groups_map, partial_map
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -17,8 +17,8 @@ from ordinate.ordination.result import too_few_axes
 from ordinate.resample.draws import Sampling
 from ordinate.resample.resampler import Resampler
 from ordinate.show.description import Description
-from ordinate.show.layers import Layout
-from ordinate.show.triplots import distance_map
+from ordinate.show.maps.layers import Layout
+from ordinate.show.maps.triplots import distance_map
 
 
 @dataclass(repr=False, eq=False)

@@ -23,10 +23,10 @@ from ordinate.methods.method import Method
 from ordinate.ordination.points import by_axis
 from ordinate.ordination.segmentation import MOST_SEGMENTS, Segmentation, segmented
 from ordinate.sharing import may_share
-from ordinate.show.layers import Layout
-from ordinate.show.map_layers import side_names
-from ordinate.show.maps import Map
-from ordinate.show.segment_maps import centres_layout, segments_map
+from ordinate.show.maps.layers import Layout
+from ordinate.show.maps.layouts import side_names
+from ordinate.show.maps.map import Map
+from ordinate.show.maps.segments import centres_layout, segments_map
 from ordinate.show.segment_sections import segment_sections
 from ordinate.show.summary import Section, Summary
 

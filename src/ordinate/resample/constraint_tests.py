@@ -29,8 +29,8 @@ from ordinate.resample.resampler import Base, PointSet, Resampler, Solution
 from ordinate.resample.significance import PermutationTest
 from ordinate.resample.term_levels import BETWEEN, WITHIN, independence, level_sentences, term_levels, with_levels
 from ordinate.show.checks import ModelTest
+from ordinate.show.maps.verdicts import TermTests
 from ordinate.show.summary import Section, Summary
-from ordinate.show.verdicts import TermTests
 from ordinate.show.wording import in_a_list, in_quotes, p_text
 
 TESTS = {

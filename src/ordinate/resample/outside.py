@@ -23,11 +23,11 @@ from ordinate.resample.draws import Resampling, p_values
 from ordinate.resample.permutations import TIED, Permutations
 from ordinate.resample.term_levels import WITHIN, independence, level_sentences, term_levels, with_levels
 from ordinate.sharing import may_share
-from ordinate.show.layers import Layout
+from ordinate.show.maps.layers import Layout
+from ordinate.show.maps.triplots import arrow_layer, centroid_layer
+from ordinate.show.maps.verdicts import with_term_verdicts
 from ordinate.show.sections import table_section
 from ordinate.show.summary import Finding, Section
-from ordinate.show.triplots import arrow_layer, centroid_layer
-from ordinate.show.verdicts import with_term_verdicts
 from ordinate.show.wording import in_a_list, in_quotes, p_text
 
 

@@ -22,12 +22,12 @@ from ordinate.show.draw.interactive import offered_dims
 from ordinate.show.draw.page import page
 from ordinate.show.draw.static import map_images
 from ordinate.show.draw.tree import tree_image
-from ordinate.show.findings import reading_guide, readings
-from ordinate.show.headline import headline
-from ordinate.show.layers import Overlay
-from ordinate.show.maps import Map
+from ordinate.show.maps.layers import Overlay
+from ordinate.show.maps.map import Map
 from ordinate.show.regions import Bootstrap
-from ordinate.show.report_tables import full_tables, terms, with_side_named
+from ordinate.show.report.headline import headline
+from ordinate.show.report.readings import reading_guide, readings
+from ordinate.show.report.tables import full_tables, terms, with_side_named
 from ordinate.show.sections import axes_section, with_wording
 from ordinate.show.summary import Section
 from ordinate.show.wording import plain_section, report_readers

@@ -5,8 +5,8 @@ from typing import Any
 
 from ordinate.data.partitions import gathered
 from ordinate.methods.method import Method
-from ordinate.show.group_maps import groups_map, partial_map
-from ordinate.show.maps import Map
+from ordinate.show.maps.groups import groups_map, partial_map
+from ordinate.show.maps.map import Map
 
 _CATEGORIES_AMONG_INDIVIDUALS = 15
 _PARTIAL_POINTS = 8

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.result import Ordination
-from ordinate.show.map_layers import active_numbers
+from ordinate.show.maps.layouts import active_numbers
 
 _NOUNS = {"rows": "row", "supplementary_rows": "row", "components": "column"}
 """What heads labels that have no name of their own."""

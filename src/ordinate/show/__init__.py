@@ -1,1 +1,1 @@
-"""What people read: summaries, and maps and charts as plain data."""
+"""What people read. The modules here make summaries, and the packages make maps, reports, figures and slides."""

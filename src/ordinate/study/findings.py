@@ -21,13 +21,13 @@ from ordinate.resample.significance import PermutationTest
 from ordinate.saving.result_maps import maps_of
 from ordinate.saving.result_tables import axes_table, exported_points, result_tables
 from ordinate.sharing import may_share
-from ordinate.show.headline import headline
-from ordinate.show.maps import Map
-from ordinate.show.new_rows import with_new_rows
+from ordinate.show.maps.map import Map
+from ordinate.show.maps.new_rows import with_new_rows
 from ordinate.show.regions import Bootstrap
+from ordinate.show.report.headline import headline
+from ordinate.show.report.tracker import Tracker
 from ordinate.show.sections import summary_of
 from ordinate.show.summary import Section, Summary
-from ordinate.show.tracker import Tracker
 from ordinate.show.wording import report_readers
 from ordinate.study.plan import Plan
 from ordinate.study.records import Data

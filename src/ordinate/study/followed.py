@@ -16,8 +16,8 @@ from ordinate.linalg.tables import Table
 from ordinate.methods.method import Method
 from ordinate.methods.segments import Segments
 from ordinate.resample.moves import EVERYONE
+from ordinate.show.maps.trails import Source
 from ordinate.show.segment_sections import segment_title
-from ordinate.show.trails import Source
 from ordinate.study.columns import Columns
 from ordinate.study.record_cells import RecordCells
 from ordinate.study.records import Data, Inputs

@@ -30,7 +30,9 @@ def questions_in(columns: Columns) -> Iterator[tuple[str, list[str]]]:
             yield f"{len(block):,} tick boxes, {_span(block)}.{skips}", block
     for battery in dict.fromkeys(columns.batteries.values()):
         names = [name for name in battery.columns if name not in taken and name not in boxes]
-        if (len(names) >= 3 and len(battery.counts) > 1) or (names and ((battery.ends and battery.are_ratings) or battery.off_scale)):
+        if (len(names) >= 3 and len(battery.counts) > 1) or (
+            names and ((battery.ends and battery.are_ratings) or battery.off_scale)
+        ):
             yield _battery(battery, names), names
 
 

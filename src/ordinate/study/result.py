@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ordinate.messages import KEYWORDS, Audience, require_choice
-from ordinate.show.selection import Selection
+from ordinate.show.maps.selection import Selection
 from ordinate.study.findings import Findings
 from ordinate.study.json_output import as_json
 from ordinate.study.noting import noting

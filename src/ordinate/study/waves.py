@@ -19,7 +19,7 @@ from ordinate.ordination.tracks import Run, Tracks
 from ordinate.reading import limits
 from ordinate.resample.moves import EVERYONE, Sample, tracked
 from ordinate.sharing import may_share
-from ordinate.show.tracker import TOLD_RUNS, Change, Tracker, as_integers_if_whole
+from ordinate.show.report.tracker import TOLD_RUNS, Change, Tracker, as_integers_if_whole
 from ordinate.study.columns import Columns
 from ordinate.study.crossing import merged
 from ordinate.study.followed import Batch, Followed, Groups, TableRows

@@ -16,7 +16,7 @@ from ordinate.saving.destination import Destination
 from ordinate.saving.model_file import save
 from ordinate.saving.seals import sealed_archive, sealed_page
 from ordinate.saving.sheets import SHEET_ROWS, write_csv, write_workbook
-from ordinate.show.maps import Map
+from ordinate.show.maps.map import Map
 from ordinate.study.back_to_spss import write_spss
 from ordinate.study.findings import Findings
 from ordinate.study.planning import write_plan
@@ -117,7 +117,7 @@ def report_of(
 
 
 def _write_slides(study: Findings, template: Path | None, path: Path) -> None:
-    from ordinate.show.draw.template import Template
+    from ordinate.show.powerpoint.template import Template
     from ordinate.study.slides.outline import deck
 
     path.write_bytes(sealed_archive(io.BytesIO(deck(study, Template(template)))))

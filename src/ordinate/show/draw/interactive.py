@@ -11,7 +11,6 @@ from matplotlib.colors import to_hex
 
 from ordinate.linalg.arrays import Mask, Matrix, Vector
 from ordinate.messages import printable
-from ordinate.show.curves import points_with_regions, region_shapes
 from ordinate.show.draw.styles import (
     GRADIENT,
     Series,
@@ -22,9 +21,10 @@ from ordinate.show.draw.styles import (
     opacity,
     series_of,
 )
-from ordinate.show.importance import by_importance
-from ordinate.show.layers import Gradient, Stops
-from ordinate.show.maps import Map
+from ordinate.show.maps.curves import points_with_regions, region_shapes
+from ordinate.show.maps.importance import by_importance
+from ordinate.show.maps.layers import Gradient, Stops
+from ordinate.show.maps.map import Map
 
 MOST_AXES = 8
 _ZOOM_LABELS = 2_000

@@ -17,7 +17,7 @@ from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
 from ordinate.show.draw.canvas import PLAIN, add_caption
 from ordinate.show.draw.placement import Placement
 from ordinate.show.draw.styles import obstacles
-from ordinate.show.maps import Map
+from ordinate.show.maps.map import Map
 
 _MOST = 300
 """No figure has room for more labels than this."""

@@ -11,9 +11,9 @@ from ordinate.messages import printable
 from ordinate.show.draw.interactive import MOST_AXES, interactive_map
 from ordinate.show.draw.placement import BETWEEN_LABELS, GAP, SHORT_LEADER, SPOTS
 from ordinate.show.draw.styles import DOUBTED_INK, DOUBTED_OPACITY
-from ordinate.show.findings import PLACES, UNDRAWN
-from ordinate.show.maps import Map
-from ordinate.show.report_tables import blocks
+from ordinate.show.maps.map import Map
+from ordinate.show.report.readings import PLACES, UNDRAWN
+from ordinate.show.report.tables import blocks
 
 
 def page(maps: Mapping[str, Map], images: Mapping[str, bytes], **parts: Any) -> str:

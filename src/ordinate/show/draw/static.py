@@ -16,7 +16,6 @@ from matplotlib.patches import FancyArrowPatch, Polygon
 
 from ordinate.linalg.arrays import Matrix
 from ordinate.messages import InputError, printable
-from ordinate.show.curves import Curve
 from ordinate.show.draw.canvas import PLAIN, add_colour_bar, axes_for, axes_for_file, image_of, style_axes
 from ordinate.show.draw.map_labels import Label, MapLabels, Marks
 from ordinate.show.draw.styles import (
@@ -32,8 +31,9 @@ from ordinate.show.draw.styles import (
     opacity,
     series_of,
 )
-from ordinate.show.layers import REST, Gradient, Stops
-from ordinate.show.maps import Map
+from ordinate.show.maps.curves import Curve
+from ordinate.show.maps.layers import REST, Gradient, Stops
+from ordinate.show.maps.map import Map
 from ordinate.show.shortening import shortened
 
 _MARKERS = {"circle": "o", "plus": "P", "star": "*", "triangle": "^", "square": "s", "diamond": "D"}

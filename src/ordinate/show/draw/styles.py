@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector, members
-from ordinate.show.layers import REST, Groups, Layer, Stops
-from ordinate.show.maps import Map
+from ordinate.show.maps.layers import REST, Groups, Layer, Stops
+from ordinate.show.maps.map import Map
 from ordinate.show.shortening import shortened, shortened_apart
 
 # Okabe and Ito's colours without the yellow, then three of Paul Tol's: both sets are made for colour-blind readers.

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ordinate.messages import FLAGS
-from ordinate.show.draw.deck import Slide, deck_of
-from ordinate.show.draw.lettering import Paragraph
-from ordinate.show.draw.template import Template
-from ordinate.show.findings import reading_guide, readings
-from ordinate.show.maps import Map
+from ordinate.show.maps.map import Map
+from ordinate.show.powerpoint.deck import Slide, deck_of
+from ordinate.show.powerpoint.lettering import Paragraph
+from ordinate.show.powerpoint.template import Template
+from ordinate.show.report.readings import reading_guide, readings
 from ordinate.study.findings import Findings
 from ordinate.study.slides.segments import segment_slides
 from ordinate.study.slides.verdicts import classes_title, model_title, verdict_slides

@@ -11,9 +11,9 @@ from ordinate.messages import counted
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.segmentation import Segmentation
 from ordinate.sharing import may_share
-from ordinate.show.draw.deck import Row, Slide
-from ordinate.show.draw.lettering import Paragraph
 from ordinate.show.draw.styles import PALETTE
+from ordinate.show.powerpoint.deck import Row, Slide
+from ordinate.show.powerpoint.lettering import Paragraph
 from ordinate.show.profile_sections import standing_out
 from ordinate.show.segment_sections import segment_title, stability_verdicts, titles_with_shares
 from ordinate.show.shortening import shortened

@@ -10,9 +10,9 @@ from ordinate.ordination.points import axis_title
 from ordinate.ordination.tracks import LEVEL
 from ordinate.resample.significance import PermutationTest
 from ordinate.show.checks import AxisStability, AxisTests
-from ordinate.show.draw.deck import Row, Slide
-from ordinate.show.draw.lettering import Paragraph
-from ordinate.show.maps import Map
+from ordinate.show.maps.map import Map
+from ordinate.show.powerpoint.deck import Row, Slide
+from ordinate.show.powerpoint.lettering import Paragraph
 from ordinate.show.regions import Bootstrap, PointTests
 from ordinate.show.sections import shown_percentages
 from ordinate.show.shortening import shortened

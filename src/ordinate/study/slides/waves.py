@@ -6,11 +6,11 @@ import numpy as np
 
 from ordinate.linalg.arrays import Matrix
 from ordinate.ordination.tracks import LEVEL
-from ordinate.show.draw.deck import Row, Slide
-from ordinate.show.draw.lettering import Paragraph
+from ordinate.show.powerpoint.deck import Row, Slide
+from ordinate.show.powerpoint.lettering import Paragraph
+from ordinate.show.report.tracker import Tracker
 from ordinate.show.shortening import shortened
 from ordinate.show.summary import label_text
-from ordinate.show.tracker import Tracker
 from ordinate.study.findings import Findings
 from ordinate.study.slides.words import CHANCE_HEADINGS, bullets, chance_cells, chance_colour, in_words, sentences_of
 

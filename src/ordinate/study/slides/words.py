@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from ordinate.messages import FLAGS, Words, worded
-from ordinate.show.draw.lettering import Paragraph
 from ordinate.show.draw.styles import GREY, PALETTE
+from ordinate.show.powerpoint.lettering import Paragraph
 from ordinate.show.wording import in_a_list, in_quotes, report_readers
 from ordinate.study.findings import Findings
 

@@ -10,8 +10,8 @@ import pandas as pd
 from ordinate.linalg.arrays import Codes, Mask, Vector, ratio
 from ordinate.ordination.points import Points
 from ordinate.ordination.tracks import Tracks
-from ordinate.show.layers import FEWEST_TO_FRAME, REST, Groups, Layer, Stops
-from ordinate.show.maps import Map
+from ordinate.show.maps.layers import FEWEST_TO_FRAME, REST, Groups, Layer, Stops
+from ordinate.show.maps.map import Map
 from ordinate.show.summary import label_text
 
 Source = Literal["rows", "supplementary_rows", "everyone", "segments", "supplementary_columns"]

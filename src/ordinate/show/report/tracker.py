@@ -13,9 +13,9 @@ from ordinate.linalg.arrays import Vector, ratio
 from ordinate.messages import Message, Words, counted
 from ordinate.ordination.points import dims
 from ordinate.ordination.tracks import Run, Tracks
-from ordinate.show.maps import Map
+from ordinate.show.maps.map import Map
+from ordinate.show.maps.trails import Source, on_axes, with_trails
 from ordinate.show.summary import Section, label_text
-from ordinate.show.trails import Source, on_axes, with_trails
 from ordinate.show.wording import in_quotes, p_text, trait
 
 TOLD_RUNS, _LEADING_RUNS = 12, 3

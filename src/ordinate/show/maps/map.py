@@ -8,7 +8,7 @@ import numpy as np
 
 from ordinate.linalg.arrays import Codes, Mask, Matrix
 from ordinate.messages import counted
-from ordinate.show.curves import (
+from ordinate.show.maps.curves import (
     FEWEST_FOR_ELLIPSE,
     Curve,
     bound,
@@ -19,8 +19,8 @@ from ordinate.show.curves import (
     spokes,
     trails,
 )
-from ordinate.show.layers import Groups, Stops
-from ordinate.show.plane import Plane
+from ordinate.show.maps.layers import Groups, Stops
+from ordinate.show.maps.plane import Plane
 
 _FLAT = 30
 _LISTED_AT_EDGE = 3

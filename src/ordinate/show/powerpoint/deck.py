@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ordinate.show.draw.lettering import LINE, Paragraph, fitted, height_of, width_of
-from ordinate.show.draw.shapes import EMU, NO_INSETS, NO_LINE, Box, Canvas, line_of, pen, prose, run
-from ordinate.show.draw.slide_map import add_map, legend_width
 from ordinate.show.draw.styles import FAINT, GREY, INK, MUTED, PALETTE
-from ordinate.show.draw.template import Layout, Placeholder, Template
-from ordinate.show.maps import Map
+from ordinate.show.maps.map import Map
+from ordinate.show.powerpoint.lettering import LINE, Paragraph, fitted, height_of, width_of
+from ordinate.show.powerpoint.shapes import EMU, NO_INSETS, NO_LINE, Box, Canvas, line_of, pen, prose, run
+from ordinate.show.powerpoint.slide_map import add_map, legend_width
+from ordinate.show.powerpoint.template import Layout, Placeholder, Template
 
 _GAP = 14
 _SIDE, _MAP_HEIGHT, _BAR_SHARE = 0.25, 0.82, 0.26

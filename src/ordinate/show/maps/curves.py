@@ -8,8 +8,8 @@ import numpy as np
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector, members
 from ordinate.messages import InputError
-from ordinate.show.layers import REST, Groups, Layer, Stops
-from ordinate.show.plane import LANE, Plane
+from ordinate.show.maps.layers import REST, Groups, Layer, Stops
+from ordinate.show.maps.plane import LANE, Plane
 
 FEWEST_FOR_ELLIPSE = 5
 _MOST_ELLIPSES = 12

@@ -11,8 +11,8 @@ import pandas as pd
 from ordinate.data.parameters import as_list, is_whole
 from ordinate.linalg.arrays import Mask
 from ordinate.messages import InputError, quoted, suggestion
-from ordinate.show.importance import by_importance, must_label, plane_contributions
-from ordinate.show.layers import Layer
+from ordinate.show.maps.importance import by_importance, must_label, plane_contributions
+from ordinate.show.maps.layers import Layer
 from ordinate.show.summary import label_text
 
 LABELS = 50

@@ -16,8 +16,8 @@ from pptx.oxml import parse_xml
 from pptx.oxml.ns import nsdecls, qn
 
 from ordinate.messages import InputError, quoted
-from ordinate.show.draw.shapes import EMU, Box, emu
-from ordinate.show.draw.theme import ACCENTS, Theme
+from ordinate.show.powerpoint.shapes import EMU, Box, emu
+from ordinate.show.powerpoint.theme import ACCENTS, Theme
 
 _WIDTH, _HEIGHT = 960, 540
 _OUR_PLACES = {

@@ -17,7 +17,7 @@ from pptx.oxml.ns import nsdecls
 
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.messages import printable
-from ordinate.show.draw.lettering import BETWEEN_PARAGRAPHS, INDENT, Paragraph
+from ordinate.show.powerpoint.lettering import BETWEEN_PARAGRAPHS, INDENT, Paragraph
 
 EMU = 12_700
 """This many of DrawingML's units make a point."""

@@ -15,8 +15,8 @@ from ordinate.messages import InputError, require_choice
 from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
-from ordinate.show.colourings import by_group, by_variable, read_colouring
-from ordinate.show.layers import FEWEST_TO_FRAME, REST, Groups, Layer, LayerKind, Layout
+from ordinate.show.maps.colourings import by_group, by_variable, read_colouring
+from ordinate.show.maps.layers import FEWEST_TO_FRAME, REST, Groups, Layer, LayerKind, Layout
 
 SCALINGS = {
     "symmetric": ("Symmetric map", "{rows} and {columns} in principal coordinates"),

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ordinate.ordination.points import Points
-from ordinate.show.layers import Layer
-from ordinate.show.maps import Map
+from ordinate.show.maps.layers import Layer
+from ordinate.show.maps.map import Map
 
 _MOST = 5_000
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from ordinate.linalg.arrays import Codes
 from ordinate.show.checks import AxisTests
-from ordinate.show.importance import ends, ends_of_real_axis, is_shared_out
-from ordinate.show.layers import Layer
-from ordinate.show.maps import Map
+from ordinate.show.maps.importance import ends, ends_of_real_axis, is_shared_out
+from ordinate.show.maps.layers import Layer
+from ordinate.show.maps.map import Map
 from ordinate.show.summary import Section, first_of, label_text
 from ordinate.show.wording import are_numbered
 

@@ -11,9 +11,9 @@ from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.segmentation import Segmentation
 from ordinate.sharing import may_share
-from ordinate.show.layers import Groups, Layer, Layout
-from ordinate.show.map_layers import with_codes_noted
-from ordinate.show.maps import Map
+from ordinate.show.maps.layers import Groups, Layer, Layout
+from ordinate.show.maps.layouts import with_codes_noted
+from ordinate.show.maps.map import Map
 from ordinate.show.segment_sections import titles_with_shares
 
 

@@ -10,9 +10,9 @@ from ordinate.data.frames import Labels
 from ordinate.messages import require_choice
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
-from ordinate.show.colourings import read_colouring
-from ordinate.show.layers import Layer, Layout
-from ordinate.show.map_layers import SCALINGS, side_names, variable_layers
+from ordinate.show.maps.colourings import read_colouring
+from ordinate.show.maps.layers import Layer, Layout
+from ordinate.show.maps.layouts import SCALINGS, side_names, variable_layers
 
 _MOST_CENTROIDS = 20
 """Up to so many centroids are all labelled. More compete for labels with the other points."""

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ordinate.linalg.arrays import Mask, Matrix, Vector
-from ordinate.show.edges import at_edge_of, far_out
-from ordinate.show.importance import importance, must_label
-from ordinate.show.layers import Layer, Stops
+from ordinate.show.maps.edges import at_edge_of, far_out
+from ordinate.show.maps.importance import importance, must_label
+from ordinate.show.maps.layers import Layer, Stops
+from ordinate.show.maps.selection import Selection
 from ordinate.show.regions import Bootstrap
-from ordinate.show.selection import Selection
 
 LANE = 0.24
 _STRIP, _ALL_STRIPS = 0.55, 5.0

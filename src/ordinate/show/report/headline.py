@@ -11,9 +11,9 @@ from ordinate.messages import Words
 from ordinate.ordination.result import Ordination
 from ordinate.show.checks import AxisTests, ModelTest
 from ordinate.show.description import Description
-from ordinate.show.importance import ends_of_real_axis, is_shared_out
-from ordinate.show.layers import Layer
-from ordinate.show.maps import Map
+from ordinate.show.maps.importance import ends_of_real_axis, is_shared_out
+from ordinate.show.maps.layers import Layer
+from ordinate.show.maps.map import Map
 from ordinate.show.sections import largest, shown_percentages
 from ordinate.show.summary import Section, first_of
 from ordinate.show.wording import in_a_list, in_quotes, p_text, trait

@@ -15,14 +15,14 @@ from ordinate.ordination.points import axis_title
 from ordinate.ordination.result import Ordination
 from ordinate.show.charts import NOT_POSITIVE
 from ordinate.show.description import Description
-from ordinate.show.layers import Layer, Layout, Overlay
-from ordinate.show.map_layers import with_codebook, with_codes_noted
-from ordinate.show.maps import Map
-from ordinate.show.plane import Axis
+from ordinate.show.maps.layers import Layer, Layout, Overlay
+from ordinate.show.maps.layouts import with_codebook, with_codes_noted
+from ordinate.show.maps.map import Map
+from ordinate.show.maps.plane import Axis
+from ordinate.show.maps.verdicts import term_verdicts, why_no_ellipses, with_point_verdicts, with_term_verdicts
 from ordinate.show.regions import Bootstrap
 from ordinate.show.sections import NOT_COMPUTED, shown_percentages
 from ordinate.show.summary import Section
-from ordinate.show.verdicts import term_verdicts, why_no_ellipses, with_point_verdicts, with_term_verdicts
 from ordinate.show.wording import report_readers
 
 _SHOWN_AS = {"rows": "rows", "individuals": "rows", "means": "rows", "columns": "columns", "variables": "variables"}

@@ -10,8 +10,8 @@ from ordinate.linalg.arrays import Matrix
 from ordinate.messages import InputError
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
-from ordinate.show.layers import Groups, Layer
-from ordinate.show.maps import Map
+from ordinate.show.maps.layers import Groups, Layer
+from ordinate.show.maps.map import Map
 from ordinate.show.summary import label_text
 
 

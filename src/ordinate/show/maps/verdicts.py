@@ -9,7 +9,7 @@ import pandas as pd
 from ordinate.messages import quoted
 from ordinate.ordination.result import Ordination
 from ordinate.show.checks import ModelTest
-from ordinate.show.layers import Groups, Layer
+from ordinate.show.maps.layers import Groups, Layer
 from ordinate.show.regions import Bootstrap
 from ordinate.show.summary import Section
 

@@ -13,8 +13,8 @@ from ordinate.linalg.arrays import Mask
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 from ordinate.show.description import Description
-from ordinate.show.layers import Layer
-from ordinate.show.map_layers import active_numbers
+from ordinate.show.maps.layers import Layer
+from ordinate.show.maps.layouts import active_numbers
 from ordinate.show.regions import PointTests
 from ordinate.show.sections import point_measures, point_ranking, table_section, with_wording
 from ordinate.show.summary import Section, cell_text, label_text

@@ -26,12 +26,12 @@ from matplotlib.transforms import Bbox
 from ordinate.linalg.arrays import Matrix, Vector
 from ordinate.messages import listening
 from ordinate.show.draw.canvas import Caption, axes_for_file
-from ordinate.show.draw.lettering import width_of
-from ordinate.show.draw.shapes import NO_FILL, NO_INSETS, NO_LINE, Box, Canvas, line_of, pen, run
 from ordinate.show.draw.static import LEGEND_LINES, draw_map
 from ordinate.show.draw.styles import legend_of, series_of
-from ordinate.show.draw.theme import PAPER, Theme
-from ordinate.show.maps import Map
+from ordinate.show.maps.map import Map
+from ordinate.show.powerpoint.lettering import width_of
+from ordinate.show.powerpoint.shapes import NO_FILL, NO_INSETS, NO_LINE, Box, Canvas, line_of, pen, run
+from ordinate.show.powerpoint.theme import PAPER, Theme
 
 _MOST_SHAPES = 300
 """In a larger set, the markers of a colour are one shape."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ordinate.linalg.arrays import Codes, Mask, Vector, ratio
-from ordinate.show.layers import Layer
+from ordinate.show.maps.layers import Layer
 from ordinate.show.sections import largest
 
 _MAKES_AN_AXIS = 0.05

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ordinate.linalg.arrays import Mask, Matrix, Vector
-from ordinate.show.layers import Layer
+from ordinate.show.maps.layers import Layer
 
 _LIGHT = 0.2
 """A point is rare if it has less than this share of the mean mass of its kind."""

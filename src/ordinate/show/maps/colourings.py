@@ -16,7 +16,7 @@ from ordinate.data.schema import is_continuous
 from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.messages import counted
 from ordinate.sharing import may_share
-from ordinate.show.layers import REST, Gradient, Groups, Layer
+from ordinate.show.maps.layers import REST, Gradient, Groups, Layer
 from ordinate.show.summary import label_text
 
 _MOST_GROUPS = 30

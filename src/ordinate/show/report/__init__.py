@@ -1,0 +1,1 @@
+"""What reports and slides say around their maps: the finding, what the axes show, what moved, and tables."""

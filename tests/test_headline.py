@@ -21,7 +21,7 @@ def told(source, analysis=None, **options):
 
 
 def test_what_goes_with_what_is_true_of_the_table():
-    excess = CHORES / np.outer(CHORES.sum(axis=1), CHORES.sum()) * CHORES.sum(axis=None)
+    excess = CHORES / np.outer(CHORES.sum(axis=1), CHORES.sum()) * CHORES.to_numpy().sum()
     sentences = told(CHORES)
     assert len(sentences) == 4
     for sentence in sentences:

@@ -63,7 +63,7 @@ def test_respondents_are_the_units_of_a_multiple_choice():
         pd.DataFrame({"region": REGION, "travel": in_cells(ticked)}), rows="region", columns="travel", resamples=99
     )
     assert "respondents" in str(study.test.summary())
-    assert study.model.grand_total_ == ticked.sum(axis=None)
+    assert study.model.grand_total_ == ticked.to_numpy().sum()
 
 
 def test_what_one_person_wrote_under_other_is_not_shown(tmp_path):

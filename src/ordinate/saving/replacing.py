@@ -36,7 +36,8 @@ def scratch_in(folder: Path) -> Iterator[Path]:
 
 def _remove_unless_locked(scratch: Path) -> None:
     if not scratch.is_symlink() and scratch.is_dir():
-        SoftFileLock(scratch / "lock").acquire(blocking=False).lock.release()
+        # The first try may only break the lock of a dead process, so there must be time for a second.
+        SoftFileLock(scratch / "lock").acquire(timeout=0.1, poll_interval=0.01).lock.release()
         shutil.rmtree(scratch)
 
 

@@ -64,3 +64,10 @@ def test_slides_show_outside_variables_and_a_colour_bar(tmp_path):
     assert "Moisture goes with the map" in titles(deck)
     assert len(named(deck.slides[2], "Colour")) == 32
     assert_on_the_slides(deck)
+
+
+def test_the_verdicts_on_categories_do_not_depend_on_the_units_of_numbers():
+    usual, huge = (
+        ordinate.bootstrap(ordinate.FAMD(), SITES.assign(A1=unit * SITES["A1"]), n_resamples=39) for unit in (1, 1e90)
+    )
+    assert huge.columns["p_value"].tolist() == usual.columns["p_value"].tolist()

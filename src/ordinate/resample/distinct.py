@@ -52,13 +52,15 @@ class Links:
         sources = sample.sums.encoding.sources
         self.answers = AmongAnswers(sample.sums.encoding.variable_of, gaps) if gaps.any() else None
         self.matrix = self._matrix(sample)
-        self.metric = (sources != sources[:, None]) * (sample.scale**2 * ~gaps)
-        self.observed: Vector = np.vecdot(self.matrix**2, self.metric)
+        self.scale = (sources != sources[:, None]) * (sample.scale * ~gaps)
+        # Covariances are scaled before they are squared, which would overflow in very large units.
+        self.observed: Vector = ((self.matrix * self.scale) ** 2).sum(axis=1)
 
     def changes(self, resample: Triplet) -> Vector:
         """Give each category's sum of squared differences between a resample's covariances and the sample's."""
         differences = self._matrix(resample) - self.matrix
-        return np.asarray(np.vecdot(np.square(differences, out=differences), self.metric))
+        differences *= self.scale
+        return np.asarray(np.vecdot(differences, differences))
 
     def _matrix(self, triplet: Triplet) -> Matrix:
         covariance = triplet.covariance

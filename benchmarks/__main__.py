@@ -40,6 +40,7 @@ def main():
     if arguments.no_r:
         peers.has_r = lambda name: False
     warnings.simplefilter("ignore")
+    measure.print_machine()
     print("| Work | Time | As fast as | Extra memory | At a tenth of the size |\n|---|---|---|---|---|")
     for name in arguments.names or known:
         print(row(known[name]), flush=True)

@@ -1,12 +1,17 @@
-"""Timing in turn, peak memory, and the check that two answers agree."""
+"""Timing in turn, peak memory, the name of the machine, and the check that two answers agree."""
 
+import platform
+import re
 import statistics
 import time
 import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_info
 
 ROUNDS = 7
 ENOUGH_SECONDS = 8
@@ -35,6 +40,23 @@ class Workload:
     times_itself: bool = False
     remark: Callable | None = None
     """Gives more to say, after the runs."""
+
+
+@cache
+def print_machine():
+    """Name the processor and the BLAS, above the first table only."""
+    about = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.+)", about.read_text()) if about.exists() else None
+    extensions = np.show_config("dicts")["SIMD Extensions"].get("found", [])
+    libraries = {
+        f"{one['internal_api']} {one['version']} ({one.get('architecture', 'its own')} kernels, "
+        f"{one['num_threads']} threads)"
+        for one in threadpool_info()
+        if one["user_api"] == "blas"
+    }
+    processor = model[1] if model else platform.processor()
+    print(f"Processor: {processor}, with {', '.join(extensions) or 'no extensions'} in use.")
+    print(f"BLAS: {'; '.join(sorted(libraries)) or 'not known to threadpoolctl'}.\n", flush=True)
 
 
 def timed(run, times_itself):

@@ -1,13 +1,15 @@
 """Pair weights from a numeric target."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ordinate.data.parameters import require_number
 from ordinate.linalg.arrays import Matrix, Vector, rescaled, spans
+from ordinate.linalg.moments import Moments
 from ordinate.linalg.tables import CELLS_PER_BLOCK
 from ordinate.linalg.target_moments import TargetMoments
+from ordinate.linalg.threads import parallel_map
 from ordinate.pairs.scaled_rows import ScaledRows
 from ordinate.pairs.tiles import tiled_scatter
 from ordinate.pairs.weights import PairWeights
@@ -51,25 +53,35 @@ def _absolute_difference_scatter(scaled: ScaledRows) -> Matrix:
     weights = np.ones(len(target)) if scaled.weights is None else scaled.weights
     scatter = _sorted_scatter(scaled, target, weights)
     if scaled.split is not None:
-        before = np.arange(len(target)) < scaled.split
-        scatter -= _sorted_scatter(scaled, target, weights * before) + _sorted_scatter(
-            scaled, target, weights * ~before
-        )
+        is_before = np.arange(len(target)) < scaled.split
+        for is_inside in (is_before, ~is_before):
+            scatter -= _sorted_scatter(scaled, target, weights * is_inside)
     return scatter
 
 
 def _sorted_scatter(scaled: ScaledRows, target: Vector, weights: Vector) -> Matrix:
-    """In order of y, a row's weights to all earlier rows follow from two running sums."""
+    """Compute the sum of d_i w_i x_i x_i', less that of g_k (S_k (T - S_k)' + (T - S_k) S_k').
+
+    In order of y, g_k is the gap to the next row, S_k is the sum of w x up to row k, and T is the sum over all rows.
+    A row's degree d_i is the sum of w_j |y_i - y_j|.
+    """
     order = np.argsort(target)
-    y, weights = target[order] - target[order[len(order) // 2]], weights[order]
-    below, below_y = np.cumsum(weights), np.cumsum(weights * y)
-    degrees = y * (2 * below - below[-1]) - (2 * below_y - below_y[-1])
-    width = len(scaled.scale)
-    half, carried, carried_y = np.zeros((width, width)), np.zeros(width), np.zeros(width)
-    for span in spans(len(y), max(256, CELLS_PER_BLOCK // 8 // width)):
-        points, block_y = scaled.points(order[span]), y[span, None]
-        weighted = points * weights[span, None]
-        sums, sums_y = carried + np.cumsum(weighted, axis=0), carried_y + np.cumsum(weighted * block_y, axis=0)
-        half += weighted.T @ (points * (degrees[span, None] / 2) - (block_y * sums - sums_y))
-        carried, carried_y = sums[-1], sums_y[-1]
-    return half + half.T
+    y, in_order = target[order] - target[order[len(order) // 2]], weights[order]
+    below, below_y, gaps = np.cumsum(in_order), np.cumsum(in_order * y), np.diff(y, append=y[-1])
+    degrees, total = np.empty(len(y)), np.zeros(len(scaled.scale))
+    degrees[order] = y * (2 * below - below[-1]) - (2 * below_y - below_y[-1])
+    origin = np.zeros_like(total)
+
+    def of_block(span: slice) -> tuple[Vector, Moments]:
+        sums = scaled.table.take(order[span]).minus(scaled.centre)
+        sums *= in_order[span, None]
+        np.cumsum(sums, axis=0, out=sums)
+        return sums[-1].copy(), Moments.of(sums, gaps[span], origin)
+
+    running = Moments.of(np.empty((0, len(origin))), None, origin)
+    for more, moments in parallel_map(of_block, spans(len(y), max(256, CELLS_PER_BLOCK // 2 // len(origin)))):
+        # A block's running sums start from the total of the earlier blocks.
+        running, total = running + replace(moments, anchor=total).about(origin), total + more
+    cross = np.outer(running.first, total)
+    own = scaled.table.moments(scaled.centre, degrees * weights).second
+    return rescaled(own + 2 * running.second - cross - cross.T, scaled.scale)

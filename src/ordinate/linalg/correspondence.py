@@ -13,6 +13,7 @@ from ordinate.linalg.covariance import Covariance, ImplicitCovariance, StoredCov
 from ordinate.linalg.eigen import (
     SQUARE_PREFERRED,
     Spectrum,
+    decompose,
     iterates,
     orientation,
     padded,
@@ -29,6 +30,7 @@ Tables: TypeAlias = Matrix | sparse.csr_array
 STACKED_CELLS = 250_000
 _SMALL_CELLS = 50_000
 _REDUCED_UP_TO = 1_000
+_MOST_COPIED_CELLS = 2**25
 
 
 def chi2_scale(masses: Matrix) -> Matrix:
@@ -162,8 +164,10 @@ def _of_tall(counts: Tables, long: Side, short: Side, count: int | None) -> tupl
     else:
         covariance = _covariance(table, masses, centre, count, is_dense=isinstance(counts, np.ndarray))
         # Reducing a large matrix gives every eigenvalue, but takes twice as long as summing it did.
-        is_large = len(scale) > _REDUCED_UP_TO and iterates(len(scale), count)
-        spectrum = (covariance.leading if is_large else covariance.spectrum)(scale, count)
+        if len(scale) > _REDUCED_UP_TO and iterates(len(scale), count):
+            spectrum = decompose(covariance.operator(scale, count), count)
+        else:
+            spectrum = covariance.spectrum(scale, count)
         inertias = covariance.variances * scale**2
         relative_error = error
     # Profiles are rounded before they are centred, so an independent table leaves residuals of that size.
@@ -184,7 +188,9 @@ def _small(residuals: Matrix, count: int | None) -> tuple[Spectrum, Vector]:
 
 def _covariance(table: Table, masses: Vector, centre: Vector, count: int | None, is_dense: bool) -> Covariance:
     size = table.shape[1]
-    if iterates(size, count) and (size > SQUARE_PREFERRED or not is_dense):
+    # A square matrix costs as much as size / 60 passes over a dense copy, and real axes are found in 10 to 30.
+    is_sooner = size > 1_300 + 30 * (count or 0) and table.stored <= _MOST_COPIED_CELLS
+    if iterates(size, count) and (is_sooner or size > SQUARE_PREFERRED or not is_dense):
         return ImplicitCovariance(table, masses, centre)
     require_square(size)
     return StoredCovariance(centre, table.moments(centre, masses).second)

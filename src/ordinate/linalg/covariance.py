@@ -1,20 +1,23 @@
 """The weighted covariance of a table's columns: a stored matrix, or for many columns its products alone."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from ordinate.caching import cached_property
 from ordinate.linalg.arrays import Codes, Matrix, Positions, Vector, even_spans, ratio, rescaled, spans
-from ordinate.linalg.eigen import SQUARE_PREFERRED, Operator, Spectrum, decompose, iterates, require_square
+from ordinate.linalg.eigen import SQUARE_PREFERRED, Spectrum, decompose, iterates, require_square
+from ordinate.linalg.lanczos import Operator
 from ordinate.linalg.moments import Moments
 from ordinate.linalg.tables import DENSITY_WORTH_BLAS, Table, dense, part, scaled_rows, with_entries
 from ordinate.linalg.threads import parallel_map, parallel_sum
 
 _CELLS_PER_PRODUCT = 2**20
+_CELLS_IN_CACHE = 2**18
+_SPARSE_VECTORS, _DENSE_VECTORS = 4, 8
+"""So many vectors go through the rows together. That takes under twice as long as one, in a third of the passes."""
 _FEWEST_ROWS = 100
 """In a block. A product with fewer is bound by reading its other factor."""
 COMPILED_ENTRIES = 3_000_000
@@ -41,9 +44,9 @@ class Covariance(ABC):
     def spectrum(self, scale: Vector, count: int | None, plus: Vector | None = None) -> Spectrum:
         """Decompose diag(scale) C diag(scale) + plus plus', for this covariance C."""
 
-    def leading(self, scale: Vector, count: int | None) -> Spectrum:
-        """Decompose by iteration, which gives only the eigenvalues that are asked for."""
-        return decompose(Operator(lambda v: scale * self.times(scale * v), len(scale)), count)
+    def operator(self, scale: Vector, count: int | None) -> Operator:
+        """Give diag(scale) C diag(scale) by its products, in the form that finds `count` axes soonest."""
+        return Operator(lambda vectors: (self.times((vectors.T * scale).T).T * scale).T, len(scale))
 
     def squares_between(self, metrics: Matrix) -> Matrix:
         """For each two rows a and b of `metrics`, compute the sum of a_i C_ij² b_j."""
@@ -72,6 +75,10 @@ class StoredCovariance(Covariance):
 
     def times(self, matrix: Matrix) -> Matrix:
         return np.asarray(self.matrix @ matrix)
+
+    def operator(self, scale: Vector, count: int | None) -> Operator:
+        # A symmetric product reads only half of the matrix.
+        return Operator(lambda vector: scale * linalg.blas.dsymv(1.0, self.matrix.T, scale * vector), len(scale))
 
     def squares_times(self, metric: Vector) -> Vector:
         return np.asarray(((self.matrix * np.sqrt(metric)) ** 2).sum(axis=1))
@@ -129,15 +136,23 @@ class _Block:
     def transposed_times(self, matrix: Matrix) -> Matrix:
         return np.asarray(self.columns @ matrix - np.multiply.outer(self.remaining_centre, matrix.sum(axis=0)))
 
-    def gram_times(self, weights: Vector, vector: Vector) -> Vector:
-        """Compute A' diag(weights) A vector for the centred rows A, in one pass over their sparse entries."""
+    def gram_times(self, weights: Vector, matrix: Matrix, is_compiled: bool) -> Matrix:
+        """Compute A' diag(weights) A matrix for the centred rows A, reading them from memory only once if it can."""
+        rows, remaining = self.rows, self.remaining_centre
+        if isinstance(rows, np.ndarray):
+            image, totals, shifts = np.zeros(matrix.shape), np.zeros(matrix.shape[1:]), remaining @ matrix
+            for strip in spans(len(rows), max(_FEWEST_ROWS, _CELLS_IN_CACHE // len(matrix))):
+                scores = (rows[strip] @ matrix - shifts).T * weights[strip]
+                image += rows[strip].T @ scores.T
+                totals += scores.sum(axis=-1)
+            return np.asarray(image - np.multiply.outer(remaining, totals))
+        if not is_compiled:
+            return self.transposed_times((self.times(matrix).T * weights).T)
         from ordinate.linalg.kernels import gram_times
 
-        rows: Any = self.rows
-        image, total = gram_times(
-            rows.data, rows.indices, rows.indptr, weights, vector, float(self.remaining_centre @ vector)
-        )
-        return np.asarray(image - total * self.remaining_centre)
+        block = np.ascontiguousarray(matrix.reshape(len(matrix), -1))
+        image, totals = gram_times(rows.data, rows.indices, rows.indptr, weights, block, tuple(remaining @ block))
+        return np.asarray(image - np.dot(remaining[:, None], totals[None])).reshape(matrix.shape)
 
     def column_squares(self, weights: Vector) -> Vector:
         """Sum w (x - r)² down each column, as w x² + r (r w - 2 w x), for the remaining centre r."""
@@ -164,6 +179,10 @@ class ImplicitCovariance(Covariance):
             self._blocks = [_Block(block.rows, block.remaining_centre + drift, block.span) for block in self._blocks]
 
     @property
+    def _is_compiled(self) -> bool:
+        return self.table.stored >= COMPILED_ENTRIES and not self.is_dense
+
+    @property
     def is_dense(self) -> bool:
         return isinstance(self._blocks[0].rows, np.ndarray)
 
@@ -181,11 +200,18 @@ class ImplicitCovariance(Covariance):
         return np.asarray(np.maximum(squares, 0.0))
 
     def times(self, matrix: Matrix) -> Matrix:
-        if matrix.ndim == 1 and self.table.stored >= COMPILED_ENTRIES and not self.is_dense:
-            return parallel_sum(lambda block: block.gram_times(self.shares[block.span], matrix), self._blocks)
-        return parallel_sum(
-            lambda block: block.transposed_times((block.times(matrix).T * self.shares[block.span]).T), self._blocks
-        )
+        is_compiled = self._is_compiled and matrix.shape[1:] in ((), (_SPARSE_VECTORS,))
+        return parallel_sum(lambda block: block.gram_times(self.shares[block.span], matrix, is_compiled), self._blocks)
+
+    def operator(self, scale: Vector, count: int | None) -> Operator:
+        size, operator = len(scale), super().operator(scale, count)
+        if count is None or count == 1 or not iterates(size, count):
+            return operator
+        if self.is_dense:
+            return replace(operator, block_size=_DENSE_VECTORS)
+        # With few entries to a column, keeping more vectors orthogonal would cost more than the passes that it saves.
+        is_worth_it = self._is_compiled and self.table.stored > (30 + 2 * count) * size
+        return replace(operator, block_size=_SPARSE_VECTORS) if is_worth_it else operator
 
     def squares_times(self, metric: Vector) -> Vector:
         if len(self.shares) < min(len(metric), SQUARE_PREFERRED):
@@ -211,12 +237,13 @@ class ImplicitCovariance(Covariance):
         return np.asarray(products @ products.T)
 
     def spectrum(self, scale: Vector, count: int | None, plus: Vector | None = None) -> Spectrum:
-        extra, rows, size = np.zeros_like(scale) if plus is None else plus, len(self.shares), len(scale)
+        rows, size = len(self.shares), len(scale)
         if rows < size and (rows <= SQUARE_PREFERRED or not iterates(rows, count)):
-            return self._spectrum_of_rows(scale, count, extra)
+            return self._spectrum_of_rows(scale, count, np.zeros(size) if plus is None else plus)
         if not iterates(size, count):
             require_square(size)
-        return decompose(Operator(lambda v: scale * self.times(scale * v) + extra * (extra @ v), size), count)
+        operator = self.operator(scale, count)
+        return decompose(operator if plus is None else operator.plus(plus[:, None], plus[None]), count)
 
     def _squares_by_rows(self, metric: Vector) -> Vector:
         """With the rows' Gram matrix G under the metric and their shares W, a centred column x gives x'WGWx."""

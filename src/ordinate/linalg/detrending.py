@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
-from ordinate.linalg.lanczos import leading_pairs
+from ordinate.linalg.lanczos import Operator, leading_pairs
 
 _SEGMENTS = 26
 _RESCALINGS = 4
@@ -66,7 +66,7 @@ def detrended_axes(table: Averaging) -> Iterator[tuple[float, Vector]]:
         return np.asarray(table.column_sums(x) / roots)
 
     for _ in range(min(len(table.row_masses), len(roots)) - 1):
-        [value], vectors = leading_pairs(times, len(roots), 1, _RESIDUAL)
+        [value], vectors = leading_pairs(Operator(times, len(roots)), 1, _RESIDUAL)
         if value < _LEAST_EIGENVALUE:
             return
         y = vectors[:, 0] / roots

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg
 
 from ordinate.linalg.arrays import EPSILON, Matrix, Vector
-from ordinate.linalg.lanczos import Product, leading_pairs
+from ordinate.linalg.lanczos import Operator, leading_pairs
 from ordinate.linalg.threads import threads_for
 from ordinate.messages import InputError, Message, Words
 
@@ -17,14 +17,6 @@ SQUARE_PREFERRED = 2_000
 """Above this size, iterating beats building a square matrix."""
 SQUARE_LIMIT = 10_000
 """The largest square matrix that is ever built: 800 MB."""
-
-
-@dataclass(frozen=True)
-class Operator:
-    """A symmetric matrix that is known by its products alone."""
-
-    times: Product
-    size: int
 
 
 @dataclass(frozen=True)
@@ -70,7 +62,7 @@ def require_square(size: int, remedy: Words = "") -> None:
 def decompose(matrix: Matrix | Operator, count: int | None) -> Spectrum:
     """At least `count` leading eigenpairs, and of an array every eigenvalue. None asks for all."""
     if isinstance(matrix, Operator):
-        return Spectrum(*leading_pairs(matrix.times, matrix.size, count or matrix.size), complete=False)
+        return Spectrum(*leading_pairs(matrix, count or matrix.size), complete=False)
     with threads_for(len(matrix)):
         if count is None or len(matrix) < max(100, 10 * count):
             values, vectors = np.linalg.eigh(matrix)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
@@ -234,7 +235,9 @@ def dense(matrix: Matrix | sparse.sparray) -> Matrix:
 
 def with_entries(matrix: sparse.csr_array, entries: Vector) -> sparse.csr_array:
     """Other values in the same places."""
-    return sparse.csr_array((entries, matrix.indices, matrix.indptr), shape=matrix.shape)
+    other = copy(matrix)  # SciPy's constructor would copy the indices, if they are a small view of larger ones.
+    other.data = entries
+    return other
 
 
 def scaled_rows(matrix: sparse.csr_array, factors: Vector) -> sparse.csr_array:

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector
-from ordinate.linalg.eigen import Operator, Spectrum, decompose, iterates, require_square, rounding_error
-from ordinate.linalg.lanczos import Product, leading_pairs
+from ordinate.linalg.eigen import Spectrum, decompose, iterates, require_square, rounding_error
+from ordinate.linalg.lanczos import Operator, Product, leading_pairs
 from ordinate.linalg.triangle import Triangle
 from ordinate.messages import InputError
 from ordinate.progress import progress
@@ -79,7 +79,7 @@ class GramSpace:
     def lowest_eigenvalue(self, scale: float) -> float:
         """Give the lowest eigenvalue of DK, to within a ten-thousandth of `scale` or of itself."""
         with self._watched("Looking for negative eigenvalues") as times:
-            values, _ = leading_pairs(lambda v: scale * v - times(v), self.width, 1, 1e-4)
+            values, _ = leading_pairs(Operator(lambda v: scale * v - times(v), self.width), 1, 1e-4)
         return float(scale - values[0])
 
     def _residual_spectrum(self, scores: Matrix, count: int | None) -> Spectrum:

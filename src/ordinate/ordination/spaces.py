@@ -11,7 +11,7 @@ from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Codes, Matrix, Vector, members, ratio, rescaled
 from ordinate.linalg.correspondence import standard_coordinates
 from ordinate.linalg.covariance import ImplicitCovariance
-from ordinate.linalg.eigen import SQUARE_PREFERRED, WHOLE_SPECTRUM, Operator, Spectrum, decompose
+from ordinate.linalg.eigen import SQUARE_PREFERRED, WHOLE_SPECTRUM, Spectrum, decompose
 from ordinate.linalg.tables import Sparse, membership
 from ordinate.ordination.triplet import Triplet
 
@@ -142,11 +142,7 @@ class TableSpace:
             unit, products = scores.T * np.sqrt(self.shares), covariance.row_products(scale)
             products -= unit.T @ (unit @ products)
             return np.linalg.eigvalsh(products - (products @ unit.T) @ unit)[::-1]
-
-        def times(vector: Vector) -> Vector:
-            return np.asarray(scale * covariance.times(scale * vector) - (coefficients @ vector) @ coefficients)
-
-        return decompose(Operator(times, self.width), count).values
+        return decompose(covariance.operator(scale, count).plus(-coefficients.T, coefficients), count).values
 
     def column_coordinates(self, axes: Spectrum) -> Matrix:
         """Give the columns' principal coordinates, V sqrt(eigenvalue / mass)."""

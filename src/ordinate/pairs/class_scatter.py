@@ -6,7 +6,7 @@ import numpy as np
 
 from ordinate.linalg.arrays import Matrix, Vector, rescaled
 from ordinate.linalg.covariance import ImplicitCovariance
-from ordinate.linalg.eigen import Operator
+from ordinate.linalg.lanczos import Operator
 from ordinate.linalg.moments import Moments
 from ordinate.linalg.tables import membership
 from ordinate.pairs.scaled_rows import ScaledRows

@@ -12,7 +12,8 @@ from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
 from ordinate.linalg.covariance import StoredCovariance
 from ordinate.linalg.drawn import drawn_covariance
-from ordinate.linalg.eigen import Operator, decompose
+from ordinate.linalg.eigen import decompose
+from ordinate.linalg.lanczos import Operator
 from ordinate.linalg.moments import Moments
 from ordinate.linalg.tables import scaled_rows
 from ordinate.messages import DegenerateError, InputError

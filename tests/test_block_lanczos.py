@@ -6,7 +6,7 @@ from scipy import linalg, sparse
 from textbook import assert_close
 
 from ordinate import CA
-from ordinate.linalg import covariance
+from ordinate.linalg import implicit_covariance
 from ordinate.linalg.lanczos import Operator, leading_pairs
 
 SIZE = 600
@@ -42,7 +42,7 @@ def residual_eigenvalues(counts):
 
 
 def test_a_sparse_table_of_equal_blocks_has_each_axis_as_often(monkeypatch):
-    monkeypatch.setattr(covariance, "COMPILED_ENTRIES", 0)
+    monkeypatch.setattr(implicit_covariance, "COMPILED_ENTRIES", 0)
     block = np.random.default_rng(0).poisson(1 + 3 * np.kron(np.eye(2), np.ones((60, 50))))
     counts = linalg.block_diag(*[block] * 6)
     with pytest.warns(UserWarning, match="6 disconnected blocks"):

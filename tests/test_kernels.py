@@ -10,7 +10,7 @@ from scipy import sparse
 from textbook import assert_close, labelled
 
 from ordinate import CA, MCA, SupervisedPCA, datasets, pairs
-from ordinate.linalg import correspondence, covariance
+from ordinate.linalg import correspondence, implicit_covariance
 from ordinate.pairs import tiles
 
 X, Y = labelled(1100, 4, 2)
@@ -43,7 +43,7 @@ def test_sparse_products_give_the_same_axes(monkeypatch):
     answers = textbook.survey(3000, 8, 300)
     models = [(CA(3), counts), (MCA(3), answers)]
     expected = [model.fit(table).eigenvalues_ for model, table in models]
-    monkeypatch.setattr(covariance, "COMPILED_ENTRIES", 0)
+    monkeypatch.setattr(implicit_covariance, "COMPILED_ENTRIES", 0)
     for (model, table), values in zip(models, expected, strict=True):
         assert_close(model.fit(table).eigenvalues_, values, 1e-11)
 
@@ -70,7 +70,7 @@ from numba.core import caching
 def read_only(*_):
     raise OSError(30, "Read-only file system")
 {fault}
-from ordinate.linalg.kernels import invert_distances
+from ordinate.linalg.kernels.distances import invert_distances
 invert_distances(tile := np.full((1, 1), 4.0), np.zeros(1), 1.0, 1.0, np.ones(1), np.ones(1))
 assert tile == 0.5
 """

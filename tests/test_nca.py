@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 import ordinate
 from ordinate import NCA, SupervisedPCACV
 from ordinate.linalg import neighbourhoods
-from ordinate.linalg.neighbour_kernels import nearest_classes, soft_neighbours
+from ordinate.linalg.kernels.neighbours import nearest_classes, soft_neighbours
 from ordinate.messages import InputError
 from ordinate.methods import neighbourhood_criterion
 from ordinate.show.pictures import map_of

@@ -19,7 +19,7 @@ MISSING = "(missing)"
 """The category of a missing answer."""
 TICKED = "ticked"
 NOT_TICKED = "not ticked"
-"""That of a blank, in a file's column that has only one other value."""
+"""The category of a blank, in a file's column that has only one other value."""
 _NUMBER = re.compile(r"((?:^-)?[0-9]+(?:,[0-9]{3})*(?:[.,][0-9]+)?)")
 _PROSE = re.compile(r"\S+ \S+ \S|\w@\w|[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{8}")
 """Three words, a mail address, or a long run in a script that has no spaces."""

@@ -56,7 +56,7 @@ class Codebook:
 
     @classmethod
     def of(cls, table: object) -> "Codebook":
-        """That of a frame from `read_table`, or of a part of one. Any other table has an empty one."""
+        """Give the codebook of a frame from `read_table`, or of a part of one. Any other table has an empty one."""
         text = table.attrs.get("ordinate") if isinstance(table, pd.DataFrame | pd.Series) else None
         return _parsed(text) if isinstance(text, str) else cls()
 

@@ -58,7 +58,7 @@ class Contingency:
 
     @cached_property
     def holds_presences(self) -> bool:
-        """Whether the cells say only what occurs where. Such ones are not independent: no cell can take a second.
+        """Whether the cells are presences and absences. Those are not independent counts, since none can pass 1.
 
         A few respondents can give such a table by chance, but many records that never share a cell list presences.
         """

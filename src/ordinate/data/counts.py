@@ -28,9 +28,9 @@ class Counts:
     column_totals: Vector
     are_whole: bool
     unit: str = ""
-    """Such as %, if their file marks the values so. They are then no counts, however whole."""
+    """The unit that their file gives the values, such as %. Values with a unit are not counts, even if whole."""
     transformation: str | None = None
-    """What made these values of the counts."""
+    """The transformation that turned the counts into these values."""
 
     @classmethod
     def read(cls, frame: Frame, columns: Codes, why_positive: Words = _WHY_POSITIVE) -> "Counts":
@@ -56,7 +56,7 @@ class Counts:
 
     @property
     def fault(self) -> str:
-        """Why values that are not whole counts are none."""
+        """Say why the values are not whole counts."""
         return f"are in {quoted(self.unit)} and are no counts" if self.unit else "are not whole numbers"
 
 

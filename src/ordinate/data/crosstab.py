@@ -3,13 +3,14 @@
 from collections.abc import Hashable
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ordinate.caching import cached_property
 from ordinate.data.categories import MISSING, TICKED, Variable, category_index
 from ordinate.data.codebook import Codebook, Entry
 from ordinate.data.design import Design
@@ -82,10 +83,10 @@ class Crosstab(Labelled):
         row_codes, row_labels = _side(frame, down, as_list(ticks), "rows")
         codes, labels = _side(frame, across, as_list(ticks), "columns")
         records, cells = [], []
-        for line in row_codes.T:
-            answered, block = np.nonzero((codes >= 0) & (line >= 0)[:, None])
+        for row in row_codes.T:
+            answered, block = np.nonzero((codes >= 0) & (row >= 0)[:, None])
             records.append(answered)
-            cells.append(line[answered] * len(labels) + codes[answered, block])
+            cells.append(row[answered] * len(labels) + codes[answered, block])
         if not any(map(len, records)):
             raise DegenerateError(f"No record has an answer in both {listed(down)} and {listed(across)}.")
         pairs = np.concatenate(records), np.concatenate(cells)
@@ -122,7 +123,7 @@ class Crosstab(Labelled):
         return table
 
     def pooled(self, other: "Crosstab | None" = None) -> "Crosstab":
-        """With all respondents, and those of `other`, as one record. That serves a map, but no test."""
+        """Pool all respondents, and those of `other`, into one record. That is enough for a map, but not for a test."""
         parts, pool = [self] if other is None else [self, other], copy(self)
         table = reduce(partial(pd.DataFrame.add, fill_value=0.0), (one.table for one in parts)).fillna(0.0)
         count = np.array([sum(one.respondents.count for one in parts)])
@@ -189,7 +190,7 @@ def _names(given: Any, frame: Frame) -> list[Hashable]:
 
 
 def _side(frame: Frame, names: list[Hashable], ticks: list[Hashable], parameter: str) -> tuple[Codes, pd.Index]:
-    """Each record's line for each of these columns, or -1, and the labels of the lines."""
+    """Code these columns as one side of the table. Give each record's position on it, or -1, and the labels."""
     blocks = [(_ticks if name in ticks else _answers)(frame, name, parameter) for name in names]
     starts = np.cumsum([0, *(len(labels) for _, labels in blocks)])
     codes = np.column_stack([np.where(one < 0, -1, one + at) for (one, _), at in zip(blocks, starts, strict=False)])
@@ -204,17 +205,21 @@ def _side(frame: Frame, names: list[Hashable], ticks: list[Hashable], parameter:
 
 def _ticks(frame: Frame, name: Hashable, parameter: str) -> tuple[Codes, pd.Index]:
     """A tick box as a column with one answer. A box that was read from a multiple choice is an answer to that."""
-    ticked, _ = ticks_in(frame, int(frame.columns.mask([name], parameter).argmax()))
+    ticked, _ = ticks_in(frame, _position(frame, name, parameter))
     box = frame.columns.codebook[name].box
     return ticked.astype(np.int64) - 1, pd.Index([box.get("option", TICKED)], name=box.get("source", name))
 
 
 def _answers(frame: Frame, name: Hashable, parameter: str) -> tuple[Codes, pd.Index]:
     """A column as codes, with -1 for no answer, and its answers."""
-    variable, codes = Variable.learn(name, frame.column(int(frame.columns.mask([name], parameter).argmax())))
+    variable, codes = Variable.learn(name, frame.column(_position(frame, name, parameter)))
     levels = [level for level in variable.levels if level != MISSING]
     return np.where(codes < len(levels), codes.astype(np.int64), -1), pd.Index(levels, name=name, tupleize_cols=False)
 
 
+def _position(frame: Frame, name: Hashable, parameter: str) -> int:
+    return int(frame.columns.mask([name], parameter).argmax())
+
+
 def _column_or_values(frame: Frame, given: Any) -> Any:
-    return frame.column(int(frame.columns.mask([given], "Crosstab").argmax())) if isinstance(given, str) else given
+    return frame.column(_position(frame, given, "Crosstab")) if isinstance(given, str) else given

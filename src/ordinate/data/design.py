@@ -1,15 +1,15 @@
 """How rows were sampled: in clusters, within strata."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ordinate.caching import cached_property
 from ordinate.data.frames import Labels
-from ordinate.data.inputs import one_a_row
+from ordinate.data.matching import one_a_row
 from ordinate.linalg.arrays import Codes, Vector, members
 from ordinate.linalg.tables import membership, part
 from ordinate.messages import InputError, Option, counted, listed
@@ -22,11 +22,11 @@ class Design:
     clusters: Codes | None
     strata: Codes
     names: pd.Index | None = None
-    """Of the strata, if there are any."""
+    """The names of the strata, if there are any."""
 
     @classmethod
     def of(cls, rows: Labels, clusters: Any, strata: Any, name: str = "clusters") -> "Design | None":
-        """From one label a row, or None for independent rows. `name` is the parameter that gave the clusters."""
+        """Read one label a row, and give None for independent rows. `name` is the parameter that gave the clusters."""
         if clusters is None and strata is None:
             return None
         codes, names = (np.zeros(len(rows), dtype=np.intp), None) if strata is None else _coded(strata, "strata", rows)
@@ -57,7 +57,7 @@ class Design:
         return strata
 
     def by_unit(self, weights: Vector | None = None) -> sparse.csr_array:
-        """What sums weighted rows by unit."""
+        """Make the matrix that sums weighted rows by unit."""
         return membership(self.units, weights, len(self.unit_strata)).tocsr()
 
     def sizes(self, repeats: Vector | None) -> Vector:
@@ -74,7 +74,7 @@ class Design:
         return sizes
 
     def freedom(self, weights: Vector | None, repeats: Vector | None) -> float:
-        """Units minus strata, with units of uneven weight counted as Kish's fewer even ones."""
+        """Give the degrees of freedom: units minus strata, scaled down to Kish's effective number of units."""
         if self.clusters is None:
             weights, repeats = (np.ones(len(self.strata)) if given is None else given for given in (weights, repeats))
             squares = (weights**2 / repeats).sum()
@@ -85,7 +85,10 @@ class Design:
         return float(weights.sum() ** 2 / squares * (1 - np.count_nonzero(sizes) / sizes.sum()))
 
     def multipliers(self, repeats: Vector | None, random: np.random.Generator) -> Vector:
-        """For each row's weight: Rao and Wu's m - 1 of a stratum's m units, each draw counting m / (m - 1)."""
+        """Draw Rao and Wu's bootstrap multipliers of the rows' weights.
+
+        In a stratum of m units, m - 1 are drawn with replacement, and each draw counts m / (m - 1).
+        """
         sizes = self.sizes(repeats)
         factors = sizes / np.maximum(sizes - 1, 1)
         if self.clusters is None and repeats is not None:
@@ -100,7 +103,7 @@ class Design:
 
 
 def redrawn(groups: Codes, repeats: Vector, random: np.random.Generator, fewer: int = 0) -> Vector:
-    """Each group's individuals drawn with replacement: how many times as often each row then occurs."""
+    """Draw each group's individuals with replacement, and give the factor by which each row's frequency changes."""
 
     def factors(own: Vector) -> Vector:
         total = own.sum()

@@ -6,7 +6,7 @@ import numpy as np
 
 from ordinate.data.counts import Counts, refuse_gaps
 from ordinate.data.frames import Frame
-from ordinate.data.inputs import are_positions, of_one_type
+from ordinate.data.matching import are_positions, of_one_type
 from ordinate.data.transformations import NEGATIVE_LOGARITHM, refuse_cells, refuse_zeros, row_totals, transformed
 from ordinate.linalg.arrays import Codes, Mask, Matrix
 from ordinate.linalg.tables import Dense, Sparse, table_of

@@ -15,7 +15,7 @@ from ordinate.data.counts import Counts, refuse_gaps
 from ordinate.data.frames import Frame, Labels
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
 from ordinate.linalg.coded import UNSEEN, Coded
-from ordinate.linalg.tables import Dense, Sparse, Table, dense, profiles, root_profiles, scaled_rows, with_entries
+from ordinate.linalg.tables import Dense, Table, dense, profiles, root_profiles, scaled_rows, table_of, with_entries
 from ordinate.linalg.threads import parallel_map
 from ordinate.messages import InputError, Message, Notice, Option, Phrase, counted, joined, listed, named, quoted, warn
 
@@ -72,7 +72,7 @@ class Encoding:
         return self.columns.codebook
 
     def _refuse_foreign(self, frame: Frame, coded: list[tuple[Codes, list[Hashable]]]) -> None:
-        """Numbers in another unit, and answers in another language or coding, would land anywhere."""
+        """Refuse numbers in another unit, and answers in another language or coding, which would land anywhere."""
         for name in self.columns.index[self.numeric] if frame.columns.codebook.units else ():
             fitted, unit = self.codebook[name].unit, frame.columns.codebook[name].unit
             # Beside a percentage, a bare 0.3 and a bare 30 are equally likely.
@@ -101,7 +101,7 @@ class Encoding:
         refuse_gaps(frame, self.find(frame)[: len(self.numeric)])
 
     def refuse_identifiers(self, rows: float, meant: Collection[Hashable], by_level: Vector | None = None) -> None:
-        """Columns that name their rows, unless they are `meant`. The counts `by_level` show more of them."""
+        """Refuse columns that name their rows, unless they are `meant`. Given counts `by_level`, gaps are left out."""
         gaps = np.zeros(len(self.sources)) if by_level is None else by_level
         for variable, end in zip(self.variables, len(self.numeric) + np.cumsum(self._sizes), strict=True):
             has_gap = variable.levels[-1] == MISSING
@@ -164,7 +164,7 @@ class Encoding:
 
     @property
     def types(self) -> Message:
-        """For a summary: which columns are numbers, which counts, and which categories."""
+        """Say for a summary which columns are numbers, which are counts, and which are categories."""
         counts = np.array(self.counts, dtype=np.intp)
         types = (("Numeric", np.setdiff1d(self.numeric, counts)), ("Counts", counts), ("Categorical", self.categorical))
         names = self.columns.index
@@ -232,7 +232,7 @@ class Encoding:
                 numbers = _divided(numbers, totals, is_count)
         if codes:
             return Coded(Dense(dense(numbers)), tuple(codes), tuple(self._sizes.tolist())), totals
-        return Dense(numbers) if isinstance(numbers, np.ndarray) else Sparse(numbers), totals
+        return table_of(numbers), totals
 
 
 def _divided(numbers: Matrix | sparse.csr_array, totals: Vector, columns: Mask) -> Matrix | sparse.csr_array:

@@ -10,7 +10,8 @@ from scipy import sparse
 
 from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Labels
-from ordinate.data.inputs import are_positions, as_frame, as_series, is_text, of_one_type, order_of
+from ordinate.data.inputs import as_frame, as_series
+from ordinate.data.matching import are_positions, is_text, of_one_type, order_of
 from ordinate.data.schema import Schema
 from ordinate.linalg.arrays import Codes, Matrix
 from ordinate.messages import InputError, Phrase, counted, listed, quoted

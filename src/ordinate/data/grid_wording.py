@@ -8,22 +8,22 @@ _NUMBERED = re.compile(r"[a-z]{0,2}\d+", re.I)
 _MARKS = " -\u2013\u2014:;,|/?.\u2026\"'\u201c\u201d[]"
 
 
-def worded_lines(lines: Sequence[str], wordings: Sequence[str]) -> dict[str, str]:
-    """The words for each line of one side, given the line and the wording of every cell.
+def worded_labels(labels: Sequence[str], wordings: Sequence[str]) -> dict[str, str]:
+    """Find words for each row, or each column, from the label on that side and the wording of every cell.
 
-    They are what the wordings of a line's cells share, less what all the lines share. Lines keep their names unless
-    these are numbers, and each gets words of its own.
+    They are what the wordings of one label's cells share, less what all labels share. The result is empty unless the
+    labels are numbers and each gets words of its own.
     """
-    by_line: dict[str, list[list[str]]] = {line: [] for line in lines}
-    if not (all(map(_NUMBERED.fullmatch, by_line)) and all(wordings)):
+    by_label: dict[str, list[list[str]]] = {label: [] for label in labels}
+    if not (all(map(_NUMBERED.fullmatch, by_label)) and all(wordings)):
         return {}
-    for line, wording in zip(lines, wordings, strict=True):
-        by_line[line].append(re.findall(r"\w+|\W", wording))
-    shared = {line: _shared_ends(cells) for line, cells in by_line.items()}
+    for label, wording in zip(labels, wordings, strict=True):
+        by_label[label].append(re.findall(r"\w+|\W", wording))
+    shared = {label: _shared_ends(cells) for label, cells in by_label.items()}
     frames = [[*start, " ", *end] for start, end in shared.values()]
     start, end = map(len, _shared_ends(frames))
     words = [_trimmed("".join(frame[start : len(frame) - end])) for frame in frames]
-    return dict(zip(by_line, words, strict=True)) if all(words) and len(set(words)) == len(words) else {}
+    return dict(zip(by_label, words, strict=True)) if all(words) and len(set(words)) == len(words) else {}
 
 
 def _shared_ends(texts: list[list[str]]) -> tuple[Sequence[str], Sequence[str]]:

@@ -11,7 +11,7 @@ import pandas as pd
 from ordinate.data.categories import MISSING, NOT_TICKED, Variable
 from ordinate.data.codebook import Entry
 from ordinate.data.frames import Frame, Labels
-from ordinate.data.grid_wording import worded_lines
+from ordinate.data.grid_wording import worded_labels
 from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.messages import InputError, Option, Phrase, listed, quoted
 
@@ -28,14 +28,14 @@ _DESCRIBES = re.compile(
 @dataclass(frozen=True)
 class TickGrid:
     positions: Codes
-    """Of the grid's columns among the records'."""
+    """The positions of the grid's columns in the records."""
     codes: tuple[Codes, Codes]
     """The table's row and column for each of them."""
     labels: tuple[pd.Index, pd.Index]
 
     @classmethod
     def matching(cls, columns: Labels, pattern: str) -> "TickGrid":
-        """By the columns' names or, failing that, by their wording."""
+        """Find the grid by the columns' names or, failing that, by their wording."""
         name = Phrase("The pattern", Option("grid"))
         if not isinstance(pattern, str) or pattern.count("*") != 2 or "**" in pattern:
             need = "two stars with text between them, for the row and the column, as in 'Q5_*_*'"
@@ -56,8 +56,8 @@ class TickGrid:
             raise InputError(f"The columns {listed(same)} are one cell of the grid. Make the pattern narrower.")
         # A variable's label often starts with its name, which would tell every cell from every other.
         texts = [wordings[at].removeprefix(names[at]) for at in cells]
-        sides = ((side, worded_lines(side, texts)) for side in zip(*cells.values(), strict=True))
-        rows, others = (pd.factorize(pd.Index([words.get(line, line) for line in side])) for side, words in sides)
+        sides = ((side, worded_labels(side, texts)) for side in zip(*cells.values(), strict=True))
+        rows, others = (pd.factorize(pd.Index([words.get(one, one) for one in side])) for side, words in sides)
         return cls(np.array(list(cells)), (rows[0], others[0]), (rows[1], others[1]))
 
     @property
@@ -76,7 +76,7 @@ class TickGrid:
         return ticked, answered if codes_unticked else np.ones_like(answered)
 
     def bases(self, asked: Mask, repeats: Vector) -> tuple[Vector, Vector]:
-        """For each row, and each column: the respondents who were asked about any of its cells."""
+        """Count the respondents who were asked about any cell of each row, and of each column."""
         rows, columns = (
             np.array([repeats @ asked[codes == code].any(axis=0) for code in range(codes.max() + 1)])
             for codes in self.codes

@@ -1,11 +1,11 @@
 """The respondents behind a cross-tabulation, as tests and resampling need them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from ordinate.caching import cached_property
 from ordinate.data.design import Design
 from ordinate.linalg.arrays import Vector
 

@@ -52,6 +52,10 @@ class Rows:
     imputed: Imputed | None = None
     """How the table's missing values were imputed."""
 
+    @classmethod
+    def unlabelled(cls, frame: Frame, encoding: Encoding, table: Table, totals: Vector | None) -> "Rows":
+        return cls(frame, encoding, table, totals, np.zeros(len(frame), dtype=np.int8))
+
     def __len__(self) -> int:
         return len(self.table)
 

@@ -12,7 +12,8 @@ from ordinate.data.categories import Variable
 from ordinate.data.counts import Counts
 from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Frame, holds_numbers
-from ordinate.data.inputs import as_frame, one_a_row
+from ordinate.data.inputs import as_frame
+from ordinate.data.matching import one_a_row
 from ordinate.data.rows import UNLABELLED, Rows
 from ordinate.data.transformations import row_totals, transformed
 from ordinate.linalg.arrays import Codes, Mask, Vector

@@ -17,7 +17,7 @@ _NEAR = 0.01
 
 
 class Anderson:
-    """Goes on from the mix of the last few g(x) whose residuals g(x) - x cancel best.
+    """Each step starts from the combination of the last few g(x) whose residuals g(x) - x cancel best.
 
     It jumps only a short way, and only towards a point that attracts, so it ends where plain steps would.
     """
@@ -30,7 +30,7 @@ class Anderson:
         self.history: deque[tuple[Moments, Vector, Vector]] = deque(maxlen=_MEMORY)
 
     def after(self, image: Moments) -> Moments:
-        """The next x, given g of the last."""
+        """Give the next x from the image g(x) of the last one."""
         ahead = image = image.about(self.anchor)
         sketch = self._sketch(image)
         residual, reach = sketch - self.point, _NEAR * norm(sketch)
@@ -49,7 +49,7 @@ class Anderson:
         return ahead
 
     def _sketch(self, moments: Moments) -> Vector:
-        """A few linear functions of the moments, so that little of their size is kept or multiplied."""
+        """Reduce the moments to a few linear functions of them, which are cheap to keep and to compare."""
         return np.ravel(np.vstack([moments.first, self.probes @ moments.second]) * self.scale / moments.weight)
 
 

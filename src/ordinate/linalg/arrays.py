@@ -23,7 +23,7 @@ def ratio(numerator: Matrix | float, denominator: Matrix | float) -> Matrix:
 
 
 def rescaled(scatter: Matrix, scale: Vector) -> Matrix:
-    """A matrix of products of columns, as it is once each column is multiplied by its entry of `scale`."""
+    """Compute diag(scale) scatter diag(scale), which is the scatter once the columns are multiplied by `scale`."""
     return np.asarray(scatter * scale * scale[:, None])
 
 
@@ -34,7 +34,7 @@ def spans(length: int, step: int) -> list[slice]:
 
 
 def even_spans(length: int, count: int) -> list[slice]:
-    """About `count` slices. A few are shared evenly among the cores only if their number is a power of two."""
+    """Cut into about `count` slices. A small number is raised to a power of two, so that cores share them evenly."""
     count = 2 ** max(count - 1, 0).bit_length() if count <= 32 else count
     return spans(length, -(-length // count))
 

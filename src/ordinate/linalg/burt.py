@@ -1,4 +1,4 @@
-"""The four ways to read the residuals of a Burt table."""
+"""The indicator, Burt, adjusted and joint solutions of multiple correspondence analysis."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

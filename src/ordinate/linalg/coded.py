@@ -29,7 +29,7 @@ class _Bundle:
     size: int
 
     def unpack(self, sums: Matrix) -> Matrix:
-        """From sums by crossed level to sums by category."""
+        """Turn sums by crossed level into sums by category."""
         return sums if self.indicators is None else self.indicators.T @ sums
 
 

@@ -119,7 +119,7 @@ class Completed(Table):
         return super().moments(anchor, weights)
 
     def condensed(self, rows: Codes, weights: Vector | None) -> tuple["Completed", Vector | None]:
-        """Fewer rows that have the same moments as these under any imputer, and their weights.
+        """Give fewer rows that have the same moments as these under any imputer, and their weights.
 
         Filling is affine among rows that miss the same cells, so a few points with their mean and scatter can stand in.
         """
@@ -177,7 +177,7 @@ def _run_ends(values: Codes) -> Codes:
 
 
 def _simplex(moments: Moments) -> Matrix:
-    """The fewest points of equal weight that have this mean and covariance, less the anchor."""
+    """Give the fewest points of equal weight that have this mean and covariance, less the anchor."""
     covariance, mean = moments.scatter / moments.weight, moments.drift
     deviations = np.sqrt(moments.second.diagonal() / moments.weight)  # About the anchor: the scale of the rounding.
     inverses = ratio(1.0, deviations)

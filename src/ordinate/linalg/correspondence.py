@@ -9,7 +9,7 @@ from scipy import linalg, sparse
 
 from ordinate.caching import cached_property
 from ordinate.linalg.arrays import EPSILON, Mask, Matrix, Vector, ratio
-from ordinate.linalg.covariance import Covariance, ImplicitCovariance, StoredCovariance
+from ordinate.linalg.covariance import Covariance, StoredCovariance
 from ordinate.linalg.eigen import (
     SQUARE_PREFERRED,
     Spectrum,
@@ -21,6 +21,7 @@ from ordinate.linalg.eigen import (
     rounding_error,
     through_ties,
 )
+from ordinate.linalg.implicit_covariance import ImplicitCovariance
 from ordinate.linalg.tables import Table, profiles
 from ordinate.linalg.threads import threads_for
 
@@ -71,7 +72,7 @@ class Side:
 
 @dataclass(frozen=True)
 class Placement:
-    """Where the chosen points of one side lie."""
+    """The standard coordinates of the chosen points of one side, and their squared distances from the centre."""
 
     standard: Matrix
     squared_distances: Vector
@@ -102,7 +103,7 @@ class Correspondence:
         return np.asarray(result if rows.all() and columns.all() else result[..., rows, :][..., columns])
 
     def eigenvalue(self, axis: int) -> Vector:
-        """That of one axis, for each table. It is zero where the axis does not exist."""
+        """Give the eigenvalue of one axis for each table. It is zero where the axis does not exist."""
         if self.counts.ndim == 3:
             return squared_singular_values(self.residuals())[:, axis]
         return padded(self.axes(axis + 1)[0][axis : axis + 1], 1)
@@ -114,23 +115,23 @@ class Correspondence:
         table lacks has the eigenvalue zero.
         """
         if self.counts.ndim == 3:
-            return _of_stack(self.residuals(), self.rows, self.columns, count)
+            return _stack_axes(self.residuals(), self.rows, self.columns, count)
         with threads_for(min(self.counts.shape)):
             if len(self.rows.totals) >= len(self.columns.totals):
-                spectrum, of_rows, of_columns = _of_tall(self.counts, self.rows, self.columns, count)
+                spectrum, of_rows, of_columns = _tall_axes(self.counts, self.rows, self.columns, count)
             else:
-                spectrum, of_columns, of_rows = _of_tall(self.counts.T, self.columns, self.rows, count)
+                spectrum, of_columns, of_rows = _tall_axes(self.counts.T, self.columns, self.rows, count)
         turn = orientation(spectrum.values, of_columns.standard, count)
         of_rows, of_columns = (replace(side, standard=side.standard @ turn) for side in (of_rows, of_columns))
         return spectrum.values, of_rows, of_columns
 
 
-def _of_stack(residuals: Matrix, rows: Side, columns: Side, count: int | None) -> tuple[Matrix, Placement, Placement]:
-    """Many small tables at once, each from the square matrix of its short side."""
+def _stack_axes(residuals: Matrix, rows: Side, columns: Side, count: int | None) -> tuple[Matrix, Placement, Placement]:
+    """Solve many small tables at once, each from the square matrix of its short side."""
     if residuals.shape[1] < residuals.shape[2]:
-        values, of_columns, of_rows = _of_stack(residuals.mT, columns, rows, count)
+        values, of_columns, of_rows = _stack_axes(residuals.mT, columns, rows, count)
         return values, of_rows, of_columns
-    values, right = _leading(residuals.mT @ residuals, count or residuals.shape[2])
+    values, right = _leading_of_each(residuals.mT @ residuals, count or residuals.shape[2])
     left = residuals @ right * ratio(1.0, np.sqrt(values))[:, None]
 
     def placed(side: Side, vectors: Matrix, by_point: Matrix) -> Placement:
@@ -140,7 +141,7 @@ def _of_stack(residuals: Matrix, rows: Side, columns: Side, count: int | None) -
     return values, placed(rows, left, residuals), placed(columns, right, residuals.mT)
 
 
-def _leading(squares: Matrix, count: int) -> tuple[Matrix, Matrix]:
+def _leading_of_each(squares: Matrix, count: int) -> tuple[Matrix, Matrix]:
     size = squares.shape[1]
     if size < 10 * count:
         values, vectors = np.linalg.eigh(squares)
@@ -151,15 +152,15 @@ def _leading(squares: Matrix, count: int) -> tuple[Matrix, Matrix]:
     return values * (values > 1e-13 * values[:, :1]), vectors[:, :, : -count - 1 : -1].copy()
 
 
-def _of_tall(counts: Tables, long: Side, short: Side, count: int | None) -> tuple[Spectrum, Placement, Placement]:
-    """One table, from the covariance of its rows' profiles, as a `Triplet` has it in the chi-squared geometry."""
+def _tall_axes(counts: Tables, long: Side, short: Side, count: int | None) -> tuple[Spectrum, Placement, Placement]:
+    """Solve one table from the covariance of its rows' profiles, in the chi-squared metric."""
     table, masses = profiles(counts, long.totals), long.masses[long.chosen]
     if not long.chosen.all():
         table = table.take(np.flatnonzero(long.chosen))
     centre, scale = short.masses, short.scale
     error = rounding_error(*table.shape)
     if isinstance(counts, np.ndarray) and counts.size <= _SMALL_CELLS:
-        spectrum, inertias = _small(table.minus(centre) * scale * np.sqrt(masses)[:, None], count)
+        spectrum, inertias = _by_svd(table.minus(centre) * scale * np.sqrt(masses)[:, None], count)
         relative_error = error**2
     else:
         covariance = _covariance(table, masses, centre, count, is_dense=isinstance(counts, np.ndarray))
@@ -179,7 +180,7 @@ def _of_tall(counts: Tables, long: Side, short: Side, count: int | None) -> tupl
     return spectrum, of_long, Placement(standard[short.chosen], ratio(inertias, centre)[short.chosen])
 
 
-def _small(residuals: Matrix, count: int | None) -> tuple[Spectrum, Vector]:
+def _by_svd(residuals: Matrix, count: int | None) -> tuple[Spectrum, Vector]:
     """The SVD squares nothing, so it finds small eigenvalues that a covariance would lose to rounding."""
     _, singular, vectors = np.linalg.svd(residuals, full_matrices=False)
     spectrum = Spectrum(singular**2, vectors.T[:, : through_ties(singular**2, count)], complete=True)

@@ -12,7 +12,7 @@ from ordinate.linalg.lanczos import Operator, leading_pairs
 _SEGMENTS = 26
 _RESCALINGS = 4
 _RESIDUAL = 1e-8
-"""Of an eigenvector. DECORANA stops at 5e-6, and the segments are far coarser than either."""
+"""An eigenvector's tolerance. DECORANA stops at 5e-6, and the segments are far coarser than either."""
 _LEAST_EIGENVALUE = 1e-7
 _DENSITY_WORTH_BLAS = 0.25
 
@@ -40,7 +40,7 @@ class Averaging:
 
 
 def _sparse_if_worth_it(counts: Matrix) -> Any:
-    """In the order in which the cells are stored. SciPy's own conversion takes as long as finding two axes."""
+    """Make a mostly empty table sparse. SciPy's own conversion would take as long as finding two axes."""
     if not counts.flags.c_contiguous:
         return _sparse_if_worth_it(np.ascontiguousarray(counts.T)).T
     is_filled = counts > 0
@@ -95,13 +95,16 @@ def _segments(x: Vector, count: int) -> Codes:
 
 
 def _smoother(segments: Codes, masses: Vector) -> Matrix:
-    """From the segments' sums to their trends: the mean of the means in the three windows of three that hold each."""
+    """Make the matrix that takes the segments' sums to their trends.
+
+    A segment's trend is the mean of the means in the three windows of three segments that hold it.
+    """
     windows = np.tri(_SEGMENTS + 2, _SEGMENTS) - np.tri(_SEGMENTS + 2, _SEGMENTS, -3)
     return np.asarray(ratio(windows.T, 3 * windows @ np.bincount(segments, masses, _SEGMENTS)) @ windows)
 
 
 def _rescaled(table: Averaging, y: Vector) -> tuple[Vector, Vector]:
-    """x and y, stretched piece by piece until the columns within a row have a deviation of about 1 all along."""
+    """Stretch the scores x and y piece by piece, until the columns within a row have a deviation of about 1."""
     x, y, variances = _normalised(table, y)
     for _ in range(_RESCALINGS):
         length = x.max()
@@ -115,7 +118,7 @@ def _rescaled(table: Averaging, y: Vector) -> tuple[Vector, Vector]:
 
 
 def _normalised(table: Averaging, y: Vector) -> tuple[Vector, Vector, Vector]:
-    """x from 0 up, y, and the variance of y within each row, in the unit that makes this 1 on average."""
+    """Give x from 0 up, y, and the variance of y within each row, in the unit that makes that variance average 1."""
     x, squares = table.row_means(y), table.row_means(y**2)
     variances = squares - x**2
     variances[variances < 1e-13 * squares] = 0.0
@@ -130,7 +133,7 @@ def _by_segment(table: Averaging, x: Vector, variances: Vector, count: int) -> V
 
 
 def _smoothed(sums: Vector) -> Vector:
-    """By (1, 2, 1) / 4, until three passes in a row have found no gap."""
+    """Smooth with the weights (1, 2, 1) / 4, until three passes in a row have found no empty segment."""
     filled = 0
     for _ in range(50):
         filled = filled + 1 if (sums[2:] > 0).all() else 0

@@ -37,13 +37,13 @@ class Spectrum:
         return Spectrum(self.values[:count], self.vectors[:, :count], self.complete or count < len(self.values))
 
     def oriented(self, count: int | None, scale: Vector | float = 1.0) -> "Spectrum":
-        """The first `count` vectors, signed by their entries times `scale`."""
+        """Keep the first `count` vectors, and choose their signs by their entries times `scale`."""
         turn = orientation(self.values, (self.vectors.T * scale).T, count)
         return Spectrum(self.values, self.vectors @ turn, self.complete)
 
 
 def padded(by_axis: Matrix, count: int) -> Matrix:
-    """With columns of zeros for those of `count` axes that do not exist."""
+    """Add a column of zeros for each of the `count` axes that does not exist."""
     return np.concatenate([by_axis, np.zeros((*by_axis.shape[:-1], count - by_axis.shape[-1]))], axis=-1)
 
 
@@ -60,7 +60,7 @@ def require_square(size: int, remedy: Words = "") -> None:
 
 
 def decompose(matrix: Matrix | Operator, count: int | None) -> Spectrum:
-    """At least `count` leading eigenpairs, and of an array every eigenvalue. None asks for all."""
+    """Find at least `count` leading eigenpairs, or all for None. An array also gives all of its other eigenvalues."""
     if isinstance(matrix, Operator):
         return Spectrum(*leading_pairs(matrix, count or matrix.size), complete=False)
     with threads_for(len(matrix)):
@@ -71,7 +71,7 @@ def decompose(matrix: Matrix | Operator, count: int | None) -> Spectrum:
 
 
 def _by_reduction(matrix: Matrix, count: int) -> Spectrum:
-    """Every eigenvalue but only a few vectors, from one reduction to tridiagonal form."""
+    """Find every eigenvalue but only a few vectors, from one reduction to tridiagonal form."""
     size = len(matrix)
     reflectors, diagonal, beside, factors, _ = linalg.lapack.dsytrd(matrix, lower=True, lwork=32 * size)
     values = linalg.eigvalsh_tridiagonal(diagonal, beside, lapack_driver="sterf")[::-1]
@@ -93,13 +93,13 @@ def ties(values: Vector, relative: float = 1e-11, absolute: float = 0.0) -> list
 
 
 def through_ties(values: Vector, count: int | None) -> int:
-    """`count`, raised to the end of the run of equal values that it would cut."""
+    """Raise `count` to the end of the run of equal values that it would cut."""
     count = min(len(values), len(values) if count is None else count)
     return next(int(run.stop) for run in ties(values) if run.stop >= count)
 
 
 def orientation(values: Vector, coordinates: Matrix, count: int | None) -> Matrix:
-    """The turn that makes the first `count` axes unique, whatever the route or the order of the rows.
+    """Give the rotation that makes the first `count` axes unique, whatever the route or the order of the rows.
 
     Each axis points at the column with the largest coordinate. Tied axes may be any basis of their space, so
     each in turn points at the column that lies farthest out in what is left of it.

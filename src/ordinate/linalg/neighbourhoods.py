@@ -108,7 +108,7 @@ def _chosen_shrinkage(
     neighbours: int,
 ) -> float:
     """Take the largest shrinkage whose discriminant axes class held-out rows within a standard error of the best."""
-    from ordinate.linalg.neighbour_kernels import nearest_classes
+    from ordinate.linalg.kernels.neighbours import nearest_classes
 
     sample, right = rows.take(paired), np.zeros((len(SHRINKAGES), len(paired)))
     is_judged = np.zeros(len(paired), dtype=bool)
@@ -164,7 +164,7 @@ def _ascended(starts: list[Matrix], white: LabelledPoints, penalty: float) -> Ma
     The weights sum to 1, and the rows are sorted by class. The climb is from the highest start. A step that raises f
     is taken, and the next is longer.
     """
-    from ordinate.linalg.neighbour_kernels import soft_neighbours
+    from ordinate.linalg.kernels.neighbours import soft_neighbours
 
     count, weights = starts[0].shape[1], (white.weights * len(white.weights)).astype(np.float32)
     units, bounds = white.units.astype(np.int32), np.cumsum([0, *np.bincount(white.codes)])

@@ -44,7 +44,7 @@ class Overlaps:
         out /= sums
 
     def _sum_minima(self, rows: Dense | Sparse, out: Matrix) -> None:
-        from ordinate.linalg.kernels import sum_dense_minima, sum_sparse_minima
+        from ordinate.linalg.kernels.distances import sum_dense_minima, sum_sparse_minima
 
         if isinstance(table := self.table, np.ndarray):
             return sum_dense_minima(np.ascontiguousarray(rows.minus(0.0)), table, out)

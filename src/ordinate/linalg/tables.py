@@ -83,7 +83,7 @@ class Table(ABC):
 
     @property
     def _tall_blocks(self) -> list[slice]:
-        """Adding a block's square result must cost little beside computing it."""
+        """These blocks are so tall that adding their square results costs little beside computing them."""
         return self.blocks(least=min(4 * self.shape[1], 2048), cells=max(CELLS_PER_BLOCK, self.shape[1] ** 2 // 4))
 
     def totals(self, *weightings: Vector | None) -> Matrix:
@@ -96,7 +96,7 @@ class Table(ABC):
         return self._by_row(lambda block: block.block_times(centre, matrix))
 
     def placed(self, centre: Vector, matrix: Matrix, metric: Vector) -> tuple[Matrix, Vector]:
-        """`times`, and in the same pass the squared distances (X - centre)² @ metric."""
+        """Compute `times`, and in the same pass the squared distances (X - centre)² @ metric."""
         both = self._by_row(lambda block: np.column_stack(block.block_placed(centre, matrix, metric)))
         return both[:, :-1], both[:, -1]
 
@@ -118,7 +118,7 @@ class Table(ABC):
 
 @dataclass(frozen=True)
 class Dense(Table):
-    """An array of any numeric type and order, never copied whole. With `divisors`, each row over its own."""
+    """An array of any numeric type and order, which is never copied whole. `divisors` divide its rows."""
 
     values: Matrix
     divisors: Vector | None = None
@@ -220,7 +220,7 @@ def class_moments(table: Table, weights: Vector | None, codes: Codes, count: int
 
 
 def membership(codes: Codes, weights: Vector | None, count: int) -> sparse.csc_array:
-    """What sums weighted rows by group: one row a group, and one column a row of the table."""
+    """Make the matrix that sums weighted rows by group. It has a row for each group."""
     entries = np.ones(len(codes)) if weights is None else weights
     return sparse.csc_array((entries, codes, np.arange(len(codes) + 1)), shape=(count, len(codes)))
 
@@ -234,7 +234,7 @@ def dense(matrix: Matrix | sparse.sparray) -> Matrix:
 
 
 def with_entries(matrix: sparse.csr_array, entries: Vector) -> sparse.csr_array:
-    """Other values in the same places."""
+    """Give a matrix with these entries in the places where this one has its own."""
     other = copy(matrix)  # SciPy's constructor would copy the indices, if they are a small view of larger ones.
     other.data = entries
     return other
@@ -245,7 +245,7 @@ def scaled_rows(matrix: sparse.csr_array, factors: Vector) -> sparse.csr_array:
 
 
 def row_range(matrix: sparse.csr_array, rows: slice) -> sparse.csr_array:
-    """Consecutive rows that share the matrix's memory, which slicing would copy."""
+    """Give consecutive rows that share the matrix's memory, which slicing would copy."""
     start, stop, _ = rows.indices(matrix.shape[0])
     pointers = matrix.indptr[start : stop + 1]
     entries = slice(pointers[0], pointers[-1])
@@ -255,7 +255,7 @@ def row_range(matrix: sparse.csr_array, rows: slice) -> sparse.csr_array:
 
 
 def profiles(counts: Matrix | sparse.csr_array, totals: Vector) -> Table:
-    """Each row over its total. An empty row stays empty."""
+    """Divide each row by its total. An empty row stays empty."""
     divisors = np.where(totals > 0, totals, 1.0)
     if isinstance(counts, np.ndarray):
         return Dense(counts, divisors)

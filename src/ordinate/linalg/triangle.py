@@ -88,9 +88,9 @@ class Triangle:
 
     def sums_within_each(self, groups: Codes) -> Matrix:
         """Do the same for each row of `groups`, reading only the cells within its groups."""
-        from ordinate.linalg.kernels import add_within
+        from ordinate.linalg.kernels.distances import add_within
 
-        members, sums = self._members(groups), np.zeros(groups.shape)
+        members, sums = _members(groups), np.zeros(groups.shape)
         starts = np.cumsum([np.bincount(one + 1, minlength=groups.max() + 2) for one in groups], axis=1)
         for rows, strip in self.strips:
             add_within(strip, rows.start, groups, members, starts, sums)
@@ -98,19 +98,20 @@ class Triangle:
 
     def block_sums(self, groups: Codes, weights: Vector) -> Vector:
         """For each row of `groups`, sum over its groups the weight times all the cells within the group."""
-        from ordinate.linalg.kernels import sum_blocks
+        from ordinate.linalg.kernels.distances import sum_blocks
 
-        members = self._members(groups)
+        members = _members(groups)
         starts = np.append(0, np.cumsum(np.bincount(groups[0])))
         halves = (sum_blocks(strip, rows.start, groups, members, starts, weights) for rows, strip in self.strips)
         return np.asarray(2 * sum(halves))
 
-    def _members(self, groups: Codes) -> Codes:
-        """List the rows of each grouping group by group, and in order within each."""
-        return np.argsort(groups, axis=1, kind="stable").astype(np.min_scalar_type(len(self)))
-
     def _by_strip(self, work: Callable[[slice, Matrix], Any]) -> Iterator[Any]:
         return parallel_map(lambda strip: work(*strip), self.strips)
+
+
+def _members(groups: Codes) -> Codes:
+    """List the rows of each grouping group by group, and in order within each."""
+    return np.argsort(groups, axis=1, kind="stable").astype(np.min_scalar_type(groups.shape[1]))
 
 
 def _times(rows: slice, strip: Matrix, matrix: Matrix) -> Matrix:

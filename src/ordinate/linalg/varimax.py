@@ -35,11 +35,11 @@ def varimax(loadings: Matrix, variable_of: Codes, kaiser: bool) -> Matrix:
 
 
 def scoring(vectors: Matrix, is_rotated: bool) -> Matrix:
-    """What gives a row's scores. Rotated loadings U are not orthogonal, so for them it is U (U'U)^-1."""
+    """Give the matrix that takes a row to its scores. For rotated loadings U, it is U (U'U)^-1."""
     return np.linalg.pinv(vectors).T if is_rotated else vectors
 
 
 def stretched(squared_distances: Vector, scores: Matrix, vectors: Matrix) -> Vector:
-    """Rotation changes a point's distance. Under these, its cos2 over all kept axes stays what it was."""
+    """Rescale the squared distances of rotated points, so that their cos2 over all kept axes stays what it was."""
     before = ((scores @ (vectors.T @ vectors)) * scores).sum(axis=1)
     return np.asarray(squared_distances * np.where(before > 0, ratio((scores**2).sum(axis=1), before), 1.0))

@@ -20,7 +20,7 @@ from ordinate.messages import InputError, Message, Notice, counted, joined, name
 from ordinate.methods.method import Method, view
 from ordinate.ordination.cell_tables import Cells
 from ordinate.ordination.independence import independence
-from ordinate.ordination.outliers import lone_points
+from ordinate.ordination.notices import lone_points
 from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination, too_few_axes
@@ -165,7 +165,10 @@ class CA(Method):
         return table_resampler(self.refitted(X, y).ordination_, self._read(X, frame), frame, sampling)
 
     def lines(self, X: Any) -> pd.DataFrame | None:
-        """Brands and the rows of a cross-tabulation are told, and otherwise the shorter side, if both have names."""
+        """Give the counts that a summary describes, or None if the table is large, transformed or has no names.
+
+        The side to describe comes as the rows. It is the rows of a `Crosstab`, and otherwise the shorter side.
+        """
         labels = self.rows_.labels, self.columns_.labels
         if X is None or self.transformation or min(map(len, labels)) > MOST_LINES or any(map(are_numbered, labels)):
             return None

@@ -10,7 +10,7 @@ from ordinate.linalg.arrays import Matrix
 from ordinate.linalg.correspondence import Placement
 from ordinate.methods.constrained import ConstrainedMethod
 from ordinate.ordination.explained import ExplainedTable
-from ordinate.ordination.outliers import lone_points
+from ordinate.ordination.notices import lone_points
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.sides import placed

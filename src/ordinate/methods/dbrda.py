@@ -10,7 +10,7 @@ from ordinate.methods.constrained import ConstrainedMethod
 from ordinate.methods.distance_method import DistanceMethod, negative_eigenvalues
 from ordinate.ordination.canonical import Canonical
 from ordinate.ordination.compared import Compared
-from ordinate.ordination.outliers import lone_points
+from ordinate.ordination.notices import lone_points
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 

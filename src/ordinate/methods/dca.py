@@ -18,7 +18,7 @@ from ordinate.linalg.detrending import Averaging, additive_eigenvalues, detrende
 from ordinate.linalg.threads import own_threads
 from ordinate.messages import DegenerateError, InputError, Option, Phrase, counted, listed, quoted, require_choice
 from ordinate.methods.method import Method, view
-from ordinate.ordination.outliers import lone_points
+from ordinate.ordination.notices import lone_points
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.result import Ordination, too_few_axes
 from ordinate.ordination.sides import placed

@@ -12,7 +12,8 @@ from ordinate.data.codebook import Codebook
 from ordinate.data.counts import Counts
 from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Frame
-from ordinate.data.inputs import as_frame, one_a_row
+from ordinate.data.inputs import as_frame
+from ordinate.data.matching import one_a_row
 from ordinate.data.parameters import as_list
 from ordinate.data.partitions import gathered
 from ordinate.data.schema import Schema, read_weights

@@ -26,7 +26,7 @@ from ordinate.messages import GapsError, InputError, Option, Phrase, require_cho
 from ordinate.methods.method import Method, view
 from ordinate.ordination.associations import Associations
 from ordinate.ordination.imputation import Imputation
-from ordinate.ordination.outliers import empty_rows
+from ordinate.ordination.notices import empty_rows
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import GEOMETRIES, Axes, Triplet
 from ordinate.resample.draws import Sampling

@@ -29,7 +29,7 @@ from ordinate.messages import (
 from ordinate.methods.individuals import IndividualsMethod
 from ordinate.methods.method import view
 from ordinate.ordination.associations import Associations
-from ordinate.ordination.outliers import dominant_gaps
+from ordinate.ordination.notices import dominant_gaps
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes, Triplet

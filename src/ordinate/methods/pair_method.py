@@ -36,7 +36,7 @@ from ordinate.methods.individuals import IndividualsMethod
 from ordinate.methods.method import view
 from ordinate.ordination.associations import FEW_ROWS, Associations
 from ordinate.ordination.criterion import Criterion
-from ordinate.ordination.outliers import dominant_units
+from ordinate.ordination.notices import dominant_units
 from ordinate.ordination.points import axis_names, by_axis, dims
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.span import Span

@@ -9,7 +9,7 @@ from ordinate.data.rows import Rows
 from ordinate.messages import InputError, Option, counted, quoted
 from ordinate.methods.individuals import IndividualsMethod
 from ordinate.methods.method import view
-from ordinate.ordination.outliers import dominant_units
+from ordinate.ordination.notices import dominant_units
 from ordinate.ordination.points import by_axis
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Triplet

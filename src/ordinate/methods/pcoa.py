@@ -11,7 +11,7 @@ from ordinate.messages import InputError, Option, Phrase
 from ordinate.methods.distance_method import DistanceMethod, negative_eigenvalues
 from ordinate.methods.method import view
 from ordinate.ordination.gram_space import GramSpace
-from ordinate.ordination.outliers import lone_points
+from ordinate.ordination.notices import lone_points
 from ordinate.ordination.points import by_axis
 from ordinate.ordination.result import too_few_axes
 from ordinate.resample.draws import Sampling

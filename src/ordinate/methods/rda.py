@@ -10,7 +10,7 @@ from ordinate.linalg.arrays import Matrix
 from ordinate.messages import InputError, Message, Option, Phrase, counted, require_choice
 from ordinate.methods.constrained import ConstrainedMethod
 from ordinate.ordination.explained import ExplainedTable
-from ordinate.ordination.outliers import constant_columns, dominant_units, lone_points
+from ordinate.ordination.notices import constant_columns, dominant_units, lone_points
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import Axes

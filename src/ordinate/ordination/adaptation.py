@@ -27,7 +27,7 @@ def has_target(labels: tuple[object, ...]) -> bool:
 
 @dataclass(repr=False, eq=False)
 class Domains(ClassWeights):
-    """Among labelled rows, `classes` with half its attraction. Among the others, beta times their covariance."""
+    """Labelled rows are weighted by `classes` with half its attraction. The others add beta times their covariance."""
 
     classes: Generalized
     beta: float
@@ -46,7 +46,7 @@ class Domains(ClassWeights):
 
 @dataclass(repr=False, eq=False)
 class Neighbours(PairWeights):
-    """Each unlabelled row with some labelled ones. The weights of all these pairs sum to 1."""
+    """Pairs each unlabelled row with its nearest labelled ones. The weights of all these pairs sum to 1."""
 
     targets: Codes
     nearest: Codes

@@ -10,7 +10,7 @@ from ordinate.linalg.arrays import Mask, Matrix, Vector, ratio
 from ordinate.linalg.moments import mean_variances
 from ordinate.linalg.varimax import stretched
 from ordinate.messages import Notice, named
-from ordinate.ordination.outliers import constant_columns, lone_rows
+from ordinate.ordination.notices import constant_columns, lone_rows
 from ordinate.ordination.points import Points, by_axis
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination, too_few_axes

@@ -13,7 +13,10 @@ from ordinate.ordination.result import Ordination
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Cells:
-    """In counts: `observed`, `expected`, `fitted` and `pearson_residuals`. The others are in proportions."""
+    """The cells of a table. `observed`, `expected`, `fitted` and `pearson_residuals` come from counts.
+
+    The other tables come from proportions of the grand total.
+    """
 
     observed: pd.DataFrame
     expected: pd.DataFrame
@@ -24,7 +27,7 @@ class Cells:
 
     @classmethod
     def of(cls, ordination: Ordination, frame: Frame) -> "Cells":
-        """Of the fitted table, or of other rows."""
+        """Compute the cells of the fitted table, or of other rows."""
         projection, side = ordination.projection, ordination.column_projection
         assert side is not None
         if len(frame) * len(projection.centre) > SQUARE_LIMIT**2:

@@ -22,10 +22,10 @@ from ordinate.data.distances import (
 from ordinate.data.encoding import Encoding
 from ordinate.data.frames import Frame
 from ordinate.data.rows import Rows
-from ordinate.data.sums import Sums
+from ordinate.data.sums import SampleSize
 from ordinate.linalg.arrays import Matrix, Vector, ratio
-from ordinate.linalg.covariance import ImplicitCovariance
 from ordinate.linalg.eigen import Spectrum
+from ordinate.linalg.implicit_covariance import ImplicitCovariance
 from ordinate.linalg.overlaps import Overlaps, log_ratios
 from ordinate.linalg.tables import Dense, Sparse, table_of
 from ordinate.messages import DegenerateError, InputError, Notice, Phrase, counted
@@ -33,7 +33,7 @@ from ordinate.ordination.canonical import Canonical
 from ordinate.ordination.distance_projection import DistanceProjection, Reference
 from ordinate.ordination.explained import Explained
 from ordinate.ordination.gram_space import GramSpace
-from ordinate.ordination.outliers import empty_rows
+from ordinate.ordination.notices import empty_rows
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.spaces import TableSpace
@@ -74,7 +74,7 @@ class Compared(Explained):
                 table, kept = table.take(np.flatnonzero(is_filled)), kept[is_filled]
         _require_three(len(kept))
         encoding = Encoding(frame.columns, columns, columns[:0], ())
-        rows = Rows(frame.take(kept), encoding, table, None, np.zeros(len(kept), dtype=np.int8))
+        rows = Rows.unlabelled(frame.take(kept), encoding, table, None)
         return cls(rows, kept, transformation, notices, distance, adds_one, total_labels)
 
     @cached_property
@@ -120,7 +120,7 @@ class Compared(Explained):
             mixes=np.eye(weights.shape[1], len(deviations)), reference=self._reference(weights),
         )  # fmt: skip
         columns = Points(encoding.labels, coordinates, ones, squared, deviations, vectors**2)
-        size = Sums.counting(self.rows).size
+        size = SampleSize.of(self.rows)
         return Ordination(spectrum.values, self.space.total, projection, size=size, points={"columns": columns})
 
     @property

@@ -7,8 +7,8 @@ import numpy as np
 from ordinate.data.rows import Rows
 from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Matrix, Vector, ratio
-from ordinate.linalg.covariance import ImplicitCovariance
 from ordinate.linalg.eigen import SQUARE_PREFERRED, WHOLE_SPECTRUM, decompose, iterates, orientation
+from ordinate.linalg.implicit_covariance import ImplicitCovariance
 from ordinate.linalg.ratios import ratio_axes
 from ordinate.messages import DegenerateError
 from ordinate.ordination.span import Span

@@ -109,7 +109,7 @@ class DistanceProjection(Projection):
             table, has_place, _ = coded_for(self.distance, frame, *choices)
         if len(self.total_labels):
             has_place = has_place & ~frame.rows.index.isin(self.total_labels)
-        return Rows(frame, self.encoding, table, has_place.astype(np.float64), np.zeros(len(frame), dtype=np.int8))
+        return Rows.unlabelled(frame, self.encoding, table, has_place.astype(np.float64))
 
     def scores(self, rows: Rows) -> Matrix:
         return self.points(rows).coordinates

@@ -17,7 +17,7 @@ from ordinate.data.schema import NO_ROWS, Schema, require_squarable
 from ordinate.linalg.arrays import Codes, ratio
 from ordinate.messages import InputError, Notice, require_choice
 from ordinate.ordination.canonical import Canonical
-from ordinate.ordination.outliers import empty_rows
+from ordinate.ordination.notices import empty_rows
 from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
@@ -65,7 +65,7 @@ class ExplainedTable(Explained):
             require_squarable(table.counts.row_totals, "row total")
         active, frame = table.columns.active, frame.take(table.rows.active)
         encoding = Encoding(frame.columns, active, active[:0], (), as_profiles=not as_roots, as_roots=as_roots)
-        rows = Rows(frame, encoding, *encoding.of_counts(table.counts), np.zeros(len(frame), dtype=np.int8))
+        rows = Rows.unlabelled(frame, encoding, *encoding.of_counts(table.counts))
         return cls(rows, table.rows.active, transformation, table.notices, "euclidean" if as_roots else "chi2", table)
 
     @classmethod

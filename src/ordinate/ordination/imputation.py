@@ -1,6 +1,6 @@
 """Regularised iterative imputation (Josse and Husson): find a few axes, fill in missing values, and repeat."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ordinate.data.encoding import Encoding
-from ordinate.data.missing import lacks_numbers_early, missing_cells, never_together
+from ordinate.data.missing import lacks_numbers_early, missing_cells
 from ordinate.data.rows import UNLABELLED, Imputed, Rows
 from ordinate.data.schema import Batch, Schema
 from ordinate.data.sums import Sums
@@ -18,7 +18,7 @@ from ordinate.linalg.anderson import Anderson
 from ordinate.linalg.arrays import EPSILON, Mask, Vector, ratio
 from ordinate.linalg.coded import numbers_of
 from ordinate.linalg.completion import Completed, Imputer, noise_variance
-from ordinate.linalg.drawn import Gapped
+from ordinate.linalg.drawn import IncompleteRows
 from ordinate.linalg.eigen import SQUARE_PREFERRED, WHOLE_SPECTRUM
 from ordinate.linalg.moments import Moments
 from ordinate.linalg.tables import Dense
@@ -26,16 +26,11 @@ from ordinate.linalg.threads import threads_for
 from ordinate.messages import (
     DegenerateError,
     GapsError,
-    Message,
     Notice,
     Option,
-    Phrase,
-    counted,
-    joined,
     listed,
-    named,
 )
-from ordinate.ordination.outliers import dominant_gaps
+from ordinate.ordination.notices import dominant_gaps, imputed_values
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.triplet import GEOMETRIES, Axes, Triplet
 from ordinate.progress import progress
@@ -127,7 +122,14 @@ class Imputation:
             start = _observed_means(steps.triplet(table.imputer), table, rows.masses)
             imputer, has_converged = self._iterated(start, steps.triplet)
         known = (rows.masses, steps.moments) if steps.moments else None
-        imputed = Imputed(imputer, (*reasons, *_notices(table.missing, rows, others, imputer, has_converged)))
+        notices = [*reasons, *imputed_values(table.missing, rows, others, imputer)]
+        if not has_converged:
+            template = (
+                "The imputation did not converge in {:,} steps, so the results are approximate. Lower "
+                "{option:n_components}, or leave out the emptiest columns."
+            )
+            notices.append(Notice.of("not_converged", template, MOST_STEPS, warns=True))
+        imputed = Imputed(imputer, tuple(notices))
         return replace(rows, table=replace(table, imputer=imputer, known=known), imputed=imputed)
 
     def triplet_of_draw(self, rows: Rows, geometry: str) -> Triplet | None:
@@ -139,23 +141,23 @@ class Imputation:
         gaps, active = self.gaps(encoding), self.active(encoding)[encoding.sources]
         if gaps.any():
             values[missing_cells(rows, gaps)[:, encoding.variable_of]] = np.nan
-        gapped = Gapped(values, rows.masses)
-        if np.isnan(gapped.means).any():
+        incomplete = IncompleteRows(values, rows.masses)
+        if np.isnan(incomplete.means).any():
             return None
         if GEOMETRIES[geometry] == "numbers" and self.count:
             settings = geometry == "standardized", self.count, rows.individuals, self.tolerance, MOST_STEPS
-            if moments := gapped.settled(active, *settings):
+            if moments := incomplete.settled(active, *settings):
                 return Triplet.of(Sums.counting(rows, (moments,)))
-        sums, jumps = Sums.counting(rows), _Jumps(encoding.is_level)
+        sums, acceleration = Sums.counting(rows), _Acceleration(encoding.is_level)
         latest = sums
 
         def triplet_of(imputer: Imputer) -> Triplet:
             nonlocal latest
-            latest = replace(sums, moments=(gapped.moments(imputer),))
-            return Triplet.of(replace(sums, moments=(jumps.after(latest.total, imputer),))).as_draw()
+            latest = replace(sums, moments=(incomplete.moments(imputer),))
+            return Triplet.of(replace(sums, moments=(acceleration.after(latest.total, imputer),))).as_draw()
 
         with suppress(np.linalg.LinAlgError):
-            self._iterated(Imputer.of_centre(gapped.means, gaps), triplet_of)
+            self._iterated(Imputer.of_centre(incomplete.means, gaps), triplet_of)
             return Triplet.of(latest)
         return None
 
@@ -191,8 +193,8 @@ class Imputation:
 
 
 @dataclass
-class _Jumps:
-    """Takes the moments under an imputer further on their way, once a first step has found which columns take part."""
+class _Acceleration:
+    """Applies Anderson's acceleration to the moments, once a first step has found which columns take part."""
 
     is_level: Mask
     anderson: Anderson | None = None
@@ -206,7 +208,7 @@ class _Jumps:
 
 
 class _Refilling:
-    """Gives the triplet of the rows under each imputer, or one further on the way. Complete rows are summed once."""
+    """Gives the accelerated triplet of the rows under each imputer in turn. Complete rows are summed only once."""
 
     def __init__(self, rows: Rows, others: Sums | None) -> None:
         assert isinstance(rows.table, Completed)
@@ -215,7 +217,7 @@ class _Refilling:
         self.table, raw = table, replace(self.rows, table=table.table)
         self.sums = Sums.counting(raw)
         self.moments: Moments | None = None
-        self.jumps = _Jumps(rows.encoding.is_level)
+        self.acceleration = _Acceleration(rows.encoding.is_level)
         is_wide = width > min(SQUARE_PREFERRED, max(len(rows), 200))
         self.is_wide = is_wide and others is None and not rows.encoding.needs_square
         if self.is_wide:
@@ -223,21 +225,21 @@ class _Refilling:
         is_incomplete = table.missing.any(axis=1)
         complete, incomplete = np.flatnonzero(~is_incomplete), np.flatnonzero(is_incomplete)
         self.complete = [Sums.of(raw.take(complete)).total] if len(complete) else []
-        self.open = [table.condensed(incomplete, rows.masses)] if len(incomplete) else []
+        self.incomplete = [table.condensed(incomplete, rows.masses)] if len(incomplete) else []
         self.others = [others.total.widened(rows.encoding.positions(others.encoding), width)] if others else []
         self.sums = replace(self.sums, size=self.sums.size + others.size) if others else self.sums
 
     def triplet(self, imputer: Imputer) -> Triplet:
         if self.is_wide:
             return Triplet.of(self.sums, replace(self.rows, table=replace(self.table, imputer=imputer)))
-        filled = [replace(table, imputer=imputer).moments(imputer.centre, masses) for table, masses in self.open]
+        filled = [replace(table, imputer=imputer).moments(imputer.centre, masses) for table, masses in self.incomplete]
         self.moments = reduce(add, filled + self.complete)
-        total = self.jumps.after(reduce(add, self.others, self.moments), imputer)
+        total = self.acceleration.after(reduce(add, self.others, self.moments), imputer)
         return Triplet.of(replace(self.sums, moments=(total,)))
 
 
 def _first_values(rows: Rows, missing: Mask, gaps: Mask) -> Imputer:
-    """What fills a missing number with its column's first value, which lies among the others."""
+    """Make the imputer that fills a missing number with its column's first value, which lies among the others."""
     centre, width = np.zeros(len(gaps)), len(rows.encoding.numeric)
     if isinstance(numbers := numbers_of(rows.table), Dense):
         centre[:width] = np.nan_to_num(numbers.values[missing[:, :width].argmin(axis=0), np.arange(width)])
@@ -257,7 +259,7 @@ def _observed_means(filled: Triplet, table: Completed, masses: Vector | None) ->
 
 
 def _with_sound_shares(triplet: Triplet) -> Triplet:
-    """The triplet as it is, unless a share is negative, for which the chi-squared metric has no weight."""
+    """Refuse a negative share, for which the chi-squared metric has no weight."""
     encoding, centre = triplet.sums.encoding, triplet.covariance.centre
     if (negative := encoding.is_level & (centre < -1e-12)).any():
         raise DegenerateError.of(
@@ -277,40 +279,3 @@ def _with_even_factors(triplet: Triplet) -> Triplet:
         blocks = levels[sizes == size].reshape(-1, size)
         factors[blocks] = triplet.covariance.largest_in_blocks(scale, blocks)[:, None] ** -0.5
     return triplet.rescaled(factors)
-
-
-def _notices(missing: Mask, rows: Rows, others: Sums | None, imputer: Imputer, has_converged: bool) -> Iterator[Notice]:
-    encoding, height = rows.encoding, len(rows) + (0 if others is None else others.size.rows)
-    names = encoding.columns.index.to_numpy()[np.concatenate([encoding.numeric, encoding.categorical])]
-    if others is None and (pair := never_together(missing)):  # The other rows are complete.
-        template = (
-            "No row has both {} and {}, so their correlation is unknown, and the imputed values can only guess it. "
-            "Analyse such columns apart."
-        )
-        yield Notice.of("never_together", template, *(named([names[at]]) for at in pair), warns=True)
-    counts, variables = missing.sum(axis=0), len(np.unique(encoding.sources[imputer.scale > 0]))
-    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    names, counts = names[order], counts[order]
-    where = joined(
-        ", ", (Message.of("{} ({:,})", named([name]), n) for name, n in zip(names[:10], counts, strict=False))
-    )
-    more = f" and {len(counts) - 10:,} more" if len(counts) > 10 else ""
-    share = counts.sum() / (height * max(variables, len(counts)))
-    how_much = (
-        f"{counted(counts.sum(), 'missing value')} ({share:.1%} of all) in {missing.any(axis=1).sum():,} of "
-        f"{counted(height, 'row')}, from {counted(len(imputer.penalties), 'axis', 'axes')}"
-    )
-    yield Notice.of("imputed", "Imputed {}: {}{}.", how_much, where, more)
-    if len(mostly := names[counts > height / 2]):
-        remedy = Phrase("fill it in", Message.of("use {option:blank_as_zero=True}"))
-        template = (
-            "Over half of {} is imputed, which makes the axes look stronger than they are. "
-            "Leave out such a column or, if a gap means 0, {}."
-        )
-        yield Notice.of("mostly_imputed", template, named(mostly), remedy, warns=True)
-    if not has_converged:
-        template = (
-            "The imputation did not converge in {:,} steps, so the results are approximate. Lower "
-            "{option:n_components}, or leave out the emptiest columns."
-        )
-        yield Notice.of("not_converged", template, MOST_STEPS, warns=True)

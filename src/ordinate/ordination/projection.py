@@ -76,7 +76,7 @@ class Projection:
         table, totals = self.encoding.encode(changed, unseen, self.ignores_gaps or self.imputer is not None)
         if self.transformation == "profile":
             totals = np.sign(row_totals(frame, numeric))
-        rows = Rows(frame, self.encoding, table, totals, np.zeros(len(frame), dtype=np.int8))
+        rows = Rows.unlabelled(frame, self.encoding, table, totals)
         if self.imputer and (missing := missing_cells(rows, self.imputer.gaps)).any():
             return replace(rows, table=Completed.of(table, self.imputer, missing, self.encoding.variable_of))
         return rows

@@ -65,7 +65,7 @@ class Ordination:
         return np.isin(np.arange(len(rows)), side.active)
 
     def signed_contributions(self) -> dict[str, pd.DataFrame]:
-        """For each set of points that makes the axes, its worded shares, negative on the negative side."""
+        """Give the contributions of each set of points, under their wording and with the signs of their coordinates."""
         sides = {"rows": self.column_projection, "columns": self.projection}
         shares = {name: _signed_shares(side.loadings) for name, side in sides.items() if side}
         if "fitted_rows" in self.points:  # The loadings are then of the fitted places, where no row is drawn.

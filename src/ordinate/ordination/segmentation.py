@@ -27,7 +27,7 @@ _STEPS = 2**36
 
 @dataclass(frozen=True, eq=False)
 class Segmentation:
-    """It holds nothing of any one row. Segments are in their order along the first axis."""
+    """The segments, in their order along the first axis. Nothing here describes a single row."""
 
     centres: Matrix
     shares: Vector
@@ -62,10 +62,10 @@ def segmented(
     masses, random, size = np.maximum(masses / masses.sum(), _LEAST_MASS), np.random.default_rng(0), repeats.sum()
     is_large = max(size, len(scores)) > EXACT_ROWS
     with own_threads():
-        tree, leaf_of = _grown(scores, masses, random, is_large)
+        tree, leaf_of = _ward_tree(scores, masses, random, is_large)
         total = float(masses @ ((scores - masses @ scores) ** 2).sum(axis=1))
         costs = tree.costs[::-1]
-        chosen = count or _automatic(costs, total, size)
+        chosen = count or _chosen_count(costs, total, size)
         if chosen > len(costs) + 1:
             raise DegenerateError.of(
                 "There are only {} on the kept axes, too few for {} segments. Lower {option:n_segments}, or raise "
@@ -88,7 +88,7 @@ def segmented(
         if not is_draft:
             stability = _stability(scores, masses, repeats, labels, consolidate, random)
     between = float(shares @ ((centres - shares @ centres) ** 2).sum(axis=1) / total)
-    top = _top(tree, leaf_of, masses, labels)
+    top = _top_of_tree(tree, leaf_of, masses, labels)
     sizes = np.bincount(labels, repeats, chosen).astype(np.float64)
     return Segmentation(centres, shares, sizes, stability, costs[:MOST_SEGMENTS], between, *top, count is None), labels
 
@@ -99,8 +99,10 @@ def _on_grid(points: Matrix) -> tuple[Matrix, float]:
     return np.rint(points / step), step
 
 
-def _grown(scores: Matrix, masses: Vector, random: np.random.Generator, is_large: bool = False) -> tuple[Tree, Codes]:
-    """The tree, and each row's leaf. Equal rows share one, in an order that does not depend on theirs.
+def _ward_tree(
+    scores: Matrix, masses: Vector, random: np.random.Generator, is_large: bool = False
+) -> tuple[Tree, Codes]:
+    """Give the tree, and each row's leaf. Equal rows share one, in an order that does not depend on theirs.
 
     Leaves that differ only by rounding are made equal to the last bit, so that tied merges always fall the same way.
     """
@@ -120,7 +122,7 @@ def _grown(scores: Matrix, masses: Vector, random: np.random.Generator, is_large
     return replace(tree, costs=tree.costs * step**2), leaf_of
 
 
-def _automatic(costs: Vector, total: float, rows: float) -> int:
+def _chosen_count(costs: Vector, total: float, rows: float) -> int:
     """The k from 3 to 10 with the least W_k / W_(k-1), for the inertia W_k that k clusters leave within them."""
     within = total - np.concatenate([[0.0], np.cumsum(costs[:9])])
     ratios = ratio(within[2:], within[1:-1])[: max(1, round(rows / 2) - 2)]
@@ -134,14 +136,14 @@ def _cut(tree: Tree, leaf_of: Codes, count: int) -> Codes:
 def _stability(
     scores: Matrix, masses: Vector, repeats: Vector, labels: Codes, consolidate: bool, random: np.random.Generator
 ) -> Vector:
-    """Hennig's measure: a segment's mean Jaccard overlap with the likest segment of a resample."""
+    """Hennig's measure: a segment's mean Jaccard overlap with the most similar segment of a resample."""
     count = labels.max() + 1
     size = min(int(np.ceil(repeats.sum())), max(RESAMPLED_ROWS, 50 * count))
     draws, overlaps = random.choice(len(scores), (RESAMPLES, size), p=repeats / repeats.sum()), []
     for drawn in progress("Resampling segments", draws):
         rows, times = np.unique(drawn, return_counts=True)
         points, weights = scores[rows], times * masses[rows] / repeats[rows]
-        tree, leaf_of = _grown(points, weights / weights.sum(), random)
+        tree, leaf_of = _ward_tree(points, weights / weights.sum(), random)
         found = _cut(tree, leaf_of, min(count, len(tree.costs) + 1))
         found = lloyd(points, weights, found, times) if consolidate else found
         shared = np.bincount(labels[rows] * count + found, weights, count**2).reshape(count, count)
@@ -149,7 +151,7 @@ def _stability(
     return np.asarray(np.mean(overlaps, axis=0))
 
 
-def _top(tree: Tree, leaf_of: Codes, masses: Vector, labels: Codes) -> tuple[Matrix, Matrix]:
+def _top_of_tree(tree: Tree, leaf_of: Codes, masses: Vector, labels: Codes) -> tuple[Matrix, Matrix]:
     count = labels.max() + 1
     shown = min(max(_LEAVES, count), len(tree.costs) + 1)
     names, leaves = np.unique(tree.cut(shown), return_inverse=True)

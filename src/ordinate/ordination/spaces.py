@@ -10,8 +10,8 @@ from ordinate.data.rows import Rows
 from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import Codes, Matrix, Vector, members, ratio, rescaled
 from ordinate.linalg.correspondence import standard_coordinates
-from ordinate.linalg.covariance import ImplicitCovariance
 from ordinate.linalg.eigen import SQUARE_PREFERRED, WHOLE_SPECTRUM, Spectrum, decompose
+from ordinate.linalg.implicit_covariance import ImplicitCovariance
 from ordinate.linalg.tables import Sparse, membership
 from ordinate.ordination.triplet import Triplet
 

@@ -9,8 +9,9 @@ from ordinate.caching import cached_property
 from ordinate.data.partitions import Partitions
 from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Matrix, Vector, rescaled
-from ordinate.linalg.covariance import ImplicitCovariance, StoredCovariance
+from ordinate.linalg.covariance import StoredCovariance
 from ordinate.linalg.eigen import Spectrum, require_square
+from ordinate.linalg.implicit_covariance import ImplicitCovariance
 from ordinate.linalg.tables import membership
 from ordinate.messages import InputError
 from ordinate.ordination.triplet import Axes, Triplet
@@ -36,7 +37,7 @@ class Span:
 
     @cached_property
     def basis(self) -> Matrix | LinearOperator:
-        """Orthonormal columns."""
+        """An orthonormal basis of the span, as columns."""
         covariance, sums = self.triplet.covariance, self.triplet.sums
         if isinstance(covariance, StoredCovariance):
             return column_basis(covariance, self.triplet.scale, sums.size.rows, sums.encoding.is_level)

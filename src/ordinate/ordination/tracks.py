@@ -1,10 +1,10 @@
 """Where some points of a map lay in each wave of a tracker, and which of their moves are more than chance."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from ordinate.caching import cached_property
 from ordinate.linalg.arrays import Mask, Matrix, Positions, Vector
 
 LEVEL = 0.05

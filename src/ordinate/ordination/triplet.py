@@ -11,9 +11,10 @@ from ordinate.data.rows import Imputed, Rows
 from ordinate.data.sums import Sums
 from ordinate.linalg.arrays import EPSILON, Mask, Matrix, Vector, ratio
 from ordinate.linalg.correspondence import chi2_scale, standard_coordinates
-from ordinate.linalg.covariance import Covariance, ImplicitCovariance, StoredCovariance
+from ordinate.linalg.covariance import Covariance, StoredCovariance
 from ordinate.linalg.drawn import drawn_covariance
 from ordinate.linalg.eigen import orientation, rounding_error
+from ordinate.linalg.implicit_covariance import ImplicitCovariance
 from ordinate.linalg.varimax import scoring, varimax
 from ordinate.messages import DegenerateError
 
@@ -75,7 +76,7 @@ class Triplet:
         return {at: StoredCovariance.of(moments) for at, moments in self.sums.observed.items() if moments.weight}
 
     def in_geometry(self, geometry: str, unscaled: Mask | bool = False) -> "Triplet":
-        """Categories and counts in the chi-squared metric; numbers over their deviations, unless they are unscaled."""
+        """Put categories and counts in the chi-squared metric, and standardize the numbers unless they are unscaled."""
         if not self.varies.any():
             raise DegenerateError(
                 "All rows are the same, so there is nothing to map. Check that the right columns were passed."
@@ -85,7 +86,7 @@ class Triplet:
         return self.rescaled(np.where(is_share, chi2_scale(self.covariance.centre * is_share), of_numbers))
 
     def as_draw(self, most: int | None = None) -> "Triplet":
-        """For one of many draws, which needs only the leading eigenvalues, and no more than `most`."""
+        """Prepare a resampled or permuted triplet, which needs only its leading eigenvalues, and at most `most`."""
         return replace(self, covariance=drawn_covariance(self.covariance, most))
 
     def only(self, columns: Mask) -> "Triplet":
@@ -167,7 +168,7 @@ class Axes:
 
     @property
     def column_coordinates(self) -> Matrix:
-        """Principal ones, for the columns that take part."""
+        """Give the principal coordinates of the columns that take part."""
         deviations = np.sqrt(self.eigenvalues) if self.is_symmetric else self.eigenvalues
         return np.asarray(standard_coordinates(self.vectors, self.triplet.masses) * deviations)
 

@@ -5,8 +5,9 @@ from scipy import linalg
 from scipy.sparse.linalg import LinearOperator
 
 from ordinate.linalg.arrays import EPSILON, Mask, Matrix, Vector
-from ordinate.linalg.covariance import ImplicitCovariance, StoredCovariance
+from ordinate.linalg.covariance import StoredCovariance
 from ordinate.linalg.eigen import rounding_error
+from ordinate.linalg.implicit_covariance import ImplicitCovariance
 from ordinate.linalg.tables import Dense
 from ordinate.pairs.scaled_rows import RowsInBasis, ScaledRows
 

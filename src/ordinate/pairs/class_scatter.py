@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ordinate.linalg.arrays import Matrix, Vector, rescaled
-from ordinate.linalg.covariance import ImplicitCovariance
+from ordinate.linalg.implicit_covariance import ImplicitCovariance
 from ordinate.linalg.lanczos import Operator
 from ordinate.linalg.moments import Moments
 from ordinate.linalg.tables import membership

@@ -103,7 +103,7 @@ class _Tiling:
 
         list(parallel_map(fill, spans(rows, max(HEIGHT, CELLS_PER_BLOCK // width))))
         if rule:  # It is loaded now, so that no forecast counts the wait.
-            from ordinate.linalg.kernels import invert_distances
+            from ordinate.linalg.kernels.distances import invert_distances
 
             invert_distances(np.ones((1, 1)), np.ones(1), 1.0, 1.0, np.ones(1), np.ones(1))
         weights = np.ones(rows) if scaled.weights is None else scaled.weights[order]
@@ -131,7 +131,7 @@ class _Tiling:
         for start in range(columns.start, columns.stop, self.step):
             others = slice(start, min(start + self.step, columns.stop))
             squared = buffer[: height * (others.stop - start)].reshape(len(left), panel, -1)
-            np.matmul(left, self._turned[:, others], out=squared)
+            np.matmul(left, self._transposed[:, others], out=squared)
             sums = degrees[start - columns.start : others.stop - columns.start]
             tile = self._tile(rows, others, squared.reshape(height, -1), bounds, sums, close)
             pulls += tile.reshape(squared.shape) @ self._weighted[others]
@@ -139,7 +139,7 @@ class _Tiling:
         return (points.T * row_weights) @ pulls[:, :-1] - close / 2, pulls[:, -1], degrees
 
     @cached_property
-    def _turned(self) -> Matrix:
+    def _transposed(self) -> Matrix:
         """Narrow tiles skip BLAS's own copy of their factors, and then need them in this order."""
         return np.ascontiguousarray(self.extended.T) if self.step == WIDTH else self.extended.T
 
@@ -149,7 +149,7 @@ class _Tiling:
 
     @cached_property
     def _unit(self) -> float:
-        """A usual squared distance."""
+        """A typical squared distance, in units of which the compiled loop stays inside the range of float32."""
         norms = self.extended[:, -1]
         return float(np.median(norms[norms > 0])) if norms.any() else 1.0
 
@@ -163,7 +163,7 @@ class _Tiling:
             and others.start >= rows.stop
             and (rule.within_too or self.scaled.codes[a[-1]] < self.scaled.codes[b[0]])
         ):
-            from ordinate.linalg.kernels import invert_distances
+            from ordinate.linalg.kernels.distances import invert_distances
 
             if invert_distances(squared, bounds, self._unit, rule.factor, self.weights[rows], sums):
                 i, j = np.divmod(np.flatnonzero(squared == 0), len(b))

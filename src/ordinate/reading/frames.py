@@ -12,7 +12,8 @@ from ordinate.caching import cached_property
 from ordinate.data.codebook import Codebook, Entry
 from ordinate.data.crosstab import Crosstab
 from ordinate.data.frames import Frame, Labels, sparse_frame
-from ordinate.data.inputs import are_positions, as_frame
+from ordinate.data.inputs import as_frame
+from ordinate.data.matching import are_positions
 from ordinate.data.partitions import gathered
 from ordinate.linalg.arrays import spans
 from ordinate.messages import InputError

@@ -128,7 +128,7 @@ def _permuter_around(missing: Mask, table: Table, is_compiled: bool) -> Callable
     def shuffled(values: Matrix, variables: slice, random: Random) -> Matrix:
         values = values.copy()
         if is_compiled:
-            from ordinate.linalg.count_kernels import shuffle_rows
+            from ordinate.linalg.kernels.counts import shuffle_rows
 
             shuffle_rows(values, places[variables], counts[variables], random_bits(values.shape, random))
         else:

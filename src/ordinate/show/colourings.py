@@ -11,7 +11,7 @@ import pandas as pd
 from ordinate.data.categories import MISSING, Variable
 from ordinate.data.codebook import Codebook
 from ordinate.data.frames import Labels, holds_numbers
-from ordinate.data.inputs import one_a_row
+from ordinate.data.matching import one_a_row
 from ordinate.data.schema import is_continuous
 from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.messages import counted

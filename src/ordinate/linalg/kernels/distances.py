@@ -1,43 +1,12 @@
-"""The loops that NumPy and SciPy cannot fuse. numba is slow to load, so import this only for long work."""
+"""Compiled loops that measure, invert and sum the distances between rows."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from functools import wraps
-from typing import Any, TypeVar
-
-import numba
 import numpy as np
-from llvmlite import ir  # type: ignore[import-untyped]
-from numba.extending import intrinsic
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector
+from ordinate.linalg.kernels.compiler import compiled
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 _LEAST, _MOST = 1e-30, 1e30
 """Well inside the range of float32."""
-_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "afn", "nsz"}}
-
-
-def inner(function: Function) -> Function:
-    """Compile a function that only other compiled ones call."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)  # type: ignore[no-any-return]
-
-
-def compiled(function: Function) -> Function:
-    """Compile on first use. The cache on disk only saves time, so one that cannot be used is passed over."""
-    uncached = best = numba.njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # numba finds no folder that it can write to.
-        best = numba.njit(cache=True, **_OPTIONS)(function)
-
-    @wraps(function)
-    def run(*arguments: Any) -> Any:
-        nonlocal best
-        with suppress(OSError):  # The folder is there, but its files cannot be read or written.
-            return best(*arguments)
-        best = uncached
-        return uncached(*arguments)
-
-    return run  # type: ignore[return-value]
 
 
 @compiled
@@ -60,49 +29,6 @@ def invert_distances(tile: Matrix, bounds: Vector, unit: float, factor: float, w
             sums[j] += weight * row[j]
             skipped += not is_plain
     return skipped
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _add_row(_: Any, target: Any, i: Any, factor: Any, source: Any, j: Any, model: Any) -> Any:
-    """Do target[i] += factor * source[j] in one vector instruction, which numba does not find for so short a row.
-
-    Both arrays are row-major and float64, and their rows are as long as the tuple `model`.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        row = ir.VectorType(ir.DoubleType(), len(model))
-
-        def address(array: int) -> Any:
-            data = context.make_array(signature.args[array])(context, builder, arguments[array]).data
-            return builder.gep(builder.bitcast(data, row.as_pointer()), [arguments[array + 1]])
-
-        factors, into = row(None), address(0)
-        for at in range(len(model)):
-            factors = builder.insert_element(factors, arguments[2], ir.IntType(32)(at))
-        product = builder.fmul(factors, builder.load(address(3), align=8))
-        builder.store(builder.fadd(builder.load(into, align=8), product), into, align=8)
-
-    return numba.void(target, numba.uint64, numba.float64, source, numba.uint64, model), generate
-
-
-@compiled
-def gram_times(
-    entries: Vector, columns: Codes, pointers: Codes, weights: Vector, matrix: Matrix, shifts: tuple[float, ...]
-) -> tuple[Matrix, Vector]:
-    """Compute A'U and the column sums of U, for U = diag(weights) (A matrix - shifts). A is CSR, and is read once."""
-    matrix, result = matrix.copy(), np.zeros(matrix.shape)  # numba's own arrays are aligned for vector instructions.
-    scores, totals = np.empty((1, len(shifts))), np.zeros(len(shifts))
-    for i in range(len(weights)):
-        start, stop = np.uint64(pointers[i]), np.uint64(pointers[i + 1])
-        for k in range(len(shifts)):
-            scores[0, k] = -shifts[k]
-        for at in range(start, stop):
-            _add_row(scores, 0, entries[at], matrix, columns[at], shifts)
-        for k in range(len(shifts)):
-            totals[k] += weights[i] * scores[0, k]
-        for at in range(start, stop):
-            _add_row(result, columns[at], weights[i] * entries[at], scores, 0, shifts)
-    return result, totals
 
 
 @compiled

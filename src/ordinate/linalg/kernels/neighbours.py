@@ -1,9 +1,9 @@
-"""The loops over pairs of rows on a map. numba is slow to load, so import this only when they are needed."""
+"""Compiled loops over the pairs of rows on a map, for neighbourhood components."""
 
 import numpy as np
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector
-from ordinate.linalg.kernels import compiled
+from ordinate.linalg.kernels.compiler import compiled
 
 _LOG2_E, _LN_2 = np.float32(np.log2(np.e)), np.float32(np.log(2))
 _SERIES = tuple(np.float32(1 / factorial) for factorial in (120, 24, 6, 2, 1, 1))

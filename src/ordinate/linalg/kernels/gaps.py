@@ -4,8 +4,8 @@ import numpy as np
 
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
 from ordinate.linalg.completion import noise_variance
-from ordinate.linalg.eigen_kernels import MOST_LANCZOS_STEPS, add_to, dot, lanczos
-from ordinate.linalg.kernels import compiled, inner
+from ordinate.linalg.kernels.compiler import compiled, inner
+from ordinate.linalg.kernels.eigen import MOST_LANCZOS_STEPS, add_to, dot, lanczos
 
 _ROWS_PER_BLOCK = 256
 _LONGEST_JUMP = 4.0

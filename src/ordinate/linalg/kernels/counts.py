@@ -6,7 +6,7 @@ import numpy as np
 from numba.extending import intrinsic
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector
-from ordinate.linalg.kernels import compiled
+from ordinate.linalg.kernels.compiler import compiled
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -37,9 +37,8 @@ def count_pairs(codes: Codes, starts: Codes) -> Matrix:
         for level in range(starts[variable + 1] - starts[variable]):
             for at in range(length):
                 packed[at] = 0
-            for bit in range(
-                8
-            ):  # The order of the rows is of no account, so a run of them shares one bit of each byte.
+            # The order of the rows is of no account, so a run of them shares one bit of each byte.
+            for bit in range(8):
                 run, flag = codes[variable, bit * length : (bit + 1) * length], np.uint8(1 << bit)
                 for at in range(len(run)):
                     packed[at] |= flag if run[at] == np.int8(level) else np.uint8(0)

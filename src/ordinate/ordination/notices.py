@@ -5,9 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ordinate.data.missing import never_together
 from ordinate.data.rows import Rows
-from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
-from ordinate.messages import Message, Notice, Phrase, Private, Words, counted, named
+from ordinate.data.sums import Sums
+from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, ratio
+from ordinate.linalg.completion import Imputer
+from ordinate.messages import Message, Notice, Phrase, Private, Words, counted, joined, named
 from ordinate.ordination.points import Points, axis_name
 from ordinate.ordination.triplet import Axes
 
@@ -21,7 +24,7 @@ _WARNING_TIMES = 50
 
 
 def lone_rows(axes: Axes, deviations: Vector) -> Iterator[Notice]:
-    """It takes the rows, so there is none for a fit in chunks."""
+    """Report the axes that one or two rows make. That takes the rows, so a fit in chunks gets no such notice."""
     rows, centre = axes.triplet.rows, axes.triplet.covariance.centre
     if not isinstance(rows, Rows) or not len(deviations):
         return
@@ -44,7 +47,10 @@ def lone_points(
     labels: pd.Index | None = None,
     fitted: Points | None = None,
 ) -> Iterator[Notice]:
-    """The axes of which one or two rows make over half, with under a tenth of the mass. `labels` are to be named."""
+    """Report each axis of which one or two rows make over half, with under a tenth of the mass.
+
+    The rows are named only if `labels` are given.
+    """
     if len(masses) < _FEWEST_ROWS:
         return
     each = masses if repeats is None else masses / np.maximum(repeats, 1)
@@ -105,7 +111,7 @@ def dominant_gaps(entries: Matrix, remedy: str) -> list[Notice]:
 
 
 def empty_rows(count: int, labels: pd.Index | None = None) -> list[Notice]:
-    """The rows are individuals, so their `labels` are private."""
+    """Report the rows that have no counts. They are individuals, so their `labels` are private."""
     words = f"Left out for having no counts: {counted(count, 'row')}"
     message = f"{words}." if labels is None else Private(Message.of("{} ({}).", words, named(labels)), f"{words}.")
     return [Notice("empty", message, warns=True)] if count else []
@@ -113,3 +119,35 @@ def empty_rows(count: int, labels: pd.Index | None = None) -> list[Notice]:
 
 def constant_columns(names: pd.Index) -> list[Notice]:
     return [Notice.of("constant", "Constant, and so left out: {}.", named(names))] if len(names) else []
+
+
+def imputed_values(missing: Mask, rows: Rows, others: Sums | None, imputer: Imputer) -> Iterator[Notice]:
+    """Report how much was imputed and where. `others` are the sums of more rows, all complete."""
+    encoding, height = rows.encoding, len(rows) + (0 if others is None else others.size.rows)
+    names = encoding.columns.index.to_numpy()[np.concatenate([encoding.numeric, encoding.categorical])]
+    if others is None and (pair := never_together(missing)):  # The other rows are complete.
+        template = (
+            "No row has both {} and {}, so their correlation is unknown, and the imputed values can only guess it. "
+            "Analyse such columns apart."
+        )
+        yield Notice.of("never_together", template, *(named([names[at]]) for at in pair), warns=True)
+    counts, variables = missing.sum(axis=0), len(np.unique(encoding.sources[imputer.scale > 0]))
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    names, counts = names[order], counts[order]
+    where = joined(
+        ", ", (Message.of("{} ({:,})", named([name]), n) for name, n in zip(names[:10], counts, strict=False))
+    )
+    more = f" and {len(counts) - 10:,} more" if len(counts) > 10 else ""
+    share = counts.sum() / (height * max(variables, len(counts)))
+    how_much = (
+        f"{counted(counts.sum(), 'missing value')} ({share:.1%} of all) in {missing.any(axis=1).sum():,} of "
+        f"{counted(height, 'row')}, from {counted(len(imputer.penalties), 'axis', 'axes')}"
+    )
+    yield Notice.of("imputed", "Imputed {}: {}{}.", how_much, where, more)
+    if len(mostly := names[counts > height / 2]):
+        remedy = Phrase("fill it in", Message.of("use {option:blank_as_zero=True}"))
+        template = (
+            "Over half of {} is imputed, which makes the axes look stronger than they are. "
+            "Leave out such a column or, if a gap means 0, {}."
+        )
+        yield Notice.of("mostly_imputed", template, named(mostly), remedy, warns=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ordinate.linalg.arrays import EPSILON, Matrix, Vector
-from ordinate.linalg.kernels import compiled, inner
+from ordinate.linalg.kernels.compiler import compiled, inner
 
 MOST_LANCZOS_STEPS = 160
 

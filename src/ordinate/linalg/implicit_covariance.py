@@ -50,12 +50,14 @@ class _Block:
         """Compute A' diag(weights) A matrix for the centred rows A, reading them from memory only once if it can."""
         rows, remaining = self.rows, self.remaining_centre
         if isinstance(rows, np.ndarray):
-            image, totals, shifts = np.zeros(matrix.shape), np.zeros(matrix.shape[1:]), remaining @ matrix
+            # BLAS multiplies a few vectors faster when they are the rows of the left factor.
+            vectors, shifts = matrix.T, np.expand_dims(remaining @ matrix, -1)
+            images, totals = np.zeros(vectors.shape), np.zeros(matrix.shape[1:])
             for strip in spans(len(rows), max(_FEWEST_ROWS, _CELLS_IN_CACHE // len(matrix))):
-                scores = (rows[strip] @ matrix - shifts).T * weights[strip]
-                image += rows[strip].T @ scores.T
+                scores = (vectors @ rows[strip].T - shifts) * weights[strip]
+                images += scores @ rows[strip]
                 totals += scores.sum(axis=-1)
-            return np.asarray(image - np.multiply.outer(remaining, totals))
+            return np.asarray(images - np.multiply.outer(totals, remaining)).T
         if not is_compiled:
             return self.transposed_times((self.times(matrix).T * weights).T)
         from ordinate.linalg.kernels.products import gram_times

@@ -10,7 +10,7 @@ from ordinate.linalg.arrays import Matrix, Positions, Vector, even_spans, ratio,
 from ordinate.linalg.covariance import Covariance
 from ordinate.linalg.eigen import SQUARE_PREFERRED, Spectrum, decompose, iterates, require_square
 from ordinate.linalg.lanczos import Operator
-from ordinate.linalg.tables import DENSITY_WORTH_BLAS, Table, dense, part, scaled_rows, with_entries
+from ordinate.linalg.tables import DENSITY_WORTH_BLAS, Sparse, Table, dense, part, scaled_rows, with_entries
 from ordinate.linalg.threads import parallel_map, parallel_sum
 
 _CELLS_PER_PRODUCT = 2**20
@@ -82,7 +82,10 @@ class ImplicitCovariance(Covariance):
     def __init__(self, table: Table, shares: Vector, centre: Vector | None = None) -> None:
         self.table, self.shares = table, shares
         self.centre = table.anchor(shares) if centre is None else centre
-        row_blocks = table.blocks(_FEWEST_ROWS, cells=max(_CELLS_PER_PRODUCT, 16 * table.shape[1], table.stored // 64))
+        # SciPy's sparse products are so slow that smaller blocks repay their threads.
+        is_slow = isinstance(table, Sparse) and table.stored < COMPILED_ENTRIES
+        usual = _CELLS_PER_PRODUCT // 4 if is_slow else _CELLS_PER_PRODUCT
+        row_blocks = table.blocks(_FEWEST_ROWS, cells=max(usual, 16 * table.shape[1], table.stored // 64))
         centred = parallel_map(lambda rows: table.take(rows).centred(self.centre, part(shares, rows)), row_blocks)
         self._blocks = [_Block(*block, rows) for block, rows in zip(centred, row_blocks, strict=True)]
         if centre is None:

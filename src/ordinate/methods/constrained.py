@@ -23,7 +23,7 @@ from ordinate.messages import InputError, Notice, Words, counted, listed
 from ordinate.methods.method import view
 from ordinate.methods.space_method import Read, SpaceMethod, kept_points
 from ordinate.ordination.canonical import PARTS, Canonical, fitted_points
-from ordinate.ordination.outliers import lone_points
+from ordinate.ordination.notices import lone_points
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination, too_few_axes

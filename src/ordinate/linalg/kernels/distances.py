@@ -1,41 +1,12 @@
-"""The loops that NumPy and SciPy cannot fuse. numba is slow to load, so import this only for long work."""
+"""Compiled loops that measure, invert and sum the distances between rows."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from functools import wraps
-from typing import Any, TypeVar
-
-import numba
 import numpy as np
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector
+from ordinate.linalg.kernels.compiler import compiled
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 _LEAST, _MOST = 1e-30, 1e30
 """Well inside the range of float32."""
-_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "afn", "nsz"}}
-
-
-def inner(function: Function) -> Function:
-    """Compile a function that only other compiled ones call."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)  # type: ignore[no-any-return]
-
-
-def compiled(function: Function) -> Function:
-    """Compile on first use. The cache on disk only saves time, so one that cannot be used is passed over."""
-    uncached = best = numba.njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # numba finds no folder that it can write to.
-        best = numba.njit(cache=True, **_OPTIONS)(function)
-
-    @wraps(function)
-    def run(*arguments: Any) -> Any:
-        nonlocal best
-        with suppress(OSError):  # The folder is there, but its files cannot be read or written.
-            return best(*arguments)
-        best = uncached
-        return uncached(*arguments)
-
-    return run  # type: ignore[return-value]
 
 
 @compiled
@@ -58,23 +29,6 @@ def invert_distances(tile: Matrix, bounds: Vector, unit: float, factor: float, w
             sums[j] += weight * row[j]
             skipped += not is_plain
     return skipped
-
-
-@compiled
-def gram_times(
-    entries: Vector, columns: Codes, pointers: Codes, weights: Vector, vector: Vector, shift: float
-) -> tuple[Vector, float]:
-    """A'u and the sum of u, for u = weights * (A vector - shift) and a CSR matrix A, which is read once."""
-    result, total = np.zeros(len(vector)), 0.0
-    for i in range(len(weights)):
-        start, stop, score = np.uint64(pointers[i]), np.uint64(pointers[i + 1]), -shift
-        for at in range(start, stop):
-            score += entries[at] * vector[np.uint32(columns[at])]
-        score *= weights[i]
-        total += score
-        for at in range(start, stop):
-            result[np.uint32(columns[at])] += entries[at] * score
-    return result, total
 
 
 @compiled

@@ -47,7 +47,7 @@ class Annotated(Named):
         content: Content | None = None,
         remarks: Sequence[Words] = (),
     ) -> "Annotated":
-        """Each frame has the identifiers as its index. Sizes that disagree are a ValueError."""
+        """Make one from frames whose indexes are the identifiers. Sizes that disagree are a ValueError."""
         if values.shape != (len(samples), len(features)):
             rows, columns = values.shape
             raise ValueError(f"{len(samples):,} by {len(features):,} labels for a matrix of {rows:,} by {columns:,}")
@@ -82,7 +82,7 @@ class Annotated(Named):
         return Annotated(frame, self.annotations.set_axis(index), self.content, self.remarks)
 
     def transposed(self) -> "Annotated":
-        """The annotations and the features' names are lost, since they would describe the wrong side."""
+        """Transpose the matrix, and drop the annotations and the features' names, which would be on the wrong side."""
         frame = self.as_frame().transposed()
         frame = replace(frame, rows=Labels(frame.rows.index, True))
         return Annotated(frame, None, self.content, [*self.remarks, "transposed the table"])
@@ -99,14 +99,14 @@ class Annotated(Named):
 
 
 def are_counts(values: Matrix | sparse.sparray) -> bool:
-    """Whether the values are all whole and not negative, and are more than presences."""
+    """Tell whether the values are all whole and not negative, and are more than presences."""
     cells = values.ravel("K") if isinstance(values, np.ndarray) else values.data
     are_whole = all((np.rint(cells[span]) == cells[span]).all() for span in spans(len(cells), 2**16))
     return are_whole and bool(cells.min(initial=0) >= 0 and cells.max(initial=0) > 1)
 
 
 def chosen_part(parts: Sequence[str], sheet: str | int | None, noun: str) -> tuple[str, list[Words]]:
-    """The one of a file's matrices that `sheet` names, or else the first, with a remark that names the others."""
+    """Give the one of a file's matrices that `sheet` names, or else the first, with a remark that names the others."""
     if sheet is not None:
         return matching(str(sheet), parts, noun), []
     remark = Message.of(

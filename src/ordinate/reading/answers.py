@@ -17,7 +17,7 @@ _ALLELES = re.compile(r"(?:(\w)/?\1 ?)+")
 
 
 def categories_of(name: str, tally: Tally, case: str | None) -> dict[str, Hashable]:
-    """The category of each text that is an answer, in the categories' order. A blank is "" among the texts."""
+    """Give the category of each text that is an answer, in the categories' order. A blank is "" among the texts."""
     answers, labels = _answers(tally, ()), tally.entry.labels
     categories: dict[str, Hashable]
     if labels:
@@ -34,7 +34,7 @@ def categories_of(name: str, tally: Tally, case: str | None) -> dict[str, Hashab
 def fitted_categories(
     name: str, tally: Tally, case: str | None, known: Mapping[str, Hashable], entry: Entry
 ) -> dict[str, Hashable]:
-    """The same for a model, which has an `entry` for the column and these categories, by their spelling."""
+    """Give each text's category in a model, which has an `entry` for the column and the `known` categories."""
     answers = _answers(tally, known)
     numbers = _as_numbers(tally, answers)
     codes = {text: spelled(float(numbers[text])) if numbers else text for text in answers}
@@ -51,7 +51,7 @@ def fitted_categories(
 
 
 def count_gaps(tally: Tally, rows: int) -> int:
-    """How many of a column's cells are read as missing."""
+    """Count the cells of a column that are read as missing."""
     if tally.type is not Type.ANSWERS:
         return tally.gaps
     if tally.crowded or tally.is_tick:
@@ -72,7 +72,7 @@ def _answers(tally: Tally, known: Collection[str]) -> dict[str, int]:
 
 
 def _as_numbers(tally: Tally, answers: Collection[str]) -> dict[str, float]:
-    """The codes as numbers, if their spelling says no more than that. 250.10 is not 250.1, nor is 01 1."""
+    """Give the codes as numbers, if their spelling says no more than that. 250.10 is not 250.1, nor is 01 1."""
     if not (tally.type is Type.NUMBERS or tally.is_factor or (tally.entry.labels and tally.numbers)):
         return {}
     found = {text: number for text, number in tally.cells.select("text", "number").iter_rows() if text in answers}
@@ -83,13 +83,13 @@ def _as_numbers(tally: Tally, answers: Collection[str]) -> dict[str, float]:
 
 
 def likeness(answer: str) -> str:
-    """What remains of an answer without its letter case, full-width letters or closing full stop."""
+    """Give an answer without its letter case, full-width letters or closing full stop."""
     plain = unicodedata.normalize("NFKC", answer).casefold()
     return plain.removesuffix(".") if plain[-2:-1].isalpha() else plain
 
 
 def _merged(name: str, answers: Mapping[str, int], known: Collection[str], case: str | None) -> dict[str, str]:
-    """One spelling for each answer: one that a fitted model knows, or else the commonest."""
+    """Choose one spelling for each answer: one that a fitted model knows, or else the commonest."""
     categories, fitted = {answer: answer for answer in answers}, set(known)
     if case == "keep":
         return categories
@@ -119,6 +119,6 @@ def _merged(name: str, answers: Mapping[str, int], known: Collection[str], case:
 
 
 def _case_may_matter(key: str, group: list[str]) -> bool:
-    """As in single letters, chemical symbols and genotypes."""
+    """Tell whether the spellings are single letters, chemical symbols or genotypes, where case has meaning."""
     differ_in_case = len({unicodedata.normalize("NFKC", answer).removesuffix(".") for answer in group}) > 1
     return differ_in_case and ((len(key) <= 2 and key not in _SHORT_WORDS) or bool(_ALLELES.fullmatch(key)))

@@ -64,7 +64,7 @@ def drop_what_is_no_data(scan: Scan) -> Scan:
 
 
 def _spacing(scan: Scan, blanks: Codes) -> Codes:
-    """Between rows of tick boxes, a row of blanks is a respondent who ticked nothing."""
+    """Give the blank lines that are mere spacing. Among tick boxes, one is a respondent who ticked nothing."""
     filled = (tally for tally in scan.tallies.values() if tally.filled)
     if scan.options.holds == "counts" or any(tally.variety[0] > 1 for tally in filled):
         return blanks
@@ -78,7 +78,7 @@ def _rows(scan: Scan, backwards: bool) -> Iterator[_EdgeRow]:
 
 
 def _has_answers(row: _EdgeRow, scan: Scan) -> bool:
-    """Whether one of the row's words occurs again in its column."""
+    """Tell whether one of the row's words occurs again in its column."""
     cells = zip(scan.names, row.texts, row.kinds, strict=True)
     words = ((name, text) for name, text, kind in cells if kind is Kind.WORD or text[:1].isalpha())
     return any((scan.tallies[name].cells.filter(text=text)["count"] > 1).any() for name, text in words)
@@ -90,8 +90,8 @@ def _is_note(row: _EdgeRow, scan: Scan) -> bool:
     numbers = any(kind.is_number for kind in row.kinds)
     is_sparse = 2 * filled <= width if numbers else filled < width
     cells = (scan.tallies[name] for name, kind in zip(scan.names, row.kinds, strict=True) if kind is Kind.WORD)
-    is_astray = 2 * filled <= width and not numbers and any(one.numbers > 2 * one.counts[Kind.WORD] for one in cells)
-    is_alone = is_astray or (filled == 1 and (width > 1 or not names[0]))
+    is_stray = 2 * filled <= width and not numbers and any(one.numbers > 2 * one.counts[Kind.WORD] for one in cells)
+    is_alone = is_stray or (filled == 1 and (width > 1 or not names[0]))
     is_note = is_alone or row.label == "```" or (is_sparse and _NOTE.match(row.label) and not _statistic(row))
     return bool(row.label and is_note) and not _has_answers(row, scan)
 
@@ -102,7 +102,7 @@ def _statistic(row: _EdgeRow) -> str | None:
 
 
 def _summaries(scan: Scan) -> list[_EdgeRow]:
-    """The first and last rows whose numbers bear out their label. "Total Recall" is a film."""
+    """Give the first and last rows whose numbers bear out their label. "Total Recall" is a film."""
     tallies = scan.tallies.values()
     numeric = [tally for tally in tallies if tally.numbers > tally.counts[Kind.WORD]]
     positions = [tally.position for tally in numeric[: max(1, min(50, _CELLS_SUMMED // scan.rows))]]
@@ -126,12 +126,12 @@ def _summaries(scan: Scan) -> list[_EdgeRow]:
         data = table.drop(index=[row.line for row in rows])
         # One record may well hold the largest values and be called Max.
         is_telling = len(rows) > 1 or _statistic(rows[0]) in ("sum", "mean", "std")
-        if len(data) > 1 and is_telling and all(_bears_out(data, row, table.loc[row.line].to_numpy()) for row in rows):
+        if len(data) > 1 and is_telling and all(_sums_up(data, row, table.loc[row.line].to_numpy()) for row in rows):
             return rows
     return []
 
 
-def _bears_out(data: pd.DataFrame, row: _EdgeRow, given: Vector) -> bool:
+def _sums_up(data: pd.DataFrame, row: _EdgeRow, given: Vector) -> bool:
     statistic, filled = _statistic(row), ~np.isnan(given)
     rounding = 0.51 * last_digit(given[filled]) if row.label else 0
 

@@ -58,27 +58,33 @@ _MARKERS = {"na", "n/a", "n.a.", "<na>", "nan", "null", "none", "missing", "\\n"
 _DASHES = re.compile(r":?[-\u2013\u2014]+:?")
 _MAYBE_NUMBER = frozenset("0123456789+-.,$€£¥₹")
 _WORD = Meaning(Kind.WORD)
-PLAIN_WORDS = r"^([A-LO-Za-lo-z]|[MNmn][!-~]{0,6}\d|[MNmn][!-~]{7})[!-~]*( [!-~]+)*$"
-"""Text that is surely clean, and neither a number nor a marker, each of which is short and starts with m or n."""
+PLAIN_WORDS = (
+    r"^([A-LO-Za-lo-z]|[MNmn][!-~]{0,6}[0-9]|[MNmn][!-~]{7}|[0-9][!-~]*[A-DF-Za-df-z][!-~]*[0-9])[!-~]*( [!-~]+)*$"
+)
+"""Text that is surely clean, and neither a marker nor a number.
+
+A marker is short, and starts with m or n. In a number, the only letter that comes before a digit is e.
+"""
+PLAIN_NUMBERS = r"^-?[0-9]{1,15}(\.[0-9]+)?$"
 OPEN_ENDED = re.compile(r"(\d+) ?(?:\+|(?:years? )?(?:or|and) (?:more|over|above|older|less|under|younger))", re.I)
 
 
 def cleaned(text: str) -> str:
-    """The text without the differences that nobody sees: padding, kinds of space and forms of accent."""
+    """Give the text without the differences that nobody sees: padding, kinds of space and forms of accent."""
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", text).translate(_INVISIBLE)
     return " ".join(text.split())
 
 
 def spelled(cell: Cell) -> str:
-    """A cell as clean text."""
+    """Give a cell as clean text."""
     if isinstance(cell, Meaning):
         return spelled(cell.with_point) + cell.unit
     return cleaned(cell) if isinstance(cell, str) else repr(cell).removesuffix(".0")
 
 
 def as_cell(value: object) -> Cell:
-    """A value of any type that a workbook or a data frame can hold."""
+    """Make a cell of a value of any type that a workbook or a data frame can hold."""
     if isinstance(value, str | Meaning):
         return value
     if isinstance(value, float) or (type(value) is int and abs(value) <= 2**53):
@@ -87,7 +93,7 @@ def as_cell(value: object) -> Cell:
 
 
 def meaning(cell: Cell, options: Options) -> Meaning:
-    """The meaning of a cleaned cell."""
+    """Give the meaning of a cleaned cell."""
     if isinstance(cell, float):
         cell = Meaning(Kind.PLAIN, cell, cell) if math.isfinite(cell) else _WORD
     found = cell if isinstance(cell, Meaning) else _meaning_of_text(cell, options.decimal)
@@ -98,7 +104,7 @@ def meaning(cell: Cell, options: Options) -> Meaning:
 
 @lru_cache
 def missing_codes(na: tuple[str, ...]) -> tuple[float, ...]:
-    """The numbers among the values that the user calls missing."""
+    """Give the numbers among the values that the user calls missing."""
     return tuple(found.with_point for text in na if (found := _meaning_of_text(text, ".")).kind.is_number)
 
 

@@ -28,13 +28,22 @@ _GAP_IS_MISSING = Options(na=(MISSING,))
 
 
 def as_number(text: str) -> float:
-    """The number that a user typed or a codebook holds, or NaN."""
+    """Give the number that a user typed or a codebook holds, or NaN."""
     found = meaning(text, Options(decimal="."))
     return found.with_point if found.kind.is_number and not found.unit else np.nan
 
 
+def is_number(text: str) -> bool:
+    return not np.isnan(as_number(text))
+
+
+def codes_of_words(labels: Mapping[str, str]) -> dict[str, str]:
+    """Give the code of each label that is in words."""
+    return {label: code for code, label in labels.items() if not is_number(label)}
+
+
 def places_among(piece: Piece, texts: Sequence[str]) -> Codes:
-    """For each cell, the place of its text or its number among these texts, or -1."""
+    """Give the position of each cell's text or number among these texts, or -1."""
     numbers = pd.Series(range(len(texts)), list(map(as_number, texts)))
     numbers = numbers[numbers.index.notna() & ~numbers.index.duplicated()]
 
@@ -48,19 +57,19 @@ def places_among(piece: Piece, texts: Sequence[str]) -> Codes:
 
 
 def vocabulary_of(texts: Sequence[str]) -> Vocabulary:
-    """Of texts that we write into cells. Their numbers have a decimal point, and MISSING is a gap."""
-    return Vocabulary.of([text if np.isnan(as_number(text)) else as_number(text) for text in texts], _GAP_IS_MISSING)
+    """Interpret texts that we write into cells. Their numbers have a decimal point, and MISSING is a gap."""
+    return Vocabulary.of([as_number(text) if is_number(text) else text for text in texts], _GAP_IS_MISSING)
 
 
 def _overwritten(piece: Piece, places: Codes, words: Vocabulary) -> Piece:
-    """The piece with one of these words in each cell whose place among them is not -1."""
+    """Give the piece with one of these words in each cell whose place among them is not -1."""
     start, both = len(piece.vocabulary.kinds), piece.vocabulary.followed_by(words)
     codes = np.where(places >= 0, places + np.int64(start), piece.codes)
     return Piece(piece.columns, compact(codes, len(both.kinds)), both, piece.values)
 
 
 def recode(chunk: Chunk, recodings: Mapping[int, Mapping[str, str]]) -> Chunk:
-    """The chunk with new texts for old ones in the columns at these positions."""
+    """Give the chunk with new texts for old ones in the columns at these positions."""
     alike = defaultdict(list)
     for position, recoding in recodings.items():
         alike[tuple(recoding.items())].append(position)
@@ -72,23 +81,23 @@ def recode(chunk: Chunk, recodings: Mapping[int, Mapping[str, str]]) -> Chunk:
 
 
 def recoded(scan: Scan, entries: Mapping[str, Entry]) -> Scan:
-    """The scan in which these columns have these entries, and the answers that their `recoded` gives."""
+    """Give the scan in which these columns have these entries, and the answers that their `recoded` gives."""
     own = {name: spelled_as_in(scan.tallies[name], entry.recoded) for name, entry in entries.items()}
     recodings = {scan.tallies[name].position: recoding for name, recoding in own.items() if recoding}
     return scan.rewritten(lambda chunk: recode(chunk, recodings), entries) if entries else scan
 
 
 def spelled_as_in(tally: Tally, recoding: Mapping[str, str]) -> dict[str, str]:
-    """A recoding by this column's own texts. A label counts for more than its code, and letter case for nothing."""
+    """Extend a recoding to this column's own spellings. A label outranks its code, and letter case is ignored."""
     by_likeness = {likeness(old): new for old, new in recoding.items()}
     texts = {text: text for text in tally.answers if len(text) > 2} if tally.counts[Kind.WORD] else {}
-    worded = {code: label for code, label in tally.entry.labels.items() if np.isnan(as_number(label))}
+    worded = {code: label for code, label in tally.entry.labels.items() if not is_number(label)}
     found = {text: recoding.get(word, by_likeness.get(likeness(word))) for text, word in (texts | worded).items()}
     return {**recoding, **{text: new for text, new in found.items() if new is not None}}
 
 
 def parts_of(text: str, separator: str, options: Collection[str] = ()) -> list[str]:
-    """The answers in a cell. Those of the `options` that hold the separator stay whole."""
+    """Give the answers in a cell. Those of the `options` that hold the separator stay whole."""
     whole = sorted((option for option in options if separator in option), key=len, reverse=True)
     # A program that joins answers with a bare comma leaves the comma and space of a sentence alone.
     mark = ",(?! )" if separator == "," else re.escape(separator)
@@ -97,7 +106,7 @@ def parts_of(text: str, separator: str, options: Collection[str] = ()) -> list[s
 
 
 def with_boxes(scan: Scan, entries: Mapping[str, Entry]) -> Scan:
-    """The scan with these tick boxes, each after the column from whose cells it is read."""
+    """Give the scan with these tick boxes, each after the column from whose cells it is read."""
     sources = defaultdict(list)
     for position, entry in enumerate(entries.values(), len(scan.names)):
         sources[entry.box["source"]].append((position, entry.box))
@@ -128,7 +137,7 @@ def with_boxes(scan: Scan, entries: Mapping[str, Entry]) -> Scan:
 
 
 def with_skips(scan: Scan, blocks: Sequence[Sequence[str]]) -> Scan:
-    """The scan in which a row that ticked nothing in one of these blocks has gaps there."""
+    """Give the scan in which a row that ticked nothing in one of these blocks has gaps there."""
     gap = vocabulary_of([MISSING])
 
     def change(chunk: Chunk) -> Chunk:
@@ -143,7 +152,7 @@ def with_skips(scan: Scan, blocks: Sequence[Sequence[str]]) -> Scan:
 
 
 def as_fitted(scan: Scan, entries: Mapping[str, Entry]) -> Scan:
-    """The scan of a later file, with the edits that a model's entries record, unless it shows them already."""
+    """Give the scan of a later file, with the edits that a model's entries record, unless it shows them already."""
     by_name = {name.casefold(): name for name in scan.tallies}
 
     def own(name: str) -> str | None:
@@ -160,6 +169,5 @@ def as_fitted(scan: Scan, entries: Mapping[str, Entry]) -> Scan:
         had = scan.tallies[name].entry
         if (entry.recoded or entry.ends) and (had.recoded, had.ends) != (entry.recoded, entry.ends):
             # The file may hold labels for codes, or other codes under the same labels.
-            codes = {label: code for code, label in entry.labels.items() if np.isnan(as_number(label))}
-            due[name] = replace(entry, recoded=codes | dict(entry.recoded))
+            due[name] = replace(entry, recoded=codes_of_words(entry.labels) | dict(entry.recoded))
     return recoded(scan, due)

@@ -20,7 +20,7 @@ _SHORT = 20
 
 
 def feature_names(features: pd.DataFrame) -> dict[str, str]:
-    """A name for each identifier in the index that has one. Features that share a name get a tag after it."""
+    """Give the name of each identifier that has one. Features that share a name get a tag after it."""
     labels = features.index.tolist()
     names = [name or label for label, name in zip(labels, _names(features), strict=True)]
     tags = [label[:8] if _HASH.fullmatch(label) else label for label in labels]

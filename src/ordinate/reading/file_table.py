@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from itertools import accumulate, pairwise
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -75,12 +77,12 @@ class FileTable:
         self._attrs = self.codebook.as_attrs()
 
     def _has_bounds(self, name: str) -> bool:
-        """Whether the column is declared numeric, and its words are all like "65 or older"."""
+        """Tell whether the column is declared numeric, and its words are all like "65 or older"."""
         tally = self.scan.tallies[name]
         return tally.entry.type == "numbers" and all(map(OPEN_ENDED.fullmatch, tally.words))
 
     def _all_categories(self) -> dict[str, dict[str, Hashable]]:
-        """One option settles letter case for the whole file, so all the columns where it is unclear share a doubt."""
+        """Find each column's categories. Columns of unclear letter case share a doubt, as one option settles all."""
         found, doubts = {}, []
         for name in (name for name in self.texts if not self.scan.tallies[name].crowded):
             try:
@@ -104,7 +106,7 @@ class FileTable:
         return categories_of(name, tally, options.case)
 
     def _codebook(self) -> Codebook:
-        """What the file says of the columns. The remarks learn of it too."""
+        """Gather what the file says of the columns, and add remarks on units, labelled codes and NA."""
         scan, options = self.scan, self.scan.options
         units = {name: unit for name in self.numbers if (unit := unit_of(scan, name))}
         if units:
@@ -134,53 +136,48 @@ class FileTable:
         return bool(tally.gaps or self._fitted[name].missing or (tally.type is Type.ANSWERS and "NA" in tally.answers))
 
     def frames(self, blank_as_zero: bool = False, labelled: bool = True) -> Iterator[tuple[pd.DataFrame, Codes]]:
-        """Each chunk as a frame, with the lines that its rows are on. A gap among numbers is NaN."""
+        """Yield each chunk as a frame, with the lines that its rows are on. A gap among numbers is NaN."""
         done = 0
         for chunk in self.scan.chunks():
-            index = self._labels([chunk], done) if labelled else pd.RangeIndex(len(chunk))
-            yield self._frame([chunk], index, blank_as_zero), chunk.lines
+            yield self._frame([chunk], done if labelled else None, blank_as_zero), chunk.lines
             done += len(chunk)
 
     def frame(self, blank_as_zero: bool = False) -> pd.DataFrame:
-        chunks = list(self.scan.chunks())
-        return self._frame(chunks, self._labels(chunks, 0), blank_as_zero)
+        return self._frame(list(self.scan.chunks()), 0, blank_as_zero)
 
-    def _frame(self, chunks: list[Chunk], index: pd.Index, blank_as_zero: bool) -> pd.DataFrame:
+    def _frame(self, chunks: list[Chunk], done: int | None, blank_as_zero: bool) -> pd.DataFrame:
+        """Make a frame of chunks that come after `done` rows. If that is None, the rows get no labels."""
         groups: dict[type, list[str]] = {np.int64: [], float: []}
         for name in self.numbers:
             tally = self.scan.tallies[name]
-            groups[np.int64 if tally.whole and not (self.has_gaps(name) or tally.counts[Kind.EITHER]) else float] += [
-                name
-            ]
+            is_integer = tally.whole and not (self.has_gaps(name) or tally.counts[Kind.EITHER])
+            groups[np.int64 if is_integer else float].append(name)
         zero = blank_as_zero or self.scan.options.blank_as_zero
         parts = [
             pd.DataFrame(self._numbers(chunks, names, dtype, zero).T, columns=names, copy=False)
             for dtype, names in groups.items()
             if names
         ]
-        answers = parallel_map(lambda name: self._answers(chunks, name), self.texts if len(chunks) > 1 else ())
-        columns = list(answers) or [self._answers(chunks, name) for name in self.texts]
+        jobs = [partial(self._labels, chunks, done), *(partial(self._answers, chunks, name) for name in self.texts)]
+        index, *columns = parallel_map(call, jobs, ahead=8) if len(chunks) > 1 else map(call, jobs)
         parts.append(pd.DataFrame(dict(zip(self.texts, columns, strict=True)), pd.RangeIndex(len(index)), copy=False))
         frame = pd.concat(parts, axis=1)[self.columns]
         frame.index, frame.attrs = index, self._attrs
         return frame
 
     def _numbers(self, chunks: list[Chunk], names: list[str], dtype: type, blank_as_zero: bool) -> Matrix:
-        positions, ends = self.scan.positions(names), np.cumsum([len(chunk) for chunk in chunks])
-        numbers: Matrix = np.empty((len(names), ends[-1]), dtype)
+        positions, spans = self.scan.positions(names), _spans_of(chunks)
+        numbers: Matrix = np.empty((len(names), spans[-1].stop), dtype)
 
         @cache
         def by_code(words: Vocabulary) -> Vector:
-            values = words.numbers(self.decimal)
-            if self._are_bounded:
-                bounds = words.texts.str.extract(r"^([0-9]+)").cast(pl.Float64).to_numpy()
-                values = np.where(words.kinds == Kind.WORD, bounds, values)
+            values = words.numbers_and_bounds(self.decimal) if self._are_bounded else words.numbers(self.decimal)
             values = np.where(np.isin(words.kinds, _ZERO_LIKE), 0, values) if blank_as_zero else values
             return values if dtype is float else np.where(np.abs(values) < 2**53, values, 0).astype(dtype)
 
         def fill(at: int) -> None:
             for places, piece in chunks[at].among(positions):
-                numbers[places, ends[at] - len(chunks[at]) : ends[at]] = piece.numbers(by_code(piece.vocabulary))
+                numbers[places, spans[at]] = piece.numbers(by_code(piece.vocabulary))
 
         list(parallel_map(fill, range(len(chunks))))
         for line, name in zip(numbers, names, strict=True) if self._fitted.entries else ():
@@ -196,11 +193,15 @@ class FileTable:
         categories, dtype = self._categories[name], self._dtypes[name]
         places = {category: code for code, category in enumerate(dtype.categories.tolist())}
         codes = {text: places[category] for text, category in categories.items()}
-        lookups = (np.array([codes.get(text, -1) for text in piece.vocabulary.texts.to_list()]) for piece in pieces)
-        parts = [compact(lookup, len(places)).take(one.codes[0]) for lookup, one in zip(lookups, pieces, strict=True)]
-        return pd.Categorical.from_codes(np.concatenate(parts), dtype=dtype, validate=False)
+        answers = compact(np.empty(sum(map(len, chunks)), np.int8), len(places))
+        for piece, span in zip(pieces, _spans_of(chunks), strict=True):
+            lookup = np.array([codes.get(text, -1) for text in piece.vocabulary.texts.to_list()], answers.dtype)
+            lookup.take(piece.codes[0], out=answers[span], mode="clip")
+        return pd.Categorical.from_codes(answers, dtype=dtype, validate=False)
 
-    def _labels(self, chunks: list[Chunk], done: int) -> pd.Index:
+    def _labels(self, chunks: list[Chunk], done: int | None) -> pd.Index:
+        if done is None:
+            return pd.RangeIndex(sum(map(len, chunks)))
         if self.index is None:
             end, numbering = done + sum(map(len, chunks)), self.scan.numbering
             return pd.RangeIndex(done + 1, end + 1) if numbering is None else pd.Index(numbering[done:end], np.int64)
@@ -217,7 +218,7 @@ class FileTable:
         return pd.Index(_as_pandas(labels), name=title)
 
     def categories(self, name: str) -> dict[str, Hashable]:
-        """The categories of a column that is not read as numbers, by their spelling."""
+        """Give the categories of a column that is not read as numbers, by their spelling."""
         found = self._categories.get(name, {}).values()
         return {category if isinstance(category, str) else spelled(float(category)): category for category in found}  # type: ignore[arg-type]
 
@@ -236,7 +237,7 @@ class FileTable:
             raise InputError.of("Not a number: {}. {}", cell, remedy)
 
     def first_gap(self, names: Sequence[str]) -> tuple[str, bool]:
-        """Where these columns of counts have a gap, or "", and whether every gap is a blank, which may mean 0."""
+        """Describe the first gap in these counts, if any, and tell whether all gaps are blanks, which may mean 0."""
         counts = np.sum([self.scan.tallies[name].counts for name in names] or [[0] * len(Kind)], axis=0)
         unknown = [kind for kind in (Kind.UNKNOWN, Kind.MARKER) if counts[kind]]
         blank = [kind for kind in _ZERO_LIKE if counts[kind] and not self.scan.options.blank_as_zero]
@@ -245,7 +246,7 @@ class FileTable:
         return f"{cell} ({count:,} gaps in all)" if count > 1 else cell, not unknown
 
     def description(self, remarks: Sequence[Words] = ()) -> Notice:
-        """One line that says what was read, guessed and left out."""
+        """Say in one line what was read, guessed and left out."""
         place = "the first column" if self.index in self.scan.unnamed else quoted(self.index)
         labels = [f"row labels from {place}"] if self.index else []
         parts = [f"{counted(self.scan.rows, 'row')} by {self._column_types()}", *labels, *self.remarks, *remarks]
@@ -262,6 +263,11 @@ class FileTable:
         return (" and ".join(parts) or "no other column") + (", with decimal commas" if self.decimal == "," else "")
 
 
+def _spans_of(chunks: list[Chunk]) -> list[slice]:
+    """Give the rows that each chunk takes in the frame of them all."""
+    return [slice(*ends) for ends in pairwise(accumulate(map(len, chunks), initial=0))]
+
+
 def _is_scored(tally: Tally) -> bool:
     return tally.entry.type == "numbers" and bool(tally.entry.recoded)
 
@@ -272,13 +278,13 @@ def _is_error(piece: Piece) -> Mask:
 
 
 def _texts(piece: Piece) -> pl.Series:
-    """With null for a gap."""
-    gaps = (piece.vocabulary.kinds <= Kind.UNKNOWN)[piece.codes[0]]
-    return piece.texts().set(pl.Series(gaps), None) if gaps.any() else piece.texts()
+    """Give the texts of a piece of one column, with null for a gap."""
+    is_gap = piece.vocabulary.kinds <= Kind.UNKNOWN
+    return piece.texts().set(pl.Series(is_gap[piece.codes[0]]), None) if is_gap.any() else piece.texts()
 
 
 def _as_pandas(texts: pl.Series) -> Any:
-    """In pandas's own type for text. Where Arrow holds that, no Python string need be made."""
+    """Convert to pandas's own type for text. Where Arrow holds that, no Python string need be made."""
     dtype = pd.Index([""]).dtype
     return pd.array(texts.to_arrow(), dtype) if getattr(dtype, "storage", "") == "pyarrow" else texts.to_numpy()
 

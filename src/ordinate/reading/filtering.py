@@ -9,7 +9,7 @@ import numpy as np
 from ordinate.data.categories import MISSING, TICKED
 from ordinate.linalg.arrays import Mask, compact
 from ordinate.messages import InputError, Message, Option, Private, counted, listed, quoted, suggestion
-from ordinate.reading.cells import OPEN_ENDED, Kind
+from ordinate.reading.cells import Kind
 from ordinate.reading.chunks import Chunk, Piece
 from ordinate.reading.editing import as_number, places_among
 from ordinate.reading.numbers import decimal_mark
@@ -24,7 +24,7 @@ _DATE = r"^\d{4}-\d\d"
 
 
 def filtered(scan: Scan, unrecoded: Scan, conditions: Sequence[str], index: str | None) -> Scan:
-    """The scan of the rows that meet every condition. An answer may be named as it was before recoding too.
+    """Give the scan of the rows that meet every condition. An answer may be named as it was before recoding too.
 
     The column that labels the rows is found before, since the filter may take away the evidence for it.
     """
@@ -55,7 +55,7 @@ def filtered(scan: Scan, unrecoded: Scan, conditions: Sequence[str], index: str 
 
 
 def names_people(scan: Scan, text: str, marks: str = "=") -> bool:
-    """Whether an option's text may quote an individual, as it does if its column has a word or a code for every few."""
+    """Tell whether an option's text may quote an individual, because few rows share each value of its column."""
     names, mark, _ = columns_and_rest(text, scan, marks)
     varieties = (scan.tallies[name].variety for name in names if name not in scan.boxes)
     return mark not in _COMPARISONS and any(count >= 10 and cells < 10 * count for count, cells in varieties)
@@ -71,17 +71,14 @@ def _with_texts(scan: Scan, name: str, texts: Sequence[str]) -> Mask:
 
 def _are_gaps(scan: Scan, name: str) -> Mask:
     tally = scan.tallies[name]
-    kinds = [
-        Kind.UNKNOWN,
-        *[Kind.BLANK] * (not tally.is_tick),
-        *[Kind.DASH, Kind.MARKER] * (tally.type is not Type.ANSWERS),
-    ]
-    unmarked = _rows_where(scan, name, lambda piece: np.isin(piece.vocabulary.kinds, kinds)[piece.codes])
+    kinds = [Kind.UNKNOWN] if tally.is_tick else [Kind.UNKNOWN, Kind.BLANK]
+    kinds += [] if tally.type is Type.ANSWERS else [Kind.DASH, Kind.MARKER]
+    unmarked = _rows_where(scan, name, lambda piece: piece.has_kind(*kinds))
     return unmarked | _with_texts(scan, name, ["NA"])
 
 
 def _among(scan: Scan, unrecoded: Scan, name: str, given: str) -> Mask:
-    """The rows that have one of the answers in a list. Of several in a cell, one is enough."""
+    """Give the rows that have one of the answers in a list. Of several in a cell, one is enough."""
     tally = scan.tallies[name]
     boxes = {scan.tallies[box].entry.box["option"].casefold(): box for box in scan.boxes.get(name, ())}
     known = [*boxes] or [*tally.entry.labels.values()] or [*tally.answers]
@@ -101,15 +98,14 @@ def _among(scan: Scan, unrecoded: Scan, name: str, given: str) -> Mask:
 
 
 def _compared(scan: Scan, name: str, mark: str, given: str) -> Mask:
-    """A gap passes no comparison, and nor does a code that is no rating."""
+    """Mark the rows that pass a comparison. A gap passes none, and nor does a code that is no rating."""
     tally, compare = scan.tallies[name], _COMPARISONS[mark]
     if re.match(_DATE, given) and not tally.numbers:
 
         def by_date(piece: Piece) -> Mask:
             texts = piece.vocabulary.texts
-            return np.asarray(
-                (compare(texts.str.head(len(given)), given) & texts.str.contains(_DATE)).to_numpy()[piece.codes]
-            )
+            passes = compare(texts.str.head(len(given)), given) & texts.str.contains(_DATE)
+            return np.asarray(passes.to_numpy()[piece.codes])
 
         return _rows_where(scan, name, by_date)
     bound = as_number(next(iter(cell_texts(tally, given)), ""))
@@ -120,11 +116,7 @@ def _compared(scan: Scan, name: str, mark: str, given: str) -> Mask:
     decimal, battery = decimal_mark(scan, [name]), batteries_of(scan).get(name)
 
     def by_number(piece: Piece) -> Mask:
-        words = piece.vocabulary
-        bounds = words.texts.str.extract(f"(?i)^{OPEN_ENDED.pattern}$").cast(float).to_numpy()
-        return np.asarray(
-            compare(piece.numbers(np.where(words.kinds == Kind.WORD, bounds, words.numbers(decimal))), bound)
-        )
+        return np.asarray(compare(piece.numbers(piece.vocabulary.numbers_and_bounds(decimal)), bound))
 
     unrated = [code for code, is_sure in battery.off_scale.items() if is_sure] if battery else []
     return _rows_where(scan, name, by_number) & ~_with_texts(scan, name, unrated)

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-import numpy as np
 import pandas as pd
 from scipy import sparse
 
@@ -14,11 +13,11 @@ from ordinate.data.crosstab import Crosstab
 from ordinate.data.frames import Frame, Labels, sparse_frame
 from ordinate.data.inputs import are_positions, as_frame
 from ordinate.data.partitions import gathered
-from ordinate.linalg.arrays import spans
 from ordinate.messages import InputError
 from ordinate.reading import limits
+from ordinate.reading.arrays import chunks_of_arrays
 from ordinate.reading.cells import as_cell, spelled
-from ordinate.reading.chunks import Chunk, Contents, pieces_of_arrays
+from ordinate.reading.chunks import Contents
 from ordinate.reading.options import Options
 
 
@@ -76,22 +75,19 @@ def read_frame(source: FrameSource, options: Options, as_text: Collection[int]) 
         arrays.insert(0, (index.map(_text) if index.nlevels > 1 else index).array)
     if not arrays:
         raise InputError("The table has no columns.")
-    chunks = (
-        Chunk(np.arange(span.start, span.stop), pieces_of_arrays([array[span] for array in arrays], options, as_text))
-        for span in spans(len(table), max(100, options.chunk_cells // max(1, len(arrays))))
-    )
+    chunks = chunks_of_arrays(arrays, 0, options, as_text)
     entries = dict(enumerate(entries_of(table), source.has_labels))
     return Contents(names, chunks, "position", entries=entries, index=0 if source.has_labels else None)
 
 
 def _cells(column: pd.Series) -> Any:
-    """Lists and other objects that cannot be counted as they are become text, as they would in a file."""
+    """Give a column's values. Lists and other objects that cannot be counted become text, as in a file."""
     is_plain = column.dtype != object or pd.api.types.infer_dtype(column) not in ("mixed", "mixed-integer")
     return (column if is_plain else column.map(as_cell, na_action="ignore")).array
 
 
 def entries_of(table: pd.DataFrame) -> list[Entry]:
-    """What the frame's codebook says of each column. An ordered dtype gives the order of its answers."""
+    """Give what the frame's codebook says of each column. An ordered dtype gives the order of its answers."""
     codebook, entries = Codebook.of(table), []
     for name, dtype in table.dtypes.items():
         entry = codebook[name]

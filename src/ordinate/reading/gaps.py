@@ -13,9 +13,10 @@ from ordinate.reading.file_table import FileTable
 
 
 def with_confirmed_zeros(table: FileTable) -> pd.DataFrame:
-    """The table, with zeros for its blanks if its totals confirm them all."""
+    """Give the table, with zeros for its blanks if its totals confirm them all."""
     frame = table.frame()
-    if not table.first_gap(table.numbers)[0]:
+    ends = [frame.index[0], frame.index[-1], *table.numbers[:1], *table.numbers[-1:]]
+    if not any(map(says_total, ends)) or not table.first_gap(table.numbers)[0]:
         return frame
     blank, filled = frame[table.numbers].isna().to_numpy(), table.frame(blank_as_zero=True)
     counts = filled[table.numbers].to_numpy(float)
@@ -42,7 +43,7 @@ def require_counts(table: FileTable, names: Sequence[str]) -> None:
 
 
 def _summed(counts: Matrix, labels: pd.Index) -> Mask:
-    """The columns that add up to a first or last row of totals."""
+    """Give the columns that add up to a first or last row of totals."""
     for position in (-1, 0):
         if says_total(labels[position]):
             total, others = counts[position], counts.sum(axis=0) - counts[position]

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ordinate.data.codebook import Entry
 from ordinate.doubts import Choice, ask
-from ordinate.messages import InputError, Message, Private, Words, listed, quoted
+from ordinate.messages import InputError, Message, Private, Words, listed
 from ordinate.reading import limits
 from ordinate.reading.cells import NUMBERS, Cell, Kind, cleaned, meaning, spelled
 from ordinate.reading.options import Options
@@ -58,7 +58,7 @@ def find_header(
     remarks: list[Words],
     in_quotes: Sequence[Collection[int]] = (),
 ) -> Header:
-    """The header among the first rows of a file. `places` names each row for messages."""
+    """Give the header among the first rows of a file. `places` names each row for messages."""
     limits.check_width(max(map(len, head), default=0))
     marks = in_quotes or [()] * len(head)
     rows = [row for at, cells in enumerate(head) if (row := _row(at, places[at], cells, marks[at], options)).filled]
@@ -105,12 +105,12 @@ def find_header(
 
 
 def _gives_types(row: _Row) -> bool:
-    """Whether this is the row in which QIIME calls each column categorical or numeric."""
+    """Tell whether this is the row in which QIIME calls each column categorical or numeric."""
     return row.cells[0] == "#q2:types"
 
 
 def _quoted_columns(names: list[str], body: list[_Row], options: Options) -> dict[int, Entry]:
-    """Columns of numbers in quotation marks, beside a column of numbers without, as R writes a factor."""
+    """Find the factors that R wrote: columns of quoted numbers, beside a column of numbers without quotes."""
     marked = set[int]().union(*(row.in_quotes for row in body))
 
     def numbers(at: int) -> list[_Row]:
@@ -124,13 +124,13 @@ def _quoted_columns(names: list[str], body: list[_Row], options: Options) -> dic
 
 
 def _counts_rows(body: list[_Row]) -> bool:
-    """Whether the first cells count upwards. Some rows may have been taken out."""
+    """Tell whether the first cells count upwards. Some rows may have been taken out."""
     steps = np.diff([int(text) for row in body if (text := spelled(row.cells[0])).isdecimal() and len(text) < 16])
     return len(steps) > 0 and bool(steps.min() > 0 and np.median(steps) == 1)
 
 
 def _starts_with_labels(header: _Row, body: list[_Row], options: Options) -> bool:
-    """Whether the column that the header does not name is the first, as R has it, and not the last."""
+    """Tell whether the column that the header does not name is the first, as R has it, and not the last."""
     rows = [row for row in body if row.reach > header.reach]
     if _counts_rows(rows) or not all(row.kind(0).is_number and 0 not in row.in_quotes for row in rows):
         return True
@@ -163,12 +163,12 @@ def _remark_on(rows: list[_Row], where: str, remarks: list[Words]) -> None:
 
 
 def left_out(place: str, cells: Sequence[Cell]) -> Message:
-    """A remark on lines that are no data. They may hold anything, people's names too."""
+    """Make a remark on lines that are no data. Their cells are private, since they may name people."""
     return Message.of("left out {}{}", place, Private(f" ({listed(cells, 2)})"))
 
 
 def _first_full_row(rows: list[_Row]) -> int:
-    """Titles and export details fill fewer cells than the table's rows do."""
+    """Find the table's first row. Titles and export details above it fill fewer cells."""
     sizes = [len(row.filled) for row in rows]
     weights = np.square(sizes)
     usual = _median(sizes, weights)
@@ -197,7 +197,7 @@ class _Votes:
     numbers: list[float]  # Numbers above numbers.
     words: int  # Words above numbers.
     familiar: int  # Answers that occur again.
-    strange: int  # Answers that do not, in a column whose answers repeat.
+    unfamiliar: int  # Answers that do not, in a column whose answers repeat.
     labels: int  # Other text above text.
     numeric_columns: int
 
@@ -219,8 +219,8 @@ def _votes(row: _Row, body: list[_Row]) -> _Votes:
             # Few rows say little, unless the cell is also longer than any answer, as a question is.
             is_long = len(str(row.cells[column])) > 2 * max(map(len, map(str, below)), default=0)
             repetitive = len(below) >= (4 if is_long else 20) and (2 if is_long else 4) * len(set(below)) <= len(below)
-            counts["familiar" if row.cells[column] in below else "strange" if repetitive else "labels"] += 1
-    return _Votes(numbers, *(counts[key] for key in ("words", "familiar", "strange", "labels", "numeric")))
+            counts["familiar" if row.cells[column] in below else "unfamiliar" if repetitive else "labels"] += 1
+    return _Votes(numbers, *(counts[key] for key in ("words", "familiar", "unfamiliar", "labels", "numeric")))
 
 
 def _has_unit(row: _Row, column: int) -> bool:
@@ -228,14 +228,14 @@ def _has_unit(row: _Row, column: int) -> bool:
 
 
 def _is_data(row: _Row, body: list[_Row]) -> bool:
-    """Whether the first row of the table is data like the rest."""
+    """Tell whether the first row of the table is data like the rest."""
     if not body:
         return False
     votes = _votes(row, body)
     if not votes.numbers:
         return votes.familiar == len(row.filled) and _repeats(row.names(row.reach))
     bare_corner = row.filled[0] > min(other.filled[0] for other in body) or _lacks_corner(row, body)
-    if votes.words or votes.strange or (bare_corner and not votes.familiar) or _are_names(votes.numbers):
+    if votes.words or votes.unfamiliar or (bare_corner and not votes.familiar) or _are_names(votes.numbers):
         return False
     if votes.labels and not votes.familiar:
         raise ask(
@@ -249,7 +249,7 @@ def _is_data(row: _Row, body: list[_Row]) -> bool:
 
 
 def _are_names(numbers: list[float]) -> bool:
-    """Years, the points of a scale or wavelengths can head columns."""
+    """Tell whether these numbers can head columns, as years, the points of a scale or wavelengths do."""
     steps = {round(second - first, 9) for first, second in pairwise(numbers)}
     years = all(number % 1 == 0 and 1800 <= number <= 2100 for number in numbers)
     ordered = all(step > 0 for step in steps) or all(step < 0 for step in steps)
@@ -258,7 +258,7 @@ def _are_names(numbers: list[float]) -> bool:
 
 
 def _is_heading(row: _Row, header: _Row, body: list[_Row]) -> bool:
-    """Whether a row under the header is more heading: units, the text of the questions or the real names."""
+    """Tell whether a row under the header is more heading: units, the text of the questions or the real names."""
     votes = _votes(row, body)
     unfinished = row.reach > header.reach or len(header.filled) < len(row.filled) or _repeats(header.names(row.reach))
     if votes.numbers:
@@ -266,12 +266,12 @@ def _is_heading(row: _Row, header: _Row, body: list[_Row]) -> bool:
     words = [str(cell) for cell, kind in zip(row.cells, row.kinds, strict=False) if kind is Kind.WORD]
     withheld = sum(bool(_NO_VALUE.match(word)) for word in words)
     # Questions differ from each other, and units have no row label of their own.
-    is_same_answer = 1 < 2 * len(set(words)) - votes.labels * 2 <= len(words) and bool(votes.labels or votes.strange)
+    is_same_answer = 1 < 2 * len(set(words)) - votes.labels * 2 <= len(words) and bool(votes.labels or votes.unfamiliar)
     if votes.familiar or 0 < len(words) <= 2 * withheld or (is_same_answer and not (unfinished or _says_units(row))):
         return False
-    if votes.words + votes.strange >= 2 or (row.reach > header.reach and not _lacks_corner(header, [row, *body])):
-        return votes.words > 0 or votes.strange > 2 or (unfinished and not votes.numeric_columns)
-    only_units = not (votes.labels or votes.strange) and Kind.MARKER not in row.kinds
+    if votes.words + votes.unfamiliar >= 2 or (row.reach > header.reach and not _lacks_corner(header, [row, *body])):
+        return votes.words > 0 or votes.unfamiliar > 2 or (unfinished and not votes.numeric_columns)
+    only_units = not (votes.labels or votes.unfamiliar) and Kind.MARKER not in row.kinds
     names_the_labels = row.filled == [0] and votes.labels == 1 and votes.numeric_columns == header.reach - 1 > 1
     return (only_units and votes.numeric_columns > 0) or names_the_labels
 
@@ -285,7 +285,7 @@ def _are_years(numbers: list[float]) -> bool:
 
 
 def _lacks_corner(header: _Row, body: list[_Row]) -> bool:
-    """R's layout: every row has a label, and the header has no cell above the labels."""
+    """Tell whether every row has a label and the header has no cell above the labels, as R writes a table."""
     rows = [row for row in body if len(row.filled) > 1]
     longer = [row for row in rows if len(row.cells) > len(header.cells) and row.reach == header.reach + 1]
     return bool(longer) and 2 * len(longer) > len(rows) and len({row.cells[0] for row in rows}) == len(rows)
@@ -297,21 +297,13 @@ def _repeats(names: list[str]) -> bool:
 
 
 def _grouped(groups: list[str], names: list[str]) -> list[str]:
-    """Names that repeat, such as Yes, No, Yes, No, each after the group that spans it."""
+    """Put the name of the group that spans it before each of some names that repeat, such as Yes, No, Yes, No."""
     spanning = pd.Series(groups).replace("", None).ffill().fillna("")
     return [f"{group} {name}".strip() if name else "" for group, name in zip(spanning, names, strict=True)]
 
 
-def too_many_cells(place: str, cells: Sequence[Cell], named: int) -> InputError:
-    extra = next(cell for cell in cells[named:] if spelled(cell))
-    return InputError(
-        f"{place.capitalize()} has {len(cells):,} cells but the header has {named:,}, so {quoted(extra)} is in no "
-        "column. Put quotation marks around any cell that holds the separator, or name the extra column."
-    )
-
-
 def unique_names(names: list[str], remarks: list[Words]) -> list[str]:
-    """A different name for each column."""
+    """Give each column a name that no other has."""
     seen, result = set(names), []
     uses = Counter[str]()
     for position, name in enumerate(names):

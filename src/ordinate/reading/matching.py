@@ -8,7 +8,7 @@ from ordinate.reading.cells import cleaned
 
 
 def matching(name: str, known: Collection[str], noun: str = "column") -> str:
-    """The label that is meant, which may differ in letter case if no other does."""
+    """Give the label that is meant, which may differ in letter case if no other does."""
     plain = cleaned(name)
     if plain in known:
         return plain
@@ -19,7 +19,7 @@ def matching(name: str, known: Collection[str], noun: str = "column") -> str:
 
 
 def matching_all(given: Iterable[str], known: Sequence[str], noun: str = "column") -> list[str]:
-    """The labels that some texts name. Each is a label, a list a,b, a range first:last or a pattern with *."""
+    """Give the labels that some texts name. Each is a label, a list a,b, a range first:last or a pattern with *."""
     lookup = dict.fromkeys(known)
     return list(dict.fromkeys(label for text in given for label in _expanded(text, lookup, noun)))
 

@@ -29,7 +29,7 @@ _CLASSIC_TABLE = re.compile(rb'(\xef\xbb\xbf)?("?#.*\n)*?"?#OTU ?ID"?[\t,;]')
 
 
 def read_matrix(source: Source | FrameSource, options: Options) -> Annotated | None:
-    """The source's matrix, if it is one. Rows and columns that have no labels are numbered from 1."""
+    """Give the source's matrix, if it is one. Rows and columns that have no labels are numbered from 1."""
     if isinstance(source, Source) and source.format in OMICS:
         return read_omics(source, options)
     if isinstance(source, Source):
@@ -41,13 +41,12 @@ def read_matrix(source: Source | FrameSource, options: Options) -> Annotated | N
     frame = as_frame(source.data)
     matrix = Annotated(replace(frame, data=frame.numbers(np.arange(len(frame.columns)))))
     matrix = matrix.transposed() if options.transpose else matrix
-    return (
-        matrix if FrameSource(matrix.annotations).has_labels else matrix.with_index(pd.RangeIndex(1, len(matrix) + 1))
-    )
+    has_labels = FrameSource(matrix.annotations).has_labels
+    return matrix if has_labels else matrix.with_index(pd.RangeIndex(1, len(matrix) + 1))
 
 
 def read_omics(source: Source, options: Options) -> Annotated:
-    """Samples are the rows, unless the options ask for the transpose."""
+    """Read a file of omics. Samples are the rows, unless the options ask for the transpose."""
     matrix = _omics(source, options.sheet)
     return matrix.transposed() if options.transpose else matrix
 
@@ -77,7 +76,7 @@ def _refuse_sheet(source: Source, sheet: str | int | None) -> None:
 
 
 def is_classic_otu_table(source: Source | FrameSource) -> bool:
-    """Whether this is QIIME's text table, which has a line for each feature under the heading "#OTU ID"."""
+    """Tell whether this is QIIME's text table, which has a line for each feature under the heading "#OTU ID"."""
     if not isinstance(source, Source) or source.format != "text":
         return False
     with source.open() as stream:
@@ -87,7 +86,7 @@ def is_classic_otu_table(source: Source | FrameSource) -> bool:
 def as_data_frame(
     matrix: Annotated, use: Collection[str], exclude: Collection[str], read: Callable[..., pd.DataFrame], joins: bool
 ) -> pd.DataFrame:
-    """The features, and after them the annotations that `use` names, or all of them if the caller `joins` metadata.
+    """Give the features, then the annotations that `use` names, or all of them if the caller `joins` metadata.
 
     `read` is `read_table` with the caller's options.
     """

@@ -9,7 +9,8 @@ import pandas as pd
 
 from ordinate.data.codebook import Codebook
 from ordinate.messages import InputError, Message, Private, Words, counted, listed, quoted
-from ordinate.reading.chunks import Chunk, Contents, pieces_of_arrays
+from ordinate.reading.arrays import pieces_of_arrays
+from ordinate.reading.chunks import Chunk, Contents
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.frames import entries_of
 from ordinate.reading.opening import scanned
@@ -25,7 +26,7 @@ class TurnedError(InputError):
 
 
 def scan_metadata(origin: Origin, options: Options, sheet: str | None = None, rows: int | None = None) -> Scan:
-    """A text file that has just so many `rows` as lines is a bare list, with no header."""
+    """Scan a table of metadata. A text file with as many lines as the data have `rows` has no header."""
     with opened(origin) as source:
         header = None
         if rows and isinstance(source, Source) and source.format == "text":
@@ -38,7 +39,7 @@ def scan_metadata(origin: Origin, options: Options, sheet: str | None = None, ro
 
 
 def key_column(metadata: Scan, key: str | None, labels: Collection[str] = ()) -> str | None:
-    """The column named like the `key`, or else like labels. If that has none of the `labels`, the one that has."""
+    """Find the column of labels by the name `key` or by its looks. If it has none of the `labels`, try others."""
     alike = [name for name in metadata.tallies if key and name.casefold() == key.casefold()]
     likeliest = alike[0] if alike else label_column(metadata, list(metadata.tallies))
     if likeliest and not metadata.tallies[likeliest].answers.keys().isdisjoint(labels):
@@ -48,13 +49,13 @@ def key_column(metadata: Scan, key: str | None, labels: Collection[str] = ()) ->
 
 
 def _columns_with(metadata: Scan, labels: Collection[str]) -> list[str]:
-    """The columns that give each row a value of its own, and have most of the labels or are mostly among them."""
+    """Give the columns that give each row a value of its own, and have most of the labels or are mostly among them."""
     unique = {name: tally.answers for name, tally in metadata.tallies.items() if len(tally.answers) == metadata.rows}
     return [name for name in unique if 2 * len(unique[name].keys() & labels) > min(len(labels), metadata.rows) > 0]
 
 
 def metadata_table(metadata: Scan, key: str | None) -> pd.DataFrame:
-    """The table with a row for each label. Stray words stay in it."""
+    """Give the table with a row for each label. Stray words stay in it."""
     tallies = {name: tally for name, tally in metadata.tallies.items() if name != key}
     mixed = [name for name, tally in tallies.items() if tally.type is Type.MIXED or len(tally.units) > 1]
     table = FileTable(metadata, list(tallies), key, mixed).frame()
@@ -65,7 +66,7 @@ def metadata_table(metadata: Scan, key: str | None) -> pd.DataFrame:
 
 
 def with_metadata(scan: Scan, metadata: Scan, index: str | None) -> Scan:
-    """The scan with the metadata's columns. Rows are matched by label or, where neither has labels, in order."""
+    """Give the scan with the metadata's columns. Rows are matched by label or, where neither has labels, in order."""
     labels = set(next(FileTable(scan, [], index).frames())[0].index.astype(str)) if index else set()
     key = key_column(metadata, index, labels)
     is_matched = key is not None and not labels.isdisjoint(metadata.tallies[key].answers)
@@ -89,7 +90,7 @@ def with_metadata(scan: Scan, metadata: Scan, index: str | None) -> Scan:
 
 
 def _settle_namesakes(scan: Scan, name: str, own: str) -> None:
-    """A column that both tables have is kept once. If they differ, options about the rows mean the metadata's."""
+    """Keep a column that both tables have once if it agrees. If not, options about rows mean the metadata's."""
     positions, are_numbers = scan.positions([name, own]), scan.tallies[name].type is Type.NUMBERS
 
     def agree(chunk: Chunk) -> bool:
@@ -116,30 +117,28 @@ def _joined(scan: Scan, table: pd.DataFrame, index: str | None) -> Scan:
     @contextmanager
     def reader(remarks: list[Words], as_text: Collection[int]) -> Iterator[Contents]:
         scan.spell_out([scan.names[at] for at in as_text if at < start])
-        labels, used, strangers = FileTable(scan, [], index), np.zeros(len(table), bool), list[str]()
+        labels, used, unmatched = FileTable(scan, [], index), np.zeros(len(table), bool), list[str]()
 
         def chunks() -> Iterator[Chunk]:
             for chunk, (frame, _) in zip(scan.chunks(), labels.frames(), strict=True):
                 rows = table.index.get_indexer(names := frame.index.astype(str))
                 used[rows[rows >= 0]] = True
-                strangers.extend(names[rows < 0])
-                more = pieces_of_arrays(
-                    [column.array for _, column in table.reindex(names).items()], scan.options, as_text, start
-                )
-                yield Chunk(chunk.lines, chunk.pieces + more)
+                unmatched.extend(names[rows < 0])
+                arrays = [column.array for _, column in table.reindex(names).items()]
+                yield Chunk(chunk.lines, chunk.pieces + pieces_of_arrays(arrays, scan.options, as_text, start))
 
         known = {tally.position: tally.entry for tally in scan.tallies.values()} | entries
-        names = [name if given else "" for name, given in zip(scan.names, scan.contents.names, strict=True)]
         remarks += scan.remarks
         first = scan.tallies[index].position if index else None
-        yield replace(scan.contents, names=[*names, *table], chunks=chunks(), typed=True, entries=known, index=first)
+        names = [*scan.headings, *table]
+        yield replace(scan.contents, names=names, chunks=chunks(), typed=True, entries=known, index=first)
         if not used.any():
             raise InputError.of(
                 "No row label ({}) is in the metadata, which has {}. Name the right column with {option:index}.",
-                listed(strangers, 3),
+                listed(unmatched, 3),
                 listed(table.index, 3),
             )
-        for lacking, what in ((strangers, "no metadata for {}"), (table.index[~used], "no data for the metadata's {}")):
+        for lacking, what in ((unmatched, "no metadata for {}"), (table.index[~used], "no data for the metadata's {}")):
             if len(lacking):
                 summary = "found " + what.format(counted(len(lacking), "row"))
                 remarks.append(Message.of("{}{}", summary, Private(f" ({listed(lacking, 5)})")))

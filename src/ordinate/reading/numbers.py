@@ -16,17 +16,17 @@ _MOST_WORDS = 20  # More different words than this are no markers of gaps.
 
 
 def decimal_mark(scan: Scan, names: Collection[str], usual: str | None = None) -> str:
-    """The mark that these columns' numbers prove, or else the one that the rest of the file does, or the `usual`."""
+    """Give the mark that these columns' numbers prove, or else that of the rest of the file, or the `usual` one."""
     if scan.options.decimal:
         return scan.options.decimal
-    point, comma, either = (_having(scan, names, kind) for kind in (Kind.POINT, Kind.COMMA, Kind.EITHER))
+    point, comma, either = (_columns_with(scan, names, kind) for kind in (Kind.POINT, Kind.COMMA, Kind.EITHER))
     if point and comma:
         cells, fewer = (scan.cell(point[0], Kind.POINT), scan.cell(comma[0], Kind.COMMA)), min(comma, point, key=len)
         question = f"The numbers follow two conventions: {cells[0]}, but {cells[1]}. Correct one of them."
         raise ask("two_decimal_marks", question, fewer, as_categories(fewer), leaving_out(fewer))
     if either and not (point or comma):
         numeric = [name for name, tally in scan.tallies.items() if tally.type is Type.NUMBERS]
-        point, comma = (_having(scan, numeric, kind) for kind in (Kind.POINT, Kind.COMMA))
+        point, comma = (_columns_with(scan, numeric, kind) for kind in (Kind.POINT, Kind.COMMA))
         if bool(point) == bool(comma) and not usual and not _have_three_decimals(scan, either):
             cell = scan.cell(either[0], Kind.EITHER)
             question = (
@@ -45,7 +45,7 @@ def decimal_mark(scan: Scan, names: Collection[str], usual: str | None = None) -
 
 
 def _have_three_decimals(scan: Scan, names: list[str]) -> bool:
-    """Between commas, a point in every one of many measurements is a fixed format. Thousands come and go."""
+    """Tell whether every number has a point before its last three digits. In CSV, that is a fixed format."""
     tallies = [scan.tallies[name] for name in names]
     if scan.contents.separator != "," or scan.options.holds == "counts" or sum(one.numbers for one in tallies) < 10:
         return False
@@ -54,14 +54,14 @@ def _have_three_decimals(scan: Scan, names: list[str]) -> bool:
     )
 
 
-def _having(scan: Scan, names: Iterable[str], kind: Kind) -> list[str]:
+def _columns_with(scan: Scan, names: Iterable[str], kind: Kind) -> list[str]:
     return [name for name in names if scan.tallies[name].counts[kind]]
 
 
 def stray_words(scan: Scan, names: Sequence[str], are_counts: bool = False) -> InputError:
-    """The doubt about the first of these columns, which have words among their numbers, and about those like it."""
+    """Make the doubt about the words among the numbers of the first of these columns, and of those like it."""
     tallies, first = scan.tallies, names[0]
-    line, cell, word = scan.find([first], _is_word)
+    line, cell, word = _first_word(scan, first)
     if scan.options.decimal and meaning(word, Options()).kind.is_number:
         return InputError.of("Not a number with {}: {}.", Option("decimal", scan.options.decimal), cell)
     kind = _kind_of_stray(scan, first)
@@ -71,7 +71,7 @@ def stray_words(scan: Scan, names: Sequence[str], are_counts: bool = False) -> I
         as_bounds = Choice(f"Read {quoted(word)} as the number in it", {"numeric": alike})
         return ask(kind, question, alike, as_bounds, as_categories(alike), leaving_out(alike))
     more = f" ({counted(count, 'cell')} of text in all)" if (count := tallies[first].counts[Kind.WORD]) > 1 else ""
-    is_whole_row = any(scan.find([other], _is_word).line == line for other in names[1:6])
+    is_whole_row = any(_first_word(scan, other).line == line for other in names[1:6])
     remedy = (
         "If a heading or a second table starts there, remove it." if is_whole_row else "Correct it if it is a slip."
     )
@@ -104,8 +104,8 @@ def _kind_of_stray(scan: Scan, name: str) -> str:
     return "stray_labels" if may_label else "stray_words"
 
 
-def _is_word(piece: Piece) -> np.ndarray:
-    return np.asarray(piece.vocabulary.kinds[piece.codes] == Kind.WORD)
+def _first_word(scan: Scan, name: str) -> FoundCell:
+    return scan.find([name], lambda piece: piece.has_kind(Kind.WORD))
 
 
 def refuse_negative(scan: Scan, name: str, decimal: str) -> None:
@@ -114,14 +114,14 @@ def refuse_negative(scan: Scan, name: str, decimal: str) -> None:
 
 
 def unit_of(scan: Scan, name: str) -> str:
-    """The unit typed beside a column's numbers, which must be the same for all."""
+    """Give the unit typed beside a column's numbers, which must be the same for all."""
     if len(units := scan.tallies[name].units) < 2:
         return next(iter(units), scan.tallies[name].entry.unit)
 
     def example(unit: str) -> FoundCell:
         def has_it(piece: Piece) -> np.ndarray:
             words = piece.vocabulary
-            return np.isin(piece.codes, words.figures[(np.array(words.units) == unit) & words.readings.any(axis=0)])
+            return np.isin(piece.codes, words.figures[(words.units == unit) & words.readings.any(axis=0)])
 
         return scan.find([name], has_it)
 
@@ -130,7 +130,7 @@ def unit_of(scan: Scan, name: str) -> str:
 
 
 def labelled_numbers(scan: Scan, names: Iterable[str]) -> list[str]:
-    """The columns of numbers in which a labelled code occurs.
+    """Give the columns of numbers in which a labelled code occurs.
 
     Such a code may stand for "refused", so there is a doubt unless the column is declared to hold numbers.
     """

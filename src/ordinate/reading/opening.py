@@ -12,13 +12,14 @@ import polars as pl
 from ordinate.messages import InputError, Words, listed
 from ordinate.reading import limits
 from ordinate.reading.body import drop_what_is_no_data
-from ordinate.reading.chunks import Chunk, Contents, Grid, stacked
+from ordinate.reading.chunks import Chunk, Contents, stacked
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.formats.delimited import read_delimited
 from ordinate.reading.formats.labelled import read_labelled
 from ordinate.reading.formats.parquet import read_parquet
 from ordinate.reading.formats.workbook import read_workbook
 from ordinate.reading.frames import FrameSource, read_frame
+from ordinate.reading.grid import Grid
 from ordinate.reading.matrices import OMICS, read_omics
 from ordinate.reading.options import Options
 from ordinate.reading.row_labels import label_column
@@ -28,12 +29,12 @@ from ordinate.reading.tally import Type
 
 
 def scanned(source: Source | FrameSource, options: Options) -> Scan:
-    """The source's table, without the rows that are no data."""
+    """Give the source's table, without the rows that are no data."""
     return drop_what_is_no_data(raw_scan(source, options))
 
 
 def raw_scan(source: Source | FrameSource, options: Options) -> Scan:
-    """All that lies under the source's header, turned on its side if the options ask for that."""
+    """Scan all that lies under the source's header, turned on its side if the options ask for that."""
     first = replace(options, holds="counts") if options.transpose else options
     scan = Scan(source.name, first, partial(_contents, source, options))
     if not options.transpose:
@@ -79,6 +80,6 @@ def _transposed(scan: Scan, options: Options, remarks: list[Words], as_text: Col
     lines = (
         [pl.Series([name]), *(chunk.column(scan.tallies[name].position).texts() for chunk in chunks)] for name in rows
     )
-    grid = Grid(stacked(chain.from_iterable(lines)).rechunk(), 1 + len(names), by_row=True)
+    grid = Grid(stacked(chain.from_iterable(lines)).rechunk(), np.arange(1 + len(names)), by_row=True)
     chunk = Chunk(np.array(scan.positions(rows)) + 1, grid.pieces(options, as_text))
     yield Contents(["", *names], iter([chunk]), "the file's column")

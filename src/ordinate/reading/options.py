@@ -7,7 +7,7 @@ from typing import Literal
 from ordinate.messages import InputError, Option, listed, quoted
 
 FIRST_IS_LABEL: dict[object, bool] = {"column 1": True, "none": False, False: False}
-"""By the value of `index`."""
+"""What each value of `index` says of whether the first cell of a row is its label."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,9 @@ class Options:
     def chunk_cells(self) -> int:
         """Larger chunks are quicker, and take more memory."""
         return 2_000_000 if self.in_memory else 700_000
+
+    def chunk_rows(self, width: int) -> int:
+        return max(100, self.chunk_cells // max(1, width))
 
     def __post_init__(self) -> None:
         for name, known in (("decimal", (".", ",")), ("case", ("merge", "keep"))):

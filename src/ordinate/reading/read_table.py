@@ -139,14 +139,15 @@ def read_table(
 
 
 def _frame(table: FileTable) -> pd.DataFrame:
-    """Gaps stay NaN, since only the caller knows whether these are counts."""
+    """Make the table's frame. Gaps stay NaN, since only the caller knows whether these are counts."""
     tallies = [table.scan.tallies[name] for name in table.numbers]
     if empty := [name for name in table.numbers if table.scan.tallies[name].type is Type.EMPTY]:
         table.remarks.append(f"found no values in {listed(empty)}")
     if len(table.numbers) < len(table.columns) or not table.index or not tallies:
         return table.frame()
     frame = with_confirmed_zeros(table)
-    if frame.isna().any(axis=None) and all(tally.whole for tally in tallies):
+    may_lack_counts = all(tally.whole for tally in tallies) and any(map(table.has_gaps, table.numbers))
+    if may_lack_counts and frame.isna().any(axis=None):
         gap, is_blank = table.first_gap(table.numbers)
         as_zero = Message.of("use {option:blank_as_zero=True} if such cells mean 0")
         remedy = as_zero if is_blank else "leave out its row or column"

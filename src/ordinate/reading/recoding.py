@@ -13,7 +13,7 @@ from ordinate.data.codebook import Entry
 from ordinate.messages import InputError, Message, Option, Private, listed, quoted, suggestion
 from ordinate.reading.answers import likeness
 from ordinate.reading.cells import Kind, cleaned, spelled
-from ordinate.reading.editing import as_number, recoded
+from ordinate.reading.editing import as_number, is_number, recoded
 from ordinate.reading.matching import matching_all
 from ordinate.reading.questionnaire.batteries import Battery, batteries_of
 from ordinate.reading.scan import Scan
@@ -25,7 +25,7 @@ _LONGEST_SLIDER = 1_000
 
 
 def is_for_columns(na: str) -> bool:
-    """Whether a missing value is given as COLUMNS=VALUE. One such as <=0 is a value for every column."""
+    """Tell whether a missing value is given as COLUMNS=VALUE. One such as <=0 is a value for every column."""
     return bool(re.match(r"[^<>=!].*=.", na, re.S))
 
 
@@ -41,11 +41,11 @@ def columns_and_rest(text: str, scan: Scan, marks: str = "=") -> tuple[list[str]
 
 
 def cell_texts(tally: Tally, answer: str) -> list[str]:
-    """The texts that a column's cells have for an answer, given by its label, its code or in any letter case."""
+    """Give the texts that a column's cells have for an answer, given by its label, its code or in any letter case."""
     answer, labels = cleaned(answer), tally.entry.labels
     if found := [code for code, label in labels.items() if label == answer]:
         return found
-    if not np.isnan(as_number(answer)):
+    if is_number(answer):
         return [spelled(as_number(answer)) if tally.numbers > tally.counts[Kind.WORD] else answer]
     known = {**{text: text for text in tally.answers}, **labels}
     # Short codes, such as AA and Aa, may differ in nothing but letter case.
@@ -57,18 +57,17 @@ def _alike(one: str, other: str) -> bool:
 
 
 def several(given: str, known: Iterable[str]) -> list[str]:
-    """The answers in a list with commas, or the one answer that has those commas itself."""
+    """Give the answers in a list with commas, or the one answer that has those commas itself."""
     return [given] if any(_alike(answer, given) for answer in known) else [part.strip() for part in given.split(",")]
 
 
 def typed_recodings(scan: Scan, na: Sequence[str], recode: Sequence[str]) -> Recodings:
-    """What is asked for each column, in the user's own words. A missing value is MISSING, before recoding or after."""
+    """Parse what is asked for each column. A missing value becomes MISSING, before recoding or after."""
     recodings: Recodings = defaultdict(dict)
     for text in recode:
         names, _, pairs = columns_and_rest(text, scan)
-        for pair in (
-            pairs.split(";") if pairs.count("->") > 1 and pairs.count("->") == pairs.count(";") + 1 else [pairs]
-        ):
+        are_several = 1 < pairs.count("->") == pairs.count(";") + 1
+        for pair in pairs.split(";") if are_several else [pairs]:
             olds, _, new = map(cleaned, pair.rpartition("->"))
             for old in several(olds, _known(scan, names)):
                 for name in names:
@@ -82,7 +81,7 @@ def typed_recodings(scan: Scan, na: Sequence[str], recode: Sequence[str]) -> Rec
 
 
 def scorings(scan: Scan, names: Sequence[str]) -> Recodings:
-    """The scores of those of these columns that hold ratings in words of a known order. What is no rating is a gap."""
+    """Score the columns that hold ratings in words of a known order. What is no rating becomes a gap."""
     batteries = batteries_of(scan) if names else {}
     recodings: Recodings = {}
     for battery in dict.fromkeys(batteries[name] for name in names if name in batteries):
@@ -94,7 +93,7 @@ def scorings(scan: Scan, names: Sequence[str]) -> Recodings:
 
 
 def with_gaps(scan: Scan, na: Sequence[str]) -> Scan:
-    """The scan in which the values that are given as COLUMNS=VALUE are missing."""
+    """Give the scan in which the values that are given as COLUMNS=VALUE are missing."""
     return recoded(scan, recoded_entries(scan, typed_recodings(scan, na, ())))
 
 
@@ -104,7 +103,7 @@ def _known(scan: Scan, names: Iterable[str]) -> set[str]:
 
 
 def recoded_boxes(boxes: Mapping[str, Entry], recodings: Recodings) -> dict[str, Entry]:
-    """The tick boxes once their options are merged, renamed or made gaps."""
+    """Give the tick boxes once their options are merged, renamed or made gaps."""
     found = {}
     for name, entry in boxes.items():
         source, option = entry.box["source"], entry.box["option"]
@@ -120,7 +119,7 @@ def recoded_boxes(boxes: Mapping[str, Entry], recodings: Recodings) -> dict[str,
 
 
 def recoded_entries(scan: Scan, recodings: Recodings) -> dict[str, Entry]:
-    """The entry of each column that is recoded. An answer that no column has may be a slip, and gets a remark."""
+    """Give the entry of each column that is recoded. An answer that no column has may be a slip, and gets a remark."""
     entries, met = {}, set()
     for name, typed in recodings.items():
         tally = scan.tallies[name]
@@ -131,7 +130,7 @@ def recoded_entries(scan: Scan, recodings: Recodings) -> dict[str, Entry]:
         texts = {old: cell_texts(tally, old) for old in typed}
         met |= {old for old in typed if texts[old]}
         news = [new for new in typed.values() if new != MISSING]
-        is_scored = len(news) > 1 and all(map(_is_number, news)) and not all(map(_is_number, typed))
+        is_scored = len(news) > 1 and all(map(is_number, news)) and not all(map(is_number, typed))
         entry = _with_answers(tally.entry, {text: typed[old] for old in typed for text in texts[old]}, is_scored)
         # A later file may have an answer that nobody gave in this one.
         unseen = {
@@ -146,23 +145,17 @@ def recoded_entries(scan: Scan, recodings: Recodings) -> dict[str, Entry]:
     return entries
 
 
-def _is_number(text: str) -> bool:
-    return not np.isnan(as_number(text))
-
-
 def _with_answers(entry: Entry, news: Mapping[str, str], is_scored: bool = False) -> Entry:
-    """The entry after some cells' texts get new ones.
+    """Give the entry after some cells' texts get new ones.
 
     Labels follow their answers, and words that get scores become labels. A labelled column keeps its codes where it is
     given new words, and answers with the same words take one code.
     """
-    labels, targets = (
-        entry.labels,
-        {old: spelled(as_number(new)) if _is_number(new) else new for old, new in news.items()},
-    )
+    labels = entry.labels
+    targets = {old: spelled(as_number(new)) if is_number(new) else new for old, new in news.items()}
     words = {**labels, **{old: old for old in news if is_scored and old not in labels}}
     if labels:
-        final = {**labels, **{old: new for old, new in news.items() if not _is_number(new) and new != MISSING}}
+        final = {**labels, **{old: new for old, new in news.items() if not is_number(new) and new != MISSING}}
         staying = [code for code in final if final[code] == labels.get(code)]
         codes = {final[code]: code for code in (*reversed(final), *staying)}
         renamed = {old: codes[new] for old, new in news.items() if final.get(old) == new}
@@ -172,10 +165,10 @@ def _with_answers(entry: Entry, news: Mapping[str, str], is_scored: bool = False
     for code, label in words.items():
         merged[targets.get(code, code)].append((code, label))
     new_labels = {code: _label(code, olds) for code, olds in merged.items() if code != MISSING}
-    if all(map(_is_number, new_labels)):
+    if all(map(is_number, new_labels)):
         new_labels = dict(sorted(new_labels.items(), key=lambda pair: as_number(pair[0])))
     changes = {old: new for old, new in targets.items() if old != new or news[old] in (old, labels.get(old))}
-    by_label = {labels[old]: new for old, new in targets.items() if old in labels and not _is_number(labels[old])}
+    by_label = {labels[old]: new for old, new in targets.items() if old in labels and not is_number(labels[old])}
     earlier = {old: targets.get(new, new) for old, new in entry.recoded.items()}
     return replace(
         entry, labels=new_labels, recoded=by_label | changes | earlier, type="numbers" if is_scored else entry.type
@@ -183,13 +176,13 @@ def _with_answers(entry: Entry, news: Mapping[str, str], is_scored: bool = False
 
 
 def _label(code: str, olds: list[tuple[str, str]]) -> str:
-    """A code that stays keeps its label. Otherwise it takes the words of the answers that come to it."""
-    worded = [label for old, label in olds if old == code] or [label for _, label in olds if not _is_number(label)]
+    """Give a code's label: its own if it stays, and otherwise the words of the answers that come to it."""
+    worded = [label for old, label in olds if old == code] or [label for _, label in olds if not is_number(label)]
     return " or ".join({likeness(label): label for label in worded}.values()) or code
 
 
 def reversed_entries(scan: Scan, names: Sequence[str], batteries: Mapping[str, Battery]) -> dict[str, Entry]:
-    """The entries of these ratings with their scales turned round: x becomes the sum of the two ends less x."""
+    """Give the entries of these ratings with their scales turned round: x becomes the sum of the two ends less x."""
     entries = {}
     for name in names:
         entry, battery = scan.tallies[name].entry, batteries.get(name)

@@ -22,13 +22,13 @@ _GROUPING = re.compile(r"age|month|week|day|hour|wave|grade|class|group|cluster|
 
 
 def label_column(scan: Scan, candidates: Collection[str]) -> str | None:
-    """The column of names or identifiers among the candidates, if there is one."""
+    """Give the column of names or identifiers among the candidates, if there is one."""
     apart = {*scan.numeric, *scan.joined, *fieldwork_columns(scan)} - {"ResponseId"}
     candidates = dict.fromkeys(name for name in candidates if name not in apart)
     if scan.contents.index is not None and scan.names[scan.contents.index] in candidates:
         return scan.names[scan.contents.index]
     first = next(iter(scan.tallies), "")
-    if first in candidates and len(scan.tallies) > 1 and _leads(scan, first):
+    if first in candidates and len(scan.tallies) > 1 and _labels_from_front(scan, first):
         return first
     if identifier := next((name for name in candidates if is_identifier_by_name(scan, name)), None):
         return identifier
@@ -47,16 +47,16 @@ def is_identifier_by_name(scan: Scan, name: str) -> bool:
 
 
 def _is_serial(scan: Scan, name: str) -> bool:
-    """Whether a column such as "site" counts the rows, wherever it stands."""
+    """Tell whether a column such as "site" counts the rows, wherever it stands."""
     tally = scan.tallies[name]
     if not _SERIAL.fullmatch(name) or name.lower().startswith("year") or tally.type is not Type.NUMBERS:
         return False
-    steps = np.diff(tally.opening(tally.position)[:200])
+    steps = np.diff(tally.first_numbers()[:200])
     return _all_differ(scan, name) and len(steps) >= 5 and bool((steps > 0).all() and np.median(steps) == 1)
 
 
 def _is_like_the_counts(scan: Scan, name: str) -> bool:
-    """Idaho is "ID" and an answer is "No". Identifiers count upwards, or are far larger than the counts beside them."""
+    """Tell whether a column "ID" or "No" holds counts, as for Idaho. Identifiers rise, or are far larger."""
     tally, first = scan.tallies[name], next(iter(scan.tallies.values()))
     if scan.options.holds == "records" or tally.type is not Type.NUMBERS:
         return False
@@ -64,14 +64,14 @@ def _is_like_the_counts(scan: Scan, name: str) -> bool:
     is_table = len(others) + 2 >= min(52, len(scan.tallies)) and all(other.whole for other in others)
     if not others or not (scan.options.holds == "counts" or (is_table and first.type is Type.ANSWERS)):
         return False
-    opening = next(scan.chunks()).numbers([tally.position, *(other.position for other in others)])
-    steps = np.diff(opening[0])
+    first_rows = next(scan.chunks()).numbers([tally.position, *(other.position for other in others)])
+    steps = np.diff(first_rows[0])
     rises = (steps > 0).all() and (len(steps) > 5 or (steps == 1).all() or tally is first)
-    typical = np.median(np.nan_to_num(opening), axis=1)
+    typical = np.median(np.nan_to_num(first_rows), axis=1)
     return not rises and bool(typical[0] <= 20 * max(1, *typical[1:]))
 
 
-def _leads(scan: Scan, name: str) -> bool:
+def _labels_from_front(scan: Scan, name: str) -> bool:
     tally, counts = scan.tallies[name], scan.options.holds == "counts"
     if name in scan.unnamed:
         return True
@@ -83,12 +83,12 @@ def _leads(scan: Scan, name: str) -> bool:
         return False
     if not tally.whole and (_SERIAL.fullmatch(name) or _IDENTIFIER.fullmatch(name)):
         # Stations that were added later get codes such as 2.1, between 2 and 3.
-        return scan.rows > 2 and bool((np.diff(tally.opening(tally.position)) > 0).all())
+        return scan.rows > 2 and bool((np.diff(tally.first_numbers()) > 0).all())
     if not _all_differ(scan, name) or (name.lower() == "no" and _is_like_the_counts(scan, name)):
         return False
     if tally.type is Type.MIXED or _SERIAL.fullmatch(name) or (counts and _GROUPING.fullmatch(name)):
         return True
-    values = tally.opening(tally.position)[:200]
+    values = tally.first_numbers()[:200]
     steps = set(np.diff(values).tolist())
     years = len(values) > 2 and values.min() >= 1800 and values.max() <= 2100 and min(steps) > 0
     running = len(values) >= (4 if counts else 10) and (steps == {1} or (counts and len(steps) == 1 and min(steps) > 1))
@@ -96,7 +96,7 @@ def _leads(scan: Scan, name: str) -> bool:
 
 
 def _all_differ(scan: Scan, name: str) -> bool:
-    """Whether the column gives each row a whole number or text of its own, a few namesakes aside."""
+    """Tell whether the column gives each row a whole number or text of its own, a few namesakes aside."""
     tally = scan.tallies[name]
     if tally.type is Type.EMPTY or tally.filled < 0.95 * scan.rows or scan.rows < 2:
         return False

@@ -18,11 +18,12 @@ from ordinate.linalg.arrays import Codes, Mask, Vector
 from ordinate.messages import InputError, Words, listed, quoted
 from ordinate.reading import limits
 from ordinate.reading.cells import Kind
+from ordinate.reading.census import Census
 from ordinate.reading.chunks import Chunk, Contents, Piece
 from ordinate.reading.header import unique_names
 from ordinate.reading.matching import matching, matching_all
 from ordinate.reading.options import Options
-from ordinate.reading.tally import Census, Tally
+from ordinate.reading.tally import Tally
 
 Reader: TypeAlias = Callable[[list[Words], Collection[int]], AbstractContextManager[Contents]]
 """Opens a table, given a place for remarks and the columns whose numbers must keep their text."""
@@ -35,7 +36,7 @@ _CELLS_IN_MEMORY = 1_000_000
 class FoundCell(NamedTuple):
     line: int = 0
     words: str = ""
-    """For a message: where the cell is, and what it holds."""
+    """Where the cell is and what it holds, in the words of a message."""
     text: str = ""
 
 
@@ -44,7 +45,7 @@ class Stack:
     """What is known of files that were stacked. For a single file it is empty."""
 
     column: str | None = None
-    """The one that tells the files apart."""
+    """The column that tells the files apart."""
     members: dict[str, dict[int, str]] = field(default_factory=dict)
     """Each column's name in each file that has it, by the file's number, unless its codes had to be changed."""
     lacking: dict[str, str] = field(default_factory=dict)
@@ -65,7 +66,7 @@ class _Store:
 
 @cache
 def _first_reader() -> int:
-    """The process that started polars's threads. A fork inherits this answer but not the threads, and would hang."""
+    """Give the process that started polars's threads. A fork inherits this answer but not the threads."""
     return os.getpid()
 
 
@@ -93,7 +94,7 @@ class Scan:
         self._read(self.remarks)
 
     def under(self, options: Options) -> "Scan":
-        """A copy that is interpreted by other options. It shares the chunks, so the file is not read again."""
+        """Give a copy that is interpreted by other options. It shares the chunks, so the file is not read again."""
         other = copy(self)
         other.options, other.remarks, other.tallies = options, [*self.remarks], {**self.tallies}
         return other
@@ -101,17 +102,16 @@ class Scan:
     def rewritten(
         self, change: Callable[[Chunk], Chunk], entries: Mapping[str, Entry], **declared: int | None
     ) -> "Scan":
-        """A scan of what `change` makes of each chunk. Of the columns with these `entries`, the new ones come last."""
+        """Scan what `change` makes of each chunk. Of the columns with these `entries`, the new ones come last."""
         added = [name for name in entries if name not in self.tallies]
         known = {tally.position: entries.get(name, tally.entry) for name, tally in self.tallies.items()}
         known |= dict(enumerate(map(entries.__getitem__, added), len(self.names)))
-        names = [name if given else "" for name, given in zip(self.names, self.contents.names, strict=True)]
 
         @contextmanager
         def reader(_: list[Words], as_text: Collection[int]) -> Iterator[Contents]:
             self.spell_out([name for name, tally in self.tallies.items() if tally.position in as_text])
             chunks = filter(len, map(change, self.chunks()))
-            yield replace(self.contents, names=[*names, *added], chunks=chunks, entries=known, **declared)  # type: ignore[arg-type]
+            yield replace(self.contents, names=[*self.headings, *added], chunks=chunks, entries=known, **declared)  # type: ignore[arg-type]
 
         other = self.under(self.options)
         other._reader, other._store, other.tallies, other._dropped = reader, _Store(), {}, np.empty(0, int)
@@ -124,7 +124,7 @@ class Scan:
         self.tallies = {name: self.tallies[name] for name in names}
 
     def place(self, line: int) -> str:
-        """One of the `lines` of a chunk, in the words of a message."""
+        """Name one of the `lines` of a chunk in the words of a message."""
         file, line = divmod(line, LINES_A_FILE)
         return self.contents.files[file].replace("{}", str(line), 1) if self.contents.files else f"{self.line} {line}"
 
@@ -156,7 +156,7 @@ class Scan:
             raise InputError(f"{self.name} has no rows of data under its header ({listed([*filter(None, given)])}).")
         entries, nothing = self.contents.entries | {one.position: one.entry for one in self.tallies.values()}, Entry()
         self.tallies = {
-            self.names[at]: Tally(census, at, counts, entries.get(at, nothing), self._opening)
+            self.names[at]: Tally(census, at, counts, entries.get(at, nothing), self._first_numbers)
             for at, counts in enumerate(census.kinds.tolist())
             if (given[at] or any(counts[Kind.DASH :])) and self.names[at] not in self._left_out
         }
@@ -165,6 +165,11 @@ class Scan:
 
     def chunks(self, backwards: bool = False) -> Iterator[Chunk]:
         return self._without_dropped(map(self._loaded, self._kept[:: -1 if backwards else 1]))
+
+    @property
+    def headings(self) -> list[str]:
+        """The unique name of each column, or "" where the file gives it none."""
+        return [name if given else "" for name, given in zip(self.names, self.contents.names, strict=True)]
 
     @property
     def declared_weight(self) -> str | None:
@@ -212,7 +217,7 @@ class Scan:
             self._as_text |= lost
             self._read([])
 
-    def _opening(self, position: int) -> Vector:
+    def _first_numbers(self, position: int) -> Vector:
         parts: list[Vector] = []
         for chunk in self.chunks():
             parts.append(chunk.numbers([position])[0])
@@ -221,7 +226,7 @@ class Scan:
         return np.concatenate(parts)[: limits.CATEGORIES + 1]
 
     def column(self, name: str) -> str:
-        """The column that a user means by this name, which may be in another letter case."""
+        """Give the column that a user means by this name, which may be in another letter case."""
         return matching(str(name), self.tallies)
 
     @property
@@ -231,7 +236,7 @@ class Scan:
         return [name for name in self.tallies if name not in boxes]
 
     def named(self, given: Sequence[str]) -> list[str]:
-        """The columns that a user means by names, lists, ranges and patterns. A multiple choice means its boxes."""
+        """Give the columns that names, lists, ranges and patterns mean. A multiple choice means its boxes."""
         names = matching_all(given, list(self.tallies))
         return list(dict.fromkeys(box for name in names for box in self.boxes.get(name, [name])))
 
@@ -239,7 +244,7 @@ class Scan:
         return [self.tallies[name].position for name in names]
 
     def find(self, names: Sequence[str], test: Callable[[Piece], Mask]) -> FoundCell:
-        """The first cell of these columns that passes a test. If none does, it has no words."""
+        """Give the first cell of these columns that passes a test. If none does, it has no words."""
         for chunk in self.chunks():
             found = np.zeros((len(names), len(chunk)), bool)
             for places, piece in chunk.among(self.positions(names)):
@@ -253,6 +258,5 @@ class Scan:
         return FoundCell()
 
     def cell(self, names: str | Sequence[str], *kinds: Kind) -> str:
-        """The first cell of one of these kinds, in the words of a message."""
-        columns = [names] if isinstance(names, str) else names
-        return self.find(columns, lambda piece: np.isin(piece.vocabulary.kinds, kinds)[piece.codes]).words
+        """Describe the first cell of one of these kinds, in the words of a message."""
+        return self.find([names] if isinstance(names, str) else names, lambda piece: piece.has_kind(*kinds)).words

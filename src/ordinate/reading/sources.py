@@ -46,7 +46,7 @@ class Source:
     path: Path
     name: str
     encoding: str | None = None
-    """Of the copy of a text stream, which has been decoded already."""
+    """The encoding of our own copy of a text stream, which has been decoded already."""
 
     @property
     def start(self) -> bytes:
@@ -71,7 +71,7 @@ class Source:
         return next((name for signature, name in _SIGNATURES.items() if start.startswith(signature)), by_name)
 
     def _is_artifact(self) -> bool:
-        """Whether a zip file is QIIME's, and no workbook. Of a damaged one, only the name tells."""
+        """Tell whether a zip file is QIIME's, and no workbook. Of a damaged one, only the name tells."""
         with (
             suppress(zipfile.BadZipFile, OSError, ValueError, NotImplementedError),
             zipfile.ZipFile(self.path) as archive,
@@ -96,7 +96,7 @@ class Source:
 
 @contextmanager
 def opened(origin: Origin) -> Iterator[Source | FrameSource]:
-    """The source for a path, an open file or "-". What is compressed, or can be read only once, is copied."""
+    """Give the source for a path, an open file or "-". What is compressed, or can be read only once, is copied."""
     if isinstance(origin, FrameSource):
         yield origin
         return

@@ -16,7 +16,7 @@ from ordinate.messages import InputError, Words, counted, listed, quoted
 from ordinate.reading.answers import likeness
 from ordinate.reading.cells import cleaned
 from ordinate.reading.chunks import Chunk, Contents, Piece, Vocabulary
-from ordinate.reading.editing import as_number, recode, spelled_as_in, vocabulary_of
+from ordinate.reading.editing import as_number, codes_of_words, recode, spelled_as_in, vocabulary_of
 from ordinate.reading.options import Options
 from ordinate.reading.row_labels import label_column
 from ordinate.reading.scan import LINES_A_FILE, Scan
@@ -37,7 +37,7 @@ class _Question:
 
 
 def titles_of(origins: Sequence[object]) -> list[str]:
-    """Each file's name without its suffix, after its folder's if the names are alike. Frames are numbered."""
+    """Give each file's name without its suffix, after its folder's if names are alike. Frames are numbered."""
     paths = [Path(one) if isinstance(one, str | os.PathLike) else Path(str(at)) for at, one in enumerate(origins, 1)]
     stems = [Path(_PACKED.sub("", path.name)).stem for path in paths]
     in_folders = [f"{path.absolute().parent.name}/{stem}" for path, stem in zip(paths, stems, strict=True)]
@@ -48,7 +48,7 @@ def titles_of(origins: Sequence[object]) -> list[str]:
 
 
 def stack(scans: Sequence[Scan], titles: Sequence[str]) -> Scan:
-    """The files' rows one after the other, with a last column that holds each file's title."""
+    """Put the files' rows one after the other, with a last column that holds each file's title."""
     questions, options = _matched(scans), scans[0].options
     recodings = _agree_on_codes(questions, scans)
     # A column of counts that a file lacks may well be zeros, as blanks may. A question that it lacks was not asked.
@@ -98,7 +98,7 @@ def stack(scans: Sequence[Scan], titles: Sequence[str]) -> Scan:
 
 
 def _matched(scans: Sequence[Scan]) -> dict[str, _Question]:
-    """A wording that is one column's in each file counts for more than a name, since questions get renumbered."""
+    """Match the files' columns. A unique wording counts for more than a name, since questions get renumbered."""
     questions: dict[str, _Question] = {}
     for number, scan in enumerate(scans):
         by_wording = _by_wording({name: one.entry for name, one in questions.items()})
@@ -138,9 +138,9 @@ def _agree_on_codes(questions: dict[str, _Question], scans: Sequence[Scan]) -> l
 
 
 def _to_first_codes(question: _Question, tally: Tally, file: str) -> dict[str, str]:
-    """A new label joins the question's. It keeps its code, unless that now stands for another of this file's labels."""
+    """Recode a file to the question's codes. A new label keeps its code, unless another label now has that."""
     labels = dict(question.entry.labels)
-    codes = {label: code for code, label in labels.items() if np.isnan(as_number(label))}
+    codes = codes_of_words(labels)
     gaps = {str(int(low)): MISSING for low, high in question.entry.missing if low == high and not tally.entry.labels}
     recoding = spelled_as_in(tally, {label: gaps.get(code, code) for label, code in codes.items()})
     taken = {recoding[code] for code in tally.entry.labels if code in recoding}
@@ -159,7 +159,7 @@ def _to_first_codes(question: _Question, tally: Tally, file: str) -> dict[str, s
 
 
 def _change_of_answers(question: _Question, scans: Sequence[Scan]) -> str:
-    """Without labels, a change shows as an answer that is common in one file, and that nobody gives in another."""
+    """Describe an unlabelled answer that is common in one file and never given in another, if there is one."""
     tallies = {number: scans[number].tallies[name] for number, name in question.names.items()}
     if all(tally.entry.labels for tally in tallies.values()):
         return ""
@@ -181,6 +181,6 @@ def _change_of_answers(question: _Question, scans: Sequence[Scan]) -> str:
 
 
 def _position(questions: dict[str, _Question], names: Sequence[str | None]) -> int | None:
-    """The question that is the named column of some file."""
+    """Give the question that is the named column of some file."""
     found = (at for at, one in enumerate(questions.values()) if any(names[n] == name for n, name in one.names.items()))
     return next(found, None)

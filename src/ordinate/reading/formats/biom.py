@@ -46,7 +46,7 @@ def _table(values: sparse.sparray, samples: pd.DataFrame, features: pd.DataFrame
 
 
 def _side(group: Any) -> pd.DataFrame:
-    """Version 2.1 has an array for each annotation, and version 2.0 has one JSON text for all."""
+    """Read the samples or features. Version 2.1 has an array for each annotation, and 2.0 one JSON text for all."""
     ids, metadata = hdf5.labels(group["ids"]), group.get("metadata", {})
     if not hdf5.is_group(metadata):
         return _described(ids, json.loads(metadata[0]) or [None] * len(ids))
@@ -55,7 +55,7 @@ def _side(group: Any) -> pd.DataFrame:
 
 
 def _described(ids: pd.Index, metadata: Sequence[Any]) -> pd.DataFrame:
-    """R writes the ranks of a feature as a bare list, with no key."""
+    """Make a frame of the annotations. R writes the ranks of a feature as a bare list, with no key."""
     records = (one if isinstance(one, Mapping) else {"taxonomy": one} if one else {} for one in metadata)
     return pd.DataFrame([{name: _cell(value) for name, value in record.items()} for record in records], ids)
 

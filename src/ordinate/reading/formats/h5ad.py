@@ -12,7 +12,7 @@ from ordinate.reading.formats import hdf5
 
 
 def read_h5ad(file: Any, sheet: str | int | None) -> Annotated:
-    """`sheet` names the matrix: X, a layer, or raw, which has features of its own."""
+    """Read the matrix that `sheet` names: X, a layer, or raw, which has features of its own."""
     places = {"X": ("X", "var")} | {name: (f"layers/{name}", "var") for name in file.get("layers", ())}
     places |= {"raw": ("raw.X", "raw.var") if "raw.X" in file else ("raw/X", "raw/var")}
     if not (present := [name for name, (path, _) in places.items() if path in file and _is_matrix(file[path])]):

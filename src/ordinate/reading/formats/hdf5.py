@@ -43,7 +43,7 @@ def is_group(item: Any) -> bool:
 
 
 def decoded(array: Any) -> Any:
-    """The values of a dataset, with its bytes as text."""
+    """Give the values of a dataset, with its bytes as text."""
     values = np.asarray(array[()])
     if values.dtype.kind not in "OS":
         return values
@@ -65,7 +65,7 @@ def numbers(dataset: Any) -> Matrix:
 
 
 def compressed(group: Any, shape: tuple[int, int], by_row: bool = True) -> sparse.sparray:
-    """The matrix in a group of `data`, `indices` and `indptr`."""
+    """Give the matrix in a group of `data`, `indices` and `indptr`."""
     parts = numbers(group["data"]), group["indices"][()], group["indptr"][()]
     # SciPy's loops trust the positions, and a damaged one would crash them.
     if (parts[2][1:] < parts[2][:-1]).any():

@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from ordinate.data.codebook import Entry
-from ordinate.linalg.arrays import Vector, spans
+from ordinate.linalg.arrays import Vector
 from ordinate.messages import InputError
 from ordinate.reading import limits
+from ordinate.reading.arrays import chunks_of_arrays
 from ordinate.reading.cells import as_cell, spelled
-from ordinate.reading.chunks import CHUNK_CELLS, Chunk, Contents, pieces_of_arrays
+from ordinate.reading.chunks import Contents
 from ordinate.reading.formats.spss_cases import Layout
 from ordinate.reading.options import Options
 from ordinate.reading.sources import Source, needing
@@ -58,17 +59,12 @@ def read_labelled(source: Source, options: Options, as_text: Collection[int]) ->
         missing = [span for span in ranges if not isinstance(span[0], str)] + [[code] * 2 for code in unknown]
         entry = _coding(frame[name], labels, about.variable_measure.get(name))
         entries[at] = replace(entry, wording=spelled(about.column_labels[at] or ""), missing=missing)
-    arrays, lines = [column.array for _, column in frame.items()], np.arange(len(frame)) + 1
-    chunks = (
-        Chunk(lines[span], pieces_of_arrays([array[span] for array in arrays], options, as_text))
-        for span in spans(len(frame), CHUNK_CELLS // max(1, len(arrays)))
-        if len(frame)
-    )
+    chunks = chunks_of_arrays([column.array for _, column in frame.items()], 1, options, as_text)
     return Contents(list(frame.columns), chunks, "case", typed=True, entries=entries, weight=weight)
 
 
 def read_as_stored(source: Source, changed_at: int, encoding: str | None) -> tuple[pd.DataFrame, Any]:
-    """An SPSS file's values and all that it declares, with its dates and missing codes as the numbers that they are."""
+    """Read an SPSS file's values and all that it declares, keeping its dates and missing codes as numbers."""
     import pyreadstat
 
     if not source.path.exists() or source.path.stat().st_mtime_ns != changed_at:
@@ -102,7 +98,7 @@ def _large_frame(read: Callable[..., Any], about: Any, numbers: dict[str, Vector
 
 
 def _coding(values: pd.Series, labels: Mapping[Any, str], measure: str | None) -> Entry:
-    """A variable's type, and a category of its own for each code."""
+    """Find a variable's type, and give each code a category of its own."""
     found = set(values.dropna().unique().tolist()) - {""} if labels else set()
     if found.isdisjoint(labels):
         return Entry("nominal" if measure == "nominal" and values.dtype.kind in "iuf" else "")

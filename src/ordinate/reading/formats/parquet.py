@@ -15,8 +15,9 @@ from ordinate.linalg.threads import parallel_map
 from ordinate.messages import InputError, Words, listed
 from ordinate.progress import progress
 from ordinate.reading import limits
+from ordinate.reading.arrays import Coded, pieces_of_arrays
 from ordinate.reading.cells import spelled
-from ordinate.reading.chunks import Chunk, Contents, Piece, pieces_of_arrays
+from ordinate.reading.chunks import Chunk, Contents, Piece
 from ordinate.reading.options import Options
 from ordinate.reading.sources import Source, needing
 
@@ -51,8 +52,8 @@ def read_parquet(source: Source, options: Options, remarks: list[Words], as_text
         for path in files:
             for batch in _batches(path, files[path], names, texts, options):
                 for at, order in orders.items():
-                    if getattr(batch[at].type, "ordered", False):
-                        _extend(order, [spelled(str(text)) for text in batch[at].dictionary.to_pylist()])
+                    for part in batch[at].chunks if getattr(batch[at].type, "ordered", False) else ():
+                        _extend(order, [spelled(str(text)) for text in part.dictionary.to_pylist()])
                 yield batch
 
     def pieces(batch: list[Any]) -> list[Piece]:
@@ -72,7 +73,7 @@ def read_parquet(source: Source, options: Options, remarks: list[Words], as_text
 
 
 def _uncoded(schema: Any) -> Any:
-    """The schema with each dictionary replaced by the type of its values."""
+    """Give the schema with each dictionary replaced by the type of its values."""
     import pyarrow as pa
 
     fields = (
@@ -82,7 +83,7 @@ def _uncoded(schema: Any) -> Any:
 
 
 def _range_index(schemas: list[Any], sizes: list[int]) -> list[dict[str, range]]:
-    """For each file, the name and labels of an index that pandas stored as a range, unless it is the default one."""
+    """Give each file's index, by its name, if pandas stored it as a range other than the default one."""
     found = []
     for schema, rows in zip(schemas, sizes, strict=True):
         [index, *_] = (schema.pandas_metadata or {}).get("index_columns") or [None]
@@ -110,7 +111,7 @@ def _extend(order: dict[str, str], more: list[str]) -> None:
 
 
 def _files(source: Source) -> dict[Path, dict[str, Any]]:
-    """Each file in natural order, with the values that its folders, named key=value, give its rows."""
+    """List the files in natural order, each with the values that its folders, named key=value, give its rows."""
     if not source.path.is_dir():
         return {source.path: {}}
     files = {}
@@ -128,7 +129,7 @@ def _files(source: Source) -> dict[Path, dict[str, Any]]:
 def _batches(
     path: Path, keys: dict[str, Any], names: list[str], texts: set[str], options: Options
 ) -> Iterator[list[Any]]:
-    """Batches read on demand. pyarrow's scanner of folders reads ahead, and its memory grows with the files."""
+    """Read batches on demand. pyarrow's scanner of folders reads ahead, and its memory grows with the files."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -140,16 +141,29 @@ def _batches(
     plain = texts - {field.name for field in pq.read_schema(path) if pa.types.is_dictionary(field.type)}
     coded = [name for name in plain & sizes.keys() if sizes[name].total_uncompressed_size < 4 * first.num_rows]
     with pq.ParquetFile(path, read_dictionary=coded, buffer_size=1 << 16, pre_buffer=False) as file:
-        stored, done = set(file.schema_arrow.names), 0
-        for batch in file.iter_batches(
-            max(100, options.chunk_cells // max(1, len(names))), columns=[*stored & {*names}]
-        ):
-            rows = slice(done, done := done + len(batch))
-            yield [batch[name] if name in stored else _unstored(keys.get(name), rows) for name in names]
+        stored, done, size = set(file.schema_arrow.names), 0, options.chunk_rows(len(names))
+        for parts in _gathered(file.iter_batches(size, columns=[*stored & {*names}]), size):
+            table = pa.Table.from_batches(parts)
+            rows = slice(done, done := done + len(table))
+            yield [
+                table[name] if name in stored else pa.chunked_array([_unstored(keys.get(name), rows)]) for name in names
+            ]
+
+
+def _gathered(batches: Iterator[Any], size: int) -> Iterator[list[Any]]:
+    """Group batches until they have so many rows. Those of dictionaries end with each row group, however small."""
+    parts = []
+    for batch in batches:
+        parts.append(batch)
+        if sum(map(len, parts)) >= size:
+            yield parts
+            parts = []
+    if parts:
+        yield parts
 
 
 def _unstored(value: str | range | None, rows: slice) -> Any:
-    """Some rows of a column that is a partition's key or a range index, or that this file lacks."""
+    """Make some rows of a column that is a partition's key or a range index, or that this file lacks."""
     import pyarrow as pa
 
     if isinstance(value, range):
@@ -157,7 +171,20 @@ def _unstored(value: str | range | None, rows: slice) -> Any:
     return pa.repeat(value, rows.stop - rows.start).dictionary_encode()
 
 
-def _as_array(array: Any) -> Any:
-    if "string" in str(array.type).split("<")[0]:
-        return pl.Series(array)
-    return (array.cast("float64") if str(array.type).startswith("decimal") else array).to_pandas().array
+def _as_array(column: Any) -> Any:
+    """Give a column of Arrow in the form that `pieces_of_arrays` takes most quickly."""
+    import pyarrow as pa
+
+    if pa.types.is_dictionary(column.type) and "string" in str(column.type.value_type):
+        if sum(len(part.dictionary) for part in column.chunks) > len(column) / 4:
+            return pl.Series(column.cast(column.type.value_type))
+        # The parts together may have more values than the codes of each can count.
+        wide = pa.dictionary(pa.int32(), column.type.value_type)
+        whole = column.chunk(0) if column.num_chunks == 1 else column.cast(wide).combine_chunks()
+        codes = whole.indices.cast(pa.int32()).fill_null(-1) if whole.null_count else whole.indices
+        return Coded(codes.to_numpy(), whole.dictionary.to_pylist())
+    if "string" in str(column.type):
+        return pl.Series(column)
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return column.to_numpy()
+    return (column.cast("float64") if pa.types.is_decimal(column.type) else column).to_pandas().array

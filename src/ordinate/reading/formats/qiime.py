@@ -48,7 +48,7 @@ def read_artifact(source: Source) -> Annotated:
 
 
 def _distances(lines: Iterator[str], size: int) -> Annotated:
-    """The rows are parsed one at a time into the matrix, so that no second copy of it is held."""
+    """Parse the rows one at a time into the matrix, so that no second copy of it is held."""
     ids = pd.Index([name.strip() for name in next(lines, "").split("\t")[1:]])
     if not 0 < 2 * len(ids) ** 2 <= size:
         raise ValueError(f"the matrix is too short for the {len(ids):,} samples of its header")

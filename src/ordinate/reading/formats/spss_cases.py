@@ -26,7 +26,7 @@ class Layout:
     cases: int
     bias: float
     is_number: list[bool]
-    """For each slot of a case."""
+    """Whether each slot of a case holds a number."""
     weight_slot: int
     """This is counted from 1, and is 0 if the cases have no weight."""
     start: int

@@ -17,7 +17,7 @@ _GENES = "Gene Expression"
 
 
 def read_tenx_folder(source: Source, sheet: str | int | None) -> Annotated:
-    """The three files may share a prefix, as they do in public archives."""
+    """Read the matrix and its two lists. The three files may share a prefix, as they do in public archives."""
     matrices = sorted(source.path.glob(TENX_MATRIX))
     if len(prefixes := {path.name.rpartition("matrix.mtx")[0] for path in matrices}) > 1:
         names = listed([path.name for path in matrices], 3)
@@ -48,7 +48,7 @@ def read_tenx_hdf5(file: Any, sheet: str | int | None) -> Annotated:
 
 
 def _lines(folder: Source, *names: str) -> pd.DataFrame:
-    """The list that has one of these names, with its first column as the index."""
+    """Give the list that has one of these names, with its first column as the index."""
     paths = (path for name in names for path in sorted(folder.path.iterdir()) if name in (path.name, path.stem))
     if (path := next(paths, None)) is None:
         raise InputError(
@@ -64,7 +64,7 @@ def _lines(folder: Source, *names: str) -> pd.DataFrame:
 def _of_one_type(
     values: sparse.csr_array, barcodes: pd.Index, features: pd.DataFrame, sheet: str | int | None
 ) -> Annotated:
-    """Antibodies and guides are counted on other scales than genes are, so one type of feature is read at a time."""
+    """Keep one type of feature, since antibodies and guides are counted on other scales than genes are."""
     types = features["type"] if "type" in features else pd.Series(_GENES, features.index)
     chosen, remarks = chosen_part(sorted(types.unique(), key=_GENES.__ne__), sheet, "feature type")
     if len(kept := np.flatnonzero(types == chosen)) < len(features):

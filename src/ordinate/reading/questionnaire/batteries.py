@@ -12,7 +12,7 @@ import numpy as np
 from ordinate.linalg.arrays import Codes
 from ordinate.messages import listed, quoted
 from ordinate.reading.editing import places_among
-from ordinate.reading.questionnaire.leaning import leans, scores_by_company
+from ordinate.reading.questionnaire.leaning import leans, scores_by_co_occurrence
 from ordinate.reading.questionnaire.rating_words import says_no_rating, scores_of
 from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Tally, Type
@@ -39,7 +39,7 @@ class Battery:
         return self.labels.get(answer, answer)
 
     def is_given(self, answer: str, names: Iterable[str]) -> bool:
-        """Whether anyone gave this answer in these columns."""
+        """Tell whether anyone gave this answer in these columns."""
         return any(answer in _few_answers(self.scan.tallies[name]) for name in names)
 
     @cached_property
@@ -113,11 +113,11 @@ class Battery:
         if self._scores_of_words or len(self.columns) < 3 or len(self.counts) < 3 or self._share(answer) > 0.25:
             return None
         is_other = np.array([other != answer and not says_no_rating(other) for other in self.counts])
-        scores = scores_by_company(self._answers, is_other) if is_other.any() else np.full(len(is_other), np.nan)
+        scores = scores_by_co_occurrence(self._answers, is_other) if is_other.any() else np.full(len(is_other), np.nan)
         return False if leans(self._answers, scores, [*self.counts].index(answer), 0) is False else None
 
     def _judge_code(self, code: str) -> bool | None:
-        """The evidence is the code's label, its distance from the run of the others, and whether its rows lean."""
+        """Judge a code by its label, its distance from the run of the others, and whether its rows lean."""
         number, run, label = int(code), self._run, self.labels.get(code, "")
         is_no_rating, has_words = says_no_rating(label), bool(label) and not re.search(r"\d", label)
         if run[0] < number < run[-1] or (len(run) < 2 and not is_no_rating):
@@ -145,7 +145,7 @@ class Battery:
         return range(0 if run[0] < 0 and run[-1] >= -3 * run[0] else run[0], run[-1] + 1)
 
     def _is_no_tail(self, code: str) -> bool:
-        """Counts, as of children, thin out before their last stray values. A scale stops short."""
+        """Tell whether a code stands apart from the run. Counts, as of children, thin out, but a scale stops short."""
         number, count, last = int(code), self.counts[code], str(self._run[-1])
         if number < 0 or number > 5 * len(self._run) + self._run[-1]:
             return self._run[0] >= 0
@@ -154,7 +154,7 @@ class Battery:
         )
 
     def _is_spare(self, code: str) -> bool:
-        """Whether a code that nobody gave was meant for what is no rating."""
+        """Tell whether a code that nobody gave was meant for what is no rating."""
         return says_no_rating(self.words(code)) or (int(code) not in self._run and bool(USUAL_CODE.fullmatch(code)))
 
     def _share(self, answer: str) -> float:
@@ -178,7 +178,7 @@ class Battery:
 
 
 def batteries_of(scan: Scan) -> dict[str, Battery]:
-    """The battery of each column that has a few whole numbers or words.
+    """Give the battery of each column that has a few whole numbers or words.
 
     A column joins others whose answers differ from its own only in rare ones, since by chance it may lack those.
     """

@@ -13,7 +13,7 @@ _NO_RESPONDENTS = ("Survey Preview", "Survey Test", "Spam")
 
 
 def fieldwork_columns(scan: Scan) -> list[str]:
-    """Any table may have a status and a start date. It takes five such names to show where it comes from."""
+    """Give Qualtrics's own columns. Any table may have a status or a start date, so it takes five such names."""
     found = [name for name in scan.tallies if name in _FIELDWORK]
     return found if len(found) >= 5 else []
 
@@ -24,16 +24,6 @@ def warn_of_previews(scan: Scan) -> None:
     tally = scan.tallies["Status"]
     counts = {tally.entry.labels.get(text, text): count for text, count in tally.answers.items()}
     if kinds := [kind for kind in _NO_RESPONDENTS if kind in counts]:
-        rows, remedy = (
-            counted(sum(map(counts.__getitem__, kinds)), "row"),
-            Option("where", f"Status!={','.join(kinds)}"),
-        )
-        warn(
-            Notice.of(
-                "previews",
-                "Qualtrics marks {} as a preview, a test or spam. To leave them out, add {}.",
-                rows,
-                remedy,
-                warns=True,
-            )
-        )
+        rows = counted(sum(counts[kind] for kind in kinds), "row")
+        template = "Qualtrics marks {} as a preview, a test or spam. To leave them out, add {}."
+        warn(Notice.of("previews", template, rows, Option("where", f"Status!={','.join(kinds)}"), warns=True))

@@ -31,8 +31,8 @@ def leans(answers: Codes, scores: Vector, candidate: int, side: int) -> bool | N
     return False if is_clear and lean < near / 2 else None
 
 
-def scores_by_company(answers: Codes, is_used: Vector) -> Vector:
-    """Scores for answers of no known order: the first axis of how often two are given by one row to two items."""
+def scores_by_co_occurrence(answers: Codes, is_used: Vector) -> Vector:
+    """Score answers of no known order by the first axis of how often one row gives two of them to two items."""
     counts = np.array([(answers == at).sum(axis=0) for at in np.flatnonzero(is_used)], float)
     pairs = counts @ counts.T - np.diag(counts.sum(axis=1))
     roots = np.sqrt(pairs.sum(axis=1))
@@ -43,7 +43,7 @@ def scores_by_company(answers: Codes, is_used: Vector) -> Vector:
 
 
 def _expected(ratings: Matrix) -> Matrix:
-    """For each cell, the mean of its row's other standard ratings, weighted by their correlations with its item.
+    """Give each cell the mean of its row's other standard ratings, weighted by their correlations with its item.
 
     Items that are worded the other way round have negative weights. A row with no other rating gets NaN.
     """
@@ -62,7 +62,7 @@ def _expected(ratings: Matrix) -> Matrix:
 
 
 def _mean(values: Matrix, cells: Matrix) -> tuple[float, float]:
-    """The mean of some cells, and its standard error with the rows as the units."""
+    """Give the mean of some cells, and its standard error with the rows as the units."""
     if not (rows := cells.any(axis=0).sum()):
         return 0.0, np.inf
     return float(values[cells].mean()), float(np.nanstd(values) / np.sqrt(rows))

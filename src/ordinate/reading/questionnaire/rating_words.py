@@ -13,7 +13,7 @@ _NO_RATING = re.compile(
     re.I,
 )
 _NUMBERED = re.compile(r"\(?(-?\d{1,2})\)?(?:(?:\W*\s|[.=:-])[^\W\d].*)?|\D+ \((-?\d{1,2})\)")
-_LADDERS = (
+_SCALES = (
     "never; almost never, hardly ever; rarely, seldom; occasionally; sometimes; about half the time; "
     "often, frequently; very often; usually, most of the time; almost always; always",
     "terrible; very poor, very bad; poor, bad; fair, average; good; very good; excellent",
@@ -39,19 +39,19 @@ _MIDDLE = re.compile(r"neither\b.*|neutral|undecided|indifferent")
 
 
 def says_no_rating(answer: str) -> bool:
-    """Whether the answer is one like "Don't know", "Refused" or "Not applicable"."""
+    """Tell whether the answer is one like "Don't know", "Refused" or "Not applicable"."""
     return bool(_NO_RATING.match(answer))
 
 
 def scores_of(answers: Collection[str]) -> dict[str, int]:
-    """Each answer's place on its scale, from the lowest up, or nothing if the words do not all show it.
+    """Give each answer's place on its scale, from the lowest up, or nothing if the words do not all show it.
 
     Answers keep the numbers that they carry, as "5 - Very good" does. Otherwise they are scored from 1.
     """
     if len(numbers := _carried_numbers(answers)) >= 3:
         return numbers
     plain = {answer: answer.casefold().removesuffix(".") for answer in answers}
-    for ranks in (*map(_rungs, _LADDERS), _grades(plain.values())):
+    for ranks in (*map(_ranks_on, _SCALES), _grades(plain.values())):
         if len(plain) >= 3 and len({ranks.get(text) for text in plain.values()} - {None}) == len({*plain.values()}):
             order = sorted({ranks[text] for text in plain.values()})
             scores = {answer: order.index(ranks[text]) + 1 for answer, text in plain.items()}
@@ -66,8 +66,8 @@ def _carried_numbers(answers: Collection[str]) -> dict[str, int]:
     return numbers if is_scale else {}
 
 
-def _rungs(ladder: str) -> dict[str, int]:
-    return {word: rank for rank, rung in enumerate(ladder.split("; ")) for word in rung.split(", ")}
+def _ranks_on(scale: str) -> dict[str, int]:
+    return {word: rank for rank, step in enumerate(scale.split("; ")) for word in step.split(", ")}
 
 
 def _grades(texts: Collection[str]) -> dict[str, int]:

@@ -20,7 +20,7 @@ _STEM = re.compile(r"(.*[_.:\[-]|\D*(?=\d+$)|)", re.S)
 
 
 def boxes_in_cells(scan: Scan) -> dict[str, Entry]:
-    """A tick box, by its name, for each option of each column that has several answers in a cell."""
+    """Give a tick box, by its name, for each option of each column that has several answers in a cell."""
     words = (name for name, tally in scan.tallies.items() if tally.counts[Kind.WORD] and not tally.entry.labels)
     joining = [name for name in words if scan.tallies[name].position in scan.tallies[name].census.with_separators]
     found = {name: choice for name in joining if (choice := _multiple_choice(scan.tallies[name].answers))}
@@ -47,7 +47,7 @@ def _is_made_of(texts: Iterable[str], separator: str, options: Collection[str]) 
 
 
 def _multiple_choice(answers: Mapping[str, int]) -> tuple[str, list[str]] | None:
-    """The separator and the options, if a few parts come in many combinations.
+    """Give the separator and the options, if a few parts come in many combinations.
 
     An option comes early or late, as others are ticked. The parts of "Yes, often" or "Leeds, UK" keep their places.
     """
@@ -72,7 +72,7 @@ def _multiple_choice(answers: Mapping[str, int]) -> tuple[str, list[str]] | None
 
 
 def _with_commas_inside(answers: Mapping[str, int], separator: str) -> list[str]:
-    """The options that hold the separator themselves. Their pieces never come apart."""
+    """Give the options that hold the separator themselves. Their pieces never come apart."""
     pieces, pairs = Counter[str](), Counter[tuple[str, str]]()
     for text, count in answers.items():
         parts = parts_of(text, separator)
@@ -89,7 +89,7 @@ def _with_commas_inside(answers: Mapping[str, int], separator: str) -> list[str]
 
 
 def blocks_among(scan: Scan, names: Collection[str]) -> list[list[str]]:
-    """The runs of these columns that belong to one question, by the stem of their names."""
+    """Give the runs of these columns that belong to one question, by the stem of their names."""
 
     def question(name: str) -> str | None:
         return scan.tallies[name].entry.box.get("source", _STEM.match(name)[1]) if name in names else None  # type: ignore[index]
@@ -98,7 +98,7 @@ def blocks_among(scan: Scan, names: Collection[str]) -> list[list[str]]:
 
 
 def skipped_blocks(scan: Scan, names: Sequence[str]) -> list[tuple[list[str], int]]:
-    """The blocks of tick boxes among these columns that seem not to have been put to everyone, with their blank rows.
+    """Find the blocks of tick boxes that seem not to have been put to everyone, and count their blank rows.
 
     Such a block is wholly blank for over a tenth of the rows, and for over twice as many as independent ticks explain.
     """

@@ -1,0 +1,116 @@
+"""From columns that have types, as those of frames and binary files do, to the pieces of a chunk."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from ordinate.linalg.arrays import Codes, Matrix, Vector, compact, spans
+from ordinate.reading.cells import as_cell
+from ordinate.reading.chunks import Chunk, Piece, Vocabulary, is_measurement, is_varied, stacked
+from ordinate.reading.grid import Grid
+from ordinate.reading.options import Options
+
+_SAMPLE_ROWS = 64
+_INEXACT = np.float64(2**53)
+_MOST_SHARED = 126  # So many codes fit in a byte.
+
+
+class Coded(NamedTuple):
+    """A column as codes into its distinct values, with -1 for a gap."""
+
+    codes: Codes
+    values: list[Any]
+
+
+def chunks_of_arrays(arrays: Sequence[Any], first: int, options: Options, as_text: Collection[int]) -> Iterator[Chunk]:
+    """Cut whole columns into chunks, whose rows are numbered from `first`."""
+    rows = len(arrays[0]) if arrays else 0
+    for span in spans(rows, options.chunk_rows(len(arrays))) if rows else ():
+        pieces = pieces_of_arrays([array[span] for array in arrays], options, as_text)
+        yield Chunk(first + np.arange(span.start, span.stop), pieces)
+
+
+def pieces_of_arrays(arrays: Sequence[Any], options: Options, as_text: Collection[int], start: int = 0) -> list[Piece]:
+    """Make pieces of columns that are numbered from `start`. Each is an array, polars's text, or `Coded`."""
+    numbers, texts, coded = defaultdict[object, dict[int, Vector]](dict), {}, {}
+    for position, array in enumerate(arrays, start):
+        if isinstance(array, pl.Series):
+            texts[position] = array
+        elif isinstance(array, Coded):
+            coded[position] = array
+        elif array.dtype.kind in "iuf":
+            # Only floats can hold the gaps of pandas's nullable types.
+            values = np.asarray(array, None if isinstance(array, np.ndarray | pd.arrays.NumpyExtensionArray) else float)
+            numbers[values.dtype][position] = values
+        else:
+            coded[position] = _factorized(array)
+    pieces = []
+    for group in numbers.values():
+        positions, values = np.array(list(group)), np.array(list(group.values()))
+        # Integers that a float would round are kept as their text.
+        is_long = (np.fmax.reduce(values, axis=1) >= _INEXACT) | (np.fmin.reduce(values, axis=1) <= -_INEXACT)
+        coded |= {position: _factorized(arrays[position - start]) for position in positions[is_long]}
+        sample = values[:, :_SAMPLE_ROWS]
+        varied = (is_varied(np.nan_to_num(sample)) | (sample % 1 > 0).any(axis=1)) & ~np.isin(positions, list(as_text))
+        for chosen, make in ((~varied & ~is_long, piece_of_cells), (varied & ~is_long, piece_of_measurements)):
+            if chosen.any():
+                pieces.append(make(positions[chosen], values if chosen.all() else values[chosen], options))
+    if texts:
+        pieces += Grid(stacked(texts.values()), np.array(list(texts))).pieces(options, as_text=texts)
+    return [*pieces, *_sharing_vocabularies(coded, options)]
+
+
+def piece_of_cells(columns: Codes, cells: Matrix, options: Options) -> Piece:
+    """Make one piece of a matrix of numbers or objects, which has a row for each column."""
+    codes, distinct = _small_integers(cells.ravel()) or _factorized(cells.ravel())
+    codes = compact(codes, len(distinct) + 1).reshape(cells.shape) + 1
+    return Piece(columns, codes, Vocabulary.of(["", *map(as_cell, distinct)], options))
+
+
+def piece_of_measurements(columns: Codes, values: Matrix, options: Options) -> Piece:
+    """Make one piece of a matrix of numbers that seldom repeat, with NaN for a gap."""
+    values = values.astype(float, copy=False)
+    others = np.flatnonzero(~is_measurement(values, options))
+    codes, distinct = _factorized(values.flat[others])
+    codes = compact(codes, len(distinct) + 2) + 1
+    return Piece.of_measurements(columns, values, others, codes, Vocabulary.of(["", *distinct], options))
+
+
+def _factorized(cells: Vector) -> Coded:
+    has_codes = isinstance(cells, pd.Categorical) and len(cells.categories) <= len(cells)
+    codes, distinct = (cells.codes, cells.categories) if has_codes else pd.factorize(cells)  # type: ignore[attr-defined]
+    return Coded(codes, distinct.tolist())
+
+
+def _small_integers(cells: Vector) -> Coded | None:
+    """Code numbers by subtraction if they all fit in a byte, as ratings do. That is far quicker than hashing them."""
+    if cells.dtype == object or not len(cells):
+        return None
+    with np.errstate(invalid="ignore"):
+        integers = cells.astype(np.int8)
+    is_integer = integers == cells
+    if not (is_integer.all() or (is_integer | np.isnan(cells)).all()):
+        return None
+    low, high = int(integers.min()), int(integers.max())
+    return Coded((compact(integers, high - low + 1) - low + 1) * is_integer - 1, list(range(low, high + 1)))
+
+
+def _sharing_vocabularies(columns: Mapping[int, Coded], options: Options) -> Iterator[Piece]:
+    """Put columns that have few values into common pieces, since each piece has a fixed cost."""
+    groups: list[tuple[list[Any], dict[int, Codes]]] = []
+    for position, (codes, values) in columns.items():
+        if not groups or len(groups[-1][0]) + len(values) >= _MOST_SHARED:
+            groups.append(([], {}))
+        cells, members = groups[-1]
+        members[position] = compact(codes, len(cells) + len(values) + 1) + (len(cells) + 1)
+        cells += ["", *values]
+    for cells, members in groups:
+        if set(map(type, cells)) == {str}:
+            vocabulary = Vocabulary.of_texts(pl.Series(cells), options)
+        else:
+            vocabulary = Vocabulary.of(list(map(as_cell, cells)), options)
+        yield Piece(np.array(list(members)), np.array(list(members.values())), vocabulary)

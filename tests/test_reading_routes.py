@@ -1,0 +1,72 @@
+"""The quick routes for many cells, and for each way of storing a column, give what the plain ones give."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from test_reading_chunks import in_blocks_and_whole
+
+from ordinate import read_table
+from ordinate.reading.chunks import Vocabulary
+from ordinate.reading.options import Options
+
+ROWS = 12_000
+
+
+@pytest.mark.parametrize("options", [Options(), Options(na=("1", "e")), Options(decimal=",")])
+def test_many_texts_mean_what_each_means_alone(options):
+    parts = ["", "-", "0", "1", "12", "123", ".", ",", "e", "f", "m", "na", "kg", " ", "9" * 15]
+    texts = list(dict.fromkeys(map("".join, product(parts, repeat=4))))
+    quick, plain = Vocabulary.of_texts(pl.Series(texts), options), Vocabulary.of(texts, options)
+    assert quick.texts.equals(plain.texts)
+    np.testing.assert_array_equal(quick.kinds, plain.kinds)
+    np.testing.assert_array_equal(quick.units[np.argsort(quick.figures)], plain.units)
+    for decimal in ".,":
+        np.testing.assert_array_equal(quick.numbers(decimal), plain.numbers(decimal))
+
+
+def test_a_late_cell_among_fractions_alone_is_read_as_an_early_one(monkeypatch):
+    rows = [f"{at / 7:.4f},{-at / 3:.5f}" for at in range(600)]
+    for cell in ["", "NA", "nan", "inf", "1e999", "2,5", "2.336", "$5", "9007199254740993", "1_000"]:
+        data = "\n".join(["x,y", *rows[:500], f"0.5,{cell}", *rows[500:]]).encode()
+        in_blocks, whole = in_blocks_and_whole(monkeypatch, data, separator=",")
+        assert in_blocks == whole, cell
+
+
+@pytest.fixture(scope="module")
+def survey():
+    random = np.random.default_rng(0)
+    columns = {
+        "answer": np.array(["no", "yes", None])[random.integers(3, size=ROWS)],
+        "late": ["usual"] * (ROWS - 5000) + ["rare"] + ["usual"] * 4999,
+        "town": [f"town {at // 40:03}" for at in range(ROWS)],
+        "rating": random.integers(1, 6, ROWS).astype(np.int8),
+        "extreme": random.choice([-128, 127, 0], ROWS),
+        "gappy": random.choice([-3, 2, np.nan], ROWS),
+        "refused": random.choice([1, 2, 999], ROWS).astype(np.int32),
+        "mass": random.normal(size=ROWS),
+    }
+    return pd.DataFrame(columns, pd.Index([random.bytes(16).hex() for _ in range(ROWS)], name="id"))
+
+
+@pytest.mark.parametrize("storage", ["dictionary", "plain", "categorical"])
+@pytest.mark.parametrize("group", [500, ROWS])
+def test_parquet_gives_the_same_table_however_it_is_stored(survey, tmp_path, storage, group):
+    texts = dict.fromkeys(["answer", "late", "town"], "category")
+    table = survey.reset_index()
+    table = table.astype(texts | {"id": "category"}) if storage == "categorical" else table
+    table.to_parquet(path := tmp_path / "survey.parquet", use_dictionary=storage != "plain", row_group_size=group)
+    pd.testing.assert_frame_equal(read_table(path), survey.astype(texts | {"rating": np.int64, "refused": np.int64}))
+
+
+def test_row_groups_may_have_more_categories_together_than_their_codes_can_count(tmp_path):
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    parts = [pd.DataFrame({"town": pd.Categorical([f"{side} {at % 100}" for at in range(1000)])}) for side in "NS"]
+    with pq.ParquetWriter(path := tmp_path / "towns.parquet", pa.Table.from_pandas(parts[0]).schema) as writer:
+        for part in parts:
+            writer.write_table(pa.Table.from_pandas(part))
+    assert read_table(path)["town"].tolist() == [town for part in parts for town in part["town"]]

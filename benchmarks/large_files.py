@@ -8,14 +8,16 @@ folder, and pandas needs about 6 GB of memory for the largest. `--rows 400000 20
 import argparse
 import multiprocessing
 import os
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
-from benchmarks import tracker
+from benchmarks import history, tracker
 
 BLOCK = 100_000
 ANSWERS = ["never", "rarely", "sometimes", "often", "always"]
@@ -32,13 +34,19 @@ import sys, pandas
 table = (pandas.read_csv if sys.argv[1].endswith("csv") else pandas.read_parquet)(sys.argv[1])
 print("Read", file=sys.stderr, flush=True)
 """
-GOAL = 0.5
+SOURCE = history.ROOT / "src"
+READ_TABLE, POLARS, PARQUET = "ordinate.read_table", "polars.read_csv", "pandas.read_parquet"
 READINGS = {
-    "records.csv": ("2M rows of 20 text answers and an identifier", 2_000_000, "polars.read_csv"),
-    "measurements.csv": ("1M x 20 numbers", 1_000_000, "polars.read_csv"),
-    "counts.csv": ("1,500 x 20,000 counts", 1_500, "polars.read_csv"),
-    "records.parquet": ("The first, as Parquet", 2_000_000, "pandas.read_parquet"),
+    "records.csv": ("2M rows of 20 text answers and an identifier", 2_000_000, POLARS, 0.5),
+    "measurements.csv": ("1M x 20 numbers", 1_000_000, POLARS, 0.7),
+    "counts.csv": ("1,500 x 20,000 counts", 1_500, POLARS, 0.5),
+    "records.parquet": ("The first, as Parquet", 2_000_000, PARQUET, 0.5),
+    "texts.parquet": ("Parquet, 1.5M rows of 18 text answers and an identifier", 1_500_000, PARQUET, 0.8),
+    "categories.parquet": ("The same as categoricals", 1_500_000, PARQUET, 0.8),
+    "codes.parquet": ("The same as integer codes", 1_500_000, PARQUET, 0.8),
 }
+BEFORE_RULES = "8efcfbacb558a2368892c6e76eaa1d5fc2269061"  # The last commit that knew nothing of questionnaires.
+RULES_GOAL = 1.1
 READER = """
 import sys, time, ordinate, pandas, polars, pyarrow.dataset, pyarrow.parquet
 library, function = sys.argv[1].split(".")
@@ -56,8 +64,10 @@ def write_whole(path: Path, rows: int) -> None:
 
     random = np.random.default_rng(0)
     labels = pl.Series("id", [f"R{at}" for at in range(rows)])
-    if path.stem == "records":
-        answers = (pl.Series(f"q{at}", ANSWERS).gather(random.integers(5, size=rows)) for at in range(20))
+    if path.stem in ("records", "texts", "categories", "codes"):
+        values, width = range(1, 6) if path.stem == "codes" else ANSWERS, 20 if path.stem == "records" else 18
+        answers = [pl.Series(f"q{at}", values).gather(random.integers(5, size=rows)) for at in range(width)]
+        answers = [column.cast(pl.Categorical) for column in answers] if path.stem == "categories" else answers
         table = pl.DataFrame([labels, *answers])
     elif path.stem == "counts":
         table = pl.DataFrame(random.poisson(2, (rows, 20_000))).insert_column(0, labels)
@@ -66,19 +76,64 @@ def write_whole(path: Path, rows: int) -> None:
     table.write_csv(path) if path.suffix == ".csv" else table.to_pandas().to_parquet(path)
 
 
+def python(source: Path, *arguments: object) -> str:
+    """Run Python with the package in this folder, and give what it prints."""
+    environment = os.environ | {"PYTHONPATH": str(source)}
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
+
+
+def reading(source: Path, reader: str, path: Path) -> tuple[float, object]:
+    """Read once in a new process, as a user's program does. Give the seconds, without imports, and what was read."""
+    seconds, *found = python(source, "-c", READER, reader, path).split()
+    return float(seconds), found
+
+
+def analysing(source: Path, path: Path) -> tuple[float, object]:
+    """Give the seconds of a whole `mca`, and the eigenvalues that it prints."""
+    started = time.perf_counter()
+    summary = python(source, "-m", "ordinate", "mca", path)
+    return time.perf_counter() - started, re.search(r"dim1 +(\S+)", summary)[1]
+
+
+def best_of_five(ours, theirs) -> tuple[float, float]:
+    """Let two jobs take turns, and give the least time of each.
+
+    A virtual machine may be slow to hand out fresh memory. That can make one run take four times as long as the next,
+    and it hurts most the reader that needs most, so a median would flatter the other.
+    """
+    runs = [job() for _ in range(5) for job in (ours, theirs)]
+    if any(found != runs[0][1] for _, found in runs):
+        sys.exit(f"The results differ: {runs}")
+    return min(seconds for seconds, _ in runs[::2]), min(seconds for seconds, _ in runs[1::2])
+
+
 def race_readers() -> None:
-    """Each reads once in a new process, as a user's program does. They take turns, and imports are not timed."""
     print("| File | Peer | `read_table`, s | Peer, s | Speed | Goal |\n|---|---|--:|--:|--:|---|")
-    for name, (title, rows, peer) in READINGS.items():
+    for name, (title, rows, peer, goal) in READINGS.items():
         with tempfile.TemporaryDirectory() as folder:
             apart(write_whole, path := Path(folder, name), rows)
-            commands = [[sys.executable, "-c", READER, reader, path] for reader in ("ordinate.read_table", peer)]
-            runs = [subprocess.check_output(command, text=True).split() for _ in range(5) for command in commands]
-        if len({tuple(run[1:]) for run in runs}) > 1:
-            sys.exit(f"The readers of {name} differ in their rows or in the last column: {runs}")
-        ours, theirs = (statistics.median(float(run[0]) for run in runs[at::2]) for at in range(2))
-        verdict = f"{GOAL}x: {'met' if theirs / ours >= GOAL else 'missed'}"
+            ours, theirs = best_of_five(*(partial(reading, SOURCE, reader, path) for reader in (READ_TABLE, peer)))
+        verdict = f"{goal}x: {'met' if theirs / ours >= goal else 'missed'}"
         print(f"| {title} | `{peer}` | {ours:.2f} | {theirs:.2f} | {theirs / ours:.2f}x | {verdict} |", flush=True)
+
+
+def race_rules() -> None:
+    """Time today's source beside that from before the rules for questionnaires. Most of them run only in a command."""
+    print("\n| Work | Seconds | Before the rules, s | Times as long | Goal |\n|---|--:|--:|--:|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        sources, jobs = (SOURCE, history.unpack(BEFORE_RULES, Path(folder))), {}
+        for name in ("records.csv", "measurements.csv", "counts.csv"):
+            title, rows, *_ = READINGS[name]
+            apart(write_whole, path := Path(folder, name), rows)
+            jobs[f"`read_table`, {title}"] = partial(reading, reader=READ_TABLE, path=path)
+        for name, kind in (("answers.csv", "text answers"), ("codes.csv", "integer codes")):
+            apart(write, path := Path(folder, name), 400_000)
+            jobs[f"`mca`, 400,000 rows of 20 {kind}"] = partial(analysing, path=path)
+        for title, job in jobs.items():
+            ours, theirs = best_of_five(*(partial(job, source) for source in sources))
+            verdict = f"{RULES_GOAL}x: {'met' if ours / theirs < RULES_GOAL else 'missed'}"
+            print(f"| {title} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f}x | {verdict} |", flush=True)
 
 
 def race_commands() -> None:
@@ -86,17 +141,17 @@ def race_commands() -> None:
     print("\n| Command | Peer | Seconds | Peer, s | Times as long | Goal |\n|---|---|--:|--:|--:|---|")
     with tempfile.TemporaryDirectory() as folder:
         apart(write_whole, path := Path(folder, "records.csv"), 2_000_000)
-        out, small = Path(folder, "results"), Path(__file__).parent.parent / "src/ordinate/datasets/hair_eye.csv"
-        importing, reading = "import sklearn.base", f"import sklearn.base, polars; polars.read_csv({str(path)!r})"
+        out, small = Path(folder, "results"), SOURCE / "ordinate/datasets/hair_eye.csv"
+        importing, parsing = "import sklearn.base", f"import sklearn.base, polars; polars.read_csv({str(path)!r})"
         races = {
             "`ca` on a small file": (["ca", small], importing, 1.2),
-            "`mca`, 2M x 20 with an identifier": (["mca", path], reading, 1.5),
-            "The same with `--out`": (["mca", path, "--out", out], reading, 3.5),
-            "`project` on that file": (["project", out, path], reading, 2),
+            "`mca`, 2M x 20 with an identifier": (["mca", path], parsing, 1.5),
+            "The same with `--out`": (["mca", path, "--out", out], parsing, 3.5),
+            "`project` on that file": (["project", out, path], parsing, 2),
         }
         apart(tracker.write_tracker, survey := Path(folder, "tracker.sav"))
         races[tracker.TITLE] = (["ca", survey, *tracker.OPTIONS], tracker.READING.format(str(survey)), tracker.GOAL)
-        peers = {importing: f"`{importing}`", reading: "That, and `polars.read_csv`"}
+        peers = {importing: f"`{importing}`", parsing: "That, and `polars.read_csv`"}
         for title, (arguments, program, goal) in races.items():
             runs = [
                 measure(*command)[1] for _ in range(3) for command in (["-m", "ordinate", *arguments], ["-c", program])
@@ -165,10 +220,12 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs="+", default=[400_000, 10_000_000])
     parser.add_argument("--only", nargs="+", choices=WORK, default=list(WORK))
     parser.add_argument("--out", action="store_true", help="also write every result, row coordinates included")
-    parser.add_argument("--part", choices=["reading", "goals", "commands"], help="only one of the three tables")
+    parser.add_argument("--part", choices=["reading", "rules", "goals", "commands"], help="only one of the tables")
     options = parser.parse_args()
     if options.part in (None, "reading"):
         race_readers()
+    if options.part in (None, "rules"):
+        race_rules()
     if options.part in (None, "goals"):
         race_commands()
     if options.part not in (None, "commands"):

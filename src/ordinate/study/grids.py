@@ -30,7 +30,7 @@ def grid_among(scan: Scan, names: Sequence[str], pattern: str) -> TickGrid:
 
 def grid_pattern(scan: Scan, names: Sequence[str]) -> str | None:
     """The pattern, if there is one, by which most of the columns are the ticks of a full grid, at least 3 by 3."""
-    ticks = [name for name in names if scan.tallies[name].variety[0] <= 2 and scan.tallies[name].whole]
+    ticks = [name for name in names if scan.tallies[name].whole and scan.tallies[name].variety[0] <= 2]
     if len(ticks) < 9 or 2 * len(ticks) <= len(names):
         return None
     for pattern in _patterns(ticks, [scan.tallies[name].entry.wording for name in ticks]):
@@ -54,9 +54,8 @@ def _patterns(names: list[str], wordings: list[str]) -> Iterator[str]:
     stem, closing = opening(names), opening(text[::-1] for text in wordings)[::-1]
     yield from (f"{stem}*{mark}*" for mark in _MARKS if stem)
     # Some programs write the cell in the third row and the first column as Q5r3c1.
-    yield from (
-        f"{found[1]}r*c*" for name in names[len(names) // 2 :][:1] if (found := re.fullmatch(r"(.+)r\d+c\d+", name))
-    )
+    if found := re.fullmatch(r"(.+)r\d+c\d+", names[len(names) // 2]):
+        yield f"{found[1]}r*c*"
     yield from (f"{opening(wordings)}*{mark}*{closing}" for mark in _MARKS if any(wordings))
     yield from (f"*{mark}*" for mark in _MARKS)
 

@@ -62,7 +62,7 @@ def read_parquet(source: Source, options: Options, remarks: list[Words], as_text
     def chunks() -> Iterator[Chunk]:
         done = 0
         with source.read_as("Parquet", *failures), progress(f"Reading {source.name}", total=sum(sizes)) as bar:
-            for found in parallel_map(pieces, batches(), ahead=1):
+            for found in parallel_map(pieces, batches(), ahead=3):
                 yield Chunk(done + 1 + np.arange(count := found[0].codes.shape[1]), found)
                 done += count
                 bar.update(count)

@@ -5,7 +5,6 @@ python -m benchmarks.resampling
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,9 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import data, measure
+from benchmarks import data, history, measure
 
-ROOT = Path(__file__).parents[1]
 RELEASE = "a3f1375dd6aa62cef7af812a5a2093505d8b336b"
 GOALS = {2_000: 4, 20_000: 5}
 
@@ -47,7 +45,7 @@ def row(make, rows, folder):
         table["w"] = np.random.default_rng(2).lognormal(0, 0.4, rows)
     table.to_csv(path, index=False, float_format="%g")
     arguments = [analysis, path, "--resamples", "999", *(["--weight", "w"] if is_weighted else [])]
-    ours, theirs = (partial(figures, source / "src", arguments) for source in (ROOT, folder))
+    ours, theirs = (partial(figures, source / "src", arguments) for source in (history.ROOT, folder))
     ours()  # The first run after installing compiles its loops.
     # The commands print three decimals, and impute their resamples to about that.
     seconds = measure.race(measure.Workload(ours, {"0.2.0": measure.Peer(theirs, tolerance=2e-3)}))
@@ -59,9 +57,7 @@ def row(make, rows, folder):
 def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        if subprocess.run(["git", "-C", ROOT, "archive", "-o", folder / "release.zip", RELEASE, "src"]).returncode:
-            sys.exit("Release 0.2.0 is not in this history. Run this in a full clone.")
-        shutil.unpack_archive(folder / "release.zip", folder)
+        history.unpack(RELEASE, folder)
         print("| Command | Seconds | 0.2.0, s | As fast as | Goal |\n|---|--:|--:|--:|---|")
         for make in (questions, ratings):
             for rows in GOALS:

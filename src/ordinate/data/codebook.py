@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import takewhile
 from typing import Any, Literal
@@ -62,7 +62,8 @@ class Codebook:
 
     def as_attrs(self) -> dict[str, str]:
         """Pack it as one string for `DataFrame.attrs`, which pandas copies at every step and writes to Parquet."""
-        return {"ordinate": json.dumps(asdict(self))} if self.entries or self.settings else {}
+        parts = {"entries": self.entries, "settings": self.settings}
+        return {"ordinate": json.dumps(parts, default=vars)} if self.entries or self.settings else {}
 
     def __getitem__(self, name: Hashable) -> Entry:
         return self.entries.get(str(name), _NOTHING)

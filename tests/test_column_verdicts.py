@@ -8,8 +8,7 @@ from ordinate import CA, analyse, associate, bootstrap, datasets
 from ordinate.ordination.independence import in_study
 from ordinate.resample.draws import Resampling
 from ordinate.resample.gradients import _Fold, against_other_columns, of_like_size, stepped_down
-from ordinate.show.findings import readings
-from ordinate.show.pictures import map_of
+from ordinate.show.report.readings import readings
 
 DUNE = datasets.load("dune")
 
@@ -105,7 +104,7 @@ def test_outside_variables_that_fail_are_not_named_at_the_ends_of_axes():
     outside = associate(ca, DUNE, datasets.load("dune_sites"), 199)
 
     def named(found):
-        return str([end.names for axis in readings(map_of(ca, outside=found)) for end in axis.ends])
+        return str([end.names for axis in readings(ca.map(outside=found)) for end in axis.ends])
 
     assert "Moisture" in named(outside)
     outside.table.loc["Moisture", "p"] = 0.5

@@ -9,10 +9,11 @@ from scipy import linalg, sparse
 
 from ordinate.caching import cached_property
 from ordinate.linalg.arrays import EPSILON, Mask, Matrix, Vector, ratio
-from ordinate.linalg.covariance import Covariance, ImplicitCovariance, StoredCovariance
+from ordinate.linalg.covariance import Covariance, StoredCovariance
 from ordinate.linalg.eigen import (
     SQUARE_PREFERRED,
     Spectrum,
+    decompose,
     iterates,
     orientation,
     padded,
@@ -20,6 +21,7 @@ from ordinate.linalg.eigen import (
     rounding_error,
     through_ties,
 )
+from ordinate.linalg.implicit_covariance import ImplicitCovariance
 from ordinate.linalg.tables import Table, profiles
 from ordinate.linalg.threads import threads_for
 
@@ -29,6 +31,7 @@ Tables: TypeAlias = Matrix | sparse.csr_array
 STACKED_CELLS = 250_000
 _SMALL_CELLS = 50_000
 _REDUCED_UP_TO = 1_000
+_MOST_COPIED_CELLS = 2**25
 
 
 def chi2_scale(masses: Matrix) -> Matrix:
@@ -69,7 +72,7 @@ class Side:
 
 @dataclass(frozen=True)
 class Placement:
-    """Where the chosen points of one side lie."""
+    """The standard coordinates of the chosen points of one side, and their squared distances from the centre."""
 
     standard: Matrix
     squared_distances: Vector
@@ -100,7 +103,7 @@ class Correspondence:
         return np.asarray(result if rows.all() and columns.all() else result[..., rows, :][..., columns])
 
     def eigenvalue(self, axis: int) -> Vector:
-        """That of one axis, for each table. It is zero where the axis does not exist."""
+        """Give the eigenvalue of one axis for each table. It is zero where the axis does not exist."""
         if self.counts.ndim == 3:
             return squared_singular_values(self.residuals())[:, axis]
         return padded(self.axes(axis + 1)[0][axis : axis + 1], 1)
@@ -112,23 +115,23 @@ class Correspondence:
         table lacks has the eigenvalue zero.
         """
         if self.counts.ndim == 3:
-            return _of_stack(self.residuals(), self.rows, self.columns, count)
+            return _stack_axes(self.residuals(), self.rows, self.columns, count)
         with threads_for(min(self.counts.shape)):
             if len(self.rows.totals) >= len(self.columns.totals):
-                spectrum, of_rows, of_columns = _of_tall(self.counts, self.rows, self.columns, count)
+                spectrum, of_rows, of_columns = _tall_axes(self.counts, self.rows, self.columns, count)
             else:
-                spectrum, of_columns, of_rows = _of_tall(self.counts.T, self.columns, self.rows, count)
+                spectrum, of_columns, of_rows = _tall_axes(self.counts.T, self.columns, self.rows, count)
         turn = orientation(spectrum.values, of_columns.standard, count)
         of_rows, of_columns = (replace(side, standard=side.standard @ turn) for side in (of_rows, of_columns))
         return spectrum.values, of_rows, of_columns
 
 
-def _of_stack(residuals: Matrix, rows: Side, columns: Side, count: int | None) -> tuple[Matrix, Placement, Placement]:
-    """Many small tables at once, each from the square matrix of its short side."""
+def _stack_axes(residuals: Matrix, rows: Side, columns: Side, count: int | None) -> tuple[Matrix, Placement, Placement]:
+    """Solve many small tables at once, each from the square matrix of its short side."""
     if residuals.shape[1] < residuals.shape[2]:
-        values, of_columns, of_rows = _of_stack(residuals.mT, columns, rows, count)
+        values, of_columns, of_rows = _stack_axes(residuals.mT, columns, rows, count)
         return values, of_rows, of_columns
-    values, right = _leading(residuals.mT @ residuals, count or residuals.shape[2])
+    values, right = _leading_of_each(residuals.mT @ residuals, count or residuals.shape[2])
     left = residuals @ right * ratio(1.0, np.sqrt(values))[:, None]
 
     def placed(side: Side, vectors: Matrix, by_point: Matrix) -> Placement:
@@ -138,7 +141,7 @@ def _of_stack(residuals: Matrix, rows: Side, columns: Side, count: int | None) -
     return values, placed(rows, left, residuals), placed(columns, right, residuals.mT)
 
 
-def _leading(squares: Matrix, count: int) -> tuple[Matrix, Matrix]:
+def _leading_of_each(squares: Matrix, count: int) -> tuple[Matrix, Matrix]:
     size = squares.shape[1]
     if size < 10 * count:
         values, vectors = np.linalg.eigh(squares)
@@ -149,21 +152,23 @@ def _leading(squares: Matrix, count: int) -> tuple[Matrix, Matrix]:
     return values * (values > 1e-13 * values[:, :1]), vectors[:, :, : -count - 1 : -1].copy()
 
 
-def _of_tall(counts: Tables, long: Side, short: Side, count: int | None) -> tuple[Spectrum, Placement, Placement]:
-    """One table, from the covariance of its rows' profiles, as a `Triplet` has it in the chi-squared geometry."""
+def _tall_axes(counts: Tables, long: Side, short: Side, count: int | None) -> tuple[Spectrum, Placement, Placement]:
+    """Solve one table from the covariance of its rows' profiles, in the chi-squared metric."""
     table, masses = profiles(counts, long.totals), long.masses[long.chosen]
     if not long.chosen.all():
         table = table.take(np.flatnonzero(long.chosen))
     centre, scale = short.masses, short.scale
     error = rounding_error(*table.shape)
     if isinstance(counts, np.ndarray) and counts.size <= _SMALL_CELLS:
-        spectrum, inertias = _small(table.minus(centre) * scale * np.sqrt(masses)[:, None], count)
+        spectrum, inertias = _by_svd(table.minus(centre) * scale * np.sqrt(masses)[:, None], count)
         relative_error = error**2
     else:
         covariance = _covariance(table, masses, centre, count, is_dense=isinstance(counts, np.ndarray))
         # Reducing a large matrix gives every eigenvalue, but takes twice as long as summing it did.
-        is_large = len(scale) > _REDUCED_UP_TO and iterates(len(scale), count)
-        spectrum = (covariance.leading if is_large else covariance.spectrum)(scale, count)
+        if len(scale) > _REDUCED_UP_TO and iterates(len(scale), count):
+            spectrum = decompose(covariance.operator(scale, count), count)
+        else:
+            spectrum = covariance.spectrum(scale, count)
         inertias = covariance.variances * scale**2
         relative_error = error
     # Profiles are rounded before they are centred, so an independent table leaves residuals of that size.
@@ -175,7 +180,7 @@ def _of_tall(counts: Tables, long: Side, short: Side, count: int | None) -> tupl
     return spectrum, of_long, Placement(standard[short.chosen], ratio(inertias, centre)[short.chosen])
 
 
-def _small(residuals: Matrix, count: int | None) -> tuple[Spectrum, Vector]:
+def _by_svd(residuals: Matrix, count: int | None) -> tuple[Spectrum, Vector]:
     """The SVD squares nothing, so it finds small eigenvalues that a covariance would lose to rounding."""
     _, singular, vectors = np.linalg.svd(residuals, full_matrices=False)
     spectrum = Spectrum(singular**2, vectors.T[:, : through_ties(singular**2, count)], complete=True)
@@ -184,7 +189,9 @@ def _small(residuals: Matrix, count: int | None) -> tuple[Spectrum, Vector]:
 
 def _covariance(table: Table, masses: Vector, centre: Vector, count: int | None, is_dense: bool) -> Covariance:
     size = table.shape[1]
-    if iterates(size, count) and (size > SQUARE_PREFERRED or not is_dense):
+    # A square matrix costs as much as size / 60 passes over a dense copy, and real axes are found in 10 to 30.
+    is_sooner = size > 1_300 + 30 * (count or 0) and table.stored <= _MOST_COPIED_CELLS
+    if iterates(size, count) and (is_sooner or size > SQUARE_PREFERRED or not is_dense):
         return ImplicitCovariance(table, masses, centre)
     require_square(size)
     return StoredCovariance(centre, table.moments(centre, masses).second)

@@ -20,7 +20,7 @@ from ordinate.messages import InputError, Message, Notice, counted, joined, name
 from ordinate.methods.method import Method, view
 from ordinate.ordination.cell_tables import Cells
 from ordinate.ordination.independence import independence
-from ordinate.ordination.outliers import lone_points
+from ordinate.ordination.notices import lone_points
 from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination, too_few_axes
@@ -29,11 +29,10 @@ from ordinate.resample.clumps import are_rows_the_units
 from ordinate.resample.draws import Sampling
 from ordinate.resample.resampler import Resampler
 from ordinate.resample.table_resampler import table_resampler
-from ordinate.show.charts import Residuals
+from ordinate.show.charts import Residuals, drawable
 from ordinate.show.description import Description
-from ordinate.show.headline import MOST_LINES
-from ordinate.show.pictures import drawable
-from ordinate.show.plain_words import are_numbered
+from ordinate.show.report.headline import MOST_TOLD
+from ordinate.show.wording import are_numbered
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -155,7 +154,7 @@ class CA(Method):
         """
         from ordinate.show.draw.chart_figures import draw_residuals
 
-        places = drawable(self).points["columns"].coordinates[:, 0]
+        places = drawable(self.ordination_).points["columns"].coordinates[:, 0]
         return draw_residuals(Residuals.of(self.cells(gathered(X)), places), ax)
 
     def resampler(self, X: Any, y: Any, sample_weight: Any, sampling: Sampling) -> Resampler:
@@ -164,10 +163,13 @@ class CA(Method):
         frame = as_frame(X, leading_labels=True)
         return table_resampler(self.refitted(X, y).ordination_, self._read(X, frame), frame, sampling)
 
-    def lines(self, X: Any) -> pd.DataFrame | None:
-        """Brands and the rows of a cross-tabulation are told, and otherwise the shorter side, if both have names."""
+    def told_counts(self, X: Any) -> pd.DataFrame | None:
+        """Give the counts that a summary describes, or None if the table is large, transformed or has no names.
+
+        The side to describe comes as the rows. It is the rows of a `Crosstab`, and otherwise the shorter side.
+        """
         labels = self.rows_.labels, self.columns_.labels
-        if X is None or self.transformation or min(map(len, labels)) > MOST_LINES or any(map(are_numbered, labels)):
+        if X is None or self.transformation or min(map(len, labels)) > MOST_TOLD or any(map(are_numbered, labels)):
             return None
         table = self._read(X, as_frame(gathered(X), leading_labels=True))
         values = table.counts.values[table.rows.chosen][:, table.columns.chosen]
@@ -177,7 +179,7 @@ class CA(Method):
             side.to_flat_index().rename(side.name or noun) for side, noun in zip(labels, ("row", "column"), strict=True)
         )
         counts = pd.DataFrame(dense(values), *sides)
-        is_by_rows = len(counts) <= (MOST_LINES if isinstance(X, Crosstab) else len(counts.columns))
+        is_by_rows = len(counts) <= (MOST_TOLD if isinstance(X, Crosstab) else len(counts.columns))
         return counts if is_by_rows else counts.T
 
     def check_units(self, X: Any) -> None:

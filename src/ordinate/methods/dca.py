@@ -18,14 +18,14 @@ from ordinate.linalg.detrending import Averaging, additive_eigenvalues, detrende
 from ordinate.linalg.threads import own_threads
 from ordinate.messages import DegenerateError, InputError, Option, Phrase, counted, listed, quoted, require_choice
 from ordinate.methods.method import Method, view
-from ordinate.ordination.outliers import lone_points
+from ordinate.ordination.notices import lone_points
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.result import Ordination, too_few_axes
 from ordinate.ordination.sides import placed
 from ordinate.resample.draws import Sampling
 from ordinate.resample.resampler import Resampler
-from ordinate.show.description import Description, Layout
-from ordinate.show.map_layers import table_layers
+from ordinate.show.description import Description
+from ordinate.show.maps.layers import Layout
 
 _USUAL_AXES = 4
 _DISCONNECTED = 0.999
@@ -70,6 +70,7 @@ class DCA(Method):
     absent: str = "error"
     transformation: str | None = None
 
+    has_counts = True
     rows_ = view(lambda fit: fit.points["rows"])
     axis_lengths_ = view(lambda fit: fit.figures["axis_lengths"])
     # A model from release 0.2.0 has no additive eigenvalues.
@@ -92,7 +93,7 @@ class DCA(Method):
         return self
 
     def row_points(self, X: Any, sample_weight: Any = None) -> Points:
-        """Any rows, each at the mean of its columns."""
+        """Place any rows, each at the mean of its columns."""
         points = super().row_points(X, sample_weight)
         return replace(points, squared_distances=(points.coordinates**2).sum(axis=1))
 
@@ -125,22 +126,16 @@ class DCA(Method):
             axis_correlations=(rows.T * fit.points["rows"].weights) @ rows,
         )  # fmt: skip
 
-    def layout(self, X: Any, y: Any, scaling: str, named: bool, anonymous: bool) -> Layout:
+    def layout(self, X: Any, y: Any, sample_weight: Any, scaling: str, named: bool, anonymous: bool) -> Layout:
         if scaling != "symmetric":
             raise InputError(f"DCA has a scale of its own, so scaling={quoted(scaling)} is no use. Leave it out.")
         remark = "A row lies at the mean of its columns, in standard deviations (SD) of turnover."
-        return Layout(table_layers(self, X, y, scaling), [remark])
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = True
-        return tags
+        return replace(super().layout(X, y, sample_weight, scaling, named, anonymous), remarks=[remark])
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
         require_choice("margins", self.margins, ("auto", "keep"))
-        if not isinstance(self.downweight, bool | np.bool_):
-            raise InputError(f"downweight must be True or False, not {quoted(self.downweight)}.")
+        self._require_switch("downweight")
 
     def _column_scores(self, table: Contingency, averaging: Averaging) -> Matrix:
         axes = []
@@ -183,6 +178,6 @@ class DCA(Method):
 
 
 def _downweights(counts: Counts) -> Vector:
-    """min(1, 5 e / max e), where e = sum² / sum of squares is the number of equal rows that a column is worth."""
+    """Give min(1, 5 e / max e), where e = sum² / sum of squares is the number of equal rows that a column is worth."""
     breadths = counts.column_totals**2 / (counts.values.astype(np.float64, copy=False) ** 2).sum(axis=0)
     return np.asarray(np.minimum(1.0, 5 * breadths / breadths.max()))

@@ -11,13 +11,14 @@ from ordinate.messages import InputError, Option, Phrase
 from ordinate.methods.distance_method import DistanceMethod, negative_eigenvalues
 from ordinate.methods.method import view
 from ordinate.ordination.gram_space import GramSpace
-from ordinate.ordination.outliers import lone_points
+from ordinate.ordination.notices import lone_points
 from ordinate.ordination.points import by_axis
 from ordinate.ordination.result import too_few_axes
 from ordinate.resample.draws import Sampling
 from ordinate.resample.resampler import Resampler
-from ordinate.show.description import Description, Layout
-from ordinate.show.triplots import distance_map
+from ordinate.show.description import Description
+from ordinate.show.maps.layers import Layout
+from ordinate.show.maps.triplots import distance_map
 
 
 @dataclass(repr=False, eq=False)
@@ -100,7 +101,7 @@ class PCoA(DistanceMethod):
             axis_sentences=[f"The total inertia is {fit.total:.6g}.", *self._column_remarks()],
         )
 
-    def layout(self, X: Any, y: Any, scaling: str, named: bool, anonymous: bool) -> Layout:
+    def layout(self, X: Any, y: Any, sample_weight: Any, scaling: str, named: bool, anonymous: bool) -> Layout:
         if scaling != "symmetric":
             raise InputError.of("A map of distances has one scale. Leave {option:scaling} out.")
         if X is None:

@@ -23,10 +23,11 @@ from ordinate.methods.method import Method
 from ordinate.ordination.points import by_axis
 from ordinate.ordination.segmentation import MOST_SEGMENTS, Segmentation, segmented
 from ordinate.sharing import may_share
-from ordinate.show.description import Layout
-from ordinate.show.maps import Map
-from ordinate.show.profile_sections import segment_sections
-from ordinate.show.segment_maps import centres_layout, segments_map
+from ordinate.show.maps.layers import Layout
+from ordinate.show.maps.layouts import side_names
+from ordinate.show.maps.map import Map
+from ordinate.show.maps.segments import centres_layout, segments_map
+from ordinate.show.segment_sections import segment_sections
 from ordinate.show.summary import Section, Summary
 
 if TYPE_CHECKING:
@@ -117,7 +118,7 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self._keep_traits(reduce(add, (self._sums(X, weights, self.predict(X, y)) for X, y, weights in batches)))
 
     def predict(self, X: Any, y: Any = None) -> Vector:
-        """The segment of any rows: that with the nearest centre. Only a model with conditions needs y."""
+        """Give any rows the segment with the nearest centre. Only a model with conditions needs y."""
         check_is_fitted(self)
         return self.nearest(self.model_.placed(gathered(X), y).coordinates)
 
@@ -131,7 +132,7 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         return self.model_.transform(X, *([y] if self.model_.has_constraints else []))
 
     def profile(self, X: Any, sample_weight: Any = None, y: Any = None) -> Profile:
-        """`describe` for these rows by their segments. X may have more columns than the model, such as demographics."""
+        """Describe these rows by their segments. X may have more columns than the model, such as demographics."""
         sums = self._sums(X := gathered(X), gathered(sample_weight), self.predict(X, y), with_others=True)
         return sums.profile(self.segmentation_.labels)
 
@@ -205,9 +206,10 @@ class Segments(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         return self.model_.draw(self.map(gathered(X), y, dims, row_labels), ax)
 
     def map(self, X: Any, y: Any, dims: Any, row_labels: bool, anonymous: bool = False) -> Map:
-        rows = self.model_.placed(X, y)
-        rows = rows.take(self.model_.ordination_.took_part(rows.labels))
-        return segments_map(self.model_, self.segmentation_, rows, dims, row_labels, anonymous)
+        model, fit = self.model_, self.model_.ordination_
+        rows, (name, _) = model.placed(X, y), side_names(fit, model.description().sides)
+        rows = rows.take(fit.took_part(rows.labels))
+        return segments_map(model.empty_map(dims), fit, self.segmentation_, name, rows, row_labels, anonymous)
 
     def plot_tree(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the top of Ward's tree, with its cut."""

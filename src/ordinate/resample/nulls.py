@@ -12,7 +12,8 @@ from ordinate.data.rows import Rows
 from ordinate.linalg.arrays import Codes, Matrix, Vector, ratio
 from ordinate.linalg.covariance import StoredCovariance
 from ordinate.linalg.drawn import drawn_covariance
-from ordinate.linalg.eigen import Operator, decompose
+from ordinate.linalg.eigen import decompose
+from ordinate.linalg.lanczos import Operator
 from ordinate.linalg.moments import Moments
 from ordinate.linalg.tables import scaled_rows
 from ordinate.messages import DegenerateError, InputError
@@ -66,7 +67,7 @@ class IndependentColumns:
     def _apart_from_gaps(
         self, steps: Steps, draw: Callable[[Random], Triplet], resampling: Resampling, iterates: bool
     ) -> Vector:
-        """The p-value of v'Av for each unit axis v, where A is the scaled covariance of the answers that were given.
+        """Give the p-value of v'Av for each unit axis v, where A is the scaled covariance of the given answers.
 
         An axis that only tells who answered has nothing of it. No axis can have more than the first eigenvalue of A,
         so that is what the null records.
@@ -89,7 +90,7 @@ class IndependentColumns:
         return p_values(variances / (axes.vectors**2).sum(axis=0), resampling.drawn_singly("Permuting", first, 8))
 
     def draws(self, steps: Steps) -> tuple[Callable[[Random], Triplet], NullWords] | None:
-        """What draws from the null, and the words for it."""
+        """Give the function that draws from the null, and the words for it, or None if no valid null is known."""
         rows = self.rows
         is_uneven = rows.repeats is None and rows.weights is not None and np.ptp(rows.weights) > 0
         # Permutations would part answers from their weights and clusters, and so from the noise that those bring.
@@ -104,7 +105,7 @@ class IndependentColumns:
         return lambda random: steps.triplet(permuted(random)), words
 
     def _centred_resample(self, sample: Triplet, steps: Steps, random: Random) -> Triplet:
-        """The sample's covariances inside each group and, between groups, a resample's less the sample's."""
+        """Keep the sample's covariances inside each group. Between groups, take a resample's less the sample's."""
         drawn = steps.triplet(random_rows.resampled(self.rows, random)).covariance
         assert isinstance(drawn, StoredCovariance)
         assert isinstance(sample.covariance, StoredCovariance)
@@ -116,7 +117,7 @@ class IndependentColumns:
 
 @dataclass(frozen=True)
 class Uncorrelated:
-    """The same for numbers in their own units, where a column with a large variance makes an axis even when permuted.
+    """No link between numbers in their own units, where a column of large variance makes an axis on its own.
 
     An axis is judged by its variance over what its columns would give if they were uncorrelated. No such ratio can
     exceed the first eigenvalue of the correlations, so that is what the null records.
@@ -130,13 +131,42 @@ class Uncorrelated:
         ratios = (axes.vectors * covariance.times(axes.vectors)).sum(axis=0) / (covariance.variances @ axes.vectors**2)
         standardized = replace(
             steps, axes=lambda triplet: triplet.in_geometry("standardized").only(active).axes(1), needs_rows=False
-        ).for_draws(self.rows, resampling.count)
-        if (null := IndependentColumns(self.rows).draws(standardized)) is None:
-            return PermutationTest.none(fit, resampling, _NO_NULL)
-        draw, words = null
-        found = p_values(ratios, _first_eigenvalues(standardized, draw, resampling))
+        )
         remark = "Each axis counts on its own, by how far its variance exceeds that of uncorrelated columns."
-        return PermutationTest.of(fit, resampling, found, replace(words, remark=f"{remark} It is cautious."))
+        return _against_first_eigenvalue(fit, ratios, self.rows, standardized, resampling, remark)
+
+
+@dataclass(frozen=True)
+class JointAxes:
+    """No link between the variables of a joint MCA, whose own eigenvalues are a poor test of that.
+
+    With nothing to fit, joint analysis often gives one variable an axis to itself, with an eigenvalue of any size
+    (a Heywood case). So a unit axis v is judged by v'Sv, for the scaled covariance S of the indicators. That
+    cannot exceed the first eigenvalue of S, which is what the null records.
+    """
+
+    rows: Rows
+    indicator_axes: Callable[[Triplet], Axes]
+
+    def test(self, fit: Ordination, steps: Steps, resampling: Resampling) -> PermutationTest:
+        if steps.gap_categories.any():
+            return IndependentColumns(self.rows).test(fit, steps, resampling)  # With gaps, this too judges variances.
+        axes, indicator = steps.solve(self.rows), replace(steps, axes=self.indicator_axes)
+        variances = (axes.coefficients * axes.triplet.covariance.times(axes.coefficients)).sum(axis=0)
+        remark = "Each axis counts on its own, by the variance that the answers give it."
+        return _against_first_eigenvalue(fit, variances, self.rows, indicator, resampling, remark)
+
+
+def _against_first_eigenvalue(
+    fit: Ordination, statistics: Vector, rows: Rows, steps: Steps, resampling: Resampling, remark: str
+) -> PermutationTest:
+    """Compare each axis's statistic with the first eigenvalue that these steps find among independent columns."""
+    steps = steps.for_draws(rows, resampling.count)
+    if (null := IndependentColumns(rows).draws(steps)) is None:
+        return PermutationTest.none(fit, resampling, _NO_NULL)
+    draw, words = null
+    found = p_values(statistics, _first_eigenvalues(steps, draw, resampling))
+    return PermutationTest.of(fit, resampling, found, replace(words, remark=f"{remark} It is cautious."))
 
 
 @dataclass(frozen=True)
@@ -188,7 +218,7 @@ class IndependentLabels:
 
 
 def _explained(rows: Rows, axes: Axes) -> Vector:
-    """Of each axis's variance: eta squared between the classes, or r squared with a numeric y."""
+    """Give the share of each axis's variance that y explains: eta squared for classes, or r squared for a number."""
     masses = np.ones(len(rows)) if rows.masses is None else rows.masses
     scores: Matrix = rows.table.times(axes.triplet.covariance.centre, axes.coefficients)
     if rows.target is not None and rows.target.dtype.kind in "biuf" and len(rows.classes.levels) == 1:

@@ -52,7 +52,7 @@ class Permutations:
         return np.concatenate(list(parallel_map(statistics, batches)))
 
     def null_of_signs(self, statistics: Callable[[Matrix], Matrix], cells: int) -> Matrix:
-        """Give the same for random signs, one for each cluster."""
+        """Give the statistics of each draw of random signs, with one sign for each cluster."""
         clusters = len(self.design.unit_strata)
         return self._drawn(statistics, lambda size, random: random.choice([-1.0, 1.0], (size, clusters)), cells)
 
@@ -86,8 +86,8 @@ def _permuter(design: Design) -> Callable[[int, Random], Codes]:
     """Inside each stratum, the rows trade places."""
 
     def freely(size: int, random: Random) -> Codes:
-        orders = np.tile(np.arange(len(design.strata)), (size, 1))
-        return random.permuted(orders, axis=1, out=orders)
+        drawn = np.tile(np.arange(len(design.strata)), (size, 1))
+        return random.permuted(drawn, axis=1, out=drawn)
 
     if design.is_simple:
         return freely

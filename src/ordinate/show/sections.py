@@ -6,11 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ordinate.linalg.arrays import Vector, ratio
+from ordinate.linalg.arrays import Codes, Vector, ratio
 from ordinate.ordination.points import Points, dims
 from ordinate.ordination.result import Ordination
 from ordinate.show.description import Description
-from ordinate.show.importance import largest
 from ordinate.show.summary import Section, Summary, label_text
 
 NOT_COMPUTED = "Percentages need every eigenvalue, and are not computed for so large a table."
@@ -44,6 +43,11 @@ def shown_percentages(ordination: Ordination, shares: Vector | None = None) -> V
     return np.where((ordination.spectrum > 0) & (shares > 1e-12), 100 * shares, np.nan)
 
 
+def largest(values: Vector, count: int | None = None) -> Codes:
+    """Give the positions of the largest values, in order. Those that differ only by rounding keep their order."""
+    return np.argsort(-values.round(12), kind="stable")[:count]
+
+
 def axes_section(ordination: Ordination, description: Description) -> Section:
     if not ordination.count:
         return Section("Axes", ("There are no axes: the table shows no association at all.",))
@@ -68,7 +72,7 @@ def oppositions(ordination: Ordination, verdicts: Verdicts | None = None) -> lis
 
 
 def table_sections(ordination: Ordination, description: Description, verdicts: Verdicts | None = None) -> list[Section]:
-    """The points and tables that the description gives a heading."""
+    """Tabulate each set of points, and each table, that the description gives a heading."""
     tables, sections = {**ordination.tables, **ordination.signed_tables}, []
     listed = _MOST_ROTATED if ordination.projection.is_rotated else _LISTED_AXES  # Rotated axes count alike.
     for name, heading in description.headings.items() if ordination.count else ():

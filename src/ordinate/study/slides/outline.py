@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ordinate.messages import FLAGS
-from ordinate.show.draw.deck import Slide, deck_of
-from ordinate.show.draw.lettering import Paragraph
-from ordinate.show.draw.template import Template
-from ordinate.show.findings import reading_guide, readings
-from ordinate.show.maps import Map
+from ordinate.show.maps.map import Map
+from ordinate.show.powerpoint.deck import Slide, deck_of
+from ordinate.show.powerpoint.lettering import Paragraph
+from ordinate.show.powerpoint.template import Template
+from ordinate.show.report.readings import reading_guide, readings
 from ordinate.study.findings import Findings
 from ordinate.study.slides.segments import segment_slides
 from ordinate.study.slides.verdicts import classes_title, model_title, verdict_slides
@@ -34,7 +34,7 @@ def deck(study: Findings, template: Template) -> bytes:
 
 def _slides(study: Findings) -> Iterator[Slide]:
     maps = study.maps()
-    segments = list(segment_slides(study, study.segments)) if study.segments else []
+    segments = list(segment_slides(study, study.segments.segmentation_)) if study.segments else []
     waves = list(wave_slides(study, study.tracker)) if study.tracker else []
     leading = [*map(classes_title, study.verdict), *(slide.title for slide in (*waves, *segments))]
     leading += [model_title(study, study.tests["model"])] if "model" in study.tests else []
@@ -48,7 +48,7 @@ def _slides(study: Findings) -> Iterator[Slide]:
 
 
 def _finding(study: Findings, picture: Map | None, titles: list[str]) -> Slide:
-    """Its title is the first of `titles`, or else what the map shows most clearly."""
+    """Make the slide of the finding. Its title is the first of `titles`, or else what the map shows most clearly."""
     sections, text = study.headline(FLAGS), list[Paragraph]()
     for section in sections:
         text += [Paragraph(section.heading, is_bold=True)] * (len(sections) > 1)

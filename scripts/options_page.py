@@ -1,4 +1,4 @@
-"""Write docs/options.md from the declarations in study/plan.py: python scripts/options_page.py"""
+"""Write docs/options.md from the declarations in study/options/plan.py: python scripts/options_page.py"""
 
 import textwrap
 from pathlib import Path
@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from ordinate.cli.commands import app
-from ordinate.study.plan import ANALYSES, GROUPS, OPTIONS, OTHER
+from ordinate.study.options.plan import ANALYSES, GROUPS, OPTIONS, OTHER
 
 PAGE = Path(__file__).parents[1] / "docs" / "options.md"
 OPENING = """\
-<!-- scripts/options_page.py writes this page from study/plan.py. -->
+<!-- scripts/options_page.py writes this page from study/options/plan.py. -->
 
 # Options
 

@@ -13,7 +13,7 @@ from running_app import running_app
 from ordinate import InputError, datasets
 from ordinate.app import uploads
 from ordinate.app.server import Guard
-from ordinate.study.plan import OPTIONS
+from ordinate.study.options.plan import OPTIONS
 
 
 class Client:

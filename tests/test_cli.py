@@ -19,7 +19,7 @@ import ordinate
 from ordinate import CA, FAMD, MCA, SupervisedPCA, pairs
 from ordinate.cli.commands import app
 from ordinate.reading.formats import delimited
-from ordinate.study import records
+from ordinate.study.table import records
 
 DATA = Path(__file__).parent / "reference" / "data"
 IRIS = DATA / "iris.csv"

@@ -25,7 +25,7 @@ from ordinate.saving import destination, replacing
 from ordinate.saving.destination import Destination
 from ordinate.saving.replacing import alone_in, scratch_in
 from ordinate.saving.sheets import write_workbook
-from ordinate.study import writing
+from ordinate.study.results import writing
 
 LABELS = ["=1+1", "</script>", "<b>x</b>", "$5-$10", "[red]", "@SUM(A1)", "-2+3", "a;=1", "<r>x</r>"]
 

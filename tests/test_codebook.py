@@ -30,7 +30,7 @@ def sav(path, table=CODES, words=SCALE, **options):
 
 def fit(folder, *arguments, text=None):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("ordinate.study.writing._draw", lambda *_: None)
+        patch.setattr("ordinate.study.results.writing._draw", lambda *_: None)
         run(*arguments, "--out", folder / "out", text=text)
     return folder / "out"
 

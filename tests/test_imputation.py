@@ -23,7 +23,7 @@ from ordinate import (
 )
 from ordinate.ordination import imputation
 from ordinate.reading.formats import delimited
-from ordinate.study import records
+from ordinate.study.table import records
 
 WHOLE = mixed(300)
 INCOMPLETE = WHOLE.mask(np.random.default_rng(0).random(WHOLE.shape) < 0.08)

@@ -16,8 +16,8 @@ from studies import analyse
 import ordinate
 from ordinate import InputError
 from ordinate.reading.feature_names import feature_names
-from ordinate.study.opening import opening
-from ordinate.study.planning import make_plan
+from ordinate.study.options.planning import make_plan
+from ordinate.study.table.opening import opening
 
 RANDOM = np.random.default_rng(0)
 COUNTS = pd.DataFrame(

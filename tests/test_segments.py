@@ -36,7 +36,7 @@ from ordinate.linalg.hypergeometric import log_mid_p
 from ordinate.linalg.ward import ward
 from ordinate.ordination import segmentation
 from ordinate.reading.formats import delimited
-from ordinate.study import records
+from ordinate.study.table import records
 
 matplotlib.use("agg")
 TABLE = mixed(200)

@@ -11,9 +11,9 @@ from click.testing import CliRunner
 import ordinate
 from ordinate import datasets
 from ordinate.cli.commands import app
-from ordinate.study import revising
-from ordinate.study.examples import EXAMPLES
-from ordinate.study.recipes import as_command, as_python
+from ordinate.study.options import revising
+from ordinate.study.options.examples import EXAMPLES
+from ordinate.study.options.recipes import as_command, as_python
 
 TEA = {"use": ["breakfast:price"], "resamples": 49}
 

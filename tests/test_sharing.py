@@ -7,7 +7,7 @@ from test_cli import refusal, run
 
 import ordinate
 from ordinate.data.categories import is_free_text
-from ordinate.study import writing
+from ordinate.study.results import writing
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
 MARK, ROWS = "Zq_", 200

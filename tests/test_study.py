@@ -19,8 +19,8 @@ from test_cli import invoke, refusal, result_of, run
 import ordinate
 from ordinate import CA, CCA, MCA, InputError, datasets
 from ordinate.messages import FLAGS
-from ordinate.study import writing
-from ordinate.study.plan import ANALYSES, OPTIONS
+from ordinate.study.options.plan import ANALYSES, OPTIONS
+from ordinate.study.results import writing
 
 matplotlib.use("agg")
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")

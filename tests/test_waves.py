@@ -16,8 +16,8 @@ import ordinate
 from ordinate import InputError
 from ordinate.messages import KEYWORDS, worded
 from ordinate.show.draw.interactive import interactive_map
-from ordinate.study import record_cells, records
-from ordinate.study.wave_order import in_order
+from ordinate.study.table import record_cells, records
+from ordinate.study.tracking.wave_order import in_order
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
 BRANDS, TRAITS = ["Arno", "Brio", "Calla", "Dune"], ["cheap", "modern", "safe", "fast", "green"]

@@ -32,7 +32,7 @@ from .saving.model_file import save as save
 from .saving.report import report as report
 from .study.flow import analyse as analyse
 from .study.inspecting import inspect as inspect
-from .study.plan import Plan as Plan
+from .study.options.plan import Plan as Plan
 from .study.projecting import project as project
 from .study.result import Study as Study
 from .study.session import Session as Session

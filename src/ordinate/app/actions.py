@@ -6,11 +6,11 @@ from typing import Any
 
 from ordinate.app.uploads import Uploads
 from ordinate.app.workspace import Workspace
-from ordinate.study import revising
-from ordinate.study.examples import EXAMPLES
-from ordinate.study.plan import ANALYSES, OPTIONS
-from ordinate.study.planning import make_plan, saved_options
-from ordinate.study.values import FILE
+from ordinate.study.options import revising
+from ordinate.study.options.examples import EXAMPLES
+from ordinate.study.options.plan import ANALYSES, OPTIONS
+from ordinate.study.options.planning import make_plan, saved_options
+from ordinate.study.options.values import FILE
 
 
 class RefusedError(Exception):

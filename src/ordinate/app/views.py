@@ -11,11 +11,11 @@ import jinja2
 from ordinate.app.uploads import MOST_BYTES
 from ordinate.app.workspace import Workspace
 from ordinate.messages import CONTROLS, Option, printable, worded
-from ordinate.study import values
-from ordinate.study.examples import EXAMPLES
-from ordinate.study.plan import ANALYSES, ANSWERS, GROUPS, OPTIONS, READING, Plan
-from ordinate.study.recipes import as_command, as_python
-from ordinate.study.revising import ROLES, TYPES
+from ordinate.study.options import values
+from ordinate.study.options.examples import EXAMPLES
+from ordinate.study.options.plan import ANALYSES, ANSWERS, GROUPS, OPTIONS, READING, Plan
+from ordinate.study.options.recipes import as_command, as_python
+from ordinate.study.options.revising import ROLES, TYPES
 
 STEPS = {"open": "Open", "check": "Check", "explore": "Explore", "hand_on": "Hand on"}
 _ROWS_A_PAGE = 40

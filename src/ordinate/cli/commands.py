@@ -1,4 +1,4 @@
-"""The commands and their help, which follow from the declarations in `study/plan.py`."""
+"""The commands and their help, which follow from the declarations in `study/options/plan.py`."""
 
 import atexit
 import gc
@@ -12,8 +12,8 @@ import click
 import ordinate
 from ordinate.cli.console import guarded, say
 from ordinate.messages import FLAGS, InputError, Option
-from ordinate.study.plan import ANALYSES, GROUPS, MAPS, OPTIONS, PROJECTING, Analysis
-from ordinate.study.values import SWITCH
+from ordinate.study.options.plan import ANALYSES, GROUPS, MAPS, OPTIONS, PROJECTING, Analysis
+from ordinate.study.options.values import SWITCH
 
 _FILE_HELP = (
     "FILE is text, a workbook, Parquet, SPSS, Stata, Matrix Market, BIOM, a QIIME 2 artifact, AnnData or a 10x folder, "

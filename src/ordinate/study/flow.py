@@ -10,19 +10,19 @@ from ordinate.data.schema import Batch
 from ordinate.messages import Notice, Words, warn
 from ordinate.methods.inference import associate
 from ordinate.methods.segments import Segments
-from ordinate.study.back_to_spss import require_individuals
 from ordinate.study.noting import noting
-from ordinate.study.opening import opening, tables_in
-from ordinate.study.plan import Plan
-from ordinate.study.planning import for_analysis, make_plan
-from ordinate.study.preparing import Prepared, prepared
+from ordinate.study.options.plan import Plan
+from ordinate.study.options.planning import for_analysis, make_plan
+from ordinate.study.preparing.prepare import Prepared, prepared
+from ordinate.study.preparing.refusals import fit_without_refusals
+from ordinate.study.preparing.settling import Settling
 from ordinate.study.projecting import model_file, project, saved_model
-from ordinate.study.refusals import fit_without_refusals
 from ordinate.study.result import Study
-from ordinate.study.settling import Settling
+from ordinate.study.results.back_to_spss import require_individuals
+from ordinate.study.results.writing import check_size, destination, template_file
+from ordinate.study.table.opening import opening, tables_in
+from ordinate.study.tracking.waves import require_waves, tracker_of
 from ordinate.study.verdict import USUAL_RESAMPLES, add_verdict
-from ordinate.study.waves import require_waves, tracker_of
-from ordinate.study.writing import check_size, destination, template_file
 
 
 def analyse(

@@ -14,16 +14,16 @@ from ordinate.messages import FLAGS, KEYWORDS, Audience, InputError, Message, Op
 from ordinate.reading.answers import count_gaps
 from ordinate.reading.tally import Type
 from ordinate.show.summary import Section, Summary
-from ordinate.study.columns import Columns
-from ordinate.study.crossing import is_crossing
-from ordinate.study.glimpse import Glimpse
 from ordinate.study.noting import noting
-from ordinate.study.opening import Opener, opening
-from ordinate.study.plan import ANALYSES, OPTIONS, Plan
-from ordinate.study.planning import make_plan
-from ordinate.study.preparing import Prepared, prepared
-from ordinate.study.questions import questions_in
-from ordinate.study.settling import Settling
+from ordinate.study.options.plan import ANALYSES, OPTIONS, Plan
+from ordinate.study.options.planning import make_plan
+from ordinate.study.preparing.prepare import Prepared, prepared
+from ordinate.study.preparing.settling import Settling
+from ordinate.study.table.columns import Columns
+from ordinate.study.table.crossing import is_crossing
+from ordinate.study.table.glimpse import Glimpse
+from ordinate.study.table.opening import Opener, opening
+from ordinate.study.table.questions import questions_in
 
 _PARTS = {
     "exclude": "left out",

@@ -7,11 +7,11 @@ import pandas as pd
 
 from ordinate.messages import KEYWORDS, Audience, require_choice
 from ordinate.show.maps.selection import Selection
-from ordinate.study.findings import Findings
-from ordinate.study.json_output import as_json
 from ordinate.study.noting import noting
 from ordinate.study.projecting import project
-from ordinate.study.writing import report_of, write_results
+from ordinate.study.results.findings import Findings
+from ordinate.study.results.json_output import as_json
+from ordinate.study.results.writing import report_of, write_results
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

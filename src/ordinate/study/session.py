@@ -12,12 +12,12 @@ from ordinate.progress import watching as watching
 from ordinate.study.flow import fitted, segments_of, settled
 from ordinate.study.inspecting import Inspection, inspection_of, tried
 from ordinate.study.noting import noting
-from ordinate.study.opening import opening
-from ordinate.study.plan import MAPS, OPTIONS, SEGMENTS, Plan
-from ordinate.study.planning import make_plan
-from ordinate.study.preparing import Prepared
+from ordinate.study.options.plan import MAPS, OPTIONS, SEGMENTS, Plan
+from ordinate.study.options.planning import make_plan
+from ordinate.study.preparing.prepare import Prepared
+from ordinate.study.preparing.settling import Settling
 from ordinate.study.result import Study
-from ordinate.study.settling import Settling
+from ordinate.study.table.opening import opening
 from ordinate.study.verdict import add_verdict, with_verdict_of
 
 _CHANGING_RESULTS = ("align_to", "row_labels")

@@ -12,10 +12,10 @@ from ordinate.methods.inference import bootstrap, permutation_test
 from ordinate.methods.pcoa import PCoA
 from ordinate.ordination.independence import in_study
 from ordinate.resample.cost import expected_seconds
-from ordinate.study.findings import Findings
-from ordinate.study.preparing import Prepared
+from ordinate.study.preparing.prepare import Prepared
 from ordinate.study.result import Study
-from ordinate.study.spread import spread_of
+from ordinate.study.results.findings import Findings
+from ordinate.study.results.spread import spread_of
 
 USUAL_RESAMPLES = 999
 _MOST_SECONDS = 10

@@ -1,0 +1,76 @@
+"""Columns that may say how the rows were sampled, and are asked about before they are analysed."""
+
+import re
+
+import numpy as np
+
+from ordinate.doubts import Choice, as_categories, ask, leaving_out
+from ordinate.messages import Notice, Option, listed, quoted, warn
+from ordinate.reading.tally import Type
+from ordinate.study.table.columns import Columns
+
+_WEIGHT = re.compile(
+    r"(w|wt|\w*wgh?t|(final|post|resp\w*?)?[ _.]?weights?|poids|gewicht|peso|pond(er)?)[ _.]?\d*", re.I
+)
+_SAMPLING_WEIGHT = re.compile(
+    r"(sampl\w*?|survey|design|rak\w*?|psp)[ _.]?(weight|wgh?t|wt)s?|[dp]weight|fi?na?l_?wgt|wt(ssall|(int|mec)\dyr)",
+    re.I,
+)
+"""Names that no measurement has."""
+_DESIGN = {
+    "cluster": re.compile(r"(sdmv|v)?psu[ _.]?(id)?", re.I),
+    "strata": re.compile(r"sdmvstra|v?strat(a|um)?[ _.]?(id)?", re.I),
+}
+
+
+def ask_about_weight(columns: Columns) -> None:
+    """Ask before a likely sampling weight is analysed as a variable, and say so if one is passed over."""
+    if columns.weight or (name := _likely_weight(columns)) is None:
+        return
+    if name not in columns.analysed:
+        template = "Column {} looks like a sampling weight, and was not used. If it is one, add {}."
+        warn(Notice.of("unused_weight", template, quoted(name), Option("weight", name), warns=True))
+        return
+    raise ask(
+        "weight",
+        f"Column {quoted(name)} looks like a sampling weight. Its mean is {np.nanmean(columns.numbers(name)):,.2f}.",
+        [name],
+        Choice("Weight the rows by it", {"weight": name}),
+        leaving_out([name]),
+        Choice("It is a measurement", {"numeric": [name]}),
+    )
+
+
+def ask_about_design(columns: Columns) -> None:
+    """Ask before a weighted survey's sampling units and strata are analysed as variables."""
+    names = columns.unasked(columns.analysed) if columns.weight else []
+    open_parts = {part: pattern for part, pattern in _DESIGN.items() if not getattr(columns.plan, part)}
+    if not (design := {part: name for part in open_parts for name in names if open_parts[part].fullmatch(name)}):
+        return
+    names = list(design.values())
+    raise ask(
+        "design",
+        f"{listed(names)} may say how the rows were sampled.",
+        names,
+        Choice("Allow for that design in tests and regions", design),
+        leaving_out(names),
+        as_categories(names),
+        Choice("These are measurements", {"numeric": names}),
+    )
+
+
+def _likely_weight(columns: Columns) -> str | None:
+    """A column with a sampling weight's name, or else the only one with fractions beside answers, if it fits."""
+    taken = {*columns.asked, *columns.parts, *columns.codes, *columns.named(columns.plan.exclude)}
+    numbers = {name: tally for name, tally in columns.tallies.items() if tally.type is Type.NUMBERS}
+    if names := [name for name in numbers if name not in taken and _SAMPLING_WEIGHT.fullmatch(name)]:
+        return names[0]
+    fractions = [name for name, tally in numbers.items() if not tally.whole]
+    if len(fractions) != 1 or (name := fractions[0]) in taken:
+        return None
+    measured = [other for other in columns.analysed if other in numbers and not numbers[other].are_codes]
+    if len(columns.analysed) - len(measured) < 2 or np.nanmin(values := columns.numbers(name)) <= 0:
+        return None
+    # Beside another measurement, a column that is just called "weight" is a measurement too.
+    is_named = _WEIGHT.fullmatch(name) and set(measured) <= {name}
+    return name if is_named or abs(np.nanmean(values) - 1) <= 0.02 else None

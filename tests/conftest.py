@@ -9,6 +9,18 @@ CHROMIUM_FLAGS = [
 ]  # fmt: skip
 
 
+@pytest.fixture
+def no_pictures(monkeypatch):
+    """A folder is written without its maps and report, which are slow to draw."""
+    monkeypatch.setattr("ordinate.study.results.writing._draw", lambda *_: None)
+
+
+@pytest.fixture
+def blank_pictures(monkeypatch):
+    """A report is written whole, but for the still pictures in it."""
+    monkeypatch.setattr("ordinate.saving.report.map_images", lambda *_: {"png": b""})
+
+
 @pytest.fixture(scope="module")
 def browser():
     if not (chromium := shutil.which("chromium")):

@@ -133,3 +133,6 @@ if __name__ == "__main__":
     Path(folder).mkdir(exist_ok=True)
     for name in names or FITS:
         write(Path(folder), name)
+
+MODELS = Path(__file__).parent / "models"
+VERSION_1, VERSION_2, VERSION_3 = (MODELS / f"version{number}" for number in (1, 2, 3))

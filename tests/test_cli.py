@@ -4,51 +4,22 @@ import io
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
-from click.testing import CliRunner
+from commands import DATA, IRIS, eigenvalues, refusal, result_of, run
 from scipy import sparse
-from test_reading import T
+from tables import T
 from textbook import SOILS
 
 import ordinate
 from ordinate import CA, FAMD, MCA, SupervisedPCA, pairs
-from ordinate.cli.commands import app
 from ordinate.reading.formats import delimited
 from ordinate.study.table import records
 
-DATA = Path(__file__).parent / "reference" / "data"
-IRIS = DATA / "iris.csv"
 T_VALUES = [0.201683, 0.091240]
-
-
-def invoke(*arguments, text=None):
-    return CliRunner().invoke(app, list(map(str, arguments)), input=text, catch_exceptions=False)
-
-
-def run(*arguments, text=None):
-    result = invoke(*arguments, text=text)
-    assert result.exit_code == 0, result.stderr
-    return result
-
-
-def result_of(*arguments, text=None):
-    return json.loads(run(*arguments, "--json", text=text).stdout, parse_constant=pytest.fail)
-
-
-def eigenvalues(*arguments, text=None):
-    return pytest.approx(result_of(*arguments, text=text)["eigenvalues"], rel=1e-9, abs=1e-6)
-
-
-def refusal(*arguments, text=None):
-    result = invoke(*arguments, text=text)
-    assert (result.exit_code, result.stdout) == (2, "")
-    assert result.stderr.count("Error: ") == 1
-    return result.stderr[result.stderr.index("Error: ") :]
 
 
 def test_results_go_to_standard_output_and_what_was_read_to_standard_error():

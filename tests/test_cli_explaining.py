@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
+from commands import DATA, eigenvalues, refusal, result_of, run
 from scipy import sparse
-from test_cli import DATA, eigenvalues, refusal, result_of, run
 from textbook import assert_close
 
 import ordinate

@@ -15,8 +15,8 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from test_cli import IRIS, invoke, refusal, run
-from test_reading import T
+from commands import IRIS, invoke, refusal, run
+from tables import T
 from textbook import SOILS
 
 import ordinate
@@ -32,12 +32,6 @@ LABELS = ["=1+1", "</script>", "<b>x</b>", "$5-$10", "[red]", "@SUM(A1)", "-2+3"
 
 def files_in(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-@pytest.fixture
-def quick(monkeypatch):
-    """No pictures, for the tests that are about other files."""
-    monkeypatch.setattr(writing, "_draw", lambda *_: None)
 
 
 def awkward_table():
@@ -78,7 +72,7 @@ def test_one_workbook(tmp_path):
     assert list(files_in(tmp_path)) == ["r.xlsx"]
 
 
-@pytest.mark.usefixtures("quick")
+@pytest.mark.usefixtures("no_pictures")
 def test_only_a_workbook_that_ordinate_wrote_is_replaced(tmp_path):
     for _ in range(2):
         run("ca", "-", "--out", tmp_path / "r.xlsx", text=T)
@@ -87,7 +81,7 @@ def test_only_a_workbook_that_ordinate_wrote_is_replaced(tmp_path):
     assert "did not write" in refusal("ca", "-", "--out", tmp_path / "own.xlsx", text=T)
 
 
-@pytest.mark.usefixtures("quick")
+@pytest.mark.usefixtures("no_pictures")
 def test_a_later_run_replaces_earlier_results_and_nothing_else(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     run("famd", "-", "--out", tmp_path, text=SOILS)
@@ -102,7 +96,7 @@ def test_a_later_run_replaces_earlier_results_and_nothing_else(tmp_path):
         assert files_in(tmp_path) == before
 
 
-@pytest.mark.usefixtures("quick")
+@pytest.mark.usefixtures("no_pictures")
 @pytest.mark.parametrize(("failure", "status"), [(KeyboardInterrupt(), 130), (OSError(28, "No space left"), 2)])
 def test_a_failed_or_interrupted_run_leaves_earlier_results_whole(tmp_path, monkeypatch, failure, status):
     def fail(*_):
@@ -116,7 +110,7 @@ def test_a_failed_or_interrupted_run_leaves_earlier_results_whole(tmp_path, monk
     assert result.stderr.splitlines()[1:] == ([] if status == 130 else ["Error: No space left."])
 
 
-@pytest.mark.usefixtures("quick")
+@pytest.mark.usefixtures("no_pictures")
 def test_a_workbook_that_was_edited_is_not_replaced(tmp_path):
     run("ca", "-", "--out", tmp_path / "r.xlsx", text=T)
     book = openpyxl.load_workbook(tmp_path / "r.xlsx")
@@ -131,7 +125,7 @@ def test_a_table_too_wide_for_a_sheet_is_refused(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
-@pytest.mark.usefixtures("quick")
+@pytest.mark.usefixtures("no_pictures")
 def test_a_rerun_keeps_permissions_and_clears_only_dead_scratch_folders(tmp_path):
     run("ca", "-", "--out", tmp_path, text=T)
     (tmp_path / "rows.csv").chmod(0o600)
@@ -187,7 +181,7 @@ with scratch_in(folder := pathlib.Path({str(tmp_path)!r})), alone_in(folder):
     assert list(files_in(tmp_path)) == [".ordinate.json"]
 
 
-@pytest.mark.usefixtures("quick")
+@pytest.mark.usefixtures("no_pictures")
 @pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOSYS])
 def test_a_disk_without_flock(tmp_path, monkeypatch, number):
     def flock(*_):
@@ -199,7 +193,7 @@ def test_a_disk_without_flock(tmp_path, monkeypatch, number):
     assert [name for name in files_in(tmp_path) if name.startswith(".")] == [".ordinate.json"]
 
 
-@pytest.mark.usefixtures("quick")
+@pytest.mark.usefixtures("no_pictures")
 @pytest.mark.parametrize(
     ("failure", "words"),
     [(OSError(28, "No space left"), "workbook 'r.xlsx' (No space left)"), (zipfile.LargeZipFile(), "too large")],
@@ -232,7 +226,7 @@ def test_on_windows_the_scratch_folder_has_no_permissions_of_its_own(tmp_path, m
         assert modes == {0o777}
 
 
-@pytest.mark.usefixtures("quick")
+@pytest.mark.usefixtures("no_pictures")
 def test_one_result_that_another_program_holds_leaves_all_the_old_ones(tmp_path, monkeypatch):
     def replace(origin, place, move=os.replace):
         if tmp_path / "rows.csv" in (Path(origin), Path(place)):
@@ -264,7 +258,7 @@ def test_on_windows_patterns_are_not_expanded_and_a_closed_pipe_is_quiet(monkeyp
     assert invoke("ca", "-", text=T).exit_code == 141
 
 
-@pytest.mark.usefixtures("quick")
+@pytest.mark.usefixtures("no_pictures")
 def test_the_report_names_individuals_only_on_request(tmp_path):
     table = pd.read_csv(IRIS).iloc[::5].rename(index="flower_{}".format)
     table.iloc[3, 0] = np.nan
@@ -335,7 +329,7 @@ def test_bad_options_for_the_map(tmp_path, options, message):
     assert "Add --out" in refusal("famd", "-", "--title", "Soils", text=SOILS)
 
 
-@pytest.mark.usefixtures("quick")
+@pytest.mark.usefixtures("no_pictures")
 def test_the_columns_of_a_mixed_table_hold_all_contributions(tmp_path):
     run("famd", "-", "--out", tmp_path, text=SOILS)
     columns = pd.read_csv(tmp_path / "columns.csv")
@@ -344,7 +338,7 @@ def test_the_columns_of_a_mixed_table_hold_all_contributions(tmp_path):
     np.testing.assert_array_equal(numbers[["variable", "dim1", "dim2"]], correlations)
 
 
-@pytest.mark.usefixtures("quick")
+@pytest.mark.usefixtures("no_pictures")
 def test_axes_can_follow_an_earlier_run(tmp_path):
     model = ordinate.CA().fit(pd.read_csv(io.StringIO(T), index_col=0))
     model.ordination_ = model.ordination_.flipped(np.array([-1.0, 1.0]))

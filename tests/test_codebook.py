@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyreadstat
 import pytest
 import xlsxwriter
-from test_cli import eigenvalues, refusal, result_of, run
-from test_reading_rules import OF_TRIPS, SCALE, TRIPS, csv, plants, quietly, survey
+from commands import eigenvalues, refusal, result_of, run
+from tables import OF_TRIPS, SCALE, TRIPS, csv, plants, quietly, survey
 
 import ordinate
 from ordinate import CA, FAMD, MCA, OrdinateWarning, SupervisedPCA, pairs, read_table

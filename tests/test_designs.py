@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import simulated
+from commands import eigenvalues, refusal, result_of, run
 from scipy import sparse, stats
 from sklearn.model_selection import GroupKFold
-from test_cli import eigenvalues, refusal, result_of, run
 from textbook import assert_close, mixed, survey
 
 from ordinate import (

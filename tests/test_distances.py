@@ -8,11 +8,10 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
+from r_results import FOLDER, PERMUTATIONS
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from scipy.stats import f_oneway
-from test_reference import FOLDER
-from test_reference_ecology import PERMUTATIONS
 from textbook import assert_close
 
 import ordinate

@@ -12,8 +12,8 @@ import matplotlib
 import matplotlib.pyplot as plt
 import options_page
 import pytest
+from commands import invoke
 from example_surveys import write_examples
-from test_cli import invoke
 
 import ordinate
 

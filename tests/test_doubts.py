@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+from commands import invoke, refusal, result_of
 from questionnaires import ratings, with_gaps, worded
-from studies import analyse
-from test_cli import invoke, refusal, result_of
+from studies import analyse, doubts_of
 
 import ordinate
 from ordinate import AmbiguousInputError, InputError
@@ -121,12 +121,6 @@ def saved(table, folder, name="table"):
     else:
         path.write_text(table if isinstance(table, str) else table.to_csv(index=False))
     return path
-
-
-def doubts_of(*arguments, **options):
-    with pytest.raises(AmbiguousInputError) as raised:
-        analyse(*arguments, **options)
-    return raised.value.doubts
 
 
 def flags(options):

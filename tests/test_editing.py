@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+from commands import refusal, result_of
 from numpy.testing import assert_allclose
 from questionnaires import AGREE, ITEMS, labelled, ratings, with_gaps, worded
-from studies import analyse
-from test_cli import refusal, result_of
-from test_doubts import doubts_of
+from studies import analyse, doubts_of
 
 import ordinate
 from ordinate import InputError

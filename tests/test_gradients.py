@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from saved_fits import VERSION_2
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
-from test_saved import VERSION_2
 from textbook import assert_close
 
 import ordinate

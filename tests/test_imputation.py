@@ -6,7 +6,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from test_cli import eigenvalues, refusal, result_of, run
+from commands import eigenvalues, refusal, result_of, run
 from textbook import assert_close, mixed, survey
 
 from ordinate import (

@@ -7,8 +7,7 @@ import pytest
 from example_surveys import shoppers
 from numpy.testing import assert_allclose
 from questionnaires import BRANDS, TRAITS, in_cells, ratings, tabulated, ticks, worded
-from studies import analyse
-from test_doubts import doubts_of
+from studies import analyse, doubts_of
 
 import ordinate
 

@@ -35,9 +35,7 @@ def tea(tmp_path_factory):
 
 
 @pytest.fixture
-def written(tmp_path, monkeypatch):
-    monkeypatch.setattr("ordinate.saving.report.map_images", lambda *_: {"png": b""})
-
+def written(tmp_path, blank_pictures):
     def write(model, *args, **options):
         ordinate.report(model, tmp_path / "report.html", *args, **options)
         return tmp_path / "report.html"

@@ -1,6 +1,5 @@
-"""What holds for any small table. The examples are the same on every run; set EXAMPLES=50 to try 50 times as many."""
+"""What holds for any small table."""
 
-import os
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
+from generated import examples
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
@@ -59,13 +59,6 @@ ANALYSES = [
     {"analysis": "cca", "constraints": "side"},
     {"analysis": "rda", "constraints": "dose"},
 ]
-
-
-def examples(count):
-    count *= int(os.environ.get("EXAMPLES", 1))
-    return settings(
-        max_examples=count, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
-    )
 
 
 def each(cases):

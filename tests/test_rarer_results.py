@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from decks import assert_on_the_slides, deck_of, named, titles
 from studies import analyse
-from test_slides import assert_on_the_slides, deck_of, named, titles
 
 import ordinate
 from ordinate.show.shortening import shortened_apart

@@ -8,8 +8,7 @@ import pyreadstat
 import pytest
 from numpy.testing import assert_allclose
 from questionnaires import AGREE, ITEMS, labelled, ratings, with_gaps, worded
-from studies import analyse
-from test_doubts import doubts_of
+from studies import analyse, doubts_of
 
 import ordinate
 from ordinate.reading.questionnaire.rating_words import says_no_rating, scores_of

@@ -2,32 +2,15 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
+from tables import CLEAN, T, assert_clean, read, read_noting
 
 from ordinate import OrdinateWarning, read_table
-
-T = "region,tea,coffee,juice\nnorth,12,3,5\nsouth,4,10,6\neast,2,5,13\nwest,7,7,2\n"
-CLEAN = {"north": [12, 3, 5], "south": [4, 10, 6], "east": [2, 5, 13], "west": [7, 7, 2]}
-
-
-def read(text, **options):
-    return read_table(io.BytesIO(text if isinstance(text, bytes) else text.encode()), **options)
-
-
-def read_noting(text, phrase, **options):
-    with pytest.warns(OrdinateWarning, match=phrase):
-        return read(text, **options)
-
-
-def assert_clean(table):
-    assert list(table.columns) == ["tea", "coffee", "juice"]
-    assert table.T.to_dict("list") == CLEAN
 
 
 @pytest.mark.parametrize(

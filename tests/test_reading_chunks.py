@@ -1,16 +1,15 @@
 """A file that comes in many blocks is read exactly as one that fits in the first."""
 
 import io
-import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
+from tables import ROWS, in_blocks_and_whole
 
 from ordinate import read_table
 from ordinate.reading.formats import delimited
 
-ROWS = 600
 COLUMNS = {
     "id": [f"R{at}" for at in range(ROWS)],
     "count": [str(at % 7) for at in range(ROWS)],
@@ -23,25 +22,6 @@ LATE = [
     *["-99", "5+", "$5", "#N/A", "1_000", "0x1F", " 3 ", '"4"', '"a;b"', '"two\nlines"', '"open', '5" disk', "1;2"],
     *["é", "x\0", "99999999999999999999", "9007199254740993", "+4", "1.", "1D3"],
 ]
-
-
-def outcome(data, **options):
-    with warnings.catch_warnings(record=True) as notices:
-        warnings.simplefilter("always")
-        try:
-            table = read_table(io.BytesIO(data), **options)
-        except ValueError as error:
-            return str(error), []
-    return (table.to_csv(), table.dtypes.tolist()), [str(notice.message) for notice in notices]
-
-
-def in_blocks_and_whole(monkeypatch, data, **options):
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 4000)
-    in_blocks = outcome(data, **options)
-    monkeypatch.setattr(delimited, "HEAD_ROWS", 10 * ROWS)
-    whole = outcome(data, **options)
-    monkeypatch.undo()
-    return in_blocks, whole
 
 
 def text_with(**changes):

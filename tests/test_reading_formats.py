@@ -16,15 +16,13 @@ import pytest
 import scipy.io
 import xlsxwriter
 from scipy import sparse
-from test_reading import CLEAN, T, assert_clean
+from tables import FRAME, T, assert_clean, rows_of
 
 from ordinate import OrdinateWarning, read_table
 from ordinate.reading import limits
 from ordinate.reading.opening import scanned
 from ordinate.reading.options import Options
 from ordinate.reading.sources import Source
-
-FRAME = pd.read_csv(io.StringIO(T), index_col=0)
 
 
 def workbook(path, **sheets):
@@ -34,10 +32,6 @@ def workbook(path, **sheets):
             for at, row in enumerate(rows):
                 sheet.write_row(at, 0, row)
     return path
-
-
-def rows_of(convert=int):
-    return [["region", *FRAME.columns], *([name, *map(convert, row)] for name, row in CLEAN.items())]
 
 
 @pytest.mark.parametrize(("suffix", "engine"), [("xlsx", "xlsxwriter"), ("ods", "odf")])

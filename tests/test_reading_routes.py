@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from test_reading_chunks import in_blocks_and_whole
+from tables import in_blocks_and_whole
 
-from ordinate import read_table
+from ordinate import inspect, read_table
 from ordinate.reading.chunks import Vocabulary
 from ordinate.reading.options import Options
+from ordinate.reading.scan import Scan
 
 ROWS = 12_000
 
@@ -70,3 +71,14 @@ def test_row_groups_may_have_more_categories_together_than_their_codes_can_count
         for part in parts:
             writer.write_table(pa.Table.from_pandas(part))
     assert read_table(path)["town"].tolist() == [town for part in parts for town in part["town"]]
+
+
+def test_a_wide_file_is_not_loaded_again_for_each_column(tmp_path, monkeypatch):
+    table = pd.DataFrame(np.random.default_rng(0).integers(10**7, size=(100, 600))).add_prefix("gene")
+    table.to_csv(tmp_path / "wide.csv", index=False)
+    loads, load = [], Scan._loaded
+    monkeypatch.setattr("ordinate.reading.scan._CELLS_IN_MEMORY", 20_000)
+    monkeypatch.setattr(Scan, "_loaded", lambda scan, kept: loads.append(kept) or load(scan, kept))
+    assert (read_table(tmp_path / "wide.csv").to_numpy() == table.to_numpy()).all()
+    assert len(inspect(tmp_path / "wide.csv").columns) == 600
+    assert 0 < len(loads) < 100

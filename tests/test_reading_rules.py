@@ -3,7 +3,6 @@
 import decimal
 import io
 import re
-import warnings
 
 import numpy as np
 import openpyxl
@@ -13,41 +12,13 @@ import pyreadstat
 import pytest
 import scipy.io
 import xlsxwriter
+from commands import eigenvalues, refusal, result_of, run
 from scipy import sparse
-from test_cli import eigenvalues, refusal, result_of, run
-from test_reading import T, assert_clean, read, read_noting
-from test_reading_writers import rewritten
+from tables import OF_TRIPS, SCALE, TRIPS, T, assert_clean, csv, plants, quietly, read, read_noting, rewritten, survey
 
-from ordinate import CA, FAMD, MCA, OrdinateWarning, SupervisedPCA, read_table
+from ordinate import CA, FAMD, MCA, SupervisedPCA, read_table
 from ordinate.data.codebook import Codebook
 from ordinate.reading.formats import delimited
-
-TRIPS = pd.DataFrame(
-    [[41, 22, 6, 3], [28, 37, 11, 5], [9, 33, 31, 8], [3, 7, 15, 13], [8, 2, 24, 19], [17, 12, 9, 26]],
-    pd.Index(["port", "mill", "ford", "moor", "dale", "fell"], name="site"),
-    ["bus", "bike", "car", "boat"],
-)
-OF_TRIPS = CA().fit(TRIPS).eigenvalues_
-SCALE = ["disagree", "unsure", "agree"]
-
-
-def survey(levels, rows=60, names="abc"):
-    codes = np.random.default_rng(0).integers(len(levels), size=(rows, len(names)))
-    return pd.DataFrame(np.array(levels, object)[codes], columns=list(names))
-
-
-def plants(rows=20):
-    values = np.random.default_rng(0).normal(50, 9, (rows, 3)).round(1)
-    return pd.DataFrame(values, [f"plant {at}" for at in range(rows)], ["height", "width", "mass"])
-
-
-def quietly(source, **options):
-    with warnings.catch_warnings(action="ignore", category=OrdinateWarning):
-        return read(source, **options) if isinstance(source, str | bytes) else read_table(source, **options)
-
-
-def csv(table):
-    return table.to_csv(index=False)
 
 
 def test_questions_of_many_lines_are_left_out_and_kept_as_wording():

@@ -14,8 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
-from test_reading import T, assert_clean, read, read_noting
-from test_reading_formats import FRAME, rows_of
+from tables import FRAME, T, assert_clean, read, read_noting, rewritten, rows_of
 
 from ordinate import AmbiguousInputError, InputError, OrdinateWarning, read_table
 from ordinate.data.codebook import Codebook
@@ -167,14 +166,6 @@ def test_padding_in_a_number_format_is_no_unit(tmp_path, shown, units):
     table = read_table(excel(tmp_path / "t.xlsx", shown))
     assert_clean(table)
     assert Codebook.of(table).units == units
-
-
-def rewritten(path, part, change):
-    data = io.BytesIO()
-    with zipfile.ZipFile(path) as old, zipfile.ZipFile(data, "w") as new:
-        for name in old.namelist():
-            new.writestr(name, change(old.read(name)) if name == part else old.read(name))
-    return data.getvalue()
 
 
 def test_hidden_rows_are_kept_and_named(tmp_path):

@@ -2,15 +2,13 @@
 
 import json
 from functools import reduce
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from r_results import FOLDER, as_in_r
 
 import ordinate
-
-FOLDER = Path(__file__).parent / "reference"
 
 
 def fitted(case):
@@ -24,10 +22,6 @@ def fitted(case):
         parameters["kind"] = getattr(ordinate.pairs, parameters["kind"]["pairs"])(**parameters["kind"]["args"])
     beside = {name: data.pop(case[key]) for name, key in (("y", "label"), ("sample_weight",) * 2) if case.get(key)}
     return getattr(ordinate, case["model"])(**parameters).fit(data, **beside), data
-
-
-def as_in_r(label):
-    return "=".join(label).removesuffix("(missing)") if isinstance(label, tuple) else str(label)
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("cases/*.json")), ids=lambda path: path.stem)

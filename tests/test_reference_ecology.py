@@ -5,12 +5,10 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from test_reference import FOLDER
-from test_reference_methods import assert_agrees, table
+from r_results import FOLDER, PERMUTATIONS, assert_agrees, table
 
 import ordinate
 
-PERMUTATIONS = pd.read_csv(FOLDER / "data/shuffles20.csv", header=None).to_numpy()
 TESTS = {"model": "overall", "term": "sequential", "margin": "marginal", "axis": "axis"}
 
 

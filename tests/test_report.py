@@ -20,10 +20,7 @@ TEA = datasets.load("tea")
 
 
 @pytest.fixture
-def written(tmp_path, monkeypatch):
-    """The still pictures are slow to draw, and the browser tests look at them."""
-    monkeypatch.setattr("ordinate.saving.report.map_images", lambda *_: {"png": b""})
-
+def written(tmp_path, blank_pictures):
     def write(model, *args, **options):
         ordinate.report(model, tmp_path / "report.html", *args, **options)
         return (tmp_path / "report.html").read_text("utf-8")

@@ -4,7 +4,6 @@ import bz2
 import gzip
 import io
 import lzma
-import os
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,8 @@ import pandas as pd
 import pyreadstat
 import pytest
 import scipy.io
-from hypothesis import HealthCheck, assume, example, given, settings
+from generated import examples
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import sparse
@@ -24,15 +24,6 @@ from ordinate.reading.formats.delimited import _Body, _CsvRows, _lines
 from ordinate.reading.options import Options
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
-EFFORT = int(os.environ.get("ORDINATE_TEST_EFFORT", 1))
-
-
-def examples(count):
-    """Seeded settings. ORDINATE_TEST_EFFORT multiplies the number of examples."""
-    checks = list(HealthCheck)
-    return settings(
-        max_examples=count * EFFORT, derandomize=True, database=None, deadline=None, suppress_health_check=checks
-    )
 
 
 # Three letters at the start keep a word from being a number, a marker of a gap, or "Total".

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from saved_fits import FITS, fitted, results_of
+from saved_fits import FITS, MODELS, VERSION_1, VERSION_2, VERSION_3, fitted, results_of
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.model_selection import KFold
@@ -19,9 +19,6 @@ import ordinate
 from ordinate import CA, DAPCA, MCA, MFA, InputError, SupervisedPCA, SupervisedPCACV, messages, pairs
 from ordinate.saving import model_file, packing
 from ordinate.saving.schema import FORMAT_VERSION, RECORDS, Record
-
-MODELS = Path(__file__).parent / "models"
-VERSION_1, VERSION_2, VERSION_3 = (MODELS / f"version{number}" for number in (1, 2, 3))
 
 
 def reloaded(model, folder):
@@ -70,28 +67,27 @@ def test_every_fit_has_a_file_of_the_present_version():
     assert {path.stem for path in (MODELS / f"version{FORMAT_VERSION}").glob("*.npz")} == FITS.keys()
 
 
-def reported(model, folder, monkeypatch, **options):
-    monkeypatch.setattr("ordinate.saving.report.map_images", lambda *_: {"png": b""})
+def reported(model, folder, **options):
     ordinate.report(model, folder / "report.html", **options)
     return unescape((folder / "report.html").read_text("utf-8"))
 
 
 @pytest.mark.parametrize("folder", [VERSION_2, VERSION_3], ids=lambda folder: folder.name)
-def test_a_kept_notice_that_names_an_individual_stays_private(folder, tmp_path, monkeypatch):
+def test_a_kept_notice_that_names_an_individual_stays_private(folder, tmp_path, blank_pictures):
     opened = ordinate.load(folder / "lone_class.npz")
     for model in (opened, reloaded(opened, tmp_path)):
         assert "'Ann'" in model.summary()
-        assert "'Ann'" in reported(model, tmp_path, monkeypatch, row_labels=True)
-        shared = reported(model, tmp_path, monkeypatch)
+        assert "'Ann'" in reported(model, tmp_path, row_labels=True)
+        shared = reported(model, tmp_path)
         assert "Ann" not in shared
         assert "can make an axis alone, and the data have" in shared
 
 
 @pytest.mark.parametrize("folder", [VERSION_2, VERSION_3], ids=lambda folder: folder.name)
-def test_a_kept_sentence_has_one_wording_for_a_terminal_and_one_for_a_report(folder, tmp_path, monkeypatch):
+def test_a_kept_sentence_has_one_wording_for_a_terminal_and_one_for_a_report(folder, tmp_path, blank_pictures):
     model = ordinate.load(folder / "passive.npz")
     assert "not shaping the axes: ('crop', 'leek')." in model.summary()
-    assert "not shaping the axes: 'What grows: leek'." in reported(model, tmp_path, monkeypatch)
+    assert "not shaping the axes: 'What grows: leek'." in reported(model, tmp_path)
 
 
 @pytest.mark.parametrize("name", RECORDS)

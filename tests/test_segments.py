@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+from commands import refusal, result_of, run
 from scipy import sparse, stats
 from scipy.cluster import hierarchy
 from sklearn.base import clone
-from test_cli import refusal, result_of, run
 from textbook import assert_close, labelled, mixed, survey
 
 import ordinate

@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from test_cli import refusal, run
+from commands import refusal, run
 
 import ordinate
 from ordinate.data.categories import is_free_text
-from ordinate.study.results import writing
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
 MARK, ROWS = "Zq_", 200
@@ -73,8 +72,7 @@ def test_inspect_and_the_doubt_about_patients_quote_no_value(files, tmp_path):
 
 
 @pytest.mark.parametrize("row_labels", [False, True])
-def test_the_centre_of_a_tiny_segment_is_kept_back(row_labels, tmp_path, monkeypatch):
-    monkeypatch.setattr(writing, "_draw", lambda *_: None)
+def test_the_centre_of_a_tiny_segment_is_kept_back(row_labels, tmp_path, no_pictures):
     study = ordinate.analyse(PEOPLE[["x", "z"]], segments=3, row_labels=row_labels, out=tmp_path)
     table = pd.read_csv(tmp_path / "segments.csv")
     assert table["rows"].min() == 1

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 import pptx
 import pytest
+from commands import refusal, run
+from decks import assert_on_the_slides, deck_of, named, titles
 from example_surveys import write_examples
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import TextToPath
 from PIL import Image
-from pptx.enum.shapes import MSO_SHAPE_TYPE
-from test_cli import refusal, run
 
 import ordinate
 from ordinate.show.powerpoint.lettering import Paragraph, fitted
@@ -23,30 +23,12 @@ pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
 TASKS = ordinate.datasets.path("housetasks")
 
 
-def deck_of(folder, source, **options):
-    study = ordinate.analyse(source, **{"resamples": 0} | options, out=folder / "deck.pptx")
-    return study, pptx.Presentation(folder / "deck.pptx")
-
-
-def leaves(shapes):
-    for shape in shapes:
-        yield from leaves(shape.shapes) if shape.shape_type == MSO_SHAPE_TYPE.GROUP else [shape]
-
-
-def named(slide, name):
-    return [shape for shape in leaves(slide.shapes) if shape.name == name]
-
-
 def markers(slide, name):
     return [shape for shape in named(slide, name) if not shape.element.xpath(".//a:t")]
 
 
 def middle(shape):
     return np.array([shape.left + shape.width / 2, shape.top + shape.height / 2])
-
-
-def titles(deck):
-    return [slide.shapes.title.text for slide in deck.slides]
 
 
 def words(deck):
@@ -60,15 +42,6 @@ def table_of(slide):
 def everything_in(path):
     with zipfile.ZipFile(path) as archive:
         return b"".join(map(archive.read, archive.namelist()))
-
-
-def assert_on_the_slides(deck):
-    for slide in deck.slides:
-        numbers = slide.element.xpath(".//p:cNvPr/@id")
-        assert len(numbers) == len(set(numbers))
-        for shape in leaves(slide.shapes):
-            assert 0 <= shape.left <= shape.left + shape.width <= deck.slide_width, shape.name
-            assert 0 <= shape.top <= shape.top + shape.height <= deck.slide_height, shape.name
 
 
 @pytest.fixture(scope="module")

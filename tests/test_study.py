@@ -12,15 +12,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from commands import invoke, refusal, result_of, run
 from scipy import sparse
 from studies import analyse
-from test_cli import invoke, refusal, result_of, run
 
 import ordinate
 from ordinate import CA, CCA, MCA, InputError, datasets
 from ordinate.messages import FLAGS
 from ordinate.study.options.plan import ANALYSES, OPTIONS
-from ordinate.study.results import writing
 
 matplotlib.use("agg")
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
@@ -31,12 +30,6 @@ GRID = pd.DataFrame(
     columns=[f"Q5_{brand}_{trait}" for brand in ("ash", "elm", "oak") for trait in ("new", "dear", "safe", "fun")],
 ).astype(int)
 TOWNS = pd.DataFrame(RANDOM.poisson(np.geomspace(5, 900, 40)[:, None], (40, 4))).add_prefix("age").rename("t{}".format)
-
-
-@pytest.fixture
-def quick(monkeypatch):
-    """No pictures, for the tests that are about other files."""
-    monkeypatch.setattr(writing, "_draw", lambda *_: None)
 
 
 @pytest.mark.parametrize(
@@ -109,7 +102,7 @@ def test_python_writes_the_commands_files_to_the_byte(name, arguments, options, 
     assert study.to_json() + "\n" == printed
 
 
-@pytest.mark.usefixtures("quick")
+@pytest.mark.usefixtures("no_pictures")
 @pytest.mark.parametrize("read", [pd.read_csv, pl.read_csv, ordinate.read_table])
 def test_a_frame_goes_by_the_rules_of_its_file(read, tmp_path):
     table = TEA.iloc[:, 10:].assign(name=[f"p{at}" for at in TEA.index], pub=TEA["pub"].mask(TEA.index < 9, "PUB"))
@@ -203,7 +196,7 @@ def wave(path, seed):
     return path
 
 
-@pytest.mark.usefixtures("quick")
+@pytest.mark.usefixtures("no_pictures")
 def test_a_plan_repeats_the_analysis_on_another_file(tmp_path):
     options = ["--use", "A:D", "--weight", "w", "--na", "-99", "--method", "adjusted", "--min-frequency", "5%", "-n", 3]
     run("mca", wave(tmp_path / "a.csv", 1), *options, "--out", tmp_path / "out")
@@ -224,7 +217,7 @@ def test_kept_plans_give_the_numbers_of_the_release_that_wrote_them(path):
     np.testing.assert_allclose(study.model.eigenvalues_, expected["eigenvalues"], rtol=1e-9)
 
 
-@pytest.mark.usefixtures("quick")
+@pytest.mark.usefixtures("no_pictures")
 def test_a_plan_holds_no_path_and_asks_for_it_again(tmp_path):
     files = [datasets.path("dune"), "--metadata", datasets.path("dune_sites")]
     first = result_of("cca", *files, "--constraints", "A1,Use", "--out", tmp_path)

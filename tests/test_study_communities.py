@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from commands import result_of
 from numpy.testing import assert_allclose
+from omics_files import COUNTS, biom_hdf5, qza
 from scipy.spatial.distance import pdist, squareform
-from studies import analyse
-from test_cli import result_of
-from test_doubts import doubts_of
-from test_reading_omics import COUNTS, biom_hdf5, qza
+from studies import analyse, doubts_of
 
 import ordinate
 from ordinate import DbRDA, InputError, PCoA

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from test_cli import result_of
+from commands import result_of
 
 import ordinate
 from ordinate import analyse

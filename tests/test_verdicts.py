@@ -52,8 +52,7 @@ def test_a_real_axis_without_a_distinct_species_names_some_with_a_perhaps():
         assert [[lead for lead, _ in end.names] for end in readings(picture, checks)[0].ends] == [leads, leads]
 
 
-def test_test_values_give_way_to_distinct(tea, tmp_path, monkeypatch):
-    monkeypatch.setattr("ordinate.saving.report.map_images", lambda *_: {"png": b""})
+def test_test_values_give_way_to_distinct(tea, tmp_path, blank_pictures):
     mca, regions = tea
     ordinate.report(mca, tmp_path / "report.html", regions=regions)
     page = (tmp_path / "report.html").read_text("utf-8")

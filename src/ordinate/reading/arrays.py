@@ -37,6 +37,7 @@ def chunks_of_arrays(arrays: Sequence[Any], first: int, options: Options, as_tex
 def pieces_of_arrays(arrays: Sequence[Any], options: Options, as_text: Collection[int], start: int = 0) -> list[Piece]:
     """Make pieces of columns that are numbered from `start`. Each is an array, polars's text, or `Coded`."""
     numbers, texts, coded = defaultdict[object, dict[int, Vector]](dict), {}, {}
+    arrays = [np.asarray(one) if isinstance(one, pd.arrays.NumpyExtensionArray) else one for one in arrays]
     for position, array in enumerate(arrays, start):
         if isinstance(array, pl.Series):
             texts[position] = array
@@ -44,7 +45,7 @@ def pieces_of_arrays(arrays: Sequence[Any], options: Options, as_text: Collectio
             coded[position] = array
         elif array.dtype.kind in "iuf":
             # Only floats can hold the gaps of pandas's nullable types.
-            values = np.asarray(array, None if isinstance(array, np.ndarray | pd.arrays.NumpyExtensionArray) else float)
+            values = array if isinstance(array, np.ndarray) else np.asarray(array, float)
             numbers[values.dtype][position] = values
         else:
             coded[position] = _factorized(array)

@@ -14,7 +14,7 @@ from typing import IO, Literal, NamedTuple, TypeAlias, cast
 import numpy as np
 
 from ordinate.data.codebook import Entry
-from ordinate.linalg.arrays import Codes, Mask, Vector
+from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector
 from ordinate.messages import InputError, Words, listed, quoted
 from ordinate.reading import limits
 from ordinate.reading.cells import Kind
@@ -148,6 +148,7 @@ class Scan:
 
     def _tally(self, chunks: Iterator[Chunk]) -> None:
         census, given, self.rows = Census(len(self.names)), self.contents.names, 0
+        self._block: tuple[range, Matrix] | None = None
         for chunk in chunks:
             self.rows += len(chunk)
             for piece in chunk.pieces:
@@ -218,12 +219,18 @@ class Scan:
             self._read([])
 
     def _first_numbers(self, position: int) -> Vector:
-        parts: list[Vector] = []
-        for chunk in self.chunks():
-            parts.append(chunk.numbers([position])[0])
-            if sum(map(len, parts)) > limits.CATEGORIES:
-                break
-        return np.concatenate(parts)[: limits.CATEGORIES + 1]
+        """Give those of one column. Its neighbours are read with it, or a wide file would be loaded once a column."""
+        rows = min(self.rows, limits.CATEGORIES + 1)
+        start = position - position % (width := _CELLS_IN_MEMORY // rows + 1)
+        block = range(start, min(start + width, len(self.names)))
+        if self._block is None or self._block[0] != block:
+            parts: list[Matrix] = []
+            for chunk in self.chunks():
+                parts.append(chunk.numbers(block))
+                if sum(part.shape[1] for part in parts) >= rows:
+                    break
+            self._block = block, np.hstack(parts)[:, :rows]
+        return np.asarray(self._block[1][position - start])
 
     def column(self, name: str) -> str:
         """Give the column that a user means by this name, which may be in another letter case."""

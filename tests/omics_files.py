@@ -5,7 +5,6 @@ import zipfile
 import h5py
 import numpy as np
 import pandas as pd
-import pytest
 from scipy import sparse
 
 RANDOM = np.random.default_rng(0)
@@ -43,8 +42,3 @@ def qza(path, type="FeatureTable[Frequency]", name="feature-table.biom", data=No
         archive.writestr(f"{ROOT}/metadata.yaml", f"uuid: {ROOT}\ntype: {type}\n")
         archive.writestr(f"{ROOT}/data/{name}", data)
     return path
-
-
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "table"

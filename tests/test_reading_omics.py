@@ -20,6 +20,11 @@ from ordinate.study.options.planning import make_plan
 from ordinate.study.table.opening import opening
 
 
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "table"
+
+
 def biom_json(path, dense=False):
     cells = COUNTS.T.to_numpy()
     table = {

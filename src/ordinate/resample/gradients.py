@@ -79,7 +79,7 @@ class _Fold:
         ranks, weights = self.within(strata)
         directions, sizes = (self.roots @ ranks) * weights, np.log(totals / totals.max())[None]
         of_size = _lean(sizes, ranks, directions).clip(min=0.0)
-        return _lean(self.roots**4 / totals, ranks, directions) > _LEAST_LEAN * of_size
+        return np.asarray(_lean(self.roots**4 / totals, ranks, directions) > _LEAST_LEAN * of_size)
 
     def within(self, blocks: Codes) -> tuple[Matrix, Matrix]:
         """The ranks less their block's mean, and for each entry of `roots @ ranks` its axis's share over its variance.

@@ -86,7 +86,7 @@ class _Halves:
 
 
 def _unit(vector: Vector) -> Vector:
-    return ratio(vector, np.linalg.norm(vector))
+    return ratio(vector, float(np.linalg.norm(vector)))
 
 
 def _z_scores(observed: float, null: Vector) -> Vector:

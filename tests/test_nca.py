@@ -251,6 +251,12 @@ def test_a_study_refuses_what_it_cannot_use():
         ordinate.analyse(IRIS, kind="nca")
 
 
+@pytest.mark.parametrize("options", [{}, {"categorical": "Species"}])
+def test_classes_may_be_numbers_with_a_word_among_them(options):
+    study = ordinate.analyse(IRIS.assign(Species=["4"] * 75 + ["6"] * 69 + ["rotary"] * 6), label="Species", **options)
+    assert ([*map(str, study.model.classes_)], study.model.n_features_in_) == (["4", "6", "rotary"], 4)
+
+
 def test_a_study_does_not_name_a_class_of_one_row(tmp_path):
     study = ordinate.analyse(IRIS.assign(Species=["Mrs Lone", *Y[1:]]), label="Species", out=tmp_path)
     shared = [str(study.summary()), study.to_json(), (tmp_path / "report.html").read_text()]

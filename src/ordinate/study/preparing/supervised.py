@@ -34,7 +34,9 @@ def of_supervised(columns: Columns) -> tuple[IndividualsMethod, Data]:
     plan = columns.plan
     if plan.label and plan.target:
         raise InputError.of("Give {option:label} for classes or {option:target} for a number, but not both.")
-    if plan.categorical and plan.geometry != "mixed" and not plan.outside:
+    if plan.label:  # Classes are categories already.
+        columns.codes = [name for name in columns.codes if name != columns.y]
+    if columns.codes and plan.geometry != "mixed" and not plan.outside:
         raise InputError.of("{option:categorical} needs {option:geometry=mixed}.")
     if plan.kind or plan.given().keys().isdisjoint(_WAYS):
         plan = columns.plan = replace(plan, kind=(plan.kind or "super").lower())
@@ -63,6 +65,8 @@ def _read(columns: Columns) -> FileTable:
     if y and plan.label and tally.type is Type.NUMBERS and not tally.whole and tally.variety[0] > MANY_CODES:
         template = "{option:label} needs classes, but {} holds measurements. Use {option:target} for those."
         raise InputError.of(template, quoted(y))
+    if y and plan.label and tally.type is Type.MIXED and tally.variety[0] <= MANY_CODES:
+        columns.codes.append(y)  # A word among numbered classes is one more class.
     table = read(columns, [y] if y and plan.label else [])
     if y and plan.target:
         table.require_numbers(y, Message.of("For classes, use {option:label}."))

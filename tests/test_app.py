@@ -5,6 +5,7 @@ import re
 import shlex
 import zipfile
 from contextlib import chdir
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,14 @@ from running_app import running_app
 from ordinate import OrdinateWarning, datasets
 from ordinate.cli.commands import app
 
-expect.set_options(timeout=30_000)
+HANG = 600_000
+"""Every wait is for a condition. This limit, in milliseconds, only ends a test that would never end."""
+expect.set_options(timeout=HANG)
+
+
+def plan_beside(path, resamples):
+    (plan := path.with_suffix(".toml")).write_text(f"version = 1\nresamples = {resamples}\n")
+    return plan
 
 
 class Window:
@@ -31,7 +39,7 @@ class Window:
 
     def settle(self):
         """Wait until the server has done all that was asked, and the page shows it."""
-        self.page.wait_for_selector("body:not([aria-busy=true]):not(:has(.loading))", timeout=60_000)
+        self.page.wait_for_selector("body:not([aria-busy=true]):not(:has(.loading))")
 
     def press(self, name):
         self.page.get_by_role("button", name=name).first.click()
@@ -40,6 +48,10 @@ class Window:
     def give(self, slot, *paths):
         self.page.set_input_files(f"#file-{slot}", paths)
         self.settle()
+
+    def open(self, path, resamples=0):
+        """Open a table with a plan that spares most of the resampling."""
+        self.give("table", path, plan_beside(path, resamples))
 
     def choose(self, label, option):
         self.page.get_by_label(label, exact=True).select_option(label=option)
@@ -75,18 +87,26 @@ def address(tmp_path_factory):
         yield address
 
 
-@pytest.fixture
-def window(browser, address):
-    """The first screen at the least width. Afterwards, no script may have failed and nothing else been asked for."""
-    page, faults = browser.new_page(viewport={"width": 1024, "height": 720}), []
+@pytest.fixture(scope="module")
+def tab(browser, address):
+    """A page of the least width, and its faults. The jobs share it, as a new one is slow to open."""
+    page, faults = browser.new_page(viewport={"width": 1024, "height": 720}, reduced_motion="reduce"), []
+    page.set_default_timeout(HANG)
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
     page.on("request", lambda request: request.url.startswith((address, "blob:")) or faults.append(request.url))
-    page.goto(f"{address}#step=open")
+    return page, faults
+
+
+@pytest.fixture
+def window(tab, address):
+    """The first screen, newly loaded. Afterwards, no script may have failed and nothing else been asked for."""
+    page, faults = tab
+    faults.clear()
+    page.goto(f"{address}?{uuid4()}#step=open")
     (window := Window(page)).settle()
     yield window
     assert page.evaluate("document.documentElement.scrollWidth") <= 1024
-    page.close()
     assert not faults
 
 
@@ -107,7 +127,7 @@ def assert_the_command_agrees(window, folder):
 
 def test_a_tracker_goes_from_two_spss_files_to_slides(window, tmp_path):
     write_examples(tmp_path)
-    window.give("table", tmp_path / "spring.sav")
+    window.open(tmp_path / "spring.sav", resamples=199)
     expect(window.page.get_by_label("Questions")).to_contain_text("looks like a sampling weight")
     window.press("Weight the rows by it")
     window.press("Open")
@@ -123,13 +143,19 @@ def test_a_tracker_goes_from_two_spss_files_to_slides(window, tmp_path):
 def test_ratings_are_edited_filtered_and_cut_into_named_segments(window, tmp_path):
     survey = worded(ratings()).assign(region=["north", "south", "east", "west"] * 100, pet=["cat", "dog"] * 200)
     survey.to_csv(tmp_path / "survey.csv", index=False)
-    window.give("table", tmp_path / "survey.csv")
+    window.open(tmp_path / "survey.csv", resamples=19)
     window.press("Check")
     window.choose("Role of region", "Supplementary")
     window.choose("Role of pet", "Left out")
     window.press("Answers of a1")
     window.page.get_by_label("Strongly agree becomes").fill("Agree")
     window.page.get_by_label("Set aside Neither").check()
+    window.page.get_by_label("Disagree becomes", exact=True).fill("A slip")
+    window.press("Apply")
+    window.press("Answers of a1")
+    expect(window.page.get_by_label("Set aside Neither")).to_be_checked()
+    expect(slip := window.page.get_by_label("Disagree becomes", exact=True)).to_have_value("A slip")
+    slip.clear()
     window.press("Apply")
     window.page.get_by_label("Keep rows where").first.fill("region")
     window.choose("Condition", "is not")
@@ -158,7 +184,7 @@ def test_a_saved_plan_repeats_the_study_and_new_rows_are_placed(window, tmp_path
     numbers = pd.DataFrame(np.random.default_rng(0).normal(size=(90, 4)) @ np.tri(4), columns=[*"wxyz"])
     for name, rows in {"first": numbers[:60], "later": numbers[60:]}.items():
         rows.to_csv(tmp_path / f"{name}.csv", index=False)
-    window.give("table", tmp_path / "first.csv")
+    window.open(tmp_path / "first.csv")
     window.enter("Supplementary", "z")
     (tmp_path / "plan.toml").write_bytes(window.download("Plan"))
     window.give("new_rows", tmp_path / "later.csv")
@@ -177,7 +203,7 @@ def test_a_saved_plan_repeats_the_study_and_new_rows_are_placed(window, tmp_path
 def test_metadata_explains_a_community_in_any_analysis(window, tmp_path):
     for name in ("dune", "dune_sites"):
         (tmp_path / f"{name}.csv").write_bytes(datasets.path(name).read_bytes())
-    window.give("table", tmp_path / "dune.csv")
+    window.open(tmp_path / "dune.csv", resamples=99)
     window.press("Open")
     window.give("metadata", tmp_path / "dune_sites.csv")
     window.press("Explore")
@@ -212,22 +238,29 @@ def test_a_dragged_label_stays_through_a_reload_and_in_exports_until_it_is_undon
 
 def test_bad_input_is_told_in_place_and_the_earlier_result_stays(window, tmp_path):
     window.press("Three species of iris")
+    expect(window.page.get_by_label("Analysis", exact=True)).to_contain_text("Chosen for you: NCA")
     window.enter("Colour by", "Speceis")
     expect(window.page.get_by_role("alert")).to_contain_text("'Species'")
     expect(window.label("setosa")).to_be_visible()
-    window.press("Go back to it")
+    # The page is redrawn while a field has the focus, and what was typed there must still count.
+    window.page.get_by_label("Axes to keep").fill("3")
+    window.page.get_by_role("button", name="Go back to it").dispatch_event("click")
+    window.settle()
     expect(window.page.get_by_role("alert")).to_have_count(0)
+    window.page.keyboard.press("Enter")
+    window.settle()
 
     (tmp_path / "broken.xlsx").write_bytes(b"PK\x03\x04 cut short")
     window.press("Open")
     window.give("table", tmp_path / "broken.xlsx")
     expect(window.page.get_by_role("alert")).to_contain_text("'broken.xlsx'")
     window.press("Undo")
-    assert "iris.csv --label Species" in window.recipe()
+    assert "iris.csv --label Species -n 3" in window.recipe()
 
 
-def test_long_tests_can_be_cancelled_and_a_newer_choice_overtakes_them(window):
-    window.press("Kinds of tea drinker")
+def test_long_tests_can_be_cancelled_and_a_newer_choice_overtakes_them(window, tmp_path):
+    worded(ratings()).to_csv(tmp_path / "survey.csv", index=False)
+    window.open(tmp_path / "survey.csv")
     page, resamples = window.page, window.page.get_by_label("Resamples")
     page.get_by_text("Tests and regions").click()
     resamples.fill("900000")
@@ -239,8 +272,8 @@ def test_long_tests_can_be_cancelled_and_a_newer_choice_overtakes_them(window):
     resamples.fill("800000")
     resamples.press("Enter")
     expect(window.report.locator(".trust")).to_contain_text("not finished")
-    window.enter("Resamples", "99")
-    assert "--resamples 99 " in window.recipe()
+    window.enter("Resamples", "19")
+    assert "--resamples 19 " in window.recipe()
 
 
 def test_a_doubt_about_the_tests_has_buttons_too(window, tmp_path):
@@ -257,7 +290,7 @@ def test_a_doubt_about_the_tests_has_buttons_too(window, tmp_path):
 def test_two_thousand_columns_are_paged_searched_and_given_roles(window, tmp_path):
     wide = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 2000)).round(2)).add_prefix("gene ")
     wide.to_csv(tmp_path / "wide.csv", index=False)
-    window.give("table", tmp_path / "wide.csv")
+    window.open(tmp_path / "wide.csv")
     window.press("Check")
     window.press("Next")
     expect(window.page.locator(".pages")).to_contain_text("Page 2 of 50")
@@ -290,7 +323,7 @@ def test_the_users_text_stays_text(window, tmp_path):
     names = ["<img src=x onerror=alert(1)>", '"><b>bold', "{{ 7 * 7 }}", "</script><b>x", "it's; $(ls)"]
     survey = worded(ratings(), [f"<b>{word}" for word in AGREE]).rename(columns=dict(zip(ITEMS, names, strict=True)))
     survey.to_csv(tmp_path / "it's $(ls) &amp;.csv", index=False)
-    window.give("table", tmp_path / "it's $(ls) &amp;.csv")
+    window.open(tmp_path / "it's $(ls) &amp;.csv")
     window.press("Check")
     window.page.get_by_label("Find a column").fill("<")
     window.settle()

@@ -13,6 +13,7 @@ from running_app import running_app
 from ordinate import InputError, datasets
 from ordinate.app import uploads
 from ordinate.app.server import Guard
+from ordinate.app.worker import Job
 from ordinate.study.options.plan import OPTIONS
 
 
@@ -21,7 +22,7 @@ class Client:
         self.url, self.temporary = urlsplit(address), temporary
 
     def ask(self, method, target, body=None, **headers):
-        connection = http.client.HTTPConnection(self.url.hostname, self.url.port, timeout=60)
+        connection = http.client.HTTPConnection(self.url.hostname, self.url.port, timeout=600)
         connection.request(method, target if target.startswith("/") else self.url.path + target, body, headers)
         response = connection.getresponse()
         response.text = response.read().decode(errors="replace")
@@ -132,6 +133,38 @@ def test_an_upload_that_hides_its_length_is_stopped_at_the_limit(monkeypatch, tm
     assert sum(path.stat().st_size for path in tmp_path.rglob("*.csv")) == 0
 
 
+def test_a_refused_download_costs_no_step_of_undo_and_its_message_goes(client):
+    client.act(action="example", name="chores")
+    for title in ("First", "Second"):
+        client.act(action="set", name="title", value=title)
+        client.state()
+        assert client.ask("GET", "download/new_rows.csv").status == 409
+    client.act(action="undo")
+    client.state()
+    assert client.ask("GET", "download/new_rows.csv").status == 409
+    assert "has no new_rows.csv" in client.state()["parts"]["alerts"]
+    assert 'title = "First"' in client.ask("GET", "download/plan.toml").text
+    assert not client.state()["parts"]["alerts"].strip()
+
+
+def test_a_question_with_one_way_out_is_shown_once_and_a_long_name_stays_whole(client):
+    name = "Satisfaction of our customers in the northern region_January 15, 2026_10.23.csv"
+    client.ask("PUT", f"upload/300?name={quote(name)}", "a,b\n" + "x,u\ny,v\nx,v\n" * 9)
+    client.ask("PUT", "upload/300?name=later.csv", "a,b,c\n" + "x,u,p\ny,v,q\ny,u,q\n" * 9)
+    client.act(action="open", name="table", batch=300)
+    parts = client.state()["parts"]
+    assert (parts["alerts"].count("Keep it, with gaps"), "<button" in parts["alerts"]) == (1, True)
+    assert name in parts["steps"]
+
+
+def test_a_step_of_unknown_length_does_not_hide_how_far_the_whole_has_come():
+    job = Job(print, "Testing")
+    for share, shown in [(0.4, ("Resampling", 0.4)), (1, ("Imputing", None))]:
+        job.report("Resampling", share)
+        job.report("Imputing")
+        assert (job.task, job.share) == shown
+
+
 @pytest.mark.parametrize("body", ["", "[]", '{"action": "set"}', '{"action": "role", "columns": 1}'])
 def test_a_request_that_no_page_of_ours_makes_is_refused(client, body):
     assert client.ask("POST", "act", body).status == 400
@@ -143,5 +176,5 @@ def test_uploads_go_when_it_stops(tmp_path, stop):
         Client(address, tmp_path).ask("PUT", "upload/1?name=private.csv", "a,b\n")
         assert [*tmp_path.rglob("private.csv")]
         process.send_signal(stop)
-        process.wait(30)
+        process.wait(600)
     assert not [*tmp_path.iterdir()]

@@ -80,6 +80,15 @@ def test_a_column_has_one_role_at_a_time():
         revising.with_role(options, named, ["q1", "q2"], "weight")
 
 
+def test_an_answer_has_one_edit_at_a_time():
+    others = {"recode": ("q1,q2=No->Never",), "where": ("age>=18",)}
+    renamed = revising.with_answer(others, ["q1", "q2"], "Yes", "Often", drops_rows=True)
+    assert revising.edit_of(renamed, ["q1", "q2"], "Yes") == ("Often", True)
+    aside = revising.with_answer(renamed, ["q1", "q2"], "Yes", "", drops_rows=False)
+    assert aside == others | {"recode": ("q1,q2=No->Never", "q1,q2=Yes->")}
+    assert revising.with_answer(aside, ["q1", "q2"], "Yes", None, drops_rows=False) == others
+
+
 def test_another_analysis_keeps_the_options_that_it_takes():
     options = {"weight": "w", "missing": "passive", "method": "burt", "segments": 3}
     assert revising.for_another_analysis(options, "famd") == {"weight": "w", "segments": 3, "analysis": "famd"}

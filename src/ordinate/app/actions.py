@@ -97,6 +97,8 @@ def _revised_by_column(workspace: Workspace, request: Mapping[str, Any]) -> dict
             return revising.with_type(options, named, columns, type)
         case {"action": "reverse", "value": bool(is_on)} if columns:
             return revising.with_reversal(options, named, columns, is_on)
-        case {"action": "answers", "new": dict(new), "without": list(without)} if columns:
-            return revising.with_answers(options, columns, new, without)
+        case {"action": "answers", "edits": list(edits)} if columns:
+            for old, new, drops_rows in edits:
+                options = revising.with_answer(options, columns, old, new, drops_rows)
+            return options
     raise RefusedError

@@ -110,9 +110,10 @@ class Window:
         workspace, asked = self.workspace, request.query_params
         if asked.get("version") == str(workspace.version):
             workspace.wait(workspace.version, 0.25 if workspace.worker.current else 1)
-        version, job, result = workspace.version, workspace.worker.current, workspace.result
+        # The job is read first, so that a page which hears that all work is done also gets what came of it.
+        job, version, result = workspace.worker.current, workspace.version, workspace.result
         state: dict[str, Any] = {"version": version, "busy": job and {"task": job.task, "share": job.share}}
-        state["report"] = result and {"number": result.number, "isCurrent": result.choices == workspace.choices}
+        state["report"] = result and {"number": result.number, "isCurrent": workspace.has_map}
         state["landing"] = workspace.landing
         return JSONResponse(
             state | ({} if asked.get("version") == str(version) else {"parts": screen(workspace, asked)})
@@ -125,7 +126,7 @@ class Window:
             act(self.workspace, self.uploads, await request.json())
         except EXPECTED as error:
             self.workspace.fail(error)
-        except (RefusedError, ValueError, AttributeError):
+        except (RefusedError, ValueError, TypeError, AttributeError):
             return PlainTextResponse("The app does not know this request.", 400)
         return Response(status_code=204)
 

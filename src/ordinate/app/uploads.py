@@ -11,6 +11,8 @@ from ordinate.messages import InputError, quoted
 MOST_BYTES = 2_000_000_000
 """All the uploads of one run may take so much."""
 _MOST_FILES = 2_000
+_LONGEST_NAME = 255
+"""In bytes, as file systems count."""
 _UNSAFE = re.compile(r'[<>:"|?*\x00-\x1f]|^[.\s]+|[.\s]+$')
 
 
@@ -24,7 +26,8 @@ class Uploads:
 
     async def receive(self, batch: int, name: str, blocks: AsyncIterable[bytes], length: int = 0) -> None:
         """A name keeps its folders, as those of a 10x or Parquet table must. `length` is what the page announces."""
-        parts = [safe[-60:] for part in re.split(r"[/\\]", name)[-6:] if (safe := _UNSAFE.sub("", part))]
+        safe = (_UNSAFE.sub("", part) for part in re.split(r"[/\\]", name)[-6:])
+        parts = [part.encode()[-_LONGEST_NAME:].decode(errors="ignore") for part in safe if part]
         path, before = self.folder.joinpath(str(batch), *parts or ["table"]), self._size
         self._require_room(name, length)
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -9,13 +9,13 @@ from typing import Any
 import jinja2
 
 from ordinate.app.uploads import MOST_BYTES
-from ordinate.app.workspace import Workspace
+from ordinate.app.workspace import Result, Workspace
 from ordinate.messages import CONTROLS, Option, printable, worded
 from ordinate.study.options import values
 from ordinate.study.options.examples import EXAMPLES
 from ordinate.study.options.plan import ANALYSES, ANSWERS, GROUPS, OPTIONS, READING, Plan
 from ordinate.study.options.recipes import as_command, as_python
-from ordinate.study.options.revising import ROLES, TYPES
+from ordinate.study.options.revising import ROLES, TYPES, edit_of
 
 STEPS = {"open": "Open", "check": "Check", "explore": "Explore", "hand_on": "Hand on"}
 _ROWS_A_PAGE = 40
@@ -54,6 +54,8 @@ class Control:
     choices: tuple[str, ...]
     example: str
     """What stands in an empty field."""
+    found: str
+    """What the study took for an option that was left to it."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,9 @@ def screen(workspace: Workspace, asked: Mapping[str, str]) -> dict[str, str]:
     """The parts of the page that change, by the ids of their elements. `asked` is where the user is looking."""
     step = asked.get("step") if asked.get("step") in STEPS and workspace.choices.files else "open"
     inspection, options = workspace.inspection, workspace.choices.options
-    analysis = workspace.analysis
+    analysis, result = workspace.analysis, workspace.result
+    # The last result stands in while the next is on its way, so that the controls do not flicker.
+    study = result.study if result and result.study.plan.analysis == analysis else None
     context = {
         "workspace": workspace,
         "inspection": inspection,
@@ -83,9 +87,10 @@ def screen(workspace: Workspace, asked: Mapping[str, str]) -> dict[str, str]:
         "step": step,
         "analysis": analysis,
         "analyses": ANALYSES,
+        "estimator": study and type(study.model).__name__,
         "examples": EXAMPLES,
         "most_gigabytes": MOST_BYTES / 1e9,
-        "control": lambda name: _control(name, options, analysis),
+        "control": lambda name: _control(name, options, analysis, result if study else None),
         "words": lambda words: worded(words, CONTROLS),
         **_option_groups(workspace),
         **(_columns(workspace, asked) if step == "check" and inspection else {}),
@@ -108,7 +113,7 @@ def _option_groups(workspace: Workspace) -> dict[str, Any]:
     return {"usual": usual, "groups": {group: names for group, names in groups.items() if names}, **apart}
 
 
-def _control(name: str, options: Mapping[str, Any], analysis: str | None) -> Control:
+def _control(name: str, options: Mapping[str, Any], analysis: str | None, result: Result | None) -> Control:
     declared, value = OPTIONS[name], options.get(name, getattr(Plan, name))
     type, choices = (
         declared.type,
@@ -124,7 +129,9 @@ def _control(name: str, options: Mapping[str, Any], analysis: str | None) -> Con
         kind = "choice" if choices else "column" if type in (values.COLUMN, values.LABELS) else "text"
         value = ",".join(map(str, value)) if isinstance(value, tuple | list) else "" if value is None else value
     example = "Choose a column" if kind.startswith("column") else _EXAMPLES.get(name, type.shown.lower())
-    return Control(name, Option(name).title, declared.help, kind, value, tuple(choices), example)
+    settled = getattr(result.study.plan, name) if result and name not in result.choices.options else None
+    found = settled if isinstance(settled, str) and not type.is_private else ""
+    return Control(name, Option(name).title, declared.help, kind, value, tuple(choices), example, found)
 
 
 def _columns(workspace: Workspace, asked: Mapping[str, str]) -> dict[str, Any]:
@@ -159,8 +166,11 @@ def _columns(workspace: Workspace, asked: Mapping[str, str]) -> dict[str, Any]:
                 total[answer] = total.get(answer, 0) + count
         return total
 
+    def edit(line: Line, answer: str) -> tuple[str | None, bool]:
+        return edit_of(workspace.choices.options, [entry["name"] for entry in line.entries], answer)
+
     paging = {"lines": shown, "page": page, "pages": pages, "asked": asked}
-    return paging | {"roles": ROLES, "types": TYPES, "chosen": chosen, "answers": answers}
+    return paging | {"roles": ROLES, "types": TYPES, "chosen": chosen, "answers": answers, "edit": edit}
 
 
 def _question(entry: Mapping[str, Any]) -> str:

@@ -23,7 +23,9 @@ class Job:
     def report(self, task: str, share: float | None = None) -> None:
         if self.cancelled.is_set():
             raise Cancelled
-        self.task, self.share = task, share
+        # A step of unknown length, such as imputing for one resample, must not hide how far the whole has come.
+        if share is not None or self.share in (None, 1):
+            self.task, self.share = task, share
 
 
 class Worker:

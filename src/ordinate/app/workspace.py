@@ -63,9 +63,14 @@ class Workspace:
         return self.choices.options.get("analysis") or found or fitted
 
     @property
+    def has_map(self) -> bool:
+        """Whether the result is that of the latest choices."""
+        return self.result is not None and self.result.choices == self.choices
+
+    @property
     def landing(self) -> str | None:
         """The step to go to once a table has been opened, or None while that is not known."""
-        if self.result and self.result.choices == self.choices:
+        if self.has_map:
             return "explore"
         if self.inspection and self.inspected == self.choices:
             return "check"
@@ -74,7 +79,7 @@ class Workspace:
     def choose(self, files: Sequence[Path], options: dict[str, Any]) -> None:
         if (choices := Choices(tuple(files), options)) != self.choices or self.error:
             # Choices that failed are not worth coming back to, unless they are all that a file has had.
-            is_kept = not self.error or (self.inspected == self.choices and self.result is None)
+            is_kept = not self.error or self.has_map or (self.inspected == self.choices and self.result is None)
             self.past, self.future = [*self.past, *[self.choices] * is_kept], []
             self._start(choices)
 
@@ -93,8 +98,7 @@ class Workspace:
         was_studying = self._study_job is not None and self.worker.current is self._study_job
         for job in self.worker.jobs:
             job.cancelled.set()
-        has_map = self.result is not None and self.result.choices == self.choices
-        if was_studying and has_map and self.choices.options.get("resamples") != 0:
+        if was_studying and self.has_map and self.choices.options.get("resamples") != 0:
             self.choose(self.choices.files, self.choices.options | {"resamples": 0})
         elif was_studying:
             self.undo()
@@ -121,6 +125,8 @@ class Workspace:
                 self.result.study.write(path)
             return path
 
+        if self.has_map and self.result and self.result.is_final:
+            self.error = ""  # It was that of an earlier request, and not of the study.
         job = self.worker.submit(write, "Writing")
         self._publish()
         return job
@@ -178,7 +184,7 @@ class Workspace:
                 doubts = error.doubts if isinstance(error, ordinate.AmbiguousInputError) else inspection.doubts
                 inspection = replace(inspection, doubts=doubts)
                 self._publish(inspection=inspection, inspected=choices, result=self.result if is_same_table else None)
-            if not (isinstance(error, ordinate.AmbiguousInputError) and inspection and inspection.doubts):
+            if not (isinstance(error, InputError) and inspection and inspection.doubts):
                 self.fail(error)
 
     def _publish(self, **changes: Any) -> None:

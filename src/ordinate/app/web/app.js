@@ -2,6 +2,8 @@
 
 import { Stage } from "./stage.js";
 
+// A choice brings forward the map that shows its effect, or else the main one.
+const MAP_OF = { segments: "segments", colour: "individuals", new_rows: "individuals", by: "map", waves: "map", analysis: "map" };
 const part = (id) => document.getElementById(id);
 // Where the user is looking is kept in the address, so that a reload comes back to it.
 const view = new URLSearchParams(location.hash.slice(1));
@@ -79,6 +81,7 @@ function redraw(element, html) {
 function send(request, opens = false) {
   const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(request) };
   [unsent, document.body.ariaBusy] = [unsent + 1, true];
+  if (request.name in MAP_OF) remember("map", MAP_OF[request.name]);
   sending = sending.then(async () => {
     await fetch("act", options).catch(() => {}); // If the server is gone, listening will say so.
     [unsent, isOpening] = [unsent - 1, isOpening || opens];
@@ -127,11 +130,7 @@ function fieldsOf(form) {
   if (form.dataset.action === "set") return { value: [...form.elements.value].map((input) => input.value.trim() || input.placeholder) };
   if (form.dataset.action !== "answers") return Object.fromEntries(new FormData(form));
   const rows = [...form.querySelectorAll("[data-answer]")].map((row) => [row.dataset.answer, ...row.querySelectorAll("input")]);
-  const changed = rows.filter(([, text, aside]) => aside.checked || text.value.trim());
-  return {
-    new: Object.fromEntries(changed.map(([answer, text, aside]) => [answer, aside.checked ? "" : text.value.trim()])),
-    without: rows.filter(([, , , without]) => without.checked).map(([answer]) => answer),
-  };
+  return { edits: rows.map(([answer, text, aside, without]) => [answer, aside.checked ? "" : text.value.trim() || null, without.checked]) };
 }
 
 function undoByKey(event) {
@@ -153,18 +152,25 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("input", ({ target }) => {
-  if (target.matches("input:not([type=checkbox], [type=file])")) target.dataset.isTyped = "";
+  if (target.matches("input:not([type=checkbox], [type=file]), [data-answer] input")) target.dataset.isTyped = "";
   if (target.dataset.view) look(target.dataset.view, target.value);
 });
 
+function commit(control) {
+  if (!control.dataset.action || control.closest("[data-is-redrawn]")) return;
+  delete control.dataset.isTyped;
+  send({ ...control.dataset, value: valueOf(control) });
+  if (control.dataset.action === "add") control.value = "";
+}
+
 document.addEventListener("change", ({ target }) => {
-  if (target.closest("[data-is-redrawn]")) return;
   if (target.dataset.slot && target.files.length) upload(target.dataset.slot, [...target.files]).then(() => (target.value = ""));
-  if (!target.dataset.action) return;
-  delete target.dataset.isTyped;
-  send({ ...target.dataset, value: valueOf(target) });
-  if (target.dataset.action === "add") target.value = "";
+  commit(target);
 });
+
+// The browser reports no change for what was typed before a redraw.
+document.addEventListener("keyup", ({ target, key }) => key === "Enter" && target.matches("[data-is-typed]") && commit(target));
+document.addEventListener("focusout", ({ target }) => document.hasFocus() && target.matches("[data-is-typed]") && commit(target));
 
 document.addEventListener("submit", (event) => {
   const form = event.target;

@@ -30,14 +30,14 @@ export class Stage {
       await this.release;
       if (!frame.isConnected) return;
       const earlier = frame.previousSibling;
-      this.adopt(frame.contentDocument, earlier?.contentDocument);
+      this.adopt(frame.contentDocument);
       frame.className = "";
       if (earlier) this.carryOver(earlier, frame);
     });
     stage.append(frame);
   }
 
-  adopt(report, earlier) {
+  adopt(report) {
     const [maps, { send, view }] = [mapsOf(report), this.page];
     report.head.append(Object.assign(report.createElement("style"), { textContent: STYLE }));
     // A new report would take a label out of the hand that is dragging it, so it waits.
@@ -50,11 +50,9 @@ export class Stage {
       map.querySelector("select").addEventListener("change", () => send({ action: "set", name: "dims", value: map.explorer.scene.plane.dims.join() }));
     }
     if (!maps.length) return;
-    // A map that the last choice has added is the one that the user wants to see.
-    const added = earlier && maps.find(({ id }) => !earlier.getElementById(id));
     report.body.prepend(this.wayDown(report));
     if (maps.length > 1) report.body.prepend(this.tabs(report, maps));
-    this.lead(added || maps.find(({ id }) => id === view.get("map")) || maps[0]);
+    this.lead(maps.find(({ id }) => id === view.get("map")) || maps[0]);
   }
 
   // The map fills the screen, and nothing else would show that the finding is below it.
@@ -69,7 +67,10 @@ export class Stage {
     for (const map of maps) {
       const title = map.id === "map" ? "Main map" : map.id[0].toUpperCase() + map.id.slice(1).replace("_", " ");
       const tab = Object.assign(report.createElement("button"), { textContent: title, value: map.id });
-      tabs.appendChild(tab).addEventListener("click", () => this.lead(map));
+      tabs.appendChild(tab).addEventListener("click", () => {
+        this.page.remember("map", map.id);
+        this.lead(map);
+      });
     }
     return tabs;
   }
@@ -80,12 +81,12 @@ export class Stage {
     if (header.previousElementSibling?.matches("figure")) header.after(header.previousElementSibling);
     header.before(map);
     for (const tab of map.ownerDocument.querySelectorAll("nav button")) tab.ariaPressed = tab.value === map.id;
-    this.page.remember("map", map.id);
   }
 
   // The reader keeps their place, and their zoom and their point if the axes are the same.
   carryOver(earlier, frame) {
-    const [old, now] = [earlier, frame].map((one) => one.contentDocument.getElementById(this.page.view.get("map"))?.explorer);
+    const [before, after] = [earlier, frame].map((one) => mapsOf(one.contentDocument)[0]);
+    const [old, now] = [before?.id === after?.id ? before?.explorer : null, after?.explorer];
     const hasFocus = document.activeElement === earlier;
     if (old && now && String(old.scene.plane.titles) === String(now.scene.plane.titles)) {
       if (old.view.zoom !== 1 || old.view.isAimed) Object.assign(now.view, { centre: old.view.centre, zoom: old.view.scale / now.view.fit });

@@ -69,13 +69,20 @@ def as_now_named(options: Options, earlier: Options, named: Named) -> Named:
     return {name: named[name] if options.get(name) == earlier.get(name) else now.get(name, []) for name in NAMING}
 
 
-def with_answers(
-    options: Options, columns: Sequence[str], new: Mapping[str, str], without: Sequence[str] = ()
-) -> Options:
-    """Give old answers new ones, or with "" make them gaps. The rows that have an answer in `without` are left out."""
-    recode = [text for old, answer in new.items() for text in for_columns(columns, f"={old}->{answer}")]
-    where = [text for answer in without for text in for_columns(columns, f"!={answer}")]
-    return following(options, {"recode": recode, "where": where})
+def with_answer(options: Options, columns: Sequence[str], old: str, new: str | None, drops_rows: bool) -> Options:
+    """Give an answer a new name, or with "" make it a gap, or with None keep it. This replaces its earlier edit."""
+    starts, conditions = for_columns(columns, f"={old}->"), for_columns(columns, f"!={old}")
+    recode = [text for text in options.get("recode", ()) if not text.startswith(tuple(starts))]
+    where = [text for text in options.get("where", ()) if text not in conditions]
+    recode += [] if new is None else [start + new for start in starts]
+    return tidied(options | {"recode": recode, "where": where + conditions * drops_rows})
+
+
+def edit_of(options: Options, columns: Sequence[str], old: str) -> tuple[str | None, bool]:
+    """Give the `new` and `drops_rows` that `with_answer` was last given for an answer."""
+    start, condition = for_columns(columns, f"={old}->")[0], for_columns(columns, f"!={old}")[0]
+    news = (text.removeprefix(start) for text in reversed(options.get("recode", ())) if text.startswith(start))
+    return next(news, None), condition in options.get("where", ())
 
 
 def for_columns(names: Sequence[str], rest: str) -> list[str]:

@@ -34,6 +34,7 @@ figures: .venv/has-test
 
 simulate: .venv/has-package
 	$(BIN)/python scripts/error_rates.py
+	$(BIN)/python scripts/axis_rates.py
 	$(BIN)/python scripts/column_rates.py
 	$(BIN)/python scripts/constraint_rates.py
 	$(BIN)/python scripts/wave_rates.py

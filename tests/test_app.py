@@ -237,11 +237,11 @@ def test_a_dragged_label_stays_through_a_reload_and_in_exports_until_it_is_undon
 
 
 def test_bad_input_is_told_in_place_and_the_earlier_result_stays(window, tmp_path):
-    window.press("Three species of iris")
+    window.press("Three kinds of wine")
     expect(window.page.get_by_label("Analysis", exact=True)).to_contain_text("Chosen for you: NCA")
-    window.enter("Colour by", "Speceis")
-    expect(window.page.get_by_role("alert")).to_contain_text("'Species'")
-    expect(window.label("setosa")).to_be_visible()
+    window.enter("Colour by", "cultivra")
+    expect(window.page.get_by_role("alert")).to_contain_text("'cultivar'")
+    expect(window.label("Barolo")).to_be_visible()
     # The page is redrawn while a field has the focus, and what was typed there must still count.
     window.page.get_by_label("Axes to keep").fill("3")
     window.page.get_by_role("button", name="Go back to it").dispatch_event("click")
@@ -255,7 +255,7 @@ def test_bad_input_is_told_in_place_and_the_earlier_result_stays(window, tmp_pat
     window.give("table", tmp_path / "broken.xlsx")
     expect(window.page.get_by_role("alert")).to_contain_text("'broken.xlsx'")
     window.press("Undo")
-    assert "iris.csv --label Species -n 3" in window.recipe()
+    assert "wine.csv --label cultivar -n 3" in window.recipe()
 
 
 def test_long_tests_can_be_cancelled_and_a_newer_choice_overtakes_them(window, tmp_path):

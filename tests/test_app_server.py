@@ -157,6 +157,14 @@ def test_a_question_with_one_way_out_is_shown_once_and_a_long_name_stays_whole(c
     assert name in parts["steps"]
 
 
+def test_a_wave_needs_a_name_of_its_own(client):
+    client.act(action="example", name="chores")
+    client.state()
+    client.ask("PUT", "upload/301?name=housetasks.csv", datasets.path("housetasks").read_bytes())
+    client.act(action="open", name="waves", batch=301)
+    assert "is open already" in client.state()["parts"]["alerts"]
+
+
 def test_a_step_of_unknown_length_does_not_hide_how_far_the_whole_has_come():
     job = Job(print, "Testing")
     for share, shown in [(0.4, ("Resampling", 0.4)), (1, ("Imputing", None))]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ordinate.app.uploads import Uploads
 from ordinate.app.workspace import Workspace
+from ordinate.messages import InputError, listed
 from ordinate.study.options import revising
 from ordinate.study.options.examples import EXAMPLES
 from ordinate.study.options.plan import ANALYSES, OPTIONS
@@ -33,6 +34,8 @@ def act(workspace: Workspace, uploads: Uploads, request: Mapping[str, Any]) -> N
             for plan in plans[:1]:  # If it asks for a file that has not been given, the table is open all the same.
                 workspace.choose(tables or files, _planned(plan, kept))
         case {"action": "open", "name": "waves", "batch": int(batch)}:
+            if twice := {path.name for path in files} & {path.name for path in uploads.of(batch)}:
+                raise InputError(f"{listed(sorted(twice))} is open already. Give each wave's file a name of its own.")
             workspace.choose([*files, *uploads.of(batch)], revising.with_files_as_waves(options, workspace.analysis))
         case {"action": "open", "name": str(name), "batch": int(batch)} if _takes_a_file(name):
             workspace.choose(files, options | {name: str(uploads.of(batch)[0])})

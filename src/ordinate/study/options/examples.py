@@ -31,7 +31,7 @@ EXAMPLES = {
         _file("dune"),
         {"metadata": _file("dune_sites"), "constraints": ["Moisture", "Management"]},
     ),
-    "flowers": Example(
-        "Three species of iris", "The map that best tells classes apart.", _file("iris"), {"label": "Species"}
+    "wines": Example(
+        "Three kinds of wine", "The map that best tells classes apart.", _file("wine"), {"label": "cultivar"}
     ),
 }

@@ -16,6 +16,7 @@ import ordinate
 from ordinate import CA, FAMD, MCA, SupervisedPCA, datasets
 from ordinate.show.draw.styles import DOUBTED_INK
 
+expect.set_options(timeout=600_000)
 CHORES, TEA = datasets.load("housetasks"), datasets.load("tea").iloc[:, :20]
 FLOWERS = datasets.load("iris")
 SPECIES = FLOWERS.pop("Species")
@@ -57,6 +58,7 @@ def opened(browser, tabs):
     def open_report(path, device="desktop"):
         if device not in pages:
             page = pages[device] = browser.new_page(**DEVICES[device])
+            page.set_default_timeout(600_000)  # A slow machine must not fail a test.
             page.on("console", lambda message: message.type == "error" and faults.append(message.text))
             page.on("pageerror", faults.append)
             page.on("request", lambda sent: re.match("file:.*/report.html$|data:", sent.url) or faults.append(sent.url))

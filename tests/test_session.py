@@ -102,6 +102,7 @@ def test_the_command_and_the_python_hold_the_same_options(tea, monkeypatch):
     monkeypatch.chdir(tea.parent)
     tea.rename("-tea.csv")
     options = TEA | {"dims": (1, 3), "title": "-it's $x", "row_labels": True, "header": True, "exclude": ("how",)}
+    options["segment_names"] = ("Young, urban", '"Keen" ones')
     assert CliRunner().invoke(app, shlex.split(as_command(["-tea.csv"], options))[1:]).exit_code == 0
     plan = (tea.parent / "results" / "plan.toml").read_text()
     call = ast.parse(as_python(["-tea.csv"], options)).body[1].value

@@ -125,7 +125,7 @@ class Schema:
             raise InputError.of(
                 "y is continuous, and this kind needs classes (Unknown label type: continuous). For a numeric target "
                 "use {}, or cut y into classes.",
-                Phrase("kind=pairs.TargetDifference()", Option("target")),
+                Phrase("SupervisedPCA(kind=pairs.TargetDifference())", Option("target")),
             )
         return Variable.learn("y", labels)
 

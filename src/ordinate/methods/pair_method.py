@@ -298,7 +298,7 @@ def refuse_quantity(classes: Variable, individuals: float) -> None:
             "classes, write them as text.",
             len(classes.levels),
             counted(individuals, "row"),
-            Phrase("kind=pairs.TargetDifference()", Option("target")),
+            Phrase("SupervisedPCA(kind=pairs.TargetDifference())", Option("target")),
         )
 
 

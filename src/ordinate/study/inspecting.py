@@ -137,7 +137,7 @@ def inspection_of(settling: Settling[Prepared] | InputError, opener: Opener, pla
     ready, doubts = settling.result, settling.doubts
     name, because = ready.plan.analysis or "", Message.of(", because {}", ready.reason) if ready.reason else ""
     template = "With the first choice of each doubt, the analysis is {}{}. {}" if doubts else "The analysis is {}{}. {}"
-    sentences: list[Words] = [Message.of(template, ANALYSES[name].estimator, because, ANALYSES[name].summary)]
+    sentences: list[Words] = [Message.of(template, type(ready.model).__name__, because, ANALYSES[name].summary)]
     sentences += [notice.message for notice in settling.notices]
     return Inspection(name, doubts, sentences, *_described(ready.columns, doubts), Glimpse.of(ready.columns, plan))
 

@@ -447,7 +447,7 @@ ANALYSES = {
     "spca": Analysis(
         "SupervisedPCA",
         "supervised",
-        "Supervised PCA: a map that keeps classes apart.",
+        "Supervised PCA or NCA: a map that keeps classes apart.",
         usual=("label", "target", "kind", "geometry"),
         others=(*_INDIVIDUALS, "use", "unseen", *_options_of(PAIRS, DAPCA)),
         examples=(

@@ -6,7 +6,7 @@ from typing import Any
 from ordinate.doubts import Choice
 from ordinate.messages import shell_word
 from ordinate.study.options.plan import OPTIONS
-from ordinate.study.options.values import SWITCH, YES_OR_NO
+from ordinate.study.options.values import NAMES, SWITCH, YES_OR_NO
 
 
 def as_command(files: Sequence[str], options: Mapping[str, Any]) -> str:
@@ -27,4 +27,6 @@ def _as_typed(name: str, value: Any) -> Any:
     if OPTIONS[name].type in (SWITCH, YES_OR_NO):
         return value
     texts = list(map(str, value)) if isinstance(value, list | tuple) else [str(value)]
+    if OPTIONS[name].type is NAMES:
+        texts = ['"' + text.replace('"', '""') + '"' if {*text} & {*',"'} else text for text in texts]
     return texts if OPTIONS[name].type.repeats else ",".join(texts)

@@ -1,5 +1,6 @@
 """The types of a plan's values. Each reads what a flag, a keyword or `plan.toml` may give, and has one form for it."""
 
+import csv
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -40,6 +41,13 @@ def _texts(given: Any) -> tuple[str, ...]:
 
 def _parts(given: Any) -> list[str]:
     return [part.strip() for part in given.split(",")] if isinstance(given, str) else list(map(_text, _each(given)))
+
+
+def _names(given: Any) -> tuple[str, ...]:
+    """In one text, a name that holds a comma stands in double quotes, as in a CSV file."""
+    if isinstance(given, str) and '"' in given:
+        return tuple(name.strip() for line in csv.reader(given.splitlines(), skipinitialspace=True) for name in line)
+    return tuple(_parts(given))
 
 
 def _switch(given: Any) -> bool:
@@ -149,7 +157,7 @@ SWITCH = ValueType("", "true or false", _switch)
 YES_OR_NO = ValueType("", "true, false or not given", _switch)
 FREQUENCY = ValueType("N|SHARE", "a number of rows, or a share such as 5%", _share)
 AXES = ValueType("N,N", "one or two different axes, counted from 1, such as 3,4", _axes)
-NAMES = ValueType("A,B,C", "a list of names", lambda given: tuple(_parts(given)))
+NAMES = ValueType("A,B,C", "a list of names", _names)
 COLUMN_GROUPS = ValueType(
     "NAME=COLUMNS", "NAME=COLUMNS, such as taste=sweet,sour, or a pattern such as '*_*'", _groups, repeats=True
 )

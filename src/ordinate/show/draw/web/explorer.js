@@ -26,7 +26,8 @@ class Explorer {
   }
 
   fit() {
-    this.view.resize(this.frame.clientWidth, Math.min(innerHeight - 110, 760));
+    const taken = frameElement ? 180 : 110; // The app has tabs above its map.
+    this.view.resize(this.frame.clientWidth, Math.min(innerHeight - taken, 760));
   }
 
   turn() {

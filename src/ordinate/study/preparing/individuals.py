@@ -46,7 +46,7 @@ def of_answers(columns: Columns) -> tuple[IndividualsMethod, Data]:
         supplementary_columns=columns.among(extra),
         supplementary_numeric=columns.among(numbers),
     )
-    return model, data_for(model, table, columns)
+    return model, data_for(model, table, columns, extra=[*extra, *numbers])
 
 
 def of_mixed(columns: Columns) -> tuple[IndividualsMethod, Data]:
@@ -55,7 +55,7 @@ def of_mixed(columns: Columns) -> tuple[IndividualsMethod, Data]:
     columns.leave_out_totals()
     table = read(columns, [name for name in columns.analysed if _is_ticked_with_ones(columns, name)])
     model = estimator(columns.plan, supplementary_columns=columns.among(extra))
-    return model, data_for(model, table, columns)
+    return model, data_for(model, table, columns, extra=extra)
 
 
 def of_numbers(columns: Columns) -> tuple[IndividualsMethod, Data]:
@@ -71,7 +71,7 @@ def of_numbers(columns: Columns) -> tuple[IndividualsMethod, Data]:
     columns.leave_out_totals()
     columns.keep_categories()
     model = estimator(columns.plan, supplementary_columns=columns.among(extra))
-    return model, data_for(model, read(columns), columns)
+    return model, data_for(model, read(columns), columns, extra=extra)
 
 
 def of_groups(columns: Columns) -> tuple[IndividualsMethod, Data]:
@@ -88,7 +88,8 @@ def of_groups(columns: Columns) -> tuple[IndividualsMethod, Data]:
     parts = {role: matching_all(given, list(groups), "group") or None for role, given in roles.items()}
     require_counts(table, [column for name in parts["frequencies"] or () for column in kept[name] or ()])
     model = estimator(plan, groups=kept, **parts)
-    return model, data_for(model, table, columns)
+    extra = [column for name in parts["supplementary_groups"] or () for column in groups[name]]
+    return model, data_for(model, table, columns, extra=extra)
 
 
 def _grouped(text: str, columns: Columns) -> list[tuple[str, str]]:
@@ -119,8 +120,13 @@ def read(columns: Columns, coded: Collection[str] = ()) -> FileTable:
     return table
 
 
-def data_for(model: IndividualsMethod, table: FileTable, columns: Columns, needs_y: bool = True) -> Data:
-    """Only a gap in y or in the weight costs a row, unless the plan drops the rows that lack a number."""
+def data_for(
+    model: IndividualsMethod, table: FileTable, columns: Columns, needs_y: bool = True, extra: Collection[str] = ()
+) -> Data:
+    """A gap in y or in the weight costs a row, and so does one in a number if the plan drops such rows.
+
+    If many rows answered only the `extra` columns, they were not asked the others, and are left out too.
+    """
     analysed, needed = set(columns.analysed), list(filter(None, (columns.y if needs_y else None, columns.weight)))
     if columns.matrix is not None:
         parts = table.frame().set_axis(columns.matrix.index) if columns.parts else pd.DataFrame()
@@ -137,11 +143,23 @@ def data_for(model: IndividualsMethod, table: FileTable, columns: Columns, needs
             Choice("Fill the gaps", {"missing": "impute"}),
             Choice("Leave out their rows", {"missing": "drop"}),
         )
-    if columns.plan.missing == "auto" and columns.plan.analysis != "mca":
-        extra = set() if columns.plan.group else set(columns.named(columns.plan.supplementary))
-        optional -= extra
-        _ask_if_never_together(columns, [name for name in numbers if name in optional])
-    return Records(table, columns, [*gapped, *needed])
+    if columns.plan.missing != "auto":
+        return Records(table, columns, [*gapped, *needed])
+    active = analysed - {*extra}
+    if columns.plan.analysis != "mca":
+        _ask_if_never_together(columns, [name for name in numbers if name in optional and name in active])
+    questions = [name for name in columns.analysed if name in active]
+    return Records(table, columns, [*gapped, *needed], questions if _were_skipped(table, questions) else ())
+
+
+def _were_skipped(table: FileTable, names: list[str]) -> bool:
+    """Tell whether over a twentieth of the rows have no answer in these columns, so that they could make an axis."""
+    most = table.scan.rows / 20
+    for tally in map(table.scan.tallies.__getitem__, names):
+        gaps = tally.gaps + (tally.answers.get("NA", 0) if tally.type is Type.ANSWERS else 0)
+        if gaps <= most or (tally.is_tick and not tally.entry.block):
+            return False
+    return bool(sum(frame[names].isna().all(axis=1).sum() for frame, _ in table.frames(labelled=False)) > most)
 
 
 def _ask_if_never_together(columns: Columns, names: list[str]) -> None:

@@ -60,7 +60,7 @@ def write_spss(study: Findings, path: Path) -> None:
 
 
 def _results(study: Findings, records: Records, count: int) -> Iterator[SpssVariable]:
-    numbered = Records(copy(records.table), records.columns, records.needed)
+    numbered = Records(copy(records.table), records.columns, records.needed, records.questions)
     numbered.table.index = None
     scores = np.full((count, study.model.n_components_), np.nan)
     with listening(lambda notice: None):  # The rows that are left out were named when the model was fitted.

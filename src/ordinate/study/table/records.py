@@ -79,10 +79,15 @@ class Data:
 
 
 class Records(Data):
-    """The rows of a file, which are read whenever they are needed. A row is left out for a gap in a `needed` column."""
+    """The rows of a file, which are read whenever they are needed.
 
-    def __init__(self, table: FileTable, columns: Columns, needed: Collection[str]) -> None:
-        self.table, self.columns, self.needed = table, columns, needed
+    A row is left out for a gap in a `needed` column, or for gaps in all of the `questions`.
+    """
+
+    def __init__(
+        self, table: FileTable, columns: Columns, needed: Collection[str], questions: Collection[str] = ()
+    ) -> None:
+        self.table, self.columns, self.needed, self.questions = table, columns, needed, questions
         self.is_small = table.scan.rows <= max(SAMPLE_ROWS, CHUNK_CELLS // len(table.columns))
 
     @cached_property
@@ -122,7 +127,7 @@ class Records(Data):
         return None
 
     def _frames(self, task: str, labelled: bool = True) -> Iterator[pd.DataFrame]:
-        return complete_frames(self.table, self.needed, task, labelled)
+        return complete_frames(self.table, self.needed, task, labelled, self.questions)
 
     def _split(self, frame: Any) -> Inputs:
         beside = self.table.columns[len(self.columns.analysed) :]
@@ -136,19 +141,30 @@ def described(X: pd.DataFrame, columns: Columns, coded: Collection[str] = ()) ->
 
 
 def complete_frames(
-    table: FileTable, needed: Iterable[str], task: str, labelled: bool = True
+    table: FileTable, needed: Iterable[str], task: str, labelled: bool = True, questions: Collection[str] = ()
 ) -> Iterator[pd.DataFrame]:
-    """The rows that have no gap in a `needed` column, in batches that are worth a call to a model."""
-    gaps, waiting, size = _Gaps(table, needed), [], 0
+    """The rows that have no gap in a `needed` column, in batches that are worth a call to a model.
+
+    A row must also answer one of the `questions`, if any are given.
+    """
+    gaps, waiting, size, silent = _Gaps(table, needed), [], 0, 0
     with progress(task, total=table.scan.rows) as bar:
         for frame, lines in table.frames(labelled=labelled or bool(gaps.columns)):
             waiting.append(gaps.without(frame, lines))
+            if questions:
+                is_silent = waiting[-1][list(questions)].isna().to_numpy().all(axis=1)
+                waiting[-1], silent = waiting[-1][~is_silent], silent + int(is_silent.sum())
             size += waiting[-1].size
             bar.update(len(frame))
             if size >= BATCH_CELLS:
                 yield pd.concat(waiting)
                 waiting, size = [], 0
     _report_gaps(gaps.count, table.scan.rows, gaps.culprits, gaps.places)
+    if silent:
+        template = "Left out {:,} of {} for having no answer in any of {}."
+        warn(
+            Notice.of("no_answers", template, silent, counted(table.scan.rows, "row"), listed(questions, 3), warns=True)
+        )
     if size:
         yield pd.concat(waiting)
 

@@ -11,13 +11,15 @@ from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Type
 
 _IDENTIFIER = re.compile(
-    r"(?i:(?:.*[\W_])?(?:id|uuid|identifier)|id[\W_].*|(?:case|resp|user|row|otu|asv|tax|gene|sample|site|plot|[psu])id(?:num)?)|.*[a-z](?:Id|ID)"
+    r"(?i:(?:.*[\W_])?(?:id|uuid|identifier)|id(?:[\W_].*|no|num)"
+    r"|(?:case|resp|user|row|otu|asv|tax|gene|sample|site|plot|[psu])id(?:num)?)|.*[a-z](?:Id|ID)"
 )
 _SERIAL = re.compile(
     r"(?:#|n[or]\.?|index|row|obs|record|case|respondent|participant|subject|patient|serial|sample|site|plot|station"
     r"|relev[eé]|quadrat|doc|document|code|year|unnamed: 0)(?:[ _.]?(?:n[or]\.?|num|number|code))?",
     re.I,
 )
+_PERSON = re.compile(r"respondent|participant|subject|panell?ist", re.I)
 _GROUPING = re.compile(r"age|month|week|day|hour|wave|grade|class|group|cluster|level|score|rating|size|zone", re.I)
 
 
@@ -44,6 +46,13 @@ def is_identifier_by_name(scan: Scan, name: str) -> bool:
     if not (_IDENTIFIER.fullmatch(name) and _all_differ(scan, name)):
         return _is_serial(scan, name)
     return name == next(iter(scan.tallies)) or not _is_like_the_counts(scan, name)
+
+
+def numbers_people(scan: Scan, name: str) -> bool:
+    """Tell whether a column numbers people who may have several rows each. A party's "ID" has only a few codes."""
+    tally = scan.tallies[name]
+    is_named = bool(_IDENTIFIER.fullmatch(name) or _PERSON.fullmatch(name))
+    return is_named and tally.type is Type.NUMBERS and tally.whole and not tally.are_codes
 
 
 def _is_serial(scan: Scan, name: str) -> bool:

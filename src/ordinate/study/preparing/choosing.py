@@ -77,6 +77,7 @@ def chosen_analysis(columns: Columns) -> Chosen:
         choose(columns, list(extra))
         _ask_if_tallied(columns)
         ask_if_tasting(columns)
+        columns.leave_out_bookkeeping()
         columns.without_names(columns.analysed)
     # A text that every row has, such as a source or a unit, says nothing of what the table is.
     extra |= {
@@ -154,7 +155,9 @@ def _of_numbers(columns: Columns, numbers: list[str], answers: list[str]) -> Cho
     may_be_counts = all(
         name in ANALYSES["ca"].options and name not in ("weight", "by") for name in columns.plan.given()
     )
-    if answers and may_be_counts and is_count.sum() >= 10 and found.zeros[is_count].mean() >= 1 / 3 and greatest > 1:
+    are_sparse_counts = is_count.sum() >= 10 and found.zeros[is_count].mean() >= 1 / 3
+    # Ticks stay ticks, though an age or an income stands beside them.
+    if answers and may_be_counts and are_sparse_counts and (found.greatest[is_count] > 1).mean() >= 1 / 4:
         others = [*answers, *(name for name, counts in zip(numbers, is_count, strict=True) if not counts)]
         raise ask(
             "counts_with_text",

@@ -13,7 +13,8 @@ _WEIGHT = re.compile(
     r"(w|wt|\w*wgh?t|(final|post|resp\w*?)?[ _.]?weights?|poids|gewicht|peso|pond(er)?)[ _.]?\d*", re.I
 )
 _SAMPLING_WEIGHT = re.compile(
-    r"(sampl\w*?|survey|design|rak\w*?|psp)[ _.]?(weight|wgh?t|wt)s?|[dp]weight|fi?na?l_?wgt|wt(ssall|(int|mec)\dyr)",
+    r"(sampl\w*?|survey|design|rak\w*?|psp)[ _.]?(weight|wgh?t|wt)s?|(d|p|an)weight|fi?na?l_?wgt"
+    r"|wt(ss(all|nr)?(ps)?|(int|mec)\dyr)",
     re.I,
 )
 """Names that no measurement has."""
@@ -25,19 +26,24 @@ _DESIGN = {
 
 def ask_about_weight(columns: Columns) -> None:
     """Ask before a likely sampling weight is analysed as a variable, and say so if one is passed over."""
-    if columns.weight or (name := _likely_weight(columns)) is None:
+    if columns.weight:
+        numbers = columns.unasked(columns.of_type(Type.NUMBERS))
+        columns.leave_out(list(filter(_SAMPLING_WEIGHT.fullmatch, numbers)), "another weight")
+    if columns.weight or not (names := _likely_weights(columns)):
         return
-    if name not in columns.analysed:
+    if (name := names[0]) not in columns.analysed:
         template = "Column {} looks like a sampling weight, and was not used. If it is one, add {}."
         warn(Notice.of("unused_weight", template, quoted(name), Option("weight", name), warns=True))
         return
+    names, mean = columns.among(names) or [], np.nanmean(columns.numbers(name))
+    others = f" Also named like a weight: {listed(names[1:], 5)}." if names[1:] else ""
     raise ask(
         "weight",
-        f"Column {quoted(name)} looks like a sampling weight. Its mean is {np.nanmean(columns.numbers(name)):,.2f}.",
-        [name],
-        Choice("Weight the rows by it", {"weight": name}),
-        leaving_out([name]),
-        Choice("It is a measurement", {"numeric": [name]}),
+        f"Column {quoted(name)} looks like a sampling weight. Its mean is {mean:,.2f}.{others}",
+        names,
+        *(Choice(f"Weight the rows by {quoted(one) if names[1:] else 'it'}", {"weight": one}) for one in names),
+        leaving_out(names),
+        Choice("These are measurements" if names[1:] else "It is a measurement", {"numeric": names}),
     )
 
 
@@ -59,18 +65,18 @@ def ask_about_design(columns: Columns) -> None:
     )
 
 
-def _likely_weight(columns: Columns) -> str | None:
-    """A column with a sampling weight's name, or else the only one with fractions beside answers, if it fits."""
+def _likely_weights(columns: Columns) -> list[str]:
+    """The columns with a sampling weight's name, or else the only one with fractions beside answers, if it fits."""
     taken = {*columns.asked, *columns.parts, *columns.codes, *columns.named(columns.plan.exclude)}
     numbers = {name: tally for name, tally in columns.tallies.items() if tally.type is Type.NUMBERS}
     if names := [name for name in numbers if name not in taken and _SAMPLING_WEIGHT.fullmatch(name)]:
-        return names[0]
+        return names
     fractions = [name for name, tally in numbers.items() if not tally.whole]
     if len(fractions) != 1 or (name := fractions[0]) in taken:
-        return None
+        return []
     measured = [other for other in columns.analysed if other in numbers and not numbers[other].are_codes]
     if len(columns.analysed) - len(measured) < 2 or np.nanmin(values := columns.numbers(name)) <= 0:
-        return None
+        return []
     # Beside another measurement, a column that is just called "weight" is a measurement too.
     is_named = _WEIGHT.fullmatch(name) and set(measured) <= {name}
-    return name if is_named or abs(np.nanmean(values) - 1) <= 0.02 else None
+    return [name] if is_named or abs(np.nanmean(values) - 1) <= 0.02 else []

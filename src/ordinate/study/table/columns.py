@@ -19,7 +19,7 @@ from ordinate.reading.numbers import stray_words
 from ordinate.reading.questionnaire.batteries import Battery
 from ordinate.reading.questionnaire.fieldwork import fieldwork_columns
 from ordinate.reading.recoding import columns_and_rest
-from ordinate.reading.row_labels import is_identifier_by_name
+from ordinate.reading.row_labels import is_identifier_by_name, numbers_people
 from ordinate.reading.tally import Tally, Type
 from ordinate.study.options.plan import Plan
 from ordinate.study.table.editing import Edited
@@ -28,6 +28,7 @@ from ordinate.study.table.record_cells import RecordCells
 
 NO_NAMES = "A sparse matrix is analysed whole, so drop the options that name its columns. Others go in the metadata."
 _EVIDENCE_ROWS = 2_000
+_DATE = r"^(\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4})([ T]\d.*)?$"
 
 
 class Columns:
@@ -182,8 +183,16 @@ class Columns:
         self.leave_out(comments, Message.of("free text; {}", hint))
         return [name for name in names if name not in self.left_out]
 
+    def leave_out_bookkeeping(self) -> None:
+        """Leave out the columns that say who answered and on which day, although their values repeat."""
+        people = [name for name in self.unasked(self.analysed) if numbers_people(self.scan, name)]
+        self.leave_out(people, Message.of("identifier; for rows that belong together, name it in {option:cluster}"))
+        dates = [name for name in self.unasked(self.of_type(Type.ANSWERS)) if _are_days(self.tallies[name])]
+        self.leave_out(dates, Message.of("dates; {option:categorical} keeps such a column"))
+
     def keep_categories(self, coded: Collection[str] = ()) -> None:
         """Of the columns that are used as categories, the `coded` among them, keep those that group the rows."""
+        self.leave_out_bookkeeping()
         self.without_names(self.analysed, coded)
         self.ask_if_thin(self.unasked(self.analysed), coded)
         for name in self.among([*self._variety(self.analysed, coded), *self.codes]) or ():
@@ -247,6 +256,11 @@ class Columns:
 
 def _has_strays(tally: Tally) -> bool:
     return bool(tally.numbers and tally.counts[Kind.WORD] and not tally.entry.type)
+
+
+def _are_days(tally: Tally) -> bool:
+    """A few dates may be waves, but many are days of fieldwork."""
+    return tally.variety[0] >= 20 and tally.cells["text"].str.contains(_DATE).sum() >= 0.9 * tally.variety[0]
 
 
 def _names_rows(tally: Tally, distinct: int, cells: float) -> bool:

@@ -65,6 +65,11 @@ def stray_words(scan: Scan, names: Sequence[str], are_counts: bool = False) -> I
     if scan.options.decimal and meaning(word, Options()).kind.is_number:
         return InputError.of("Not a number with {}: {}.", Option("decimal", scan.options.decimal), cell)
     kind = _kind_of_stray(scan, first)
+    if kind == "stray_words" and tallies[first].entry.type == "numbers" and not tallies[first].numbers:
+        template = "Column {} holds only words, such as {}, whose order is not known. Score each, as in {}."
+        return InputError.of(
+            template, quoted(first), listed(tallies[first].words, 3), Option("recode", f"{first}={word}->1")
+        )
     alike = [name for name in names if _kind_of_stray(scan, name) == kind]
     if kind == "open_ended":
         question = f"An open-ended value among numbers: {cell}.{likewise(alike)}"

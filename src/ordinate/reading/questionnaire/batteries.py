@@ -138,7 +138,10 @@ class Battery:
     @cached_property
     def _run(self) -> range:
         """The consecutive codes that hold the most answers."""
-        codes = sorted(int(code) for code in {*self.counts, *self.labels} if not says_no_rating(self.words(code)))
+        rated = {int(code) for code in {*self.counts, *self.labels} if not says_no_rating(self.words(code))}
+        # "Not sure" is the middle of the scale where it was coded so, with two or more ratings on either side.
+        middles = {code for code in map(int, self.labels) if rated == {2 * code - other for other in rated}}
+        codes = sorted(rated | middles if len(rated) >= 4 else rated)
         runs = [[code for _, code in run] for _, run in groupby(enumerate(codes), lambda pair: pair[1] - pair[0])]
         run = max(runs or [[0]], key=lambda run: sum(self.counts.get(str(code), 0) for code in run))
         # A scale about zero is symmetric, so -1 below 0 to 10 is not part of it.
@@ -155,7 +158,7 @@ class Battery:
 
     def _is_spare(self, code: str) -> bool:
         """Tell whether a code that nobody gave was meant for what is no rating."""
-        return says_no_rating(self.words(code)) or (int(code) not in self._run and bool(USUAL_CODE.fullmatch(code)))
+        return int(code) not in self._run and (says_no_rating(self.words(code)) or bool(USUAL_CODE.fullmatch(code)))
 
     def _share(self, answer: str) -> float:
         return self.counts.get(answer, 0) / sum(self.counts.values())

@@ -17,8 +17,8 @@ _SCALES = (
     "never; almost never, hardly ever; rarely, seldom; occasionally; sometimes; about half the time; "
     "often, frequently; very often; usually, most of the time; almost always; always",
     "terrible; very poor, very bad; poor, bad; fair, average; good; very good; excellent",
-    "none, none at all, not at all; very little; a little; some, somewhat; a moderate amount, moderately; "
-    "quite a bit; a lot; a great deal, very much; extremely",
+    "none, none at all, not at all; very little; a little, slightly; some, somewhat; a moderate amount, moderately; "
+    "quite a bit; a lot; a great deal, very, very much; extremely",
     "very low; low; medium, moderate; high; very high",
     "much worse; worse; somewhat worse; the same, about the same; somewhat better; better; much better",
     "definitely not; probably not; maybe, might or might not; probably, probably yes; definitely, definitely yes",
@@ -31,10 +31,11 @@ _STRENGTHS = {
     **dict.fromkeys(("somewhat", "rather", "tend to"), 2),
     **dict.fromkeys(("moderately", "fairly", "quite", "mostly"), 3),
     "": 4,
-    **dict.fromkeys(("very", "very much", "strongly"), 5),
+    **dict.fromkeys(("very", "very much", "strongly", "a great deal"), 5),
     **dict.fromkeys(("extremely", "completely", "totally", "definitely"), 6),
 }
 _GRADED = re.compile(r"(?:({0}) )?(dis|un|in(?=accurate|effective))?(\w+)(?: ({0}))?".format("|".join(_STRENGTHS)))
+_SPLIT_DENIAL = re.compile(r"^not (\w+) at all$")
 _MIDDLE = re.compile(r"neither\b.*|neutral|undecided|indifferent")
 
 
@@ -50,7 +51,7 @@ def scores_of(answers: Collection[str]) -> dict[str, int]:
     """
     if len(numbers := _carried_numbers(answers)) >= 3:
         return numbers
-    plain = {answer: answer.casefold().removesuffix(".") for answer in answers}
+    plain = {answer: _SPLIT_DENIAL.sub(r"not at all \1", answer.casefold().removesuffix(".")) for answer in answers}
     for ranks in (*map(_ranks_on, _SCALES), _grades(plain.values())):
         if len(plain) >= 3 and len({ranks.get(text) for text in plain.values()} - {None}) == len({*plain.values()}):
             order = sorted({ranks[text] for text in plain.values()})

@@ -16,6 +16,7 @@ from ordinate.reading.tally import Type
 _SEPARATORS = (";", "|", ",", ", ")
 _MOST_OPTIONS = 200
 _EVIDENCE_TEXTS = 5_000
+_NEAR_COLUMNS = 10
 _STEM = re.compile(r"(.*[_.:\[-]|\D*(?=\d+$)|)", re.S)
 
 
@@ -100,7 +101,8 @@ def blocks_among(scan: Scan, names: Collection[str]) -> list[list[str]]:
 def skipped_blocks(scan: Scan, names: Sequence[str]) -> list[tuple[list[str], int]]:
     """Find the blocks of tick boxes that seem not to have been put to everyone, and count their blank rows.
 
-    Such a block is wholly blank for over a tenth of the rows, and for over twice as many as independent ticks explain.
+    Such a block is wholly blank for over a tenth of the rows. These are over twice as many as independent ticks
+    explain, which a small block seldom shows, or else an earlier question routed them past it.
     """
     tallies = {name: tally for name in names if (tally := scan.tallies[name]).type is not Type.MIXED}
     boxes = {name for name, tally in tallies.items() if tally.is_tick and not tally.entry.block}
@@ -108,6 +110,18 @@ def skipped_blocks(scan: Scan, names: Sequence[str]) -> list[tuple[list[str], in
     for block in (block for block in blocks_among(scan, boxes) if len(block) >= 3):
         expected = scan.rows * np.prod([tallies[name].counts[Kind.BLANK] / scan.rows for name in block])
         blank = sum(int(chunk.all_blank(scan.positions(block)).sum()) for chunk in scan.chunks())
-        if blank > max(scan.rows / 10, 2 * expected):
+        if blank > scan.rows / 10 and (blank > 2 * expected or _is_routed(scan, block)):
             found.append((block, blank))
     return found
+
+
+def _is_routed(scan: Scan, block: list[str]) -> bool:
+    """Tell whether, of a tenth of the first rows who gave certain answers just before the block, not one ticked it."""
+    chunk, names = next(scan.chunks()).take(slice(_EVIDENCE_TEXTS)), list(scan.tallies)
+    is_blank = chunk.all_blank(scan.positions(block))
+    for name in names[: names.index(block[0])][-_NEAR_COLUMNS:]:
+        answers = chunk.column(scan.tallies[name].position).texts().rank("dense").fill_null(0).to_numpy()
+        sizes, blanks = np.bincount(answers), np.bincount(answers, is_blank)
+        if sizes[(blanks == sizes) & (is_blank.mean() ** sizes < 1e-6)].sum() > len(chunk) / 10:
+            return True
+    return False

@@ -119,3 +119,8 @@ def test_a_segments_slide_lists_no_supplementary_category_that_stands_out_by_cha
     traits = " ".join(row.cells[0].text for table in tables for row in table.rows)
     assert "real" in traits
     assert "noise" not in traits
+
+
+def test_a_new_row_with_no_answer_gets_no_segment(ratings):
+    later = ratings[:2].reindex(range(3)).assign(sex="F")
+    assert analyse(ratings, "pca", segments=2).project(later)["segment"].isna().tolist() == [False, False, True]

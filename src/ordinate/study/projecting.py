@@ -74,7 +74,11 @@ def _placed(given: Any, source: Any, options: dict[str, Any]) -> Iterator[pd.Dat
     def placed(X: pd.DataFrame, y: list[pd.DataFrame]) -> pd.DataFrame:
         # A model that was fitted on a bare array knows its columns by position.
         scores = model.transform(X if encoding.columns.are_names else _bare(X), *y) if len(X) else np.empty((0, count))
-        return with_segments(by_axis(scores, X.index), segments)
+        found = with_segments(by_axis(scores, X.index), segments)
+        if segments and isinstance(X, pd.DataFrame) and (is_blank := X.isna().to_numpy().all(axis=1)).any():
+            # A row with no answer lies at the centre, which says nothing of its segment.
+            found["segment"] = found["segment"].astype(object).mask(is_blank)
+        return found
 
     unplaced = 0
     for X, y in parts:

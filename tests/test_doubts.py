@@ -24,6 +24,7 @@ NUMBERS = pd.DataFrame(RANDOM.normal(50, 8, (120, 3)).round(1), columns=["height
 COUNTS = pd.DataFrame(RANDOM.poisson(30, (8, 5))).add_prefix("sp").rename("site {}".format).reset_index()
 SPECIES = pd.DataFrame(RANDOM.poisson(0.6, (40, 12)) * RANDOM.integers(1, 30, (40, 12))).add_prefix("sp")
 WEIGHTS = (lambda raw: (raw / raw.mean()).round(4))(RANDOM.lognormal(0, 0.4, 120))
+VISITS = NUMBERS.assign(arm=np.repeat(["drug", "placebo"], 60))
 CLUBS = [f"club {at % 30}" for at in range(120)]
 LONG = pd.DataFrame({"site": np.repeat(range(1, 7), 3), "kind": ["ant", "bee", "fly"] * 6, "n": RANDOM.poisson(9, 18)})
 
@@ -75,7 +76,10 @@ CASES = [
     ("thin_categories", ANSWERS.assign(club=CLUBS), "mca", {}),
     ("thin_categories", ANSWERS.assign(age=RANDOM.integers(18, 60, 120)), "mca", {}),
     ("design", ANSWERS.assign(w=WEIGHTS, psuid=[1, 2] * 60, stratid=np.repeat(range(6), 20)), None, {"weight": "w"}),
+    ("design", VISITS.assign(id=np.repeat(range(101, 141), 3)), None, {"label": "arm"}),
+    ("design", VISITS.assign(subject=np.repeat([f"P{at}" for at in range(40)], 3)), None, {"label": "arm"}),
     ("weight", ANSWERS.assign(w=WEIGHTS), None, {}),
+    ("weight", ANSWERS.join(ANSWERS.add_suffix("_again")).assign(age=range(120), poids=900 * WEIGHTS**4), "famd", {}),
     ("weight", ANSWERS.assign(w=WEIGHTS), "mca", {}),
     ("weight", ANSWERS.assign(age=RANDOM.integers(18, 80, 120), finalwgt=WEIGHTS * 800), "famd", {}),
     ("missing_numbers", with_cell(NUMBERS, "span", None), "pca", {"missing": "category"}),

@@ -9,7 +9,9 @@ from numpy.testing import assert_allclose
 from studies import analyse, doubts_of
 
 import ordinate
+from ordinate.data.codebook import Codebook
 from ordinate.reading.questionnaire.rating_words import scores_of
+from ordinate.show.profile_sections import standing_out
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
 ROWS = 300
@@ -124,3 +126,16 @@ def test_a_segments_slide_lists_no_supplementary_category_that_stands_out_by_cha
 def test_a_new_row_with_no_answer_gets_no_segment(ratings):
     later = ratings[:2].reindex(range(3)).assign(sex="F")
     assert analyse(ratings, "pca", segments=2).project(later)["segment"].isna().tolist() == [False, False, True]
+
+
+def test_a_summary_lists_no_chance_trait_among_many_supplementary_ones(ratings, random):
+    noise = pd.DataFrame(random.choice(list("abcde"), (ROWS, 20))).add_prefix("noise")
+    found = analyse(ratings.join(noise), "famd", supplementary="noise*", segments=2).segments.segmentation_.profile
+    assert (found.loc[found.index.get_level_values(1).isin(noise.columns), "test_value"].abs() > 2).any()
+    assert not standing_out(found, 1, Codebook(), noise.columns).index.get_level_values(0).isin(noise.columns).any()
+
+
+def test_a_plan_that_names_segments_says_that_they_are_cut_afresh(ratings):
+    plan = analyse(ratings, "pca", segment_names=["Keen", "Cool"]).plan
+    with pytest.warns(ordinate.OrdinateWarning, match="cut afresh"):
+        analyse(ratings[::2], plan=plan)

@@ -55,6 +55,13 @@ def numbers_people(scan: Scan, name: str) -> bool:
     return is_named and tally.type is Type.NUMBERS and tally.whole and not tally.are_codes
 
 
+def repeats_people(scan: Scan, name: str) -> bool:
+    """Tell whether a column names or numbers people, of whom some have several rows."""
+    tally = scan.tallies[name]
+    is_text = tally.type is Type.ANSWERS and bool(_IDENTIFIER.fullmatch(name) or _PERSON.fullmatch(name))
+    return (is_text or numbers_people(scan, name)) and not tally.gaps and 4 < tally.variety[0] < tally.variety[1]
+
+
 def _is_serial(scan: Scan, name: str) -> bool:
     """Tell whether a column such as "site" counts the rows, wherever it stands."""
     tally = scan.tallies[name]

@@ -1,6 +1,7 @@
 """Groups' profiles, as people read them."""
 
 from collections.abc import Collection
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
@@ -47,8 +48,11 @@ def standing_out(
     own = table[table.index.get_level_values(0) == group].droplevel(0)
     strengths = own["test_value"].abs().round(8).to_numpy()
     is_mirror = pd.MultiIndex.from_arrays([own.index.codes[0], strengths]).duplicated() & (own["test_value"] < 0)
-    own = own[(strengths >= 2) & ~is_mirror]  # Of yes and no, one says it all.
     is_extra = own.index.get_level_values(0).isin(extra)
+    # Of many extra categories, some would pass a fixed limit by chance.
+    limits = np.where(is_extra, -NormalDist().inv_cdf(0.025 / max(is_extra.sum(), 1)), 2)
+    is_clear = (strengths >= limits) & ~is_mirror  # Of yes and no, one says it all.
+    own, is_extra = own[is_clear], is_extra[is_clear]
     is_listed = np.where(is_extra, is_extra.cumsum() <= _LISTED_TRAITS // 2, (~is_extra).cumsum() <= _LISTED_TRAITS)
     return codebook.worded(_with_ends(own[is_listed], codebook))
 

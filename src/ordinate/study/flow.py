@@ -24,6 +24,11 @@ from ordinate.study.table.opening import opening, tables_in
 from ordinate.study.tracking.waves import require_waves, tracker_of
 from ordinate.study.verdict import USUAL_RESAMPLES, add_verdict
 
+_NAMES_BY_ORDER = (
+    "The plan names the segments by their order, and they were cut afresh. If the data are new, check that each name "
+    "still suits its segment, or keep the earlier segments by projecting these rows on the saved model."
+)
+
 
 def analyse(
     source: Any, analysis: str | None = None, *, plan: Plan | str | os.PathLike[str] | None = None, **options: Any
@@ -71,6 +76,8 @@ def analyse(
             require_individuals(ready.data)
         with ready.model.reading_once():
             add_verdict(study := fitted(ready, source, notices), ready)
+    if plan.segment_names and options.get("segment_names") is None:
+        warn(Notice("segment_names", _NAMES_BY_ORDER, warns=True))
     if out is not None:
         study.write(out)
     return study

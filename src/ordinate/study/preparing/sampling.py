@@ -6,6 +6,7 @@ import numpy as np
 
 from ordinate.doubts import Choice, as_categories, ask, leaving_out
 from ordinate.messages import Notice, Option, listed, quoted, warn
+from ordinate.reading.row_labels import repeats_people
 from ordinate.reading.tally import Type
 from ordinate.study.table.columns import Columns
 
@@ -65,6 +66,20 @@ def ask_about_design(columns: Columns) -> None:
     )
 
 
+def ask_about_people(columns: Columns) -> None:
+    """Ask before one person's rows can fall on both sides of a fold, where they would give each other's class away."""
+    names = [] if columns.clusters else columns.unasked(columns.analysed)
+    if name := next((name for name in names if repeats_people(columns.scan, name)), None):
+        raise ask(
+            "design",
+            f"Column {quoted(name)} may say which rows come from one individual.",
+            [name],
+            Choice("Hold each individual's rows out together", {"cluster": name}),
+            leaving_out([name]),
+            Choice("It is a measurement", {"numeric": [name]}) if columns.tallies[name].numbers else None,
+        )
+
+
 def _likely_weights(columns: Columns) -> list[str]:
     """The columns with a sampling weight's name, or else the only one with fractions beside answers, if it fits."""
     taken = {*columns.asked, *columns.parts, *columns.codes, *columns.named(columns.plan.exclude)}
@@ -77,6 +92,7 @@ def _likely_weights(columns: Columns) -> list[str]:
     measured = [other for other in columns.analysed if other in numbers and not numbers[other].are_codes]
     if len(columns.analysed) - len(measured) < 2 or np.nanmin(values := columns.numbers(name)) <= 0:
         return []
-    # Beside another measurement, a column that is just called "weight" is a measurement too.
-    is_named = _WEIGHT.fullmatch(name) and set(measured) <= {name}
+    # Beside another measurement, a column that is just called "weight" is one too, unless no people could vary so.
+    is_survey = len(columns.analysed) > 3 * len(measured) and np.nanmax(values) > 20 * np.nanmin(values)
+    is_named = _WEIGHT.fullmatch(name) and (is_survey or set(measured) <= {name})
     return [name] if is_named or abs(np.nanmean(values) - 1) <= 0.02 else []

@@ -23,6 +23,7 @@ from ordinate.study.options.plan import DAPCA, PAIRS, Names, Plan
 from ordinate.study.options.planning import fixed_weights
 from ordinate.study.preparing.estimators import estimator
 from ordinate.study.preparing.individuals import MANY_CODES, choose, data_for, read
+from ordinate.study.preparing.sampling import ask_about_people
 from ordinate.study.table.columns import Columns
 from ordinate.study.table.records import Data
 
@@ -50,6 +51,8 @@ def of_supervised(columns: Columns) -> tuple[IndividualsMethod, Data]:
 def _read(columns: Columns) -> FileTable:
     plan, y = columns.plan, columns.y
     choose(columns)
+    if plan.kind == "nca":
+        ask_about_people(columns)
     has_answers_only = len(columns.of_type(Type.NUMBERS)) < 2 <= len(columns.of_type(Type.ANSWERS))
     if plan.kind == "nca" and plan.geometry == "standardized" and has_answers_only:
         notice = Notice("geometry", "The columns hold answers, so they are compared in the mixed geometry.")

@@ -32,7 +32,7 @@ from ordinate.show.wording import report_readers
 from ordinate.study.options.plan import Plan
 from ordinate.study.options.values import offset_of
 from ordinate.study.results.spread import Spread
-from ordinate.study.table.records import Data
+from ordinate.study.table.records import Data, Records
 
 
 @dataclass(repr=False, eq=False)
@@ -88,6 +88,11 @@ class Findings:
     def dispersions(self) -> dict[str, DispersionTest]:
         """Beside PERMANOVA, the test of each factor's spread."""
         return self.spread.tests if self.spread else {}
+
+    @property
+    def has_records(self) -> bool:
+        """Whether each row of the file has a place on the map, which an SPSS file can hold."""
+        return isinstance(self.data, Records)
 
     @property
     def notices(self) -> list[Notice]:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,6 @@ import pandas as pd
 from ordinate.messages import counted
 from ordinate.ordination.result import Ordination
 from ordinate.ordination.segmentation import Segmentation
-from ordinate.ordination.tracks import LEVEL
 from ordinate.sharing import may_share
 from ordinate.show.draw.styles import PALETTE
 from ordinate.show.powerpoint.deck import Row, Slide
@@ -80,13 +78,10 @@ def segment_slides(study: Findings, found: Segmentation) -> Iterator[Slide]:
 def _traits(found: Segmentation, segment: Hashable, fit: Ordination) -> list[_Trait]:
     """Give the strongest traits, and then a few of the supplementary variables, which would otherwise never get in."""
     assert found.profile is not None
-    extra = fit.tables.get("supplementary_variables", pd.DataFrame()).index
+    extra, codebook = fit.tables.get("supplementary_variables", pd.DataFrame()).index, fit.projection.encoding.codebook
     is_extra, traits = found.profile.index.get_level_values(1).isin(extra), []
-    # A slide shows no test values, and of many supplementary categories some would stand out by chance.
-    limit = -NormalDist().inv_cdf(LEVEL / 2 / max(is_extra.sum() / len(found.labels), 1))
-    is_clear = found.profile["test_value"].abs() >= limit
-    for part, most in ((found.profile[~is_extra], _TRAITS), (found.profile[is_extra & is_clear], _EXTRA_TRAITS)):
-        for label, row in standing_out(part, segment, fit.projection.encoding.codebook)[:most].iterrows():
+    for part, most in ((found.profile[~is_extra], _TRAITS), (found.profile[is_extra], _EXTRA_TRAITS)):
+        for label, row in standing_out(part, segment, codebook, extra)[:most].iterrows():
             is_share = not np.isnan(row["index"])
             unit = 100 if is_share else 1
             traits.append(_Trait(label, unit * row["in_group"], unit * row["overall"], is_share))

@@ -222,7 +222,7 @@ def test_the_summary_and_the_tooltips_give_that_contribution_and_none_for_an_arr
     assert_close(model.ordination_.signed_contributions()["rows"].abs(), model.rows_.contributions)
     assert f"{shares.idxmax()} ({shares.max():.0%})" in model.summary()
     layers = interactive_map(model.map())["layers"]
-    assert [layer["name"] for layer in layers if "contributions" in layer["tables"]] == ["site", "Species"]
+    assert [layer["name"] for layer in layers if "contributions" in layer["tables"]] == ["Sites", "Species"]
 
 
 def test_aliased_and_inflated_columns_are_named():

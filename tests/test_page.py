@@ -312,6 +312,12 @@ def test_one_axis_with_a_colour_scale(opened, written):
     assert page.inner_text(".legend").split()[-5::4] == ["3.8", "2"]
 
 
+def test_one_axis_has_room_for_long_labels(opened, written):
+    answers = ["Smoking status: never smoked", "Smoking status: smokes every day"]
+    table = pd.DataFrame([[30, 10, 5], [8, 20, 25]], answers, ["good", "fair", "poor"])
+    assert labels(opened(written(ordinate.CA(1).fit(table)))) == {*answers, *table.columns}
+
+
 def test_200000_points_are_drawn_in_a_small_file(opened, written):
     random = np.random.default_rng(0)
     y = random.integers(2, size=200_000)

@@ -127,7 +127,7 @@ BRANDS, TRAITS = ["Aster", "Bryony", "Campion"], ["modern", "reliable", "Good va
         (grid(TRAITS, BRANDS), ["Attributes", "Brands"]),
         (grid("123", "123"), ["Items", "Answers"]),
         (Crosstab(TEA, rows="SPC", columns=["Tea", "where"]), ["SPC", "Answers"]),
-        (DUNE.rename_axis("site"), ["site", "Species"]),
+        (DUNE.rename_axis("site"), ["Sites", "Species"]),
         (DUNE.rename_axis(None), ["Rows", "Achimill, Agrostol, ... (columns)"]),
     ],
 )

@@ -120,6 +120,7 @@ class DCA(Method):
         return Description(
             "Detrended correspondence analysis", sentences, {"rows": "Rows", "columns": "Columns"},
             sides=("Sites", "Species"),
+            has_test=False,
             axis_sentences=[f"The total inertia is {fit.total:.6g}. {overlap}"],
             axis_columns=fit.axis_figures, shares=self.explained_variance_ratio_,
             axis_titles=[f"{length:.2f} SD long" for length in lengths],

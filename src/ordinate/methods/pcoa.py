@@ -99,6 +99,7 @@ class PCoA(DistanceMethod):
             [f"{self._size(fit.size.rows)}.", *self._transformation_remarks()],
             {"correlations": "Correlations of the columns with the axes"},
             axis_sentences=[f"The total inertia is {fit.total:.6g}.", *self._column_remarks()],
+            has_test=False,
         )
 
     def layout(self, X: Any, y: Any, sample_weight: Any, scaling: str, named: bool, anonymous: bool) -> Layout:

@@ -34,7 +34,7 @@ class AxisTests(Section):
             p = f"p {'=' if np.ptp(p_values[real]) == 0 else '≤'} {p_values[real].max():.2g}"
             yield f"{_subject(real, 'stands', 'stand')} out from chance ({p})."
         if (weak := p_values > self.level).any():
-            p = f"p {'=' if weak.sum() == 1 else '≥'} {p_values[weak].min():.2g}"
+            p = f"p {'=' if np.ptp(p_values[weak]) == 0 else '≥'} {p_values[weak].min():.2g}"
             yield f"{_subject(weak, 'is', 'are')} not shown to be more than chance ({p}), so read little into that."
         if (untested := is_drawn & ~real & ~weak).any():
             yield f"{_subject(untested, 'was', 'were')} not tested."
@@ -43,8 +43,8 @@ class AxisTests(Section):
         return axis < len(self.p_values) and bool(self.p_values[axis] <= self.level)
 
     def caution(self, axis: int) -> str:
-        """Give a sentence for an axis that did not pass, where others were tested."""
-        if axis >= len(self.p_values) or np.isnan(self.p_values).all() or self.is_real(axis):
+        """Give a sentence for an axis that did not pass."""
+        if axis >= len(self.p_values) or self.is_real(axis):
             return ""
         is_tested = np.isfinite(self.p_values[axis])
         return "This axis is not shown to be more than chance." if is_tested else "This axis was not tested."
@@ -90,7 +90,8 @@ def trust_sentences(
     yield from stability.conclusions(drawn) if stability else _near_tie(fit, drawn)
     if not tests and not any(check.is_verdict for check in checks):
         remedy = Phrase("ordinate.permutation_test", Option("resamples", "999"))
-        yield Message.of("The axes were not tested against chance; {} does that.", remedy)
+        untested = Message.of("The axes were not tested against chance; {} does that.", remedy)
+        yield untested if description.has_test else "These axes have no test against chance."
 
 
 def _near_tie(ordination: Ordination, drawn: list[int]) -> Iterator[str]:

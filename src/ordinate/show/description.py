@@ -41,3 +41,5 @@ class Description:
     """The group of each variable, to colour it by."""
     sides: tuple[str, str] = ("Rows", "Columns")
     """What the rows and the columns of a table of counts usually are, for this method."""
+    has_test: bool = True
+    """Whether the method's axes can be tested at all."""

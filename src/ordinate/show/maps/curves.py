@@ -71,8 +71,10 @@ def points_with_regions(plane: Plane) -> list[tuple[int, int]]:
         if plane.layers[at].points.labels[position] in labels.get(plane.layers[at].source, ())
         and not plane.at_edge[at][position]
     ]
-    if not places or plane.regions.chosen is not None or plane.selection.select is not None:
+    if not places or plane.are_regions_chosen:
         return places
+    # The region of a point that is not distinct says little, and can take the room of all the others.
+    places.sort(key=lambda place: plane.layers[place[0]].doubts(place[1]))
     places = places if len(places) <= _ALL_REGIONS else places[:_FEW_REGIONS]
     shapes = [region_shapes(plane, layer) for layer in plane.layers]
     areas = [np.pi * abs(np.linalg.det(cast("Matrix", shapes[at])[position])) for at, position in places]

@@ -10,6 +10,8 @@ from ordinate.show.sections import largest
 
 _MAKES_AN_AXIS = 0.05
 _CLEAR_CORRELATION = 0.3
+_CLEAR_CONSTRAINT = 0.4
+"""Constrained axes are made of the constraints, so that even a useless one correlates with them a little."""
 _CLEAR_TEST_VALUE = 3.0
 _CLEAR_MEAN = 0.4
 """This is in standard deviations of the axis."""
@@ -25,7 +27,8 @@ def ends(layer: Layer, axis: int) -> tuple[Codes, Codes]:
     """The few points that characterise the negative and the positive end of an axis, the clearest first."""
     strengths, least, most = _strengths(layer, axis)
     strengths = strengths if layer.is_doubted is None else np.where(layer.is_doubted, 0.0, strengths)
-    sides, leeway = [], 1.0 if layer.is_supplementary or layer.has_code_labels or layer.kind == "means" else 0.6
+    is_strict = layer.is_supplementary or layer.has_code_labels or layer.kind == "means" or not layer.has_contributions
+    sides, leeway = [], 1.0 if is_strict else 0.6
     for sign in (-1, 1):
         # An end with nothing clear is still worth its first name, unless that is negligible.
         on_side = np.flatnonzero((sign * layer.coordinates[:, axis] > 0) & (strengths >= least * leeway))
@@ -51,8 +54,8 @@ def _strengths(layer: Layer, axis: int) -> tuple[Vector, float, int]:
     """Give how clearly each point belongs to its end, the least that counts, and how many points to name."""
     places, z_scores = np.abs(layer.points.coordinates[:, axis]), layer.points.z_scores
     if layer.kind == "variables":  # By what the arrow shows. A variable's weight in the axis may have the other sign.
-        return places, _CLEAR_CORRELATION, 3
-    if layer.kind == "means":
+        return places, _CLEAR_CORRELATION if layer.has_contributions or layer.is_overlay else _CLEAR_CONSTRAINT, 3
+    if layer.kind == "means" or layer.are_centroids:
         return ratio(places, layer.points.deviations[axis]), _CLEAR_MEAN, 3
     if layer.is_supplementary:
         tests = np.zeros(len(layer)) if z_scores is None else np.abs(z_scores[:, axis])

@@ -26,6 +26,11 @@ FEWEST_TO_FRAME = 10
 """A supplementary point of fewer rows than this does not set the frame of a map."""
 
 
+def is_word_for(name: str, plural: str) -> bool:
+    """Whether a table's name for one of its sides is this plural noun, or its singular."""
+    return plural.casefold() in (name.casefold(), f"{name.casefold()}s")
+
+
 @dataclass(frozen=True, eq=False)
 class Groups:
     title: str
@@ -121,14 +126,19 @@ class Layer:
 
     @property
     def title(self) -> str:
-        """The table's own name for its rows or columns, if it has one."""
+        """What the points are called. The table's own name for them is never made plural, which would be a guess."""
         own = self.points.labels.name
         is_side = self.source or (self.kind == "rows" and not self.is_supplementary)
         if self.kind not in ("rows", "columns") or not is_side or not isinstance(own, str):
             return self.name
         if not own.strip() or own.startswith("Unnamed: "):  # What pandas calls an empty corner.
             return self.name
-        return label_text(self.codebook.title(own)) + (" (supplementary)" if self.is_supplementary else "")
+        own = label_text(self.codebook.title(own))
+        if is_word_for(own, self.name.removeprefix("Supplementary ")):
+            return self.name
+        if self.name in ("Sites", "Species"):  # Captions call them so, whatever the table does.
+            return f"{self.name} ({own})"
+        return own + (" (supplementary)" if self.is_supplementary else "")
 
     @property
     def legend_title(self) -> str:
@@ -144,8 +154,7 @@ class Layer:
     @property
     def plural(self) -> str:
         """What a sentence calls these points."""
-        is_noun = self.name.lower() in (self.title.lower(), f"{self.title.lower()}s")
-        return self.name.lower() if is_noun else f"points of '{self.title}'"
+        return self.name.lower() if self.title.partition(" (")[0] == self.name else f"points of '{self.title}'"
 
     @property
     def singular(self) -> str:

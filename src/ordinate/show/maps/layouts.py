@@ -16,7 +16,7 @@ from ordinate.ordination.points import Points
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.result import Ordination
 from ordinate.show.maps.colourings import by_group, by_variable, read_colouring
-from ordinate.show.maps.layers import FEWEST_TO_FRAME, REST, Groups, Layer, LayerKind, Layout
+from ordinate.show.maps.layers import FEWEST_TO_FRAME, REST, Groups, Layer, LayerKind, Layout, is_word_for
 
 SCALINGS = {
     "symmetric": ("Symmetric map", "{rows} and {columns} in principal coordinates"),
@@ -190,9 +190,10 @@ def with_codes_noted(layer: Layer) -> Layer:
 
 def side_names(fit: Ordination, usual: tuple[str, str]) -> tuple[str, str]:
     """Give a plural noun for the rows and one for the columns. The `usual` ones serve where nothing is known."""
-    own = [str(fit.points[side].labels.name).casefold() if side in fit.points else "" for side in ("rows", "columns")]
+    own = [fit.points[side].labels.name if fit.points.get(side) else None for side in ("rows", "columns")]
     for pair in (*_PAIRS, *(pair[::-1] for pair in _PAIRS)):
-        if any(noun.casefold() in (name, f"{name}s") for noun, name in zip(pair, own, strict=True)):
+        matches = [is_word_for(str(name), noun) for noun, name in zip(pair, own, strict=True) if name]
+        if matches and all(matches):
             usual = pair
             break
     rows, columns = (fit.projection.encoding.codebook[key].wording for key in SIDES)

@@ -26,6 +26,8 @@ _FLAT = 30
 _LISTED_AT_EDGE = 3
 _MARKER = 0.016
 """A marker is about this share of the map's width."""
+_ROOM_FOR_REGIONS = 0.2
+"""Regions widen the frame by at most this share of its width, on each side."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +58,13 @@ class Map(Plane):
     @cached_property
     def extent(self) -> Matrix:
         """The lower left and upper right corners of what must be in the frame, the origin included."""
-        lines = (curve.xy for curve in self.curves if curve.role != "path")
-        everything = np.concatenate([np.zeros((1, 2)), self.places(self.framed), *lines])
+        lines = (curve.xy for curve in self.curves if curve.role not in ("path", "region"))
+        core = np.concatenate([np.zeros((1, 2)), self.places(self.framed), *lines])
+        room = np.inf if self.are_regions_chosen else _ROOM_FOR_REGIONS * np.ptp(core[:, : len(self.dims)], 0).max()
+        regions = (
+            np.clip(one.xy, core.min(axis=0) - room, core.max(axis=0) + room) for one in self.curves_of("region")
+        )
+        everything = np.concatenate([core, *regions])
         return np.array([everything.min(axis=0), everything.max(axis=0)])
 
     @property
@@ -115,7 +122,10 @@ class Map(Plane):
         named = f"{100 * self.regions.confidence:g}% bootstrap confidence regions"
         shapes = "Bars" if self.is_line else "Shaded ellipses"
         claim = f"{shapes} are {named}" if is_seen else f"The {named} are too small to see"
-        return f"{claim}, if {self.regions.independent} are independent."
+        low, high = self.extent
+        is_cut = any(((one.xy < low) | (one.xy > high)).any() for one in self.curves_of("region"))
+        cut = ", and may run past the frame" if is_seen and is_cut else ""
+        return f"{claim}, if {self.regions.independent} are independent{cut}."
 
     @property
     def _plane_correlations(self) -> Matrix:

@@ -139,6 +139,11 @@ class Plane:
         found = self.regions and self.regions.point_sets.get(layer.source)
         return found.table if found else None
 
+    @property
+    def are_regions_chosen(self) -> bool:
+        """Whether the user chose the points that have regions, which are then all drawn, and whole."""
+        return self.regions is not None and (self.regions.chosen is not None or self.selection.select is not None)
+
     def draws_all(self, layer: Layer) -> bool:
         """Of arrows, and of a crowd of columns over individuals, only the labelled ones are drawn."""
         hides_rows = layer.is_magnified and len(layer) >= _CROWD and self.layers[0].kind == "individuals"

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ordinate.data.frames import Labels
 from ordinate.messages import require_choice
+from ordinate.ordination.distance_projection import DistanceProjection
 from ordinate.ordination.points import Points
 from ordinate.ordination.result import Ordination
 from ordinate.show.maps.colourings import read_colouring
@@ -49,10 +50,14 @@ def triplot(
     to_standard, columns = 1 / fit.projection.deviations, fit.points["columns"]
     of_rows = to_standard if scaling == "column_principal" else 1.0
     # Only counts are sure to be of species. RDA explains any numbers.
-    sites, species = side_names(fit, ("Sites", "Species" if of_counts or not fit.has_individuals else "Responses"))
+    species = "Species" if of_counts or not fit.has_individuals else "Responses"
+    sites, species = side_names(
+        fit, ("Samples" if isinstance(fit.projection, DistanceProjection) else "Sites", species)
+    )
     layers = [replace(layer, stretch=of_rows) for layer in _row_layer(sites, fit, rows, y, labels, named, anonymous)]
     stretch = to_standard if scaling == "row_principal" else 1.0
-    remarks = [f"Triplot: {SCALINGS[scaling][1].format(rows=sites.lower(), columns=species.lower())}."]
+    meaning = SCALINGS[scaling][1].format(rows=sites.lower(), columns=species.lower())
+    remarks = [f"Triplot: {meaning}."] if len(columns) else []
     # Columns of numbers are directions, with no scale in common with the rows.
     layer = Layer(species, "columns", columns, None, stretch, source="columns")
     layers.append(replace(layer, has_spokes=True, is_magnified=True) if fit.has_individuals else layer)

@@ -14,6 +14,7 @@ from ordinate.show.description import Description
 from ordinate.show.maps.importance import ends_of_real_axis, is_shared_out
 from ordinate.show.maps.layers import Layer
 from ordinate.show.maps.map import Map
+from ordinate.show.maps.verdicts import TermTests
 from ordinate.show.sections import largest, shown_percentages
 from ordinate.show.summary import Section, first_of
 from ordinate.show.wording import in_a_list, in_quotes, p_text, trait
@@ -22,6 +23,8 @@ MOST_TOLD = 30
 """A table is told row by row, or column by column, if it has no more of them than this."""
 _TOLD_ROWS, _NAMED = 6, 3
 _CLEAR_EXCESS = 1.15
+_WORTH_TELLING = 0.2
+"""An axis that was not tested is told only if it holds this much beside the first."""
 
 
 def headline(
@@ -32,7 +35,10 @@ def headline(
     counts: pd.DataFrame | None = None,
 ) -> list[Section]:
     """Give the finding. What was asked for beyond the map comes first, and a table of `counts` is told row by row."""
-    own = [one.finding for one in sections if one.finding]
+    is_noise = any(one.is_failure for one in sections)
+    # Where the constraints fail together, it adds nothing that each fails alone.
+    told = (one for one in sections if not (is_noise and isinstance(one, TermTests) and not one.passed.any()))
+    own = [one.finding for one in told if one.finding]
     if "r_squared" in fit.figures:
         explained = _explained(fit, first_of(ModelTest, sections))
         own = [Section("What explains the table", (explained,)), *own]
@@ -84,19 +90,24 @@ def _pattern(
     failed = np.zeros(fit.count, bool) if tests is None else np.maximum.accumulate(tests.p_values > tests.level)
     is_noise = any(one.is_failure for one in sections)
     if tests and not (tests.p_values <= tests.level).any() and failed.any() and "r_squared" not in fit.figures:
-        p, verdicts = p_text(np.nanmin(tests.p_values)), (one.is_doubted for one in picture.layers if _speaks(one))
-        if any(is_doubted is not None and not is_doubted.all() for is_doubted in verdicts):
+        p = p_text(np.nanmin(tests.p_values))
+        passed = [one for one in picture.layers if one.is_doubted is not None and not one.is_doubted.all()]
+        if any(map(_speaks, passed)):
             yield f"No axis stands out from chance ({p}), but some points do. Read only those that are not pale."
+        elif any(one.is_overlay for one in passed):
+            yield f"No axis stands out from chance by itself ({p}), so read only how the map goes with other variables."
         else:
             yield f"No pattern stands out from chance ({p}). The map may show only noise, so draw nothing from it."
     elif counts is not None:
         yield from _associations(counts, picture, fit)
     elif not is_noise:
-        is_real = ~failed if tests is None else ~failed | (tests.p_values <= tests.level)
         shares = shown_percentages(fit, description.shares)
-        for axis in (axis for axis in picture.shown_axes if is_real[axis]):
-            if contrast := _contrast(picture, axis):
-                has_share = not description.axis_titles and np.isfinite(shares[axis])
+        for axis in picture.shown_axes:
+            has_share = not description.axis_titles and np.isfinite(shares[axis])
+            # Even random constraints make axes, so only a test can vouch for any but their first.
+            is_slight = "r_squared" in fit.figures or (has_share and shares[axis] < _WORTH_TELLING * shares[0])
+            is_told = (tests and tests.is_real(axis)) or not (failed[axis] or (axis and is_slight))
+            if is_told and (contrast := _contrast(picture, axis)):
                 share = f" ({shares[axis]:.0f}% of the variation)" if has_share and shares[axis] >= 1 else ""
                 subject = {0: "The strongest pattern", 1: "The second"}.get(axis, f"That of dimension {axis + 1}")
                 is_hedged = any(is_shared_out(layer, axis) for layer in picture.layers if _speaks(layer))
@@ -165,4 +176,4 @@ def _contrast(picture: Map, axis: int) -> str:
 def _speaks(layer: Layer) -> bool:
     """Rows are too many to tell a pattern by, and supplementary points and overlays did not make it."""
     is_added = layer.is_overlay or (layer.is_supplementary and bool(layer.source))
-    return layer.is_named and layer.kind in ("columns", "variables", "means") and not is_added
+    return layer.is_named and (layer.kind in ("columns", "variables", "means") or layer.are_centroids) and not is_added

@@ -35,6 +35,8 @@ class AxisReading:
 
 def readings(picture: Map, checks: Sequence[Section] = ()) -> list[AxisReading]:
     """Describe each axis by the points that the picture has at its ends. The drawn axes come first."""
+    if not any(layer.is_named for layer in picture.layers):
+        return []
     others = [axis for axis in range(min(len(picture.axes), _MOST_AXES)) if axis not in picture.shown_axes]
     places = dict(zip(picture.shown_axes, PLACES, strict=False)) | dict.fromkeys(others, UNDRAWN)
     tests = first_of(AxisTests, checks)
@@ -106,7 +108,7 @@ def reading_guide(maps: Sequence[Map]) -> Iterator[str]:
         )
     if any(entry.ends for layer in layers for entry in layer.codebook.entries.values()):
         yield "The arrow of a rating points towards the answer that its label ends with."
-    if any(layer.is_supplementary for layer in layers):
+    if any(layer.is_supplementary and not layer.are_centroids for layer in layers):
         yield "Hollow markers and dashed arrows are supplementary: added afterwards, they did not shape the axes."
     yield from _verdict_guide(maps[0])
 

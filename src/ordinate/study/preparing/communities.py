@@ -1,4 +1,4 @@
-"""What a study of distances settles about its table: whether it holds distances already, and sequencing depth."""
+"""What a study of communities settles: whether its table holds distances, sequencing depth, and idle metadata."""
 
 from dataclasses import replace
 from typing import Any
@@ -112,6 +112,17 @@ def settle_depth(columns: Columns, X: Any) -> None:
             Choice("Compare the square roots of the shares, so that rare columns count for more", hellinger),
             Choice("The totals are part of what is studied", {"transformation": "none"}),
         )
+
+
+def note_unused_metadata(columns: Columns) -> None:
+    """Someone who gives a file of variables expects them to do something."""
+    plan = columns.plan
+    if plan.metadata is not None and not (columns.parts or plan.where or columns.asked & {*columns.scan.joined}):
+        template = (
+            "The metadata play no part. Name their columns in {option:constraints} to explain the table, in "
+            "{option:outside} to relate them to this map, or in {option:colour}."
+        )
+        warn(Notice.of("unused_metadata", template))
 
 
 def with_distance(columns: Columns) -> None:

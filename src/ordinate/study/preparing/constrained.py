@@ -13,6 +13,7 @@ from ordinate.methods.method import Method
 from ordinate.reading.file_table import FileTable
 from ordinate.study.preparing.communities import (
     among_rows,
+    note_unused_metadata,
     read_distances,
     settle_depth,
     with_distance,
@@ -42,6 +43,7 @@ def of_distances(columns: Columns) -> tuple[Method, Data]:
         return of_explained(columns)
     model = estimator(columns.plan)
     inputs = _read(columns, model.has_counts)
+    note_unused_metadata(columns)
     is_measured = columns.matrix is None and columns.plan.distance == "euclidean"
     return model, _settled(inputs.without_gaps(inputs.X) if is_measured else inputs, columns)
 

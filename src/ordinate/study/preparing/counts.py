@@ -17,6 +17,7 @@ from ordinate.reading.gaps import require_counts, with_confirmed_zeros
 from ordinate.reading.matching import matching_all
 from ordinate.reading.tally import Type
 from ordinate.study.options.plan import Names
+from ordinate.study.preparing.communities import note_unused_metadata
 from ordinate.study.preparing.estimators import estimator
 from ordinate.study.table.columns import Columns
 from ordinate.study.table.crossing import crossed, is_crossing
@@ -35,6 +36,8 @@ def of_counts(columns: Columns) -> tuple[Method, Data]:
         raise InputError.of(template)
     X, (lone_rows, lone_columns) = crossed(columns) if is_crossing(plan) else (None, ([], []))
     inputs = read_counts(columns) if X is None else Inputs(X)
+    if X is None:
+        note_unused_metadata(columns)
     table = inputs.X.table if isinstance(inputs.X, Crosstab) else inputs.X
     named = {
         "supplementary_rows": _labels(plan.supplementary_rows, table.index, "row"),

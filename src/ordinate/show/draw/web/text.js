@@ -14,5 +14,5 @@ function followAxes(dims) {
     reading.querySelectorAll(".place").forEach((place, end) => (place.textContent = words[end]));
   }
   others.append(...readings);
-  drawn.append(...dims.map((dim) => readings.find((reading) => Number(reading.dataset.dim) === dim)));
+  drawn.append(...dims.flatMap((dim) => readings.filter((reading) => Number(reading.dataset.dim) === dim)));
 }

@@ -4,7 +4,9 @@ class View {
   show(scene) {
     [this.isLine, this.extent] = [scene.isLine, scene.plane.extent];
     // The rows of labels beside a line, in pixels above it and below.
-    this.rows = [1, -1].map((side) => (scene.layers.some((layer) => layer.side === side) ? 170 : 15));
+    const labelled = [...scene.needed, ...scene.wanted];
+    const depths = (side) => labelled.filter(({ layer }) => layer.side === side).map(({ text }) => widthOf(text, "bold 14px") + 30);
+    this.rows = [1, -1].map((side) => (scene.layers.some((layer) => layer.side === side) ? Math.max(170, ...depths(side)) : 15));
     this.reset();
   }
 

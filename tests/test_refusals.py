@@ -53,3 +53,8 @@ MISTAKES = {
 def test_a_mistake_is_named(words):
     with pytest.raises(ordinate.InputError, match=words):
         MISTAKES[words]()
+
+
+def test_dca_refuses_a_row_too_small_to_square():
+    with pytest.raises(ordinate.InputError, match="only 1e-300"):
+        ordinate.DCA().fit(np.array([[1.0, 2, 0], [3, 1, 1], [0, 0, 1e-300]]))

@@ -61,3 +61,17 @@ def test_constraints_and_weighted_records_are_tested_too():
     assert analyse(tea, **crossing).test.p_values == pytest.approx(
         analyse(tea, resamples=999, **crossing).test.p_values
     )
+
+
+def test_covers_are_tested_by_their_rows():
+    study = analyse(PLANTS * 0.7, "ca")
+    assert study.test.n_significant >= 1
+    assert analyse(CHORES * 0.7, "ca").test is None
+
+
+def test_clumps_have_no_chi_squared_test_even_if_the_table_is_too_large_for_any_other(monkeypatch):
+    monkeypatch.setattr("ordinate.study.verdict._MOST_SECONDS", 0)
+    study = analyse(pd.DataFrame(RANDOM.negative_binomial(0.5, 0.02, (30, 20))).add_prefix("word"), "ca")
+    assert (study.test, study.plan.units) == (None, "rows")
+    assert "Chi-squared is" not in study.summary()
+    assert "Chi-squared is" in analyse(CHORES).summary()

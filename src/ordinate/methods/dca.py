@@ -85,6 +85,8 @@ class DCA(Method):
         choices = self.margins == "auto", self.min_frequency, self.transformation
         table = read_contingency(frame, (None, None), (None, None), *choices)
         require_squarable(table.counts.row_totals, "row total")
+        if (least := table.counts.row_totals.min()) < 1e-100:
+            raise InputError(f"A row's total is only {least:g}, too small to square. Write 0 there, or leave it out.")
         weights = _downweights(table.counts) if self.downweight else np.ones(len(table.columns.active))
         with own_threads():
             averaging = Averaging(table.counts.values, weights)

@@ -70,7 +70,8 @@ def _lone_notice(axis: int, rows: Codes, share: float, is_mostly: bool, labels: 
     who: Words = counted(len(rows), "row")
     remedy: Words = Message.of("See the contributions in {}", Phrase("row_points", "the results' rows.csv"))
     if labels is not None:
-        who, remedy = Message.of("{}, labelled {}", who, named(labels[rows])), "Try the map without"
+        them = "it" if len(rows) == 1 else "them"
+        who, remedy = Message.of("{}, labelled {}", who, named(labels[rows])), f"Try the map without {them}"
     if is_mostly:
         template = "{} is mostly {}, with {:.0%} of it, and says little of the others. {}."
         return Notice.of("lone_rows", template, axis_name(axis), who, share, remedy)

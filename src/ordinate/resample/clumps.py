@@ -18,7 +18,7 @@ _TABLES = 99
 
 
 def are_rows_the_units(counts: Counts, units: str, design: Design | None) -> bool:
-    """Under "auto", the rows are the units of presences and of transformed counts, and clumps get a question."""
+    """Under "auto", the rows are the units of presences, covers and transformed counts, and clumps get a question."""
     if design is not None and units == "counts":
         raise InputError.of(
             "{option:clusters} and {option:strata} describe a table's rows, so they need {option:units=rows}. For the "
@@ -28,7 +28,9 @@ def are_rows_the_units(counts: Counts, units: str, design: Design | None) -> boo
         refuse_transformation(
             counts.transformation, "Transformed values are no counts, so only their rows can be resampled."
         )
-    if units == "rows" or design is not None or counts.transformation or (units == "auto" and counts.are_binary):
+    if units == "rows" or design is not None or counts.transformation:
+        return True
+    if units == "auto" and (counts.are_binary or _are_covers(counts)):
         return True
     require_counts(counts)
     if units == "auto" and are_clumped(counts):
@@ -41,6 +43,13 @@ def are_rows_the_units(counts: Counts, units: str, design: Design | None) -> boo
             Choice("Each count is a different person or event", {"units": "counts"}),
         )
     return False
+
+
+def _are_covers(counts: Counts) -> bool:
+    """Whether these are fractions among many zeros, as covers and biomasses are and a table of percentages is not."""
+    rows, columns = counts.values.shape
+    is_large = min(rows, columns) >= _SHORTEST_SIDE
+    return bool(is_large and not counts.are_whole and 3 * (counts.values > 0).sum() <= 2 * rows * columns)
 
 
 def are_clumped(counts: Counts) -> bool:

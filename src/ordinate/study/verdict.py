@@ -3,9 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from ordinate.data.crosstab import Crosstab
 from ordinate.doubts import AmbiguousInputError
 from ordinate.messages import InputError, Message, Notice, Option, Words, warn
+from ordinate.methods.ca import CA
 from ordinate.methods.dbrda import DbRDA
 from ordinate.methods.dca import DCA
 from ordinate.methods.inference import bootstrap, permutation_test
@@ -57,15 +60,18 @@ def _why_too_large(ready: Prepared, units: str) -> Words:
     seconds = expected_seconds(ready.model, rows.X, rows.y, USUAL_RESAMPLES, _tested(ready), units)
     if seconds <= _MOST_SECONDS:
         return ""
+    if isinstance(ready.model, CA) and units == "auto" and np.isfinite(ready.model.p_value_):
+        ready.model.check_units(rows.X)  # Clumps would also make the chi-squared test false.
     time = f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
     return Message.of("The axes were not tested, since that would take about {}. To test them, add {}.", time, remedy)
 
 
 def _by_default(study: Findings, ready: Prepared, units: str) -> Words:
     """Run the usual tests, or give the reason why these data have none."""
-    if reason := _why_too_large(ready, units):
-        return reason
     try:
+        if reason := _why_too_large(ready, units):
+            study.plan = replace(study.plan, units=units)
+            return reason
         _resample(study, ready, USUAL_RESAMPLES, units)
     except AmbiguousInputError:
         template = (
@@ -77,6 +83,8 @@ def _by_default(study: Findings, ready: Prepared, units: str) -> Words:
     except InputError as error:
         # Tests without regions are what leaving the option out gives again, and what no number would.
         study.plan = replace(study.plan, resamples=None if study.tests else 0)
+        if isinstance(ready.model, PCoA | DCA):
+            return error.message
         return Message.of("{} {}", "There are no regions." if study.tests else "There is no test.", error.message)
     study.plan = replace(study.plan, resamples=USUAL_RESAMPLES, units=units)
     return ""

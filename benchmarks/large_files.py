@@ -35,6 +35,7 @@ table = (pandas.read_csv if sys.argv[1].endswith("csv") else pandas.read_parquet
 print("Read", file=sys.stderr, flush=True)
 """
 SOURCE = history.ROOT / "src"
+COMMAND = Path(sys.executable).with_name("ordinate")
 READ_TABLE, POLARS, PARQUET = "ordinate.read_table", "polars.read_csv", "pandas.read_parquet"
 READINGS = {
     "records.csv": ("2M rows of 20 text answers and an identifier", 2_000_000, POLARS, 0.5),
@@ -153,9 +154,7 @@ def race_commands() -> None:
         races[tracker.TITLE] = (["ca", survey, *tracker.OPTIONS], tracker.READING.format(str(survey)), tracker.GOAL)
         peers = {importing: f"`{importing}`", parsing: "That, and `polars.read_csv`"}
         for title, (arguments, program, goal) in races.items():
-            runs = [
-                measure(*command)[1] for _ in range(3) for command in (["-m", "ordinate", *arguments], ["-c", program])
-            ]
+            runs = [measure(*command)[1] for _ in range(5) for command in ([COMMAND, *arguments], ["-c", program])]
             ours, theirs = (statistics.median(runs[at::2]) for at in range(2))
             peer = peers.get(program, "`pyreadstat.read_sav`")
             verdict = f"{goal}x: {'met' if ours / theirs <= goal else 'missed'}"
@@ -238,7 +237,7 @@ def main() -> None:
                 path, command = Path(folder, name), WORK[name]
                 apart(write, path, rows)
                 out = ["--out", Path(folder, "results")] if options.out else []
-                read, total, peak = measure("-m", "ordinate", *command, path, *out)
+                read, total, peak = measure(COMMAND, *command, path, *out)
                 theirs, _, their_peak = measure("-c", PANDAS, path)
             figures = f"{read:.1f} | {total:.1f} | {peak:.0f} | {theirs:.1f} | {their_peak:.0f} | {theirs / read:.2f}x"
             print(f"| {name} | {command[0]} | {rows:,} | {figures} |", flush=True)

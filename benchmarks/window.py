@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.large_files import ANSWERS, measure
+from benchmarks.large_files import ANSWERS, COMMAND, measure
 
 RESPONDENTS, QUESTIONS, ROUNDS = 5_000, 100, 3
 STARTING_GOAL, REDRAWING_GOAL = 2, 0.5
@@ -80,7 +80,7 @@ def main() -> None:
             {"It is up": None, **CHOICES}.items(), zip(*rounds, strict=True), strict=True
         ):
             flags += [f"--{choice[0]}", choice[1]] if choice else []
-            ours, command = statistics.median(times), measure("-m", "ordinate", "analyse", survey, *flags)[1]
+            ours, command = statistics.median(times), measure(COMMAND, "analyse", survey, *flags)[1]
             goal = REDRAWING_GOAL if choice else STARTING_GOAL
             verdict = f"{goal} s: {'met' if ours <= goal else 'missed'}"
             print(f"| {title} | {ours:.2f} | {command:.2f} | {command / ours:.1f}x | {verdict} |", flush=True)

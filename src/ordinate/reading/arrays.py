@@ -56,9 +56,8 @@ def pieces_of_arrays(arrays: Sequence[Any], options: Options, as_text: Collectio
         is_long = (np.fmax.reduce(values, axis=1) >= _INEXACT) | (np.fmin.reduce(values, axis=1) <= -_INEXACT)
         coded |= {position: _factorized(arrays[position - start]) for position in positions[is_long]}
         sample = values[:, :_SAMPLE_ROWS]
-        varied = (is_varied(np.nan_to_num(sample)) | (np.floor(sample) < sample).any(axis=1)) & ~np.isin(
-            positions, list(as_text)
-        )
+        has_fractions = (np.floor(sample) < sample).any(axis=1)
+        varied = (is_varied(np.nan_to_num(sample)) | has_fractions) & ~np.isin(positions, list(as_text))
         for chosen, make in ((~varied & ~is_long, piece_of_cells), (varied & ~is_long, piece_of_measurements)):
             if chosen.any():
                 pieces.append(make(positions[chosen], values if chosen.all() else values[chosen], options))

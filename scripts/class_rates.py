@@ -52,6 +52,13 @@ def visits(effect, random, sizes=(15, 15), columns=10, most=8):
     return Study(X, study.y[subjects], design={"groups": subjects})
 
 
+def copied(effect, random, sizes=(25, 25), columns=10):
+    """Each row stands one to four times, as after oversampling, and nothing says so."""
+    study = classes(effect, random, sizes, columns)
+    rows = np.repeat(np.arange(sum(sizes)), random.integers(1, 5, sum(sizes)))
+    return Study(study.X[rows].round(1), study.y[rows])
+
+
 def sites(effect, random):
     """Twelve sites of 20 rows differ in their measurements and, by chance alone, in their mix of two classes."""
     site = np.repeat(np.arange(12), 20)
@@ -86,6 +93,8 @@ CASES = {
     "Clusters: 8 subjects, up to 30 rows each": (NCA(), partial(visits, sizes=(4, 4), most=30)),
     "Clusters: 20 and 4 subjects, 600 columns": (NCA(), partial(visits, sizes=(20, 4), columns=600, most=4)),
     "Clusters: 12 sites with both classes": (NCA(), sites),
+    "Copies of 50 rows": (NCA(), copied),
+    "Copies of 50 rows, 600 columns": (NCA(), partial(copied, columns=600)),
     "Counts: 60 x 40": (NCA(geometry="chi2"), counts),
 }
 

@@ -158,6 +158,23 @@ def test_clusters_are_held_out_whole():
         careless.plot(visits, COIN[subjects], groups=subjects)
 
 
+@pytest.mark.parametrize("columns", [4, 30, 600])
+def test_copies_of_a_row_are_held_out_together(columns):
+    rows = np.repeat(np.arange(40), 4)
+    copies, labels = NOISE[rows, :columns].round(1), COIN[rows]
+    model = NCA().fit(copies, labels)
+    assert not model.told_apart_
+    assert "each row and its copies count as one cluster" in " ".join(str(model.summary()).split())
+    assert ordinate.SupervisedPCA().fit(copies, labels).verdict(copies, labels)[0].is_failure
+
+
+def test_answers_that_are_equal_by_chance_are_no_copies():
+    random = np.random.default_rng(0)
+    answers = pd.DataFrame(random.choice(list("abc"), (600, 4))).add_prefix("q")
+    model = NCA(geometry="mixed").fit(answers, answers["q0"] == answers["q1"])
+    assert "copies" not in str(model.summary())
+
+
 @pytest.mark.parametrize(
     ("options", "table"),
     [

@@ -14,6 +14,7 @@ from ordinate.messages import DegenerateError
 from ordinate.ordination.criterion import Criterion
 from ordinate.ordination.span import Span
 from ordinate.ordination.triplet import Axes
+from ordinate.resample.copies import with_copies_together
 from ordinate.resample.draws import Random, generator
 from ordinate.resample.folds import FOLDS, NEIGHBOURS, splits
 
@@ -43,6 +44,7 @@ class Neighbourhoods(Criterion):
         else:
             rows, _ = individuals(triplet.rows, MOST_ROWS, random)
             points = rows.table.times(triplet.covariance.centre, basis * triplet.scale[:, None])
+        rows = with_copies_together(rows)
         masses = np.ones(len(rows)) if rows.masses is None else rows.masses / rows.masses.mean()
         labelled = LabelledPoints(points, masses, rows.codes.astype(np.intp), rows.sampling.units)
         count = min(self.count or basis.shape[1], basis.shape[1])

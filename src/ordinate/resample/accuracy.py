@@ -15,6 +15,7 @@ from ordinate.messages import Message, Private, Words, joined, named
 from ordinate.ordination.criterion import Criterion
 from ordinate.ordination.projection import Projection
 from ordinate.ordination.triplet import Axes, Triplet
+from ordinate.resample.copies import with_copies_together
 from ordinate.resample.draws import Random
 from ordinate.resample.folds import FOLDS, NEIGHBOURS, Fold, at_most, classifier, folds, reference_rows
 from ordinate.sharing import may_share
@@ -92,6 +93,8 @@ class Accuracy:
     rows: Rows
     training: Recalls
     held_out: Recalls
+    has_copies: bool
+    """Whether the clusters of the rows are sets of copies, which nobody named."""
 
     @classmethod
     def of(
@@ -101,7 +104,9 @@ class Accuracy:
         training = _training_recalls(projection, rows, random)
         if not criterion.has_summary:
             rows = rows.take(at_most(MOST_PAIRWISE_ROWS, np.arange(len(rows)), random))
-        return cls(rows, training, _held_out_recalls(rows, folds(rows, FOLDS, random, criterion), solve))
+        judged = with_copies_together(rows)
+        held_out = _held_out_recalls(judged, folds(judged, FOLDS, random, criterion), solve)
+        return cls(judged, training, held_out, has_copies=judged is not rows)
 
     def headline(self) -> str:
         figures = f"balanced accuracy is {self.held_out.balanced:.1%}, and chance is {self.held_out.chance:.1%}"
@@ -132,6 +137,8 @@ class Accuracy:
             sentences.append(
                 "For new rows, the map does no better than guessing, or too little better to tell from luck."
             )
+        if self.has_copies:
+            sentences.append("Many rows repeat others exactly, so each row and its copies count as one cluster.")
         held = "clusters" if rows.design else "rows"
         return *sentences, Message.of(method, NEIGHBOURS, held, _listed_recalls(rows, held_out))
 

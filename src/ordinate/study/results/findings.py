@@ -137,13 +137,17 @@ class Findings:
         return [section.worded(report_readers(fit, self.shared(audience))) for section in sections]
 
     def summary(self, audience: Audience = KEYWORDS) -> Summary:
-        """What the command prints: the analysis, its axes and what makes them, and the verdicts."""
+        """What the command prints: the analysis, its axes and what makes them, the verdicts, and the finding."""
         sections = self.sections()
         if self.model.has_constraints and not (self.tests or self.untested):
             hint = Message.of(
                 "Only a test shows whether the constraints explain more than chance: add {option:resamples=999}."
             )
             sections.append(Section("Not tested", (hint,)))
+        if self.reason or self.tests or self.untested:
+            # It comes last, which is what a terminal leaves in view.
+            told = (sentence for section in self.headline(audience) for sentence in section.sentences)
+            sections.append(Section("The finding", tuple(told)))
         own = summary_of(
             self.model.ordination_, self.model.description(), self.regions.verdicts if self.regions else {}
         )

@@ -214,6 +214,15 @@ def test_metadata_explains_a_community_in_any_analysis(window, tmp_path):
     assert 'analysis = "dbrda"' in assert_the_command_agrees(window, tmp_path)["plan.toml"].decode()
 
 
+def test_a_table_and_its_metadata_may_be_dropped_together(window, tmp_path):
+    for name in ("dune", "dune_sites"):
+        (tmp_path / f"{name}.csv").write_bytes(datasets.path(name).read_bytes())
+    window.give("table", tmp_path / "dune.csv", tmp_path / "dune_sites.csv", plan_beside(tmp_path / "dune.csv", 0))
+    window.press("'dune_sites.csv' describes the rows of 'dune.csv'")
+    assert "--metadata dune_sites.csv" in window.recipe()
+    assert 'analysis = "ca"' in assert_the_command_agrees(window, tmp_path)["plan.toml"].decode()
+
+
 def test_a_dragged_label_stays_through_a_reload_and_in_exports_until_it_is_undone(window):
     window.press("Who does which chore?")
     before, picture = window.label("Holidays").bounding_box(), window.download("Drawing")

@@ -114,6 +114,7 @@ CASES = [
     ("uneven_totals", SPECIES.add(1).mul(np.arange(1, 41), axis=0), "pcoa", {}),
     ("tasting", BOXES.assign(judge=np.repeat(range(20), 4), cup=list("wxyz") * 20), None, {}),
     ("lacking_question", [ANSWERS, ANSWERS.drop(columns="d")], None, {}),
+    ("two_tables", [COUNTS, COUNTS[["index"]].assign(depth=NUMBERS["span"], heat=NUMBERS["reach"])], None, {}),
     ("changed_question", [ANSWERS, ANSWERS.replace({"d": {"unsure": "maybe"}})], None, {}),
 ]
 

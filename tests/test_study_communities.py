@@ -35,6 +35,28 @@ def test_reads_get_profiles_unless_the_user_says_otherwise(tmp_path):
     assert analyse(path, distance="jaccard").plan.transformation is None
 
 
+def test_a_table_is_never_stacked_on_its_metadata(tmp_path):
+    PLANTS.to_csv(plants := tmp_path / "plants.csv")
+    SITES.to_csv(sites := tmp_path / "sites.csv.gz")
+    for files in ([plants, sites], [sites, plants]):
+        [doubt] = doubts_of(files, constraints="A1")
+        study = analyse(files, constraints="A1", **doubt.choices[0].options)
+        assert_same_axes(study, ordinate.CCA(constraints="A1").fit(PLANTS, SITES))
+    with pytest.raises(InputError, match="give it as metadata"):
+        analyse([PLANTS, SITES])
+
+
+def test_a_table_beside_a_matrix_is_its_metadata(tmp_path):
+    biom_hdf5(reads := tmp_path / "table.biom")
+    depths = pd.DataFrame({"metres": np.arange(len(COUNTS)) ** 2.0}, COUNTS.index.rename("sample"))
+    depths.to_csv(samples := tmp_path / "samples.csv")
+    study = analyse([samples, reads], constraints="metres")
+    assert_same_axes(study, DbRDA(transformation="profile").fit(COUNTS, depths))
+    assert "'samples.csv' describes the rows of 'table.biom'" in str(study.account())
+    with pytest.raises(InputError, match="cannot be stacked"):
+        analyse([reads, samples], metadata=depths)
+
+
 @pytest.mark.parametrize(
     ("options", "asks"),
     [

@@ -45,6 +45,7 @@ class Prepared:
 
 
 def prepared(opener: Opener, plan: Plan, follows_choice: bool) -> Prepared:
+    opener.ask_for_metadata(plan)
     if (plan.use or plan.exclude) and (plan.grid or not plan.analysis):
         plan = with_lines_as_columns(opener.table(plan, "records").scan, plan)
     analysis, reason = plan.analysis, None

@@ -1,6 +1,7 @@
 """A study's source as a table, read once however many plans are tried on it."""
 
 import os
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from typing import Any, Literal, TypeAlias
 import pandas as pd
 from python_calamine import CalamineWorkbook
 
-from ordinate.doubts import Choice, ask
+from ordinate.doubts import Choice, Decided, ask
 from ordinate.messages import InputError, Message, Notice, counted, quoted, warn
 from ordinate.reading.annotated import Annotated, Content
 from ordinate.reading.body import drop_what_is_no_data
@@ -68,22 +69,19 @@ def opening(source: Any) -> Iterator["Opener"]:
     with ExitStack() as files:
         sources = [files.enter_context(opened(as_origin(one))) for one in given]
         if len(given) > 1:
-            for source in (one for one in sources if one.format in (*OMICS, "matrix market")):
-                raise InputError(
-                    f"{source.name} is one matrix, and cannot be stacked. Merge such files where they were made."
-                )
             named = (
                 replace(one, name=f"table {at}") if one.format == "frame" else one for at, one in enumerate(sources, 1)
             )
             sources = list(named)
-        yield Opener(sources, titles_of(given))
+        yield Opener(sources, given)
 
 
 class Opener:
-    """`titles` tell the `sources` apart, where there are several to stack."""
+    """`origins` are the `sources` as they were given. Several are stacked, unless one of two describes the other."""
 
-    def __init__(self, sources: Sequence[Source | FrameSource], titles: Sequence[str]) -> None:
-        self.source, self.sources, self.titles = sources[0], sources, titles
+    def __init__(self, sources: Sequence[Source | FrameSource], origins: Sequence[Any]) -> None:
+        self.source, self.sources, self.titles = sources[0], sources, titles_of(origins)
+        self._origins = origins
         self._joined: dict[Hashable, Scan] = {}
         self._edited: dict[Hashable, Edited] = {}
         self._scans: dict[tuple[int | None, Options], Scan] = {}
@@ -101,6 +99,9 @@ class Opener:
 
     def table(self, plan: Plan, holds: Holds) -> Table:
         """The table with the plan's filters and recoding."""
+        for at, origin in enumerate(self._origins):
+            if _is_same_file(origin, plan.metadata) and self._likely_metadata(plan):
+                return self._each_alone[1 - at].table(plan, holds)
         table = self.unedited(plan, holds)
         scan, matrix = table.scan, table.matrix
         key = (scan.options, *_joining(plan), *(getattr(plan, name) for name in EDITS))
@@ -116,6 +117,38 @@ class Opener:
             warn(Notice.of("filter", "The study {}.", scan.remarks[0]))
         stored = [one and (*one, plan.encoding) for one in self._spss_files]
         return replace(table, scan=scan, matrix=matrix, edits=edits, spss_files=stored)
+
+    @cached_property
+    def _each_alone(self) -> list["Opener"]:
+        return [Opener([source], [origin]) for source, origin in zip(self.sources, self._origins, strict=True)]
+
+    def _likely_metadata(self, plan: Plan) -> list[int]:
+        """Of two files that cannot be stacked, give those that may describe the other's rows, the likelier first."""
+        if len(self.sources) != 2:
+            return []
+        if any(map(_is_matrix, self.sources)):
+            return [at for at, source in enumerate(self.sources) if not _is_matrix(source)]
+        scan = self._scan(replace(_parsing(plan), holds="records"))
+        shared = scan.tallies.keys() - scan.stack.lacking.keys() - {scan.stack.column}
+        own = Counter(file for name in scan.stack.lacking for file in scan.stack.members.get(name, ()))
+        # One shared column may be the labels by which the files are joined.
+        return sorted([1, 0], key=own.__getitem__) if len(shared) <= 1 and len(own) == 2 else []
+
+    def ask_for_metadata(self, plan: Plan) -> None:
+        """Stacking a table on its metadata would give rows that are half blank, and a map of nothing."""
+        if plan.metadata is not None or not (likely := self._likely_metadata(plan)):
+            return
+        names = [source.name for source in self.sources]
+        question = f"{names[0]} and {names[1]} do not have the same columns, so they cannot be stacked."
+        if not all(isinstance(origin, str | os.PathLike) for origin in self._origins):
+            raise InputError.of("{} If one describes the other's rows, give it as {option:metadata}.", question)
+        choices = [
+            Choice(f"{names[at]} describes the rows of {names[1 - at]}", {"metadata": str(self._origins[at])})
+            for at in likely
+        ]
+        if len(choices) == 1:
+            raise Decided(Notice.of("metadata", "Took it that {}.", choices[0].text), choices[0].options)
+        raise ask("two_tables", f"{question} Does one describe the rows of the other?", [], *choices)
 
     def unedited(self, plan: Plan, holds: Holds) -> Table:
         options = _parsing(plan)
@@ -145,7 +178,7 @@ class Opener:
     def _metadata(self, plan: Plan, table: Scan) -> Scan:
         """A table never describes itself: of its own workbook, another sheet is meant."""
         source, given, sheet = self.source, plan.metadata, plan.metadata_sheet
-        if given is not None and not _is_same_file(source, given):
+        if given is not None and not _is_same_file(self._origins[0], given):
             return scan_metadata(as_origin(given), table.options, sheet)
         if not isinstance(source, Source) or source.format != "workbook":
             raise InputError.of("The table cannot be its own metadata. Give another file as {option:metadata}.")
@@ -166,6 +199,10 @@ class Opener:
         """What the table is taken to hold decides which of its rows are data, but not how they are parsed."""
         if len(self.sources) == 1:
             return self._scan_of(0, options)
+        for source in filter(_is_matrix, self.sources):
+            raise InputError(
+                f"{source.name} is one matrix, and cannot be stacked. Merge such files where they were made."
+            )
         if (None, options) not in self._scans:
             scans = [self._scan_of(number, options) for number in range(len(self.sources))]
             self._scans[None, options] = stack(scans, self.titles)
@@ -212,9 +249,13 @@ def _are_whole(scan: Scan) -> bool:
     return all(tally.whole for tally in tallies if tally.type is Type.NUMBERS)
 
 
-def _is_same_file(source: Source | FrameSource, given: Any) -> bool:
-    path = Path(given).expanduser() if isinstance(given, str) else None
-    return isinstance(source, Source) and path is not None and path.exists() and path.samefile(source.path)
+def _is_matrix(source: Source | FrameSource) -> bool:
+    return source.format in (*OMICS, "matrix market")
+
+
+def _is_same_file(origin: Any, given: Any) -> bool:
+    paths = [Path(one).expanduser() for one in (origin, given) if isinstance(one, str | os.PathLike)]
+    return len(paths) == 2 and all(path.exists() for path in paths) and paths[0].samefile(paths[1])
 
 
 def _parsing(plan: Plan) -> Options:

@@ -76,7 +76,10 @@ def piece_of_cells(columns: Codes, cells: Matrix, options: Options) -> Piece:
 def piece_of_measurements(columns: Codes, values: Matrix, options: Options) -> Piece:
     """Make one piece of a matrix of numbers that seldom repeat, with NaN for a gap."""
     values = values.astype(float, copy=False)
-    others = np.flatnonzero(~is_measurement(values, options))
+    # The extremes are far quicker to find than a mask, and are NaN if there is a gap.
+    extremes = np.array([values.min(initial=0), values.max(initial=0)])
+    are_plain = not options.na and is_measurement(extremes, options).all()
+    others = np.empty(0, int) if are_plain else np.flatnonzero(~is_measurement(values, options))
     codes, distinct = _factorized(values.flat[others])
     codes = compact(codes, len(distinct) + 2) + 1
     return Piece.of_measurements(columns, values, others, codes, Vocabulary.of(["", *distinct], options))
@@ -103,16 +106,18 @@ def _small_integers(cells: Vector) -> Coded | None:
 
 def _sharing_vocabularies(columns: Mapping[int, Coded], options: Options) -> Iterator[Piece]:
     """Put columns that have few values into common pieces, since each piece has a fixed cost."""
-    groups: list[tuple[list[Any], dict[int, Codes]]] = []
-    for position, (codes, values) in columns.items():
+    groups: list[tuple[list[Any], dict[int, int]]] = []
+    for position, (_, values) in columns.items():
         if not groups or len(groups[-1][0]) + len(values) >= _MOST_SHARED:
             groups.append(([], {}))
-        cells, members = groups[-1]
-        members[position] = compact(codes, len(cells) + len(values) + 1) + (len(cells) + 1)
+        cells, firsts = groups[-1]
+        firsts[position] = len(cells) + 1
         cells += ["", *values]
-    for cells, members in groups:
+    for cells, firsts in groups:
         if set(map(type, cells)) == {str}:
             vocabulary = Vocabulary.of_texts(pl.Series(cells), options)
         else:
             vocabulary = Vocabulary.of(list(map(as_cell, cells)), options)
-        yield Piece(np.array(list(members)), np.array(list(members.values())), vocabulary)
+        codes = np.array([columns[position].codes for position in firsts], np.min_scalar_type(-len(cells) - 1))
+        codes += np.array(list(firsts.values()), codes.dtype)[:, None]
+        yield Piece(np.array(list(firsts)), codes, vocabulary)

@@ -17,7 +17,7 @@ from ordinate.reading.cells import OPEN_ENDED, PLAIN_NUMBERS, PLAIN_WORDS, Cell,
 from ordinate.reading.options import Options
 
 CHUNK_CELLS = 1_000_000
-_FEW_TEXTS = 100  # Python interprets so many before polars has started.
+_FEW_TEXTS = 200  # Python interprets so many before polars has started.
 _MEASURED = 999_999_999_999_998.0  # Stands in a vocabulary for the measurements: whole, and no one's code for a gap.
 
 

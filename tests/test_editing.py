@@ -197,6 +197,29 @@ def test_an_spss_file_comes_back_whole(tmp_path):
     assert (after.file_label, after.variable_value_labels["segment"][3]) == ("Wave 1", "Segment 3")
 
 
+def test_multiple_response_sets_go_back_to_spss(tmp_path):
+    ticks = {"is_dichotomy": True, "counted_value": 1, "variable_list": ["brand_used_first", "brand_used_second"]}
+    sets = {
+        "used": ticks | {"type": "D", "label": "Marques utilisées"},
+        "liked": {
+            "type": "C",
+            "is_dichotomy": False,
+            "counted_value": None,
+            "label": "",
+            "variable_list": ["a1", "a2"],
+        },
+        "counted": ticks | {"type": "E", "label": ""},
+    }
+    table = ratings().assign(**{name: RANDOM.integers(2, size=400) for name in ticks["variable_list"]})
+    variables = [SpssVariable(name, table[name]) for name in table]
+    write_sav(tmp_path / "a.sav", variables, sets)
+    analyse(tmp_path / "a.sav", "mca", out=tmp_path / "b.sav")
+    assert pyreadstat.read_sav(tmp_path / "b.sav")[1].mr_sets == sets
+    with pytest.warns(ordinate.OrdinateWarning, match="sets '.used' again"):
+        write_sav(tmp_path / "c.sav", variables, {"used": sets["used"] | {"counted_value": None}})
+    assert not pyreadstat.read_sav(tmp_path / "c.sav")[1].mr_sets
+
+
 def test_any_table_can_go_to_spss_and_stacked_files_too(tmp_path):
     table = PEOPLE.rename(columns={"region": "Where do you live?", "age": "dim1", "day": "by"})
     analyse(table, use="a1:a5", out=tmp_path / "a.sav")

@@ -11,12 +11,14 @@ from typing import Any
 
 import pandas as pd
 
-from ordinate.messages import InputError, quoted
+from ordinate.messages import InputError, Notice, listed, quoted, warn
 
 _RESERVED = {"all", "and", "by", "eq", "ge", "gt", "le", "lt", "ne", "not", "or", "to", "with"}
 _PRODUCT = slice(4, 64)
 """The place in the header for the name of the program that wrote the file."""
 _WEIGHT_AT = 76
+_EXTENSION, _SETS, _LONG_NAMES, _LATER_SETS = 7, 7, 13, 19
+"""A type of record and three of its subtypes, as the PSPP Developers Guide describes them."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,13 @@ class SpssVariable:
     is_weight: bool = False
 
 
-def write_sav(path: Path, variables: Sequence[SpssVariable], **about: Any) -> None:
-    """A name that SPSS does not allow is changed, and becomes the variable's label if it has none."""
+def write_sav(
+    path: Path, variables: Sequence[SpssVariable], sets: Mapping[str, Any] | None = None, **about: Any
+) -> None:
+    """A name that SPSS does not allow is changed, and becomes the variable's label if it has none.
+
+    `sets` are multiple-response sets, as pyreadstat reads them.
+    """
     import pyreadstat
 
     named = dict(zip(_allowed([one.name for one in variables]), variables, strict=True))
@@ -46,6 +53,8 @@ def write_sav(path: Path, variables: Sequence[SpssVariable], **about: Any) -> No
         pyreadstat.write_sav(table, path, row_compress=True, **declared, **about)
     except (pyreadstat.PyreadstatError, pyreadstat.ReadstatError) as error:
         raise InputError(f"SPSS's format cannot hold this table: {quoted(str(error))}. Write to a folder.") from None
+    if sets:
+        path.write_bytes(_with_sets(path.read_bytes(), sets))
     formats = pyreadstat.read_sav(path, metadataonly=True)[1].original_variable_types
     with path.open("r+b") as stream:
         # pyreadstat cannot declare a weight, which the header gives as the number of its record.
@@ -57,6 +66,33 @@ def write_sav(path: Path, variables: Sequence[SpssVariable], **about: Any) -> No
         stream.flush()
         stream.seek(_PRODUCT.start)
         stream.write(_seal(path))
+
+
+def _with_sets(content: bytes, sets: Mapping[str, Any]) -> bytes:
+    """Add the records of the sets, which pyreadstat cannot write. They know variables by their short names."""
+    start = content.index(struct.pack("=3i", _EXTENSION, _LONG_NAMES, 1))
+    [length] = struct.unpack_from("=i", content, start + 12)
+    pairs = (pair.split(b"=") for pair in content[start + 16 : start + 16 + length].split(b"\t"))
+    short_names = {name.decode(): short.lower() for short, name in pairs}
+    records, lost = {_SETS: b"", _LATER_SETS: b""}, []
+    for name, one in sets.items():
+        # pyreadstat does not read a counted value that is text or negative, nor find every name that has accents.
+        if (one["is_dichotomy"] and one["counted_value"] is None) or {*one["variable_list"]} - short_names.keys():
+            lost.append(f"${name}")
+            continue
+        kind = {"C": b"C ", "D": b"D", "E": b"E 1 "}[one["type"]]
+        ticked = _with_length(str(one["counted_value"])) if one["is_dichotomy"] else b""
+        members = b" ".join(short_names[member] for member in one["variable_list"])
+        line = b"$%s=%s%s%s%s\n" % (name.encode(), kind, ticked, _with_length(one["label"]), members)
+        records[_LATER_SETS if one["type"] == "E" else _SETS] += line
+    if lost:
+        warn(Notice("lost_sets", f"Define the multiple-response sets {listed(lost)} again in SPSS.", warns=True))
+    added = (struct.pack("=4i", _EXTENSION, kind, 1, len(text)) + text for kind, text in records.items() if text)
+    return b"".join([content[:start], *added, content[start:]])
+
+
+def _with_length(text: str) -> bytes:
+    return b"%d %s " % (len(text.encode()), text.encode())
 
 
 def is_as_written(path: Path) -> bool:

@@ -56,7 +56,7 @@ def write_spss(study: Findings, path: Path) -> None:
     ]
     first = next((about for _, about in filter(None, stored)), None)
     about = {"file_label": first.file_label or "", "note": first.notes or None} if first else {}
-    write_sav(path, [*variables, *_results(study, records, scan.rows)], **about)
+    write_sav(path, [*variables, *_results(study, records, scan.rows)], first.mr_sets if first else {}, **about)
 
 
 def _results(study: Findings, records: Records, count: int) -> Iterator[SpssVariable]:

@@ -35,6 +35,21 @@ def test_reads_get_profiles_unless_the_user_says_otherwise(tmp_path):
     assert analyse(path, distance="jaccard").plan.transformation is None
 
 
+def test_the_taxonomy_of_a_text_table_names_its_features(tmp_path):
+    table = PLANTS.T.rename_axis("#OTU ID")
+    table["taxonomy"] = [f"k__Plantae; f__Family{at}; g__" for at in range(len(table))]
+    (path := tmp_path / "otus.tsv").write_text(table.to_csv(sep="\t"))
+    study = analyse(path, "ca", transpose=True)
+    assert list(study.model.columns_.labels) == list(PLANTS)
+    assert "Family0" in {text.get_text() for text in study.plot(select=["Achimill"]).texts}
+
+
+def test_sparse_counts_are_not_taken_for_a_tasting():
+    pairs = [(a, b) for a in range(9) for b in range(9) if (a + 1) * (b + 1) <= 12]
+    rare = pd.DataFrame(np.random.default_rng(0).binomial(1, 0.2, (len(pairs), 30))).add_prefix("sp")
+    assert ordinate.inspect(rare.join(pd.DataFrame(pairs, columns=["a", "b"]))).doubts == []
+
+
 def test_a_table_is_never_stacked_on_its_metadata(tmp_path):
     PLANTS.to_csv(plants := tmp_path / "plants.csv")
     SITES.to_csv(sites := tmp_path / "sites.csv.gz")

@@ -1,5 +1,7 @@
 """Files with one line for each taster and product, and a tick box for each word."""
 
+import numpy as np
+
 from ordinate.data.grids import ticks_among
 from ordinate.doubts import Choice, ask
 from ordinate.messages import quoted
@@ -42,7 +44,9 @@ def ask_if_tasting(columns: Columns) -> None:
                 )
 
 
-def _meet_once(columns: Columns, *names: str) -> bool:
+def _meet_once(columns: Columns, taster: str, product: str) -> bool:
+    """Tasters have about equally many rows. Two columns of counts may also never repeat a pair, but are lopsided."""
     chunk = next(columns.scan.chunks())
-    pairs = zip(*(chunk.column(position).texts() for position in columns.scan.positions(names)), strict=True)
-    return len(set(pairs)) == len(chunk)
+    tasters, products = (chunk.column(position).texts() for position in columns.scan.positions([taster, product]))
+    sizes = tasters.unique_counts().to_numpy()
+    return len(set(zip(tasters, products, strict=True))) == len(chunk) and bool(sizes.max() <= 2 * np.median(sizes))

@@ -237,3 +237,12 @@ def test_a_second_fit_in_batches_starts_again():
     x, _ = labelled(90)
     model = PCA().fit(x[:20] ** 2).fit_batches(lambda: [(x[:40], None, None), (x[40:], None, None)])
     assert_close(model.eigenvalues_, PCA().fit(x).eigenvalues_)
+
+
+@pytest.mark.parametrize(("busy_cores", "ends_alone"), [(0, False), (np.inf, True)])
+def test_tasks_that_leave_cores_idle_go_on_in_one_thread_and_in_order(busy_cores, ends_alone, monkeypatch):
+    monkeypatch.setattr(threads, "_BUSY_CORES", busy_cores)
+    with threadpool_limits(2):
+        found = list(threads.parallel_while_quicker(lambda task: (task, threading.get_ident()), range(50)))
+    assert [task for task, _ in found] == list(range(50))
+    assert (found[-1][1] == threading.get_ident()) == ends_alone

@@ -4,6 +4,7 @@ import contextvars
 import operator
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,6 +19,9 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _in_worker = contextvars.ContextVar("in_worker", default=False)
+_TRIAL = range(8, 20)
+"""These tasks are timed. The first few may have compiled loops to load."""
+_BUSY_CORES = 1.4
 
 
 @cache
@@ -110,6 +114,29 @@ def parallel_map(
         finally:
             for future in running:
                 future.cancel()
+
+
+def parallel_while_quicker(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    """Do as `parallel_map` does, but go on in one thread if a trial keeps the cores mostly idle.
+
+    Tasks that spend their time in Python only wait for each other, which can double it. The results are the same.
+    """
+    waiting = deque(tasks)
+
+    def while_busy() -> Iterator[Task]:
+        for count in range(len(tasks)):
+            if count == _TRIAL.start:
+                started, used = time.perf_counter(), time.process_time()
+            if count == _TRIAL.stop and time.process_time() - used < _BUSY_CORES * (time.perf_counter() - started):
+                return
+            yield waiting.popleft()
+
+    if len(tasks) <= _TRIAL.stop:
+        yield from parallel_map(work, tasks)
+        return
+    with own_threads():
+        yield from parallel_map(work, while_busy())
+        yield from (contextvars.copy_context().run(_as_worker, work, task) for task in waiting)
 
 
 def parallel_sum(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Result:

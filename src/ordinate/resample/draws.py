@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import chdtri, fdtri
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector, spans
-from ordinate.linalg.threads import parallel_map
+from ordinate.linalg.threads import parallel_while_quicker
 from ordinate.progress import progress
 
 Result = TypeVar("Result")
@@ -44,7 +44,7 @@ class Resampling:
             np.empty(_LARGEST_KEPT_BYTES, np.uint8)
         sizes = [span.stop - span.start for span in spans(self.count, batch)]
         tasks = list(zip(sizes, self.random.spawn(len(sizes)), strict=True))
-        yield from progress(description, parallel_map(lambda task: draw(*task), tasks), len(tasks))
+        yield from progress(description, parallel_while_quicker(lambda task: draw(*task), tasks), len(tasks))
 
     def drawn(self, description: str, draw: Callable[[int, Random], Matrix], batch: int) -> Matrix:
         """Join the results of all batches into one array, with a row for each draw."""

@@ -158,6 +158,12 @@ def test_stored_numbers_stay_unambiguous_when_transposed(tmp_path):
     assert quietly(tmp_path / "a.xlsx", transpose=True).to_dict("list") == {"a": [2.336, 1], "b": [4, 5]}
 
 
+def test_row_numbers_without_a_heading_are_labels_wherever_they_stand():
+    numbers = [7 * at % 12 + 100 for at in range(12)]
+    found = read("a,b,\n" + "".join(f"{at % 3}.5,{at % 4}.25,{number}\n" for at, number in enumerate(numbers)))
+    assert (list(found), list(found.index)) == (["a", "b"], numbers)
+
+
 def test_labels_that_repeat_or_are_blank_merge_nothing(tmp_path):
     table = survey([1.0, 2.0, 3.0, 4.0, 5.0]).astype(float)
     labels = {1: "None", 2: ".", 3: ".", 4: " ", 5: "NONE"}

@@ -247,7 +247,8 @@ class FileTable:
 
     def description(self, remarks: Sequence[Words] = ()) -> Notice:
         """Say in one line what was read, guessed and left out."""
-        place = "the first column" if self.index in self.scan.unnamed else quoted(self.index)
+        is_first = self.index in self.scan.unnamed and self.index == next(iter(self.scan.tallies))
+        place = "the first column" if is_first else quoted(self.index)
         labels = [f"row labels from {place}"] if self.index else []
         parts = [f"{counted(self.scan.rows, 'row')} by {self._column_types()}", *labels, *self.remarks, *remarks]
         has_remarks = bool(self.remarks or remarks)

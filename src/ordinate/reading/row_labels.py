@@ -34,6 +34,9 @@ def label_column(scan: Scan, candidates: Collection[str]) -> str | None:
         return first
     if identifier := next((name for name in candidates if is_identifier_by_name(scan, name)), None):
         return identifier
+    unnamed = (name for name in candidates if name in scan.unnamed and scan.rows >= 10)
+    if moved := next((name for name in unnamed if _all_differ(scan, name)), None):
+        return moved  # R and pandas give their row names no heading, and a user may have moved them.
     texts = [name for name in candidates if scan.tallies[name].type is Type.ANSWERS]
     names = [name for name in texts if _all_differ(scan, name)]
     # Elsewhere than in front, only the sole such column of a table of numbers is taken for names.

@@ -16,6 +16,7 @@ import numpy as np
 from benchmarks import data, history, measure
 
 RELEASE = "a3f1375dd6aa62cef7af812a5a2093505d8b336b"
+ENTRY = "from ordinate.cli import main; main()"  # This is what the installed command of either release runs.
 GOALS = {2_000: 4, 20_000: 5}
 
 
@@ -32,7 +33,7 @@ def ratings(rows):
 
 def figures(source, arguments):
     """Run the command of some source folder, and give the eigenvalues, p-values and stabilities that it prints."""
-    command, environment = [sys.executable, "-m", "ordinate", *arguments], os.environ | {"PYTHONPATH": str(source)}
+    command, environment = [sys.executable, "-c", ENTRY, *arguments], os.environ | {"PYTHONPATH": str(source)}
     text = subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
     tests = re.findall(r"(?m)^ +dim\d +(\S+) +(\S+) +real$", text)
     stabilities = re.findall(r"(?m)^ +dim\d +([\d.]+)$", text)

@@ -158,6 +158,11 @@ def test_stored_numbers_stay_unambiguous_when_transposed(tmp_path):
     assert quietly(tmp_path / "a.xlsx", transpose=True).to_dict("list") == {"a": [2.336, 1], "b": [4, 5]}
 
 
+def test_text_that_transposing_leaves_out_raises_no_doubt():
+    lines = "".join(f"f{at},{at % 5},{at % 7},{at % 4},{['AA', 'Aa', 'aa'][at % 3]}\n" for at in range(30))
+    assert read_noting(f",a,b,c,class\n{lines}", "left out 'class'", transpose=True).shape == (3, 30)
+
+
 def test_row_numbers_without_a_heading_are_labels_wherever_they_stand():
     numbers = [7 * at % 12 + 100 for at in range(12)]
     found = read("a,b,\n" + "".join(f"{at % 3}.5,{at % 4}.25,{number}\n" for at, number in enumerate(numbers)))

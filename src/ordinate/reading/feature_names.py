@@ -33,10 +33,6 @@ def feature_names(features: pd.DataFrame) -> dict[str, str]:
     return found
 
 
-def may_name_features(column: str) -> bool:
-    return bool(_GENE_NAME.fullmatch(column) or _LINEAGE.fullmatch(column)) or column.lower() in _RANKS
-
-
 def _names(features: pd.DataFrame) -> list[str]:
     def texts(column: str) -> list[str]:
         return [text.strip() if isinstance(text, str) else "" for text in features[column].tolist()]

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain
 
 import numpy as np
+import pandas as pd
 import polars as pl
 
 from ordinate.data.codebook import Entry
@@ -14,7 +15,7 @@ from ordinate.messages import InputError, Words, listed
 from ordinate.reading import limits
 from ordinate.reading.body import drop_what_is_no_data
 from ordinate.reading.chunks import Chunk, Contents, stacked
-from ordinate.reading.feature_names import feature_names, may_name_features
+from ordinate.reading.feature_names import feature_names
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.formats.delimited import read_delimited
 from ordinate.reading.formats.labelled import read_labelled
@@ -78,12 +79,14 @@ def _transposed(scan: Scan, options: Options, remarks: list[Words], as_text: Col
     rows = [name for name in rows if name not in words]
     remarks += [*scan.remarks, "transposed the table", *([f"left out {listed(words)} (text)"] if words else [])]
     scan.spell_out(scan.tallies)
-    about = FileTable(scan, list(filter(may_name_features, words)), index).frame().rename(index=str).astype(object)
-    names, chunks, shown = list(about.index), list(scan.chunks()), feature_names(about)
+    names, chunks = list(map(str, FileTable(scan, [], index).frame().index)), list(scan.chunks())
+
+    def texts(name: str) -> pl.Series:
+        return stacked(chunk.column(scan.tallies[name].position).texts() for chunk in chunks)
+
+    shown = feature_names(pd.DataFrame({name: texts(name).to_list() for name in words}, names))
     entries = {at: Entry(wording=shown[name]) for at, name in enumerate(names, 1) if name in shown}
-    lines = (
-        [pl.Series([name]), *(chunk.column(scan.tallies[name].position).texts() for chunk in chunks)] for name in rows
-    )
+    lines = ((pl.Series([name]), texts(name)) for name in rows)
     grid = Grid(stacked(chain.from_iterable(lines)).rechunk(), np.arange(1 + len(names)), by_row=True)
     chunk = Chunk(np.array(scan.positions(rows)) + 1, grid.pieces(options, as_text))
     yield Contents(["", *names], iter([chunk]), "the file's column", entries=entries)

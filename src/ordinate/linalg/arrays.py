@@ -45,6 +45,11 @@ def members(codes: Codes, count: int) -> list[Codes]:
     return np.split(order, np.cumsum(np.bincount(codes, minlength=count))[:-1])
 
 
+def code_type(count: int) -> np.dtype[np.signedinteger]:
+    """The smallest integer type that holds the codes -1 to count."""
+    return np.min_scalar_type(-count - 1)
+
+
 def compact(codes: Codes, count: int) -> Codes:
     """The codes -1 to count in the smallest integer type, in which they sort and move fastest."""
-    return codes.astype(np.min_scalar_type(-count - 1), copy=False)
+    return codes.astype(code_type(count), copy=False)

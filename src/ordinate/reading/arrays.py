@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from ordinate.linalg.arrays import Codes, Matrix, Vector, compact, spans
+from ordinate.linalg.arrays import Codes, Matrix, Vector, code_type, compact, spans
 from ordinate.reading.cells import as_cell
 from ordinate.reading.chunks import Chunk, Piece, Vocabulary, is_measurement, is_varied, stacked
 from ordinate.reading.grid import Grid
@@ -118,6 +118,6 @@ def _sharing_vocabularies(columns: Mapping[int, Coded], options: Options) -> Ite
             vocabulary = Vocabulary.of_texts(pl.Series(cells), options)
         else:
             vocabulary = Vocabulary.of(list(map(as_cell, cells)), options)
-        codes = np.array([columns[position].codes for position in firsts], np.min_scalar_type(-len(cells) - 1))
+        codes = np.array([columns[position].codes for position in firsts], code_type(len(cells)))
         codes += np.array(list(firsts.values()), codes.dtype)[:, None]
         yield Piece(np.array(list(firsts)), codes, vocabulary)

@@ -84,7 +84,7 @@ class Opener:
         self._origins = origins
         self._joined: dict[Hashable, Scan] = {}
         self._edited: dict[Hashable, Edited] = {}
-        self._scans: dict[tuple[int | None, Options], Scan] = {}
+        self._scans: dict[Options, Scan] = {}
         self._matrices: dict[tuple[bool, object], Annotated | None] = {}
 
     @cached_property
@@ -196,27 +196,23 @@ class Opener:
         return sheets[others[0]]
 
     def _scan(self, options: Options) -> Scan:
-        """What the table is taken to hold decides which of its rows are data, but not how they are parsed."""
-        if len(self.sources) == 1:
-            return self._scan_of(0, options)
+        if options not in self._scans:
+            self._scans[options] = self._stacked(options) if len(self.sources) > 1 else self._scanned(options)
+        return self._scans[options]
+
+    def _stacked(self, options: Options) -> Scan:
         for source in filter(_is_matrix, self.sources):
             raise InputError(
                 f"{source.name} is one matrix, and cannot be stacked. Merge such files where they were made."
             )
-        if (None, options) not in self._scans:
-            scans = [self._scan_of(number, options) for number in range(len(self.sources))]
-            self._scans[None, options] = stack(scans, self.titles)
-        return self._scans[None, options]
+        return stack([one._scan(options) for one in self._each_alone], self.titles)
 
-    def _scan_of(self, number: int, options: Options) -> Scan:
-        if (number, options) not in self._scans:
-            if options.holds is None:
-                scan = raw_scan(self.sources[number], options)
-            else:
-                raw = self._scan_of(number, replace(options, holds=None))
-                scan = drop_what_is_no_data(raw.under(replace(raw.options, holds=options.holds)))
-            self._scans[number, options] = scan
-        return self._scans[number, options]
+    def _scanned(self, options: Options) -> Scan:
+        """What the table is taken to hold decides which of its rows are data, but not how they are parsed."""
+        if options.holds is None:
+            return raw_scan(self.source, options)
+        raw = self._scan(replace(options, holds=None))
+        return drop_what_is_no_data(raw.under(replace(raw.options, holds=options.holds)))
 
     def _described(self, matrix: Annotated, plan: Plan, options: Options) -> Table:
         """Metadata are matched to a matrix by its labels or, where it has none, in order."""

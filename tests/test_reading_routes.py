@@ -9,6 +9,7 @@ import pytest
 from tables import in_blocks_and_whole
 
 from ordinate import inspect, read_table
+from ordinate.linalg.arrays import looked_up
 from ordinate.reading.chunks import Vocabulary
 from ordinate.reading.options import Options
 from ordinate.reading.scan import Scan
@@ -20,12 +21,31 @@ ROWS = 12_000
 def test_many_texts_mean_what_each_means_alone(options):
     parts = ["", "-", "0", "1", "12", "123", ".", ",", "e", "f", "m", "na", "kg", " ", "9" * 15]
     texts = list(dict.fromkeys(map("".join, product(parts, repeat=4))))
-    quick, plain = Vocabulary.of_texts(pl.Series(texts), options), Vocabulary.of(texts, options)
+    quick, plain = Vocabulary.of_texts(pl.Series(texts), options), Vocabulary.one_by_one(texts, options)
     assert quick.texts.equals(plain.texts)
     np.testing.assert_array_equal(quick.kinds, plain.kinds)
     np.testing.assert_array_equal(quick.units[np.argsort(quick.figures)], plain.units)
     for decimal in ".,":
         np.testing.assert_array_equal(quick.numbers(decimal), plain.numbers(decimal))
+
+
+@pytest.mark.parametrize("values", [bool, np.int8, float])
+@pytest.mark.parametrize(("size", "most"), [(3, 2), (300, 127), (300, 299)])
+def test_codes_of_any_width_and_layout_are_looked_up(values, size, most):
+    random = np.random.default_rng(0)
+    by_code = random.integers(-1, 5, size).astype(values)
+    codes = random.integers(most + 1, size=(4, 500)).astype(np.int8 if most < 128 else np.int16)
+    for part in (codes, codes.T, codes[1, ::3], codes[:, :0], codes[0, :1]):
+        np.testing.assert_array_equal(looked_up(by_code, part), by_code[part], strict=True)
+
+
+@pytest.mark.parametrize("rows_each", [1, 2])
+def test_very_many_texts_label_the_rows_only_if_they_differ(tmp_path, rows_each):
+    names = [f"R{at // rows_each}" for at in range(240_000)]
+    pd.DataFrame({"person": names, "mass": 1.5}).to_csv(tmp_path / "people.csv", index=False)
+    table = read_table(tmp_path / "people.csv")
+    assert table.index.name == ("person" if rows_each == 1 else None)
+    assert table.reset_index()["person"].tolist() == names
 
 
 def test_a_late_cell_among_fractions_alone_is_read_as_an_early_one(monkeypatch):

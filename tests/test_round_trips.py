@@ -20,7 +20,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import sparse
 
 from ordinate import AmbiguousInputError, InputError, read_table
-from ordinate.reading.formats.delimited import _Body, _CsvRows, _lines
+from ordinate.reading.formats.delimited import _Body, _CsvRows
 from ordinate.reading.options import Options
 
 pytestmark = pytest.mark.filterwarnings("ignore::ordinate.OrdinateWarning")
@@ -161,7 +161,7 @@ def test_a_block_that_polars_takes_is_split_as_the_csv_module_splits_it(width, r
     block = "".join(",".join([row[0], *"7" * (width - 2), row[1]]) + ending for row in rows).encode()
     body = _Body(",", width, [], Options(), ())
     if pieces := body.split(block):
-        [chunk] = body.checked(*_CsvRows(",", _lines(block)).take(100))
+        [chunk] = body.checked(*_CsvRows(",", io.StringIO(block.decode(), newline=None)).take(100))
         quick = type(chunk)(chunk.lines, pieces)
         assert pieces[0].codes.shape[1] == len(chunk)
         assert [quick.row(at) for at in range(len(chunk))] == [chunk.row(at) for at in range(len(chunk))]

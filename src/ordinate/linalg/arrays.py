@@ -53,3 +53,11 @@ def code_type(count: int) -> np.dtype[np.signedinteger]:
 def compact(codes: Codes, count: int) -> Codes:
     """The codes -1 to count in the smallest integer type, in which they sort and move fastest."""
     return codes.astype(code_type(count), copy=False)
+
+
+def looked_up(by_code: Vector, codes: Codes) -> Matrix:
+    """Give the value of each code, of which none is negative. Bytes translate in half the time that `take` needs."""
+    if by_code.itemsize > 1 or codes.itemsize > 1:
+        return by_code.take(codes)
+    translated = bytearray(codes.ravel().data).translate(by_code[:256].tobytes().ljust(256))
+    return np.frombuffer(translated, by_code.dtype).reshape(codes.shape)

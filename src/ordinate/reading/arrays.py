@@ -68,8 +68,7 @@ def pieces_of_arrays(arrays: Sequence[Any], options: Options, as_text: Collectio
 
 def piece_of_cells(columns: Codes, cells: Matrix, options: Options) -> Piece:
     """Make one piece of a matrix of numbers or objects, which has a row for each column."""
-    codes, distinct = _small_integers(cells.ravel()) or _factorized(cells.ravel())
-    codes = compact(codes, len(distinct) + 1).reshape(cells.shape) + 1
+    codes, distinct = _small_integers(cells) or _counted_from_one(cells)
     return Piece(columns, codes, Vocabulary.of(["", *map(as_cell, distinct)], options))
 
 
@@ -80,8 +79,7 @@ def piece_of_measurements(columns: Codes, values: Matrix, options: Options) -> P
     extremes = np.array([values.min(initial=0), values.max(initial=0)])
     are_plain = not options.na and is_measurement(extremes, options).all()
     others = np.empty(0, int) if are_plain else np.flatnonzero(~is_measurement(values, options))
-    codes, distinct = _factorized(values.flat[others])
-    codes = compact(codes, len(distinct) + 2) + 1
+    codes, distinct = _counted_from_one(values.flat[others])
     return Piece.of_measurements(columns, values, others, codes, Vocabulary.of(["", *distinct], options))
 
 
@@ -91,9 +89,15 @@ def _factorized(cells: Vector) -> Coded:
     return Coded(codes, distinct.tolist())
 
 
-def _small_integers(cells: Vector) -> Coded | None:
-    """Code numbers by subtraction if they all fit in a byte, as ratings do. That is far quicker than hashing them."""
-    if cells.dtype == object or not len(cells):
+def _counted_from_one(cells: Matrix) -> tuple[Codes, list[Any]]:
+    """Give each cell's place among the distinct values, from 1, and 0 for a gap."""
+    codes, distinct = _factorized(cells.ravel())
+    return compact(codes, len(distinct) + 2).reshape(cells.shape) + 1, distinct
+
+
+def _small_integers(cells: Matrix) -> tuple[Codes, list[Any]] | None:
+    """Do the same by subtraction if the numbers all fit in a byte, as ratings do. It is far quicker than hashing."""
+    if cells.dtype == object or not cells.size:
         return None
     with np.errstate(invalid="ignore"):
         integers = cells.astype(np.int8)
@@ -101,7 +105,11 @@ def _small_integers(cells: Vector) -> Coded | None:
     if not (is_integer.all() or (is_integer | np.isnan(cells)).all()):
         return None
     low, high = int(integers.min()), int(integers.max())
-    return Coded((compact(integers, high - low + 1) - low + 1) * is_integer - 1, list(range(low, high + 1)))
+    codes = compact(integers, high - low + 1)
+    codes -= low
+    codes += 1
+    codes *= is_integer.view(np.int8)
+    return codes, list(range(low, high + 1))
 
 
 def _sharing_vocabularies(columns: Mapping[int, Coded], options: Options) -> Iterator[Piece]:
@@ -114,10 +122,6 @@ def _sharing_vocabularies(columns: Mapping[int, Coded], options: Options) -> Ite
         firsts[position] = len(cells) + 1
         cells += ["", *values]
     for cells, firsts in groups:
-        if set(map(type, cells)) == {str}:
-            vocabulary = Vocabulary.of_texts(pl.Series(cells), options)
-        else:
-            vocabulary = Vocabulary.of(list(map(as_cell, cells)), options)
         codes = np.array([columns[position].codes for position in firsts], code_type(len(cells)))
         codes += np.array(list(firsts.values()), codes.dtype)[:, None]
-        yield Piece(np.array(list(firsts)), codes, vocabulary)
+        yield Piece(np.array(list(firsts)), codes, Vocabulary.of(list(map(as_cell, cells)), options))

@@ -58,7 +58,10 @@ class Census:
                 self._merge()
 
     def _merge(self) -> None:
-        self._cells, self._unmerged = [_summed(pl.concat(self._cells))], 0
+        cells = pl.concat(self._cells)
+        # Identifiers have nothing to sum, and their hashes show it in a fraction of the time.
+        all_differ = cells.select("column", "text").hash_rows().n_unique() == len(cells)
+        self._cells, self._unmerged = [cells if all_differ else _summed(cells)], 0
         self.crowded |= np.bincount(self._cells[0]["column"], minlength=len(self.whole)) > limits.CATEGORIES
 
     @cached_property

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from ordinate.data.codebook import Entry
-from ordinate.linalg.arrays import Codes, Mask, Matrix, Positions, Vector, spans
+from ordinate.linalg.arrays import Codes, Mask, Matrix, Positions, Vector, looked_up, spans
 from ordinate.reading.cells import OPEN_ENDED, PLAIN_NUMBERS, PLAIN_WORDS, Cell, Kind, meaning, missing_codes, spelled
 from ordinate.reading.options import Options
 
@@ -34,6 +34,13 @@ class Vocabulary:
 
     @classmethod
     def of(cls, cells: Sequence[Cell], options: Options) -> "Vocabulary":
+        """Interpret these cells, all at once if they are many texts."""
+        if len(cells) >= _FEW_TEXTS and set(map(type, cells)) == {str}:
+            return cls.of_texts(pl.Series(cells), options)
+        return cls.one_by_one(cells, options)
+
+    @classmethod
+    def one_by_one(cls, cells: Sequence[Cell], options: Options) -> "Vocabulary":
         """Interpret each of these cells by the rules."""
         texts = list(map(spelled, cells))
         found = [
@@ -52,14 +59,14 @@ class Vocabulary:
     def of_texts(cls, texts: pl.Series, options: Options) -> "Vocabulary":
         """Give the same result for many texts. Plain words and plain numbers are read all at once."""
         if len(texts) < _FEW_TEXTS:
-            return cls.of(texts.to_list(), options)
+            return cls.one_by_one(texts.to_list(), options)
         is_word = texts.str.contains(PLAIN_WORDS)
         others = (~is_word | texts.is_in(options.na) if options.na else ~is_word).arg_true().to_numpy()
         if not len(others):
             return replace(cls.of([], options), texts=texts, kinds=np.full(len(texts), Kind.WORD, np.int8))
         is_plain = texts[others].str.contains(PLAIN_NUMBERS).to_numpy() & (not (options.na or options.decimal))
         plain, others = others[is_plain], others[~is_plain]
-        numbers, rest = cls._of_plain_numbers(texts[plain]), cls.of(texts[others].to_list(), options)
+        numbers, rest = cls._of_plain_numbers(texts[plain]), cls.one_by_one(texts[others].to_list(), options)
         kinds = np.full(len(texts), Kind.WORD, np.int8)
         kinds[plain], kinds[others] = numbers.kinds, rest.kinds
         return replace(
@@ -123,7 +130,7 @@ class Piece:
 
     def has_kind(self, *kinds: Kind) -> Mask:
         """Mark the cells that are of one of these kinds."""
-        return np.asarray(np.isin(self.vocabulary.kinds, kinds).take(self.codes))
+        return looked_up(np.isin(self.vocabulary.kinds, kinds), self.codes)
 
     def numbers(self, by_code: Vector) -> Matrix:
         if self.values is None:
@@ -209,7 +216,7 @@ class Chunk:
         rows = np.arange(len(self))
         for piece in self.pieces:
             for column, codes in zip(piece.columns, piece.codes, strict=True):
-                rows = rows[(piece.vocabulary.texts == texts[column]).to_numpy().take(codes[rows])]
+                rows = rows[looked_up((piece.vocabulary.texts == texts[column]).to_numpy(), codes[rows])]
                 if not len(rows):
                     return np.asarray(rows)
         return self.lines.take(rows)

@@ -13,7 +13,7 @@ import polars as pl
 
 from ordinate.data.codebook import Codebook
 from ordinate.doubts import AmbiguousInputError, ask, likewise
-from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, compact
+from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, compact, looked_up
 from ordinate.linalg.threads import parallel_map
 from ordinate.messages import InputError, Message, Notice, Option, Words, counted, joined, listed, quoted, warn
 from ordinate.reading.answers import categories_of, fitted_categories
@@ -195,8 +195,8 @@ class FileTable:
         codes = {text: places[category] for text, category in categories.items()}
         answers = compact(np.empty(sum(map(len, chunks)), np.int8), len(places))
         for piece, span in zip(pieces, _spans_of(chunks), strict=True):
-            lookup = np.array([codes.get(text, -1) for text in piece.vocabulary.texts.to_list()], answers.dtype)
-            lookup.take(piece.codes[0], out=answers[span], mode="clip")
+            by_code = np.array([codes.get(text, -1) for text in piece.vocabulary.texts.to_list()], answers.dtype)
+            answers[span] = looked_up(by_code, piece.codes[0])
         return pd.Categorical.from_codes(answers, dtype=dtype, validate=False)
 
     def _labels(self, chunks: list[Chunk], done: int | None) -> pd.Index:
@@ -287,7 +287,11 @@ def _texts(piece: Piece) -> pl.Series:
 def _as_pandas(texts: pl.Series) -> Any:
     """Convert to pandas's own type for text. Where Arrow holds that, no Python string need be made."""
     dtype = pd.Index([""]).dtype
-    return pd.array(texts.to_arrow(), dtype) if getattr(dtype, "storage", "") == "pyarrow" else texts.to_numpy()
+    if getattr(dtype, "storage", "") != "pyarrow":
+        return texts.to_numpy()
+    import pyarrow as pa
+
+    return pd.array(pa.chunked_array([part.to_arrow() for part in texts.get_chunks()]), dtype)
 
 
 def _are_integers(tally: Tally) -> bool:

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from ordinate.doubts import Choice, ask
 from ordinate.messages import InputError, Message, Private, Words, listed
 from ordinate.reading import limits
 from ordinate.reading.cells import NUMBERS, Cell, Kind, cleaned, meaning, spelled
+from ordinate.reading.chunks import Vocabulary
 from ordinate.reading.options import Options
 
 HEAD_ROWS = 200
@@ -61,7 +62,7 @@ def find_header(
     """Give the header among the first rows of a file. `places` names each row for messages."""
     limits.check_width(max(map(len, head), default=0))
     marks = in_quotes or [()] * len(head)
-    rows = [row for at, cells in enumerate(head) if (row := _row(at, places[at], cells, marks[at], options)).filled]
+    rows = [row for row in _rows(head, places, marks, options) if row.filled]
     if not rows:
         raise InputError("The file holds no table: its first rows are all empty.")
     top = _first_full_row(rows)
@@ -150,10 +151,15 @@ def _starts_with_labels(header: _Row, body: list[_Row], options: Options) -> boo
     raise ask("short_header", question, [], *(choices if are_whole else choices[::-1]))
 
 
-def _row(position: int, place: str, raw: Sequence[Cell], in_quotes: Collection[int], options: Options) -> _Row:
-    cells = [*(cleaned(cell) if isinstance(cell, str) else cell for cell in raw[:_VOTERS]), *raw[_VOTERS:]]
-    kinds = [meaning(cell, options).kind for cell in cells[:_VOTERS]]
-    return _Row(position, place, cells, kinds, [at for at, cell in enumerate(cells) if cell != ""], in_quotes)
+def _rows(
+    head: Sequence[Sequence[Cell]], places: Sequence[str], in_quotes: Sequence[Collection[int]], options: Options
+) -> Iterator[_Row]:
+    voters = [[cleaned(cell) if isinstance(cell, str) else cell for cell in raw[:_VOTERS]] for raw in head]
+    kinds = map(list(Kind).__getitem__, Vocabulary.of(list(chain.from_iterable(voters)), options).kinds.tolist())
+    for at, raw in enumerate(head):
+        cells = [*voters[at], *raw[_VOTERS:]]
+        filled = [column for column, cell in enumerate(cells) if cell != ""]
+        yield _Row(at, places[at], cells, list(islice(kinds, len(voters[at]))), filled, in_quotes[at])
 
 
 def _remark_on(rows: list[_Row], where: str, remarks: list[Words]) -> None:

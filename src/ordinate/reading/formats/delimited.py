@@ -7,12 +7,13 @@ module.
 
 import csv
 import io
-import os
 import re
 from collections import deque
 from collections.abc import Collection, Generator, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from itertools import chain, islice, tee
+from threading import Lock
 from typing import IO, Any
 
 import numpy as np
@@ -57,12 +58,10 @@ def read_delimited(
 
         def chunks() -> Generator[Chunk, None, None]:
             yield from body.first_chunks(numbers[header.start :], rows[header.start :])
-            blocks = iter(lambda: _block(stream, body.block_size), b"")
-            parsed = parallel_map(lambda block: (block, body.split(block)), blocks, ahead=1)
-            with closing(parsed), progress(f"Reading {source.name}", total=size) as bar:
-                for chunk in body.numbered(parsed, records.done):
-                    bar.update(os.lseek(stream.fileno(), 0, os.SEEK_CUR) - bar.n)
-                    yield chunk
+            blocks = _blocks(stream, body.block_size, size)
+            parsed = parallel_map(lambda block: body.split(block.read()), blocks, ahead=1)
+            with closing(parsed), progress(f"Reading {source.name}", blocks) as shown:
+                yield from body.numbered(zip(shown, parsed, strict=True), records.done)
 
         with closing(chunks()) as all_chunks:
             names = header.names + [""] * (body.width - body.named)
@@ -78,17 +77,32 @@ def _line(stream: IO[bytes]) -> bytes:
     return line
 
 
-def _block(stream: IO[bytes], size: int) -> bytes:
-    """Read so many bytes and the rest of their last line. Finding its end first spares a copy of the block."""
-    start = stream.tell()
-    stream.seek(start + size)
-    size += len(_line(stream))
-    stream.seek(start)
-    return stream.read(size)
+@dataclass(frozen=True)
+class _Block:
+    """Some whole lines of a file. They are read only when wanted, so that each block reuses the last one's memory."""
+
+    stream: IO[bytes]
+    lock: Lock
+    start: int
+    stop: int
+
+    def read(self) -> bytes:
+        with self.lock:
+            self.stream.seek(self.start)
+            return self.stream.read(self.stop - self.start)
+
+    def lines(self) -> Iterator[str]:
+        return io.StringIO(self.read().decode(), newline=None)
 
 
-def _lines(block: bytes) -> Iterator[str]:
-    return io.StringIO(block.decode(), newline=None)
+def _blocks(stream: IO[bytes], size: int, end: int) -> list[_Block]:
+    """Cut the rest of a file into blocks of so many bytes and the rest of their last line."""
+    blocks, lock, start = [], Lock(), stream.tell()
+    while start < end:
+        stop = stream.seek(start + size) + len(_line(stream))
+        blocks.append(_Block(stream, lock, start, stop))
+        start = stop
+    return blocks
 
 
 def _quoted_numbers(separator: str, lines: list[str], rows: list[list[str]]) -> list[set[int]]:
@@ -198,14 +212,14 @@ class _Body:
         is_long = any((piece.vocabulary.texts.str.len_bytes() > limits.CELL_LENGTH).any() for piece in pieces)
         return None if is_long else pieces
 
-    def numbered(self, blocks: Iterator[tuple[bytes, list[Piece] | None]], done: int) -> Iterator[Chunk]:
+    def numbered(self, blocks: Iterator[tuple[_Block, list[Piece] | None]], done: int) -> Iterator[Chunk]:
         waiting: deque[str] = deque()
 
         def lines() -> Iterator[str]:
             """A cell that is still open at the end of a block draws in the next."""
             while True:
-                if not waiting:
-                    waiting.extend(_lines(next(blocks, (b"", None))[0]))
+                if not waiting and (following := next(blocks, None)):
+                    waiting.extend(following[0].lines())
                 if not waiting:
                     return
                 yield waiting.popleft()
@@ -215,7 +229,7 @@ class _Body:
                 yield Chunk(done + 1 + np.arange(count := pieces[0].codes.shape[1]), pieces)
                 done += count
                 continue
-            waiting.extend(_lines(block))
+            waiting.extend(block.lines())
             records = _CsvRows(self.separator, lines(), done)
             while waiting:
                 yield from self.checked(*records.take(max(100, CHUNK_CELLS // 4 // self.width), waiting))

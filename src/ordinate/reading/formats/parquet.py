@@ -140,8 +140,10 @@ def _batches(
     # file has a dictionary would lose its order.
     plain = texts - {field.name for field in pq.read_schema(path) if pa.types.is_dictionary(field.type)}
     coded = [name for name in plain & sizes.keys() if sizes[name].total_uncompressed_size < 4 * first.num_rows]
+    # A code takes half the room of a number, so a batch of them can have more rows.
+    size = options.chunk_rows(len(names) - len({*coded, *(texts - plain)}) // 2)
     with pq.ParquetFile(path, read_dictionary=coded, buffer_size=1 << 16, pre_buffer=False) as file:
-        stored, done, size = set(file.schema_arrow.names), 0, options.chunk_rows(len(names))
+        stored, done = set(file.schema_arrow.names), 0
         for parts in _gathered(file.iter_batches(size, columns=[*stored & {*names}]), size):
             table = pa.Table.from_batches(parts)
             rows = slice(done, done := done + len(table))

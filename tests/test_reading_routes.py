@@ -1,5 +1,6 @@
 """The quick routes for many cells, and for each way of storing a column, give what the plain ones give."""
 
+import unicodedata
 from itertools import product
 
 import numpy as np
@@ -8,25 +9,66 @@ import polars as pl
 import pytest
 from tables import in_blocks_and_whole
 
-from ordinate import inspect, read_table
+from ordinate import InputError, inspect, read_table
 from ordinate.linalg.arrays import looked_up
-from ordinate.reading.chunks import Vocabulary
 from ordinate.reading.options import Options
 from ordinate.reading.scan import Scan
+from ordinate.reading.vocabulary import Vocabulary
 
 ROWS = 12_000
 
 
-@pytest.mark.parametrize("options", [Options(), Options(na=("1", "e")), Options(decimal=",")])
-def test_many_texts_mean_what_each_means_alone(options):
-    parts = ["", "-", "0", "1", "12", "123", ".", ",", "e", "f", "m", "na", "kg", " ", "9" * 15]
-    texts = list(dict.fromkeys(map("".join, product(parts, repeat=4))))
+def assert_read_as_one_by_one(texts, options):
     quick, plain = Vocabulary.of_texts(pl.Series(texts), options), Vocabulary.one_by_one(texts, options)
     assert quick.texts.equals(plain.texts)
     np.testing.assert_array_equal(quick.kinds, plain.kinds)
     np.testing.assert_array_equal(quick.units[np.argsort(quick.figures)], plain.units)
     for decimal in ".,":
         np.testing.assert_array_equal(quick.numbers(decimal), plain.numbers(decimal))
+
+
+OPTIONS = [Options(), Options(na=("1", "e", "111", "a b")), Options(decimal=","), Options(decimal=".")]
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+def test_many_texts_mean_what_each_means_alone(options):
+    parts = ["", "-", "0", "1", "12", "123", ".", ",", "e", "f", "m", "na", "kg", " ", "9" * 15]
+    assert_read_as_one_by_one(list(dict.fromkeys(map("".join, product(parts, repeat=4)))), options)
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+def test_many_amounts_dates_and_odd_figures_mean_what_each_means_alone(options):
+    signs = ["", "-", "\u2212", "+$", "€ -", "#DIV/", "a\u00a0", "\uff10"]
+    wholes = ["", "0", "07", "30", "2,480", "0.125", "9.875", "12.34.567", "1\u2019000", "3 000", "5.1.2020", "9" * 320]
+    ends = ["", ".", ".50", ",5", "e-3", "e\u22123", "e308", "e00002", ":05", "/1/20", "\uff0e5"]
+    units = ["", "%", " EUR", "!", "b", " \n"]
+    assert_read_as_one_by_one(list(map("".join, product(signs, wholes, ends, units))), options)
+
+
+def test_many_texts_in_any_script_are_cleaned_as_each_is_alone():
+    characters = [chr(code) for code in range(2**16) if unicodedata.category(chr(code)) not in ("Cn", "Cs", "Co")]
+    texts = [text for one in characters for text in (one, f"{one}a", f" e{one} {one}")]
+    assert_read_as_one_by_one(texts, Options())
+
+
+@pytest.mark.parametrize("width", [3, 600])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_lines_are_counted_past_cells_that_run_over_several(tmp_path, width, ending):
+    comments = ['"Good, but\nslow"', "fine", '"One\n\ntwo"', "poor"] * 1000
+    rows = [",".join([comment, *"7" * (width - 1)]) for comment in comments]
+    lines = [",".join(f"q{at}" for at in range(width)), *rows, rows[1][:-1] + "seven", *rows]
+    (path := tmp_path / "survey.csv").write_text("\n".join(lines), newline=ending)
+    with pytest.raises(InputError, match=f"line 7002, column 'q{width - 1}' holds 'seven'"):
+        read_table(path)
+    answers = read_table(path, use="q0")["q0"]
+    assert answers[:4].tolist() == ["Good, but slow", "fine", "One two", "poor"]
+
+
+def test_a_late_quotation_mark_that_would_swallow_rows_is_refused(tmp_path):
+    rows = ["a,1,2"] * 1000
+    (path := tmp_path / "open.csv").write_text("\n".join(["x,y,z", *rows, '"b,1,2', "c,1,2", 'd",1,2', *rows]))
+    with pytest.raises(InputError, match="line 1002 is not closed"):
+        read_table(path)
 
 
 @pytest.mark.parametrize("values", [bool, np.int8, float])

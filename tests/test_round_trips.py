@@ -149,9 +149,8 @@ def test_any_text_gives_a_table_or_an_input_error(data, transpose):
         assert table.columns.is_unique
 
 
-CELLS = st.lists(st.sampled_from(['"', '""', '"a"', '"a,b"', " ", "\t", "\r", "a", "1", "x^", "\0"]), max_size=2).map(
-    "".join
-)
+QUOTED = ['"', '""', '"a"', '"a,b"', '"a\nb"', '"a,\r\n\r\nb"', '"a,b\nc"']
+CELLS = st.lists(st.sampled_from([*QUOTED, " ", "\t", "\r", "a", "1", "x^", "\0"]), max_size=2).map("".join)
 
 
 @pytest.mark.parametrize("width", [2, 500])
@@ -160,8 +159,8 @@ CELLS = st.lists(st.sampled_from(['"', '""', '"a"', '"a,b"', " ", "\t", "\r", "a
 def test_a_block_that_polars_takes_is_split_as_the_csv_module_splits_it(width, rows, ending):
     block = "".join(",".join([row[0], *"7" * (width - 2), row[1]]) + ending for row in rows).encode()
     body = _Body(",", width, [], Options(), ())
-    if pieces := body.split(block):
+    if split := body.split(block):
         [chunk] = body.checked(*_CsvRows(",", io.StringIO(block.decode(), newline=None)).take(100))
-        quick = type(chunk)(chunk.lines, pieces)
-        assert pieces[0].codes.shape[1] == len(chunk)
+        quick, last = split.chunk(0)
+        assert (quick.lines.tolist(), last) == (chunk.lines.tolist(), block.count(b"\n"))
         assert [quick.row(at) for at in range(len(chunk))] == [chunk.row(at) for at in range(len(chunk))]

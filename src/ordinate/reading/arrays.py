@@ -10,9 +10,10 @@ import polars as pl
 
 from ordinate.linalg.arrays import Codes, Matrix, Vector, code_type, compact, spans
 from ordinate.reading.cells import as_cell
-from ordinate.reading.chunks import Chunk, Piece, Vocabulary, is_measurement, is_varied, stacked
+from ordinate.reading.chunks import Chunk, Piece, is_measurement, is_varied, stacked
 from ordinate.reading.grid import Grid
 from ordinate.reading.options import Options
+from ordinate.reading.vocabulary import Vocabulary
 
 _SAMPLE_ROWS = 64
 _INEXACT = np.float64(2**53)

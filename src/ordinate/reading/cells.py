@@ -52,27 +52,19 @@ _FIGURE = re.compile(
     re.ASCII,
 )
 _TYPOGRAPHY = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: 0x2D, 0x2013: 0x2D, 0x2019: 0x27}
-_INVISIBLE = dict.fromkeys([0, 0x200B, 0xFEFF])
 _ERROR = re.compile(r"#N/A|#NAME\?|#GETTING_DATA|#[A-Z]{3,}(?:/0)?!")
 _MARKERS = {"na", "n/a", "n.a.", "<na>", "nan", "null", "none", "missing", "\\n", "?", ".", "..", "...", "…"}
 _DASHES = re.compile(r":?[-\u2013\u2014]+:?")
 _MAYBE_NUMBER = frozenset("0123456789+-.,$€£¥₹")
 _WORD = Meaning(Kind.WORD)
-PLAIN_WORDS = (
-    r"^([A-LO-Za-lo-z]|[MNmn][!-~]{0,6}[0-9]|[MNmn][!-~]{7}|[0-9][!-~]*[A-DF-Za-df-z][!-~]*[0-9])[!-~]*( [!-~]+)*$"
-)
-"""Text that is surely clean, and neither a marker nor a number.
-
-A marker is short, and starts with m or n. In a number, the only letter that comes before a digit is e.
-"""
-PLAIN_NUMBERS = r"^-?[0-9]{1,15}(\.[0-9]+)?$"
+INVISIBLE = dict.fromkeys([0, 0x200B, 0xFEFF])
 OPEN_ENDED = re.compile(r"(\d+) ?(?:\+|(?:years? )?(?:or|and) (?:more|over|above|older|less|under|younger))", re.I)
 
 
 def cleaned(text: str) -> str:
     """Give the text without the differences that nobody sees: padding, kinds of space and forms of accent."""
     if not (text.isascii() and text.isprintable()):
-        text = unicodedata.normalize("NFC", text).translate(_INVISIBLE)
+        text = unicodedata.normalize("NFC", text).translate(INVISIBLE)
     return " ".join(text.split())
 
 

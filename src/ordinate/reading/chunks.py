@@ -5,7 +5,7 @@ so the work in Python grows with neither the rows nor the columns.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
 import numpy as np
@@ -13,98 +13,12 @@ import polars as pl
 
 from ordinate.data.codebook import Entry
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Positions, Vector, looked_up, spans
-from ordinate.reading.cells import OPEN_ENDED, PLAIN_NUMBERS, PLAIN_WORDS, Cell, Kind, meaning, missing_codes, spelled
+from ordinate.reading.cells import Kind, missing_codes
 from ordinate.reading.options import Options
+from ordinate.reading.vocabulary import Vocabulary
 
 CHUNK_CELLS = 1_000_000
-_FEW_TEXTS = 200  # Python interprets so many before polars has started.
 _MEASURED = 999_999_999_999_998.0  # Stands in a vocabulary for the measurements: whole, and no one's code for a gap.
-
-
-@dataclass(frozen=True, eq=False)
-class Vocabulary:
-    """Texts with their meanings. A cell's code is a position among them."""
-
-    texts: pl.Series
-    kinds: Codes
-    figures: Codes
-    """The codes of the numbers. Each has a unit, and a reading with a decimal point and with a decimal comma."""
-    units: Vector
-    readings: Matrix
-
-    @classmethod
-    def of(cls, cells: Sequence[Cell], options: Options) -> "Vocabulary":
-        """Interpret these cells, all at once if they are many texts."""
-        if len(cells) >= _FEW_TEXTS and set(map(type, cells)) == {str}:
-            return cls.of_texts(pl.Series(cells), options)
-        return cls.one_by_one(cells, options)
-
-    @classmethod
-    def one_by_one(cls, cells: Sequence[Cell], options: Options) -> "Vocabulary":
-        """Interpret each of these cells by the rules."""
-        texts = list(map(spelled, cells))
-        found = [
-            meaning(text if isinstance(cell, str) else cell, options) for cell, text in zip(cells, texts, strict=True)
-        ]
-        figures = [at for at, cell in enumerate(found) if cell.kind.is_number]
-        return cls(
-            pl.Series(texts, dtype=pl.String),
-            np.array([cell.kind for cell in found], np.int8),
-            np.array(figures, int),
-            np.array([found[at].unit for at in figures], object),
-            np.array([(found[at].with_point, found[at].with_comma) for at in figures]).reshape(-1, 2).T,
-        )
-
-    @classmethod
-    def of_texts(cls, texts: pl.Series, options: Options) -> "Vocabulary":
-        """Give the same result for many texts. Plain words and plain numbers are read all at once."""
-        if len(texts) < _FEW_TEXTS:
-            return cls.one_by_one(texts.to_list(), options)
-        is_word = texts.str.contains(PLAIN_WORDS)
-        others = (~is_word | texts.is_in(options.na) if options.na else ~is_word).arg_true().to_numpy()
-        if not len(others):
-            return replace(cls.of([], options), texts=texts, kinds=np.full(len(texts), Kind.WORD, np.int8))
-        is_plain = texts[others].str.contains(PLAIN_NUMBERS).to_numpy() & (not (options.na or options.decimal))
-        plain, others = others[is_plain], others[~is_plain]
-        numbers, rest = cls._of_plain_numbers(texts[plain]), cls.one_by_one(texts[others].to_list(), options)
-        kinds = np.full(len(texts), Kind.WORD, np.int8)
-        kinds[plain], kinds[others] = numbers.kinds, rest.kinds
-        return replace(
-            numbers.followed_by(rest),
-            texts=texts if rest.texts.equals(texts[others]) else texts.clone().scatter(others, rest.texts),
-            kinds=kinds,
-            figures=np.concatenate([plain, others[rest.figures]]),
-        )
-
-    @classmethod
-    def _of_plain_numbers(cls, texts: pl.Series) -> "Vocabulary":
-        has_point = texts.str.contains(".", literal=True).to_numpy()
-        may_be_thousands = texts.str.contains(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$").to_numpy()
-        kinds = np.select([may_be_thousands, has_point], [Kind.EITHER, Kind.POINT], Kind.PLAIN).astype(np.int8)
-        with_point = texts.cast(pl.Float64).to_numpy()
-        with_comma = np.select([may_be_thousands, has_point], [np.rint(1000 * with_point), np.nan], with_point)
-        units = np.full(len(texts), "", object)
-        return cls(texts, kinds, np.arange(len(texts)), units, np.array([with_point, with_comma]))
-
-    def followed_by(self, other: "Vocabulary") -> "Vocabulary":
-        return Vocabulary(
-            pl.concat([self.texts, other.texts]),
-            np.concatenate([self.kinds, other.kinds]),
-            np.concatenate([self.figures, other.figures + len(self.kinds)]),
-            np.concatenate([self.units, other.units]),
-            np.hstack([self.readings, other.readings]),
-        )
-
-    def numbers(self, decimal: str | None = None) -> Vector:
-        """Give each text's number, or NaN. With no decimal mark, the smaller of two readings is taken."""
-        numbers = np.full(len(self.kinds), np.nan)
-        numbers[self.figures] = self.readings[int(decimal == ",")] if decimal else np.fmin(*self.readings)
-        return numbers
-
-    def numbers_and_bounds(self, decimal: str) -> Vector:
-        """Give the numbers, with 65 for an open-ended value such as "65 or older"."""
-        bounds = self.texts.str.extract(f"(?i)^{OPEN_ENDED.pattern}$").cast(pl.Float64, strict=False).to_numpy()
-        return np.where(self.kinds == Kind.WORD, bounds, self.numbers(decimal))
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,11 @@ from ordinate.data.codebook import Entry
 from ordinate.linalg.arrays import Codes, compact
 from ordinate.reading.answers import likeness
 from ordinate.reading.cells import Kind, meaning
-from ordinate.reading.chunks import Chunk, Piece, Vocabulary
+from ordinate.reading.chunks import Chunk, Piece
 from ordinate.reading.options import Options
 from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Tally
+from ordinate.reading.vocabulary import Vocabulary
 
 OTHER_ANSWERS = "(other)"
 """The box for all the answers in a cell that are none of its options."""

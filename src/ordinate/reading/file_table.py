@@ -18,11 +18,12 @@ from ordinate.linalg.threads import parallel_map
 from ordinate.messages import InputError, Message, Notice, Option, Words, counted, joined, listed, quoted, warn
 from ordinate.reading.answers import categories_of, fitted_categories
 from ordinate.reading.cells import OPEN_ENDED, Kind, spelled
-from ordinate.reading.chunks import Chunk, Piece, Vocabulary, stacked
+from ordinate.reading.chunks import Chunk, Piece, stacked
 from ordinate.reading.numbers import decimal_mark, labelled_numbers, stray_words, unit_of
 from ordinate.reading.questionnaire.batteries import batteries_of
 from ordinate.reading.scan import Scan
 from ordinate.reading.tally import Tally, Type
+from ordinate.reading.vocabulary import Vocabulary
 
 _ZERO_LIKE = (Kind.BLANK, Kind.DASH)
 

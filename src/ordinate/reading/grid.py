@@ -8,8 +8,9 @@ import polars as pl
 
 from ordinate.linalg.arrays import Codes, Mask, Matrix, Vector, compact, spans
 from ordinate.reading.cells import Kind
-from ordinate.reading.chunks import Piece, Vocabulary, is_measurement, is_varied, stacked
+from ordinate.reading.chunks import Piece, is_measurement, is_varied, stacked
 from ordinate.reading.options import Options
+from ordinate.reading.vocabulary import Vocabulary, coded
 
 _SAMPLE_ROWS = 14
 
@@ -40,7 +41,7 @@ class Grid:
     def pieces(self, options: Options, as_text: Collection[int]) -> list[Piece]:
         """Keep each column in the way that suits its first rows. What its cells mean does not depend on that."""
         shown = min(self.rows, _SAMPLE_ROWS)
-        codes, distinct = _coded(self._at(np.arange(self.width)[:, None], np.arange(shown)))
+        codes, distinct = coded(self._at(np.arange(self.width)[:, None], np.arange(shown)))
         kinds = Vocabulary.of_texts(distinct, options).kinds[codes := codes.reshape(self.width, shown)]
         point, comma, words = ((kinds == kind).any(axis=1) for kind in (Kind.POINT, Kind.COMMA, Kind.WORD))
         varied = is_varied(codes) & (self.rows > shown)
@@ -66,7 +67,7 @@ class Grid:
         values = self._by_column(digits.cast(pl.Float64, strict=False).to_numpy())
         keeps_text = ~is_measurement(values, options)
         keeps_text[:, :shown] = True
-        codes, distinct = _coded(self._at(*np.divmod(others := np.flatnonzero(keeps_text), self.rows)))
+        codes, distinct = coded(self._at(*np.divmod(others := np.flatnonzero(keeps_text), self.rows)))
         return Piece.of_measurements(self.columns, values, others, codes, Vocabulary.of_texts(distinct, options))
 
     def _uncoded(self, at: int, options: Options) -> Piece:
@@ -82,14 +83,8 @@ class Grid:
         return np.ascontiguousarray(by_cell.reshape(self.width, -1, order="F" if self.by_row else "C"))
 
 
-def _coded(cells: pl.Series) -> tuple[Codes, pl.Series]:
-    """Give a code for each cell, and the distinct texts that the codes stand for."""
-    codes = cells.fill_null("").cast(pl.Categorical(categories := pl.Categories.random()))
-    return compact(codes.to_physical().to_numpy(), len(distinct := categories.to_series()) + 1), distinct
-
-
 def _coded_among(cells: pl.Series, likely: pl.Series) -> tuple[Codes, pl.Series]:
-    """Do as `_coded` does in half the time, if most cells are among a few `likely` texts, known by their hashes."""
+    """Do as `coded` does in half the time, if most cells are among a few `likely` texts, known by their hashes."""
     cells, known = cells.fill_null(""), likely.hash().to_numpy()
     by_slot, codes = compact(np.zeros(2**16), len(known)), compact(np.zeros(len(cells), np.int8), len(known))
     by_slot[known.astype(np.uint16)], is_other = np.arange(len(known)), np.empty(len(cells), bool)
@@ -99,7 +94,7 @@ def _coded_among(cells: pl.Series, likely: pl.Series) -> tuple[Codes, pl.Series]
         np.not_equal(known.take(codes[span], mode="clip"), hashes, out=is_other[span])
     if not is_other.any():
         return codes, likely
-    others, distinct = _coded(pl.concat([likely, cells.filter(pl.Series(is_other))]))
+    others, distinct = coded(pl.concat([likely, cells.filter(pl.Series(is_other))]))
     codes = others[: len(likely)].take(codes)
     codes[is_other] = others[len(likely) :]
     return codes, distinct

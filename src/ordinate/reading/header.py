@@ -14,8 +14,8 @@ from ordinate.doubts import Choice, ask
 from ordinate.messages import InputError, Message, Private, Words, listed
 from ordinate.reading import limits
 from ordinate.reading.cells import NUMBERS, Cell, Kind, cleaned, meaning, spelled
-from ordinate.reading.chunks import Vocabulary
 from ordinate.reading.options import Options
+from ordinate.reading.vocabulary import Vocabulary
 
 HEAD_ROWS = 200
 _VOTERS = 200  # Enough columns to tell a heading from data, however wide the table.

@@ -15,12 +15,13 @@ from ordinate.data.codebook import Entry
 from ordinate.messages import InputError, Words, counted, listed, quoted
 from ordinate.reading.answers import likeness
 from ordinate.reading.cells import cleaned
-from ordinate.reading.chunks import Chunk, Contents, Piece, Vocabulary
+from ordinate.reading.chunks import Chunk, Contents, Piece
 from ordinate.reading.editing import as_number, codes_of_words, recode, spelled_as_in, vocabulary_of
 from ordinate.reading.options import Options
 from ordinate.reading.row_labels import label_column
 from ordinate.reading.scan import LINES_A_FILE, Scan
 from ordinate.reading.tally import Tally
+from ordinate.reading.vocabulary import Vocabulary
 
 FILE_COLUMN = "file"
 _PACKED = re.compile(r"\.(gz|bz2|xz)$", re.I)

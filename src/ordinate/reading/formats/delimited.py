@@ -1,8 +1,7 @@
 """CSV, TSV and other delimited text.
 
-polars splits each block of regular lines into cells. It cannot say on which line a row is uneven or a cell runs over
-several, and it has its own way with stray quotation marks. Such a block, like the head of the file, goes to the csv
-module.
+polars splits each block of regular lines into cells. It cannot say on which line a row is uneven, and it has its own
+way with stray quotation marks. Such a block, like the head of the file, goes to the csv module.
 """
 
 import csv
@@ -14,11 +13,12 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice, tee
 from threading import Lock
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from ordinate.linalg.arrays import Codes
 from ordinate.linalg.threads import parallel_map
 from ordinate.messages import InputError, Words, counted, listed, quoted
 from ordinate.progress import progress
@@ -137,6 +137,20 @@ class _CsvRows:
         return starts[:-1], rows
 
 
+class _Split(NamedTuple):
+    """The rows of a block."""
+
+    pieces: list[Piece]
+    breaks: Codes | None = None
+    """The line breaks inside the cells of each row, if there are any."""
+
+    def chunk(self, done: int) -> tuple[Chunk, int]:
+        """Give the chunk that comes after so many lines, and its last line."""
+        rows = done + 1 + np.arange(self.pieces[0].codes.shape[1])
+        ends = rows if self.breaks is None else rows + self.breaks.cumsum()
+        return Chunk(rows if self.breaks is None else ends - self.breaks, self.pieces), int(ends[-1])
+
+
 class _Body:
     """The rows under the header, a block of lines at a time."""
 
@@ -158,40 +172,56 @@ class _Body:
             self.fractions += piece.columns[are_clean & (kinds == Kind.POINT).any(axis=1)].tolist()
         return chunks
 
-    def split(self, data: bytes) -> list[Piece] | None:
-        """Give the pieces of a block, or None unless each of its lines is one whole row."""
+    def split(self, data: bytes) -> _Split | None:
+        """Give the rows of a block, or None unless all are whole and regular."""
         if self.separator == " " or not self.separator.isascii() or not is_regular(data, self.separator):
             return None
-        if self.width >= _WIDE:
-            return self._wide_pieces(data)
-        if (fractions := self.fractions) and (pieces := self._narrow_pieces(data, sorted(fractions))):
-            return pieces
+        if self.width >= _WIDE and (rows := self._split_wide(data)):
+            return rows
+        if (fractions := self.fractions) and (rows := self._split_narrow(data, sorted(fractions))):
+            return rows
         self.fractions = []  # What one block holds among its numbers, such as NA, the next is likely to hold too.
-        return self._narrow_pieces(data, [])
+        return self._split_narrow(data, [])
 
-    def _narrow_pieces(self, data: bytes, fractions: list[int]) -> list[Piece] | None:
-        table = self._parsed(data, [pl.Float64 if at in fractions else pl.String for at in range(self.width)])
-        texts, has_quotes = [column for column in table if column.dtype == pl.String], b'"' in data
-        if table.is_empty() or (has_quotes and len(table) != _count(data, "\n") + (not data.endswith(b"\n"))):
+    def _split_narrow(self, data: bytes, fractions: list[int]) -> _Split | None:
+        is_fraction = np.isin(range(self.width), fractions)
+        table = self._parsed(data, [pl.Float64 if flag else pl.String for flag in is_fraction])
+        if table.is_empty():
             return None
+        texts, has_quotes = stacked(column for column in table if column.dtype == pl.String), b'"' in data
+        breaks = None
+        if has_quotes and (extra := _count(data, "\n") + (not data.endswith(b"\n")) - len(table)):
+            breaks = self._breaks(texts, len(table))
+            if breaks.sum() != extra:
+                return None
         if table[:, -1].has_nulls():  # They may stand for cells that a line lacks.
-            quoted_marks = stacked(texts).str.count_matches(self.separator, literal=True).sum() if has_quotes else 0
+            quoted_marks = texts.str.count_matches(self.separator, literal=True).sum() if has_quotes else 0
             if _count(data, self.separator) - quoted_marks != len(table) * (self.width - 1):
                 return None
-        pieces = self._pieces(Grid(stacked(texts), np.setdiff1d(range(self.width), fractions))) if texts else []
-        if pieces is None or not fractions:
-            return pieces
-        numbers = table[:, fractions]
-        piece = piece_of_measurements(np.array(fractions), numbers.to_numpy().T, self.options)
-        # Only blanks may differ from measurements here, since the text of "nan" or "inf" has been lost.
-        return [*pieces, piece] if np.count_nonzero(piece.codes) == sum(numbers.null_count().row(0)) else None
+        pieces = self._pieces(Grid(texts, np.flatnonzero(~is_fraction))) if len(texts) else []
+        if pieces is not None and fractions:
+            numbers = table[:, fractions]
+            pieces.append(piece_of_measurements(np.array(fractions), numbers.to_numpy().T, self.options))
+            # Only blanks may differ from measurements here, since the text of "nan" or "inf" has been lost.
+            if np.count_nonzero(pieces[-1].codes) != sum(numbers.null_count().row(0)):
+                return None
+        return _Split(pieces, breaks) if pieces else None
 
-    def _wide_pieces(self, data: bytes) -> list[Piece] | None:
+    def _breaks(self, texts: pl.Series, rows: int) -> Codes:
+        """Count the line breaks in each row's cells, but not those of a cell that `checked` must refuse."""
+        places = texts.str.contains("\n", literal=True).arg_true().to_numpy()
+        cells = texts[places].str.replace_all("\r", "", literal=True)
+        counts = [0 if self._swallows_rows(cell) else cell.count("\n") for cell in cells.to_list()]
+        return np.bincount(places % rows, counts, rows).astype(int)
+
+    def _split_wide(self, data: bytes) -> _Split | None:
         """Give each cell a line, since the parser takes longer to set up thousands of columns than to fill them."""
         counts = [_count(line, self.separator) + 1 for line in data.splitlines()]
-        table = self._parsed(data.translate(bytes.maketrans(self.separator.encode(), b"\n")), [pl.String])
-        is_even = set(counts) == {self.width} and len(table) == sum(counts)
-        return self._pieces(Grid(table.to_series(), np.arange(self.width), by_row=True)) if is_even else None
+        if set(counts) != {self.width}:
+            return None
+        cells = self._parsed(data.translate(bytes.maketrans(self.separator.encode(), b"\n")), [pl.String])
+        pieces = len(cells) == sum(counts) and self._pieces(Grid(cells.to_series(), np.arange(self.width), by_row=True))
+        return _Split(pieces) if pieces else None
 
     def _parsed(self, data: bytes, types: list[Any]) -> pl.DataFrame:
         """Parse a block into columns of these types. The table is empty if that fails."""
@@ -212,7 +242,7 @@ class _Body:
         is_long = any((piece.vocabulary.texts.str.len_bytes() > limits.CELL_LENGTH).any() for piece in pieces)
         return None if is_long else pieces
 
-    def numbered(self, blocks: Iterator[tuple[_Block, list[Piece] | None]], done: int) -> Iterator[Chunk]:
+    def numbered(self, blocks: Iterator[tuple[_Block, _Split | None]], done: int) -> Iterator[Chunk]:
         waiting: deque[str] = deque()
 
         def lines() -> Iterator[str]:
@@ -224,10 +254,10 @@ class _Body:
                     return
                 yield waiting.popleft()
 
-        for block, pieces in blocks:
-            if pieces:
-                yield Chunk(done + 1 + np.arange(count := pieces[0].codes.shape[1]), pieces)
-                done += count
+        for block, rows in blocks:
+            if rows:
+                chunk, done = rows.chunk(done)
+                yield chunk
                 continue
             waiting.extend(block.lines())
             records = _CsvRows(self.separator, lines(), done)
@@ -247,7 +277,7 @@ class _Body:
                 )
             if len(text) > limits.CELL_LENGTH and max(map(len, row)) > limits.CELL_LENGTH:
                 raise limits.long_cell(f"line {line}")
-            if "\n" in text and any(map(self._swallows_rows, row)):
+            if "\n" in text and any(self._swallows_rows(cell) for cell in row if "\n" in cell):
                 raise InputError(
                     f"A quotation mark on line {line} is not closed there, and would swallow the rows after it. "
                     'Close it, or write the cell with the mark doubled, as in """big".'

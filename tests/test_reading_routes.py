@@ -71,6 +71,15 @@ def test_a_late_quotation_mark_that_would_swallow_rows_is_refused(tmp_path):
         read_table(path)
 
 
+@pytest.mark.parametrize("zone", [None, "UTC", "Europe/Paris"])
+@pytest.mark.parametrize("last", ["2021-07-01 09:30:00.25", "1969-12-31 23:59:59.000000001"])
+def test_times_are_spelled_as_pandas_spells_each(tmp_path, zone, last):
+    times = pd.DatetimeIndex(["2021-01-05", "2021-01-05 10:00:00", None, last]).tz_localize(zone)
+    pd.DataFrame({"when": times}).to_parquet(path := tmp_path / "times.parquet")
+    expected = [str(time).removesuffix(" 00:00:00") for time in times.dropna()]
+    assert read_table(path, index=False)["when"].dropna().tolist() == expected
+
+
 @pytest.mark.parametrize("values", [bool, np.int8, float])
 @pytest.mark.parametrize(("size", "most"), [(3, 2), (300, 127), (300, 299)])
 def test_codes_of_any_width_and_layout_are_looked_up(values, size, most):

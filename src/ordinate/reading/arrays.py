@@ -87,7 +87,15 @@ def piece_of_measurements(columns: Codes, values: Matrix, options: Options) -> P
 def _factorized(cells: Vector) -> Coded:
     has_codes = isinstance(cells, pd.Categorical) and len(cells.categories) <= len(cells)
     codes, distinct = (cells.codes, cells.categories) if has_codes else pd.factorize(cells)  # type: ignore[attr-defined]
-    return Coded(codes, distinct.tolist())
+    return Coded(codes, _spelled_times(pd.DatetimeIndex(distinct)) if cells.dtype.kind == "M" else distinct.tolist())
+
+
+def _spelled_times(times: pd.DatetimeIndex) -> list[Any]:
+    """Spell times all at once as `as_cell` would, unless they have nanoseconds or a local time zone."""
+    if str(times.tz) not in ("None", "UTC") or times.nanosecond.any():
+        return list(times)
+    texts = pl.Series(times.tz_localize(None).as_unit("us").to_numpy()).cast(pl.String).str.strip_suffix(".000000")
+    return (texts + "+00:00" if times.tz else texts.str.strip_suffix(" 00:00:00")).to_list()
 
 
 def _counted_from_one(cells: Matrix) -> tuple[Codes, list[Any]]:

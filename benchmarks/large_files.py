@@ -41,6 +41,7 @@ READINGS = {
     "records.csv": ("2M rows of 20 text answers and an identifier", 2_000_000, POLARS, 0.5),
     "measurements.csv": ("1M x 20 numbers", 1_000_000, POLARS, 0.7),
     "counts.csv": ("1,500 x 20,000 counts", 1_500, POLARS, 0.5),
+    "export.csv": ("500,000 such rows as the first, with a time, an amount and a comment", 500_000, POLARS, 0.5),
     "records.parquet": ("The first, as Parquet", 2_000_000, PARQUET, 0.5),
     "texts.parquet": ("Parquet, 1.5M rows of 18 text answers and an identifier", 1_500_000, PARQUET, 0.8),
     "categories.parquet": ("The same as categoricals", 1_500_000, PARQUET, 0.8),
@@ -65,16 +66,30 @@ def write_whole(path: Path, rows: int) -> None:
 
     random = np.random.default_rng(0)
     labels = pl.Series("id", [f"R{at}" for at in range(rows)])
-    if path.stem in ("records", "texts", "categories", "codes"):
-        values, width = range(1, 6) if path.stem == "codes" else ANSWERS, 20 if path.stem == "records" else 18
+    if path.stem in ("records", "export", "texts", "categories", "codes"):
+        values, width = (
+            range(1, 6) if path.stem == "codes" else ANSWERS,
+            20 if path.stem in ("records", "export") else 18,
+        )
         answers = [pl.Series(f"q{at}", values).gather(random.integers(5, size=rows)) for at in range(width)]
         answers = [column.cast(pl.Categorical) for column in answers] if path.stem == "categories" else answers
-        table = pl.DataFrame([labels, *answers])
+        table = pl.DataFrame([labels, *(export_columns(rows, random) if path.stem == "export" else ()), *answers])
     elif path.stem == "counts":
         table = pl.DataFrame(random.poisson(2, (rows, 20_000))).insert_column(0, labels)
     else:
         table = pl.DataFrame(random.normal(size=(rows, 20)).round(4))
     table.write_csv(path) if path.suffix == ".csv" else table.to_pandas().to_parquet(path)
+
+
+def export_columns(rows: int, random) -> list:
+    """The columns that a survey platform adds. One comment in thirty runs over two lines."""
+    import polars as pl
+
+    times = pl.from_epoch(pl.Series("time", random.integers(1.6e9, 1.7e9, rows))).dt.strftime("%Y-%m-%d %H:%M:%S")
+    amounts = [f"${amount:,.2f}" for amount in random.lognormal(7, 1, rows)]
+    words = random.choice(["le", "café", "était", "très", "bon", "mais", "trop", "cher"], (rows, 8)).tolist()
+    comments = [" ".join(some).replace(" ", "\n", at % 30 == 0) for at, some in enumerate(words)]
+    return [times, pl.Series("amount", amounts), pl.Series("comment", comments)]
 
 
 def python(source: Path, *arguments: object) -> str:

@@ -41,7 +41,7 @@ READINGS = {
     "records.csv": ("2M rows of 20 text answers and an identifier", 2_000_000, POLARS, 0.5),
     "measurements.csv": ("1M x 20 numbers", 1_000_000, POLARS, 0.7),
     "counts.csv": ("1,500 x 20,000 counts", 1_500, POLARS, 0.5),
-    "export.csv": ("500,000 such rows as the first, with a time, an amount and a comment", 500_000, POLARS, 0.5),
+    "export.csv": ("500,000 rows like the first, with a time, an amount and a comment", 500_000, POLARS, 0.5),
     "records.parquet": ("The first, as Parquet", 2_000_000, PARQUET, 0.5),
     "texts.parquet": ("Parquet, 1.5M rows of 18 text answers and an identifier", 1_500_000, PARQUET, 0.8),
     "categories.parquet": ("The same as categoricals", 1_500_000, PARQUET, 0.8),
@@ -108,7 +108,7 @@ def reading(source: Path, reader: str, path: Path) -> tuple[float, object]:
 def analysing(source: Path, path: Path) -> tuple[float, object]:
     """Give the seconds of a whole `mca`, and the eigenvalues that it prints."""
     started = time.perf_counter()
-    summary = python(source, "-m", "ordinate", "mca", path)
+    summary = python(source, COMMAND, "mca", path)
     return time.perf_counter() - started, re.search(r"dim1 +(\S+)", summary)[1]
 
 

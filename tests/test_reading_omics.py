@@ -164,6 +164,13 @@ def test_the_lowest_named_rank():
     assert list(feature_names(twins).values()) == ["Dorea (abababab)", "Dorea (feature 2)"]
 
 
+def test_a_column_called_class_is_a_rank_only_beside_another():
+    lipids = pd.DataFrame({"Class": ["Sterol", "Ceramide"]}, ["cholesterol", "C16"])
+    assert feature_names(lipids) == {}
+    taxa = pd.DataFrame({"Phylum": ["Firmicutes"] * 2, "Class": ["Bacilli", "Clostridia"]}, ["a", "b"])
+    assert feature_names(taxa) == {"a": "Bacilli", "b": "Clostridia"}
+
+
 @pytest.mark.parametrize("write", [biom_json, biom_hdf5, qza, h5ad])
 def test_a_truncated_file_is_refused(write, tmp_path):
     path = write(tmp_path / "cut.qza")

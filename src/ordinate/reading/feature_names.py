@@ -9,6 +9,7 @@ import pandas as pd
 _GENE_NAME = re.compile(r"(gene|feature)[ _.]?(name|symbol)s?|symbol", re.I)
 _LINEAGE = re.compile(r"taxonomy|taxon|(consensus ?)?lineage", re.I)
 _RANKS = ("domain", "kingdom", "phylum", "class", "order", "family", "genus", "species")
+_EVERYDAY_WORDS = (["domain"], ["class"], ["order"])  # With no other rank beside it, such a column is no taxonomy.
 _PREFIX = re.compile(r"^(D_\d+|[a-z]{0,2})__|^[a-z]:|\(\d+(\.\d+)?\)$")  # Such as "g__", or mothur's confidence.
 _NO_NAME = re.compile(
     r"|na|nan|none|null|other|root|spp?\.?|.*(metagenome|unclassified)"
@@ -42,8 +43,8 @@ def _names(features: pd.DataFrame) -> list[str]:
         return texts(columns[gene])
     if lineage := next(filter(_LINEAGE.fullmatch, columns), None):
         lineages = texts(columns[lineage])
-    elif ranks := [texts(columns[rank]) for rank in _RANKS if rank in columns]:
-        lineages = list(map(";".join, zip(*ranks, strict=True)))
+    elif (ranks := [rank for rank in _RANKS if rank in columns]) and ranks not in _EVERYDAY_WORDS:
+        lineages = list(map(";".join, zip(*(texts(columns[rank]) for rank in ranks), strict=True)))
     else:
         # In a table that was collapsed to one rank, the identifiers are the lineages.
         lineages = [label if re.match(r"(D_0|[a-z]{1,2})__", label) else "" for label in features.index.tolist()]

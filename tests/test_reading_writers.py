@@ -66,6 +66,26 @@ def test_quoted_numbers_beside_bare_ones_are_a_factor(rows):
 
 
 @quietly
+@pytest.mark.parametrize("separator", ",;")
+@pytest.mark.parametrize("price", ["$1,159.02", "12%", "2,5", "1,250,000", "1e-5", "+3", ".5"])
+def test_a_file_with_every_cell_quoted_has_no_factors(separator, price):
+    table = pd.DataFrame({"shop": ["north", "south"] * 6, "visits": [1, 2, 3] * 4, "price": price})
+    assert read(table.to_csv(index=False, sep=separator, quoting=1))["visits"].dtype == "int64"
+
+
+def test_bare_decimal_commas_show_that_quoted_numbers_are_a_factor():
+    assert read('"block";"mass"\n' + '"1";2,5\n"2";3,25\n"1";1,5\n' * 4)["block"].dtype == "category"
+
+
+@quietly
+def test_an_identifier_that_grew_too_long_for_a_float_labels_the_rows():
+    labels = [str(3**power) for power in (20, 22, 25, 30, 35, 36, 37, 38)]
+    table = pd.DataFrame({"device": ["phone", "web"] * 4, "id_str": labels, "likes": [3, 9, 2, 2, 8, 1, 0, 4]})
+    assert read(table.to_csv(index=False)).index.tolist() == labels
+    assert read(table.rename(columns={"id_str": "gdp"}).to_csv(index=False))["gdp"].dtype == float
+
+
+@quietly
 def test_quotation_marks_that_declare_nothing():
     table = read(from_r(24), numeric=["block", "dose"])
     assert read(table.to_csv(quoting=1)).select_dtypes("category").empty

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise
 
@@ -39,7 +39,7 @@ class _Row:
     cells: list[Cell]
     kinds: list[Kind]
     filled: list[int]
-    in_quotes: Collection[int]  # The columns that hold a number in quotation marks.
+    in_quotes: Mapping[int, bool]  # For each column that holds a plain number, whether it has quotation marks.
 
     @property
     def reach(self) -> int:
@@ -57,11 +57,11 @@ def find_header(
     places: Sequence[str],
     options: Options,
     remarks: list[Words],
-    in_quotes: Sequence[Collection[int]] = (),
+    in_quotes: Sequence[Mapping[int, bool]] = (),
 ) -> Header:
     """Give the header among the first rows of a file. `places` names each row for messages."""
     limits.check_width(max(map(len, head), default=0))
-    marks = in_quotes or [()] * len(head)
+    marks = in_quotes or [{}] * len(head)
     rows = [row for row in _rows(head, places, marks, options) if row.filled]
     if not rows:
         raise InputError("The file holds no table: its first rows are all empty.")
@@ -112,14 +112,14 @@ def _gives_types(row: _Row) -> bool:
 
 def _quoted_columns(names: list[str], body: list[_Row], options: Options) -> dict[int, Entry]:
     """Find the factors that R wrote: columns of quoted numbers, beside a column of numbers without quotes."""
-    marked = set[int]().union(*(row.in_quotes for row in body))
+    marked = {at for row in body for at, is_quoted in row.in_quotes.items() if is_quoted}
 
     def numbers(at: int) -> list[_Row]:
         return [row for row in body if at < len(row.cells) and meaning(row.cells[at], options).kind.is_number]
 
-    if not marked or not any(numbers(at) for at in range(max(row.reach for row in body)) if at not in marked):
+    if all(row.in_quotes.keys() <= marked for row in body):
         return {}
-    factors = {at for at in marked if all(at in row.in_quotes for row in numbers(at))}
+    factors = {at for at in marked if all(row.in_quotes.get(at) for row in numbers(at))}
     # R quotes the numbers of its rows too.
     return dict.fromkeys(factors - {0} if not names[0] or _counts_rows(body) else factors, Entry("quoted"))
 
@@ -133,7 +133,7 @@ def _counts_rows(body: list[_Row]) -> bool:
 def _starts_with_labels(header: _Row, body: list[_Row], options: Options) -> bool:
     """Tell whether the column that the header does not name is the first, as R has it, and not the last."""
     rows = [row for row in body if row.reach > header.reach]
-    if _counts_rows(rows) or not all(row.kind(0).is_number and 0 not in row.in_quotes for row in rows):
+    if _counts_rows(rows) or not all(row.kind(0).is_number and not row.in_quotes.get(0) for row in rows):
         return True
     are_whole = all(spelled(row.cells[0]).isdecimal() for row in rows)
     if are_whole and not any(meaning(row.cells[header.reach], options).kind is Kind.WORD for row in rows):
@@ -152,7 +152,7 @@ def _starts_with_labels(header: _Row, body: list[_Row], options: Options) -> boo
 
 
 def _rows(
-    head: Sequence[Sequence[Cell]], places: Sequence[str], in_quotes: Sequence[Collection[int]], options: Options
+    head: Sequence[Sequence[Cell]], places: Sequence[str], in_quotes: Sequence[Mapping[int, bool]], options: Options
 ) -> Iterator[_Row]:
     voters = [[cleaned(cell) if isinstance(cell, str) else cell for cell in raw[:_VOTERS]] for raw in head]
     kinds = map(list(Kind).__getitem__, Vocabulary.of(list(chain.from_iterable(voters)), options).kinds.tolist())

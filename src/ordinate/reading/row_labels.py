@@ -119,4 +119,5 @@ def _all_differ(scan: Scan, name: str) -> bool:
     tally = scan.tallies[name]
     if tally.type is Type.EMPTY or tally.filled < 0.95 * scan.rows or scan.rows < 2:
         return False
-    return (tally.whole or tally.type is not Type.NUMBERS) and tally.variety[0] >= 0.95 * tally.variety[1]
+    are_whole = tally.whole or tally.has_serials
+    return (are_whole or tally.type is not Type.NUMBERS) and tally.variety[0] >= 0.95 * tally.variety[1]

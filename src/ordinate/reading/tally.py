@@ -41,6 +41,11 @@ class Tally:
         return bool(self.census.whole[self.position])
 
     @property
+    def has_serials(self) -> bool:
+        """Whether all numbers are bare digits, and some have a leading zero or more digits than a float holds."""
+        return bool(self.census.serials[self.position]) and self.counts[Kind.PLAIN] == self.numbers
+
+    @property
     def crowded(self) -> bool:
         return bool(self.census.crowded[self.position]) or len(self.cells) > limits.CATEGORIES
 
@@ -118,7 +123,7 @@ class Tally:
         if not words:
             if not numbers:
                 return Type.ANSWERS if len(self.answers) > 1 or "None" in self.answers else Type.EMPTY
-            are_serials = self.census.serials[self.position] and self._are_serials()
+            are_serials = self.has_serials and self._are_serials()
             return Type.ANSWERS if are_serials or self.is_factor else Type.NUMBERS
         if not numbers or (self.units and self._are_lettered()):
             return Type.ANSWERS
@@ -136,4 +141,4 @@ class Tally:
     def _are_serials(self) -> bool:
         """Tell whether these are postal codes with leading zeros, or identifiers too long for a float."""
         lengths = self.cells["text"].filter(self.cells["text"].str.contains(r"^\d+$")).str.len_bytes().unique()
-        return self.counts[Kind.PLAIN] == self.numbers and (len(lengths) == 1 or min(lengths) >= 16)
+        return len(lengths) == 1 or min(lengths) >= 16

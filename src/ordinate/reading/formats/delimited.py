@@ -105,13 +105,16 @@ def _blocks(stream: IO[bytes], size: int, end: int) -> list[_Block]:
     return blocks
 
 
-def _quoted_numbers(separator: str, lines: list[str], rows: list[list[str]]) -> list[set[int]]:
-    """Give each row's columns that hold a quoted number, by marking such numbers and parsing the lines again."""
-    marked = [re.sub(r'"(-?[0-9][0-9.]*)"', r'"\1*"', line) for line in lines]
-    others = rows if marked == lines else _CsvRows(separator, iter(marked)).take(len(rows))[1]
+def _quoted_numbers(separator: str, lines: list[str], rows: list[list[str]]) -> list[dict[int, bool]]:
+    """Tell which plain numbers of each row are quoted, by marking those and parsing the lines again."""
+    # A number that holds the separator has to be quoted, which then says nothing about it.
+    plain = re.compile(r"-?[0-9][0-9.]*" if separator == "," else r"-?[0-9][0-9.,]*")
+    marked = [re.sub(f'"({plain.pattern})"', r'"\1*"', line) for line in lines]
+    if marked == lines:
+        return []
     return [
-        {at for at, cell in enumerate(row) if other[at] == f"{cell}*"} if row != other else set()
-        for row, other in zip(rows, others, strict=True)
+        {at: other[at] == f"{cell}*" for at, cell in enumerate(row) if plain.fullmatch(cell)}
+        for row, other in zip(rows, _CsvRows(separator, iter(marked)).take(len(rows))[1], strict=True)
     ]
 
 

@@ -73,6 +73,16 @@ def test_a_file_with_every_cell_quoted_has_no_factors(separator, price):
     assert read(table.to_csv(index=False, sep=separator, quoting=1))["visits"].dtype == "int64"
 
 
+@pytest.mark.parametrize(("mark", "other"), [".,", ",."])
+def test_thousands_are_not_taken_for_decimals_on_the_word_of_another_column(mark, other):
+    text = f"shop;rate;sales\na;2{mark}5;800\nb;3{mark}25;1{mark}250\nc;4{mark}5;2{mark}000\n"
+    with pytest.raises(AmbiguousInputError, match=f"line 3, column 'sales' holds '1{mark}250' beside whole numbers"):
+        read(text)
+    assert read(text, decimal=mark)["sales"].tolist() == [800, 1.25, 2]
+    assert read(text.replace("800", f"8{mark}000"))["sales"].tolist() == [8, 1.25, 2]
+    assert read(text.replace(f"1{mark}250", f"1{other}250").replace(f"2{mark}000", "7"))["sales"].max() == 1250
+
+
 def test_bare_decimal_commas_show_that_quoted_numbers_are_a_factor():
     assert read('"block";"mass"\n' + '"1";2,5\n"2";3,25\n"1";1,5\n' * 4)["block"].dtype == "category"
 

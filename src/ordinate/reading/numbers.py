@@ -41,7 +41,25 @@ def decimal_mark(scan: Scan, names: Collection[str], usual: str | None = None) -
                 scan.options.holds == "counts" and scan.tallies[either[0]].cells["text"].str.contains(r"\.").any()
             )
             raise ask("decimal_mark", question, either, *(marks[::-1] if is_grouped else marks))
-    return usual or "." if bool(point) == bool(comma) else "," if comma else "."
+    if bool(point) == bool(comma):
+        return usual or "."
+    mark, proof, kind = (",", comma[0], Kind.COMMA) if comma else (".", point[0], Kind.POINT)
+    if grouped := [name for name in either if _look_grouped(scan.tallies[name], mark)]:
+        question = (
+            f"The numbers may follow two conventions: {scan.cell(proof, kind)}, but "
+            f"{scan.cell(grouped[0], Kind.EITHER)} beside whole numbers. If those are thousands, remove their marks."
+        )
+        decimals = Choice("They are decimals too", {"decimal": mark})
+        raise ask("two_decimal_marks", question, grouped, leaving_out(grouped), decimals)
+    return mark
+
+
+def _look_grouped(tally: Tally, mark: str) -> bool:
+    """Tell whether a column has such numbers as 800 and 1.250. No format of decimals writes both."""
+    if tally.counts[Kind.POINT] or tally.counts[Kind.COMMA] or not tally.counts[Kind.PLAIN]:
+        return False
+    ends_in_zero = tally.cells.filter(kind=Kind.EITHER)["text"].str.contains(rf"[{mark}]\d\d0").any()
+    return ends_in_zero and (tally.cells.filter(kind=Kind.PLAIN)["number"].abs() >= 10).any()
 
 
 def _have_three_decimals(scan: Scan, names: list[str]) -> bool:

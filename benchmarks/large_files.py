@@ -67,10 +67,8 @@ def write_whole(path: Path, rows: int) -> None:
     random = np.random.default_rng(0)
     labels = pl.Series("id", [f"R{at}" for at in range(rows)])
     if path.stem in ("records", "export", "texts", "categories", "codes"):
-        values, width = (
-            range(1, 6) if path.stem == "codes" else ANSWERS,
-            20 if path.stem in ("records", "export") else 18,
-        )
+        values = range(1, 6) if path.stem == "codes" else ANSWERS
+        width = 20 if path.stem in ("records", "export") else 18
         answers = [pl.Series(f"q{at}", values).gather(random.integers(5, size=rows)) for at in range(width)]
         answers = [column.cast(pl.Categorical) for column in answers] if path.stem == "categories" else answers
         table = pl.DataFrame([labels, *(export_columns(rows, random) if path.stem == "export" else ()), *answers])

@@ -71,7 +71,8 @@ class Vocabulary:
             return replace(cls.of([], options), texts=texts, kinds=kinds)
         is_plain = texts[others].str.contains(_PLAIN_NUMBERS).to_numpy() & (not (options.na or options.decimal))
         plain, others = others[is_plain], others[~is_plain]
-        if not (clean := _all_cleaned(texts[others])).equals(texts[others]):
+        clean = _all_cleaned(raw := texts[others])
+        if not clean.equals(raw):
             texts = texts.clone().scatter(others, clean)
         others = others[(~clean.str.contains(_OTHER_WORDS) | clean.is_in(options.na)).to_numpy()]
         numbers, rest = cls._of_plain_numbers(texts[plain]), cls._by_shape(texts[others], options)

@@ -144,14 +144,13 @@ class _Split(NamedTuple):
     """The rows of a block."""
 
     pieces: list[Piece]
-    breaks: Codes | None = None
-    """The line breaks inside the cells of each row, if there are any."""
+    breaks: Codes
+    """How many line breaks the cells of each row hold."""
 
     def chunk(self, done: int) -> tuple[Chunk, int]:
         """Give the chunk that comes after so many lines, and its last line."""
-        rows = done + 1 + np.arange(self.pieces[0].codes.shape[1])
-        ends = rows if self.breaks is None else rows + self.breaks.cumsum()
-        return Chunk(rows if self.breaks is None else ends - self.breaks, self.pieces), int(ends[-1])
+        ends = done + np.cumsum(1 + self.breaks)
+        return Chunk(ends - self.breaks, self.pieces), int(ends[-1])
 
 
 class _Body:
@@ -192,7 +191,7 @@ class _Body:
         if table.is_empty():
             return None
         texts, has_quotes = stacked(column for column in table if column.dtype == pl.String), b'"' in data
-        breaks = None
+        breaks = np.zeros(len(table), int)
         if has_quotes and (extra := _count(data, "\n") + (not data.endswith(b"\n")) - len(table)):
             breaks = self._breaks(texts, len(table))
             if breaks.sum() != extra:
@@ -224,7 +223,7 @@ class _Body:
             return None
         cells = self._parsed(data.translate(bytes.maketrans(self.separator.encode(), b"\n")), [pl.String])
         pieces = len(cells) == sum(counts) and self._pieces(Grid(cells.to_series(), np.arange(self.width), by_row=True))
-        return _Split(pieces) if pieces else None
+        return _Split(pieces, np.zeros(len(counts), int)) if pieces else None
 
     def _parsed(self, data: bytes, types: list[Any]) -> pl.DataFrame:
         """Parse a block into columns of these types. The table is empty if that fails."""

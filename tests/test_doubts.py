@@ -175,6 +175,17 @@ def test_all_doubts_come_at_once_and_like_columns_share_one(tmp_path):
     )
 
 
+@pytest.mark.parametrize("gap", ["", "NA"])
+def test_gaps_do_not_hide_that_a_column_names_people_or_has_thin_categories(tmp_path, gap):
+    table, path = pd.concat([ANSWERS] * 5, ignore_index=True), tmp_path / "survey.csv"
+    table.assign(referrer=pd.Series([f"person{at}" for at in range(40)])).to_csv(path, index=False, na_rep=gap)
+    study = analyse(path, resamples=0)
+    assert "person" not in str(study)
+    np.testing.assert_allclose(study.model.eigenvalues_, analyse(table, resamples=0).model.eigenvalues_)
+    table.assign(club=pd.Series(CLUBS)).to_csv(path, index=False, na_rep=gap)
+    assert [(doubt.kind, doubt.columns) for doubt in doubts_of(path)] == [("thin_categories", ["club"])]
+
+
 def test_the_first_choice_of_a_weight_gives_the_weighted_analysis():
     [doubt] = doubts_of(ANSWERS.assign(w=WEIGHTS))
     study = analyse(ANSWERS.assign(w=WEIGHTS), **doubt.choices[0].options)

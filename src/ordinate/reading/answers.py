@@ -59,6 +59,14 @@ def count_gaps(tally: Tally, rows: int) -> int:
     return rows - sum(_answers(tally, ()).values())
 
 
+def count_answers(tally: Tally) -> tuple[int, int]:
+    """Give a column's `variety`, without the cells such as NA that are read as missing."""
+    if tally.type is not Type.ANSWERS:
+        return tally.variety
+    answers = _answers(tally, ())
+    return len(answers), sum(answers.values())
+
+
 def _answers(tally: Tally, known: Collection[str]) -> dict[str, int]:
     answers = tally.answers
     if (tally.type is Type.NUMBERS or tally.is_factor) and tally.gaps:

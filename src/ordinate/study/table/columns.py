@@ -12,6 +12,7 @@ from ordinate.doubts import Choice, as_categories, ask, leaving_out, likewise
 from ordinate.linalg.arrays import Vector
 from ordinate.messages import InputError, Message, Option, Words, counted, joined, listed, quoted
 from ordinate.reading import limits
+from ordinate.reading.answers import count_answers
 from ordinate.reading.cells import Kind
 from ordinate.reading.file_table import FileTable
 from ordinate.reading.filtering import MARKS
@@ -230,7 +231,8 @@ class Columns:
         used = (
             name for name, type in types.items() if type is Type.ANSWERS or (type is not Type.MIXED and name in coded)
         )
-        return {name: (self.tallies[name].variety[0], self.tallies[name].variety[1] * repeats) for name in used}
+        counts = {name: count_answers(self.tallies[name]) for name in used}
+        return {name: (distinct, cells * repeats) for name, (distinct, cells) in counts.items()}
 
     def leave_out_totals(self) -> None:
         """Among measurements, leave out those that add up others, which would count them twice."""
